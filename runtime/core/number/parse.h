@@ -1,0 +1,15 @@
+/* Text as numbers, by Java's rules. Each gives false if the whole text is not such a number. */
+#ifndef LR_CORE_NUMBER_PARSE_H
+#define LR_CORE_NUMBER_PARSE_H
+
+#include "runtime/core/slice.h"
+
+/* An optional sign and digits that fit. */
+bool lr_parse_long(lr_text text, int64_t *out);
+
+/* Correctly rounded; too large gives an infinity. Trims, and takes `.5`, `5.`, `NaN`, `Infinity`,
+ * hexadecimal and a trailing `f` or `d`. */
+bool lr_parse_double(lr_text text, double *out);
+bool lr_parse_float(lr_text text, float *out);
+
+#endif

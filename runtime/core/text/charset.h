@@ -1,0 +1,10 @@
+/* Bytes in some charset as UTF-8 text. */
+#ifndef LR_CORE_TEXT_CHARSET_H
+#define LR_CORE_TEXT_CHARSET_H
+
+#include "runtime/core/context.h"
+
+/* Reads bytes as UTF-8, with U+FFFD for bad sequences. Borrows them if they have none. */
+lr_status lr_utf8_decode(lr_context *cx, lr_text bytes, lr_text *out);
+
+#endif

@@ -1,0 +1,16 @@
+/* Dates, times, datetimes, timestamps and instants as text. */
+#ifndef LR_CORE_TIME_PRINT_H
+#define LR_CORE_TIME_PRINT_H
+
+#include "runtime/core/value.h"
+
+enum { LR_ISO_TIME_SIZE = 64 };
+
+/* ISO 8601 as output has it: seconds always, a fraction only if not zero and without trailing
+ * zeros, `Z` or the offset. Needs LR_ISO_TIME_SIZE bytes and gives the end, with no NUL. */
+char *lr_print_iso_time(char *out, lr_value temporal);
+
+/* Java's `toString`: `2022-05-09T00:00Z[UTC]`. */
+void lr_temporal_write_text(lr_value temporal, lr_buffer *out);
+
+#endif

@@ -1,0 +1,221 @@
+/* The one declaration of a directive, which the parser, checker, linter, manual and tests all read,
+ * and what its code is given when it runs. */
+#ifndef LR_VM_DIRECTIVE_H
+#define LR_VM_DIRECTIVE_H
+
+#include "runtime/core/argument.h"
+#include "runtime/core/row.h"
+
+enum { LR_MOST_PARAMS = 6, LR_MOST_ALIASES = 4, LR_MOST_EXAMPLES = 2 };
+
+/* ---- Arguments ---- */
+
+typedef struct lr_range {
+    double low;
+    double high;
+    lr_text label; /* as written, without quotes */
+} lr_range;
+
+typedef struct lr_property {
+    lr_text name;
+    lr_text value; /* as written, without quotes */
+} lr_property;
+
+/* An argument always has its parameter's kind, or LR_ARG_ABSENT (and is all zero) if it is optional
+ * and was left out. Its texts are valid UTF-8, with a NUL after them. */
+typedef struct lr_arg {
+    lr_argument_kind kind;
+    uint32_t count; /* of a list's items; 1 for a column */
+    lr_text text;   /* a text, word or column; a number or expression as written */
+    union {
+        lr_column *column; /* also the first of a list of columns */
+        int64_t integer;   /* a number without its fraction; a boolean as 0 or 1 */
+        const int64_t *integers;
+        const lr_range *ranges;
+        const lr_property *properties;
+        uint32_t block; /* an expression, for lr_eval */
+    };
+} lr_arg;
+
+/* ---- Loading ---- */
+
+typedef struct lr_resource {
+    const char *name;
+    const char *path;
+} lr_resource;
+
+/* What the person who runs a program lets it reach. */
+typedef struct lr_environment {
+    const lr_limits *limits; /* NULL for the defaults */
+    const lr_resource *resources;
+    size_t resource_count;
+    const char *const *allowed_hosts;
+    size_t allowed_host_count;
+    bool only_checking; /* the program will not run, so resources and hosts may be unbound */
+} lr_environment;
+
+typedef struct lr_setup {
+    lr_context *cx; /* its arena is the program's: what is put there lasts, and is shared */
+    const lr_environment *environment;
+    const lr_arg *args;
+    int32_t variant;
+    int32_t culprit;      /* the argument that a refusal points at; -1 for the whole line */
+    const void *prepared; /* the result, read-only from here on */
+    bool reads_header;    /* set if this use learns something from a file's first record */
+} lr_setup;
+
+/* Points a refusal at one argument: `return lr_blame(setup, ARG_REGEX, lr_regex_compile(...))`. */
+static inline lr_status lr_blame(lr_setup *setup, int32_t argument, lr_status status)
+{
+    if (status != LR_OK)
+        setup->culprit = argument;
+    return status;
+}
+
+#define lr_refuse(setup, argument, ...)                                                            \
+    lr_blame((setup), (argument), lr_reject((setup)->cx, __VA_ARGS__))
+
+/* ---- Running ---- */
+
+/* One line of the recipe, in one thread. */
+typedef struct lr_call {
+    lr_context *cx;
+    const lr_arg *args;
+    const void *prepared;
+    void *local; /* `local_size` bytes that start as zero and last from record to record */
+    int32_t variant;
+    struct lr_machine *machine;
+} lr_call;
+
+/* Adds a row to this line's output, ahead of the row being worked on. A directive that turns one
+ * row into many emits each (see lr_row_copy) and then gives LR_DROP. */
+lr_status lr_emit(lr_call *call, const lr_row *row);
+
+/* Runs an expression argument. The result is never lazy and never LR_OBJECT. */
+lr_status lr_eval(lr_call *call, const lr_arg *expression, lr_row *row, lr_value *out);
+
+/* The recipe's variables, which start unset for each record. NULL if unset. */
+const lr_value *lr_variable(const struct lr_machine *machine, lr_text name);
+lr_status lr_variable_set(struct lr_machine *machine, lr_text name, lr_value value);
+
+/* True until this line has finished one row of the current record. */
+bool lr_is_first_row(const lr_call *call);
+
+/* The names of a row, while a directive that only renames and removes works on them. */
+typedef struct lr_layout {
+    const lr_name **names;
+    uint32_t *sources; /* the slot that each value comes from */
+    uint32_t width;
+} lr_layout;
+
+/* As for rows. These two give LR_NOMEM or LR_OK; the slot may be LR_MISSING. */
+lr_status lr_layout_find(lr_call *call, const lr_layout *layout, lr_column *column, int32_t *slot);
+lr_status lr_layout_rename(lr_call *call, lr_layout *layout, uint32_t slot, lr_column *column);
+void lr_layout_remove(lr_layout *layout, uint32_t slot);
+
+/* Rewrites every name. `rewrite` is asked once for each distinct name. */
+lr_status lr_layout_rewrite(lr_call *call, lr_layout *layout,
+                            lr_status (*rewrite)(lr_call *call, lr_text name, lr_text *out));
+
+/* ---- Declaring ---- */
+
+/* What a directive does to the columns that a parameter names. */
+typedef enum lr_effect {
+    LR_READS = 1 << 0,
+    LR_WRITES = 1 << 1,  /* replaces the value */
+    LR_MAY_ADD = 1 << 2, /* adds the column if it is missing */
+    LR_APPENDS = 1 << 3, /* adds it even if it is there */
+    LR_REMOVES = 1 << 4,
+    LR_REQUIRES = 1 << 5, /* a row without it is rejected */
+} lr_effect;
+
+typedef struct lr_param {
+    const char *name;
+    lr_argument_kind kind;
+    lr_bare_extent bare; /* a directive has a bare form if its first parameter has one */
+    bool optional;
+    uint32_t effects; /* lr_effect */
+    lr_types accepts; /* of a column that is read, the types that never reject as such; 0 for all */
+    lr_types gives;   /* to a column that is written or added; 0 if that depends */
+} lr_param;
+
+/* Another way to start a bare line. The parameters that it does not fix are read as bare. */
+typedef struct lr_alias {
+    const char *words;                 /* "filter-rows-on condition-true" */
+    const char *fixed[LR_MOST_PARAMS]; /* arguments it implies, by parameter: "true" */
+    lr_bare_extent bare[LR_MOST_PARAMS];
+} lr_alias;
+
+/* Columns that a directive adds under names of its own making. */
+typedef struct lr_derived {
+    const char *name; /* `$0` stands for argument 0 as written, `*` for what the data decides */
+    lr_types gives;   /* 0 if that depends */
+} lr_derived;
+
+typedef enum lr_trait {
+    LR_FILTERS = 1 << 0,      /* may drop rows, or reject them by a condition */
+    LR_EXPANDS = 1 << 1,      /* may turn one row into several */
+    LR_READS_ALL = 1 << 2,    /* reads columns that it does not name */
+    LR_REPLACES_ALL = 1 << 3, /* keeps no column that it does not name or derive */
+    LR_IMPURE = 1 << 4,       /* reads a clock, chance or the network, or sets a variable */
+    LR_PARSES_TEXT = 1 << 5,  /* a recipe that starts with this on `body` reads lines */
+    LR_PARSES_BYTES = 1 << 6, /* or whole files */
+    LR_DEPRECATED = 1 << 7,
+} lr_trait;
+
+/* Shown in the manual and run as a test, as `--from jsonl --to jsonl` would run it. */
+typedef struct lr_example {
+    const char *recipe;
+    const char *in;  /* a JSON object a line */
+    const char *out; /* likewise; NULL if it cannot be known or needs a file */
+} lr_example;
+
+typedef struct lr_directive {
+    const char *name;
+    const char *doc;
+    lr_param params[LR_MOST_PARAMS]; /* optional ones last */
+    lr_alias aliases[LR_MOST_ALIASES];
+    const lr_derived *derives; /* ends with a NULL name */
+    uint32_t traits;           /* lr_trait */
+    lr_example examples[LR_MOST_EXAMPLES];
+    const char *unsupported; /* if set, why lariat refuses the directive */
+
+    int32_t variant; /* lets one function serve several directives */
+    size_t local_size;
+
+    /* Optional. Checks the arguments and does the work that is the same for every record.
+     * LR_REJECT refuses the recipe. Arguments may come from a damaged file, so none is trusted. */
+    lr_status (*prepare)(lr_setup *setup);
+
+    /* Exactly one of these three, the first that is enough.
+     *
+     * Renames and removes columns, by names alone. Runs once for each shape. */
+    lr_status (*reshape)(lr_call *call, lr_layout *layout);
+    /* Replaces the value of argument 0's column, which is never lazy. A row without the column
+     * passes, unless the parameter has LR_REQUIRES. */
+    lr_status (*map)(lr_call *call, lr_value *cell);
+    /* Anything else. LR_OK passes the row on as it now is, and LR_DROP does not. A row that
+     * Wrangler would lose without a word must be rejected. */
+    lr_status (*run)(lr_call *call, lr_row *row);
+} lr_directive;
+
+/* Rejects because the row lacks the column. */
+#define lr_reject_missing(call, column)                                                            \
+    lr_reject((call)->cx, "there is no column `%.*s`", LR_SHOW((column)->text))
+
+/* Rejects because the column holds another type than `wanted`, which reads like "a string". */
+#define lr_reject_type(call, column, value, wanted)                                                \
+    lr_reject((call)->cx, "column `%.*s` holds %s, not %s", LR_SHOW((column)->text),               \
+              lr_value_describe((call)->cx, (value)), (wanted))
+
+/* Reads a column that the row must have. */
+static inline lr_status lr_read_required(lr_call *call, const lr_row *row, lr_column *column,
+                                         lr_value *out)
+{
+    const int32_t slot = lr_row_find(call->cx, row, column);
+    if (slot == LR_MISSING)
+        return lr_reject_missing(call, column);
+    return lr_row_read(call->cx, row, (uint32_t)slot, out);
+}
+
+#endif

@@ -1,0 +1,58 @@
+/* A compiled recipe. The compiler or the loader builds it, lr_program_link makes it ready, and from
+ * then on it is read-only and shared between threads. */
+#ifndef LR_VM_PROGRAM_H
+#define LR_VM_PROGRAM_H
+
+#include "runtime/vm/code.h"
+#include "runtime/vm/registry.h"
+
+/* One directive of the recipe. */
+typedef struct lr_step {
+    lr_text name;
+    uint32_t line;
+    lr_text source; /* as the recipe spelt it, for listings */
+    lr_arg args[LR_MOST_PARAMS];
+
+    /* Set by linking. */
+    const lr_directive *directive;
+    const void *prepared;
+    bool reads_header;
+} lr_step;
+
+typedef struct lr_program {
+    lr_context *cx; /* its arena holds everything here */
+    lr_step *steps;
+    uint32_t step_count;
+    lr_code code;
+    lr_text schema; /* the JSON of the schema that rows are fitted to; empty for none */
+} lr_program;
+
+lr_program *lr_program_new(const lr_limits *limits);
+void lr_program_free(lr_program *program);
+
+/* Is told of each fault that linking finds. `step` and `argument` are -1 if none is to blame. */
+typedef void lr_link_listener(void *user, int32_t step, int32_t argument, const char *message);
+
+/* Finds each directive and function by name, checks arguments against their declarations, verifies
+ * the code and prepares every step. Trusts nothing. Gives LR_INVALID if the listener was called. */
+lr_status lr_program_link(lr_program *program, const lr_registry *registry,
+                          const lr_environment *environment, lr_link_listener *listener,
+                          void *user);
+
+/* The `.lbc` format. A program that was read still needs linking; reading gives LR_INVALID. */
+bool lr_is_program_file(lr_text bytes);
+lr_status lr_program_write(const lr_program *program, lr_buffer *out);
+lr_status lr_program_read(lr_text bytes, const lr_limits *limits, lr_program **out,
+                          lr_fault *fault);
+
+/* What a linked program expects its records to be, going by how it starts. */
+typedef enum lr_appetite {
+    LR_WANTS_COLUMNS,
+    LR_WANTS_LINES,
+    LR_WANTS_BLOB,
+    LR_WANTS_MESSAGE, /* it starts from a column named `message` */
+} lr_appetite;
+
+lr_appetite lr_program_appetite(const lr_program *program);
+
+#endif

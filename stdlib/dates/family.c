@@ -1,0 +1,3 @@
+#include "stdlib/registry.h"
+
+const lr_family lr_dates_family = { .title = "Dates and times" };

@@ -1,0 +1,3 @@
+#include "stdlib/registry.h"
+
+const lr_family lr_paths_family = { .title = "JSON paths and functions" };

@@ -1,0 +1,3 @@
+#include "stdlib/registry.h"
+
+const lr_family lr_quality_family = { .title = "Data quality and escaping" };

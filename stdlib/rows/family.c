@@ -1,0 +1,3 @@
+#include "stdlib/registry.h"
+
+const lr_family lr_rows_family = { .title = "Rows, filters and variables" };

@@ -1,0 +1,3 @@
+#include "stdlib/registry.h"
+
+const lr_family lr_strings_family = { .title = "String functions" };

@@ -1,0 +1,14 @@
+#include "tests/unit/support.h"
+
+uint64_t random_bits(uint64_t *state)
+{
+    uint64_t bits = *state += 0x9E3779B97F4A7C15U;
+    bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9U;
+    bits = (bits ^ bits >> 27) * 0x94D049BB133111EBU;
+    return bits ^ bits >> 31;
+}
+
+uint32_t random_below(uint64_t *state, uint32_t bound)
+{
+    return (uint32_t)(random_bits(state) % bound);
+}
