@@ -43,6 +43,7 @@ include runtime/core/time/module.am
 include runtime/codec/module.am
 include runtime/codec/avro/module.am
 include runtime/codec/protobuf/module.am
+include runtime/codec/table/module.am
 include runtime/net/module.am
 include runtime/vm/module.am
 include runtime/vm/expression/module.am
@@ -52,6 +53,7 @@ include runtime/connectors/module.am
 include runtime/connectors/google/module.am
 include runtime/connectors/kafka/module.am
 include runtime/js/module.am
+include stdlib/binary/module.am
 include stdlib/columns/module.am
 include stdlib/csv/module.am
 include stdlib/dates/module.am

@@ -11,6 +11,7 @@
     X(paths)                                                                                       \
     X(csv)                                                                                         \
     X(formats)                                                                                     \
+    X(binary)                                                                                      \
     X(lookups)                                                                                     \
     X(text)                                                                                        \
     X(strings)                                                                                     \

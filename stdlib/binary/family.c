@@ -1,0 +1,3 @@
+#include "stdlib/registry.h"
+
+const lr_family lr_binary_family = { .title = "Avro and Protocol Buffers" };
