@@ -9,6 +9,7 @@
 enum {
     FIRST_CAPACITY = 256,
     USUAL_BUDGET_BYTES = 6 << 20,
+    LARGEST_BUDGET_BYTES = 256 << 20,
     /* A table that fills within this many records is too small for the recipe itself. */
     FEWEST_RECORDS_AN_EPOCH = 4,
 };
@@ -34,19 +35,25 @@ void lr_shapes_release(lr_shapes *shapes)
     free(shapes->entries);
 }
 
+void lr_shapes_expire(lr_shapes *shapes)
+{
+    free(shapes->entries);
+    shapes->entries = NULL;
+    shapes->count = shapes->capacity = shapes->budget = 0;
+}
+
 void lr_shapes_bound(lr_shapes *shapes)
 {
     shapes->records++;
     const size_t size = shapes->arena.held + shapes->capacity * sizeof *shapes->entries;
-    if (LR_LIKELY(size <= shapes->budget))
+    if (LR_LIKELY(size < shapes->budget))
         return;
-    shapes->budget = shapes->records <= FEWEST_RECORDS_AN_EPOCH && size < 16U * USUAL_BUDGET_BYTES
-                         ? 2 * size
-                         : USUAL_BUDGET_BYTES;
+    const bool is_too_small = shapes->records <= FEWEST_RECORDS_AN_EPOCH &&
+                              size > USUAL_BUDGET_BYTES && size < LARGEST_BUDGET_BYTES / 2;
+    lr_shapes_expire(shapes);
     lr_arena_release(&shapes->arena);
-    free(shapes->entries);
-    shapes->entries = NULL;
-    shapes->count = shapes->capacity = shapes->records = 0;
+    shapes->budget = is_too_small ? 2 * size : USUAL_BUDGET_BYTES;
+    shapes->records = 0;
     shapes->epoch++;
     shapes->empty.id = ++shapes->last_id;
 }

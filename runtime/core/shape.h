@@ -45,6 +45,9 @@ void lr_shapes_release(lr_shapes *shapes);
 /* Called between records: empties the table if it has outgrown its budget. */
 void lr_shapes_bound(lr_shapes *shapes);
 
+/* Forgets every fact, because a topic is about to be freed. Names last until the next record. */
+void lr_shapes_expire(lr_shapes *shapes);
+
 /* These give NULL when memory runs out. */
 const lr_name *lr_name_of(lr_shapes *shapes, lr_text text);
 const lr_shape *lr_shape_with(lr_shapes *shapes, const lr_shape *base, const lr_name *name);

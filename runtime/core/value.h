@@ -46,6 +46,7 @@ typedef uint32_t lr_types;
 #define LR_NUMBERS (LR_INTEGERS | LR_REALS | LR_A(BIGINT) | LR_A(DECIMAL))
 #define LR_TEMPORALS (LR_A(DATE) | LR_A(TIME) | LR_A(DATETIME) | LR_A(TIMESTAMP))
 #define LR_SEQUENCES (LR_A(LIST) | LR_A(ARRAY) | LR_A(SET))
+#define LR_CONTAINERS (LR_SEQUENCES | LR_A(MAP) | LR_A(RECORD))
 #define LR_ANY (LR_A(LAZY_SCALAR) - 1)
 
 enum {
@@ -152,6 +153,10 @@ static inline lr_status lr_string_from(const lr_buffer *buffer, lr_value *out)
  * quotes, bytes are read as UTF-8, a record is JSON. The first borrows a string's own bytes. */
 lr_status lr_value_text(lr_context *cx, lr_value value, lr_text *out);
 lr_status lr_value_write_text(lr_context *cx, lr_value value, lr_buffer *out);
+
+/* Called before a walk goes into a container at some depth. Containers can share their parts, so a
+ * small one may stand for a vast tree: the walk is charged to the step budget. */
+lr_status lr_value_descend(lr_context *cx, lr_value container, uint64_t depth);
 
 /* For messages: the type and the start of the text, as in "the long `42`", "null", "JSON null". */
 const char *lr_value_describe(lr_context *cx, lr_value value);

@@ -7,7 +7,7 @@
 
 typedef struct lr_header {
     bool is_settled;
-    uint64_t id;          /* tells this header from all others in caches; never 0 */
+    uint64_t id;          /* a hash of the names, for caches; never 0 */
     const lr_text *names; /* NULL if the first line was data */
     uint32_t count;
 } lr_header;

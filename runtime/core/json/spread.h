@@ -10,6 +10,10 @@
 lr_status lr_json_spread(lr_context *cx, lr_row *row, lr_text name, const lr_json *object,
                          int64_t depth);
 
+/* The same for a JSON object that may be lazy, whose values then stay lazy. */
+lr_status lr_json_spread_value(lr_context *cx, lr_row *row, lr_column *column, lr_value object,
+                               int64_t depth);
+
 /* The row of `--from jsonl`: the strict JSON object in valid UTF-8 text, a column for each member
  * and JSON null as plain null. */
 lr_status lr_json_read_row(lr_context *cx, lr_text text, lr_row *out);

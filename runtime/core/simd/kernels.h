@@ -22,7 +22,8 @@ typedef struct lr_kernels {
     /* The offsets of every delimiter, quote, CR and LF. There must be room for one a byte. */
     size_t (*find_csv_marks)(lr_text text, char delimiter, uint32_t *offsets);
 
-    /* Indexes the document's text, and tells whether it is strict JSON within that depth. */
+    /* Indexes the document's text. True if it is an object or array in strict JSON, within that
+     * depth, and has no number that might be too large for a double. */
     bool (*index_json)(struct lr_json_document *document, uint32_t most_depth);
 
     /* Decodes the inside of a valid JSON string. The result is never longer. */
