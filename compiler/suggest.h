@@ -1,0 +1,16 @@
+/* Finds the name that a misspelt one was meant to be, if any is near enough to be worth saying. */
+#ifndef LR_COMPILER_SUGGEST_H
+#define LR_COMPILER_SUGGEST_H
+
+#include "runtime/core/slice.h"
+
+/* Set `written`, offer every candidate, then read `best`, whose data is NULL if none was near. */
+typedef struct lr_suggestion {
+    lr_text written;
+    lr_text best;
+    size_t distance;
+} lr_suggestion;
+
+void lr_suggestion_offer(lr_suggestion *suggestion, lr_text candidate);
+
+#endif
