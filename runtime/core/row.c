@@ -119,6 +119,63 @@ lr_status lr_row_add_numbered(lr_context *cx, lr_row *row, lr_text base, uint32_
                                value);
 }
 
+static lr_status append_all(lr_context *cx, lr_row *row, const lr_shape *longer,
+                            const lr_value *values)
+{
+    if (!longer)
+        return LR_NOMEM;
+    const uint32_t width = lr_row_width(row);
+    LR_TRY(lr_row_reserve(cx, row, longer->width));
+    if (longer->width > width)
+        memcpy(row->cells + width, values, (longer->width - width) * sizeof *values);
+    row->shape = longer;
+    return LR_OK;
+}
+
+lr_status lr_row_extend(lr_context *cx, lr_row *row, const lr_name *const *names,
+                        const lr_value *values, uint32_t count)
+{
+    return append_all(cx, row, lr_shape_extended(&cx->shapes, row->shape, names, count), values);
+}
+
+/* The shapes that a series has led to from one shape, by its length. */
+typedef struct series {
+    const lr_shape **by_length;
+    uint32_t count;
+} series;
+
+static series *series_from(lr_context *cx, const lr_shape *shape, const lr_name *base)
+{
+    series *known = lr_shapes_recall(&cx->shapes, shape->id, &base->hash);
+    if (!known && (known = LR_NEW(&cx->shapes.arena, series)))
+        lr_shapes_remember(&cx->shapes, shape->id, &base->hash, known);
+    return known;
+}
+
+lr_status lr_row_add_series(lr_context *cx, lr_row *row, lr_column *base, const lr_value *values,
+                            uint32_t count)
+{
+    const lr_name *name = lr_column_name(cx, base);
+    series *known = name ? series_from(cx, row->shape, name) : NULL;
+    if (!known)
+        return LR_NOMEM;
+    if (LR_LIKELY(count < known->count))
+        return append_all(cx, row, known->by_length[count], values);
+    for (uint32_t length = 0; length <= count; length++) {
+        if (length > 0)
+            LR_TRY(lr_row_add_numbered(cx, row, base->text, length, values[length - 1]));
+        if (length < known->count)
+            continue;
+        const lr_shape **shapes = lr_arena_grow(&cx->shapes.arena, known->by_length, known->count,
+                                                sizeof(const lr_shape *));
+        if (!shapes)
+            return LR_NOMEM;
+        shapes[known->count++] = row->shape;
+        known->by_length = shapes;
+    }
+    return LR_OK;
+}
+
 lr_status lr_row_remove(lr_context *cx, lr_row *row, uint32_t slot)
 {
     const lr_shape *shorter = lr_shape_without(&cx->shapes, row->shape, slot);

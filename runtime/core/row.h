@@ -95,6 +95,12 @@ lr_status lr_row_add_suffixed(lr_context *cx, lr_row *row, lr_text base, lr_text
 lr_status lr_row_add_numbered(lr_context *cx, lr_row *row, lr_text base, uint32_t number,
                               lr_value value);
 
+/* Append many columns at once: under these names; as `base_1`, `base_2` and so on. */
+lr_status lr_row_extend(lr_context *cx, lr_row *row, const lr_name *const *names,
+                        const lr_value *values, uint32_t count);
+lr_status lr_row_add_series(lr_context *cx, lr_row *row, lr_column *base, const lr_value *values,
+                            uint32_t count);
+
 lr_status lr_row_remove(lr_context *cx, lr_row *row, uint32_t slot);
 
 /* A row with cells of its own. */

@@ -94,9 +94,14 @@ lr_status lr_emit(lr_call *call, const lr_row *row);
 /* Runs an expression argument. The result is never lazy and never LR_OBJECT. */
 lr_status lr_eval(lr_call *call, const lr_arg *expression, lr_row *row, lr_value *out);
 
-/* The recipe's variables, which start unset for each record. NULL if unset. */
+/* A recipe's own variable hides a counter of the same name. */
+typedef enum lr_scope { LR_SCOPE_RECIPE, LR_SCOPE_COUNTER } lr_scope;
+
+/* Variables start unset for each record. NULL if unset. */
 const lr_value *lr_variable(const struct lr_machine *machine, lr_text name);
-lr_status lr_variable_set(struct lr_machine *machine, lr_text name, lr_value value);
+
+/* Where to store a variable, which is null if it was unset. NULL when memory runs out. */
+lr_value *lr_variable_place(struct lr_machine *machine, lr_text name, lr_scope scope);
 
 /* True until this line has finished one row of the current record. */
 bool lr_is_first_row(const lr_call *call);
@@ -161,6 +166,7 @@ typedef enum lr_trait {
     LR_PARSES_TEXT = 1 << 5,  /* a recipe that starts with this on `body` reads lines */
     LR_PARSES_BYTES = 1 << 6, /* or whole files */
     LR_DEPRECATED = 1 << 7,
+    LR_RENAMES_ALL = 1 << 8, /* may rename columns that it does not name */
 } lr_trait;
 
 /* Shown in the manual and run as a test, as `--from jsonl --to jsonl` would run it. */

@@ -125,28 +125,32 @@ bool lr_is_first_row(const lr_call *call)
     return call->machine->is_first_row;
 }
 
-const lr_value *lr_variable(const lr_machine *machine, lr_text name)
+static lr_value *find_variable(const lr_machine *machine, lr_text name, lr_scope scope)
 {
     for (uint32_t i = 0; i < machine->variable_count; i++)
-        if (lr_text_equal(machine->variables[i].name, name))
+        if (machine->variables[i].scope == scope && lr_text_equal(machine->variables[i].name, name))
             return &machine->variables[i].value;
     return NULL;
 }
 
-lr_status lr_variable_set(lr_machine *machine, lr_text name, lr_value value)
+const lr_value *lr_variable(const lr_machine *machine, lr_text name)
 {
-    lr_value *known = (lr_value *)lr_variable(machine, name);
-    if (known) {
-        *known = value;
-        return LR_OK;
-    }
+    const lr_value *own = find_variable(machine, name, LR_SCOPE_RECIPE);
+    return own ? own : find_variable(machine, name, LR_SCOPE_COUNTER);
+}
+
+lr_value *lr_variable_place(lr_machine *machine, lr_text name, lr_scope scope)
+{
+    lr_value *known = find_variable(machine, name, scope);
+    if (known)
+        return known;
     lr_binding *variables = lr_arena_grow(&machine->cx->arena, machine->variables,
                                           machine->variable_count, sizeof *variables);
     if (!variables)
-        return LR_NOMEM;
-    variables[machine->variable_count++] = (lr_binding){ name, value };
+        return NULL;
     machine->variables = variables;
-    return LR_OK;
+    variables[machine->variable_count] = (lr_binding){ name, scope, lr_null() };
+    return &variables[machine->variable_count++].value;
 }
 
 static uint32_t step_of(const lr_call *call)

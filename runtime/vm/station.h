@@ -20,6 +20,7 @@ typedef struct lr_station {
 
 typedef struct lr_binding {
     lr_text name;
+    lr_scope scope;
     lr_value value;
 } lr_binding;
 

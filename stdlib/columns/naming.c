@@ -1,0 +1,166 @@
+/* Changing the names of columns. */
+#include "runtime/core/text/case.h"
+#include "runtime/core/text/sed.h"
+#include "runtime/core/text/utf8.h"
+#include "runtime/vm/directive.h"
+
+enum { ARG_FIRST, ARG_SECOND };
+
+static lr_status find_both(lr_call *call, const lr_layout *layout, int32_t slots[2])
+{
+    LR_TRY(lr_layout_find(call, layout, call->args[ARG_FIRST].column, &slots[ARG_FIRST]));
+    return lr_layout_find(call, layout, call->args[ARG_SECOND].column, &slots[ARG_SECOND]);
+}
+
+static lr_status rename_column(lr_call *call, lr_layout *layout)
+{
+    int32_t slots[2];
+    LR_TRY(find_both(call, layout, slots));
+    if (slots[ARG_FIRST] == LR_MISSING)
+        return LR_OK;
+    lr_column *name = call->args[ARG_SECOND].column;
+    if (slots[ARG_SECOND] != LR_MISSING && slots[ARG_SECOND] != slots[ARG_FIRST])
+        return lr_reject(call->cx, "there is already a column `%.*s`", LR_SHOW(name->text));
+    return lr_layout_rename(call, layout, (uint32_t)slots[ARG_FIRST], name);
+}
+
+static lr_status swap(lr_call *call, lr_layout *layout)
+{
+    int32_t slots[2];
+    LR_TRY(find_both(call, layout, slots));
+    for (size_t i = 0; i < 2; i++) {
+        if (slots[i] == LR_MISSING)
+            return lr_reject_missing(call, call->args[i].column);
+        LR_TRY(lr_layout_rename(call, layout, (uint32_t)slots[i], call->args[1 - i].column));
+    }
+    return LR_OK;
+}
+
+static lr_status set_headers(lr_call *call, lr_layout *layout)
+{
+    const lr_arg *names = &call->args[ARG_FIRST];
+    for (uint32_t slot = 0; slot < names->count && slot < layout->width; slot++)
+        LR_TRY(lr_layout_rename(call, layout, slot, &names->column[slot]));
+    return LR_OK;
+}
+
+static bool asks_for_upper(lr_text word)
+{
+    return lr_text_is_word(word, "upper") || lr_text_is_word(word, "uppercase");
+}
+
+static lr_status prepare_case(lr_setup *setup)
+{
+    const lr_text word = setup->args[ARG_FIRST].text;
+    if (word.length == 0 || asks_for_upper(word) || lr_text_is_word(word, "lower") ||
+        lr_text_is_word(word, "lowercase"))
+        return LR_OK;
+    return lr_refuse(setup, ARG_FIRST, "the case must be `upper` or `lower`, not `%.*s`",
+                     LR_SHOW(word));
+}
+
+static lr_status recased(lr_call *call, lr_text name, lr_text *out)
+{
+    return asks_for_upper(call->args[ARG_FIRST].text) ? lr_upper_case(call->cx, name, out)
+                                                      : lr_lower_case(call->cx, name, out);
+}
+
+static lr_status change_case(lr_call *call, lr_layout *layout)
+{
+    return lr_layout_rewrite(call, layout, recased);
+}
+
+static lr_status cleansed(lr_call *call, lr_text name, lr_text *out)
+{
+    LR_TRY(lr_lower_case(call->cx, lr_text_trim(name), &name));
+    lr_buffer clean = lr_scratch(call->cx);
+    for (size_t at = 0; at < name.length;) {
+        const uint32_t c = lr_utf8_next(name, &at);
+        const bool stays = (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9');
+        lr_buffer_put(&clean, (char)(stays ? c : '_'));
+    }
+    *out = lr_buffer_view(&clean);
+    return lr_buffer_status(&clean);
+}
+
+static lr_status cleanse(lr_call *call, lr_layout *layout)
+{
+    return lr_layout_rewrite(call, layout, cleansed);
+}
+
+static lr_status prepare_replace(lr_setup *setup)
+{
+    const lr_sed *script = NULL;
+    const lr_status status =
+        lr_sed_compile(setup->cx, setup->args[ARG_FIRST].text, LR_SED_FOR_NAMES, &script);
+    setup->prepared = script;
+    return lr_blame(setup, ARG_FIRST, status);
+}
+
+static lr_status replaced(lr_call *call, lr_text name, lr_text *out)
+{
+    return lr_sed_apply(call->cx, call->prepared, name, out);
+}
+
+static lr_status replace(lr_call *call, lr_layout *layout)
+{
+    return lr_layout_rewrite(call, layout, replaced);
+}
+
+const lr_directive lr_column_naming_directives[] = {
+    {
+        .name = "rename",
+        .doc = "Rename a column in place. Rejects if another column has the new name.",
+        .params = {
+            { "column", LR_ARG_COLUMN, LR_BARE_WORD, .effects = LR_READS | LR_REMOVES },
+            { "name", LR_ARG_COLUMN, LR_BARE_WORD, .effects = LR_APPENDS },
+        },
+        .examples = { { "rename :qty :quantity", "{\"qty\":3,\"id\":7}", "{\"quantity\":3,\"id\":7}" } },
+        .reshape = rename_column,
+    },
+    {
+        .name = "swap",
+        .doc = "Exchange the names of two columns. The values stay where they are.",
+        .params = {
+            { "first", LR_ARG_COLUMN, LR_BARE_WORD, .effects = LR_READS | LR_WRITES | LR_REQUIRES },
+            { "second", LR_ARG_COLUMN, LR_BARE_WORD, .effects = LR_READS | LR_WRITES | LR_REQUIRES },
+        },
+        .examples = { { "swap :x :y", "{\"x\":1,\"y\":2}", "{\"y\":1,\"x\":2}" } },
+        .reshape = swap,
+    },
+    {
+        .name = "set-headers",
+        .doc = "Rename columns by position. Spare names and spare columns are left alone.",
+        .params = { { "names", LR_ARG_COLUMNS, .effects = LR_APPENDS } },
+        .aliases = { { "set columns", .bare = { LR_BARE_REST } } },
+        .traits = LR_RENAMES_ALL,
+        .examples = { { "set-headers :id,:city", "{\"a\":7,\"b\":\"Oslo\"}", "{\"id\":7,\"city\":\"Oslo\"}" } },
+        .reshape = set_headers,
+    },
+    {
+        .name = "change-column-case",
+        .doc = "Put every name in `upper` or `lower` case, by default lower.",
+        .params = { { "case", LR_ARG_WORD, LR_BARE_WORD, .optional = true } },
+        .traits = LR_RENAMES_ALL,
+        .examples = { { "change-column-case upper", "{\"Id\":7}", "{\"ID\":7}" } },
+        .prepare = prepare_case,
+        .reshape = change_case,
+    },
+    {
+        .name = "cleanse-column-names",
+        .doc = "Trim and lower-case every name, and turn all but ASCII letters and digits into `_`.",
+        .traits = LR_RENAMES_ALL,
+        .examples = { { "cleanse-column-names", "{\" Unit Price\":2}", "{\"unit_price\":2}" } },
+        .reshape = cleanse,
+    },
+    {
+        .name = "columns-replace",
+        .doc = "Rewrite every name with a sed `s` or `y` command.",
+        .params = { { "script", LR_ARG_TEXT, LR_BARE_WORD } },
+        .traits = LR_RENAMES_ALL,
+        .examples = { { "columns-replace 's/^body_//'", "{\"body_id\":7}", "{\"id\":7}" } },
+        .prepare = prepare_replace,
+        .reshape = replace,
+    },
+    { 0 },
+};

@@ -1,0 +1,74 @@
+/* Nesting columns in a record, and taking them out again. */
+#include "runtime/vm/directive.h"
+
+enum { ARG_RECORD, ARG_FIELDS };
+
+static lr_status create_record(lr_call *call, lr_row *row)
+{
+    lr_context *cx = call->cx;
+    lr_row *record = lr_arena_alloc(&cx->arena, sizeof *record);
+    if (!record)
+        return LR_NOMEM;
+    *record = lr_row_empty(cx);
+    const lr_arg *fields = &call->args[ARG_FIELDS];
+    for (uint32_t i = 0; i < fields->count; i++) {
+        lr_value value;
+        LR_TRY(lr_row_get(cx, row, &fields->column[i], &value));
+        if (value.type != LR_NULL)
+            LR_TRY(lr_row_set(cx, record, &fields->column[i], value));
+    }
+    return lr_row_set(cx, row, call->args[ARG_RECORD].column,
+                      (lr_value){ .type = LR_RECORD, .record = record });
+}
+
+static lr_status set_fields(lr_context *cx, lr_row *row, lr_text prefix, const lr_row *record)
+{
+    lr_buffer name = lr_scratch(cx);
+    for (uint32_t slot = 0; slot < lr_row_width(record); slot++) {
+        name.length = 0;
+        lr_buffer_text(&name, prefix);
+        lr_buffer_put(&name, '_');
+        lr_buffer_text(&name, lr_row_name(record, slot));
+        LR_TRY(lr_buffer_status(&name));
+        LR_TRY(lr_row_set_named(cx, row, lr_buffer_view(&name), record->cells[slot]));
+    }
+    return LR_OK;
+}
+
+static lr_status flatten_record(lr_call *call, lr_row *row)
+{
+    const lr_arg *listed = &call->args[ARG_RECORD];
+    for (lr_column *column = listed->column; column < listed->column + listed->count; column++) {
+        lr_value value;
+        LR_TRY(lr_row_get(call->cx, row, column, &value));
+        if (value.type == LR_RECORD)
+            LR_TRY(set_fields(call->cx, row, column->text, value.record));
+        else if (value.type != LR_NULL)
+            return lr_reject_type(call, column, value, "a record");
+    }
+    return LR_OK;
+}
+
+const lr_directive lr_record_directives[] = {
+    {
+        .name = "create-record",
+        .doc = "Set a column to a record of the listed columns, leaving out null ones.",
+        .params = {
+            [ARG_RECORD] = { "destination", LR_ARG_COLUMN, .effects = LR_WRITES | LR_MAY_ADD, .gives = LR_A(RECORD) },
+            [ARG_FIELDS] = { "fields", LR_ARG_COLUMNS, .effects = LR_READS },
+        },
+        .examples = { { "create-record :at :x,:y", "{\"x\":1,\"y\":2}",
+                        "{\"x\":1,\"y\":2,\"at\":{\"x\":1,\"y\":2}}" } },
+        .run = create_record,
+    },
+    {
+        .name = "flatten-record",
+        .doc = "Set `column_field` for each field of the listed records, which stay.",
+        .params = { { "records", LR_ARG_COLUMNS, .effects = LR_READS, .accepts = LR_A(NULL) | LR_A(RECORD) } },
+        .derives = (const lr_derived[]){ { "$0_*" }, { 0 } },
+        .examples = { { "create-record :at :x\nflatten-record :at", "{\"x\":1}",
+                        "{\"x\":1,\"at\":{\"x\":1},\"at_x\":1}" } },
+        .run = flatten_record,
+    },
+    { 0 },
+};

@@ -1,0 +1,24 @@
+#include "stdlib/rows/pieces.h"
+
+static lr_status split_to_columns(lr_call *call, lr_row *row)
+{
+    lr_value pieces;
+    LR_TRY(lr_read_pieces(call, row, &pieces));
+    return lr_row_add_series(call->cx, row, call->args[0].column, pieces.items, pieces.length);
+}
+
+const lr_directive lr_column_splitting_directives[] = {
+    {
+        .name = "split-to-columns",
+        .doc = "Append `column_1`, `column_2`, ... for the pieces between matches of a regular "
+               "expression.",
+        .params = { LR_PIECES_PARAMS(0) },
+        .derives = (const lr_derived[]){ { "$0_*", LR_A(STRING) }, { 0 } },
+        .traits = LR_PARSES_TEXT,
+        .examples = { { "split-to-columns :size 'x'", "{\"size\":\"4x3\"}",
+                        "{\"size\":\"4x3\",\"size_1\":\"4\",\"size_2\":\"3\"}" } },
+        .prepare = lr_prepare_pieces,
+        .run = split_to_columns,
+    },
+    { 0 },
+};

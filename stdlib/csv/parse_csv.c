@@ -1,0 +1,116 @@
+#include "runtime/core/text/escape.h"
+#include "runtime/core/text/utf8.h"
+#include "runtime/vm/headers.h"
+#include "stdlib/csv/header.h"
+
+enum { ARG_COLUMN, ARG_DELIMITER, ARG_HEADER };
+
+static lr_status read_delimiter(lr_context *cx, lr_text written, lr_text *out)
+{
+    /* Wrangler's own recipes end the word with the statement's semicolon. */
+    if (written.length > 1 && written.data[0] != '\\' && written.data[written.length - 1] == ';')
+        written.length--;
+    *out = written;
+    if (written.length > 1 && written.data[0] == '\\')
+        LR_TRY(lr_unescape_java(cx, written, out));
+    if (lr_utf8_length(*out) != 1)
+        return lr_reject(cx, "the delimiter must be one character, not `%.*s`", LR_SHOW(written));
+    if (out->data[0] == '"' || out->data[0] == '\n' || out->data[0] == '\r')
+        return lr_reject(cx, "the delimiter cannot be a quote or a line end");
+    return LR_OK;
+}
+
+static lr_status prepare(lr_setup *setup)
+{
+    lr_text *delimiter = LR_NEW(&setup->cx->arena, lr_text);
+    if (!delimiter)
+        return LR_NOMEM;
+    setup->prepared = delimiter;
+    setup->reads_header = setup->args[ARG_HEADER].integer != 0;
+    const lr_arg *given = &setup->args[ARG_DELIMITER];
+    return lr_blame(setup, ARG_DELIMITER,
+                    read_delimiter(setup->cx,
+                                   given->kind == LR_ARG_ABSENT ? LR_TEXT(",") : given->text,
+                                   delimiter));
+}
+
+/* The current header's names, interned. */
+typedef struct header_cache {
+    uint64_t header_id;
+    uint64_t epoch;
+    const lr_shape *names;
+} header_cache;
+
+static lr_status intern_header(lr_context *cx, const lr_header *header, header_cache *cache)
+{
+    lr_row row = lr_row_empty(cx);
+    for (uint32_t i = 0; i < header->count; i++)
+        LR_TRY(lr_row_add_named(cx, &row, header->names[i], lr_null()));
+    *cache = (header_cache){ header->id, cx->shapes.epoch, row.shape };
+    return LR_OK;
+}
+
+static lr_status add_under_header(lr_call *call, lr_row *row, const lr_header *header,
+                                  const lr_csv_fields *line)
+{
+    if (line->count > header->count)
+        return lr_reject(call->cx, "the line has %u fields, but the header has only %u",
+                         line->count, header->count);
+    header_cache *cache = call->local;
+    if (cache->header_id != header->id || cache->epoch != call->cx->shapes.epoch)
+        LR_TRY(intern_header(call->cx, header, cache));
+    return lr_row_extend(call->cx, row, cache->names->names, line->fields, line->count);
+}
+
+static lr_status parse_as_csv(lr_call *call, lr_row *row)
+{
+    lr_context *cx = call->cx;
+    lr_column *column = call->args[ARG_COLUMN].column;
+    lr_value value;
+    LR_TRY(lr_row_get(cx, row, column, &value));
+    if (value.type != LR_STRING)
+        return value.type == LR_NULL ? LR_OK : lr_reject_type(call, column, value, "a string");
+    lr_csv_fields line;
+    LR_TRY(lr_csv_split(cx, lr_chars(value), *(const lr_text *)call->prepared, &line));
+    if (line.end < value.length)
+        return lr_reject(cx,
+                         "column `%.*s` holds several lines; split it into rows first, "
+                         "as with `split-to-rows :%.*s '\\r?\\n'`",
+                         LR_SHOW(column->text), LR_SHOW(column->text));
+    if (line.count == 0)
+        return LR_OK;
+
+    const lr_header *header = call->args[ARG_HEADER].integer ? lr_call_header(call) : NULL;
+    if (header && !header->is_settled) {
+        lr_text *names = NULL;
+        LR_TRY(lr_csv_header_names(cx, &line, &names));
+        LR_TRY(lr_call_settle_header(call, names, line.count));
+        if (names)
+            return LR_DROP;
+    }
+    return header && header->names ? add_under_header(call, row, header, &line)
+                                   : lr_row_add_series(cx, row, column, line.fields, line.count);
+}
+
+const lr_directive lr_parse_csv_directives[] = {
+    {
+        .name = "parse-as-csv",
+        .doc = "Append the fields of a CSV line as `column_1`, `column_2`, ..., or with `true` under "
+               "the names in each file's first line.",
+        .params = {
+            [ARG_COLUMN] = { "column", LR_ARG_COLUMN, LR_BARE_WORD, .effects = LR_READS, .accepts = LR_A(NULL) | LR_A(STRING) },
+            [ARG_DELIMITER] = { "delimiter", LR_ARG_TEXT, LR_BARE_WORD, .optional = true },
+            [ARG_HEADER] = { "header", LR_ARG_BOOLEAN, LR_BARE_REST, .optional = true },
+        },
+        .derives = (const lr_derived[]){ { "$0_*", LR_A(STRING) }, { "*", LR_A(STRING) }, { 0 } },
+        .traits = LR_PARSES_TEXT,
+        .examples = {
+            { "parse-as-csv :body ','", "{\"body\":\"7,Oslo\"}", "{\"body\":\"7,Oslo\",\"body_1\":\"7\",\"body_2\":\"Oslo\"}" },
+            { "parse-as-csv :body ';' true\ndrop :body", "{\"body\":\"id;city\"}\n{\"body\":\"7;Oslo\"}", "{\"id\":\"7\",\"city\":\"Oslo\"}" },
+        },
+        .local_size = sizeof(header_cache),
+        .prepare = prepare,
+        .run = parse_as_csv,
+    },
+    { 0 },
+};

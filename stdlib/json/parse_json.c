@@ -1,0 +1,77 @@
+#include "runtime/core/json/document.h"
+#include "runtime/core/json/spread.h"
+#include "runtime/vm/directive.h"
+
+enum { ARG_COLUMN, ARG_DEPTH };
+
+static lr_status parse_text(lr_context *cx, lr_text text, lr_value *out)
+{
+    LR_TRY(lr_json_index(cx, text, out));
+    if (LR_LIKELY(out->type != LR_NULL))
+        return LR_OK;
+    const lr_json *tree = NULL;
+    LR_TRY(lr_json_parse(cx, text, LR_JSON_LENIENT, &tree));
+    *out = lr_json_value(tree);
+    return LR_OK;
+}
+
+static lr_status emit_elements(lr_call *call, const lr_row *row, lr_value array)
+{
+    lr_value *elements = NULL;
+    uint32_t count = 0;
+    LR_TRY(lr_json_elements(call->cx, array, &elements, &count));
+    for (uint32_t i = 0; i < count; i++) {
+        lr_row copy;
+        LR_TRY(lr_row_copy(call->cx, row, &copy));
+        LR_TRY(lr_row_add(call->cx, &copy, call->args[ARG_COLUMN].column, elements[i]));
+        LR_TRY(lr_emit(call, &copy));
+    }
+    return count > 0 ? LR_DROP : LR_OK;
+}
+
+static lr_status parse_as_json(lr_call *call, lr_row *row)
+{
+    lr_context *cx = call->cx;
+    lr_column *column = call->args[ARG_COLUMN].column;
+    const int32_t slot = lr_row_find(cx, row, column);
+    if (slot == LR_MISSING)
+        return lr_reject_missing(call, column);
+    lr_value source = row->cells[slot];
+    if (source.type == LR_LAZY_SCALAR)
+        LR_TRY(lr_value_resolve(cx, &source));
+    lr_value document = source;
+    if (source.type == LR_STRING)
+        LR_TRY(parse_text(cx, lr_text_trim(lr_chars(source)), &document));
+
+    LR_TRY(lr_row_remove(cx, row, (uint32_t)slot));
+    const lr_arg *depth = &call->args[ARG_DEPTH];
+    if (lr_lazy_is(document, '{') || lr_is_json(document, LR_JSON_OBJECT))
+        return lr_json_spread_value(cx, row, column, document,
+                                    depth->kind == LR_ARG_ABSENT ? INT64_MAX : depth->integer);
+    if (lr_lazy_is(document, '[') || lr_is_json(document, LR_JSON_ARRAY))
+        return emit_elements(call, row, document);
+    return lr_reject_type(call, column, source, "a JSON object or array");
+}
+
+const lr_directive lr_parse_json_directives[] = {
+    {
+        .name = "parse-as-json",
+        .doc = "Replace a JSON object by `column_key` for each member, down to a depth, "
+               "or make a row for each element of an array.",
+        .params = {
+            [ARG_COLUMN] = { "column", LR_ARG_COLUMN, LR_BARE_WORD,
+                             .effects = LR_READS | LR_REMOVES | LR_REQUIRES,
+                             .accepts = LR_A(STRING) | LR_A(JSON) },
+            [ARG_DEPTH] = { "depth", LR_ARG_NUMBER, LR_BARE_REST, .optional = true },
+        },
+        .derives = (const lr_derived[]){ { "$0_*" }, { "$0" }, { 0 } },
+        .traits = LR_EXPANDS | LR_PARSES_TEXT,
+        .examples = {
+            { "parse-as-json :body 1", "{\"body\":\"{\\\"id\\\":7,\\\"at\\\":{\\\"x\\\":1}}\"}",
+              "{\"body_id\":7,\"body_at\":{\"x\":1}}" },
+            { "parse-as-json :sizes", "{\"sizes\":[38,40]}", "{\"sizes\":38}\n{\"sizes\":40}" },
+        },
+        .run = parse_as_json,
+    },
+    { 0 },
+};

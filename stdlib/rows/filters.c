@@ -1,0 +1,127 @@
+/* Removing rows. Every filter names the rows that go. */
+#include "runtime/core/text/regex.h"
+#include "stdlib/rows/condition.h"
+
+enum { ARG_CONDITION, ARG_DROP_WHEN };
+
+static lr_status filter_row(lr_call *call, lr_row *row)
+{
+    const lr_arg *drop_when = &call->args[ARG_DROP_WHEN];
+    bool holds = false;
+    LR_TRY(lr_test_condition(call, &call->args[ARG_CONDITION], row, &holds));
+    return holds == (drop_when->kind == LR_ARG_ABSENT || drop_when->integer) ? LR_DROP : LR_OK;
+}
+
+enum { ARG_MODE, ARG_COLUMN, ARG_REGEX };
+
+typedef struct regex_filter {
+    const lr_regex *regex;
+    bool drops_matches;
+} regex_filter;
+
+static lr_status prepare_regex_filter(lr_setup *setup)
+{
+    regex_filter *filter = LR_NEW(&setup->cx->arena, regex_filter);
+    if (!filter)
+        return LR_NOMEM;
+    setup->prepared = filter;
+    const lr_text mode = setup->args[ARG_MODE].text;
+    filter->drops_matches = lr_text_is_word(mode, "if-matched");
+    if (!filter->drops_matches && !lr_text_is_word(mode, "if-not-matched"))
+        return lr_refuse(setup, ARG_MODE, "expected `if-matched` or `if-not-matched`, not `%.*s`",
+                         LR_SHOW(mode));
+    return lr_blame(setup, ARG_REGEX,
+                    lr_regex_compile(setup->cx, setup->args[ARG_REGEX].text, 0, &filter->regex));
+}
+
+static lr_status filter_by_regex(lr_call *call, lr_row *row)
+{
+    const regex_filter *filter = call->prepared;
+    lr_column *column = call->args[ARG_COLUMN].column;
+    const int32_t slot = lr_row_find(call->cx, row, column);
+    if (slot == LR_MISSING)
+        return LR_OK;
+    lr_value value;
+    LR_TRY(lr_row_read(call->cx, row, (uint32_t)slot, &value));
+    if (!lr_is(value, LR_A(STRING) | LR_NUMBERS))
+        return lr_reject_type(call, column, value, "a string or a number");
+    lr_text text;
+    LR_TRY(lr_value_text(call->cx, value, &text));
+    bool matches = false;
+    LR_TRY(lr_regex_matches(call->cx, filter->regex, text, &matches));
+    return matches == filter->drops_matches ? LR_DROP : LR_OK;
+}
+
+static lr_status filter_null(lr_call *call, lr_row *row)
+{
+    const lr_arg *listed = &call->args[0];
+    for (uint32_t i = 0; i < listed->count; i++) {
+        const int32_t slot = lr_row_find(call->cx, row, &listed->column[i]);
+        if (slot == LR_MISSING || row->cells[slot].type != LR_NULL)
+            return LR_OK;
+    }
+    return LR_DROP;
+}
+
+#define CONDITION_ALIAS(words, drop_when)                                                          \
+    {                                                                                              \
+        (words), .fixed = { [ARG_DROP_WHEN] = (drop_when) }, .bare = {                             \
+            [ARG_CONDITION] = LR_BARE_REST                                                         \
+        }                                                                                          \
+    }
+#define REGEX_ALIAS(words, mode)                                                                   \
+    {                                                                                              \
+        (words), .fixed = { [ARG_MODE] = (mode) }, .bare = {                                       \
+            [ARG_COLUMN] = LR_BARE_WORD,                                                           \
+            [ARG_REGEX] = LR_BARE_REST                                                             \
+        }                                                                                          \
+    }
+
+const lr_directive lr_row_filter_directives[] = {
+    {
+        .name = "filter-row",
+        .doc = "Remove the rows where a condition is true, or with `false` those where it is false.",
+        .params = {
+            [ARG_CONDITION] = { "condition", LR_ARG_EXPRESSION },
+            [ARG_DROP_WHEN] = { "when", LR_ARG_BOOLEAN, .optional = true },
+        },
+        .aliases = {
+            CONDITION_ALIAS("filter-row-if-true", "true"),
+            CONDITION_ALIAS("filter-row-if-false", "false"),
+            CONDITION_ALIAS("filter-rows-on condition-true", "true"),
+            CONDITION_ALIAS("filter-rows-on condition-false", "false"),
+        },
+        .traits = LR_FILTERS,
+        .examples = { { "filter-row exp:{stock == 0} true", "{\"stock\":0}\n{\"stock\":4}", "{\"stock\":4}" } },
+        .run = filter_row,
+    },
+    {
+        .name = "filter-by-regex",
+        .doc = "Remove the rows whose whole value matches (`if-matched`) or does not (`if-not-matched`).",
+        .params = {
+            [ARG_MODE] = { "mode", LR_ARG_WORD },
+            [ARG_COLUMN] = { "column", LR_ARG_COLUMN, .effects = LR_READS, .accepts = LR_A(STRING) | LR_NUMBERS },
+            [ARG_REGEX] = { "regex", LR_ARG_TEXT },
+        },
+        .aliases = {
+            REGEX_ALIAS("filter-row-if-matched", "if-matched"),
+            REGEX_ALIAS("filter-row-if-not-matched", "if-not-matched"),
+            REGEX_ALIAS("filter-rows-on regex-match", "if-matched"),
+            REGEX_ALIAS("filter-rows-on regex-not-match", "if-not-matched"),
+        },
+        .traits = LR_FILTERS,
+        .examples = { { "filter-by-regex if-matched :sku 'test-.*'", "{\"sku\":\"test-1\"}\n{\"sku\":\"kb-2\"}", "{\"sku\":\"kb-2\"}" } },
+        .prepare = prepare_regex_filter,
+        .run = filter_by_regex,
+    },
+    {
+        .name = "filter-empty-or-null",
+        .doc = "Remove the rows where every listed column is there and null. Empty strings stay.",
+        .params = { { "columns", LR_ARG_COLUMNS, .effects = LR_READS } },
+        .aliases = { { "filter-rows-on empty-or-null-columns", .bare = { LR_BARE_REST } } },
+        .traits = LR_FILTERS,
+        .examples = { { "filter-empty-or-null :id", "{\"id\":null}\n{\"id\":\"\"}", "{\"id\":\"\"}" } },
+        .run = filter_null,
+    },
+    { 0 },
+};

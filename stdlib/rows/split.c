@@ -1,0 +1,134 @@
+/* Making several rows from one. */
+#include "runtime/core/json/document.h"
+#include "runtime/core/json/tree.h"
+#include "stdlib/rows/pieces.h"
+
+enum { ARG_COLUMN, ARG_LIMIT = 2 };
+
+/* Emits a copy of `model` for each of the first `most` pieces of the row's column. */
+static lr_status emit_pieces(lr_call *call, const lr_row *row, const lr_row *model, int64_t most)
+{
+    lr_column *column = call->args[ARG_COLUMN].column;
+    lr_value pieces;
+    LR_TRY(lr_read_pieces(call, row, &pieces));
+    if (pieces.length == 0)
+        return lr_reject(call->cx, "column `%.*s` holds only separators, which gives no row",
+                         LR_SHOW(column->text));
+    for (uint32_t i = 0; i < pieces.length && i < most; i++) {
+        lr_row copy;
+        LR_TRY(lr_row_copy(call->cx, model, &copy));
+        LR_TRY(lr_row_set(call->cx, &copy, column, pieces.items[i]));
+        LR_TRY(lr_emit(call, &copy));
+    }
+    return LR_DROP;
+}
+
+static lr_status split_to_rows(lr_call *call, lr_row *row)
+{
+    return emit_pieces(call, row, row, INT64_MAX);
+}
+
+static lr_status set_record_delim(lr_call *call, lr_row *row)
+{
+    const lr_arg *limit = &call->args[ARG_LIMIT];
+    const lr_row empty = lr_row_empty(call->cx);
+    if (limit->kind == LR_ARG_ABSENT || limit->integer == INT64_MAX)
+        return emit_pieces(call, row, &empty, INT64_MAX);
+    return emit_pieces(call, row, &empty, limit->integer < 0 ? 1 : limit->integer + 1);
+}
+
+/* What one listed column gives to each new row. */
+typedef struct strand {
+    lr_value *elements; /* NULL if `repeated` is used instead */
+    uint32_t count;
+    lr_value repeated;
+    bool is_present;
+} strand;
+
+static lr_status read_strand(lr_context *cx, const lr_row *row, lr_column *column, strand *out)
+{
+    const int32_t slot = lr_row_find(cx, row, column);
+    if (slot == LR_MISSING)
+        return LR_OK;
+    const lr_value cell = row->cells[slot];
+    *out = (strand){ .count = 1, .repeated = cell, .is_present = true };
+    if (cell.type == LR_LIST)
+        *out = (strand){ cell.items, cell.length, lr_null(), true };
+    if (!lr_lazy_is(cell, '[') && !lr_is_json(cell, LR_JSON_ARRAY))
+        return LR_OK;
+    out->repeated = lr_null();
+    return lr_json_elements(cx, cell, &out->elements, &out->count);
+}
+
+static lr_status emit_zipped(lr_call *call, const lr_row *row, const strand *strands,
+                             uint32_t index)
+{
+    const lr_arg *listed = &call->args[ARG_COLUMN];
+    lr_row copy;
+    LR_TRY(lr_row_copy(call->cx, row, &copy));
+    for (uint32_t i = 0; i < listed->count; i++) {
+        const bool has_element = strands[i].elements && index < strands[i].count;
+        LR_TRY(lr_row_set(call->cx, &copy, &listed->column[i],
+                          has_element ? strands[i].elements[index] : strands[i].repeated));
+    }
+    return lr_emit(call, &copy);
+}
+
+static lr_status flatten(lr_call *call, lr_row *row)
+{
+    const lr_arg *listed = &call->args[ARG_COLUMN];
+    strand *strands = LR_NEW_ARRAY(&call->cx->arena, strand, listed->count);
+    if (!strands)
+        return LR_NOMEM;
+    uint32_t longest = 0;
+    bool has_any = false;
+    for (uint32_t i = 0; i < listed->count; i++) {
+        LR_TRY(read_strand(call->cx, row, &listed->column[i], &strands[i]));
+        longest = strands[i].count > longest ? strands[i].count : longest;
+        has_any |= strands[i].is_present;
+    }
+    if (!has_any)
+        return lr_reject_missing(call, listed->column);
+    for (uint32_t index = 0; index < longest; index++)
+        LR_TRY(emit_zipped(call, row, strands, index));
+    if (longest > 0)
+        return LR_DROP;
+    for (uint32_t i = 0; i < listed->count; i++)
+        if (strands[i].is_present)
+            LR_TRY(lr_row_set(call->cx, row, &listed->column[i], lr_null()));
+    return LR_OK;
+}
+
+const lr_directive lr_row_splitting_directives[] = {
+    {
+        .name = "split-to-rows",
+        .doc = "Make a copy of the row for each piece between matches of a regular expression.",
+        .params = { LR_PIECES_PARAMS(LR_WRITES) },
+        .traits = LR_EXPANDS | LR_PARSES_TEXT,
+        .examples = { { "split-to-rows :tag ';'", "{\"id\":7,\"tag\":\"a;b\"}",
+                        "{\"id\":7,\"tag\":\"a\"}\n{\"id\":7,\"tag\":\"b\"}" } },
+        .prepare = lr_prepare_pieces,
+        .run = split_to_rows,
+    },
+    {
+        .name = "set-record-delim",
+        .doc = "Make a row holding only the piece for each piece of a column; at most `limit` + 1.",
+        .params = { LR_PIECES_PARAMS(LR_WRITES),
+                    { "limit", LR_ARG_NUMBER, LR_BARE_REST, .optional = true } },
+        .traits = LR_EXPANDS | LR_REPLACES_ALL | LR_PARSES_TEXT,
+        .examples = { { "set-record-delim :body ';'", "{\"id\":7,\"body\":\"a;b\"}",
+                        "{\"body\":\"a\"}\n{\"body\":\"b\"}" } },
+        .prepare = lr_prepare_pieces,
+        .run = set_record_delim,
+    },
+    {
+        .name = "flatten",
+        .doc = "Make a row for each position in the listed arrays, which are read side by side.",
+        .params = { { "columns", LR_ARG_COLUMNS, LR_BARE_WORD, .effects = LR_READS | LR_WRITES } },
+        .traits = LR_EXPANDS,
+        .examples = { { "flatten :x,:y", "{\"x\":[1,2],\"y\":[5]}",
+                        "{\"x\":1,\"y\":5}\n{\"x\":2,\"y\":null}" } },
+        .run = flatten,
+    },
+    { 0 },
+};
