@@ -29,6 +29,10 @@ unit_tests_LDADD = $(LDADD) $(CHECK_LIBS)
 TESTS = unit-tests tests/conformance/run tests/e2e/run
 AM_TESTS_ENVIRONMENT = export LARIAT='$(abs_builddir)/lariat' PYTHON='$(PYTHON)';
 
+# For tools that parse the sources themselves.
+print-cppflags:
+	@echo -include $(abs_builddir)/config.h -I$(abs_srcdir) -I$(abs_builddir) $(LIBRARY_CFLAGS)
+
 include grammar/recipe/module.am
 include grammar/expression/module.am
 include compiler/module.am
