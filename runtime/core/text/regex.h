@@ -37,6 +37,7 @@ typedef struct lr_search {
     size_t end;
     const size_t *groups; /* good until this thread next matches anything */
     size_t from;
+    uint64_t work;
 } lr_search;
 
 /* Moves to the next match and sets `found`. */
@@ -46,6 +47,9 @@ lr_status lr_search_next(lr_context *cx, lr_search *search);
 bool lr_search_group(const lr_search *search, uint32_t group, lr_text *out);
 
 /* ---- Splitting ---- */
+
+/* Adds to a sequence that began with no items and has only grown through this call. */
+lr_status lr_array_append(lr_context *cx, lr_value *array, lr_value item);
 
 /* Java's `split`, as an LR_ARRAY of strings. A positive limit is the most pieces; a limit of zero
  * drops empty pieces from the end. */

@@ -1,0 +1,62 @@
+#include "runtime/core/text/charset.h"
+
+#include "runtime/core/simd/kernels.h"
+
+#include <unicode/ucnv.h>
+#include <unicode/ucnv_cb.h>
+
+enum { REPLACEMENT_CHARACTER = 0xFFFD };
+
+/* ICU would write U+001A for some charsets. */
+static void replace_bad_bytes(const void *context, UConverterToUnicodeArgs *arguments,
+                              const char *bytes, int32_t length, UConverterCallbackReason reason,
+                              UErrorCode *error)
+{
+    (void)context;
+    (void)bytes;
+    (void)length;
+    if (reason <= UCNV_IRREGULAR) {
+        *error = U_ZERO_ERROR;
+        ucnv_cbToUWriteUChars(arguments, &(UChar){ REPLACEMENT_CHARACTER }, 1, 0, error);
+    }
+}
+
+static lr_status convert(lr_context *cx, UConverter *converter, lr_text bytes, lr_text *out)
+{
+    if (bytes.length > INT32_MAX)
+        return LR_NOMEM;
+
+    /* A result that does not fit tells its length for the second turn. */
+    int32_t length = (int32_t)bytes.length;
+    UErrorCode error;
+    do {
+        char *text = lr_arena_alloc(&cx->arena, (size_t)length);
+        if (!text)
+            return LR_NOMEM;
+        error = U_ZERO_ERROR;
+        length = ucnv_toAlgorithmic(UCNV_UTF8, converter, text, length, bytes.data,
+                                    (int32_t)bytes.length, &error);
+        *out = (lr_text){ text, (size_t)length };
+    } while (error == U_BUFFER_OVERFLOW_ERROR);
+    return U_FAILURE(error) ? LR_NOMEM : LR_OK;
+}
+
+lr_status lr_charset_decode(lr_context *cx, const char *charset, lr_text bytes, lr_text *out)
+{
+    UErrorCode error = U_ZERO_ERROR;
+    UConverter *converter = charset[0] != '\0' ? ucnv_open(charset, &error) : NULL;
+    if (error == U_MEMORY_ALLOCATION_ERROR)
+        return LR_NOMEM;
+    if (!converter)
+        return lr_reject(cx, "`%s` is not a known charset", charset);
+    ucnv_setToUCallBack(converter, replace_bad_bytes, NULL, NULL, NULL, &error);
+    const lr_status status = convert(cx, converter, bytes, out);
+    ucnv_close(converter);
+    return status;
+}
+
+lr_status lr_utf8_decode(lr_context *cx, lr_text bytes, lr_text *out)
+{
+    *out = bytes;
+    return cx->kernels->is_utf8(bytes) ? LR_OK : lr_charset_decode(cx, "UTF-8", bytes, out);
+}
