@@ -5,9 +5,14 @@
 #include "runtime/core/slice.h"
 
 enum {
+    LR_EPOCH_YEAR = 1970,
+    LR_YEARS_PER_CENTURY = 100,
     LR_MONTHS_PER_YEAR = 12,
+    LR_MOST_DAYS_PER_MONTH = 31,
     LR_DAYS_PER_WEEK = 7,
     LR_HOURS_PER_DAY = 24,
+    LR_HOURS_PER_HALF_DAY = 12,
+    LR_MINUTES_PER_HOUR = 60,
     LR_SECONDS_PER_MINUTE = 60,
     LR_SECONDS_PER_HOUR = 3600,
     LR_SECONDS_PER_DAY = 86400,
@@ -130,9 +135,26 @@ static inline int32_t lr_day_of_year(int64_t days)
     return (int32_t)(days - lr_days_from_civil(lr_civil_from_days(days).year, 1, 0));
 }
 
-bool lr_civil_exists(int64_t year, int64_t month, int64_t day);
+static inline bool lr_civil_exists(int64_t year, int64_t month, int64_t day)
+{
+    return year >= -LR_LAST_YEAR && year <= LR_LAST_YEAR && month >= 1 &&
+           month <= LR_MONTHS_PER_YEAR && day >= 1 && day <= lr_days_in_month(year, (int32_t)month);
+}
 
-/* Likewise, but a day past the end of the month becomes its last. */
+/* As lr_days_from_civil, but a day past the end of the month becomes its last. */
 int64_t lr_days_from_civil_clamped(int64_t year, int32_t month, int32_t day);
+
+static inline bool lr_clock_exists(int64_t hour, int64_t minute, int64_t second)
+{
+    return (uint64_t)hour < LR_HOURS_PER_DAY && (uint64_t)minute < LR_MINUTES_PER_HOUR &&
+           (uint64_t)second < LR_SECONDS_PER_MINUTE;
+}
+
+/* Each part fits 40 bits. Spare hours, minutes and seconds carry. */
+static inline int64_t lr_seconds_from(int64_t days, int64_t hour, int64_t minute, int64_t second)
+{
+    return days * LR_SECONDS_PER_DAY + hour * LR_SECONDS_PER_HOUR + minute * LR_SECONDS_PER_MINUTE +
+           second;
+}
 
 #endif

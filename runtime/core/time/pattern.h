@@ -37,6 +37,10 @@ lr_status lr_date_pattern_compile(lr_context *cx, lr_text text, lr_date_language
 /* The first field with one of the letters, or NULL. */
 const lr_date_item *lr_date_pattern_find(const lr_date_pattern *pattern, const char *letters);
 
+/* Eighty years ago, in seconds since 1970, and the first year from then on that ends so. */
+int64_t lr_date_century_start(void);
+int64_t lr_date_full_year(int64_t century_start, int64_t last_two_digits);
+
 /* With a lenient pattern: gives a timestamp in UTC, or rejects. */
 lr_status lr_date_parse_lenient(lr_context *cx, const lr_date_pattern *pattern, lr_text text,
                                 lr_value *out);
