@@ -31,6 +31,9 @@ lr_status lr_number_to_decimal(lr_context *cx, lr_value number, const lr_decimal
 /* The double that the text of a float reads as. */
 double lr_float_through_text(float number);
 
+/* The size in bytes of a short, int, long, float or double. */
+size_t lr_number_width(lr_type type);
+
 /* Whether a short, an int or a long holds the number. */
 static inline bool lr_integer_fits(lr_type type, int64_t number)
 {

@@ -21,6 +21,9 @@ enum {
     LR_OPERATOR_DIGITS = 34, /* the precision of the operators of expressions */
 };
 
+/* "HALF_UP" and so on. */
+const char *lr_rounding_name(lr_rounding mode);
+
 static inline lr_value lr_decimal_value(const lr_decimal *decimal)
 {
     return (lr_value){ .type = LR_DECIMAL, .decimal = decimal };
@@ -121,7 +124,8 @@ lr_decimal_operation lr_decimal_multiply;
  * does not terminate rejects. */
 lr_decimal_operation lr_decimal_divide;
 
-/* With a's sign, and never rounded: rejects if the whole quotient needs more than `precision`. */
+/* a less b times the whole quotient, so with a's sign. Never rounded: rejects if that quotient has
+ * more digits than `precision`. */
 lr_decimal_operation lr_decimal_remainder;
 
 /* Scale 0 and LR_ROUND_DOWN give the division of integers. */

@@ -7,6 +7,9 @@
 /* An optional sign and digits that fit. */
 bool lr_parse_long(lr_text text, int64_t *out);
 
+/* The same in a radix from 2 to 36, and slower. It takes the digits of every script. */
+bool lr_parse_long_in_radix(lr_text text, int32_t radix, int64_t *out);
+
 /* Correctly rounded; too large gives an infinity. Trims, and takes `.5`, `5.`, `NaN`, `Infinity`,
  * hexadecimal and a trailing `f` or `d`. */
 bool lr_parse_double(lr_text text, double *out);
