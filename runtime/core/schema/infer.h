@@ -11,7 +11,7 @@ typedef struct lr_inference lr_inference;
 lr_inference *lr_inference_new(void);
 void lr_inference_free(lr_inference *inference);
 
-/* Rejects a row that would take the schema past the limits on columns and nesting. */
+/* Rejects a row that would take the schema past the limit on columns. */
 lr_status lr_inference_add(lr_inference *inference, lr_context *cx, const lr_row *row);
 
 /* The record lasts as long as the inference. */

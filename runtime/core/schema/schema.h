@@ -33,18 +33,17 @@
 typedef enum lr_schema_kind { LR_SCHEMA_KINDS(LR_SCHEMA_TAG) LR_SCHEMA_KIND_COUNT } lr_schema_kind;
 
 enum {
-    LR_MILLIS = 1000,
-    LR_MICROS = 1000000,
-    LR_NANOS = 1000000000,
     LR_NUMERIC_PRECISION = 38,
     LR_NUMERIC_SCALE = 9,
     LR_BIGNUMERIC_PRECISION = 76,
     LR_BIGNUMERIC_SCALE = 38,
+    LR_BIGQUERY_DEPTH = 15,
 };
 
 /* A record's field, a union's branch (without a name) or an enum's symbol (without a type). */
 typedef struct lr_field {
-    lr_text name; /* with a NUL after it */
+    lr_text name;   /* with a NUL after it */
+    lr_text column; /* that fills it: the same, unless the field has a `column` attribute */
     const struct lr_schema *type;
 } lr_field;
 
@@ -66,6 +65,9 @@ typedef struct lr_schema {
 
 const char *lr_schema_kind_name(lr_schema_kind kind);
 
+/* NUMERIC for every decimal; empty for an array, a map or a union. */
+const char *lr_schema_bigquery_name(lr_schema_kind kind);
+
 /* The type that a value has once it is fitted, unless it is null. */
 lr_type lr_schema_value_type(const lr_schema *schema);
 
@@ -73,7 +75,8 @@ lr_type lr_schema_value_type(const lr_schema *schema);
 const lr_schema *lr_schema_plain(const lr_schema *schema);
 bool lr_schema_is_nullable(const lr_schema *schema);
 
-/* These two give NULL when memory runs out, or ran out for their argument. */
+/* These two give NULL when memory runs out, or ran out for their argument. A new time is stored in
+ * microseconds. */
 lr_schema *lr_schema_new(lr_arena *arena, lr_schema_kind kind);
 const lr_schema *lr_schema_or_null(lr_arena *arena, const lr_schema *plain);
 
@@ -91,8 +94,9 @@ typedef enum lr_schema_form {
 } lr_schema_form;
 
 /* Writes a record as JSON. A name that the form does not allow gets `_` for each odd character, and
- * a number if it is then taken. Gives LR_INVALID for a type that the form cannot express. */
+ * a number if it is then taken. What BigQuery has no type for, such as an array of arrays, becomes
+ * JSON. */
 lr_status lr_schema_write(const lr_schema *record, lr_schema_form form, bool is_indented,
-                          lr_buffer *out, lr_fault *fault);
+                          lr_buffer *out);
 
 #endif
