@@ -61,8 +61,8 @@ typedef enum lr_severity { LR_SEVERITY_ERROR, LR_SEVERITY_WARNING } lr_severity;
       "drop :age; drop :city", "drop :age\ndrop :city")                                            \
     X(SPACED_TEXT, "L0103", WARNING, "Wrangler cuts this text at its space",                       \
       "Wrangler takes one word for this argument, even between quotes. lariat reads on to the "    \
-      "closing quote. In a regular expression, `\\x20` is a space to both.",                       \
-      "split-to-columns :tags ', '", "split-to-columns :tags ',\\x20'")                            \
+      "closing quote. After a tab instead of the first space, both do.",                           \
+      "split-to-columns :tags ', '", "split-to-columns\t:tags ', '")                               \
     X(EMPTY_STATEMENT, "L0104", WARNING, "Wrangler stops reading the recipe here",                 \
       "Wrangler silently drops everything after an empty statement: a doubled `;`, a comment "     \
       "after a `;`, or a `/* */` comment alone on a line. lariat reads on.",                       \
@@ -75,7 +75,15 @@ typedef enum lr_severity { LR_SEVERITY_ERROR, LR_SEVERITY_WARNING } lr_severity;
     X(IGNORED_ARGUMENT, "L0106", WARNING, "Wrangler ignores this argument",                        \
       "Wrangler skips an optional text that has no quotes, and a boolean that is not in lower "    \
       "case. lariat uses them.",                                                                   \
-      "set-type :price decimal 2 HALF_UP", "set-type :price decimal 2 'HALF_UP'")
+      "set-type :price decimal 2 HALF_UP", "set-type :price decimal 2 'HALF_UP'")                  \
+    X(NESTED_WORDS, "L0107", WARNING, "Wrangler joins these words",                                \
+      "Between braces within an expression, Wrangler takes the spaces out, so `return 1` becomes " \
+      "the name `return1`. lariat keeps them.",                                                    \
+      "set-column :n exp:{if (a) { return 1 }}", "set-column :n exp:{if (a) { 1 }}")               \
+    X(SIGNED_FRACTION, "L0108", WARNING, "Wrangler cuts this number at its dot",                   \
+      "In Wrangler every record fails on `-0.5` or `n-1.5`. lariat reads the number. With a "      \
+      "space after the minus, both do.",                                                           \
+      "set-column :n exp:{n-1.5}", "set-column :n exp:{n - 1.5}")
 
 #define LR_CODE_TAG(tag, ...) LR_CODE_##tag,
 typedef enum lr_diagnostic_code {

@@ -11,6 +11,13 @@ typedef struct lr_source {
     lr_text text;
 } lr_source;
 
+/* The offset of the first character, which is past any byte-order mark. */
+static inline uint32_t lr_source_start(lr_text text)
+{
+    const lr_text mark = LR_TEXT("\xEF\xBB\xBF");
+    return lr_text_starts_with(text, mark) ? (uint32_t)mark.length : 0;
+}
+
 typedef struct lr_label {
     lr_span span;
     const char *text; /* may be NULL */

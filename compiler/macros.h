@@ -1,0 +1,32 @@
+/* Fills `${NAME}` in a recipe, and remembers where each byte came from. */
+#ifndef LR_COMPILER_MACROS_H
+#define LR_COMPILER_MACROS_H
+
+#include "compiler/compile.h"
+
+typedef struct lr_filling {
+    lr_span written; /* the macro, in the user's text */
+    lr_span filled;  /* its value, in the filled text */
+} lr_filling;
+
+typedef struct lr_filled_text {
+    lr_text text;
+    lr_filling *fillings;
+    size_t filling_count;
+} lr_filled_text;
+
+/* Values are not searched for further macros. Gives LR_INVALID if the result passes `most_bytes`.
+ */
+lr_status lr_fill_macros(lr_arena *arena, lr_text written, const lr_compile_options *options,
+                         size_t most_bytes, lr_filled_text *out);
+
+/* From the filled text to the user's. Any part of a value stands for its whole macro. */
+lr_span lr_written_span(const lr_filled_text *filled, lr_span span);
+
+/* The first macro that starts at or after `from`; its end is 0 if there is none. */
+lr_span lr_find_macro(lr_text text, uint32_t from);
+
+/* What stands between the braces. */
+lr_text lr_macro_name(lr_text text, lr_span macro);
+
+#endif

@@ -1,0 +1,127 @@
+/* Where a bare text or expression ends. Quotes, `;` and comment markers may all be part of one, so
+ * each counts as punctuation only where nothing else can be meant. */
+#include "grammar/recipe/reader.h"
+
+static bool is_comment_at(lr_reading *reader, uint32_t at)
+{
+    const lr_lexeme_kind kind = lr_reading_peek(reader, at, LR_EXPECT_STATEMENT).kind;
+    return kind == LR_LEXEME_COMMENT || kind == LR_LEXEME_BLOCK_COMMENT;
+}
+
+/* Whether there is a `;` here with a directive, a comment or nothing after it. */
+static bool is_terminator(lr_reading *reader, uint32_t at)
+{
+    if (lr_reading_char(reader, at) != ';')
+        return false;
+    at = lr_reading_past_blanks(reader, at + 1);
+    lr_lexeme next = lr_reading_peek(reader, at, LR_EXPECT_STATEMENT);
+    if (next.kind == LR_LEXEME_WORD)
+        return lr_reading_form(reader, &next.span).directive != NULL;
+    return next.kind == LR_LEXEME_NEWLINE || next.kind == LR_LEXEME_PRAGMA ||
+           lr_reading_char(reader, at) == ';' || is_comment_at(reader, at);
+}
+
+static bool is_wrapped_in_quotes(const lr_reading *reader, lr_span span)
+{
+    const char first = lr_reading_char(reader, span.start);
+    return span.end - span.start >= 2 && (first == '\'' || first == '"') &&
+           lr_reading_char(reader, span.end - 1) == first;
+}
+
+static bool take_text(lr_reading *reader, lr_span span, lr_term *term)
+{
+    if (span.start == span.end)
+        return false;
+    *term = (lr_term){ .kind = LR_ARG_TEXT, .span = span, .value = span };
+    if (is_wrapped_in_quotes(reader, span))
+        term->value = (lr_span){ span.start + 1, span.end - 1 };
+    reader->at = span.end;
+    return true;
+}
+
+/* Without blanks and one `;` at the end. */
+static lr_span rest_of_line(const lr_reading *reader)
+{
+    lr_span rest = { reader->at, reader->line_end };
+    for (bool may_lose_semicolon = true; rest.end > rest.start; rest.end--) {
+        if (may_lose_semicolon && lr_reading_char(reader, rest.end - 1) == ';')
+            may_lose_semicolon = false;
+        else if (!lr_reading_is_blank(reader, rest.end - 1))
+            break;
+    }
+    return rest;
+}
+
+/* A `;` alone before a comment is the text itself: `split-to-rows tags ; // why`. */
+static bool loses_semicolon(lr_reading *reader, lr_span word)
+{
+    const lr_slot *next = reader->slot + 1;
+    if (next->kind != LR_ARG_ABSENT && !next->optional)
+        return false;
+    if (word.end - word.start == 1 &&
+        is_comment_at(reader, lr_reading_past_blanks(reader, word.end)))
+        return false;
+    return is_terminator(reader, word.end - 1);
+}
+
+bool lr_cut_bare_word(lr_reading *reader, lr_term *term)
+{
+    const lr_lexeme quoted = lr_reading_peek(reader, reader->at, LR_EXPECT_ARGUMENT);
+    if (quoted.kind == LR_LEXEME_TEXT &&
+        (lr_reading_is_blank(reader, quoted.span.end) || is_terminator(reader, quoted.span.end)))
+        return take_text(reader, quoted.span, term);
+
+    lr_span word = lr_reading_peek(reader, reader->at, LR_EXPECT_BARE_WORD).span;
+    if (loses_semicolon(reader, word)) {
+        word.end--;
+        return take_text(reader, word, term);
+    }
+
+    /* As in `parse-as-csv body ,; true`, where the `;` is part of nothing. */
+    const bool has_stray_semicolon = reader->slot[1].kind == LR_ARG_BOOLEAN &&
+                                     word.end - word.start > 1 &&
+                                     lr_reading_char(reader, word.end - 1) == ';';
+    take_text(reader, (lr_span){ word.start, word.end - has_stray_semicolon }, term);
+    reader->at = word.end;
+    return true;
+}
+
+/* Whether a quoted text at the start of the rest of the line is the whole argument. */
+static bool stands_alone(lr_reading *reader, lr_span quoted)
+{
+    const uint32_t next = lr_reading_past_blanks(reader, quoted.end);
+    if (is_terminator(reader, next))
+        return true;
+    return next > quoted.end &&
+           (is_comment_at(reader, next) || is_wrapped_in_quotes(reader, rest_of_line(reader)));
+}
+
+bool lr_cut_bare_text(lr_reading *reader, lr_term *term)
+{
+    const lr_lexeme first = lr_reading_peek(reader, reader->at, LR_EXPECT_ARGUMENT);
+    if (first.kind == LR_LEXEME_TEXT && stands_alone(reader, first.span))
+        return take_text(reader, first.span, term);
+
+    const lr_span rest = rest_of_line(reader);
+    const bool starts_with_note =
+        lr_text_starts_with(lr_span_text(reader->tree->text, rest), LR_TEXT("// "));
+    const bool starts_with_end =
+        lr_reading_is_blank(reader, reader->at + 1) || reader->line_is_full;
+    if (reader->slot->optional &&
+        (starts_with_note || (starts_with_end && is_terminator(reader, reader->at))))
+        return false;
+    return take_text(reader, rest, term);
+}
+
+bool lr_cut_bare_expression(lr_reading *reader, lr_term *term)
+{
+    if (lr_reading_peek(reader, reader->at, LR_EXPECT_ARGUMENT).kind == LR_LEXEME_EXPRESSION_START)
+        return false;
+    const lr_span rest = rest_of_line(reader);
+    if (rest.start == rest.end)
+        return false;
+    *term = (lr_term){ .kind = LR_ARG_EXPRESSION, .span = rest, .value = rest };
+    reader->at = rest.end;
+    lr_survey_expression(reader, term);
+    return true;
+}

@@ -1,0 +1,77 @@
+/* Finds where an expression ends. What it means is for the grammar of expressions. */
+#include "grammar/recipe/reader.h"
+
+/* Each unclosed expression costs a pass over the rest of the text. */
+enum { MOST_UNCLOSED = 32 };
+
+typedef struct survey {
+    uint32_t depth; /* of braces within the expression */
+    lr_span word;   /* the last one, if only blanks have come since */
+    lr_span macro;  /* the first one */
+    bool in_comment;
+} survey;
+
+static void observe(lr_reading *reader, survey *seen, lr_lexeme lexeme)
+{
+    if (lexeme.kind == LR_LEXEME_BLANKS)
+        return;
+    const bool is_word = lexeme.kind == LR_LEXEME_WORD;
+    if (is_word && seen->depth > 0 && seen->word.end > 0)
+        lr_reading_remark(reader, LR_REMARK_NESTED_WORDS,
+                          (lr_span){ seen->word.start, lexeme.span.end }, NULL);
+    if (lexeme.kind == LR_LEXEME_SIGNED_FRACTION)
+        lr_reading_remark(reader, LR_REMARK_SIGNED_FRACTION, lexeme.span, NULL);
+    if (lexeme.kind == LR_LEXEME_MACRO && seen->macro.end == 0)
+        seen->macro = lexeme.span;
+    seen->word = is_word ? lexeme.span : (lr_span){ 0 };
+    seen->in_comment = lexeme.kind == LR_LEXEME_COMMENT;
+}
+
+/* Gives the offset of the first `}` that closes nothing within, or else one from `limit` up. */
+static uint32_t walk(lr_reading *reader, uint32_t at, uint32_t limit, survey *seen)
+{
+    while (at < limit) {
+        const char first = lr_reading_char(reader, at);
+        if (first == '}' && seen->depth == 0)
+            break;
+        seen->depth += (first == '{') - (first == '}');
+        const lr_lexeme lexeme = lr_reading_peek(reader, at, LR_EXPECT_EXPRESSION);
+        observe(reader, seen, lexeme);
+        at = lexeme.span.end;
+    }
+    return at;
+}
+
+static void refuse_macro(lr_reading *reader, const survey *seen)
+{
+    if (seen->macro.end > 0)
+        lr_reading_refuse(reader, LR_REMARK_MACRO, seen->macro, NULL);
+}
+
+void lr_survey_expression(lr_reading *reader, lr_term *term)
+{
+    survey seen = { 0 };
+    walk(reader, term->value.start, term->value.end, &seen);
+    term->ends_in_comment = seen.in_comment;
+    refuse_macro(reader, &seen);
+}
+
+bool lr_cut_expression(lr_reading *reader, lr_span opener, lr_term *term)
+{
+    const uint32_t length = (uint32_t)reader->tree->text.length;
+    const size_t remark_count = reader->tree->remark_count;
+    survey seen = { 0 };
+    const uint32_t end = walk(reader, opener.end, length, &seen);
+    if (end >= length) {
+        reader->tree->remark_count = remark_count;
+        reader->at = ++reader->unclosed_count < MOST_UNCLOSED ? reader->line_end : length;
+        lr_reading_refuse(reader, LR_REMARK_SYNTAX, opener, "no `}` closes this `exp:{`");
+        return false;
+    }
+    *term = (lr_term){ .kind = LR_ARG_EXPRESSION,
+                       .span = { opener.start, end + 1 },
+                       .value = { opener.end, end } };
+    reader->at = end + 1;
+    refuse_macro(reader, &seen);
+    return true;
+}

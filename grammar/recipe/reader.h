@@ -1,0 +1,91 @@
+/* What the parser and its source of tokens share while they read one recipe. */
+#ifndef LR_GRAMMAR_RECIPE_READER_H
+#define LR_GRAMMAR_RECIPE_READER_H
+
+#include "grammar/recipe/lexeme.h"
+#include "grammar/recipe/tree.h"
+
+typedef struct lr_reading {
+    lr_arena *arena;
+    lr_tree *tree;
+    lr_lexer *lexer;
+    lr_form_lookup *lookup;
+    const void *user;
+    bool out_of_memory;
+
+    uint32_t at;
+    uint32_t line_end;  /* where its LF is, or the end of the text */
+    bool line_is_full;  /* it holds `exp:` or `prop:` */
+    bool line_is_fresh; /* nothing but blanks has been read on it */
+    uint32_t unclosed_count;
+
+    /* The statement being read. */
+    lr_statement statement;
+    lr_phrase *last_argument;
+    bool has_begun;
+    bool is_skipping;    /* it has a fault, so the rest of its line only needs to be passed over */
+    const lr_slot *slot; /* the next bare argument; NULL once only the full spelling can follow */
+    lr_span last_token;
+} lr_reading;
+
+/* The next token for the parser, and for most the term that it stands for. */
+int lr_reading_next(lr_reading *reader, lr_term *term);
+
+static inline lr_lexeme lr_reading_peek(lr_reading *reader, uint32_t at, lr_expectation expectation)
+{
+    return lr_lexeme_at(reader->lexer, at, expectation);
+}
+
+/* Past the end, a line end. */
+static inline char lr_reading_char(const lr_reading *reader, uint32_t at)
+{
+    return at < reader->tree->text.length ? reader->tree->text.data[at] : '\n';
+}
+
+static inline bool lr_reading_is_blank(const lr_reading *reader, uint32_t at)
+{
+    return (uint8_t)lr_reading_char(reader, at) <= ' ';
+}
+
+/* Stops at a line end. */
+static inline uint32_t lr_reading_past_blanks(const lr_reading *reader, uint32_t at)
+{
+    while (lr_reading_is_blank(reader, at) && lr_reading_char(reader, at) != '\n')
+        at++;
+    return at;
+}
+
+/* ---- tokens.c ---- */
+
+/* The form of the statement whose first word is `*name`, which grows to take in an alias. */
+lr_form lr_reading_form(lr_reading *reader, lr_span *name);
+
+/* ---- bare.c: each gives false, and takes nothing, if the statement ends before the argument ----
+ */
+
+bool lr_cut_bare_word(lr_reading *reader, lr_term *term);
+bool lr_cut_bare_text(lr_reading *reader, lr_term *term);
+bool lr_cut_bare_expression(lr_reading *reader, lr_term *term);
+
+/* ---- expression.c ---- */
+
+/* Finds the brace that closes `opener`, and moves past it; false if there is none. */
+bool lr_cut_expression(lr_reading *reader, lr_span opener, lr_term *term);
+
+/* Makes the remarks on an expression that has no braces around it. */
+void lr_survey_expression(lr_reading *reader, lr_term *term);
+
+/* ---- tree.c ---- */
+
+void lr_reading_remark(lr_reading *reader, lr_remark_kind kind, lr_span span, const char *message);
+void lr_reading_comment(lr_reading *reader, lr_span span);
+
+/* Gives the statement up. Only its first fault is remarked on. */
+void lr_reading_refuse(lr_reading *reader, lr_remark_kind kind, lr_span span, const char *message);
+
+/* Adds a term to a phrase, which may be zeroed. */
+lr_phrase lr_reading_join(lr_reading *reader, lr_phrase phrase, lr_term term);
+void lr_reading_add_argument(lr_reading *reader, lr_phrase phrase);
+void lr_reading_finish(lr_reading *reader, bool has_semicolon);
+
+#endif

@@ -1,0 +1,104 @@
+#include "grammar/recipe/parser.h"
+
+/* Gives the new last item, or NULL. */
+#define APPEND(reader, items, count)                                                               \
+    (make_room((reader), (void **)&(items), (count), sizeof *(items)) ? &(items)[(count)++] : NULL)
+
+static bool make_room(lr_reading *reader, void **items, size_t count, size_t item_size)
+{
+    void *grown = lr_arena_grow(reader->arena, *items, count, item_size);
+    if (grown)
+        *items = grown;
+    reader->out_of_memory |= !grown;
+    return grown != NULL;
+}
+
+void lr_reading_remark(lr_reading *reader, lr_remark_kind kind, lr_span span, const char *message)
+{
+    if (reader->is_skipping)
+        return;
+    lr_remark *remark = APPEND(reader, reader->tree->remarks, reader->tree->remark_count);
+    if (remark)
+        *remark = (lr_remark){ kind, span, message };
+}
+
+void lr_reading_comment(lr_reading *reader, lr_span span)
+{
+    while (lr_reading_is_blank(reader, span.end - 1))
+        span.end--;
+    lr_span *comment = APPEND(reader, reader->tree->comments, reader->tree->comment_count);
+    if (comment)
+        *comment = span;
+}
+
+void lr_reading_refuse(lr_reading *reader, lr_remark_kind kind, lr_span span, const char *message)
+{
+    lr_reading_remark(reader, kind, span, message);
+    reader->statement.kind = LR_STATEMENT_UNREADABLE;
+    reader->is_skipping = true;
+    reader->slot = NULL;
+}
+
+lr_phrase lr_reading_join(lr_reading *reader, lr_phrase phrase, lr_term term)
+{
+    lr_term *joined = LR_NEW(reader->arena, lr_term);
+    if (!joined) {
+        reader->out_of_memory = true;
+        return phrase;
+    }
+    *joined = term;
+    if (phrase.last) {
+        phrase.last->next = joined;
+    } else {
+        phrase.first = joined;
+        phrase.span.start = term.span.start;
+    }
+    phrase.last = joined;
+    phrase.span.end = term.span.end;
+    phrase.count++;
+    return phrase;
+}
+
+void lr_reading_add_argument(lr_reading *reader, lr_phrase phrase)
+{
+    lr_phrase *added = LR_NEW(reader->arena, lr_phrase);
+    if (!added) {
+        reader->out_of_memory = true;
+        return;
+    }
+    *added = phrase;
+    if (reader->last_argument)
+        reader->last_argument->next = added;
+    else
+        reader->statement.arguments = added;
+    reader->last_argument = added;
+}
+
+void lr_reading_finish(lr_reading *reader, bool has_semicolon)
+{
+    lr_statement *added = APPEND(reader, reader->tree->statements, reader->tree->statement_count);
+    reader->statement.has_semicolon = has_semicolon;
+    if (!reader->has_begun)
+        reader->statement.span = reader->last_token;
+    if (added)
+        *added = reader->statement;
+    reader->statement = (lr_statement){ 0 };
+    reader->last_argument = NULL;
+    reader->slot = NULL;
+    reader->has_begun = false;
+    reader->is_skipping = false;
+}
+
+lr_status lr_parse_recipe(lr_arena *arena, lr_text text, lr_form_lookup *lookup, const void *user,
+                          lr_tree *out)
+{
+    *out = (lr_tree){ .text = text };
+    lr_reading reader = { .arena = arena,
+                          .tree = out,
+                          .lexer = lr_lexer_new(arena, text),
+                          .lookup = lookup,
+                          .user = user };
+    if (!reader.lexer)
+        return LR_NOMEM;
+    return lr_recipe_parse(&reader) != 0 || reader.out_of_memory ? LR_NOMEM : LR_OK;
+}
