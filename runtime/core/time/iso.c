@@ -5,11 +5,6 @@
 
 enum { YEAR_DIGITS = 4, SIGNED_YEAR_DIGITS = 9 };
 
-static bool scan_pair_after(lr_text *rest, char separator, int64_t *out)
-{
-    return lr_scan_char(rest, separator) && lr_scan_digits(rest, 2, 2, out);
-}
-
 static bool scan_date(lr_text *rest, int64_t *days)
 {
     const bool is_negative = lr_scan_char(rest, '-');
@@ -18,7 +13,7 @@ static bool scan_date(lr_text *rest, int64_t *days)
     int64_t month;
     int64_t day;
     if (!lr_scan_digits(rest, YEAR_DIGITS, is_signed ? SIGNED_YEAR_DIGITS : YEAR_DIGITS, &year) ||
-        !scan_pair_after(rest, '-', &month) || !scan_pair_after(rest, '-', &day) ||
+        !lr_scan_pair(rest, '-', &month) || !lr_scan_pair(rest, '-', &day) ||
         !lr_civil_exists(year, month, day))
         return false;
     *days = lr_days_from_civil(is_negative ? -year : year, (int32_t)month, day);
@@ -30,7 +25,7 @@ static bool scan_clock(lr_text *rest, int64_t *seconds, uint32_t *nanos)
     int64_t hour;
     int64_t minute;
     int64_t second = 0;
-    if (!lr_scan_digits(rest, 2, 2, &hour) || !scan_pair_after(rest, ':', &minute))
+    if (!lr_scan_digits(rest, 2, 2, &hour) || !lr_scan_pair(rest, ':', &minute))
         return false;
     if (lr_scan_char(rest, ':')) {
         if (!lr_scan_digits(rest, 2, 2, &second))

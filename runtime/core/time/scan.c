@@ -48,14 +48,19 @@ bool lr_scan_weekday(lr_text *rest, int64_t *weekday)
     return scan_name(rest, lr_weekday_names, LR_DAYS_PER_WEEK, weekday);
 }
 
-/* The minutes or seconds of an offset. */
-static bool scan_sixtieths(lr_text *rest, bool has_colon, int64_t *out)
+bool lr_scan_pair(lr_text *rest, char separator, int64_t *out)
 {
     lr_text ahead = *rest;
-    if ((has_colon && !lr_scan_char(&ahead, ':')) || !lr_scan_digits(&ahead, 2, 2, out))
+    if (!lr_scan_char(&ahead, separator) || !lr_scan_digits(&ahead, 2, 2, out))
         return false;
     *rest = ahead;
     return true;
+}
+
+/* The minutes or seconds of an offset. */
+static bool scan_sixtieths(lr_text *rest, bool has_colon, int64_t *out)
+{
+    return has_colon ? lr_scan_pair(rest, ':', out) : lr_scan_digits(rest, 2, 2, out);
 }
 
 bool lr_scan_offset(lr_text *rest, uint32_t forms, int32_t *offset)

@@ -69,6 +69,9 @@ static inline bool lr_scan_digits(lr_text *rest, size_t fewest, size_t most, int
     return true;
 }
 
+/* A separator and exactly two digits. */
+bool lr_scan_pair(lr_text *rest, char separator, int64_t *out);
+
 /* Digits after a point. Those finer than a nanosecond are dropped. */
 bool lr_scan_fraction(lr_text *rest, size_t fewest, size_t most, uint32_t *nanos);
 

@@ -1,0 +1,118 @@
+/* The directives that read and write dates by a pattern. */
+#include "runtime/core/time/pattern.h"
+#include "runtime/core/time/temporal.h"
+#include "runtime/vm/directive.h"
+
+enum { ARG_COLUMN, ARG_PATTERN };
+
+static lr_status compile_pattern(lr_setup *setup, lr_date_language language)
+{
+    const lr_date_pattern *pattern;
+    LR_TRY(lr_blame(
+        setup, ARG_PATTERN,
+        lr_date_pattern_compile(setup->cx, setup->args[ARG_PATTERN].text, language, &pattern)));
+    setup->prepared = pattern;
+    return LR_OK;
+}
+
+static lr_status prepare_lenient(lr_setup *setup)
+{
+    return compile_pattern(setup, LR_DATE_LENIENT);
+}
+
+static lr_status prepare_strict(lr_setup *setup)
+{
+    return compile_pattern(setup, LR_DATE_STRICT);
+}
+
+static lr_status parse_simple_date(lr_call *call, lr_value *cell)
+{
+    if (LR_LIKELY(cell->type == LR_STRING))
+        return lr_date_parse_lenient(call->cx, call->prepared, lr_chars(*cell), cell);
+    if (lr_is(*cell, LR_A(NULL) | LR_A(TIMESTAMP)))
+        return LR_OK;
+    return lr_reject_type(call, call->args[ARG_COLUMN].column, *cell, "a string");
+}
+
+static lr_status parse_datetime(lr_call *call, lr_value *cell)
+{
+    if (lr_is(*cell, LR_A(NULL) | LR_A(DATETIME)))
+        return LR_OK;
+    lr_text text;
+    LR_TRY(lr_value_text(call->cx, *cell, &text));
+    return lr_date_parse_strict(call->cx, call->prepared, text, cell);
+}
+
+static lr_status format_as(lr_call *call, lr_type type, const char *wanted, lr_value *cell)
+{
+    if (cell->type == LR_NULL)
+        return LR_OK;
+    if (cell->type != type)
+        return lr_reject_type(call, call->args[ARG_COLUMN].column, *cell, wanted);
+    lr_buffer text = lr_scratch(call->cx);
+    LR_TRY(lr_date_format(call->cx, call->prepared, *cell, &text));
+    return lr_string_from(&text, cell);
+}
+
+static lr_status format_date(lr_call *call, lr_value *cell)
+{
+    if (cell->type == LR_DATE)
+        *cell = lr_timestamp(lr_temporal_seconds(*cell), 0);
+    return format_as(call, LR_TIMESTAMP, "a timestamp or a date", cell);
+}
+
+static lr_status format_datetime(lr_call *call, lr_value *cell)
+{
+    return format_as(call, LR_DATETIME, "a datetime", cell);
+}
+
+const lr_directive lr_date_pattern_directives[] = {
+    {
+        .name = "parse-as-simple-date",
+        .doc = "Read text as a timestamp in UTC, by a lenient pattern: fields out of range carry over, and trailing text is ignored.",
+        .params = {
+            { "column", LR_ARG_COLUMN, LR_BARE_WORD, .effects = LR_READS | LR_WRITES,
+              .accepts = LR_A(NULL) | LR_A(STRING) | LR_A(TIMESTAMP), .gives = LR_A(TIMESTAMP) | LR_A(NULL) },
+            { "pattern", LR_ARG_TEXT, LR_BARE_REST },
+        },
+        .examples = { { "parse-as-simple-date :sent 'd MMM yyyy HH:mm Z'", "{\"sent\":\"9 Jun 2022 08:15 +0200\"}", "{\"sent\":\"2022-06-09T06:15:00Z\"}" } },
+        .prepare = prepare_lenient,
+        .map = parse_simple_date,
+    },
+    {
+        .name = "parse-as-datetime",
+        .doc = "Read text as a datetime, by a strict pattern that has both a date and an hour.",
+        .params = {
+            { "column", LR_ARG_COLUMN, .effects = LR_READS | LR_WRITES, .gives = LR_A(DATETIME) | LR_A(NULL) },
+            { "pattern", LR_ARG_TEXT },
+        },
+        .examples = { { "parse-as-datetime :opened 'dd.MM.yyyy HH:mm[:ss]'", "{\"opened\":\"09.06.2022 08:15\"}", "{\"opened\":\"2022-06-09T08:15:00\"}" } },
+        .prepare = prepare_strict,
+        .map = parse_datetime,
+    },
+    {
+        .name = "format-date",
+        .doc = "Write a timestamp, in its own zone, or a date as text, by a strict pattern.",
+        .params = {
+            { "column", LR_ARG_COLUMN, LR_BARE_WORD, .effects = LR_READS | LR_WRITES | LR_REQUIRES,
+              .accepts = LR_A(NULL) | LR_A(DATE) | LR_A(TIMESTAMP), .gives = LR_A(STRING) | LR_A(NULL) },
+            { "pattern", LR_ARG_TEXT, LR_BARE_REST },
+        },
+        .examples = { { "parse-timestamp :at 'seconds'\nformat-date :at 'EEE, d MMM yyyy'", "{\"at\":1654762500}", "{\"at\":\"Thu, 9 Jun 2022\"}" } },
+        .prepare = prepare_strict,
+        .map = format_date,
+    },
+    {
+        .name = "format-datetime",
+        .doc = "Write a datetime as text, by a strict pattern.",
+        .params = {
+            { "column", LR_ARG_COLUMN, .effects = LR_READS | LR_WRITES,
+              .accepts = LR_A(NULL) | LR_A(DATETIME), .gives = LR_A(STRING) | LR_A(NULL) },
+            { "pattern", LR_ARG_TEXT },
+        },
+        .examples = { { "parse-as-datetime :at 'yyyyMMddHHmm'\nformat-datetime :at 'M/d/yy h:mm a'", "{\"at\":\"202206092015\"}", "{\"at\":\"6/9/22 8:15 PM\"}" } },
+        .prepare = prepare_strict,
+        .map = format_datetime,
+    },
+    { 0 },
+};
