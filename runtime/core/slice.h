@@ -70,6 +70,11 @@ static inline bool lr_is_digit(char c)
     return c >= '0' && c <= '9';
 }
 
+static inline bool lr_is_letter(char c)
+{
+    return (c | 0x20) >= 'a' && (c | 0x20) <= 'z';
+}
+
 /* The value of a hexadecimal digit, or -1. */
 static inline int32_t lr_hex_digit(char c)
 {

@@ -20,6 +20,7 @@ typedef enum lr_status {
     LR_IO,      /* input or output failed for good */
     LR_END,     /* there is no more input, or nobody reads the output */
     LR_NOMEM,   /* carries no fault, so reporting it cannot fail */
+    LR_AGAIN,   /* a fault that may pass, or nothing yet */
 } lr_status;
 
 #define LR_TRY(call)                                                                               \

@@ -1,7 +1,7 @@
 /* Interprets block 0: takes one record through the recipe's steps. */
 #include "runtime/vm/station.h"
 
-#include <time.h>
+#include "runtime/core/clock.h"
 
 /* Most records are one row all the way, so each handler is compiled twice: `alone` is a constant,
  * true while there is exactly one row. A handler that fails leaves the culprit in `*at`. */
@@ -121,21 +121,14 @@ static LR_ALWAYS_INLINE lr_status execute(lr_machine *machine, lr_instruction in
     }
 }
 
-static uint64_t nanoseconds_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000000000U + (uint64_t)now.tv_nsec;
-}
-
 static lr_status execute_generally(lr_machine *machine, lr_instruction instruction, lr_station **at,
                                    lr_rows *rows)
 {
     lr_station *first = *at;
-    const uint64_t start = machine->is_profiling ? nanoseconds_now() : 0;
+    const uint64_t start = machine->is_profiling ? lr_monotonic_ns() : 0;
     const lr_status status = execute(machine, instruction, at, rows, false);
     if (machine->is_profiling && status != LR_END)
-        first->tally.nanoseconds += nanoseconds_now() - start;
+        first->tally.nanoseconds += lr_monotonic_ns() - start;
     return status;
 }
 
