@@ -1,0 +1,77 @@
+/* write-as-csv. */
+#include "runtime/core/json/tree.h"
+#include "runtime/core/time/scan.h"
+#include "stdlib/formats/tables.h"
+
+enum { ARG_DESTINATION };
+
+static bool needs_quotes(lr_text field, bool is_first)
+{
+    if (field.length == 0)
+        return is_first;
+    const char start = field.data[0];
+    if (is_first && !lr_is_digit(start) && !lr_is_ascii_letter(start))
+        return true;
+    if ((uint8_t)start <= '#' || (uint8_t)field.data[field.length - 1] <= ' ')
+        return true;
+    for (size_t at = 0; at < field.length; at++) {
+        const char c = field.data[at];
+        if (c == ',' || c == '"' || c == '\r' || c == '\n')
+            return true;
+    }
+    return false;
+}
+
+static void write_quoted(lr_text field, lr_buffer *line)
+{
+    lr_buffer_put(line, '"');
+    for (size_t at = 0; at < field.length; at++) {
+        if (field.data[at] == '"')
+            lr_buffer_put(line, '"');
+        lr_buffer_put(line, field.data[at]);
+    }
+    lr_buffer_put(line, '"');
+}
+
+static lr_status write_field(lr_context *cx, const lr_row *row, uint32_t slot, lr_buffer *line)
+{
+    lr_value value;
+    LR_TRY(lr_row_read(cx, row, slot, &value));
+    if (value.type == LR_NULL || lr_is_json(value, LR_JSON_NULL))
+        return LR_OK;
+    if (value.type == LR_BYTES)
+        return lr_reject(cx, "column `%.*s` holds bytes; decode them with set-charset, or drop it",
+                         LR_SHOW(lr_row_name(row, slot)));
+    lr_text field;
+    LR_TRY(lr_value_text(cx, value, &field));
+    if (needs_quotes(field, slot == 0))
+        write_quoted(field, line);
+    else
+        lr_buffer_text(line, field);
+    return LR_OK;
+}
+
+static lr_status write_csv(lr_call *call, lr_row *row)
+{
+    lr_buffer line = lr_scratch(call->cx);
+    for (uint32_t slot = 0; slot < lr_row_width(row); slot++) {
+        if (slot > 0)
+            lr_buffer_put(&line, ',');
+        LR_TRY(write_field(call->cx, row, slot, &line));
+    }
+    lr_value joined;
+    LR_TRY(lr_string_from(&line, &joined));
+    return lr_row_add(call->cx, row, call->args[ARG_DESTINATION].column, joined);
+}
+
+const lr_directive lr_csv_writer_directives[] = {
+    { .name = "write-as-csv",
+      .doc = "Append a column that holds the whole row as one line of CSV.",
+      .params = { [ARG_DESTINATION] = { "destination", LR_ARG_COLUMN, LR_BARE_WORD,
+                                        .effects = LR_APPENDS, .gives = LR_A(STRING) } },
+      .traits = LR_READS_ALL,
+      .examples = { { "write-as-csv :line", "{\"id\":4,\"size\":\"2,5\"}",
+                      "{\"id\":4,\"size\":\"2,5\",\"line\":\"4,\\\"2,5\\\"\"}" } },
+      .run = write_csv },
+    { NULL },
+};

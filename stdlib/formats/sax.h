@@ -1,0 +1,33 @@
+/* XML as a stream of events, from libxml2. Nothing outside the stream is ever read, and no entity
+ * but XML's own five is expanded: a reference to another is text, as it was written. */
+#ifndef LR_FORMATS_SAX_H
+#define LR_FORMATS_SAX_H
+
+#include "runtime/core/context.h"
+
+/* Names and values by turns, then NULL. Read the values through lr_sax_value. */
+typedef const char *const *lr_sax_attributes;
+
+/* What a handler is given lasts only for the call. Any but `open` may be NULL. */
+typedef struct lr_sax_handlers {
+    lr_status (*open)(void *state, const char *name, lr_sax_attributes attributes);
+    lr_status (*close)(void *state, const char *name);
+    lr_status (*text)(void *state, lr_text piece);
+    lr_status (*cdata)(void *state, lr_text section);
+} lr_sax_handlers;
+
+typedef struct lr_sax_input {
+    /* Fills up to *size bytes and sets *size to how many, which is 0 at the end. */
+    lr_status (*read)(void *source, char *bytes, size_t *size);
+    void *source;
+    size_t consumed; /* set on success */
+} lr_sax_input;
+
+/* Reads to the end of the first root element, or to the first text that comes before one. */
+lr_status lr_sax_parse(lr_context *cx, lr_sax_input *input, const lr_sax_handlers *handlers,
+                       void *state);
+
+/* An attribute's value, decoded into the record's arena. */
+lr_status lr_sax_value(lr_context *cx, const char *raw, lr_text *out);
+
+#endif

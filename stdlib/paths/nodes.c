@@ -1,0 +1,116 @@
+#include "stdlib/paths/nodes.h"
+
+#include "runtime/core/json/print.h"
+#include "runtime/core/time/print.h"
+
+#include <math.h>
+
+lr_status lr_json_keep(lr_context *cx, lr_json node, const lr_json **out)
+{
+    lr_json *kept = lr_arena_alloc(&cx->arena, sizeof node);
+    if (!kept)
+        return LR_NOMEM;
+    *kept = node;
+    *out = kept;
+    return LR_OK;
+}
+
+lr_status lr_json_keep_value(lr_context *cx, lr_json node, lr_value *out)
+{
+    *out = lr_json_value(NULL);
+    return lr_json_keep(cx, node, &out->json);
+}
+
+static lr_status convert(lr_context *cx, lr_value value, uint64_t depth, lr_json *out);
+
+static lr_status convert_items(lr_context *cx, lr_value value, uint64_t depth, lr_json *out)
+{
+    lr_json *items = LR_NEW_ARRAY(&cx->arena, lr_json, value.length);
+    if (!items)
+        return LR_NOMEM;
+    for (uint32_t i = 0; i < value.length; i++) {
+        const lr_value item =
+            value.type == LR_BYTES ? lr_int((int8_t)value.chars[i]) : value.items[i];
+        LR_TRY(convert(cx, item, depth + 1, &items[i]));
+    }
+    *out = lr_json_array(items, value.length);
+    return LR_OK;
+}
+
+static lr_status convert_members(lr_context *cx, lr_value value, uint64_t depth, lr_json *out)
+{
+    const bool is_map = value.type == LR_MAP;
+    const uint32_t count = is_map ? value.map->count : lr_row_width(value.record);
+    lr_json_member *members = LR_NEW_ARRAY(&cx->arena, lr_json_member, count);
+    if (!members)
+        return LR_NOMEM;
+    for (uint32_t i = 0; i < count; i++) {
+        if (is_map)
+            LR_TRY(lr_value_text(cx, value.map->entries[2 * i], &members[i].key));
+        else
+            members[i].key = lr_row_name(value.record, i);
+        const lr_value member = is_map ? value.map->entries[2 * i + 1] : value.record->cells[i];
+        LR_TRY(convert(cx, member, depth + 1, &members[i].value));
+    }
+    return lr_json_object(cx, members, count, out);
+}
+
+static lr_status convert_scalar(lr_context *cx, lr_value value, lr_json *out)
+{
+    lr_text text;
+    if (lr_is(value, LR_TEMPORALS | LR_A(INSTANT))) {
+        char *iso = lr_arena_alloc(&cx->arena, LR_ISO_TIME_SIZE);
+        if (!iso)
+            return LR_NOMEM;
+        text = (lr_text){ iso, (size_t)(lr_print_iso_time(iso, value) - iso) };
+    } else {
+        LR_TRY(lr_value_text(cx, value, &text));
+    }
+    if (lr_is(value, LR_REALS) && !isfinite(value.real))
+        return lr_reject(cx, "JSON has no number `%.*s`", LR_SHOW(text));
+    *out = lr_json_scalar(lr_is(value, LR_NUMBERS) ? LR_JSON_NUMBER : LR_JSON_STRING, text);
+    return LR_OK;
+}
+
+static lr_status convert(lr_context *cx, lr_value value, uint64_t depth, lr_json *out)
+{
+    if (depth > cx->limits.depth)
+        return lr_reject_limit(cx, depth);
+    LR_TRY(lr_value_resolve(cx, &value));
+    if (lr_is(value, LR_SEQUENCES | LR_A(BYTES)))
+        return convert_items(cx, value, depth, out);
+    if (lr_is(value, LR_A(MAP) | LR_A(RECORD)))
+        return convert_members(cx, value, depth, out);
+    if (value.type == LR_NULL)
+        *out = lr_json_null;
+    else if (value.type == LR_BOOLEAN)
+        *out = (lr_json){ .kind = value.integer ? LR_JSON_TRUE : LR_JSON_FALSE };
+    else if (value.type == LR_JSON)
+        *out = *value.json;
+    else
+        return convert_scalar(cx, value, out);
+    return LR_OK;
+}
+
+lr_status lr_json_of_value(lr_context *cx, lr_value value, lr_json *out)
+{
+    return convert(cx, value, 0, out);
+}
+
+lr_status lr_json_document_of(lr_context *cx, lr_value json_or_string, const lr_json **out)
+{
+    if (json_or_string.type == LR_STRING)
+        return lr_json_parse(cx, lr_chars(json_or_string), LR_JSON_LENIENT, out);
+    *out = json_or_string.json;
+    return LR_OK;
+}
+
+lr_status lr_json_map_write(lr_context *cx, lr_value value, lr_buffer *out)
+{
+    const uint32_t style =
+        LR_JSON_ESCAPE_SEPARATORS | LR_JSON_ESCAPE_HTML | LR_JSON_OMIT_NULL_MEMBERS;
+    lr_json node;
+    LR_TRY(lr_json_of_value(cx, value, &node));
+    lr_json_write(cx, &node, style, out);
+    return lr_buffer_status(out);
+}
