@@ -1,0 +1,14 @@
+/* What the declarations of all `escape:` functions have in common. */
+#ifndef LR_STDLIB_QUALITY_ESCAPES_H
+#define LR_STDLIB_QUALITY_ESCAPES_H
+
+#include "runtime/vm/function.h"
+
+#define LR_ESCAPE(function, code, kind, what, sample, answer)                                      \
+    {                                                                                              \
+        .name = "escape:" #function, .params = "string? s", .gives = LR_A(STRING) | LR_A(NULL),    \
+        .doc = (what), .example = "escape:" #function "('" sample "')",                            \
+        .result = "\"" answer "\"", .null_gives_null = true, .variant = (kind), .run = (code)      \
+    }
+
+#endif
