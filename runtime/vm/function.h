@@ -4,6 +4,9 @@
 
 #include "runtime/core/row.h"
 
+/* The receivers of a method of `this` or a nested record. No other object is ever passed. */
+#define LR_ROWS (LR_A(OBJECT) | LR_A(RECORD))
+
 typedef struct lr_invocation {
     lr_context *cx;
     const lr_value *args; /* a method's receiver comes first; none is lazy */

@@ -1,0 +1,45 @@
+#include "compiler/expression/emitter.h"
+#include "runtime/vm/expression/call.h"
+
+static bool function_exists(const void *registry, lr_text name)
+{
+    return lr_function_named(registry, name) != NULL;
+}
+
+static lr_status compile(lr_emitter *e, lr_text source)
+{
+    const lr_expression_compiler *compiler = e->compiler;
+    const lr_function_lookup functions = { function_exists, compiler->registry };
+    lr_node *tree = NULL;
+    LR_TRY(lr_parse_expression(e->scratch, source, functions, &tree, e->error));
+    lr_survey(e, tree);
+    LR_TRY(e->status);
+    if (compiler->optimise)
+        lr_fold(e, tree);
+
+    LR_TRY(lr_code_add_block(compiler->cx, compiler->code, &e->expression));
+    e->unit.block = e->expression;
+    e->unit.locals = lr_arena_alloc(&e->scratch->arena, LR_MOST_LOCALS * sizeof(lr_symbol *));
+    if (!e->unit.locals)
+        return LR_NOMEM;
+    lr_emit_body(e, tree);
+    return e->status;
+}
+
+lr_status lr_compile_expression(const lr_expression_compiler *compiler, lr_text source,
+                                uint32_t *block, lr_expression_error *error)
+{
+    lr_emitter e = { .compiler = compiler,
+                     .scratch = lr_context_new(&compiler->cx->limits),
+                     .error = error };
+    if (!e.scratch)
+        return LR_NOMEM;
+    lr_status status = compile(&e, source);
+    *block = e.expression;
+    if (status == LR_INVALID) {
+        error->message = lr_arena_copy(&compiler->cx->arena, lr_text_of(error->message));
+        status = error->message ? LR_INVALID : LR_NOMEM;
+    }
+    lr_context_free(e.scratch);
+    return status;
+}

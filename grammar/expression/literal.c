@@ -1,0 +1,133 @@
+/* The values of literals, whose shapes the scanner has checked. */
+#include "grammar/expression/reader.h"
+#include "runtime/core/number/decimal.h"
+#include "runtime/core/number/parse.h"
+
+#include <math.h>
+#include <unicode/utf16.h>
+
+enum { ESCAPE_LENGTH = sizeof "\\uXXXX" - 1, LOWER_CASE_BIT = 0x20 };
+
+/* The unit of a `\uXXXX` at that place, or -1. */
+static int32_t escaped_unit(lr_text text, size_t at)
+{
+    if (text.length - at < ESCAPE_LENGTH || text.data[at] != '\\' || text.data[at + 1] != 'u')
+        return -1;
+    int32_t unit = 0;
+    for (size_t i = 2; i < ESCAPE_LENGTH; i++) {
+        const int32_t digit = lr_hex_digit(text.data[at + i]);
+        if (digit < 0)
+            return -1;
+        unit = unit * 16 + digit;
+    }
+    return unit;
+}
+
+static lr_status read_string(lr_context *cx, lr_text quoted, lr_value *out)
+{
+    const lr_text text = lr_text_slice(quoted, 1, quoted.length - 1);
+    lr_buffer decoded = lr_scratch(cx);
+    for (size_t at = 0; at < text.length;) {
+        int32_t code_point = escaped_unit(text, at);
+        if (code_point < 0) {
+            if (text.data[at] == '\\' &&
+                (text.data[at + 1] == '\\' || text.data[at + 1] == quoted.data[0]))
+                at++;
+            lr_buffer_put(&decoded, text.data[at++]);
+            continue;
+        }
+        at += ESCAPE_LENGTH;
+        const int32_t next = escaped_unit(text, at);
+        if (U16_IS_LEAD(code_point) && U16_IS_TRAIL(next)) {
+            code_point = U16_GET_SUPPLEMENTARY(code_point, next);
+            at += ESCAPE_LENGTH;
+        } else if (U_IS_SURROGATE(code_point)) {
+            return lr_reject(cx, "`\\u%04X` is only half of a character", (unsigned)code_point);
+        }
+        lr_buffer_code_point(&decoded, (uint32_t)code_point);
+    }
+    return lr_string_from(&decoded, out);
+}
+
+static lr_status read_in_radix(lr_context *cx, lr_text digits, int32_t radix, int64_t *out)
+{
+    *out = 0;
+    for (size_t i = 0; i < digits.length; i++) {
+        const int32_t digit = lr_hex_digit(digits.data[i]);
+        if (digit >= radix)
+            return lr_reject(cx, "a number that starts with 0 is octal, so it cannot hold `%c`",
+                             digits.data[i]);
+        if (__builtin_mul_overflow(*out, radix, out) || __builtin_add_overflow(*out, digit, out))
+            return lr_reject(cx, "the number does not fit a long");
+    }
+    return LR_OK;
+}
+
+static lr_status read_integer(lr_context *cx, lr_text digits, bool is_hex, char suffix,
+                              lr_value *out)
+{
+    int64_t number = 0;
+    if (is_hex) {
+        LR_TRY(read_in_radix(cx, lr_text_slice(digits, 2, digits.length), 16, &number));
+    } else if (digits.data[0] == '0') {
+        LR_TRY(read_in_radix(cx, digits, 8, &number));
+    } else if (!lr_parse_long(digits, &number)) {
+        if (suffix == 'l')
+            return lr_reject(cx, "the number does not fit a long");
+        *out = lr_bigint_value(NULL);
+        return lr_decimal_parse(cx, digits, &out->decimal);
+    }
+    if (suffix == 'h') {
+        *out = lr_bigint_value(NULL);
+        return lr_decimal_from_long(cx, number, 0, &out->decimal);
+    }
+    *out = suffix == 'l' || number > INT32_MAX ? lr_long(number) : lr_int((int32_t)number);
+    return LR_OK;
+}
+
+static lr_status read_number(lr_context *cx, lr_text text, lr_value *out)
+{
+    const bool is_hex = text.length > 2 && (text.data[1] | LOWER_CASE_BIT) == 'x';
+    const char last = (char)(text.data[text.length - 1] | LOWER_CASE_BIT);
+    const char suffix = strchr(is_hex ? "lh" : "lhfdb", last) ? last : '\0';
+    const lr_text digits = lr_text_slice(text, 0, text.length - (suffix != '\0'));
+    if (suffix == 'b') {
+        *out = lr_decimal_value(NULL);
+        return lr_decimal_parse(cx, digits, &out->decimal);
+    }
+    if (suffix == 'f') {
+        float single = 0;
+        (void)lr_parse_float(digits, &single);
+        *out = lr_float(single);
+        return LR_OK;
+    }
+    bool is_whole = suffix != 'd';
+    for (size_t i = 0; i < digits.length && !is_hex; i++)
+        is_whole &= lr_is_digit(digits.data[i]);
+    if (is_whole)
+        return read_integer(cx, digits, is_hex, suffix, out);
+    *out = lr_double(0);
+    (void)lr_parse_double(digits, &out->real);
+    return LR_OK;
+}
+
+static lr_value value_of_word(lr_text word)
+{
+    if (lr_text_is(word, "null"))
+        return lr_null();
+    return lr_text_is(word, "NaN") ? lr_double(NAN) : lr_boolean(lr_text_is(word, "true"));
+}
+
+lr_status lr_literal_value(lr_expression_reader *reader, lr_span span, lr_value *out)
+{
+    lr_context *cx = reader->cx;
+    const lr_text text = lr_span_text(reader->source, span);
+    lr_status status = LR_OK;
+    if (text.data[0] == '\'' || text.data[0] == '"')
+        status = read_string(cx, text, out);
+    else if (lr_is_digit(text.data[0]))
+        status = read_number(cx, text, out);
+    else
+        *out = value_of_word(text);
+    return status == LR_REJECT ? lr_syntax_error(reader, span, "%s", cx->fault.message) : status;
+}

@@ -1,0 +1,77 @@
+#include "grammar/expression/parser.h"
+
+lr_status lr_expression_refuse(lr_context *cx, lr_expression_error *error, lr_expression_fault kind,
+                               lr_span span, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    lr_fault_vset(&cx->fault, LR_FAULT_FAILED, format, arguments);
+    va_end(arguments);
+    const char *message = lr_arena_copy(&cx->arena, lr_text_of(cx->fault.message));
+    *error = (lr_expression_error){ kind, span.start, span.end, message, NULL };
+    return message ? LR_INVALID : LR_NOMEM;
+}
+
+lr_status lr_lexemes_add(lr_context *cx, lr_lexemes *lexemes, lr_lexeme lexeme)
+{
+    lr_lexeme *items = lr_arena_grow(&cx->arena, lexemes->items, lexemes->count, sizeof lexeme);
+    if (!items)
+        return LR_NOMEM;
+    items[lexemes->count++] = lexeme;
+    lexemes->items = items;
+    return LR_OK;
+}
+
+/* How this language spells what other languages have taught people to write. */
+static const char *native_spelling(lr_text foreign)
+{
+    static const char *const spellings[][2] = {
+        { "and", "&&" }, { "or", "||" }, { "<>", "!=" }, { "===", "==" }, { "!==", "!=" },
+        { "??", "?:" },  { "?.", "." },  { "=>", ">=" }, { "=<", "<=" },  { "in", "=~" },
+    };
+    for (size_t i = 0; i < LR_COUNT(spellings); i++)
+        if (lr_text_is_word(foreign, spellings[i][0]))
+            return spellings[i][1];
+    return NULL;
+}
+
+lr_status lr_expression_unexpected(lr_expression_reader *reader)
+{
+    const lr_lexeme *lexeme = &reader->lexemes.items[reader->taken - 1];
+    const lr_text text = lr_span_text(reader->source, lexeme->span);
+    if (reader->taken == 1)
+        return lr_syntax_error(reader, lexeme->span, "an expression cannot start with `%.*s`",
+                               LR_SHOW(text));
+    const lr_span before = lexeme[-1].span;
+    const lr_text previous = lr_span_text(reader->source, before);
+    if (text.length == 0)
+        return lr_syntax_error(reader, before, "something is missing after `%.*s`",
+                               LR_SHOW(previous));
+    if (previous.length == 0)
+        return lr_syntax_error(reader, lexeme->span,
+                               "a statement cannot start with `%.*s`; to go on from the line "
+                               "before, end that line with the operator",
+                               LR_SHOW(text));
+    const lr_status status = lr_syntax_error(
+        reader, lexeme->span, "`%.*s` cannot follow `%.*s` here", LR_SHOW(text), LR_SHOW(previous));
+    if (lexeme->kind == TOKEN_NAME || lexeme->kind == TOKEN_FOREIGN)
+        reader->error->suggestion = native_spelling(text);
+    return status;
+}
+
+lr_status lr_parse_expression(lr_context *cx, lr_text source, lr_function_lookup functions,
+                              lr_node **out, lr_expression_error *error)
+{
+    lr_expression_reader reader = {
+        .cx = cx, .source = source, .functions = functions, .error = error
+    };
+    /* Flex counts in ints. */
+    if (source.length > INT32_MAX / 2)
+        return lr_expression_refuse(cx, error, LR_EXPRESSION_TOO_LARGE, (lr_span){ 0 },
+                                    "the expression is too long");
+    LR_TRY(lr_expression_scan(&reader));
+    LR_TRY(lr_expression_settle(&reader));
+    LR_TRY(lr_expression_build(&reader));
+    *out = reader.tree;
+    return LR_OK;
+}

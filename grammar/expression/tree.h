@@ -1,0 +1,100 @@
+/* The syntax tree of an expression. Its height is bounded, so a walk may recurse. */
+#ifndef LR_GRAMMAR_EXPRESSION_TREE_H
+#define LR_GRAMMAR_EXPRESSION_TREE_H
+
+#include "grammar/span.h"
+#include "runtime/core/value.h"
+
+/* With the members that each uses, and its children in order. */
+typedef enum lr_node_kind {
+    LR_NODE_LITERAL,     /* value */
+    LR_NODE_NAME,        /* name */
+    LR_NODE_GROUP,       /* what is in the parentheses */
+    LR_NODE_ARRAY,       /* items */
+    LR_NODE_SET,         /* items */
+    LR_NODE_MAP,         /* keys and values by turns */
+    LR_NODE_UNARY,       /* op; the operand. Also `x.size()` and `x.empty()` */
+    LR_NODE_BINARY,      /* op; left, right */
+    LR_NODE_CONDITIONAL, /* condition, then, else */
+    LR_NODE_ASSIGN,      /* op, unless it is a plain `=`; a name, member or index, the value */
+    LR_NODE_MEMBER,      /* name; the receiver */
+    LR_NODE_INDEX,       /* the receiver, the key */
+    LR_NODE_METHOD,      /* name; the receiver, arguments */
+    LR_NODE_CALL,        /* name, with any namespace as `string:trim`; arguments */
+    LR_NODE_NEW,         /* arguments */
+    LR_NODE_FUNCTION,    /* the names of parameters, a block */
+    LR_NODE_BLOCK,       /* statements */
+    LR_NODE_VAR,         /* name; the value if there is one */
+    LR_NODE_IF,          /* condition, then, and else if there is one */
+    LR_NODE_FOR,         /* a name or var, the collection, the body */
+    LR_NODE_WHILE,       /* condition, body */
+    LR_NODE_RETURN,      /* the value if there is one */
+    LR_NODE_BREAK,
+    LR_NODE_CONTINUE,
+} lr_node_kind;
+
+typedef enum lr_operator {
+    LR_OPERATOR_NONE,
+    LR_OPERATOR_NEGATE,
+    LR_OPERATOR_COMPLEMENT,
+    LR_OPERATOR_NOT,
+    LR_OPERATOR_EMPTY,
+    LR_OPERATOR_SIZE,
+    LR_OPERATOR_ADD,
+    LR_OPERATOR_SUBTRACT,
+    LR_OPERATOR_MULTIPLY,
+    LR_OPERATOR_DIVIDE,
+    LR_OPERATOR_MODULO,
+    LR_OPERATOR_BIT_AND,
+    LR_OPERATOR_BIT_OR,
+    LR_OPERATOR_BIT_XOR,
+    LR_OPERATOR_RANGE,
+    LR_OPERATOR_EQUAL,
+    LR_OPERATOR_UNEQUAL,
+    LR_OPERATOR_LESS,
+    LR_OPERATOR_AT_MOST,
+    LR_OPERATOR_GREATER,
+    LR_OPERATOR_AT_LEAST,
+    LR_OPERATOR_MATCHES,
+    LR_OPERATOR_NOT_MATCHES,
+    LR_OPERATOR_STARTS,
+    LR_OPERATOR_NOT_STARTS,
+    LR_OPERATOR_ENDS,
+    LR_OPERATOR_NOT_ENDS,
+    LR_OPERATOR_AND,
+    LR_OPERATOR_OR,
+    LR_OPERATOR_ELVIS,
+    LR_OPERATOR_COUNT,
+} lr_operator;
+
+static inline bool lr_operator_gives_boolean(lr_operator op)
+{
+    return op == LR_OPERATOR_NOT || op == LR_OPERATOR_EMPTY ||
+           (op >= LR_OPERATOR_EQUAL && op <= LR_OPERATOR_OR);
+}
+
+typedef struct lr_node {
+    lr_node_kind kind;
+    lr_operator op;
+    lr_span span;  /* all of it */
+    lr_span token; /* its name, operator or keyword */
+    lr_text name;
+    lr_value value;
+    struct lr_node **children;
+    uint32_t count;
+    uint32_t height;
+} lr_node;
+
+static inline bool lr_node_is_string(const lr_node *node)
+{
+    return node->kind == LR_NODE_LITERAL && node->value.type == LR_STRING;
+}
+
+/* Whether it applies to a receiver, its first child. */
+static inline bool lr_node_is_link(const lr_node *node)
+{
+    return node->kind == LR_NODE_MEMBER || node->kind == LR_NODE_INDEX ||
+           node->kind == LR_NODE_METHOD;
+}
+
+#endif

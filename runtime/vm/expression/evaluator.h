@@ -1,0 +1,57 @@
+/* The inside of an evaluator, and the parts of the interpreter that are not worth inlining. */
+#ifndef LR_VM_EXPRESSION_EVALUATOR_H
+#define LR_VM_EXPRESSION_EVALUATOR_H
+
+#include "runtime/vm/station.h"
+
+/* What one thread knows about a name of the code. */
+typedef struct lr_name_state {
+    lr_column column;
+    uint64_t assigned_in; /* the evaluation that `assigned` belongs to */
+    lr_value assigned;
+} lr_name_state;
+
+/* Locals, then the stack. There is one for each depth of calls that has been reached. */
+typedef struct lr_frame {
+    struct lr_frame *inner;
+    lr_value values[];
+} lr_frame;
+
+struct lr_evaluator {
+    lr_context *cx;
+    const lr_machine *machine;
+    lr_code code;
+    lr_name_state *names;
+    lr_row *row;
+    uint64_t evaluation; /* counts from 1 */
+    uint64_t work;       /* bytes and items that operations have gone through since the last turn */
+    uint64_t depth;      /* of calls */
+    lr_frame *frame;     /* the innermost in use */
+    size_t frame_size;
+    lr_arena arena;
+};
+
+/* Runs a block in the innermost frame, whose locals are set. */
+lr_status lr_interpret(lr_evaluator *evaluator, const lr_block *block, lr_value *out);
+
+/* A recipe variable, or else a column, or else null. */
+lr_status lr_evaluator_load(lr_evaluator *evaluator, uint32_t name, lr_value *out);
+lr_status lr_evaluator_recall(lr_evaluator *evaluator, uint32_t name, lr_value *out);
+
+lr_status lr_closure_make(lr_evaluator *evaluator, lr_instruction in, const lr_value *locals,
+                          lr_value *out);
+
+/* The arguments follow the function, which the result replaces. */
+lr_status lr_closure_apply(lr_evaluator *evaluator, lr_value *function, uint32_t count);
+
+/* Straight code is as long as the recipe, so only a turn of a loop or a call is charged: one step,
+ * and more if it runs many instructions or goes through long values. */
+static inline lr_status lr_charge_turn(lr_evaluator *evaluator, uint64_t instructions)
+{
+    enum { INSTRUCTIONS_PER_STEP = 32, WORK_PER_STEP = 64 };
+    const uint64_t work = evaluator->work;
+    evaluator->work = 0;
+    return lr_spend(evaluator->cx, 1 + instructions / INSTRUCTIONS_PER_STEP + work / WORK_PER_STEP);
+}
+
+#endif

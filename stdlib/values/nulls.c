@@ -1,0 +1,82 @@
+/* Testing for null, and replacing it. */
+#include "stdlib/values/tables.h"
+
+enum { FROM_THE_FIRST, FROM_THE_LAST };
+enum { WITH_EMPTY, WITH_ZERO };
+
+static lr_status coalesce(const lr_invocation *in, lr_value *out)
+{
+    *out = lr_null();
+    for (uint32_t i = 0; i < in->count && out->type == LR_NULL; i++)
+        *out = in->args[in->variant == FROM_THE_FIRST ? i : in->count - 1 - i];
+    return LR_OK;
+}
+
+static lr_status test_null(const lr_invocation *in, lr_value *out)
+{
+    *out = lr_boolean((in->args[0].type == LR_NULL) == in->variant);
+    return LR_OK;
+}
+
+static lr_status replace_null(const lr_invocation *in, lr_value *out)
+{
+    *out = in->args[0];
+    if (out->type == LR_NULL)
+        *out = in->variant == WITH_EMPTY ? lr_string(LR_TEXT("")) : lr_int(0);
+    return LR_OK;
+}
+
+const lr_function lr_null_functions[] = {
+    { .name = "coalesce",
+      .params = "any? x...",
+      .doc = "The first argument that is not null, or null.",
+      .example = "coalesce(null, 'b', 'c')",
+      .result = "\"b\"",
+      .variant = FROM_THE_FIRST,
+      .run = coalesce },
+    { .name = "rcoalesce",
+      .params = "any? x...",
+      .doc = "The last argument that is not null, or null.",
+      .example = "rcoalesce('a', 'b', null)",
+      .result = "\"b\"",
+      .variant = FROM_THE_LAST,
+      .run = coalesce },
+    { .name = "IsNull",
+      .params = "any? x",
+      .gives = LR_A(BOOLEAN),
+      .doc = "Whether the value is null. JSON null is not.",
+      .example = "IsNull(null)",
+      .result = "true",
+      .variant = true,
+      .run = test_null },
+    { .name = "IsNotNull",
+      .params = "any? x",
+      .gives = LR_A(BOOLEAN),
+      .doc = "Whether the value is anything but null.",
+      .example = "IsNotNull('')",
+      .result = "true",
+      .variant = false,
+      .run = test_null },
+    { .name = "NullToEmpty",
+      .params = "any? x",
+      .doc = "The value, or an empty string in place of null.",
+      .example = "NullToEmpty(null)",
+      .result = "\"\"",
+      .variant = WITH_EMPTY,
+      .run = replace_null },
+    { .name = "NullToZero",
+      .params = "any? x",
+      .doc = "The value, or 0 in place of null.",
+      .example = "NullToZero(null)",
+      .result = "0",
+      .variant = WITH_ZERO,
+      .run = replace_null },
+    { .name = "NullToValue",
+      .params = "any? x, any? fallback",
+      .doc = "The value, or the fallback in place of null.",
+      .example = "NullToValue(null, 'none')",
+      .result = "\"none\"",
+      .variant = FROM_THE_FIRST,
+      .run = coalesce },
+    { 0 },
+};
