@@ -1,11 +1,12 @@
 #include "runtime/core/text/charset.h"
 
 #include "runtime/core/simd/kernels.h"
+#include "runtime/core/text/utf8.h"
 
 #include <unicode/ucnv.h>
 #include <unicode/ucnv_cb.h>
 
-enum { REPLACEMENT_CHARACTER = 0xFFFD };
+enum { LAST_CONTROL = 0x9F, REPLACEMENT_CHARACTER = 0xFFFD };
 
 /* ICU would write U+001A for some charsets. */
 static void replace_bad_bytes(const void *context, UConverterToUnicodeArgs *arguments,
@@ -41,8 +42,25 @@ static lr_status convert(lr_context *cx, UConverter *converter, lr_text bytes, l
     return U_FAILURE(error) ? LR_NOMEM : LR_OK;
 }
 
+/* ICU gives a control character for each byte that a Windows code page leaves undefined. */
+static lr_status replace_undefined(lr_context *cx, lr_text *text)
+{
+    lr_buffer replaced = lr_scratch(cx);
+    lr_buffer_reserve(&replaced, text->length);
+    for (size_t at = 0; at < text->length;) {
+        const uint32_t next = lr_utf8_next(*text, &at);
+        const bool undefined = next >= LR_ASCII_END && next <= LAST_CONTROL;
+        lr_buffer_code_point(&replaced, undefined ? REPLACEMENT_CHARACTER : next);
+    }
+    *text = lr_buffer_view(&replaced);
+    return lr_buffer_status(&replaced);
+}
+
 lr_status lr_charset_decode(lr_context *cx, const char *charset, lr_text bytes, lr_text *out)
 {
+    *out = bytes;
+    if (strcasecmp(charset, "UTF-8") == 0 && cx->kernels->is_utf8(bytes))
+        return LR_OK;
     UErrorCode error = U_ZERO_ERROR;
     UConverter *converter = charset[0] != '\0' ? ucnv_open(charset, &error) : NULL;
     if (error == U_MEMORY_ALLOCATION_ERROR)
@@ -52,11 +70,12 @@ lr_status lr_charset_decode(lr_context *cx, const char *charset, lr_text bytes, 
     ucnv_setToUCallBack(converter, replace_bad_bytes, NULL, NULL, NULL, &error);
     const lr_status status = convert(cx, converter, bytes, out);
     ucnv_close(converter);
-    return status;
+    const char *name = ucnv_getStandardName(charset, "IANA", &error);
+    const bool is_windows = name && lr_text_starts_with(lr_text_of(name), LR_TEXT("windows-125"));
+    return status == LR_OK && is_windows ? replace_undefined(cx, out) : status;
 }
 
 lr_status lr_utf8_decode(lr_context *cx, lr_text bytes, lr_text *out)
 {
-    *out = bytes;
-    return cx->kernels->is_utf8(bytes) ? LR_OK : lr_charset_decode(cx, "UTF-8", bytes, out);
+    return lr_charset_decode(cx, "UTF-8", bytes, out);
 }

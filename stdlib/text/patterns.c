@@ -1,0 +1,130 @@
+/* Directives that take a regular expression. */
+#include "runtime/core/number/print.h"
+#include "runtime/core/text/regex.h"
+#include "runtime/core/text/sed.h"
+#include "stdlib/text/common.h"
+
+enum { ARG_COLUMN, ARG_PATTERN, ARG_FIRST, ARG_SECOND };
+
+static lr_status prepare_script(lr_setup *setup)
+{
+    const lr_sed *sed = NULL;
+    const lr_text script = setup->args[ARG_PATTERN].text;
+    LR_TRY(
+        lr_blame(setup, ARG_PATTERN, lr_sed_compile(setup->cx, script, LR_SED_FOR_VALUES, &sed)));
+    setup->prepared = sed;
+    return LR_OK;
+}
+
+static lr_status run_find_and_replace(lr_call *call, lr_row *row)
+{
+    const lr_arg *columns = &call->args[ARG_COLUMN];
+    for (uint32_t i = 0; i < columns->count; i++) {
+        lr_value value;
+        lr_text edited;
+        LR_TRY(lr_row_get(call->cx, row, &columns->column[i], &value));
+        if (value.type != LR_STRING)
+            continue;
+        LR_TRY(lr_sed_apply(call->cx, call->prepared, lr_chars(value), &edited));
+        LR_TRY(lr_row_set(call->cx, row, &columns->column[i], lr_string(edited)));
+    }
+    return LR_OK;
+}
+
+static lr_status prepare_regex(lr_setup *setup)
+{
+    const lr_regex *regex = NULL;
+    const lr_text pattern = setup->args[ARG_PATTERN].text;
+    LR_TRY(lr_blame(setup, ARG_PATTERN, lr_regex_compile(setup->cx, pattern, 0, &regex)));
+    setup->prepared = regex;
+    return LR_OK;
+}
+
+static lr_status add_groups(lr_call *call, lr_row *row, const lr_search *search, uint32_t match)
+{
+    char suffix[2 * LR_NUMBER_SIZE];
+    char *group_at = lr_print_long(suffix, match);
+    *group_at++ = '_';
+    for (uint32_t group = 1; group <= lr_regex_group_count(search->regex); group++) {
+        const size_t length = (size_t)(lr_print_long(group_at, group) - suffix);
+        lr_text text;
+        const lr_value value = lr_search_group(search, group, &text) ? lr_string(text) : lr_null();
+        LR_TRY(lr_row_add_suffixed(call->cx, row, call->args[ARG_COLUMN].text,
+                                   (lr_text){ suffix, length }, value));
+    }
+    return LR_OK;
+}
+
+static lr_status run_extract_groups(lr_call *call, lr_row *row)
+{
+    lr_value value;
+    LR_TRY(lr_row_get(call->cx, row, call->args[ARG_COLUMN].column, &value));
+    if (value.type != LR_STRING)
+        return LR_OK;
+    lr_search search = { .regex = call->prepared, .text = lr_chars(value) };
+    for (uint32_t match = 1;; match++) {
+        LR_TRY(lr_search_next(call->cx, &search));
+        if (!search.found)
+            return LR_OK;
+        LR_TRY(add_groups(call, row, &search, match));
+    }
+}
+
+static lr_status run_split(lr_call *call, lr_row *row)
+{
+    lr_value first;
+    lr_value second = lr_null();
+    LR_TRY(lr_read_text(call, row, LR_STRING_OR_NULL, &first));
+    if (first.type == LR_STRING) {
+        lr_value pieces;
+        LR_TRY(lr_regex_split(call->cx, call->prepared, lr_chars(first), 2, &pieces));
+        if (pieces.length == 2 && pieces.items[0].length > 0) {
+            first = pieces.items[0];
+            second = pieces.items[1];
+        } else {
+            first = pieces.items[pieces.length - 1];
+        }
+    }
+    LR_TRY(lr_row_add(call->cx, row, call->args[ARG_FIRST].column, first));
+    return lr_row_add(call->cx, row, call->args[ARG_SECOND].column, second);
+}
+
+const lr_directive lr_pattern_directives[] = {
+    {
+        .name = "find-and-replace",
+        .doc = "Edit strings with a sed script: `s/regex/replacement/flags`, `y/abc/xyz/` or "
+               "`/regex/d`.",
+        .params = { { "columns", LR_ARG_COLUMNS, LR_BARE_WORD, .effects = LR_READS | LR_WRITES },
+                    { "script", LR_ARG_TEXT, LR_BARE_REST } },
+        .examples = { { "find-and-replace :phone 's/\\D//g'", "{\"phone\":\"(555) 0100\"}",
+                        "{\"phone\":\"5550100\"}" } },
+        .prepare = prepare_script,
+        .run = run_find_and_replace,
+    },
+    {
+        .name = "extract-regex-groups",
+        .doc = "Add a column `column_M_G` for group G of each match M of a regular expression.",
+        .params = { LR_BARE_COLUMN("column", .effects = LR_READS),
+                    { "regex", LR_ARG_TEXT, LR_BARE_WORD } },
+        .derives = (const lr_derived[]){ { "$0_*", LR_STRING_OR_NULL }, { 0 } },
+        .examples = { { "extract-regex-groups :size '(\\d+)x(\\d+)'", "{\"size\":\"4x12\"}",
+                        "{\"size\":\"4x12\",\"size_1_1\":\"4\",\"size_1_2\":\"12\"}" } },
+        .prepare = prepare_regex,
+        .run = run_extract_groups,
+    },
+    {
+        .name = "split",
+        .doc = "Add the texts before and after the first match of a regular expression.",
+        .params = { LR_BARE_COLUMN("source", .effects = LR_READS | LR_REQUIRES,
+                                   .accepts = LR_STRING_OR_NULL),
+                    { "regex", LR_ARG_TEXT, LR_BARE_WORD },
+                    LR_BARE_COLUMN("first", .effects = LR_APPENDS, .gives = LR_STRING_OR_NULL),
+                    LR_BARE_COLUMN("second", .effects = LR_APPENDS, .gives = LR_STRING_OR_NULL) },
+        .traits = LR_DEPRECATED,
+        .examples = { { "split :pair '=' :key :value", "{\"pair\":\"a=b=c\"}",
+                        "{\"pair\":\"a=b=c\",\"key\":\"a\",\"value\":\"b=c\"}" } },
+        .prepare = prepare_regex,
+        .run = run_split,
+    },
+    { 0 },
+};
