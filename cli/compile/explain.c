@@ -1,0 +1,92 @@
+#include "cli/compile/files.h"
+#include "cli/compile/load.h"
+#include "cli/compile/manual.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+enum { NUMBER_WIDTH = 4, INSTRUCTION_INDENT = 7, EXPRESSION_INDENT = 13 };
+
+static void put_source(const lr_step *step, lr_buffer *out)
+{
+    lr_buffer_printf(out, "%*" PRIu32 " | ", NUMBER_WIDTH, step->line);
+    for (size_t i = 0; i < step->source.length; i++) {
+        const char c = step->source.data[i];
+        if (c == '\n')
+            lr_buffer_printf(out, "\n%*s | ", NUMBER_WIDTH, "");
+        else if (c != '\r')
+            lr_buffer_put(out, (uint8_t)c < ' ' ? ' ' : c);
+    }
+    lr_buffer_put(out, '\n');
+}
+
+static lr_status list_instruction(const lr_program *program, uint32_t at, lr_buffer *out)
+{
+    const lr_instruction instruction = program->code.blocks[LR_RECORD_BLOCK].instructions[at];
+    const uint32_t count =
+        instruction.op == LR_OP_RESHAPE ? instruction.b : instruction.op != LR_OP_EMIT;
+    for (uint32_t i = 0; i < count; i++)
+        put_source(&program->steps[instruction.a + i], out);
+    LR_TRY(lr_disassemble_instruction(program, LR_RECORD_BLOCK, at, INSTRUCTION_INDENT, out));
+    for (uint32_t i = 0; i < count; i++) {
+        const lr_arg *args = program->steps[instruction.a + i].args;
+        for (size_t j = 0; j < LR_MOST_PARAMS; j++)
+            if (args[j].kind == LR_ARG_EXPRESSION)
+                LR_TRY(lr_disassemble_block(program, args[j].block, EXPRESSION_INDENT, out));
+    }
+    return LR_OK;
+}
+
+static lr_exit list_program(const lr_program *program)
+{
+    lr_buffer out = { 0 };
+    for (uint32_t at = 0; at < program->code.blocks[LR_RECORD_BLOCK].count && !out.failed; at++)
+        out.failed = list_instruction(program, at, &out) != LR_OK;
+    if (program->schema.length > 0)
+        lr_buffer_string(&out, "Rows are then fitted to the schema that the program holds.\n");
+    return lr_save_buffer("-", &out);
+}
+
+static bool looks_like_code(const char *word)
+{
+    const size_t length = strlen(lr_codes[0].name);
+    return (word[0] == 'L' || word[0] == 'l') && strlen(word) == length &&
+           strspn(word + 1, "0123456789") == length - 1 && access(word, F_OK) != 0;
+}
+
+static lr_exit explain_code(const lr_command_line *line, const char *name)
+{
+    const lr_code_info *code = lr_code_named(lr_text_of(name));
+    if (!code)
+        return lr_usage_error(line, "there is no code `%s`", name);
+    lr_page page = { 0 };
+    lr_describe_code(&page, code);
+    return lr_save_buffer("-", &page.text);
+}
+
+static lr_exit explain(const lr_command_line *line)
+{
+    if (looks_like_code(line->operands[0]))
+        return explain_code(line, line->operands[0]);
+    lr_loader loader;
+    lr_program *program = NULL;
+    lr_exit status = lr_loader_init(&loader, line);
+    loader.environment.only_checking = true;
+    if (status == LR_EXIT_DONE)
+        status = lr_load_program(&loader, line->operands[0], &program);
+    if (status == LR_EXIT_DONE)
+        status = list_program(program);
+    lr_program_free(program);
+    lr_loader_release(&loader);
+    return status;
+}
+
+const lr_command lr_explain_command = {
+    .name = "explain",
+    .operands = "PROGRAM|CODE",
+    .fewest_operands = 1,
+    .most_operands = 1,
+    .doc = "Show a program's bytecode beside its recipe, or what a code such as L0002 means.",
+    .options = (const lr_option *const[]){ lr_program_options, lr_limit_options, NULL },
+    .run = explain,
+};
