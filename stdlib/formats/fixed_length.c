@@ -100,7 +100,7 @@ static lr_status parse_fixed_length(lr_call *call, lr_row *row)
     if (length < layout->total_width)
         return lr_reject(call->cx, "`%.*s` has %zu characters, but the widths add up to %zu",
                          LR_SHOW(rest), length, layout->total_width);
-    for (size_t runs = length / layout->total_width; runs > 1; runs--) {
+    for (size_t left = length; left >= 2 * layout->total_width; left -= layout->total_width) {
         lr_row copy;
         LR_TRY(lr_row_copy(call->cx, row, &copy));
         LR_TRY(add_fields(call, &copy, &rest, is_ascii));

@@ -4,12 +4,15 @@
 #include "runtime/core/text/utf8.h"
 #include "stdlib/paths/steps.h"
 
+/* Each may scan the whole depth of a document again, on the same stack. */
+enum { MOST_NESTED_FILTERS = 4 };
+
 typedef struct path_parser {
     lr_context *cx;
     lr_text text;
     size_t at;
     uint64_t depth; /* of the recursion that walking to this point takes */
-    bool is_in_filter;
+    uint32_t open_filters;
 } path_parser;
 
 static const struct {
@@ -239,10 +242,10 @@ static lr_status parse_filter(path_parser *parser, lr_step *step)
     skip_spaces(parser);
     if (peek(parser) != '(')
         return expected(parser, "`(`");
-    const bool was_in_filter = parser->is_in_filter;
-    parser->is_in_filter = true;
+    if (++parser->open_filters > MOST_NESTED_FILTERS)
+        return lr_reject(parser->cx, "filters nest at most %d deep", MOST_NESTED_FILTERS);
     LR_TRY(parse_primary(parser, test));
-    parser->is_in_filter = was_in_filter;
+    parser->open_filters--;
     return LR_OK;
 }
 
@@ -335,7 +338,7 @@ static lr_status parse_step(path_parser *parser, lr_step *step)
         step->kind = LR_STEP_EVERY;
         return LR_OK;
     }
-    const lr_text name = take_while(parser, parser->is_in_filter ? " .[()]=!<>&|" : " .[(", false);
+    const lr_text name = take_while(parser, parser->open_filters ? " .[()]=!<>&|" : " .[(", false);
     if (name.length == 0)
         return expected(parser, "a name");
     if (!take_here(parser, "()"))
@@ -367,7 +370,9 @@ static lr_status parse_steps(path_parser *parser, lr_path *path, bool starts_wit
         if (!step)
             return LR_NOMEM;
         LR_TRY(descend(parser));
-        step->scans = take_here(parser, ".") && take_here(parser, ".");
+        step->scans = take_here(parser, "..");
+        if (!step->scans)
+            (void)take_here(parser, ".");
         LR_TRY(parse_step(parser, step));
         *link = step;
         link = &step->next;

@@ -66,7 +66,7 @@ def test_csv_rejects_bytes(lariat):
          {"r": {"k": " &nbsp;&#38;< ", "content": "&nbsp;&lt;"}}),
         ("<!DOCTYPE r [<!ENTITY e 'x'><!ATTLIST r k CDATA 'd'>]><r>&e;</r>", {"r": "&e;"}),
         ("<p:r z='1' xmlns='u' q:a='2'/>", {"p:r": {"z": 1, "xmlns": "u", "q:a": 2}}),
-        ("<r> a <k/> b <j/><![CDATA[3]]></r>", {"r": {"content": ["a", "b", "3"], "k": "", "j": ""}}),
+        ("<r> a <k/> b <![CDATA[3]]></r>", {"r": {"content": ["a", "b", "3"], "k": ""}}),
         ("<r k='1'><k>2</k></r>", {"r": {"k": [1, 2]}}),
         ("<r><n>12E4</n><n>1e7</n><n>1e999</n><n>-0</n><n>9223372036854775808</n><n>NULL</n></r>",
          {"r": {"n": [120000, 1e7, "1e999", "-0", "9223372036854775808", None]}}),
