@@ -10,7 +10,7 @@
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
 /* Flex cannot report a failed allocation. It scans in place and makes only three small ones, so
- * their room is set aside beforehand. */
+ * their room is set aside beforehand. A rule with trailing context would need a large one. */
 enum { FLEX_WORDS = 128 };
 
 struct lr_lexer {
@@ -61,6 +61,7 @@ DOUBLE     \"([^"\\\n]|\\.)*\\?\"
 
 <EXPRESSION>{
     ("#"|"--"{BLANK}).*                    return LR_LEXEME_COMMENT;
+    \n{BLANK}*"--".*                       return LR_LEXEME_COMMENT;
     `([^`\\\n]|\\.)*`                      return LR_LEXEME_TEXT;
     ([A-Za-z_][A-Za-z0-9_]*"-"[0-9]+|"-0")"."[0-9]+ return LR_LEXEME_SIGNED_FRACTION;
     [A-Za-z0-9_]+                          return LR_LEXEME_WORD;
@@ -73,7 +74,7 @@ DOUBLE     \"([^"\\\n]|\\.)*\\?\"
 
 <BARE_COLUMN>{
     {NAME}                                 return LR_LEXEME_COLUMN;
-    ","+/{BLANK}*[;\n]                     return LR_LEXEME_TRAILING_COMMAS;
+    ","+{BLANK}*[;\n]                      { yyless(yyleng - 1); return LR_LEXEME_TRAILING_COMMAS; }
 }
 
 <ARGUMENT,BARE_COLUMN>{

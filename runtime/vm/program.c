@@ -24,33 +24,40 @@ void lr_program_free(lr_program *program)
     free(program);
 }
 
-static bool is_named(const lr_column *column, const char *name)
+static bool is_source(const lr_step *step, size_t argument)
 {
-    return lr_text_is_word(column->text, name);
+    const lr_argument_kind kind = step->args[argument].kind;
+    return (kind == LR_ARG_COLUMN || kind == LR_ARG_COLUMNS) &&
+           (step->directive->params[argument].effects & (LR_READS | LR_REQUIRES));
 }
 
 static bool starts_from(const lr_step *step, const char *name)
 {
-    const lr_arg *first = &step->args[0];
-    return (first->kind == LR_ARG_COLUMN || first->kind == LR_ARG_COLUMNS) &&
-           (step->directive->params[0].effects & (LR_READS | LR_REMOVES | LR_REQUIRES)) &&
-           is_named(first->column, name);
+    return is_source(step, 0) && lr_text_is_word(step->args[0].column->text, name);
 }
 
-/* Whether the step would be pointless on a record that is only `body`, going by the columns that
- * it reads or renames. */
-static bool needs_other_columns(const lr_step *step)
+static bool loads_other_than_body(const lr_code *code, uint32_t block)
+{
+    for (uint32_t at = 0; at < code->blocks[block].count; at++) {
+        const lr_instruction instruction = code->blocks[block].instructions[at];
+        if (instruction.op == LR_OP_LOAD && !lr_text_is_word(code->names[instruction.a], "body"))
+            return true;
+    }
+    return false;
+}
+
+/* Dropping another column does not count: recipes often drop a file source's `offset` first. */
+static bool reads_other_than_body(const lr_code *code, const lr_step *step)
 {
     for (size_t i = 0; i < LR_MOST_PARAMS; i++) {
         const lr_arg *arg = &step->args[i];
-        const uint32_t effects = step->directive->params[i].effects;
-        if (arg->kind != LR_ARG_COLUMN && arg->kind != LR_ARG_COLUMNS)
+        if (arg->kind == LR_ARG_EXPRESSION && loads_other_than_body(code, arg->block))
+            return true;
+        if (!is_source(step, i))
             continue;
-        for (uint32_t j = 0; j < arg->count; j++) {
-            const bool is_source = effects & (LR_READS | LR_REMOVES | LR_REQUIRES);
-            if (is_source && !is_named(&arg->column[j], "body"))
+        for (uint32_t j = 0; j < arg->count; j++)
+            if (!lr_text_is_word(arg->column[j].text, "body"))
                 return true;
-        }
     }
     return false;
 }
@@ -64,7 +71,7 @@ lr_appetite lr_program_appetite(const lr_program *program)
         const uint32_t traits = step->directive->traits;
         if ((traits & (LR_PARSES_TEXT | LR_PARSES_BYTES)) && starts_from(step, "body"))
             return traits & LR_PARSES_TEXT ? LR_WANTS_LINES : LR_WANTS_BLOB;
-        if (needs_other_columns(step))
+        if (reads_other_than_body(&program->code, step))
             break;
     }
     return LR_WANTS_COLUMNS;
