@@ -192,8 +192,9 @@ static int read_bare_argument(lr_reading *reader, lr_term *term)
     const bool wants_column = slot->kind == LR_ARG_COLUMN || slot->kind == LR_ARG_COLUMNS;
     const int token =
         read_lexeme(reader, wants_column ? LR_EXPECT_BARE_COLUMN : LR_EXPECT_ARGUMENT, term);
-    const bool list_goes_on =
-        lr_reading_char(reader, lr_reading_past_blanks(reader, reader->at)) == ',';
+    const bool is_list = slot->kind == LR_ARG_COLUMNS || slot->kind == LR_ARG_NUMBERS ||
+                         slot->kind == LR_ARG_RANGES;
+    const bool list_goes_on = is_list && lr_reading_char(reader, lr_reading_past_blanks(reader, reader->at)) == ',';
     if ((token == LR_TOKEN_LITERAL || token == LR_TOKEN_WORD) && !list_goes_on)
         reader->slot++;
     return token;
