@@ -77,6 +77,12 @@ static bool take_if_longer(lr_text text, const char *name, size_t *longest)
     return true;
 }
 
+static bool has_more_words(lr_text rest)
+{
+    (void)lr_scan_char(&rest, ' ');
+    return rest.length > 0 && lr_is_ascii_letter(rest.data[0]);
+}
+
 const lr_zone_name *lr_scan_zone_name(lr_text *rest, bool *is_ambiguous)
 {
     const lr_zone_name *found = NULL;
@@ -86,8 +92,7 @@ const lr_zone_name *lr_scan_zone_name(lr_text *rest, bool *is_ambiguous)
         if (take_if_longer(*rest, name->brief, &longest)) {
             found = name;
             *is_ambiguous = name->is_ambiguous;
-            /* No longer name can match once the word has ended. */
-            if (longest == rest->length || !lr_is_ascii_letter(rest->data[longest]))
+            if (!has_more_words(lr_text_slice(*rest, longest, rest->length)))
                 break;
         }
         if (take_if_longer(*rest, name->full, &longest) ||
