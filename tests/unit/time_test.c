@@ -20,7 +20,8 @@ static const lr_date_pattern *compiled(const char *text, lr_date_language langua
 static const char *iso(lr_value value)
 {
     char text[LR_ISO_TIME_SIZE];
-    return lr_arena_copy(&cx->arena, (lr_text){ text, (size_t)(lr_print_iso_time(text, value) - text) });
+    return lr_arena_copy(&cx->arena,
+                         (lr_text){ text, (size_t)(lr_print_iso_time(text, value) - text) });
 }
 
 static lr_text formatted(const lr_date_pattern *pattern, lr_value value)
@@ -33,8 +34,9 @@ static lr_text formatted(const lr_date_pattern *pattern, lr_value value)
 static const char *parsed(const lr_date_pattern *pattern, lr_date_language language, lr_text text)
 {
     lr_value value;
-    const lr_status status = language == LR_DATE_LENIENT ? lr_date_parse_lenient(cx, pattern, text, &value)
-                                                         : lr_date_parse_strict(cx, pattern, text, &value);
+    const lr_status status = language == LR_DATE_LENIENT
+                                 ? lr_date_parse_lenient(cx, pattern, text, &value)
+                                 : lr_date_parse_strict(cx, pattern, text, &value);
     return status == LR_OK ? iso(value) : "rejected";
 }
 
@@ -87,23 +89,35 @@ START_TEST(iso_text_and_epoch_counts_read_back)
     for (int round = 0; round < ROUNDS; round++) {
         const int64_t reach = round % 2 ? 3000 : LR_LAST_YEAR;
         const uint32_t nanos = random_below(&seed, LR_NANOS_PER_SECOND);
-        const lr_value moment = lr_timestamp(random_seconds(&seed, -reach, reach), round % 3 ? nanos : 0);
-        const lr_value values[] = { moment, lr_datetime(moment.integer, nanos), lr_date(lr_temporal_days(moment)),
+        const lr_value moment =
+            lr_timestamp(random_seconds(&seed, -reach, reach), round % 3 ? nanos : 0);
+        const lr_value values[] = { moment, lr_datetime(moment.integer, nanos),
+                                    lr_date(lr_temporal_days(moment)),
                                     lr_time((int64_t)(random_bits(&seed) % LR_NANOS_PER_DAY)) };
         const lr_value value = values[random_below(&seed, LR_COUNT(values))];
         lr_value back;
-        expect(lr_parse_iso_time(lr_text_of(iso(value)), value.type, &back) && lr_temporal_compare(value, back) == 0, "%s", iso(value));
+        expect(lr_parse_iso_time(lr_text_of(iso(value)), value.type, &back) &&
+                   lr_temporal_compare(value, back) == 0,
+               "%s", iso(value));
         const int64_t micros = round == 0 ? INT64_MIN : (int64_t)random_bits(&seed);
         int64_t count;
-        expect(lr_temporal_to_epoch(lr_timestamp_from_epoch(micros, LR_MICROS_PER_SECOND), LR_MICROS_PER_SECOND, &count) && count == micros,
+        expect(lr_temporal_to_epoch(lr_timestamp_from_epoch(micros, LR_MICROS_PER_SECOND),
+                                    LR_MICROS_PER_SECOND, &count) &&
+                   count == micros,
                "%" PRId64, micros);
     }
 }
 END_TEST
 
 static const char *const fixed_layouts[] = {
-    "yyyy-MM-dd HH:mm:ss", "EEE MMM dd HH:mm:ss Z yyyy", "yyyyMMddHHmmssSSS", "dd/MMM/yyyy:HH:mm Z",
-    "ddMMMyyyy HH", "MM/dd/yyyy HH:mm:ssXX", "yyyy-MM-dd'T'HH:mm:ss.SSSSSSXXX", "yyyy'年'MM'月'dd'日' HH",
+    "yyyy-MM-dd HH:mm:ss",
+    "EEE MMM dd HH:mm:ss Z yyyy",
+    "yyyyMMddHHmmssSSS",
+    "dd/MMM/yyyy:HH:mm Z",
+    "ddMMMyyyy HH",
+    "MM/dd/yyyy HH:mm:ssXX",
+    "yyyy-MM-dd'T'HH:mm:ss.SSSSSSXXX",
+    "yyyy'年'MM'月'dd'日' HH",
 };
 
 static lr_text damaged(uint64_t *seed, lr_text text)
@@ -142,7 +156,10 @@ END_TEST
 START_TEST(formatted_values_read_back)
 {
     static const char *const patterns[] = {
-        "EEEE, MMMM d, y G h:m:s a", "yyyy DDD kk mm ss", "YYYY ww EEE K a m s", "d/M/yyyy H:mm:ss zzzz",
+        "EEEE, MMMM d, y G h:m:s a",
+        "yyyy DDD kk mm ss",
+        "YYYY ww EEE K a m s",
+        "d/M/yyyy H:mm:ss zzzz",
     };
     uint64_t seed = 4;
     for (size_t i = 0; i < LR_COUNT(patterns); i++) {
@@ -151,8 +168,11 @@ START_TEST(formatted_values_read_back)
         for (int round = 0; round < ROUNDS / 4; round++) {
             const lr_value value = lr_timestamp(random_seconds(&seed, 100, 9998), 0);
             const lr_text text = formatted(strict, value);
-            expect(strcmp(parsed(lenient, LR_DATE_LENIENT, text), iso(value)) == 0, "lenient %.*s", LR_SHOW(text));
-            expect(strcmp(parsed(strict, LR_DATE_STRICT, text), iso(lr_datetime(value.integer, 0))) == 0, "strict %.*s", LR_SHOW(text));
+            expect(strcmp(parsed(lenient, LR_DATE_LENIENT, text), iso(value)) == 0, "lenient %.*s",
+                   LR_SHOW(text));
+            expect(strcmp(parsed(strict, LR_DATE_STRICT, text),
+                          iso(lr_datetime(value.integer, 0))) == 0,
+                   "strict %.*s", LR_SHOW(text));
         }
     }
 }
@@ -223,8 +243,10 @@ START_TEST(two_digit_years_fall_in_the_century)
 {
     lr_date_pattern pattern = *compiled("yy-MM-dd", LR_DATE_LENIENT);
     pattern.century_start = lr_days_from_civil(1946, 6, 15) * LR_SECONDS_PER_DAY;
-    ck_assert_str_eq(parsed(&pattern, LR_DATE_LENIENT, LR_TEXT("46-06-16")), "1946-06-16T00:00:00Z");
-    ck_assert_str_eq(parsed(&pattern, LR_DATE_LENIENT, LR_TEXT("46-06-14")), "2046-06-14T00:00:00Z");
+    ck_assert_str_eq(parsed(&pattern, LR_DATE_LENIENT, LR_TEXT("46-06-16")),
+                     "1946-06-16T00:00:00Z");
+    ck_assert_str_eq(parsed(&pattern, LR_DATE_LENIENT, LR_TEXT("46-06-14")),
+                     "2046-06-14T00:00:00Z");
     ck_assert_str_eq(parsed(&pattern, LR_DATE_LENIENT, LR_TEXT("7-01-01")), "0007-01-01T00:00:00Z");
 }
 END_TEST
@@ -249,6 +271,7 @@ START_TEST(strict_rules)
         { "yyyy-MM-dd HH z", "2021-03-05 10 CEST", "2021-03-05T10:00:00" },
         { "yyyy-MM-dd HH z", "2021-03-05 10 UTC+02:00", "2021-03-05T10:00:00" },
         { "yyyy-MM-dd HH z", "2021-03-05 10 Nowhere", "rejected" },
+        { "yyyy-MM-dd HH Z", "2021-03-05 10 +2200", "rejected" },
         { "yyyy-MM-dd HH O", "2021-03-05 10 GMT-4", "2021-03-05T10:00:00" },
     };
     expect_readings(readings, LR_COUNT(readings), LR_DATE_STRICT);
@@ -257,15 +280,21 @@ END_TEST
 
 START_TEST(bad_patterns_are_refused)
 {
-    static const char *const strict[] = { "ddd", "HHH", "aa", "cc", "OO", "V", "{", "#", "]", "'T", "p-", "T" };
+    static const char *const strict[] = { "ddd", "HHH", "aa", "cc", "OO", "V",
+                                          "{",   "#",   "]",  "'T", "p-", "T" };
     static const char *const lenient[] = { "XXXX", "T", "Q", "'" };
     const lr_date_pattern *pattern;
     for (size_t i = 0; i < LR_COUNT(strict); i++)
-        ck_assert_int_eq(lr_date_pattern_compile(cx, lr_text_of(strict[i]), LR_DATE_STRICT, &pattern), LR_REJECT);
+        ck_assert_int_eq(
+            lr_date_pattern_compile(cx, lr_text_of(strict[i]), LR_DATE_STRICT, &pattern),
+            LR_REJECT);
     for (size_t i = 0; i < LR_COUNT(lenient); i++)
-        ck_assert_int_eq(lr_date_pattern_compile(cx, lr_text_of(lenient[i]), LR_DATE_LENIENT, &pattern), LR_REJECT);
+        ck_assert_int_eq(
+            lr_date_pattern_compile(cx, lr_text_of(lenient[i]), LR_DATE_LENIENT, &pattern),
+            LR_REJECT);
     cx->limits.depth = 2;
-    ck_assert_int_eq(lr_date_pattern_compile(cx, LR_TEXT("[[[H]]]"), LR_DATE_STRICT, &pattern), LR_REJECT);
+    ck_assert_int_eq(lr_date_pattern_compile(cx, LR_TEXT("[[[H]]]"), LR_DATE_STRICT, &pattern),
+                     LR_REJECT);
 }
 END_TEST
 
@@ -273,9 +302,11 @@ START_TEST(every_letter_formats)
 {
     static const reading writings[] = {
         { "YYYY w W e eee c QQ QQQQ GGGG", "UTC", "2022 1 5 6 Fri 6 04 4th quarter Anno Domini" },
-        { "MMMMM EEEEE S SSSSSS n A N pppH", "UTC", "D F 1 120000 120000000 50829120 50829120000000  14" },
+        { "MMMMM EEEEE S SSSSSS n A N pppH", "UTC",
+          "D F 1 120000 120000000 50829120 50829120000000  14" },
         { "X x xx ZZZZ ZZZZZ O zzzz", "UTC", "Z +00 +0000 GMT Z GMT Coordinated Universal Time" },
-        { "X XXX O OOOO z zzzz", "America/Halifax", "-04 -04:00 GMT-4 GMT-04:00 AST Atlantic Standard Time" },
+        { "X XXX O OOOO z zzzz", "America/Halifax",
+          "-04 -04:00 GMT-4 GMT-04:00 AST Atlantic Standard Time" },
         { "z VV", "Europe/Oslo", "CET Europe/Oslo" },
         { "z VV", "Australia/Sydney", "AEDT Australia/Sydney" },
         { "z VV", "US/Pacific", "PST US/Pacific" },
@@ -284,8 +315,11 @@ START_TEST(every_letter_formats)
         { "z VV", "UTC+2", "UTC+02:00 UTC+02:00" },
     };
     for (const reading *w = writings; w < writings + LR_COUNT(writings); w++)
-        expect_text(formatted(compiled(w->pattern, LR_DATE_STRICT), in_zone(w->text, "2021-12-31T14:07:09.12")), w->result);
-    expect_text(formatted(compiled("HH[ XXX][:mm[ z]]", LR_DATE_STRICT), lr_datetime(0, 0)), "00:00");
+        expect_text(formatted(compiled(w->pattern, LR_DATE_STRICT),
+                              in_zone(w->text, "2021-12-31T14:07:09.12")),
+                    w->result);
+    expect_text(formatted(compiled("HH[ XXX][:mm[ z]]", LR_DATE_STRICT), lr_datetime(0, 0)),
+                "00:00");
 }
 END_TEST
 
@@ -296,8 +330,10 @@ START_TEST(zones_settle_gaps_and_overlaps)
     ck_assert_str_eq(iso(in_zone("Europe/Oslo", "2021-10-31T02:59")), "2021-10-31T02:59:00+02:00");
     ck_assert_str_eq(iso(in_zone("Europe/Oslo", "2021-10-31T03:00")), "2021-10-31T03:00:00+01:00");
     ck_assert_str_eq(iso(in_zone("Pacific/Apia", "2011-12-30T12:00")), "2011-12-31T12:00:00+14:00");
-    ck_assert_str_eq(iso(in_zone("America/Chicago", "1800-01-01T00:00")), "1800-01-01T00:00:00-05:50:36");
-    ck_assert_str_eq(iso(in_zone("EST5EDT", "+900000000-07-01T00:00")), "+900000000-07-01T00:00:00-04:00");
+    ck_assert_str_eq(iso(in_zone("America/Chicago", "1800-01-01T00:00")),
+                     "1800-01-01T00:00:00-05:50:36");
+    ck_assert_str_eq(iso(in_zone("EST5EDT", "+900000000-07-01T00:00")),
+                     "+900000000-07-01T00:00:00-04:00");
     static const char *const unknown[] = { "EST", "PST", "europe/oslo", "utc", "+19", "GMT+", "" };
     lr_zone zone;
     for (size_t i = 0; i < LR_COUNT(unknown); i++)
@@ -307,21 +343,26 @@ END_TEST
 
 START_TEST(values_have_javas_text)
 {
-    const lr_value values[] = { in_zone("UTC", "2023-07-04T09:05"), in_zone("Asia/Tokyo", "2023-07-04T09:05:00.12"),
-                                in_zone("Z", "2023-07-04T09:05:01"), lr_time(1000), lr_instant(0, 0) };
+    const lr_value values[] = { in_zone("UTC", "2023-07-04T09:05"),
+                                in_zone("Asia/Tokyo", "2023-07-04T09:05:00.12"),
+                                in_zone("Z", "2023-07-04T09:05:01"), lr_time(1000),
+                                lr_instant(0, 0) };
     lr_buffer text = lr_scratch(cx);
     for (size_t i = 0; i < LR_COUNT(values); i++) {
         lr_temporal_write_text(values[i], &text);
         lr_buffer_put(&text, ' ');
     }
-    expect_text(lr_buffer_view(&text), "2023-07-04T09:05Z[UTC] 2023-07-04T09:05:00.120+09:00[Asia/Tokyo] "
-                                       "2023-07-04T09:05:01Z 00:00:00.000001 1970-01-01T00:00:00Z ");
+    expect_text(lr_buffer_view(&text),
+                "2023-07-04T09:05Z[UTC] 2023-07-04T09:05:00.120+09:00[Asia/Tokyo] "
+                "2023-07-04T09:05:01Z 00:00:00.000001 1970-01-01T00:00:00Z ");
 }
 END_TEST
 
 START_TEST(names_do_not_look_like_dates)
 {
-    static const char *const dates[] = { "2020-01-02", "1/2/20", "Jan 2, 2020", "10:30", "2:07:09 PM CET", "2020-01-02T10:30:00Z", "31.12.2020" };
+    static const char *const dates[] = { "2020-01-02", "1/2/20",         "Jan 2, 2020",
+                                         "10:30",      "2:07:09 PM CET", "2020-01-02T10:30:00Z",
+                                         "31.12.2020" };
     static const char *const names[] = { "May", "Jan 2020", "2020-13-01", "24:10", "q1/2020", "" };
     for (size_t i = 0; i < LR_COUNT(dates); i++)
         expect(lr_looks_like_date_or_time(lr_text_of(dates[i])), "%s", dates[i]);

@@ -3,7 +3,15 @@
 #include "runtime/core/time/scan.h"
 #include "runtime/core/time/temporal.h"
 
-enum { WORD = sizeof(uint64_t), MOST_BYTES = 64, ABSENT = UINT8_MAX, NAME_SLOTS = 16 };
+enum { WORD = sizeof(uint64_t), MOST_BYTES = 64, ABSENT = UINT8_MAX };
+
+/* A table of short names. The factor gives each month, and each weekday, a slot of its own. */
+enum { NAME_SLOT_BITS = 4, NAME_HASH_FACTOR = 42609 };
+
+typedef struct name_table {
+    uint32_t keys[1 << NAME_SLOT_BITS];
+    uint8_t numbers[1 << NAME_SLOT_BITS];
+} name_table;
 
 typedef enum part {
     YEAR,
@@ -28,8 +36,8 @@ struct lr_date_plan {
     uint8_t model[MOST_BYTES];
     uint8_t checked[MOST_BYTES];
     uint8_t slack[MOST_BYTES];
-    uint32_t month_keys[NAME_SLOTS];
-    uint32_t weekday_keys[NAME_SLOTS];
+    name_table months;
+    name_table weekdays;
     uint8_t at[PART_COUNT];
     uint8_t fraction_digits;
     uint8_t offset_minutes_at;
@@ -146,11 +154,24 @@ static bool is_complete(const lr_date_plan *plan)
            has(plan, DAY) && (has(plan, HOUR) || !plan->is_strict);
 }
 
-/* Never zero, which marks an unused slot. */
 static uint32_t name_key(const char *name)
 {
     const uint8_t *bytes = (const uint8_t *)name;
-    return bytes[0] | (uint32_t)bytes[1] << 8 | (uint32_t)bytes[2] << 16 | UINT32_C(1) << 24;
+    return bytes[0] | (uint32_t)bytes[1] << 8 | (uint32_t)bytes[2] << 16;
+}
+
+static uint32_t name_slot(uint32_t key)
+{
+    return key * NAME_HASH_FACTOR >> (32 - NAME_SLOT_BITS);
+}
+
+static void fill_names(name_table *table, const lr_text *names, uint32_t last)
+{
+    for (uint32_t number = 1; number <= last; number++) {
+        const uint32_t key = name_key(names[number].data);
+        table->keys[name_slot(key)] = key;
+        table->numbers[name_slot(key)] = (uint8_t)number;
+    }
 }
 
 static bool lay_out(lr_date_plan *plan, const lr_date_pattern *pattern, bool as_zulu)
@@ -162,10 +183,8 @@ static bool lay_out(lr_date_plan *plan, const lr_date_pattern *pattern, bool as_
             (i + 1 < pattern->count && may_run_into(item, item + 1)))
             return false;
     }
-    for (size_t month = 1; month <= LR_MONTHS_PER_YEAR; month++)
-        plan->month_keys[month] = name_key(lr_month_names[month].data);
-    for (size_t weekday = LR_MONDAY; weekday <= LR_SUNDAY; weekday++)
-        plan->weekday_keys[weekday] = name_key(lr_weekday_names[weekday].data);
+    fill_names(&plan->months, lr_month_names, LR_MONTHS_PER_YEAR);
+    fill_names(&plan->weekdays, lr_weekday_names, LR_DAYS_PER_WEEK);
     return is_complete(plan);
 }
 
@@ -210,14 +229,11 @@ static LR_ALWAYS_INLINE int32_t pair_or_zero(const lr_date_plan *plan, const cha
     return has(plan, which) ? pair(text + plan->at[which]) : 0;
 }
 
-/* Zero if it is no name. Without a branch, which would go wrong as often as the month changes. */
-static LR_ALWAYS_INLINE int32_t index_of_name(const uint32_t *keys, const char *name)
+/* Zero if it is no name. */
+static LR_ALWAYS_INLINE int32_t number_of_name(const name_table *table, const char *name)
 {
     const uint32_t key = name_key(name);
-    int32_t index = 0;
-    for (int32_t i = 0; i < NAME_SLOTS; i++)
-        index |= -(int32_t)(keys[i] == key) & i;
-    return index;
+    return table->keys[name_slot(key)] == key ? table->numbers[name_slot(key)] : 0;
 }
 
 static LR_ALWAYS_INLINE bool read_days(const lr_date_plan *plan, const char *text, int64_t *days)
@@ -226,7 +242,7 @@ static LR_ALWAYS_INLINE bool read_days(const lr_date_plan *plan, const char *tex
     const int32_t year = pair(year_digits) * LR_YEARS_PER_CENTURY + pair(year_digits + 2);
     const int32_t month = has(plan, MONTH)
                               ? pair(text + plan->at[MONTH])
-                              : index_of_name(plan->month_keys, text + plan->at[MONTH_NAME]);
+                              : number_of_name(&plan->months, text + plan->at[MONTH_NAME]);
     const int32_t day = pair(text + plan->at[DAY]);
     const int32_t days_in_any_month = 28;
     if (year < 1 || month < 1 || month > LR_MONTHS_PER_YEAR || day < 1 ||
@@ -235,7 +251,7 @@ static LR_ALWAYS_INLINE bool read_days(const lr_date_plan *plan, const char *tex
     *days = lr_days_from_civil(year, month, day);
     if (!has(plan, WEEKDAY_NAME))
         return true;
-    const int32_t weekday = index_of_name(plan->weekday_keys, text + plan->at[WEEKDAY_NAME]);
+    const int32_t weekday = number_of_name(&plan->weekdays, text + plan->at[WEEKDAY_NAME]);
     return plan->is_strict ? weekday == lr_weekday(*days) : weekday != 0;
 }
 
@@ -246,7 +262,8 @@ static LR_ALWAYS_INLINE bool read_offset(const lr_date_plan *plan, const char *t
     const int32_t hours = pair(text + plan->at[OFFSET] + 1);
     const int32_t minutes = pair(text + plan->offset_minutes_at);
     *offset = lr_seconds_from(0, hours, minutes, 0) * (sign == '-' ? -1 : 1);
-    return (sign == '+' || sign == '-') && lr_clock_exists(hours, minutes, 0);
+    return (sign == '+' || sign == '-') && minutes < LR_MINUTES_PER_HOUR &&
+           hours < LR_MOST_OFFSET / LR_SECONDS_PER_HOUR;
 }
 
 bool lr_date_plan_read(const lr_date_plan *plan, lr_text text, lr_value *out)

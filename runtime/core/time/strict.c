@@ -5,6 +5,8 @@
 #include "runtime/core/time/scan.h"
 #include "runtime/core/time/zone_names.h"
 
+#include <stdlib.h>
+
 enum { TWO_DIGIT_YEAR_BASE = 2000 };
 
 typedef struct reader {
@@ -104,7 +106,7 @@ static bool skip_zone(lr_text *rest, const lr_date_item *item)
     int32_t offset;
     const uint32_t forms = lr_date_item_offset_forms(item);
     if (!lr_date_item_follows_gmt(item))
-        return lr_scan_offset(rest, forms, &offset);
+        return lr_scan_offset(rest, forms, &offset) && abs(offset) <= LR_MOST_OFFSET;
     if (!lr_scan_literal(rest, LR_TEXT("GMT")))
         return false;
     (void)lr_scan_offset(rest, forms, &offset);
