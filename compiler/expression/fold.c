@@ -74,7 +74,8 @@ __attribute__((noinline)) static void replace_with_value(lr_emitter *e, lr_node 
 static void fold(lr_emitter *e, lr_node *node)
 {
     bool is_constant = node->count <= MOST_ARGUMENTS;
-    for (uint32_t i = 0; i < node->count; i++) {
+    /* The target of an assignment is a place, not a value. */
+    for (uint32_t i = node->kind == LR_NODE_ASSIGN; i < node->count; i++) {
         fold(e, node->children[i]);
         is_constant &= node->children[i]->kind == LR_NODE_LITERAL;
     }

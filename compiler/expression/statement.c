@@ -1,6 +1,16 @@
 /* Statements, assignments and functions. */
 #include "compiler/expression/emitter.h"
 
+enum { SOURCE_BYTES_PER_STEP = 256 };
+
+/* Goes by the source, not the code, so that optimising does not change the cost. */
+static void emit_cost(lr_emitter *e, const lr_node *repeated)
+{
+    const uint32_t steps = (repeated->span.end - repeated->span.start) / SOURCE_BYTES_PER_STEP;
+    if (steps > 0)
+        lr_emit_op(e, LR_OP_SPEND, steps, 0);
+}
+
 /* The locals of a function start as a copy of those around it. `itself` is 1 + the slot that is
  * about to hold the function, so that it can call itself; or 0. */
 static void emit_function(lr_emitter *e, const lr_node *node, uint32_t itself)
@@ -13,6 +23,7 @@ static void emit_function(lr_emitter *e, const lr_node *node, uint32_t itself)
     const uint32_t parameters = node->count - 1;
     for (uint32_t i = 0; i < parameters; i++)
         (void)lr_add_local(e, lr_symbol_of(e, node->children[i]->name), node->children[i]->span);
+    emit_cost(e, node);
     lr_emit_body(e, node->children[parameters]);
     lr_block *written = &e->compiler->code->blocks[block];
     written->owner = e->expression;
@@ -140,6 +151,7 @@ static void emit_while(lr_emitter *e, const lr_node *node)
 {
     lr_emit_constant(e, lr_null());
     lr_loop loop = { .start = lr_next_place(e) };
+    emit_cost(e, node);
     lr_emit_condition(e, node->children[0]);
     lr_emit_jump(e, LR_OP_UNLESS, 0, &loop.breaks);
     emit_turns(e, node->children[1], &loop);
@@ -159,6 +171,7 @@ static void emit_for(lr_emitter *e, const lr_node *node)
     lr_emit_constant(e, lr_null());
 
     lr_loop loop = { .start = lr_next_place(e) };
+    emit_cost(e, node);
     lr_emit_jump(e, LR_OP_NEXT, cursor, &loop.breaks);
     lr_emit_op(e, LR_OP_GET, cursor + LR_CURSOR_ITEM, 0);
     declare(e, node->children[0]);

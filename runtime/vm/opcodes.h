@@ -21,6 +21,7 @@ typedef enum lr_operand_kind {
     LR_OPERAND_SHORTCUT,  /* the same, and nothing is popped if the jump is taken */
     LR_OPERAND_CURSOR,    /* the same as AHEAD, and b is the first of the locals of an lr_cursor */
     LR_OPERAND_BEHIND,    /* a is an instruction that is not later */
+    LR_OPERAND_STEP_COST, /* a is a part of the step budget */
 } lr_operand_kind;
 
 /* The locals of a `for`. */
@@ -61,6 +62,7 @@ typedef enum lr_cursor {
     X(OR, SHORTCUT, 1, 0, "jump with true if true")                                                \
     X(ELVIS, SHORTCUT, 1, 0, "jump with the value if it is true")                                  \
     X(LOOP, BEHIND, 0, 0, "spend a step and jump back")                                            \
+    X(SPEND, STEP_COST, 0, 0, "spend steps for a long loop or function")                           \
     X(NEXT, CURSOR, 0, 0, "move to the next item, or jump if there is none")                       \
     X(TRUTH, NONE, 1, 1, "turn into a boolean, rejecting null")                                    \
     X(NOT, NONE, 1, 1, "!")                                                                        \

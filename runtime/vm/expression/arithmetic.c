@@ -2,23 +2,34 @@
 
 #include "runtime/core/number/convert.h"
 #include "runtime/core/number/parse.h"
-#include "runtime/core/number/print.h"
+
+lr_status lr_join(lr_context *cx, lr_text left, lr_text right, lr_value *out)
+{
+    const size_t length = left.length + right.length;
+    char *joined = length <= UINT32_MAX ? lr_arena_alloc(&cx->arena, length) : NULL;
+    if (!joined)
+        return LR_NOMEM;
+    if (left.length > 0)
+        memcpy(joined, left.data, left.length);
+    if (right.length > 0)
+        memcpy(joined + left.length, right.data, right.length);
+    *out = lr_string((lr_text){ joined, length });
+    return LR_OK;
+}
+
+static lr_status text_to_join(lr_context *cx, lr_value value, lr_text *out)
+{
+    *out = LR_TEXT("");
+    return value.type == LR_DOUBLE && isnan(value.real) ? LR_OK : lr_value_text(cx, value, out);
+}
 
 static lr_status join(lr_context *cx, lr_value left, lr_value right, lr_value *out)
 {
-    const lr_value sides[] = { left, right };
-    lr_buffer joined = lr_scratch(cx);
-    size_t likely_size = 0;
-    for (size_t i = 0; i < LR_COUNT(sides); i++)
-        likely_size += sides[i].type == LR_STRING ? sides[i].length : LR_NUMBER_SIZE;
-    (void)lr_buffer_reserve(&joined, likely_size);
-    for (size_t i = 0; i < LR_COUNT(sides); i++) {
-        if (sides[i].type == LR_STRING)
-            lr_buffer_text(&joined, lr_chars(sides[i]));
-        else if (sides[i].type != LR_DOUBLE || !isnan(sides[i].real))
-            LR_TRY(lr_value_write_text(cx, sides[i], &joined));
-    }
-    return lr_string_from(&joined, out);
+    lr_text a;
+    lr_text b;
+    LR_TRY(text_to_join(cx, left, &a));
+    LR_TRY(text_to_join(cx, right, &b));
+    return lr_join(cx, a, b, out);
 }
 
 static lr_decimal_operation *decimal_operation(lr_arithmetic operation)

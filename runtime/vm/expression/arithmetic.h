@@ -46,4 +46,6 @@ static LR_ALWAYS_INLINE bool lr_calculate_reals(lr_arithmetic operation, double 
     return true;
 }
 
+lr_status lr_join(lr_context *cx, lr_text left, lr_text right, lr_value *out);
+
 #endif

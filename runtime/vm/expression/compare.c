@@ -140,8 +140,13 @@ static lr_status position_in(lr_context *cx, lr_value collection, lr_value wante
     const uint32_t count = is_map ? collection.map->count : collection.length;
     bool found = false;
     uint32_t tried = 0;
-    for (; tried < count && !found; tried++)
-        LR_TRY(same(cx, items[is_map ? 2 * (size_t)tried : tried], wanted, depth, &found));
+    for (; tried < count && !found; tried++) {
+        const lr_value *item = &items[is_map ? 2 * (size_t)tried : tried];
+        if (wanted.type == LR_STRING)
+            found = item->type == LR_STRING && lr_text_equal(lr_chars(*item), lr_chars(wanted));
+        else
+            LR_TRY(same(cx, *item, wanted, depth, &found));
+    }
     *out = found ? (int64_t)tried - 1 : -1;
     return lr_spend(cx, tried / COMPARISONS_PER_STEP);
 }

@@ -61,6 +61,7 @@ static lr_status write_operand(const lr_program *program, lr_instruction in, lr_
         break;
     case LR_OPERAND_LOCAL:
     case LR_OPERAND_COUNT:
+    case LR_OPERAND_STEP_COST:
     case LR_OPERAND_FUNCTION:
         lr_buffer_printf(out, "%u", in.a);
         break;

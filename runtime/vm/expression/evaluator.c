@@ -5,6 +5,8 @@
 
 #include <stdlib.h>
 
+enum { MOST_CALLS = 4096 }; /* whatever the limit on depth says, for the sake of the C stack */
+
 typedef struct closure {
     const lr_block *block;
     lr_value captured[];
@@ -118,7 +120,10 @@ lr_status lr_closure_apply(lr_evaluator *evaluator, lr_value *function, uint32_t
     const lr_block *block = callee->block;
     if (evaluator->depth >= cx->limits.depth)
         return lr_reject_limit(cx, depth);
-    LR_TRY(lr_charge_turn(evaluator, (uint64_t)block->count + block->locals));
+    if (evaluator->depth >= MOST_CALLS)
+        return lr_reject_as(cx, LR_FAULT_LIMIT, "more than %d calls are open at once", MOST_CALLS);
+    evaluator->work += block->locals;
+    LR_TRY(lr_charge_turn(evaluator));
     lr_frame *outer = evaluator->frame;
     if (!outer->inner)
         outer->inner = new_frame(evaluator);

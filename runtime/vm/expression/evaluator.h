@@ -45,13 +45,13 @@ lr_status lr_closure_make(lr_evaluator *evaluator, lr_instruction in, const lr_v
 lr_status lr_closure_apply(lr_evaluator *evaluator, lr_value *function, uint32_t count);
 
 /* Straight code is as long as the recipe, so only a turn of a loop or a call is charged: one step,
- * and more if it runs many instructions or goes through long values. */
-static inline lr_status lr_charge_turn(lr_evaluator *evaluator, uint64_t instructions)
+ * and more if it goes through long values. */
+static inline lr_status lr_charge_turn(lr_evaluator *evaluator)
 {
-    enum { INSTRUCTIONS_PER_STEP = 32, WORK_PER_STEP = 64 };
+    enum { WORK_PER_STEP = 64 };
     const uint64_t work = evaluator->work;
     evaluator->work = 0;
-    return lr_spend(evaluator->cx, 1 + instructions / INSTRUCTIONS_PER_STEP + work / WORK_PER_STEP);
+    return lr_spend(evaluator->cx, 1 + work / WORK_PER_STEP);
 }
 
 #endif

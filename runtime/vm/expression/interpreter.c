@@ -198,6 +198,10 @@ static LR_ALWAYS_INLINE lr_status arithmetic(registers *vm, const lr_instruction
 {
     const lr_value *right = take_right(vm, in);
     lr_value *left = &vm->top[-1];
+    if (op == LR_OP_ADD && left->type == LR_STRING && right->type == LR_STRING) {
+        vm->evaluator->work += (uint64_t)left->length + right->length;
+        return lr_join(vm->evaluator->cx, lr_chars(*left), lr_chars(*right), left);
+    }
     lr_value result;
     bool is_done = false;
     if (are_among(left, right, LR_INTEGERS))
@@ -238,10 +242,11 @@ UNARY_OPERATORS(AS_UNARY_HANDLER)
 
 #define BINARY_OPERATORS(X)                                                                        \
     X(ADD, arithmetic)                                                                             \
-    X(SUBTRACT, arithmetic) X(MULTIPLY, arithmetic) X(DIVIDE, arithmetic) X(MODULO, arithmetic)    \
-        X(EQUAL, comparison) X(UNEQUAL, comparison) X(LESS, comparison) X(AT_MOST, comparison)     \
-            X(GREATER, comparison) X(AT_LEAST, comparison) X(BIT_AND, binary) X(BIT_OR, binary)    \
-                X(BIT_XOR, binary) X(STARTS, binary) X(ENDS, binary) X(RANGE, binary)
+    X(SUBTRACT, arithmetic)                                                                        \
+    X(MULTIPLY, arithmetic) X(DIVIDE, arithmetic) X(MODULO, arithmetic) X(EQUAL, comparison)       \
+        X(UNEQUAL, comparison) X(LESS, comparison) X(AT_MOST, comparison) X(GREATER, comparison)   \
+            X(AT_LEAST, comparison) X(BIT_AND, binary) X(BIT_OR, binary) X(BIT_XOR, binary)        \
+                X(STARTS, binary) X(ENDS, binary) X(RANGE, binary)
 #define AS_BINARY_HANDLER(name, family)                                                            \
     HANDLER(name)                                                                                  \
     {                                                                                              \
@@ -311,8 +316,13 @@ HANDLER(ELVIS)
 
 HANDLER(LOOP)
 {
-    LR_TRY(lr_charge_turn(vm->evaluator, (uint64_t)(in - vm->first) - in->a));
+    LR_TRY(lr_charge_turn(vm->evaluator));
     return jump_if(vm, in, true);
+}
+
+HANDLER(SPEND)
+{
+    return lr_spend(vm->evaluator->cx, in->a);
 }
 
 HANDLER(NEXT)
@@ -412,7 +422,10 @@ HANDLER(APPLY)
 }
 
 #define AS_ADDRESS(name, operand, pops, pushes, meaning) [LR_OP_##name] = &&handle_##name,
-#define DISPATCH() goto *handlers[(vm.next++)->op]
+#define DISPATCH()                                                                                 \
+    do {                                                                                           \
+        goto *handlers[(vm.next++)->op];                                                           \
+    } while (0)
 #define AS_LABEL(name, operand, pops, pushes, meaning)                                             \
     handle_##name : status = op_##name(&vm, vm.next - 1);                                          \
     if (LR_UNLIKELY(status != LR_OK))                                                              \

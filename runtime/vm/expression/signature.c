@@ -77,7 +77,7 @@ bool lr_signature_parse(const lr_function *function, lr_signature *out)
             is_optional |= *at++ == '[';
             continue;
         }
-        if (out->count == LR_MOST_PARAMETERS || out->is_variadic)
+        if (out->count == LR_LONGEST_SIGNATURE || out->is_variadic)
             return false;
         at = parse_types(at, &out->parameters[out->count++]);
         if (!at)

@@ -4,7 +4,7 @@
 
 #include "runtime/vm/function.h"
 
-enum { LR_MOST_PARAMETERS = 10 };
+enum { LR_LONGEST_SIGNATURE = 10 };
 
 typedef struct lr_parameter {
     lr_types takes;    /* as they are */
@@ -14,7 +14,7 @@ typedef struct lr_parameter {
 
 /* A method's receiver counts as its first parameter. */
 typedef struct lr_signature {
-    lr_parameter parameters[LR_MOST_PARAMETERS];
+    lr_parameter parameters[LR_LONGEST_SIGNATURE];
     uint32_t count;
     uint32_t required;
     bool is_variadic; /* the last parameter takes any number of arguments */
