@@ -4,7 +4,16 @@
 #include "runtime/core/time/scan.h"
 #include "stdlib/quality/check.h"
 
-static const char default_date_pattern[] = "M/d/yy";
+/* `M/d/yy`, as it compiles. Any century that holds the year 2000 has the same leap years. */
+static const lr_date_item default_date_items[] = {
+    { 'M', .is_number = true, .count = 1 }, { LR_DATE_LITERAL, .literal = { "/", 1 } },
+    { 'd', .is_number = true, .count = 1 }, { LR_DATE_LITERAL, .literal = { "/", 1 } },
+    { 'y', .is_number = true, .count = 2 },
+};
+static const lr_date_pattern default_date_pattern = {
+    .items = default_date_items,
+    .count = LR_COUNT(default_date_items),
+};
 
 static lr_status columns(const lr_invocation *in, lr_value *out)
 {
@@ -88,11 +97,9 @@ static lr_status prepare_pattern(lr_context *cx, lr_text constant, int32_t varia
 static lr_status is_date(const lr_invocation *in, lr_text text, bool *holds)
 {
     const bool has_pattern = in->count > 1 && in->args[1].type != LR_NULL;
-    const void *pattern = in->prepared;
+    const void *pattern = has_pattern ? in->prepared : &default_date_pattern;
     if (!pattern)
-        LR_TRY(prepare_pattern(
-            in->cx, has_pattern ? lr_chars(in->args[1]) : lr_text_of(default_date_pattern), 0,
-            &pattern));
+        LR_TRY(prepare_pattern(in->cx, lr_chars(in->args[1]), 0, &pattern));
     *holds = lr_date_fits_exactly(pattern, lr_text_trim(text));
     return LR_OK;
 }
