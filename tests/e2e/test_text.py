@@ -1,4 +1,4 @@
-"""Text directives and string functions, where the recorded cases say nothing or Wrangler is wrong."""
+"""Text directives and string functions, beyond what the recorded cases hold."""
 
 import hashlib
 import uuid

@@ -141,8 +141,9 @@ lr_status lr_write_class_escape(lr_regex_reader *reader, int32_t letter, lr_buff
 
 static lr_status add_class_escape(lr_regex_reader *reader, int32_t letter, char_set *set)
 {
-    /* PCRE2 has these itself, which keeps `[\s\S]*` a simple loop. */
-    if (u_tolower(letter) != 'p' && !(reader->modes & LR_MODE_UNICODE_CLASSES)) {
+    /* PCRE2 has these itself, which keeps `[\s\S]*` a simple loop. But its release 10.42
+     * gets \D, \S and \W wrong in the same brackets as a property. */
+    if (!reader->has_property && !(reader->modes & LR_MODE_UNICODE_CLASSES)) {
         lr_buffer_printf(&set->members, "\\%c", letter);
         return LR_OK;
     }

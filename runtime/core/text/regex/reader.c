@@ -31,9 +31,11 @@ static size_t spell_quoted(lr_text pattern, size_t at, lr_buffer *out)
 lr_status lr_reader_open(lr_context *cx, lr_text pattern, uint32_t modes, lr_regex_reader *out)
 {
     lr_buffer unquoted = lr_scratch(cx);
+    bool has_property = false;
     for (size_t at = 0; at < pattern.length;) {
         const bool escape = pattern.data[at] == '\\' && at + 1 < pattern.length;
         const size_t end = at + (escape ? 2 : 1);
+        has_property |= escape && u_tolower(pattern.data[at + 1] & UINT8_MAX) == 'p';
         if (escape && pattern.data[at + 1] == 'Q') {
             at = spell_quoted(pattern, end, &unquoted);
         } else {
@@ -44,6 +46,7 @@ lr_status lr_reader_open(lr_context *cx, lr_text pattern, uint32_t modes, lr_reg
     *out = (lr_regex_reader){
         .cx = cx, .original = pattern, .pattern = lr_buffer_view(&unquoted), .modes = modes
     };
+    out->has_property = has_property;
     return lr_buffer_status(&unquoted);
 }
 

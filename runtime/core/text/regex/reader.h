@@ -25,6 +25,7 @@ typedef struct lr_regex_reader {
     size_t at;
     uint32_t modes; /* lr_regex_mode */
     uint32_t depth;
+    bool has_property; /* a \p or \P anywhere */
 } lr_regex_reader;
 
 lr_status lr_reader_open(lr_context *cx, lr_text pattern, uint32_t modes, lr_regex_reader *out);
