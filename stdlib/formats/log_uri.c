@@ -1,5 +1,6 @@
 /* The parts of a request line and of a URI. Clients send anything, so nothing here rejects. */
 #include "runtime/core/text/charset.h"
+#include "runtime/core/text/escape.h"
 #include "runtime/core/time/scan.h"
 #include "stdlib/formats/log_format.h"
 #include "stdlib/formats/log_parts.h"
@@ -27,15 +28,10 @@ static lr_status percent_decode(lr_context *cx, lr_text text, char plus, lr_text
     if (!bytes)
         return LR_NOMEM;
     size_t length = 0;
-    for (size_t at = 0; at < text.length; at++) {
-        const char *c = text.data + at;
-        if (*c == '%' && at + 2 < text.length && lr_hex_digit(c[1]) >= 0 &&
-            lr_hex_digit(c[2]) >= 0) {
-            bytes[length++] = (char)(lr_hex_digit(c[1]) * 16 + lr_hex_digit(c[2]));
-            at += 2;
-        } else {
-            bytes[length++] = (char)(*c == '+' ? plus : *c);
-        }
+    for (size_t at = 0; at < text.length;) {
+        const char c = text.data[at++];
+        const int32_t escaped = c == '%' ? lr_read_hex(text, &at, 2) : -1;
+        bytes[length++] = (char)(escaped >= 0 ? escaped : c == '+' ? plus : c);
     }
     return lr_utf8_decode(cx, (lr_text){ bytes, length }, out);
 }

@@ -1,6 +1,7 @@
 #include "stdlib/formats/workbook.h"
 
 #include "runtime/core/number/parse.h"
+#include "runtime/core/text/escape.h"
 #include "stdlib/formats/excel_date.h"
 
 #include <unicode/utf16.h>
@@ -34,13 +35,8 @@ static int32_t escaped_unit(lr_text text, size_t at)
     if (text.length - at < ESCAPE_LENGTH || escape[0] != '_' || escape[1] != 'x' ||
         escape[ESCAPE_LENGTH - 1] != '_')
         return -1;
-    int32_t unit = 0;
-    for (size_t i = strlen("_x"); i < ESCAPE_LENGTH - 1; i++) {
-        if (lr_hex_digit(escape[i]) < 0)
-            return -1;
-        unit = unit * 16 + lr_hex_digit(escape[i]);
-    }
-    return unit;
+    at += strlen("_x");
+    return lr_read_hex(text, &at, strlen("000D"));
 }
 
 lr_status lr_cell_text_take(lr_cell_text *text, lr_text *out)

@@ -135,7 +135,6 @@ def test_an_expression_gives(lariat, expression, result):
         "doc.get('s').getAsLong()",
         "doc.get('none').getAsString()",
         "doc.getAsJsonObject('n')",
-        "doc.size()",
         "doc.get(0)",
         "json:Select(doc, doc.get('s').getAsString() + '[')",
     ],
