@@ -26,6 +26,14 @@ static lr_status compile(lr_emitter *e, lr_text source)
     return e->status;
 }
 
+static lr_status keep_error(lr_arena *arena, lr_expression_error *error)
+{
+    error->message = lr_arena_copy(arena, lr_text_of(error->message));
+    if (error->suggestion)
+        error->suggestion = lr_arena_copy(arena, lr_text_of(error->suggestion));
+    return error->message ? LR_INVALID : LR_NOMEM;
+}
+
 lr_status lr_compile_expression(const lr_expression_compiler *compiler, lr_text source,
                                 uint32_t *block, lr_expression_error *error)
 {
@@ -36,10 +44,8 @@ lr_status lr_compile_expression(const lr_expression_compiler *compiler, lr_text 
         return LR_NOMEM;
     lr_status status = compile(&e, source);
     *block = e.expression;
-    if (status == LR_INVALID) {
-        error->message = lr_arena_copy(&compiler->cx->arena, lr_text_of(error->message));
-        status = error->message ? LR_INVALID : LR_NOMEM;
-    }
+    if (status == LR_INVALID)
+        status = keep_error(&compiler->cx->arena, error);
     lr_context_free(e.scratch);
     return status;
 }

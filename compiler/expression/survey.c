@@ -43,7 +43,7 @@ static void refuse_call(lr_emitter *e, const lr_node *call)
         lr_emitter_refuse(e, LR_EXPRESSION_UNKNOWN_FUNCTION, call->token,
                           "there is no function `%.*s`: lariat has no namespace `%.*s`",
                           LR_SHOW(call->name), LR_SHOW(space));
-    e->error->suggestion = similar.best.data ? similar.best.data : elsewhere;
+    e->error->suggestion = similar.best.data || !space_exists ? similar.best.data : elsewhere;
 }
 
 bool lr_calls_own_function(lr_emitter *e, const lr_node *call)

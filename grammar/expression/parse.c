@@ -35,6 +35,17 @@ static const char *native_spelling(lr_text foreign)
     return NULL;
 }
 
+/* Columns named `size`, `empty` or `new` are common enough to explain. */
+static lr_status refuse_keyword(lr_expression_reader *reader, lr_span span)
+{
+    const lr_text word = lr_span_text(reader->source, span);
+    const lr_status status = lr_syntax_error(
+        reader, span, "`%.*s` is a keyword, so it cannot name a column", LR_SHOW(word));
+    reader->error->suggestion =
+        lr_arena_printf(&reader->cx->arena, "this.getValue('%.*s')", LR_SHOW(word));
+    return status;
+}
+
 lr_status lr_expression_unexpected(lr_expression_reader *reader)
 {
     const lr_lexeme *lexeme = &reader->lexemes.items[reader->taken - 1];
@@ -44,6 +55,8 @@ lr_status lr_expression_unexpected(lr_expression_reader *reader)
                                LR_SHOW(text));
     const lr_span before = lexeme[-1].span;
     const lr_text previous = lr_span_text(reader->source, before);
+    if (lexeme[-1].kind == TOKEN_MEASURE || lexeme[-1].kind == TOKEN_NEW)
+        return refuse_keyword(reader, before);
     if (text.length == 0)
         return lr_syntax_error(reader, before, "something is missing after `%.*s`",
                                LR_SHOW(previous));

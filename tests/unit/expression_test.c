@@ -208,6 +208,8 @@ START_TEST(errors_point_at_their_cause)
     } examples[] = {
         { "1 + (2 * [3)", "[", "" },
         { "a +", "+", "" },
+        { "size > 1", "size", "this.getValue('size')" },
+        { "ddl:parse(a)", "ddl:parse", "" },
         { "a <> 1", "<>", "!=" },
         { "a > 1 AND b", "AND", "&&" },
         { "a + 1 = 2", "=", "==" },
