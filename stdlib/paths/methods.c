@@ -50,13 +50,6 @@ static lr_status get_element(const lr_invocation *in, lr_value *out)
     return LR_OK;
 }
 
-static lr_status array_size(const lr_invocation *in, lr_value *out)
-{
-    LR_TRY(require_kind(in->cx, in->args[0], LR_JSON_ARRAY));
-    *out = lr_int((int32_t)in->args[0].json->length);
-    return LR_OK;
-}
-
 static lr_status is_kind(const lr_invocation *in, lr_value *out)
 {
     *out = lr_boolean(in->args[0].json->kind == in->variant);
@@ -135,8 +128,6 @@ const lr_function lr_json_methods[] = {
       "json:Parse('[4, 5]').get(1)", "5", .run = get_element },
     { "has", LR_A(JSON), "string name", LR_A(BOOLEAN), "Whether an object has the member.",
       POT ".has('Size')", "false", .run = has_member },
-    { "size", LR_A(JSON), "", LR_A(INT), "The number of elements in an array.",
-      "json:Parse('[4, 5]').size()", "2", .run = array_size },
     { "getAsJsonObject", LR_A(JSON), "[string name]", JSON_OR_NULL,
       "The member, or the value itself, which must be an object.",
       "json:Parse('{lid: {}}').getAsJsonObject('lid')", "{}", .variant = LR_JSON_OBJECT,
