@@ -66,7 +66,7 @@ static void survey_names(const lr_registry *registry, lr_suggestion *suggestion,
 
 void lr_refuse_unknown_name(lr_recipe *recipe, lr_span name)
 {
-    enum { MOST_ADVISED = 1000 }; /* a file that is no recipe at all is refused quickly */
+
     const lr_text word = lr_recipe_text(recipe, name);
     if (lr_text_is(word, "if") || lr_text_is(word, "else") || lr_text_is(word, "for")) {
         lr_recipe_diagnose(recipe, CONTROL_FLOW, name, "a recipe cannot use `%.*s`", LR_SHOW(word))
@@ -76,8 +76,7 @@ void lr_refuse_unknown_name(lr_recipe *recipe, lr_span name)
     lr_diagnostics *diagnostics = recipe->diagnostics;
     lr_suggestion suggestion = { .written = word };
     lr_buffer aliases = { .arena = &recipe->arena };
-    if (diagnostics->error_count < MOST_ADVISED)
-        survey_names(recipe->options->registry, &suggestion, &aliases);
+    survey_names(recipe->options->registry, &suggestion, &aliases);
     if (aliases.length > 0) {
         lr_recipe_diagnose(recipe, UNKNOWN_DIRECTIVE, name, "`%.*s` needs a known word after it",
                            LR_SHOW(word))

@@ -100,15 +100,20 @@ static lr_status bind_statement(lr_recipe *recipe, const lr_statement *statement
         lr_find_macro(lr_recipe_text(recipe, statement->span), 0).end > 0)
         return LR_OK;
 
-    lr_bound bound;
-    const lr_status status = lr_bind(recipe, statement, &bound);
-    if (status != LR_OK)
-        return status == LR_INVALID ? LR_OK : status;
-    lr_bound *all = lr_arena_grow(&recipe->arena, recipe->bound, recipe->bound_count, sizeof bound);
-    if (!all)
+    const lr_status status = lr_bind(recipe, statement, &recipe->bound[recipe->bound_count]);
+    recipe->bound_count += status == LR_OK;
+    return status == LR_INVALID ? LR_OK : status;
+}
+
+static lr_status bind_all(lr_recipe *recipe)
+{
+    const size_t count = recipe->tree.statement_count;
+    const size_t most_errors = recipe->diagnostics->error_count + LR_MOST_FAULTS;
+    recipe->bound = lr_arena_alloc(&recipe->arena, count * sizeof *recipe->bound);
+    if (!recipe->bound)
         return LR_NOMEM;
-    recipe->bound = all;
-    all[recipe->bound_count++] = bound;
+    for (size_t i = 0; i < count && recipe->diagnostics->error_count < most_errors; i++)
+        LR_TRY(bind_statement(recipe, &recipe->tree.statements[i]));
     return LR_OK;
 }
 
@@ -126,8 +131,7 @@ lr_status lr_recipe_read(lr_recipe *recipe, const lr_source *source,
         LR_TRY(lr_parse_recipe(&recipe->arena, recipe->filled.text, lr_form_of, options->registry,
                                &recipe->tree));
         report_faults(recipe);
-        for (size_t i = 0; i < recipe->tree.statement_count; i++)
-            LR_TRY(bind_statement(recipe, &recipe->tree.statements[i]));
+        LR_TRY(bind_all(recipe));
         lr_warn_of_differences(recipe);
     }
     return diagnostics->failed ? LR_NOMEM : LR_OK;

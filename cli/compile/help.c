@@ -36,7 +36,7 @@ static void list(listing *l, lr_registry_cursor cursor, const char *prefix, cons
 
 static void list_directives(lr_page *page)
 {
-    listing l = { page };
+    listing l = { page, .last_name = "" };
     lr_registry_cursor cursor = { 0 };
     for (const lr_directive *directive;
          (directive = lr_registry_next_directive(&lr_stdlib, &cursor));)
@@ -49,7 +49,7 @@ static void list_directives(lr_page *page)
 
 static void list_functions(lr_page *page)
 {
-    listing l = { page };
+    listing l = { page, .last_name = "" };
     lr_registry_cursor cursor = { 0 };
     lr_buffer_string(&page->text,
                      "The functions of expressions. A name that starts with a dot is a method.\n");

@@ -5,7 +5,18 @@
 static bool is_comment_at(lr_reading *reader, uint32_t at)
 {
     const lr_lexeme_kind kind = lr_reading_peek(reader, at, LR_EXPECT_STATEMENT).kind;
-    return kind == LR_LEXEME_COMMENT || kind == LR_LEXEME_BLOCK_COMMENT;
+    return kind == LR_LEXEME_COMMENT || kind == LR_LEXEME_BLOCK_COMMENT ||
+           kind == LR_LEXEME_UNCLOSED_COMMENT;
+}
+
+/* Asks only at a quote, or a text that starts like a comment would be followed to its end. */
+static bool find_quoted(lr_reading *reader, lr_span *quoted)
+{
+    if (!lr_reading_is_quote(reader, reader->at))
+        return false;
+    const lr_lexeme lexeme = lr_reading_peek(reader, reader->at, LR_EXPECT_ARGUMENT);
+    *quoted = lexeme.span;
+    return lexeme.kind == LR_LEXEME_TEXT;
 }
 
 /* Whether there is a `;` here with a directive, a comment or nothing after it. */
@@ -23,9 +34,8 @@ static bool is_terminator(lr_reading *reader, uint32_t at)
 
 static bool is_wrapped_in_quotes(const lr_reading *reader, lr_span span)
 {
-    const char first = lr_reading_char(reader, span.start);
-    return span.end - span.start >= 2 && (first == '\'' || first == '"') &&
-           lr_reading_char(reader, span.end - 1) == first;
+    return span.end - span.start >= 2 && lr_reading_is_quote(reader, span.start) &&
+           lr_reading_char(reader, span.end - 1) == lr_reading_char(reader, span.start);
 }
 
 static bool take_text(lr_reading *reader, lr_span span, lr_term *term)
@@ -66,10 +76,10 @@ static bool loses_semicolon(lr_reading *reader, lr_span word)
 
 bool lr_cut_bare_word(lr_reading *reader, lr_term *term)
 {
-    const lr_lexeme quoted = lr_reading_peek(reader, reader->at, LR_EXPECT_ARGUMENT);
-    if (quoted.kind == LR_LEXEME_TEXT &&
-        (lr_reading_is_blank(reader, quoted.span.end) || is_terminator(reader, quoted.span.end)))
-        return take_text(reader, quoted.span, term);
+    lr_span quoted;
+    if (find_quoted(reader, &quoted) &&
+        (lr_reading_is_blank(reader, quoted.end) || is_terminator(reader, quoted.end)))
+        return take_text(reader, quoted, term);
 
     lr_span word = lr_reading_peek(reader, reader->at, LR_EXPECT_BARE_WORD).span;
     if (loses_semicolon(reader, word)) {
@@ -98,9 +108,9 @@ static bool stands_alone(lr_reading *reader, lr_span quoted)
 
 bool lr_cut_bare_text(lr_reading *reader, lr_term *term)
 {
-    const lr_lexeme first = lr_reading_peek(reader, reader->at, LR_EXPECT_ARGUMENT);
-    if (first.kind == LR_LEXEME_TEXT && stands_alone(reader, first.span))
-        return take_text(reader, first.span, term);
+    lr_span quoted;
+    if (find_quoted(reader, &quoted) && stands_alone(reader, quoted))
+        return take_text(reader, quoted, term);
 
     const lr_span rest = rest_of_line(reader);
     const bool starts_with_note =
@@ -115,7 +125,8 @@ bool lr_cut_bare_text(lr_reading *reader, lr_term *term)
 
 bool lr_cut_bare_expression(lr_reading *reader, lr_term *term)
 {
-    if (lr_reading_peek(reader, reader->at, LR_EXPECT_ARGUMENT).kind == LR_LEXEME_EXPRESSION_START)
+    if (lr_reading_char(reader, reader->at) == 'e' &&
+        lr_reading_peek(reader, reader->at, LR_EXPECT_ARGUMENT).kind == LR_LEXEME_EXPRESSION_START)
         return false;
     const lr_span rest = rest_of_line(reader);
     if (rest.start == rest.end)

@@ -1,7 +1,7 @@
 /* Finds where an expression ends. What it means is for the grammar of expressions. */
 #include "grammar/recipe/reader.h"
 
-/* Each unclosed expression costs a pass over the rest of the text. */
+/* Each expression with an unclosed brace or comment costs a pass over the rest of the text. */
 enum { MOST_UNCLOSED = 32 };
 
 typedef struct survey {
@@ -51,7 +51,9 @@ static void refuse_macro(lr_reading *reader, const survey *seen)
 void lr_survey_expression(lr_reading *reader, lr_term *term)
 {
     survey seen = { 0 };
-    walk(reader, term->value.start, term->value.end, &seen);
+    if (reader->unclosed_count < MOST_UNCLOSED &&
+        walk(reader, term->value.start, term->value.end, &seen) > reader->line_end)
+        reader->unclosed_count++;
     term->ends_in_comment = seen.in_comment;
     refuse_macro(reader, &seen);
 }

@@ -18,6 +18,7 @@ typedef struct lr_reading {
     bool line_is_full;  /* it holds `exp:` or `prop:` */
     bool line_is_fresh; /* nothing but blanks has been read on it */
     uint32_t unclosed_count;
+    uint32_t fault_count;
 
     /* The statement being read. */
     lr_statement statement;
@@ -45,6 +46,11 @@ static inline char lr_reading_char(const lr_reading *reader, uint32_t at)
 static inline bool lr_reading_is_blank(const lr_reading *reader, uint32_t at)
 {
     return (uint8_t)lr_reading_char(reader, at) <= ' ';
+}
+
+static inline bool lr_reading_is_quote(const lr_reading *reader, uint32_t at)
+{
+    return lr_reading_char(reader, at) == '\'' || lr_reading_char(reader, at) == '"';
 }
 
 /* Stops at a line end. */

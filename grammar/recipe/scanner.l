@@ -62,18 +62,19 @@ DOUBLE     \"([^"\\\n]|\\.)*\\?\"
 <EXPRESSION>{
     ("#"|"--"{BLANK}).*                    return LR_LEXEME_COMMENT;
     \n{BLANK}*"--".*                       return LR_LEXEME_COMMENT;
-    `([^`\\\n]|\\.)*`                      return LR_LEXEME_TEXT;
+    `([^`\\\n]|\\.)*\\?`                   return LR_LEXEME_TEXT;
     ([A-Za-z_][A-Za-z0-9_]*"-"[0-9]+|"-0")"."[0-9]+ return LR_LEXEME_SIGNED_FRACTION;
     [A-Za-z0-9_]+                          return LR_LEXEME_WORD;
 }
 
 <STATEMENT,ARGUMENT,BARE_COLUMN>{
     ("#"|"--").*                           return LR_LEXEME_COMMENT;
-    {NAME}{MACRO}                          return LR_LEXEME_MACRO;
+    (":"{NAME}?|{WORD}){MACRO}             return LR_LEXEME_MACRO;
 }
 
 <BARE_COLUMN>{
     {NAME}                                 return LR_LEXEME_COLUMN;
+    {NAME}{MACRO}                          return LR_LEXEME_MACRO;
     ","+{BLANK}*[;\n]                      { yyless(yyleng - 1); return LR_LEXEME_TRAILING_COMMAS; }
 }
 

@@ -2,6 +2,8 @@
  * says how the next is read; the result is the token that the full spelling would have given. */
 #include "grammar/recipe/parser.h"
 
+#include <ctype.h>
+
 enum { NO_TOKEN = -1 };
 
 static bool contains(lr_text text, const char *word)
@@ -23,13 +25,14 @@ static void enter_line(lr_reading *reader)
 lr_form lr_reading_form(lr_reading *reader, lr_span *name)
 {
     const lr_text text = reader->tree->text;
-    const lr_lexeme next =
-        lr_reading_peek(reader, lr_reading_past_blanks(reader, name->end), LR_EXPECT_STATEMENT);
-    const lr_text second =
-        next.kind == LR_LEXEME_WORD ? lr_span_text(text, next.span) : LR_TEXT("");
-    const lr_form form = reader->lookup(reader->user, lr_span_text(text, *name), second);
+    const uint32_t next = lr_reading_past_blanks(reader, name->end);
+    const lr_span second = isalpha((uint8_t)lr_reading_char(reader, next))
+                               ? lr_reading_peek(reader, next, LR_EXPECT_STATEMENT).span
+                               : (lr_span){ 0 };
+    const lr_form form =
+        reader->lookup(reader->user, lr_span_text(text, *name), lr_span_text(text, second));
     if (form.takes_second_word)
-        name->end = next.span.end;
+        name->end = second.end;
     return form;
 }
 
@@ -92,7 +95,7 @@ static int bounds(lr_reading *reader, lr_span span, lr_term *term)
 static int punctuation(lr_reading *reader, lr_span span)
 {
     const char first = lr_reading_char(reader, span.start);
-    if (first == '\'' || first == '"')
+    if (lr_reading_is_quote(reader, span.start))
         return refuse(reader, LR_REMARK_SYNTAX, span, "no quote on this line closes this one");
     return strchr(";,=}", first) ? first : LR_TOKEN_LR_RECIPE_UNDEF;
 }
@@ -163,8 +166,7 @@ static int read_lexeme(lr_reading *reader, lr_expectation expectation, lr_term *
 
 static bool cut_bare(lr_reading *reader, lr_term *term)
 {
-    const char first = lr_reading_char(reader, reader->at);
-    if (!lr_reading_is_blank(reader, reader->at - 1) && first != '\'' && first != '"')
+    if (!lr_reading_is_blank(reader, reader->at - 1) && !lr_reading_is_quote(reader, reader->at))
         return false;
     if (reader->slot->kind == LR_ARG_EXPRESSION)
         return lr_cut_bare_expression(reader, term);
@@ -183,18 +185,19 @@ static int read_bare_argument(lr_reading *reader, lr_term *term)
     }
     if (slot->kind == LR_ARG_TEXT || slot->kind == LR_ARG_EXPRESSION) {
         const bool was_cut = cut_bare(reader, term);
-        reader->slot = was_cut && reader->slot ? slot + 1 : NULL;
-        return !was_cut                    ? NO_TOKEN
-               : slot->kind == LR_ARG_TEXT ? LR_TOKEN_LITERAL
-                                           : LR_TOKEN_EXPRESSION;
+        reader->slot = was_cut && !reader->is_skipping ? slot + 1 : NULL;
+        if (!was_cut)
+            return NO_TOKEN;
+        return slot->kind == LR_ARG_TEXT ? LR_TOKEN_LITERAL : LR_TOKEN_EXPRESSION;
     }
 
     const bool wants_column = slot->kind == LR_ARG_COLUMN || slot->kind == LR_ARG_COLUMNS;
     const int token =
         read_lexeme(reader, wants_column ? LR_EXPECT_BARE_COLUMN : LR_EXPECT_ARGUMENT, term);
-    const bool is_list = slot->kind == LR_ARG_COLUMNS || slot->kind == LR_ARG_NUMBERS ||
-                         slot->kind == LR_ARG_RANGES;
-    const bool list_goes_on = is_list && lr_reading_char(reader, lr_reading_past_blanks(reader, reader->at)) == ',';
+    const bool is_list =
+        slot->kind == LR_ARG_COLUMNS || slot->kind == LR_ARG_NUMBERS || slot->kind == LR_ARG_RANGES;
+    const bool list_goes_on =
+        is_list && lr_reading_char(reader, lr_reading_past_blanks(reader, reader->at)) == ',';
     if ((token == LR_TOKEN_LITERAL || token == LR_TOKEN_WORD) && !list_goes_on)
         reader->slot++;
     return token;
@@ -221,7 +224,8 @@ static void extend_statement(lr_reading *reader, uint32_t start)
 int lr_reading_next(lr_reading *reader, lr_term *term)
 {
     for (;;) {
-        if (reader->at > reader->tree->text.length)
+        if (reader->at > reader->tree->text.length ||
+            (reader->fault_count >= LR_MOST_FAULTS && !reader->has_begun))
             return LR_TOKEN_YYEOF;
         if (reader->at == 0 || reader->at > reader->line_end)
             enter_line(reader);

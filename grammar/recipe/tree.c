@@ -34,6 +34,7 @@ void lr_reading_comment(lr_reading *reader, lr_span span)
 void lr_reading_refuse(lr_reading *reader, lr_remark_kind kind, lr_span span, const char *message)
 {
     lr_reading_remark(reader, kind, span, message);
+    reader->fault_count += !reader->is_skipping && kind != LR_REMARK_MACRO;
     reader->statement.kind = LR_STATEMENT_UNREADABLE;
     reader->is_skipping = true;
     reader->slot = NULL;
@@ -76,6 +77,10 @@ void lr_reading_add_argument(lr_reading *reader, lr_phrase phrase)
 
 void lr_reading_finish(lr_reading *reader, bool has_semicolon)
 {
+    const lr_tree *tree = reader->tree;
+    if (!reader->has_begun && tree->statement_count > 0 &&
+        tree->statements[tree->statement_count - 1].kind == LR_STATEMENT_EMPTY)
+        return;
     lr_statement *added = APPEND(reader, reader->tree->statements, reader->tree->statement_count);
     reader->statement.has_semicolon = has_semicolon;
     if (!reader->has_begun)

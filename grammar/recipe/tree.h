@@ -11,8 +11,8 @@
 enum { LR_MOST_SLOTS = 6 };
 
 typedef struct lr_slot {
-    lr_argument_kind kind; /* LR_ARG_ABSENT after the last */
-    lr_bare_extent bare;
+    uint8_t kind; /* an lr_argument_kind; LR_ARG_ABSENT after the last */
+    uint8_t bare; /* an lr_bare_extent */
     bool optional;
 } lr_slot;
 
@@ -50,7 +50,7 @@ typedef struct lr_phrase {
 } lr_phrase;
 
 typedef enum lr_statement_kind {
-    LR_STATEMENT_EMPTY, /* a `;` that ends nothing */
+    LR_STATEMENT_EMPTY, /* a `;` that ends nothing; the first of a run */
     LR_STATEMENT_DIRECTIVE,
     LR_STATEMENT_PRAGMA,
     LR_STATEMENT_UNREADABLE, /* up to the end of its line; a remark says why */
@@ -90,6 +90,9 @@ typedef struct lr_tree {
     size_t comment_count;
     size_t remark_count;
 } lr_tree;
+
+/* After this many, the text is taken not to be a recipe at all, and the rest is not read. */
+enum { LR_MOST_FAULTS = 1000 };
 
 /* The text is UTF-8 without NULs, under 2 GiB, and outlives the tree, which lives in the arena.
  * After a fault, reading goes on at the next line; the status is only ever LR_OK or LR_NOMEM. */
