@@ -2,20 +2,6 @@
 #include "runtime/core/schema/avro_types.h"
 #include "runtime/core/schema/reading.h"
 
-/* An annotation that is unknown, or on the wrong type, leaves the primitive. */
-static const lr_avro_type *simple_type(const char *base, const json_t *object)
-{
-    const lr_avro_type *found = NULL;
-    for (size_t i = 0; i < LR_COUNT(lr_avro_types); i++) {
-        const lr_avro_type *type = &lr_avro_types[i];
-        const char *value = type->attribute ? lr_schema_attribute(object, type->attribute) : NULL;
-        if (strcmp(type->base, base) == 0 &&
-            (!type->attribute || (value && strcmp(value, type->value) == 0)))
-            found = type;
-    }
-    return found;
-}
-
 static lr_status read_simple(lr_schema_reading *reading, const lr_avro_type *type,
                              const json_t *object, lr_schema *schema)
 {
@@ -125,7 +111,7 @@ static lr_status read_fixed(lr_schema_reading *reading, const json_t *object, lr
         return lr_schema_refuse(reading, "a fixed needs a `size` from 0 to %d", INT32_MAX);
     schema->is_fixed = true;
     schema->size = (uint32_t)json_integer_value(size);
-    return read_simple(reading, simple_type("bytes", object), object, schema);
+    return read_simple(reading, lr_avro_type_named("bytes", object), object, schema);
 }
 
 static lr_status read_map(lr_schema_reading *reading, const json_t *object, const char *space,
@@ -154,7 +140,7 @@ lr_status lr_schema_read_avro(lr_schema_reading *reading, const json_t *type, co
         json_is_string(type) ? json_string_value(type) : lr_schema_attribute(type, "type");
     if (!word)
         return lr_schema_refuse(reading, "a type is missing");
-    const lr_avro_type *simple = simple_type(word, type);
+    const lr_avro_type *simple = lr_avro_type_named(word, type);
     if (simple)
         return read_simple(reading, simple, type, schema);
     if (json_is_string(type))

@@ -91,8 +91,10 @@ static lr_status fit_boolean(lr_context *cx, lr_fit_rule rule, lr_value *value)
                                                                                        : LR_DROP;
 }
 
-static lr_status fit_bytes(lr_context *cx, const lr_schema *type, lr_value *value)
+static lr_status fit_bytes(lr_context *cx, const lr_schema *type, lr_fit_rule rule, lr_value *value)
 {
+    if (rule == LR_FIT_LOSSLESS && !lr_is(*value, TEXTS | LR_A(BYTES)))
+        return LR_DROP;
     if (value->type == LR_BOOLEAN)
         *value = lr_bytes(value->integer ? LR_TEXT("\1") : LR_TEXT("\0"));
     LR_TRY(lr_convert(cx, LR_BYTES, value));
@@ -149,7 +151,7 @@ lr_status lr_fit_scalar(lr_context *cx, const lr_schema *type, lr_fit_rule rule,
     case LR_STRING:
         return fit_text(cx, type, rule, value);
     case LR_BYTES:
-        return fit_bytes(cx, type, value);
+        return fit_bytes(cx, type, rule, value);
     case LR_JSON:
         return fit_json(cx, is_json, value);
     case LR_DECIMAL:

@@ -71,6 +71,9 @@ const char *lr_schema_bigquery_name(lr_schema_kind kind);
 /* The type that a value has once it is fitted, unless it is null. */
 lr_type lr_schema_value_type(const lr_schema *schema);
 
+/* The type that Avro stores a schema without parts as: an int for a date. A string for an enum. */
+lr_type lr_schema_stored_type(const lr_schema *schema);
+
 /* The first branch of a union that is not null; any other schema itself. */
 const lr_schema *lr_schema_plain(const lr_schema *schema);
 bool lr_schema_is_nullable(const lr_schema *schema);

@@ -112,12 +112,10 @@ static json_t *avro_type(writing *w, const lr_schema *schema);
 
 static json_t *annotated(const lr_schema *schema, json_t *fixed)
 {
-    const lr_avro_type *type = lr_avro_types;
-    while (type->kind != schema->kind || type->ticks != schema->ticks)
-        type++;
+    const lr_avro_type *type = lr_avro_type_of(schema);
     if (!type->attribute)
-        return schema->is_fixed ? fixed : json_string(type->base);
-    json_t *object = schema->is_fixed ? fixed : json_pack("{ss}", "type", type->base);
+        return schema->is_fixed ? fixed : json_string(lr_type_name(type->base));
+    json_t *object = schema->is_fixed ? fixed : json_pack("{ss}", "type", lr_type_name(type->base));
     object = with(object, type->attribute, json_string(type->value));
     if (schema->kind != LR_SCHEMA_DECIMAL)
         return object;
