@@ -1,0 +1,75 @@
+#include "cli/compile/load.h"
+#include "cli/run/session.h"
+#include "runtime/stream/recipe.h"
+
+enum { OUTPUT, SCHEMA, PROFILE };
+static const lr_option own_options[] = {
+    [OUTPUT] = { "--output", 'o', "OUTPUT", "Where rows go (default: standard output)" },
+    [SCHEMA] = { "--schema", 0, "FILE", "Fit each row to this Avro or BigQuery schema" },
+    [PROFILE] = { "--profile", 0, NULL, "Print the time that each line of the recipe took" },
+    { NULL },
+};
+
+static lr_exit run_program(const lr_command_line *line, lr_session *session, lr_loader *loader,
+                           const lr_program *program)
+{
+    const char *schema_path = lr_option_value(line, &own_options[SCHEMA]);
+    lr_source schema = { 0 };
+    const lr_exit loaded =
+        schema_path ? lr_load_source(loader, schema_path, &schema) : LR_EXIT_DONE;
+    if (loaded != LR_EXIT_DONE)
+        return loaded;
+    if (schema_path && schema.text.length == 0)
+        return lr_usage_error(line, "the schema in %s is empty", schema_path);
+
+    lr_fault fault;
+    const lr_status status = lr_recipe_transform_new(program, schema.text, session->wants_profile,
+                                                     &session->plan.transform, &fault);
+    if (status != LR_OK)
+        return lr_report_failure(status, &fault);
+    lr_sink *sinks[] = { NULL };
+    const lr_exit exit_status = lr_session_run(session, sinks);
+    lr_transform_free(session->plan.transform);
+    return exit_status;
+}
+
+static lr_exit run(const lr_command_line *line)
+{
+    lr_session session;
+    if (lr_session_init(&session, line) != LR_EXIT_DONE)
+        return LR_EXIT_USAGE;
+    const char *given_output = lr_option_value(line, &own_options[OUTPUT]);
+    const char *output = given_output ? given_output : "-";
+    session.route.inputs = line->operands + 1;
+    session.route.input_count = line->operand_count - 1;
+    session.route.outputs = &output;
+    session.wants_profile = lr_option_value(line, &own_options[PROFILE]) != NULL;
+    if (strcmp(line->operands[0], "-") == 0 && session.route.input_count == 0)
+        return lr_usage_error(line, "the program is on standard input, so name an INPUT");
+
+    lr_loader loader;
+    lr_program *program = NULL;
+    lr_exit status = lr_loader_init(&loader, line);
+    session.plan.limits = &loader.limits;
+    if (status == LR_EXIT_DONE)
+        status = lr_load_program(&loader, line->operands[0], &program);
+    if (status == LR_EXIT_DONE)
+        status = run_program(line, &session, &loader, program);
+    lr_program_free(program);
+    lr_loader_release(&loader);
+    return status;
+}
+
+const lr_command lr_run_command = {
+    .name = "run",
+    .operands = "PROGRAM [INPUT...]",
+    .fewest_operands = 1,
+    .most_operands = SIZE_MAX,
+    .doc =
+        "Run a recipe or a compiled program on every record of the input.\n"
+        "An INPUT is a file, a directory, a pattern or an address; the default is standard input.",
+    .options = (const lr_option *const[]){ own_options, lr_input_options, lr_format_options,
+                                           lr_running_options, lr_program_options, lr_limit_options,
+                                           NULL },
+    .run = run,
+};

@@ -1,0 +1,143 @@
+#include "runtime/connectors/address.h"
+
+#include "runtime/connectors/files.h"
+#include "runtime/stream/capacity.h"
+#include "runtime/stream/throttle.h"
+
+static const lr_scheme file_scheme = { "", lr_file_source_open, lr_file_sink_open };
+
+/* Ends with NULL. */
+static const lr_scheme *const schemes[] = {
+    NULL,
+};
+
+const lr_scheme *lr_scheme_of(const char *address)
+{
+    for (const lr_scheme *const *scheme = schemes; *scheme; scheme++)
+        if (lr_text_starts_with(lr_text_of(address), lr_text_of((*scheme)->prefix)))
+            return *scheme;
+    const size_t letters = strspn(address, "abcdefghijklmnopqrstuvwxyz0123456789");
+    return letters > 0 && strncmp(address + letters, "://", strlen("://")) == 0 ? NULL
+                                                                                : &file_scheme;
+}
+
+static lr_status unusable(const char *address, const char *use, lr_fault *fault)
+{
+    return lr_fail(fault, LR_USAGE, "cannot %s addresses that start with `%.*s://`", use,
+                   (int)strcspn(address, ":"), address);
+}
+
+lr_status lr_source_open(const char *const *addresses, size_t count,
+                         const lr_source_options *options, lr_record_source **out, lr_fault *fault)
+{
+    static const char *const standard_input[] = { "-" };
+    if (count == 0)
+        return lr_source_open(standard_input, 1, options, out, fault);
+    *out = NULL;
+    const lr_scheme *scheme = lr_scheme_of(addresses[0]);
+    if (!scheme || !scheme->open_source)
+        return unusable(addresses[0], "read", fault);
+    for (size_t i = 1; i < count; i++)
+        if (scheme->is_queue || lr_scheme_of(addresses[i]) != scheme)
+            return lr_fail(fault, LR_USAGE, "one run cannot read both %s and %s", addresses[0],
+                           addresses[i]);
+    if (scheme->is_queue && options->records_per_second > 0)
+        return lr_fail(fault, LR_USAGE, "--rate is for files, and %s is a queue", addresses[0]);
+    LR_TRY(scheme->open_source(addresses, count, options, out, fault));
+    if (options->records_per_second > 0)
+        *out = lr_throttle(*out, options->records_per_second);
+    return *out ? LR_OK : LR_NOMEM;
+}
+
+lr_status lr_sink_open(const char *address, const lr_sink_options *options, lr_sink **out,
+                       lr_fault *fault)
+{
+    *out = NULL;
+    const lr_scheme *scheme = lr_scheme_of(address);
+    if (!scheme || !scheme->open_sink)
+        return unusable(address, "write to", fault);
+    return scheme->open_sink(address, options, out, fault);
+}
+
+lr_status lr_packing_for(const char *address, const lr_sink_options *options, lr_packing *out,
+                         lr_fault *fault)
+{
+    const lr_format *format = options->format ? options->format : lr_format_of_path(address);
+    *out = (lr_packing){ .encoder = options->is_raw ? &lr_raw_encoder : &lr_jsonl_encoder };
+    if (options->is_raw || options->is_for_errors || !format || strcmp(format->name, "jsonl") == 0)
+        return LR_OK;
+    if (strcmp(format->name, "typed") == 0) {
+        out->encoder = &lr_typed_encoder;
+        return LR_OK;
+    }
+    LR_TRY(lr_writer_new(format, &options->writer, &out->writer, fault));
+    out->encoder = lr_writer_encoder(out->writer);
+    return LR_OK;
+}
+
+enum { OTHER_TARGETS = 2 };
+
+/* The address of each output and then of the other targets; NULL where there is none. */
+static const char *target(const lr_route *route, uint32_t output_count, uint32_t at)
+{
+    if (at >= output_count)
+        return at == output_count ? route->errors : route->also_written;
+    return route->outputs ? route->outputs[at] : NULL;
+}
+
+static lr_status check_overlaps(const lr_route *route, const lr_plan *plan, lr_fault *fault)
+{
+    const uint32_t count = plan->transform->output_count;
+    for (uint32_t i = 0; i < count + OTHER_TARGETS; i++) {
+        const char *address = target(route, count, i);
+        if (!address || lr_scheme_of(address) != &file_scheme)
+            continue;
+        if (lr_source_reads_file(plan->source, address))
+            return lr_fail(fault, LR_USAGE, "%s is also an input; write to another file",
+                           lr_output_name(address));
+        for (uint32_t j = 0; j < i; j++)
+            if (target(route, count, j) && lr_is_same_output(address, target(route, count, j)))
+                return lr_fail(fault, LR_USAGE, "%s cannot take two outputs",
+                               lr_output_name(address));
+    }
+    return LR_OK;
+}
+
+static lr_status open_ends(const lr_route *route, lr_sink **sinks, lr_plan *plan, lr_fault *fault)
+{
+    lr_surroundings surroundings = route->surroundings;
+    if (surroundings.memory_budget == 0)
+        surroundings.memory_budget = lr_memory_budget();
+    lr_source_options source = route->source;
+    source.surroundings = surroundings;
+    source.reading.wish = plan->transform->wish;
+    source.reading.limits = plan->limits;
+    LR_TRY(lr_source_open(route->inputs, route->input_count, &source, &plan->source, fault));
+    LR_TRY(check_overlaps(route, plan, fault));
+
+    lr_sink_options sink = route->sink;
+    sink.surroundings = surroundings;
+    sink.is_fed_by_queue = plan->source->is_queue;
+    sink.writer.limits = plan->limits;
+    for (uint32_t i = 0; i < plan->transform->output_count; i++) {
+        sink.writer.schema = lr_transform_schema(plan->transform, i);
+        if (!sinks[i])
+            LR_TRY(lr_sink_open(route->outputs[i], &sink, &sinks[i], fault));
+    }
+    const lr_sink_options errors = { .surroundings = surroundings,
+                                     .is_for_errors = true,
+                                     .is_fed_by_queue = sink.is_fed_by_queue };
+    return route->errors ? lr_sink_open(route->errors, &errors, &plan->errors, fault)
+                         : lr_standard_error_sink(&plan->errors);
+}
+
+lr_status lr_route_open(const lr_route *route, lr_sink **sinks, lr_plan *plan, lr_fault *fault)
+{
+    plan->source = NULL;
+    plan->sinks = sinks;
+    plan->errors = NULL;
+    const lr_status status = open_ends(route, sinks, plan, fault);
+    if (status != LR_OK)
+        lr_plan_discard(plan);
+    return status;
+}

@@ -1,0 +1,78 @@
+/* Opening a source or a sink by its address: a path, `-`, or SCHEME://... */
+#ifndef LR_CONNECTORS_ADDRESS_H
+#define LR_CONNECTORS_ADDRESS_H
+
+#include "runtime/stream/runner.h"
+
+/* What a connector knows of the process around it. Zero will do for each. */
+typedef struct lr_surroundings {
+    /* Is told, from any thread, of trouble that does not end the run, such as retries that go on.
+     */
+    void (*notice)(void *user, const char *message);
+    void *user;
+    const atomic_bool *is_stopping; /* once true, opening should give up and give LR_END */
+    size_t memory_budget;           /* in bytes, for what it holds; lr_route_open fills it in */
+} lr_surroundings;
+
+/* What these point to outlives the source or the sink. */
+typedef struct lr_source_options {
+    lr_surroundings surroundings;
+    lr_reading reading;
+    double records_per_second; /* a ceiling; 0 for none */
+} lr_source_options;
+
+typedef struct lr_sink_options {
+    lr_surroundings surroundings;
+    const lr_format *format;  /* NULL for the address's extension, or else JSON Lines */
+    lr_writer_options writer; /* its schema is the one that rows were fitted to, if any */
+    bool is_raw;              /* the rows are for lr_raw_encoder, and have no format */
+    bool is_for_errors;       /* the rows are error records, and are JSON Lines if bytes */
+    bool is_fed_by_queue;     /* add to what is there, and have each parcel safe when it is done */
+    bool may_truncate;        /* a table may be emptied, if its address asks for that */
+} lr_sink_options;
+
+typedef lr_status lr_source_opener(const char *const *addresses, size_t count,
+                                   const lr_source_options *options, lr_record_source **out,
+                                   lr_fault *fault);
+typedef lr_status lr_sink_opener(const char *address, const lr_sink_options *options, lr_sink **out,
+                                 lr_fault *fault);
+
+/* Openers get whole addresses, and copy what they keep of them. They give LR_USAGE for a bad one,
+ * and consume nothing before the first read. */
+typedef struct lr_scheme {
+    const char *prefix;            /* "gs://"; empty for files */
+    lr_source_opener *open_source; /* either may be NULL */
+    lr_sink_opener *open_sink;
+    bool is_queue;      /* as a source, which then gets one address only */
+    bool needs_columns; /* as a sink, so it takes nothing raw */
+} lr_scheme;
+
+/* NULL if the address has a scheme that is unknown. */
+const lr_scheme *lr_scheme_of(const char *address);
+
+/* The addresses must share a scheme. None stands for standard input. */
+lr_source_opener lr_source_open;
+lr_sink_opener lr_sink_open;
+
+/* For a sink of bytes: the packing that the options ask for. The sink frees its writer, if any. */
+lr_status lr_packing_for(const char *address, const lr_sink_options *options, lr_packing *out,
+                         lr_fault *fault);
+
+/* The ends of a run, by address. */
+typedef struct lr_route {
+    lr_surroundings surroundings; /* for every end */
+    const char *const *inputs;
+    size_t input_count;
+    const char *const *outputs; /* one for each of the transform's */
+    const char *errors;         /* NULL for standard error */
+    const char *also_written;   /* optional: a file that the caller writes, such as --stats */
+    lr_source_options source;   /* the wish and the limits are the plan's */
+    lr_sink_options sink;       /* for the outputs; schemas and limits are the plan's */
+} lr_route;
+
+/* Fills in the source and the sinks of a plan that has its transform and limits, or leaves none
+ * open. `sinks` has room for each output; one that is not NULL is taken over instead of being
+ * opened. Writing over an input, or twice to one file, gives LR_USAGE. */
+lr_status lr_route_open(const lr_route *route, lr_sink **sinks, lr_plan *plan, lr_fault *fault);
+
+#endif
