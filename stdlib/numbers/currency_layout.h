@@ -1,0 +1,24 @@
+/* How a locale writes an amount of its money. */
+#ifndef LR_STDLIB_NUMBERS_CURRENCY_LAYOUT_H
+#define LR_STDLIB_NUMBERS_CURRENCY_LAYOUT_H
+
+#include "runtime/core/context.h"
+
+typedef struct lr_affixes {
+    const char *prefix;
+    const char *suffix;
+} lr_affixes;
+
+typedef struct lr_currency_layout {
+    lr_affixes positive;
+    lr_affixes negative;
+    const char *separator; /* of thousands */
+    const char *point;
+    int32_t places;
+} lr_currency_layout;
+
+/* Java 8's layout for the common locales, and ICU's for the rest. Rejects a name that does not look
+ * like `en_US`. The layout lasts as long as the arena. */
+lr_status lr_currency_layout_of(lr_context *cx, lr_text locale, const lr_currency_layout **out);
+
+#endif

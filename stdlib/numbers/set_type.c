@@ -1,0 +1,142 @@
+#include "runtime/core/number/convert.h"
+#include "runtime/core/number/parse.h"
+#include "runtime/vm/directive.h"
+
+#include <inttypes.h>
+
+enum { ARG_COLUMN, ARG_TYPE, ARG_SCALE, ARG_MODE, ARG_PROPERTIES };
+
+typedef struct conversion {
+    lr_converter *convert;
+    bool rounds; /* the type is decimal, with a scale, a precision or both */
+    bool has_scale;
+    int64_t scale;
+    int64_t precision; /* or LR_EXACT */
+    lr_rounding mode;
+} conversion;
+
+static lr_status read_type(lr_context *cx, lr_text word, lr_type *out)
+{
+    /* Wrangler gives `i32` 16 bits and `i64` 32. */
+    static const struct {
+        const char *word;
+        lr_type type;
+    } types[] = {
+        { "string", LR_STRING }, { "boolean", LR_BOOLEAN }, { "bool", LR_BOOLEAN },
+        { "short", LR_SHORT },   { "i32", LR_SHORT },       { "int", LR_INT },
+        { "integer", LR_INT },   { "i64", LR_INT },         { "long", LR_LONG },
+        { "float", LR_FLOAT },   { "double", LR_DOUBLE },   { "decimal", LR_DECIMAL },
+        { "bytes", LR_BYTES },
+    };
+    for (size_t i = 0; i < LR_COUNT(types); i++) {
+        *out = types[i].type;
+        if (lr_text_is_word(word, types[i].word))
+            return LR_OK;
+    }
+    return lr_reject(cx,
+                     "`%.*s` is not one of the types string, boolean, short, int, long, float, "
+                     "double, decimal and bytes",
+                     LR_SHOW(word));
+}
+
+static lr_status read_precision(lr_context *cx, const lr_arg *properties, int64_t *out)
+{
+    for (uint32_t i = 0; i < properties->count; i++) {
+        const lr_property *property = &properties->properties[i];
+        if (lr_text_is(property->name, "precision") &&
+            (!lr_parse_long(property->value, out) || *out < 1 || *out > INT32_MAX))
+            return lr_reject(cx, "the precision must be a whole number from 1, not `%.*s`",
+                             LR_SHOW(property->value));
+    }
+    return *out != LR_EXACT ? LR_OK : lr_reject(cx, "`prop:{ }` must give a `precision`");
+}
+
+static lr_status read_mode(lr_context *cx, lr_text name, conversion *plan)
+{
+    if (!plan->rounds)
+        return lr_reject(cx, "a rounding mode needs a scale or a precision");
+    for (plan->mode = 0; plan->mode < LR_ROUNDING_COUNT; plan->mode++)
+        if (lr_text_is(name, lr_rounding_name(plan->mode)))
+            return LR_OK;
+#define AS_LISTED(mode) " " #mode
+    return lr_reject(cx, "`%.*s` is not one of the rounding modes" LR_ROUNDINGS(AS_LISTED),
+                     LR_SHOW(name));
+}
+
+static lr_status read_rounding(lr_setup *setup, conversion *plan)
+{
+    const lr_arg *args = setup->args;
+    plan->has_scale = args[ARG_SCALE].kind != LR_ARG_ABSENT;
+    plan->scale = args[ARG_SCALE].integer;
+    if (!lr_integer_fits(LR_INT, plan->scale))
+        return lr_refuse(setup, ARG_SCALE, "the scale is outside the range of int");
+    if (args[ARG_PROPERTIES].kind != LR_ARG_ABSENT)
+        LR_TRY(lr_blame(setup, ARG_PROPERTIES,
+                        read_precision(setup->cx, &args[ARG_PROPERTIES], &plan->precision)));
+    plan->rounds = plan->has_scale || plan->precision != LR_EXACT;
+    plan->mode = LR_ROUND_HALF_EVEN;
+    if (args[ARG_MODE].kind == LR_ARG_ABSENT)
+        return LR_OK;
+    return lr_blame(setup, ARG_MODE, read_mode(setup->cx, args[ARG_MODE].text, plan));
+}
+
+static lr_status prepare_set_type(lr_setup *setup)
+{
+    conversion *plan = LR_NEW(&setup->cx->arena, conversion);
+    if (!plan)
+        return LR_NOMEM;
+    setup->prepared = plan;
+    lr_type type;
+    LR_TRY(lr_blame(setup, ARG_TYPE, read_type(setup->cx, setup->args[ARG_TYPE].text, &type)));
+    plan->convert = lr_converter_to(type);
+    return type == LR_DECIMAL ? read_rounding(setup, plan) : LR_OK;
+}
+
+static lr_status convert_and_round(lr_context *cx, const conversion *plan, lr_value *cell)
+{
+    LR_TRY(plan->convert(cx, cell));
+    const lr_decimal *decimal = cell->decimal;
+    if (plan->has_scale && plan->precision != LR_EXACT) {
+        const int64_t whole_digits = lr_decimal_sign(decimal) == 0 ? 1
+                                                                   : lr_decimal_precision(decimal) -
+                                                                         lr_decimal_scale(decimal);
+        if (whole_digits > plan->precision - plan->scale)
+            return lr_reject(cx, "%s does not fit precision %" PRId64 " and scale %" PRId64,
+                             lr_value_describe(cx, *cell), plan->precision, plan->scale);
+    }
+    if (plan->has_scale)
+        LR_TRY(lr_decimal_rescale(cx, decimal, plan->scale, plan->mode, &decimal));
+    return lr_decimal_round(cx, decimal, plan->precision, plan->mode, &cell->decimal);
+}
+
+static lr_status set_type(lr_call *call, lr_value *cell)
+{
+    const conversion *plan = call->prepared;
+    if (cell->type == LR_STRING ? lr_text_trim(lr_chars(*cell)).length == 0 : cell->type == LR_NULL)
+        return LR_OK;
+    return plan->rounds ? convert_and_round(call->cx, plan, cell) : plan->convert(call->cx, cell);
+}
+
+const lr_directive lr_set_type_directives[] = {
+    {
+        .name = "set-type",
+        .doc = "Convert a column to string, boolean, short, int, long, float, double, decimal or "
+               "bytes. Null and blank text stay as they are. A decimal may be given a scale, a "
+               "precision and a rounding mode, which is `HALF_EVEN` unless stated.",
+        .params = {
+            [ARG_COLUMN] = { "column", LR_ARG_COLUMN, LR_BARE_WORD, .effects = LR_READS | LR_WRITES },
+            [ARG_TYPE] = { "type", LR_ARG_WORD, LR_BARE_WORD },
+            [ARG_SCALE] = { "scale", LR_ARG_NUMBER, LR_BARE_WORD, .optional = true },
+            [ARG_MODE] = { "mode", LR_ARG_TEXT, LR_BARE_WORD, .optional = true },
+            [ARG_PROPERTIES] = { "precision", LR_ARG_PROPERTIES, LR_BARE_WORD, .optional = true },
+        },
+        .examples = {
+            { "set-type :units int", "{\"units\":\"12\"}", "{\"units\":12}" },
+            { "set-type :price decimal 2 'HALF_UP'\nset-type :price string",
+              "{\"price\":\"4.125\"}", "{\"price\":\"4.13\"}" },
+        },
+        .prepare = prepare_set_type,
+        .map = set_type,
+    },
+    { NULL },
+};
