@@ -36,10 +36,15 @@ static size_t count_of(lr_text text, char byte)
     return count;
 }
 
+static bool is_among(char byte, const char *bytes)
+{
+    return byte != '\0' && strchr(bytes, byte);
+}
+
 static size_t find_any(lr_text text, const char *bytes)
 {
     size_t at = 0;
-    while (at < text.length && !memchr(bytes, text.data[at], strlen(bytes)))
+    while (at < text.length && !is_among(text.data[at], bytes))
         at++;
     return at;
 }
@@ -50,7 +55,7 @@ static char first_delimiter(lr_text text, const char *candidates)
     bool is_quoted = false;
     for (size_t at = 0; at < text.length; at++) {
         is_quoted ^= text.data[at] == '"';
-        if (!is_quoted && memchr(candidates, text.data[at], strlen(candidates)))
+        if (!is_quoted && is_among(text.data[at], candidates))
             return text.data[at];
     }
     return ',';

@@ -58,13 +58,15 @@ int32_t lr_enum_ordinal(const lr_schema *type, lr_text symbol)
     return LR_MISSING;
 }
 
-/* Gives LR_DROP if the two numbers differ. */
+/* Gives LR_DROP if the two numbers differ, going by their text. */
 static lr_status require_equal(lr_context *cx, lr_value a, lr_value b)
 {
     int32_t order = 0;
-    LR_TRY(lr_convert(cx, LR_DECIMAL, &a));
-    LR_TRY(lr_convert(cx, LR_DECIMAL, &b));
-    LR_TRY(lr_decimal_compare(cx, a.decimal, b.decimal, &order));
+    const lr_decimal *first = NULL;
+    const lr_decimal *second = NULL;
+    LR_TRY(lr_number_to_decimal(cx, a, &first));
+    LR_TRY(lr_number_to_decimal(cx, b, &second));
+    LR_TRY(lr_decimal_compare(cx, first, second, &order));
     return order == 0 ? LR_OK : LR_DROP;
 }
 

@@ -1,0 +1,117 @@
+/* `lariat schema`: runs a program into a sink that only looks at the rows. */
+#include "cli/compile/load.h"
+#include "cli/run/session.h"
+#include "runtime/core/schema/infer.h"
+#include "runtime/stream/recipe.h"
+
+enum { FORM };
+static const lr_option own_options[] = {
+    [FORM] = { "--as", 0, "avro|bigquery", "The kind of schema to print (default: avro)" },
+    { NULL },
+};
+
+static lr_status observe(const lr_encoder *encoder, void *state, lr_context *cx, const lr_row *row,
+                         lr_buffer *out)
+{
+    (void)state;
+    (void)out;
+    lr_inference *const *inference = encoder->settings;
+    return lr_inference_add(*inference, cx, row);
+}
+
+static void discard(lr_sink *sink, lr_parcel *parcel)
+{
+    (void)sink;
+    parcel->done(parcel, LR_OK, NULL);
+}
+
+static lr_status close_sink(lr_sink *sink, bool keep, lr_fault *fault)
+{
+    (void)sink;
+    (void)keep;
+    (void)fault;
+    return LR_OK;
+}
+
+static lr_exit observe_rows(lr_session *session, const lr_program *program, lr_inference *inference)
+{
+    lr_fault fault;
+    const lr_status status =
+        lr_recipe_transform_new(program, LR_TEXT(""), false, &session->plan.transform, &fault);
+    if (status != LR_OK)
+        return lr_report_failure(status, &fault);
+    static const lr_sink_ops ops = { .write = discard, .close = close_sink };
+    const lr_encoder encoder = { .settings = &inference, .encode = observe };
+    lr_sink sink = { .ops = &ops, .packing.encoder = &encoder };
+    session->plan.most_workers = 1; /* fields come in the order that they were first seen */
+    const lr_exit exit_status = lr_session_run(session, (lr_sink *[]){ &sink });
+    lr_transform_free(session->plan.transform);
+    return exit_status;
+}
+
+static lr_exit print_schema(lr_inference *inference, lr_schema_form form)
+{
+    const lr_schema *schema = NULL;
+    lr_buffer json = { 0 };
+    lr_status status = lr_inference_result(inference, &schema);
+    if (status == LR_OK && schema->count == 0) {
+        fputs("lariat: the sample gave no columns to infer a schema from\n", stderr);
+        return LR_EXIT_REJECTED;
+    }
+    if (status == LR_OK)
+        status = lr_schema_write(schema, form, true, &json);
+    if (status == LR_OK)
+        printf("%.*s\n", (int)json.length, json.data);
+    lr_buffer_release(&json);
+    return status == LR_OK ? LR_EXIT_DONE : lr_report_failure(LR_NOMEM, NULL);
+}
+
+/* Rejected records set the exit status, but the other rows still give a schema. */
+static lr_exit infer(lr_session *session, const lr_program *program, lr_schema_form form)
+{
+    lr_inference *inference = lr_inference_new();
+    if (!inference)
+        return lr_report_failure(LR_NOMEM, NULL);
+    const lr_exit observed = observe_rows(session, program, inference);
+    const bool has_run = observed == LR_EXIT_DONE || observed == LR_EXIT_REJECTED;
+    const lr_exit printed = has_run ? print_schema(inference, form) : LR_EXIT_DONE;
+    lr_inference_free(inference);
+    return printed == LR_EXIT_DONE ? observed : printed;
+}
+
+static lr_exit schema(const lr_command_line *line)
+{
+    lr_session session;
+    if (lr_session_init(&session, line) != LR_EXIT_DONE)
+        return LR_EXIT_USAGE;
+    session.route.inputs = line->operands + 1;
+    session.route.input_count = line->operand_count - 1;
+    const lr_scheme *scheme = lr_scheme_of(session.route.inputs[0]);
+    if (scheme && scheme->is_queue)
+        return lr_usage_error(line, "reading a queue would use up its messages; give a file");
+    const char *form = lr_option_value(line, &own_options[FORM]);
+    const bool is_bigquery = form && strcmp(form, "bigquery") == 0;
+
+    lr_loader loader;
+    lr_program *program = NULL;
+    lr_exit status = lr_loader_init(&loader, line);
+    session.plan.limits = &loader.limits;
+    if (status == LR_EXIT_DONE)
+        status = lr_load_program(&loader, line->operands[0], &program);
+    if (status == LR_EXIT_DONE)
+        status = infer(&session, program, is_bigquery ? LR_AS_BIGQUERY : LR_AS_AVRO);
+    lr_program_free(program);
+    lr_loader_release(&loader);
+    return status;
+}
+
+const lr_command lr_schema_command = {
+    .name = "schema",
+    .operands = "PROGRAM SAMPLE...",
+    .fewest_operands = 2,
+    .most_operands = SIZE_MAX,
+    .doc = "Print a schema for the rows that a program makes of a sample.",
+    .options = (const lr_option *const[]){ own_options, lr_input_options, lr_running_options,
+                                           lr_program_options, lr_limit_options, NULL },
+    .run = schema,
+};
