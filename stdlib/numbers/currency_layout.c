@@ -1,6 +1,7 @@
 #include "stdlib/numbers/currency_layout.h"
 
 #include <unicode/unum.h>
+#include <unicode/ures.h>
 #include <unicode/ustring.h>
 
 #define NO_BREAK_SPACE "\u00a0"
@@ -67,9 +68,11 @@ static lr_status layout_from_icu(lr_context *cx, lr_text locale, const lr_curren
     if (!layout || !name)
         return LR_NOMEM;
     UErrorCode error = U_ZERO_ERROR;
-    UNumberFormat *format = unum_open(UNUM_CURRENCY, NULL, 0, name, NULL, &error);
     /* For a language that it lacks, ICU would use the machine's own locale. */
-    const bool is_known = U_SUCCESS(error) && error != U_USING_DEFAULT_WARNING;
+    ures_close(ures_open(NULL, name, &error));
+    const bool has_language = error != U_USING_DEFAULT_WARNING;
+    UNumberFormat *format = unum_open(UNUM_CURRENCY, NULL, 0, name, NULL, &error);
+    const bool is_known = has_language && U_SUCCESS(error);
     if (is_known)
         *layout = (lr_currency_layout){
             .positive = { affix(cx, format, UNUM_POSITIVE_PREFIX, &error),

@@ -207,6 +207,11 @@ static char peek(lr_text text, size_t at)
     return at < text.length ? text.data[at] : '\0';
 }
 
+static bool is_one_of(char c, const char *chars)
+{
+    return c != '\0' && strchr(chars, c) != NULL;
+}
+
 /* ABSENT if there is no digit. A long count stops growing once it is past any limit. */
 static int64_t read_count(lr_text text, size_t *at)
 {
@@ -220,9 +225,8 @@ static int64_t read_count(lr_text text, size_t *at)
 static uint32_t read_flags(lr_text text, size_t *at)
 {
     uint32_t flags = 0;
-    for (const char *flag; (flag = memchr(flag_chars, peek(text, *at), strlen(flag_chars)));
-         (*at)++)
-        flags |= 1U << (flag - flag_chars);
+    for (; is_one_of(peek(text, *at), flag_chars); (*at)++)
+        flags |= 1U << (strchr(flag_chars, text.data[*at]) - flag_chars);
     return flags;
 }
 
@@ -263,7 +267,7 @@ static bool suits(const specifier *spec, const conversion *kind)
 static const conversion *conversion_of(const specifier *spec)
 {
     for (const conversion *kind = conversions; kind < conversions + LR_COUNT(conversions); kind++)
-        if (memchr(kind->letters, spec->letter, strlen(kind->letters)))
+        if (is_one_of(spec->letter, kind->letters))
             return suits(spec, kind) ? kind : NULL;
     return NULL;
 }
