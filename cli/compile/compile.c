@@ -42,6 +42,14 @@ static lr_exit save_program(const lr_program *program, const char *path)
     return lr_report_failure(status, &program->cx->fault);
 }
 
+static lr_exit finish(const lr_command_line *line, lr_loader *loader, lr_program *program)
+{
+    const char *output = lr_option_value(line, &options[OPTION_OUTPUT]);
+    const char *schema = lr_option_value(line, &options[OPTION_SCHEMA]);
+    const lr_exit status = schema ? store_schema(loader, schema, program) : LR_EXIT_DONE;
+    return status == LR_EXIT_DONE && output ? save_program(program, output) : status;
+}
+
 static bool is_same_file(const char *one, const char *other)
 {
     struct stat a;
@@ -56,20 +64,7 @@ static lr_exit compile(const lr_command_line *line)
     const char *schema = lr_option_value(line, &options[OPTION_SCHEMA]);
     if (is_same_file(output, line->operands[0]) || is_same_file(output, schema))
         return lr_usage_error(line, "the output would overwrite `%s`, which is an input", output);
-
-    lr_loader loader;
-    lr_program *program = NULL;
-    lr_exit status = lr_loader_init(&loader, line);
-    loader.environment.only_checking = true;
-    if (status == LR_EXIT_DONE)
-        status = lr_load_program(&loader, line->operands[0], &program);
-    if (status == LR_EXIT_DONE && schema)
-        status = store_schema(&loader, schema, program);
-    if (status == LR_EXIT_DONE && output)
-        status = save_program(program, output);
-    lr_program_free(program);
-    lr_loader_release(&loader);
-    return status;
+    return lr_inspect_program(line, finish);
 }
 
 const lr_command lr_compile_command = {

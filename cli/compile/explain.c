@@ -37,8 +37,9 @@ static lr_status list_instruction(const lr_program *program, uint32_t at, lr_buf
     return LR_OK;
 }
 
-static lr_exit list_program(const lr_program *program)
+static lr_exit list_program(const lr_command_line *line, lr_loader *loader, lr_program *program)
 {
+    (void)line, (void)loader;
     lr_buffer out = { 0 };
     for (uint32_t at = 0; at < program->code.blocks[LR_RECORD_BLOCK].count && !out.failed; at++)
         out.failed = list_instruction(program, at, &out) != LR_OK;
@@ -68,17 +69,7 @@ static lr_exit explain(const lr_command_line *line)
 {
     if (looks_like_code(line->operands[0]))
         return explain_code(line, line->operands[0]);
-    lr_loader loader;
-    lr_program *program = NULL;
-    lr_exit status = lr_loader_init(&loader, line);
-    loader.environment.only_checking = true;
-    if (status == LR_EXIT_DONE)
-        status = lr_load_program(&loader, line->operands[0], &program);
-    if (status == LR_EXIT_DONE)
-        status = list_program(program);
-    lr_program_free(program);
-    lr_loader_release(&loader);
-    return status;
+    return lr_inspect_program(line, list_program);
 }
 
 const lr_command lr_explain_command = {

@@ -1,15 +1,14 @@
 #include "cli/compile/files.h"
 
+#include "runtime/connectors/output_file.h"
+
 #include <errno.h>
 #include <fts.h>
-#include <limits.h>
-#include <stdlib.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
-static lr_exit complain(const char *verb, const char *path, int error)
+static lr_exit complain(const char *path, int error)
 {
-    fprintf(stderr, "lariat: cannot %s %s: %s\n", verb, path, strerror(error));
+    fprintf(stderr, "lariat: cannot read %s: %s\n", path, strerror(error));
     return LR_EXIT_IO;
 }
 
@@ -38,14 +37,14 @@ static lr_exit visit_folder(const char *folder, const char *const *suffixes, lr_
     char *const roots[] = { (char *)folder, NULL };
     FTS *walk = fts_open(roots, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, compare_names);
     if (!walk)
-        return complain("read", folder, errno);
+        return complain(folder, errno);
     lr_exit status = LR_EXIT_DONE;
     for (FTSENT *entry; (entry = fts_read(walk));) {
         const int kind = entry->fts_info;
         if (entry->fts_level > 0 && entry->fts_name[0] == '.')
             fts_set(walk, entry, FTS_SKIP);
         else if (kind == FTS_DNR || kind == FTS_ERR || kind == FTS_NS)
-            status = worse(status, complain("read", entry->fts_path, entry->fts_errno));
+            status = worse(status, complain(entry->fts_path, entry->fts_errno));
         else if ((kind == FTS_F || kind == FTS_SL) && has_suffix(entry->fts_name, suffixes))
             status = worse(status, visit(user, entry->fts_path));
     }
@@ -67,55 +66,15 @@ lr_exit lr_visit_files(const lr_command_line *line, const char *const *suffixes,
     return status;
 }
 
-/* Each of these gives 0 or an errno. */
-static int write_and_close(FILE *stream, lr_text bytes, bool must_last)
-{
-    if (!stream)
-        return errno;
-    const bool is_written = fwrite(bytes.data, 1, bytes.length, stream) == bytes.length &&
-                            fflush(stream) == 0 && (!must_last || fsync(fileno(stream)) == 0);
-    const int error = is_written ? 0 : errno;
-    return fclose(stream) != 0 && error == 0 ? errno : error;
-}
-
-static int replace(const char *path, mode_t mode, lr_text bytes)
-{
-    char temporary[PATH_MAX];
-    if (snprintf(temporary, sizeof temporary, "%s.XXXXXX", path) >= (int)sizeof temporary)
-        return ENAMETOOLONG;
-    const int descriptor = mkstemp(temporary);
-    if (descriptor < 0)
-        return errno;
-    int error = write_and_close(fdopen(descriptor, "wb"), bytes, true);
-    if (error == 0 && (chmod(temporary, mode) != 0 || rename(temporary, path) != 0))
-        error = errno;
-    if (error != 0)
-        unlink(temporary);
-    return error;
-}
-
-static int save(const char *path, lr_text bytes)
-{
-    struct stat old;
-    if (stat(path, &old) != 0) {
-        const mode_t mask = umask(0);
-        umask(mask);
-        return replace(path, DEFFILEMODE & ~mask, bytes);
-    }
-    if (!S_ISREG(old.st_mode))
-        return write_and_close(fopen(path, "wb"), bytes, false);
-    char target[PATH_MAX];
-    return realpath(path, target) ? replace(target, old.st_mode & ACCESSPERMS, bytes) : errno;
-}
-
 lr_exit lr_save_file(const char *path, lr_text bytes)
 {
     if (strcmp(path, "-") == 0) {
         fwrite(bytes.data, 1, bytes.length, stdout);
         return LR_EXIT_DONE;
     }
-    const int error = save(path, bytes);
-    return error == 0 ? LR_EXIT_DONE : complain("write", path, error);
+    lr_fault fault;
+    const lr_status status = lr_output_save(path, bytes, &fault);
+    return status == LR_OK || status == LR_END ? LR_EXIT_DONE : lr_report_failure(status, &fault);
 }
 
 lr_exit lr_save_buffer(const char *path, lr_buffer *buffer)
