@@ -2,6 +2,7 @@
 #include "runtime/codec/avro/read.h"
 #include "runtime/core/json/token.h"
 #include "runtime/core/text/charset.h"
+#include "stdlib/binary/source.h"
 #include "stdlib/lookups/resource.h"
 #include "stdlib/paths/nodes.h"
 
@@ -58,13 +59,10 @@ static lr_status emit_datum(lr_call *call, lr_value datum, bool spreads)
 
 static lr_status parse_as_avro_file(lr_call *call, lr_row *row)
 {
-    lr_column *column = call->args[ARG_COLUMN].column;
-    lr_value source;
-    LR_TRY(lr_read_required(call, row, column, &source));
-    if (source.type != LR_BYTES)
-        return lr_reject_type(call, column, source, "bytes");
+    lr_text bytes;
+    LR_TRY(lr_read_source_bytes(call, row, &bytes));
     lr_avro_file file;
-    LR_TRY(lr_avro_open(call->cx, lr_chars(source), &file));
+    LR_TRY(lr_avro_open(call->cx, bytes, &file));
     for (lr_value datum;;) {
         const lr_status status = lr_avro_next(call->cx, &file, &datum);
         if (status != LR_OK)

@@ -1,4 +1,5 @@
 #include "runtime/codec/protobuf/descriptor.h"
+#include "stdlib/binary/source.h"
 #include "stdlib/lookups/resource.h"
 
 enum { ARG_COLUMN, ARG_SCHEMA, ARG_MESSAGE, ARG_VERSION };
@@ -18,13 +19,10 @@ static lr_status prepare(lr_setup *setup)
 
 static lr_status parse_as_protobuf(lr_call *call, lr_row *row)
 {
-    lr_column *column = call->args[ARG_COLUMN].column;
-    lr_value source;
-    LR_TRY(lr_read_required(call, row, column, &source));
-    if (source.type != LR_BYTES)
-        return lr_reject_type(call, column, source, "bytes");
+    lr_text bytes;
+    LR_TRY(lr_read_source_bytes(call, row, &bytes));
     *row = lr_row_empty(call->cx);
-    return lr_proto_decode(call->cx, call->prepared, lr_chars(source), row);
+    return lr_proto_decode(call->cx, call->prepared, bytes, row);
 }
 
 const lr_directive lr_protobuf_directives[] = {

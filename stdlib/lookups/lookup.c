@@ -14,7 +14,8 @@ typedef struct added_column {
 
 typedef struct lookup {
     lr_lookup_table table;
-    added_column *columns; /* one for each field after the key */
+    added_column *columns;
+    uint32_t count;
 } lookup;
 
 static int by_name(const void *first, const void *second)
@@ -25,22 +26,32 @@ static int by_name(const void *first, const void *second)
     return order != 0 ? order : (a.length > b.length) - (a.length < b.length);
 }
 
+static bool has_values(const lr_lookup_table *table, uint32_t field)
+{
+    for (size_t i = 0; i < table->bucket_count; i++)
+        if (table->buckets[i] && table->buckets[i][field].length > 0)
+            return true;
+    return false;
+}
+
 static lr_status load_table(lr_setup *setup, lr_text bytes)
 {
     lookup *loaded = LR_NEW(&setup->cx->arena, lookup);
     if (!(setup->prepared = loaded))
         return LR_NOMEM;
     LR_TRY(lr_lookup_read_table(setup->cx, bytes, &loaded->table));
-    const uint32_t count = loaded->table.width - 1;
-    added_column *columns = LR_NEW_ARRAY(&setup->cx->arena, added_column, count);
+    added_column *columns = LR_NEW_ARRAY(&setup->cx->arena, added_column, loaded->table.width);
     if (!(loaded->columns = columns))
         return LR_NOMEM;
-    for (uint32_t i = 0; i < count; i++)
-        columns[i] = (added_column){ lr_text_trim(lr_chars(loaded->table.header[i + 1])), i + 1 };
-    qsort(columns, count, sizeof *columns, by_name);
-    if (columns[0].name.length == 0)
-        return lr_reject(setup->cx, "column %u of the header has no name", columns[0].field + 1);
-    for (uint32_t i = 1; i < count; i++)
+    for (uint32_t field = 1; field < loaded->table.width; field++) {
+        const lr_text name = lr_text_trim(lr_chars(loaded->table.header[field]));
+        if (name.length > 0)
+            columns[loaded->count++] = (added_column){ name, field };
+        else if (has_values(&loaded->table, field))
+            return lr_reject(setup->cx, "column %u has values but no name", field + 1);
+    }
+    qsort(columns, loaded->count, sizeof *columns, by_name);
+    for (uint32_t i = 1; i < loaded->count; i++)
         if (by_name(&columns[i - 1], &columns[i]) == 0)
             return lr_reject(setup->cx, "the header repeats `%.*s`", LR_SHOW(columns[i].name));
     return LR_OK;
@@ -62,7 +73,7 @@ static lr_status table_lookup(lr_call *call, lr_row *row)
     if (key.type != LR_STRING)
         return lr_reject_type(call, column, key, "a string");
     const lr_value *entry = lr_lookup_find(&loaded->table, lr_chars(key));
-    for (uint32_t i = 0; entry && i + 1 < loaded->table.width; i++)
+    for (uint32_t i = 0; entry && i < loaded->count; i++)
         LR_TRY(lr_row_add_suffixed(call->cx, row, column->text, loaded->columns[i].name,
                                    entry[loaded->columns[i].field]));
     return LR_OK;
