@@ -1,3 +1,4 @@
+#include "runtime/stream/csv_start.h"
 #include "runtime/stream/splitter.h"
 
 #include <stdlib.h>
@@ -8,11 +9,25 @@
 
 lr_context *lr_framer_context(lr_framer *framer)
 {
-    if (framer->cx)
+    if (framer->cx) {
         lr_context_next_record(framer->cx);
-    else
-        framer->cx = lr_context_new(framer->reading.limits);
+        return framer->cx;
+    }
+    lr_limits limits = *framer->reading.limits;
+    limits.record_memory = lr_default_limits.record_memory;
+    framer->cx = lr_context_new(&limits);
     return framer->cx;
+}
+
+lr_status lr_framer_renew_origin(lr_framer *framer, lr_form form, lr_text delimiter)
+{
+    lr_origin *fresh = lr_origin_new(framer->origin->name, form);
+    if (!fresh)
+        return LR_NOMEM;
+    const lr_status status = lr_origin_set_delimiter(fresh, &framer->reading, delimiter);
+    lr_origin_drop(framer->origin);
+    framer->origin = fresh;
+    return status;
 }
 
 /* ---- The start of a file ---- */
@@ -43,10 +58,7 @@ static lr_status skip_lines(lr_framer *framer, lr_batch *batch, lr_fault *fault)
         LR_TRY(lr_framer_cut_line(framer, batch, end));
         batch->records[batch->count - 1].verdict = &lr_verdict_filtered;
     }
-    /* The next splitter may change the origin, so it starts on a batch of its own. */
-    framer->is_backed_up = batch->count > 0;
-    if (batch->count == 0)
-        framer->split = splitter_for(framer);
+    framer->split = splitter_for(framer);
     return LR_OK;
 }
 
@@ -112,6 +124,7 @@ void lr_framer_free(lr_framer *framer)
         return;
     lr_unpacker_release(&framer->unpacker);
     lr_buffer_release(&framer->text);
+    lr_buffer_release(&framer->replayed);
     lr_origin_drop(framer->origin);
     lr_context_free(framer->cx);
     free(framer);
@@ -206,9 +219,9 @@ lr_status lr_framer_cut_oversized(lr_framer *framer, lr_batch *batch, size_t end
     if (framer->dropped_bytes == 0)
         keep_sample(framer, end);
     lr_fault fault;
-    lr_limit_describe(
-        framer->reading.limits,
-        framer->origin->form == LR_FROM_BLOB ? LR_LIMIT_blob_bytes : LR_LIMIT_record_bytes, &fault);
+    lr_limit_describe(framer->reading.limits,
+                      framer->split == lr_split_blob ? LR_LIMIT_blob_bytes : LR_LIMIT_record_bytes,
+                      &fault);
     lr_verdict *verdict = lr_batch_verdict(batch, &fault);
     const char *sample =
         lr_arena_copy(&batch->arena, (lr_text){ framer->sample, framer->sample_length });
@@ -278,7 +291,9 @@ lr_status lr_framer_next(lr_framer *framer, lr_batch *batch, lr_fault *fault)
     if (status == LR_OK)
         return LR_OK;
     lr_batch_clear(batch);
-    return status == LR_NOMEM
-               ? LR_NOMEM
-               : lr_fail(fault, LR_IO, "cannot read %s: %s", framer->origin->name, fault->message);
+    const char *cause = status == LR_REJECT ? framer->cx->fault.message : fault->message;
+    const char *name = framer->origin->name;
+    return status == LR_NOMEM ? LR_NOMEM
+                              : lr_fail(fault, LR_IO, "cannot read %s: %s",
+                                        strcmp(name, "-") == 0 ? "standard input" : name, cause);
 }

@@ -126,7 +126,18 @@ lr_wish lr_program_wish(const lr_program *program)
                                      [LR_WANTS_LINES] = LR_FROM_LINES,
                                      [LR_WANTS_BLOB] = LR_FROM_BLOB,
                                      [LR_WANTS_MESSAGE] = LR_FROM_MESSAGE };
-    return (lr_wish){ .form = forms[lr_program_appetite(program)] };
+    lr_wish wish = { .form = forms[lr_program_appetite(program)] };
+    const lr_step *first = program->steps;
+    if (wish.form != LR_FROM_LINES || !(first->directive->traits & LR_PARSES_TEXT))
+        return wish;
+    const lr_text name = lr_text_of(first->directive->name);
+    wish.body_is_json = lr_text_is(name, "parse-as-json");
+    if (lr_text_is(name, "parse-as-csv")) {
+        /* What that directive prepares is its delimiter. */
+        wish.csv_delimiter = *(const lr_text *)first->prepared;
+        wish.csv_has_header = first->reads_header;
+    }
+    return wish;
 }
 
 lr_status lr_recipe_transform_new(const lr_program *program, lr_text schema_json, bool is_profiled,

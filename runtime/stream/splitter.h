@@ -8,7 +8,8 @@
 #include "runtime/stream/unpack.h"
 
 /* Scans on from `scanned` and cuts records, until the batch is full or it needs more text; once
- * `is_complete`, to the very end. It may instead name another splitter to take over. */
+ * `is_complete`, to the very end. It may instead name another splitter to take over. It gives
+ * LR_REJECT, with the fault in the context, to refuse the whole file. */
 typedef lr_status lr_splitter(lr_framer *framer, lr_batch *batch, lr_fault *fault);
 
 lr_splitter lr_split_lines, lr_split_blob, lr_start_csv, lr_start_json, lr_start_json_body,
@@ -20,6 +21,9 @@ enum {
 };
 
 typedef struct lr_csv_scan {
+    size_t sampled_bytes; /* from `start`, while the delimiter is yet to be chosen */
+    size_t sample_end;
+    uint32_t sampled_lines;
     bool is_quoted;
     bool follows_return;
     bool awaits_header;
@@ -31,6 +35,7 @@ typedef struct lr_json_scan {
     bool is_in_array;
     bool is_in_record;
     bool is_in_string;
+    bool is_escaped;
     char last_token;
     uint64_t depth;
 } lr_json_scan;
@@ -62,6 +67,7 @@ struct lr_framer {
 
     lr_csv_scan csv;
     lr_json_scan json;
+    lr_buffer replayed; /* how the error records being replayed were first read */
 };
 
 static inline bool lr_batch_is_full(const lr_batch *batch)
@@ -106,5 +112,8 @@ bool lr_framer_find_line(lr_framer *framer, size_t *end);
 
 /* A context for parsing headers and such, made on first use and reset at each. Or NULL. */
 lr_context *lr_framer_context(lr_framer *framer);
+
+/* Workers may be reading the origin, so a splitter that learns more makes another. */
+lr_status lr_framer_renew_origin(lr_framer *framer, lr_form form, lr_text delimiter);
 
 #endif
