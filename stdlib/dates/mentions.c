@@ -35,7 +35,7 @@ static bool attempt(scanner *scan, lr_text *rest, mention *m)
 
 static bool is_alphanumeric(char c)
 {
-    return lr_is_ascii_letter(c) || lr_is_digit(c);
+    return lr_is_letter(c) || lr_is_digit(c);
 }
 
 static bool ends_word(lr_text rest)

@@ -10,7 +10,7 @@ static bool needs_quotes(lr_text field, bool is_first)
     if (field.length == 0)
         return is_first;
     const char start = field.data[0];
-    if (is_first && !lr_is_digit(start) && !lr_is_ascii_letter(start))
+    if (is_first && !lr_is_digit(start) && !lr_is_letter(start))
         return true;
     if ((uint8_t)start <= '#' || (uint8_t)field.data[field.length - 1] <= ' ')
         return true;

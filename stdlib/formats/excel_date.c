@@ -48,8 +48,8 @@ static char lower(char letter)
 static size_t run_length(const char *at, const char *letters)
 {
     size_t length = 0;
-    if (lr_is_ascii_letter(*at) && strchr(letters, lower(*at)))
-        while (lr_is_ascii_letter(at[length]) && lower(at[length]) == lower(*at))
+    if (lr_is_letter(*at) && strchr(letters, lower(*at)))
+        while (lr_is_letter(at[length]) && lower(at[length]) == lower(*at))
             length++;
     return length;
 }

@@ -109,7 +109,7 @@ void lr_log_write_name(lr_text text, lr_buffer *name)
         (void)lr_utf8_next(text, &at);
         const bool is_upper = c >= 'A' && c <= 'Z';
         const int32_t lower = is_upper ? c - 'A' + 'a' : c;
-        lr_buffer_put(name, (char)(lr_is_ascii_letter(c) || lr_is_digit(c) ? lower : '_'));
+        lr_buffer_put(name, (char)(lr_is_letter(c) || lr_is_digit(c) ? lower : '_'));
     }
 }
 
@@ -230,7 +230,7 @@ static lr_status read_apache_token(format_compiler *compiler, lr_text text, size
         const size_t brace = lr_text_find(text, LR_TEXT("}"), *at);
         *at = brace == LR_NOT_FOUND ? text.length : brace + 1;
     }
-    const bool has_letter = *at < text.length && lr_is_ascii_letter(text.data[*at]);
+    const bool has_letter = *at < text.length && lr_is_letter(text.data[*at]);
     *at += has_letter;
     if (!has_letter || !find_apache_token(lr_text_slice(text, start, *at), &use))
         return lr_reject(compiler->cx, "`%.*s` is not a log token that lariat knows",
@@ -240,7 +240,7 @@ static lr_status read_apache_token(format_compiler *compiler, lr_text text, size
 
 static bool continues_variable(lr_text text, size_t at)
 {
-    return at < text.length && (lr_is_ascii_letter(text.data[at]) || lr_is_digit(text.data[at]) ||
+    return at < text.length && (lr_is_letter(text.data[at]) || lr_is_digit(text.data[at]) ||
                                 text.data[at] == '_');
 }
 
@@ -265,7 +265,7 @@ static lr_status read_nginx_variable(format_compiler *compiler, lr_text text, si
 
 static void add_literal(format_compiler *compiler, char c)
 {
-    if (c > ' ' && c <= '~' && !lr_is_ascii_letter(c) && !lr_is_digit(c))
+    if (c > ' ' && c <= '~' && !lr_is_letter(c) && !lr_is_digit(c))
         lr_buffer_put(&compiler->pattern, '\\');
     lr_buffer_put(&compiler->pattern, c);
 }

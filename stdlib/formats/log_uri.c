@@ -94,7 +94,7 @@ static bool split_origin(lr_text *uri, lr_value *parts)
 {
     lr_text scheme = *uri;
     const lr_value after = cut(&scheme, ':');
-    if (after.type == LR_NULL || !lr_is_ascii_letter(uri->data[0]) ||
+    if (after.type == LR_NULL || !lr_is_letter(uri->data[0]) ||
         memchr(scheme.data, '/', scheme.length) ||
         !lr_text_starts_with(lr_chars(after), LR_TEXT("//")))
         return false;
@@ -127,7 +127,7 @@ lr_status lr_log_set_uri(lr_context *cx, lr_row *row, lr_column *columns, lr_tex
 static bool is_method(lr_text word)
 {
     for (size_t at = 0; at < word.length; at++)
-        if (!lr_is_ascii_letter(word.data[at]) && word.data[at] != '-' && word.data[at] != '_')
+        if (!lr_is_letter(word.data[at]) && word.data[at] != '-' && word.data[at] != '_')
             return false;
     return word.length > 0;
 }

@@ -60,7 +60,7 @@ static bool is_label(lr_text label)
     for (size_t i = 0; i < label.length; i++) {
         const char c = label.data[i];
         const bool is_inside = i > 0 && i + 1 < label.length;
-        if (!lr_is_ascii_letter(c) && !lr_is_digit(c) && !(c == '-' && is_inside))
+        if (!lr_is_letter(c) && !lr_is_digit(c) && !(c == '-' && is_inside))
             return false;
     }
     return true;

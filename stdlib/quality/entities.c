@@ -105,7 +105,7 @@ static lr_status scan_named(lr_context *cx, markup kind, lr_text *rest, int32_t 
     char name[NAME_SIZE] = { 0 };
     *c = -1;
     for (size_t i = 0; i + 1 < sizeof name && rest->length > 0 &&
-                       (lr_is_ascii_letter(rest->data[0]) || lr_is_digit(rest->data[0]));
+                       (lr_is_letter(rest->data[0]) || lr_is_digit(rest->data[0]));
          i++) {
         name[i] = rest->data[0];
         lr_scan_skip(rest, 1);

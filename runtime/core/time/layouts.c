@@ -32,7 +32,7 @@ static bool scan_between(lr_text *rest, size_t fewest_digits, int64_t low, int64
 static bool scan_letters(lr_text *rest, size_t fewest, size_t most, char first, char last)
 {
     size_t count = 0;
-    while (count < most && count < rest->length && lr_is_ascii_letter(rest->data[count]) &&
+    while (count < most && count < rest->length && lr_is_letter(rest->data[count]) &&
            rest->data[count] >= first && rest->data[count] <= last)
         count++;
     lr_scan_skip(rest, count);

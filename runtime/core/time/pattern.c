@@ -35,7 +35,7 @@ static uint32_t position(const compiler *c)
 static bool at_syntax(const compiler *c)
 {
     const char next = c->rest.data[0];
-    return lr_is_ascii_letter(next) ||
+    return lr_is_letter(next) ||
            (c->language == LR_DATE_STRICT && next != '\0' && strchr("[]{}#", next));
 }
 
@@ -87,7 +87,7 @@ static bool has_allowed_count(const compiler *c, const lr_date_item *item)
 static lr_status compile_field(compiler *c)
 {
     lr_date_item item = { .padding = c->language == LR_DATE_STRICT ? scan_run(c, 'p') : 0 };
-    if (c->rest.length == 0 || !lr_is_ascii_letter(c->rest.data[0]))
+    if (c->rest.length == 0 || !lr_is_letter(c->rest.data[0]))
         return refuse(c, "`%c` has no field after it to pad", 'p');
     item.at = position(c);
     item.letter = c->rest.data[0];
@@ -136,7 +136,7 @@ static lr_status compile_section(compiler *c, uint64_t depth)
     while (c->rest.length > 0 && !(depth > 0 && lr_scan_char(&c->rest, ']'))) {
         if (!at_syntax(c)) {
             LR_TRY(compile_literal(c));
-        } else if (lr_is_ascii_letter(c->rest.data[0])) {
+        } else if (lr_is_letter(c->rest.data[0])) {
             LR_TRY(compile_field(c));
         } else if (lr_scan_char(&c->rest, '[')) {
             spare_digits(c, stretch);

@@ -137,7 +137,7 @@ static bool may_run_into(const lr_date_item *item, const lr_date_item *next)
     if (next->letter != LR_DATE_LITERAL)
         return !item->is_number && (!next->is_number || item->letter == 'X');
     const char first = next->literal.data[0];
-    return lr_is_digit(first) || (!item->is_number && lr_is_ascii_letter(first));
+    return lr_is_digit(first) || (!item->is_number && lr_is_letter(first));
 }
 
 static bool has(const lr_date_plan *plan, part which)

@@ -5,10 +5,6 @@
 
 #include "runtime/core/time/calendar.h"
 
-static inline bool lr_is_ascii_letter(char c)
-{
-    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
-}
 
 static inline void lr_scan_skip(lr_text *rest, size_t length)
 {

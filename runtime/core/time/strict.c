@@ -75,7 +75,7 @@ static bool scan_name(lr_text *rest, const lr_date_item *item, int64_t *out)
 
 static bool may_be_in_zone_id(char c)
 {
-    return lr_is_ascii_letter(c) || lr_is_digit(c) || (c != '\0' && strchr("/_+-:", c));
+    return lr_is_letter(c) || lr_is_digit(c) || (c != '\0' && strchr("/_+-:", c));
 }
 
 /* The longest zone id or, if they are allowed, zone name. */

@@ -80,7 +80,7 @@ static bool take_if_longer(lr_text text, const char *name, size_t *longest)
 static bool has_more_words(lr_text rest)
 {
     (void)lr_scan_char(&rest, ' ');
-    return rest.length > 0 && lr_is_ascii_letter(rest.data[0]);
+    return rest.length > 0 && lr_is_letter(rest.data[0]);
 }
 
 const lr_zone_name *lr_scan_zone_name(lr_text *rest, bool *is_ambiguous)
