@@ -51,6 +51,14 @@ typedef enum lr_severity { LR_SEVERITY_ERROR, LR_SEVERITY_WARNING } lr_severity;
       "Save the recipe as UTF-8. A byte-order mark and CRLF line ends are fine.", NULL, NULL)      \
     X(TOO_LARGE, "L0012", ERROR, "the recipe is too large",                                        \
       "With its macros filled, a recipe must fit in `--max-recipe-bytes`.", NULL, NULL)            \
+    X(BAD_EXPORT, "L0013", ERROR, "the pipeline export is damaged",                                \
+      "An export is JSON whose `config` has `stages` and `connections`. Export the pipeline "      \
+      "again, or mend what the message names.",                                                    \
+      NULL, NULL)                                                                                  \
+    X(CANNOT_RUN, "L0014", ERROR, "lariat does not run this stage or option",                      \
+      "lariat runs Wrangler, Projection and ErrorCollector stages between one source and its "     \
+      "sinks. `--stage NAME` runs a Wrangler stage of any pipeline alone.",                        \
+      NULL, NULL)                                                                                  \
     X(SPACED_LIST, "L0101", WARNING, "Wrangler uses only part of this list",                       \
       "Wrangler ends this directive's list at the first space and ignores the rest. lariat uses "  \
       "the whole list. Without the spaces, both do.",                                              \
