@@ -1,6 +1,7 @@
 #include "runtime/connectors/address.h"
 
 #include "runtime/connectors/files.h"
+#include "runtime/connectors/google/google.h"
 #include "runtime/stream/capacity.h"
 #include "runtime/stream/throttle.h"
 
@@ -8,6 +9,9 @@ static const lr_scheme file_scheme = { "", lr_file_source_open, lr_file_sink_ope
 
 /* Ends with NULL. */
 static const lr_scheme *const schemes[] = {
+    &lr_pubsub_scheme,
+    &lr_bigquery_scheme,
+    &lr_storage_scheme,
     NULL,
 };
 

@@ -3,6 +3,7 @@
 #include "runtime/core/library.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 
 /* libcurl's checks of options are macros, which a call through a pointer cannot use. */
 #define CURL_DISABLE_TYPECHECK
@@ -150,6 +151,33 @@ static size_t receive(char *bytes, size_t size, size_t count, void *user)
     return x->body->failed ? 0 : size * count;
 }
 
+static size_t receive_header(char *bytes, size_t size, size_t count, void *headers)
+{
+    lr_buffer_append(headers, bytes, size * count);
+    return ((lr_buffer *)headers)->failed ? 0 : size * count;
+}
+
+static int is_cancelled(void *cancel, curl_off_t to_receive, curl_off_t received,
+                        curl_off_t to_send, curl_off_t sent)
+{
+    (void)to_receive, (void)received, (void)to_send, (void)sent;
+    return atomic_load((atomic_bool *)cancel);
+}
+
+lr_text lr_http_reply_header(const lr_buffer *headers, const char *name)
+{
+    const size_t length = strlen(name);
+    for (lr_text rest = lr_buffer_view(headers); rest.length > 0;) {
+        const char *end = memchr(rest.data, '\n', rest.length);
+        const lr_text line = { rest.data, end ? (size_t)(end + 1 - rest.data) : rest.length };
+        if (line.length > length && line.data[length] == ':' &&
+            strncasecmp(line.data, name, length) == 0)
+            return lr_text_trim(lr_text_slice(line, length + 1, line.length));
+        rest = lr_text_slice(rest, line.length, rest.length);
+    }
+    return LR_TEXT("");
+}
+
 /* Options that exist fail only for want of memory. */
 static bool configure(const lr_curl *curl, CURL *handle, exchange *x)
 {
@@ -164,6 +192,19 @@ static bool configure(const lr_curl *curl, CURL *handle, exchange *x)
                   set(handle, CURLOPT_TIMEOUT_MS, (long)request->timeout_ms) ||
                   set(handle, CURLOPT_WRITEFUNCTION, receive) ||
                   set(handle, CURLOPT_WRITEDATA, x) || set(handle, CURLOPT_ERRORBUFFER, x->error);
+    if (request->keeps_encoding)
+        failed = failed || set(handle, CURLOPT_HTTP_CONTENT_DECODING, 0L);
+    if (request->reply_headers)
+        failed = failed || set(handle, CURLOPT_HEADERFUNCTION, receive_header) ||
+                 set(handle, CURLOPT_HEADERDATA, request->reply_headers);
+    if (request->cancel)
+        failed = failed || set(handle, CURLOPT_XFERINFOFUNCTION, is_cancelled) ||
+                 set(handle, CURLOPT_XFERINFODATA, request->cancel) ||
+                 set(handle, CURLOPT_NOPROGRESS, 0L);
+    /* OpenSSL heeds this by itself, and libcurl should trust the same certificates. */
+    const char *trusted = getenv("SSL_CERT_FILE");
+    if (trusted && trusted[0])
+        failed = failed || set(handle, CURLOPT_CAINFO, trusted);
     if (!request->may_use_proxy)
         failed = failed || set(handle, CURLOPT_PROXY, "");
     if (request->body.data)
@@ -188,7 +229,11 @@ static lr_status perform(const lr_curl *curl, CURL *handle, exchange *x, int32_t
         return lr_fail(fault, LR_IO, "the reply has more than %ju bytes",
                        (uintmax_t)x->request->most_reply_bytes);
     if (code != CURLE_OK)
-        return lr_fail(fault, LR_IO, "%s", x->error[0] ? x->error : curl->curl_easy_strerror(code));
+        return lr_fail(fault,
+                       code == CURLE_PEER_FAILED_VERIFICATION || code == CURLE_SSL_CACERT_BADFILE
+                           ? LR_IO
+                           : LR_AGAIN,
+                       "%s", x->error[0] ? x->error : curl->curl_easy_strerror(code));
     return LR_OK;
 }
 

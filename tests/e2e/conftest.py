@@ -2,10 +2,12 @@
 
 import json
 import os
+import socket
 import subprocess
 from pathlib import Path
 
 import pytest
+from google_fakes import EMULATOR_VARIABLES, ENDPOINT_VARIABLES, Google
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -57,6 +59,52 @@ class Lariat:
     @staticmethod
     def objects(lines):
         return [json.loads(line) for line in lines.split(b"\n") if line]
+
+
+@pytest.fixture(scope="session", autouse=True)
+def nowhere():
+    """No test may look for Google, so every service is at a port of ours that refuses calls."""
+    with socket.socket() as held, pytest.MonkeyPatch.context() as patch:
+        held.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{held.getsockname()[1]}"
+        for name in (*EMULATOR_VARIABLES, "GCE_METADATA_HOST"):
+            patch.setenv(name, address)
+        for name in (*ENDPOINT_VARIABLES, "GOOGLE_APPLICATION_CREDENTIALS"):
+            patch.delenv(name, raising=False)
+        patch.setenv("CLOUDSDK_CONFIG", os.devnull)
+        patch.setenv("no_proxy", "*")
+        yield address
+
+
+@pytest.fixture
+def google(monkeypatch):
+    """The fake services, which the program under test is pointed at."""
+    with Google() as fakes:
+        for name, value in fakes.environment.items():
+            monkeypatch.setenv(name, value)
+        yield fakes
+
+
+@pytest.fixture(scope="session")
+def tls_files(tmp_path_factory):
+    key, certificate = (tmp_path_factory.mktemp("tls") / name for name in ("key", "certificate"))
+    request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost".split()
+    subprocess.run([*request, "-keyout", key, "-out", certificate], capture_output=True, check=True)
+    return key, certificate
+
+
+@pytest.fixture
+def secure_google(monkeypatch, tls_files):
+    """The same with TLS and tokens, which by default come from the fake metadata server."""
+    with Google(*tls_files) as fakes:
+        fakes.faults(needsToken=True)
+        for name in ENDPOINT_VARIABLES:
+            monkeypatch.setenv(name, f"https://localhost:{fakes.front_port}")
+        for name in EMULATOR_VARIABLES:
+            monkeypatch.delenv(name)
+        monkeypatch.setenv("GCE_METADATA_HOST", fakes.environment["GCE_METADATA_HOST"])
+        monkeypatch.setenv("SSL_CERT_FILE", str(tls_files[1]))
+        yield fakes
 
 
 @pytest.fixture

@@ -39,6 +39,16 @@ typedef struct lr_wire_field {
  * groups of early proto2 count as bad. */
 bool lr_wire_next(lr_text *rest, lr_wire_field *out);
 
+/* The last field of that number in a message; zero and empty if there is none. */
+static inline lr_wire_field lr_wire_find(lr_text message, uint32_t number)
+{
+    lr_wire_field found = { .bytes = { "", 0 } };
+    for (lr_wire_field field; lr_wire_next(&message, &field);)
+        if (field.number == number)
+            found = field;
+    return found;
+}
+
 /* A value without a tag, as in a packed field. The caller sets the type. */
 bool lr_wire_take_value(lr_text *rest, lr_wire_field *field);
 

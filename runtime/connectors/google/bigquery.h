@@ -1,0 +1,48 @@
+/* What BigQuery's sink shares with its three ways of writing. */
+#ifndef LR_GOOGLE_BIGQUERY_H
+#define LR_GOOGLE_BIGQUERY_H
+
+#include "runtime/connectors/google/outlet.h"
+#include "runtime/core/schema/schema.h"
+
+typedef struct lr_bigquery {
+    lr_outlet outlet;
+    lr_encoder encoder;
+    const struct lr_bigquery_method *method;
+    const char *project; /* these three name the table */
+    const char *dataset;
+    const char *table;
+    const char *location; /* "" if it is not known */
+    const lr_schema *schema;
+    bool truncates;
+    int64_t settled_at; /* until then a table made by this run may still be reported missing */
+} lr_bigquery;
+
+typedef struct lr_bigquery_method {
+    const char *name;
+    lr_google_api api;
+    uint32_t most_lanes;
+    lr_status (*write_row)(lr_context *cx, const lr_schema *table, const lr_row *row,
+                           lr_buffer *out);
+    lr_carrier carrier;
+} lr_bigquery_method;
+
+extern const lr_bigquery_method lr_bigquery_storage_write;
+extern const lr_bigquery_method lr_bigquery_insert_all;
+extern const lr_bigquery_method lr_bigquery_load;
+
+/* Starts a URL, and takes it as far as `/tables`. */
+lr_buffer *lr_bigquery_tables_url(const lr_bigquery *bigquery, lr_rest *rest);
+
+/* Turns "not found" into a passing fault while a new table's metadata may lag. */
+lr_status lr_bigquery_allow_lag(const lr_bigquery *bigquery, lr_status status, bool is_not_found);
+
+/* Loading from files: adds a parcel to the spool; runs the job. */
+lr_status lr_bigquery_spool(lr_outlet *outlet, lr_parcel *parcel, lr_fault *fault);
+lr_status lr_bigquery_load_spool(lr_outlet *outlet, lr_fault *fault);
+
+/* Dataflow's dead-letter table, and an error record as one of its rows. */
+extern const char lr_dead_letter_schema[];
+lr_error_former lr_dead_letter_row;
+
+#endif

@@ -1,0 +1,116 @@
+/* Whether rows, and schemas of rows, fit a BigQuery table. */
+#include "runtime/connectors/google/bigquery_rows.h"
+
+#include "runtime/core/number/decimal.h"
+#include "runtime/core/schema/fit.h"
+#include "runtime/core/time/temporal.h"
+
+enum { FIRST_DAY = -719162 /* 0001-01-01 */, LAST_DAY = 2932896 /* 9999-12-31 */ };
+enum { NANOS_PER_MICRO = LR_NANOS_PER_SECOND / LR_MICROS_PER_SECOND };
+
+static lr_status fit_time(lr_context *cx, const lr_field *field, lr_value *value)
+{
+    const int64_t seconds = lr_temporal_seconds(*value);
+    const int64_t day = lr_round_down(seconds, LR_SECONDS_PER_DAY);
+    if (day < FIRST_DAY || day > LAST_DAY)
+        return lr_reject(cx, "column `%s` holds %s, outside BigQuery's years 1 to 9999",
+                         field->name.data, lr_value_describe(cx, *value));
+    const uint32_t excess = lr_temporal_nanos(*value) % NANOS_PER_MICRO;
+    if (value->type == LR_TIME)
+        value->integer -= excess;
+    else if (value->type == LR_DATETIME)
+        value->length -= excess;
+    else if (value->type != LR_DATE)
+        *value = lr_timestamp(seconds, lr_temporal_nanos(*value) - excess);
+    return LR_OK;
+}
+
+static lr_status fit_decimal(lr_context *cx, const lr_field *field, const lr_schema *type,
+                             lr_value *value)
+{
+    const lr_decimal *scaled = NULL;
+    const lr_status status =
+        lr_decimal_rescale(cx, value->decimal, type->scale, LR_ROUND_UNNECESSARY, &scaled);
+    if (status == LR_REJECT || (status == LR_OK && lr_decimal_precision(scaled) > type->precision))
+        return lr_reject(
+            cx, "column `%s` holds %s, which needs more than %d digits with %d after the point",
+            field->name.data, lr_value_describe(cx, *value), type->precision, type->scale);
+    *value = lr_decimal_value(scaled);
+    return status;
+}
+
+static lr_status fit_cells(lr_context *cx, const lr_schema *record, lr_value *cells);
+
+/* Fitting gave every list and record cells of its own. */
+static lr_status fit_value(lr_context *cx, const lr_field *field, const lr_schema *type,
+                           lr_value *value)
+{
+    if (lr_is(*value, LR_TEMPORALS | LR_A(INSTANT)))
+        return fit_time(cx, field, value);
+    if (!lr_is(*value, LR_A(DECIMAL) | LR_A(BIGINT) | LR_A(RECORD) | LR_A(LIST)))
+        return LR_OK;
+    type = lr_schema_plain(type);
+    if (type->kind == LR_SCHEMA_DECIMAL)
+        return fit_decimal(cx, field, type, value);
+    if (type->kind == LR_SCHEMA_RECORD)
+        return fit_cells(cx, type, value->record->cells);
+    for (uint32_t i = 0; type->kind == LR_SCHEMA_ARRAY && i < value->length; i++)
+        LR_TRY(fit_value(cx, field, type->items, &value->items[i]));
+    return LR_OK;
+}
+
+static lr_status fit_cells(lr_context *cx, const lr_schema *record, lr_value *cells)
+{
+    for (uint32_t i = 0; i < record->count; i++)
+        LR_TRY(fit_value(cx, &record->fields[i], record->fields[i].type, &cells[i]));
+    return LR_OK;
+}
+
+lr_status lr_bigquery_narrow(lr_context *cx, const lr_schema *table, const lr_row *row)
+{
+    return fit_cells(cx, table, row->cells);
+}
+
+static const lr_field *field_named(const lr_schema *record, lr_text name)
+{
+    for (uint32_t i = 0; i < record->count; i++)
+        if (lr_text_equal_ignoring_case(record->fields[i].name, name))
+            return &record->fields[i];
+    return NULL;
+}
+
+static lr_status check_type(const char *name, const lr_schema *column, const lr_schema *declared,
+                            lr_fault *fault)
+{
+    column = lr_schema_plain(column);
+    declared = lr_schema_plain(declared);
+    if (column->kind == LR_SCHEMA_RECORD && declared->kind == LR_SCHEMA_RECORD)
+        return lr_bigquery_check_schema(column, declared, fault);
+    if (column->kind == LR_SCHEMA_ARRAY && declared->kind == LR_SCHEMA_ARRAY)
+        return check_type(name, column->items, declared->items, fault);
+    if (declared->kind == LR_SCHEMA_NULL ||
+        lr_schema_accepts(column, LR_FIT_LOSSLESS) >> lr_schema_value_type(declared) & 1)
+        return LR_OK;
+    return lr_fail(fault, LR_IO, "column `%s` is %s in the schema, but %s in the table", name,
+                   lr_schema_kind_name(declared->kind),
+                   column->kind == LR_SCHEMA_ARRAY ? "REPEATED"
+                                                   : lr_schema_bigquery_name(column->kind));
+}
+
+lr_status lr_bigquery_check_schema(const lr_schema *table, const lr_schema *declared,
+                                   lr_fault *fault)
+{
+    for (const lr_field *field = declared->fields; field < declared->fields + declared->count;
+         field++) {
+        const lr_field *column = field_named(table, field->name);
+        if (!column)
+            return lr_fail(fault, LR_IO, "the table has no column `%s`", field->name.data);
+        LR_TRY(check_type(field->name.data, column->type, field->type, fault));
+    }
+    for (const lr_field *column = table->fields; column < table->fields + table->count; column++)
+        if (!lr_schema_is_nullable(column->type) && !column->type->is_repeated &&
+            !field_named(declared, column->name))
+            return lr_fail(fault, LR_IO, "the table requires `%s`, which the schema lacks",
+                           column->name.data);
+    return LR_OK;
+}

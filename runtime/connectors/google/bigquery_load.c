@@ -1,0 +1,220 @@
+/* Load jobs, of Avro files. A job's id makes sending it again harmless. */
+#include "runtime/connectors/google/bigquery.h"
+
+#include "runtime/codec/avro/write.h"
+#include "runtime/core/clock.h"
+#include "runtime/net/url.h"
+
+#include <inttypes.h>
+
+enum {
+    /* A table takes 1,500 jobs a day: one a minute, and a few in hand for a start or a burst. */
+    JOB_INTERVAL_MS = 60000,
+    JOBS_IN_HAND = 60,
+    /* It also takes five updates in ten seconds. */
+    UPDATES_IN_HAND = 4,
+    UPDATE_INTERVAL_MS = 10000,
+    FIRST_POLL_MS = 50,
+    LONGEST_POLL_MS = 2000,
+    BLOCK_BYTES = 1 << 20,
+    JOB_ID_SIZE = 64,
+};
+
+typedef struct loader {
+    lr_rest rest;
+    uint64_t jobs;
+    int64_t quota_clock;                  /* when the jobs so far will have been earned */
+    int64_t last_starts[UPDATES_IN_HAND]; /* by job number, in a ring */
+} loader;
+
+/* ---- The file ---- */
+
+static lr_text marker_of(const lr_bigquery *bigquery)
+{
+    return (lr_text){ bigquery->outlet.run_id, LR_AVRO_MARKER_SIZE };
+}
+
+static lr_status spool_block(const lr_bigquery *bigquery, lr_spool *spool, size_t rows,
+                             lr_text bytes, lr_fault *fault)
+{
+    lr_buffer start = { 0 };
+    lr_status status = spool->size == 0
+                           ? lr_avro_write_header(bigquery->schema, marker_of(bigquery), &start)
+                           : LR_OK;
+    if (rows > 0)
+        lr_avro_open_block(rows, bytes.length, &start);
+    if (status == LR_OK)
+        status = start.failed ? LR_NOMEM : lr_spool_write(spool, lr_buffer_view(&start), fault);
+    lr_buffer_release(&start);
+    if (status != LR_OK || rows == 0)
+        return status;
+    LR_TRY(lr_spool_write(spool, bytes, fault));
+    return lr_spool_write(spool, marker_of(bigquery), fault);
+}
+
+/* Rows that lie end to end in memory go into one block. */
+typedef struct block {
+    lr_text bytes;
+    size_t rows;
+} block;
+
+static lr_status spool_row(const lr_bigquery *bigquery, lr_spool *spool, block *open, lr_text row,
+                           lr_fault *fault)
+{
+    if (open->rows > 0 && open->bytes.data + open->bytes.length == row.data &&
+        open->bytes.length + row.length <= BLOCK_BYTES) {
+        *open = (block){ { open->bytes.data, open->bytes.length + row.length }, open->rows + 1 };
+        return LR_OK;
+    }
+    LR_TRY(spool_block(bigquery, spool, open->rows, open->bytes, fault));
+    *open = (block){ row, 1 };
+    return LR_OK;
+}
+
+lr_status lr_bigquery_spool(lr_outlet *outlet, lr_parcel *parcel, lr_fault *fault)
+{
+    lr_bigquery *bigquery = (lr_bigquery *)outlet;
+    block open = { 0 };
+    for (size_t row = 0; row < parcel->row_count; row++) {
+        const lr_text bytes = lr_parcel_row(parcel, row);
+        if (bytes.length > lr_bigquery_load.carrier.most_row_bytes)
+            parcel->refuse(parcel, row, "the row is larger than a block of a load job may be");
+        else
+            LR_TRY(spool_row(bigquery, &bigquery->outlet.spool, &open, bytes, fault));
+    }
+    return open.rows > 0
+               ? spool_block(bigquery, &bigquery->outlet.spool, open.rows, open.bytes, fault)
+               : LR_OK;
+}
+
+/* ---- The job ---- */
+
+static lr_status pause_for(const lr_service *service, int64_t wait_ms, lr_fault *fault)
+{
+    if (lr_latch_wait(&service->cancel, -1, 0, wait_ms) == LR_END)
+        return lr_fail(fault, LR_IO, "%s: gave up waiting for a load job", service->subject);
+    return LR_OK;
+}
+
+static lr_status await_quota(loader *l, lr_fault *fault)
+{
+    const int64_t now = lr_monotonic_ms();
+    l->quota_clock = (l->quota_clock > now ? l->quota_clock : now) + JOB_INTERVAL_MS;
+    int64_t *ring = &l->last_starts[l->jobs % UPDATES_IN_HAND];
+    const int64_t by_day = l->quota_clock - (int64_t)JOBS_IN_HAND * JOB_INTERVAL_MS;
+    const int64_t by_updates = l->jobs < UPDATES_IN_HAND ? now : *ring + UPDATE_INTERVAL_MS;
+    LR_TRY(pause_for(l->rest.service, (by_day > by_updates ? by_day : by_updates) - now, fault));
+    *ring = lr_monotonic_ms();
+    l->jobs++;
+    return LR_OK;
+}
+
+static lr_status submit(const lr_bigquery *bigquery, lr_rest *rest, const char *id,
+                        const lr_spool *spool, lr_fault *fault)
+{
+    json_t *job = json_pack("{s{ss ss ss*} s{s{s{ss ss ss} ss sb s[ss] ss ss}}}", "jobReference",
+                            "projectId", bigquery->project, "jobId", id, "location",
+                            bigquery->location[0] ? bigquery->location : NULL, "configuration",
+                            "load", "destinationTable", "projectId", bigquery->project, "datasetId",
+                            bigquery->dataset, "tableId", bigquery->table, "sourceFormat", "AVRO",
+                            "useAvroLogicalTypes", 1, "decimalTargetTypes", "NUMERIC", "BIGNUMERIC",
+                            "createDisposition", "CREATE_NEVER", "writeDisposition",
+                            bigquery->truncates ? "WRITE_TRUNCATE_DATA" : "WRITE_APPEND");
+    char *description = json_dumps(job, JSON_COMPACT);
+    json_decref(job);
+    if (!description)
+        return LR_NOMEM;
+    lr_url_append(lr_rest_url(rest), "/upload/bigquery/v2/projects/", bigquery->project);
+    lr_buffer_string(&rest->url, "/jobs?uploadType=resumable");
+    const lr_status status = lr_upload(rest, lr_text_of(description), spool, fault);
+    free(description);
+    return status == LR_IO && rest->status == LR_HTTP_CONFLICT ? LR_OK : status;
+}
+
+/* LR_AGAIN: the job failed, and another may not. */
+static lr_status await_job(const lr_bigquery *bigquery, lr_rest *rest, const char *id,
+                           lr_fault *fault)
+{
+    lr_url_append(lr_rest_url(rest), "/bigquery/v2/projects/", bigquery->project);
+    lr_url_append(&rest->url, "/jobs/", id);
+    if (bigquery->location[0])
+        lr_url_append(&rest->url, "?location=", bigquery->location);
+    for (int64_t wait_ms = FIRST_POLL_MS;;
+         wait_ms = wait_ms < LONGEST_POLL_MS / 2 ? 2 * wait_ms : LONGEST_POLL_MS) {
+        LR_TRY(pause_for(rest->service, wait_ms, fault));
+        LR_TRY(lr_rest_call(rest, &(lr_rest_request){ "GET" }, fault));
+        const json_t *status = json_object_get(rest->json, "status");
+        if (strcmp(lr_json_member_text(status, "state"), "DONE") != 0)
+            continue;
+        const json_t *error = json_object_get(status, "errorResult");
+        if (!error)
+            return LR_OK;
+        return lr_fail(fault,
+                       lr_reason_may_pass(lr_json_member_text(error, "reason")) ? LR_AGAIN : LR_IO,
+                       "%s: the load job %s failed: %s", rest->service->subject, id,
+                       lr_json_member_text(error, "message"));
+    }
+}
+
+static lr_status run_job(const lr_bigquery *bigquery, loader *l, const lr_spool *spool,
+                         lr_fault *fault)
+{
+    LR_TRY(await_quota(l, fault));
+    char id[JOB_ID_SIZE];
+    snprintf(id, sizeof id, "lariat_%s_%" PRIu64, bigquery->outlet.run_id, l->jobs);
+    LR_TRY(submit(bigquery, &l->rest, id, spool, fault));
+    return await_job(bigquery, &l->rest, id, fault);
+}
+
+lr_status lr_bigquery_load_spool(lr_outlet *outlet, lr_fault *fault)
+{
+    lr_bigquery *bigquery = (lr_bigquery *)outlet;
+    if (bigquery->outlet.spool.size == 0 && !bigquery->truncates)
+        return LR_OK;
+    LR_TRY(spool_block(bigquery, &bigquery->outlet.spool, 0, LR_TEXT(""), fault));
+    loader l = { .rest = { &bigquery->outlet.service } };
+    lr_attempts attempts = { 0 };
+    lr_status status = LR_OK;
+    do
+        status = run_job(bigquery, &l, &bigquery->outlet.spool, fault);
+    while (lr_service_retries(&bigquery->outlet.service, &attempts, &status, fault));
+    lr_rest_release(&l.rest);
+    return status;
+}
+
+static lr_status load_request(lr_sink *sink, void *lane, lr_request *request, lr_fault *fault)
+{
+    lr_bigquery *bigquery = (lr_bigquery *)sink;
+    loader *l = lane;
+    l->rest.service = &bigquery->outlet.service;
+    lr_spool spool = { 0 };
+    block open = { 0 };
+    lr_status status = LR_OK;
+    for (size_t i = 0; status == LR_OK && i < request->count; i++)
+        status = spool_row(bigquery, &spool, &open, request->items[i].bytes, fault);
+    if (status == LR_OK)
+        status = spool_block(bigquery, &spool, open.rows, open.bytes, fault);
+    if (status == LR_OK)
+        status = run_job(bigquery, l, &spool, fault);
+    lr_spool_release(&spool);
+    return status;
+}
+
+static void release_lane(void *lane)
+{
+    lr_rest_release(&((loader *)lane)->rest);
+}
+
+const lr_bigquery_method lr_bigquery_load = {
+    .name = "load",
+    .api = LR_BIGQUERY,
+    .most_lanes = 1,
+    .write_row = lr_avro_write_row,
+    .carrier = { .most_rows = 1000000,
+                 .usual_bytes = 15000000,
+                 .most_row_bytes = 15000000,
+                 .linger_ms = 2000,
+                 .lane_size = sizeof(loader),
+                 .send = load_request,
+                 .release_lane = release_lane },
+};

@@ -1,0 +1,25 @@
+/* Rows as BigQuery's three ways in want them, once they are fitted to the table's schema. */
+#ifndef LR_GOOGLE_BIGQUERY_ROWS_H
+#define LR_GOOGLE_BIGQUERY_ROWS_H
+
+#include "runtime/core/row.h"
+#include "runtime/core/schema/schema.h"
+
+/* Cuts times to microseconds and puts decimals at their column's scale, in the row's own cells.
+ * Rejects what is out of BigQuery's range. */
+lr_status lr_bigquery_narrow(lr_context *cx, const lr_schema *table, const lr_row *row);
+
+/* An object for insertAll; a message for the Storage Write API. */
+lr_status lr_bigquery_write_json(lr_context *cx, const lr_schema *table, const lr_row *row,
+                                 lr_buffer *out);
+lr_status lr_bigquery_write_proto(lr_context *cx, const lr_schema *table, const lr_row *row,
+                                  lr_buffer *out);
+
+/* The DescriptorProto of those messages. */
+void lr_bigquery_write_descriptor(const lr_schema *table, lr_buffer *out);
+
+/* Gives LR_IO, naming the column, unless rows of the declared schema can go into the table. */
+lr_status lr_bigquery_check_schema(const lr_schema *table, const lr_schema *declared,
+                                   lr_fault *fault);
+
+#endif

@@ -1,0 +1,17 @@
+/* The connectors for Google Cloud, for the table of schemes. */
+#ifndef LR_GOOGLE_GOOGLE_H
+#define LR_GOOGLE_GOOGLE_H
+
+#include "runtime/connectors/address.h"
+
+extern const lr_scheme lr_pubsub_scheme;
+extern const lr_scheme lr_bigquery_scheme;
+extern const lr_scheme lr_storage_scheme;
+
+lr_source_opener lr_pubsub_open_source;
+lr_sink_opener lr_pubsub_open_sink;
+lr_sink_opener lr_bigquery_open_sink;
+lr_source_opener lr_storage_open_source;
+lr_sink_opener lr_storage_open_sink;
+
+#endif

@@ -1,0 +1,47 @@
+/* One thread's REST calls to a service. */
+#ifndef LR_GOOGLE_REST_H
+#define LR_GOOGLE_REST_H
+
+#include "runtime/connectors/google/service.h"
+#include "runtime/net/http.h"
+
+#include <jansson.h>
+
+/* Set `service`; the rest starts as zero. */
+typedef struct lr_rest {
+    lr_service *service;
+    lr_http http;
+    lr_buffer url; /* of the next request */
+
+    /* The last reply. */
+    int32_t status; /* 0 if none came whole */
+    lr_buffer headers;
+    lr_buffer body;
+    json_t *json;
+} lr_rest;
+
+void lr_rest_release(lr_rest *rest);
+
+/* Starts the URL afresh, at the service's root. The caller appends the rest. */
+lr_buffer *lr_rest_url(lr_rest *rest);
+
+typedef struct lr_rest_request {
+    const char *method;
+    lr_text body;          /* none if its data is NULL */
+    bool is_media;         /* the body, or the reply to a GET, is not JSON */
+    lr_http_header header; /* another, if it has a name */
+} lr_rest_request;
+
+/* One attempt. LR_OK: a status below 400. */
+lr_status lr_rest_try(lr_rest *rest, const lr_rest_request *request, lr_fault *fault);
+
+/* As many attempts as it takes. */
+lr_status lr_rest_call(lr_rest *rest, const lr_rest_request *request, lr_fault *fault);
+
+/* Whether one of BigQuery's reasons for an error is one that passes. */
+bool lr_reason_may_pass(const char *reason);
+
+/* A string in an object, or "" if there is none. */
+const char *lr_json_member_text(const json_t *object, const char *key);
+
+#endif

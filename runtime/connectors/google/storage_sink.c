@@ -1,0 +1,117 @@
+/* gs://BUCKET/NAME: one object from files, or from a queue one for every few seconds of rows. */
+#include "runtime/connectors/google/google.h"
+
+#include "runtime/connectors/google/outlet.h"
+#include "runtime/connectors/google/storage.h"
+#include "runtime/net/url.h"
+
+#include <inttypes.h>
+
+enum { MOST_UPLOADS = 4, STAMP_SIZE = 32 };
+
+typedef struct object_sink {
+    lr_outlet outlet;
+    lr_object_name object;
+} object_sink;
+
+static lr_status upload_as(const object_sink *self, lr_rest *rest, const char *name,
+                           const lr_spool *spool, lr_fault *fault)
+{
+    lr_url_append(lr_rest_url(rest), "/upload/storage/v1/b/", self->object.bucket);
+    lr_url_append(&rest->url, "/o?uploadType=resumable&name=", name);
+    return lr_upload(rest, LR_TEXT("{}"), spool, fault);
+}
+
+static lr_status spool_parcel(lr_outlet *outlet, lr_parcel *parcel, lr_fault *fault)
+{
+    lr_frame frame = { 0 };
+    if (outlet->sink.packing.writer)
+        LR_TRY(lr_writer_frame(outlet->sink.packing.writer, parcel->row_count, parcel->bytes.length,
+                               &frame));
+    LR_TRY(lr_spool_write(&outlet->spool, frame.before, fault));
+    LR_TRY(lr_spool_write(&outlet->spool, parcel->bytes, fault));
+    return lr_spool_write(&outlet->spool, frame.after, fault);
+}
+
+static lr_status upload_spool(lr_outlet *outlet, lr_fault *fault)
+{
+    const object_sink *self = (object_sink *)outlet;
+    lr_text last = { 0 };
+    if (outlet->sink.packing.writer)
+        LR_TRY(lr_writer_finish(outlet->sink.packing.writer, &last, fault));
+    LR_TRY(lr_spool_write(&outlet->spool, last, fault));
+    lr_rest rest = { &outlet->service };
+    const lr_status status = upload_as(self, &rest, self->object.name, &outlet->spool, fault);
+    lr_rest_release(&rest);
+    return status;
+}
+
+/* `rows.jsonl` gives `rows-20240305T090000Z-RUN-1.jsonl`, which sorts by time and is never reused.
+ */
+static const char *part_name(const object_sink *self, uint64_t serial, lr_arena *arena)
+{
+    const char *name = self->object.name;
+    const char *dot = strrchr(name, '.');
+    const char *extension = dot && !strchr(dot, '/') ? dot : name + strlen(name);
+    char stamp[STAMP_SIZE];
+    (void)strftime(stamp, sizeof stamp, "%Y%m%dT%H%M%SZ",
+                   gmtime_r(&(time_t){ time(NULL) }, &(struct tm){ 0 }));
+    return lr_arena_printf(arena, "%.*s-%s-%.12s-%" PRIu64 "%s", (int)(extension - name), name,
+                           stamp, self->outlet.run_id, serial, extension);
+}
+
+static lr_status upload_part(lr_sink *sink, void *lane, lr_request *request, lr_fault *fault)
+{
+    object_sink *self = (object_sink *)sink;
+    lr_rest *rest = lane;
+    rest->service = &self->outlet.service;
+    lr_arena scratch = { 0 };
+    lr_spool spool = { 0 };
+    const char *name = part_name(self, request->items[0].serial, &scratch);
+    lr_status status = name ? LR_OK : LR_NOMEM;
+    for (size_t i = 0; status == LR_OK && i < request->count; i++)
+        status = lr_spool_write(&spool, request->items[i].bytes, fault);
+    if (status == LR_OK)
+        status = upload_as(self, rest, name, &spool, fault);
+    lr_spool_release(&spool);
+    lr_arena_release(&scratch);
+    return status;
+}
+
+static void release_lane(void *lane)
+{
+    lr_rest_release(lane);
+}
+
+static lr_status set_up(lr_outlet *outlet, const char *address, const lr_sink_options *options,
+                        lr_fault *fault)
+{
+    static const lr_carrier carrier = { .most_rows = 1000000,
+                                        .usual_bytes = 16 << 20,
+                                        .most_row_bytes = SIZE_MAX,
+                                        .linger_ms = 2000,
+                                        .lane_size = sizeof(lr_rest),
+                                        .send = upload_part,
+                                        .release_lane = release_lane };
+    object_sink *self = (object_sink *)outlet;
+    const char *subject = lr_arena_copy(&outlet->arena, lr_text_of(address));
+    LR_TRY(subject ? lr_object_name_parse(&outlet->arena, address, &self->object, fault)
+                   : LR_NOMEM);
+    if (address[strlen(address) - 1] == '/' || !self->object.name[0])
+        return lr_fail(fault, LR_USAGE, "%s names no object to write", address);
+    LR_TRY(lr_service_init(&outlet->service, LR_CLOUD_STORAGE, subject, &options->surroundings,
+                           &outlet->sink.retries, fault));
+    if (options->is_fed_by_queue) {
+        LR_TRY(lr_outlet_pack_lines(outlet, options, fault));
+        return lr_outlet_dispatch(outlet, &carrier, MOST_UPLOADS);
+    }
+    outlet->spool_parcel = spool_parcel;
+    outlet->upload_spool = upload_spool;
+    return lr_packing_for(address, options, &outlet->sink.packing, fault);
+}
+
+lr_status lr_storage_open_sink(const char *address, const lr_sink_options *options, lr_sink **out,
+                               lr_fault *fault)
+{
+    return lr_outlet_open(sizeof(object_sink), set_up, address, options, out, fault);
+}

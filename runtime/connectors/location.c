@@ -1,0 +1,51 @@
+#include "runtime/connectors/location.h"
+
+#include "runtime/core/number/parse.h"
+
+static lr_status parse_query(char *query, lr_location *location, lr_fault *fault)
+{
+    while (query) {
+        char *value = strsep(&query, "&");
+        const char *key = strsep(&value, "=");
+        const char *const *keys = location->form->keys;
+        size_t at = 0;
+        while (at < LR_MOST_KEYS && !(keys[at] && strcmp(keys[at], key) == 0))
+            at++;
+        if (at == LR_MOST_KEYS || !value)
+            return lr_fail(fault, LR_USAGE,
+                           "%s: `%s` is not a setting with a value; the form is %s", location->name,
+                           key, location->form->pattern);
+        location->values[at] = value;
+    }
+    return LR_OK;
+}
+
+lr_status lr_location_parse(lr_arena *arena, const char *address, const lr_location_form *form,
+                            lr_location *out, lr_fault *fault)
+{
+    *out = (lr_location){ form, lr_arena_copy(arena, (lr_text){ address, strcspn(address, "?") }) };
+    char *query = lr_arena_copy(arena, lr_text_of(strstr(address, "://") + strlen("://")));
+    if (!out->name || !query)
+        return LR_NOMEM;
+    char *path = strsep(&query, "?");
+    bool is_sound = true;
+    for (size_t i = 0; i < form->part_count; i++) {
+        out->parts[i] = strsep(&path, "/");
+        is_sound = is_sound && out->parts[i] && out->parts[i][0];
+    }
+    if (!is_sound || path)
+        return lr_fail(fault, LR_USAGE, "%s is not of the form %s", out->name, form->pattern);
+    return parse_query(query, out, fault);
+}
+
+lr_status lr_location_cap(const lr_location *location, size_t key, uint32_t most, uint32_t *out,
+                          lr_fault *fault)
+{
+    int64_t cap = most;
+    const char *given = location->values[key];
+    if (given && (!lr_parse_long(lr_text_of(given), &cap) || cap < 1 || cap > most))
+        return lr_fail(fault, LR_USAGE, "%s: `%s` must be a number from 1 to %u", location->name,
+                       location->form->keys[key], most);
+    *out = (uint32_t)cap;
+    return LR_OK;
+}

@@ -1,0 +1,75 @@
+// What tests and benchmarks use to set the fakes up and look inside, and the token services.
+
+import { createVerify } from 'node:crypto';
+import { readFileSync } from 'node:fs';
+import { findTable } from './bigquery.js';
+import { Refusal, counts, cutConnections, faults, issueToken } from './faults.js';
+import { publish, subscribe, subscriptions } from './pubsub.js';
+import { objects, putObject } from './storage.js';
+import { Reply } from './uploads.js';
+
+const SUBSCRIPTION = '(projects/[^/]+/subscriptions/[^/]+)';
+const TOPIC = '(projects/[^/]+/topics/[^/]+)';
+
+function exchange({ body }) {
+  const form = new URLSearchParams(String(body));
+  const [header, claims, signature] = (form.get('assertion') ?? '').split('.');
+  const isSigned = signature && createVerify('RSA-SHA256').update(`${header}.${claims}`).verify(faults.publicKey, signature, 'base64url');
+  const isSound = isSigned
+    ? JSON.parse(Buffer.from(claims, 'base64url')).exp * 1000 > Date.now()
+    : form.get('grant_type') === 'refresh_token' && form.get('refresh_token') === faults.refreshToken;
+  return isSound ? issueToken() : new Reply(400, {}, '{"error":"invalid_grant"}');
+}
+
+function metadataToken({ headers }) {
+  if (headers['metadata-flavor'] !== 'Google') throw new Refusal('denied', 'The flavor is missing.');
+  return issueToken();
+}
+
+// Publishes the lines of a file, over and over, through stages of [messages, messages a second].
+function feed({ parts: [topic], json: { file, stages } }) {
+  const lines = readFileSync(file, 'utf8').trimEnd().split('\n').map((line) => ({ data: Buffer.from(line) }));
+  let [started, sent] = [Date.now(), 0];
+  const timer = setInterval(() => {
+    const [total, rate] = stages[0];
+    const due = Math.min(total, Math.floor(((Date.now() - started) * rate) / 1000));
+    publish(topic, Array.from({ length: due - sent }, (_, at) => lines[(sent + at) % lines.length]));
+    sent = due;
+    if (sent < total) return;
+    [started, sent] = [Date.now(), 0];
+    if (stages.shift() && stages.length === 0) clearInterval(timer);
+  }, 10);
+  return {};
+}
+
+function describe({ parts: [name], query }) {
+  const { waiting, leases, streams, acknowledged, redelivered, latencies } = subscriptions.get(name);
+  const sorted = query.has('latency') ? Float64Array.from(latencies).sort() : [];
+  const [median, p99] = [0.5, 0.99].map((share) => sorted[Math.floor(sorted.length * share)]);
+  return { waiting, leased: leases.size, streams: streams.size, acknowledged, redelivered, median, p99 };
+}
+
+function setFaults({ json: { stallMs, cut, expireLeases, ...settings } }) {
+  Object.assign(faults, settings);
+  if (stallMs !== undefined) faults.stalledUntil = Date.now() + stallMs;
+  if (cut) cutConnections();
+  if (expireLeases) for (const each of subscriptions.values()) each.expire(Infinity);
+  return counts;
+}
+
+const decoded = ({ data, attributes }) => ({ data: Buffer.from(data, 'base64'), attributes });
+
+// None of these is named, so none meets a fault or needs a token.
+export const routes = [
+  ['POST /token', exchange],
+  ['GET /computeMetadata/v1/instance/service-accounts/default/token', metadataToken],
+  [`PUT /v1/${TOPIC}`, () => ({})],
+  [`PUT /v1/${SUBSCRIPTION}`, ({ parts: [name], json }) => subscribe(name, json) ?? {}],
+  [`POST /v1/${TOPIC}:publish`, ({ parts: [topic], json }) => ({ messageIds: publish(topic, json.messages.map(decoded)) })],
+  [`POST /control/${TOPIC}`, feed],
+  [`GET /control/${SUBSCRIPTION}`, describe],
+  ['POST /control/faults', setFaults],
+  ['GET /control/tables/([^/]+)/([^/]+)/([^/]+)', ({ parts }) => ({ ...findTable(...parts), insertIds: undefined })],
+  ['PUT /control/objects/([^/]+)/(.+)', ({ parts, body }) => putObject(...parts, body)],
+  ['GET /control/objects/(.+)', ({ parts: [name] }) => new Reply(objects.has(name) ? 200 : 404, {}, objects.get(name)?.bytes)],
+].map((route) => [undefined, ...route]);
