@@ -39,7 +39,9 @@ m4_foreach_w([library], [libcurl libxml2 libzip libmicrohttpd librdkafka], [
   AC_DEFINE_UNQUOTED([LR_SONAME_]m4_toupper(library), ["${soname:-library.so}"],
     [The file that holds ]library[.])])
 
-LIBRARY_CFLAGS=$(echo " $LINKED_CFLAGS $LOADED_CFLAGS $CHECK_CFLAGS" |
+m4_include([build-aux/quickjs.m4])
+
+LIBRARY_CFLAGS=$(echo " $LINKED_CFLAGS $LOADED_CFLAGS $CHECK_CFLAGS $QUICKJS_CFLAGS" |
   sed 's| -I/usr/include/[[^ ]]*-linux-[[^ ]]*||g; s| -I| -isystem |g')
 AC_SUBST([LIBRARY_CFLAGS])
 

@@ -1,0 +1,13 @@
+/* What a build without QuickJS has instead. */
+#include "runtime/js/function.h"
+
+lr_status lr_js_transform_new(const lr_js_function *function, lr_text schema_json,
+                              lr_transform **out, lr_fault *fault)
+{
+    (void)schema_json;
+    *out = NULL;
+    return lr_fail(fault, LR_INVALID,
+                   "cannot run %s: this lariat was built without QuickJS; install libquickjs, or "
+                   "micromamba to fetch it, and build again with `build-aux/setup --with-quickjs`",
+                   function->path);
+}

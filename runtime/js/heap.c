@@ -1,0 +1,86 @@
+#include "runtime/js/heap.h"
+
+#include <stdalign.h>
+#include <stddef.h>
+#include <stdlib.h>
+
+typedef struct lr_js_block {
+    LIST_ENTRY(lr_js_block) link;
+    size_t size;
+    alignas(max_align_t) char bytes[];
+} block;
+
+static block *block_of(const void *bytes)
+{
+    return (block *)((char *)bytes - offsetof(block, bytes));
+}
+
+static size_t usable_size(const void *bytes)
+{
+    return bytes ? block_of(bytes)->size : 0;
+}
+
+/* QuickJS goes by `malloc_size` to decide when to collect cycles. */
+static void enlist(JSMallocState *state, block *added)
+{
+    lr_js_heap *heap = state->opaque;
+    LIST_INSERT_HEAD(&heap->blocks, added, link);
+    state->malloc_size += sizeof *added + added->size;
+}
+
+static block *delist(JSMallocState *state, void *bytes)
+{
+    if (!bytes)
+        return NULL;
+    block *removed = block_of(bytes);
+    LIST_REMOVE(removed, link);
+    state->malloc_size -= sizeof *removed + removed->size;
+    return removed;
+}
+
+static void release(JSMallocState *state, void *bytes)
+{
+    free(delist(state, bytes));
+}
+
+static void *resize(JSMallocState *state, void *bytes, size_t size)
+{
+    lr_js_heap *heap = state->opaque;
+    if (bytes && size == 0) {
+        release(state, bytes);
+        return NULL;
+    }
+    block *old = delist(state, bytes);
+    const bool fits = size <= heap->most_bytes && state->malloc_size <= heap->most_bytes - size;
+    heap->is_over_limit |= !fits;
+    block *resized = fits ? realloc(old, sizeof *resized + size) : NULL;
+    if (!resized) {
+        if (old)
+            enlist(state, old);
+        return NULL;
+    }
+    resized->size = size;
+    enlist(state, resized);
+    return resized->bytes;
+}
+
+static void *allocate(JSMallocState *state, size_t size)
+{
+    return resize(state, NULL, size);
+}
+
+JSRuntime *lr_js_heap_runtime(lr_js_heap *heap)
+{
+    static const JSMallocFunctions functions = { allocate, release, resize, usable_size };
+    return JS_NewRuntime2(&functions, heap);
+}
+
+void lr_js_heap_release(lr_js_heap *heap)
+{
+    for (block *next = LIST_FIRST(&heap->blocks); next;) {
+        block *freed = next;
+        next = LIST_NEXT(freed, link);
+        free(freed);
+    }
+    *heap = (lr_js_heap){ .most_bytes = heap->most_bytes };
+}

@@ -1,0 +1,21 @@
+/* The memory of one QuickJS runtime. It knows when its limit refused an allocation, and is freed
+ * whole: JS_FreeRuntime aborts if a call that ran out of memory left an object behind. */
+#ifndef LR_JS_HEAP_H
+#define LR_JS_HEAP_H
+
+#include <quickjs.h>
+#include <stdbool.h>
+#include <sys/queue.h>
+
+/* Only `most_bytes` needs setting; the rest starts as zero. It must not move while in use. */
+typedef struct lr_js_heap {
+    size_t most_bytes;
+    bool is_over_limit;
+    LIST_HEAD(, lr_js_block) blocks;
+} lr_js_heap;
+
+/* A runtime that lasts until the heap is released, or NULL. */
+JSRuntime *lr_js_heap_runtime(lr_js_heap *heap);
+void lr_js_heap_release(lr_js_heap *heap);
+
+#endif
