@@ -72,6 +72,7 @@ include stdlib/strings/module.am
 include stdlib/text/module.am
 include stdlib/values/module.am
 include api/module.am
+include api/library.am
 include cli/compile/module.am
 include cli/lint/module.am
 include cli/run/module.am

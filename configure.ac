@@ -33,6 +33,7 @@ AC_SEARCH_LIBS([dlopen], [dl])
 
 # These are loaded on first use (runtime/core/library.h), so only their names are recorded.
 PKG_CHECK_MODULES([LOADED], [libcurl libxml-2.0 libzip libmicrohttpd rdkafka])
+AC_CHECK_TOOL([OBJCOPY], [objcopy])
 AC_CHECK_TOOL([OBJDUMP], [objdump])
 m4_foreach_w([library], [libcurl libxml2 libzip libmicrohttpd librdkafka], [
   soname=$($OBJDUMP -p "$($CC $LDFLAGS -print-file-name=library.so)" | sed -n 's/^ *SONAME *//p')
@@ -59,5 +60,5 @@ AS_CASE([$enable_sanitizers],
    SANITIZER_FLAGS="-fsanitize=$enable_sanitizers -fno-sanitize-recover=all -fno-omit-frame-pointer"])
 AC_SUBST([SANITIZER_FLAGS])
 
-AC_CONFIG_FILES([Makefile])
+AC_CONFIG_FILES([Makefile api/lariat.pc])
 AC_OUTPUT

@@ -1,0 +1,66 @@
+/* What is behind the opaque types of lariat.h. */
+#ifndef LR_API_HANDLES_H
+#define LR_API_HANDLES_H
+
+#include "api/lariat.h"
+#include "compiler/compile.h"
+#include "runtime/stream/errors.h"
+#include "runtime/stream/framer.h"
+#include "runtime/stream/worker.h"
+
+#include <locale.h>
+
+struct lariat_program {
+    lr_arena arena; /* for the options */
+    lr_limits limits;
+    lr_environment environment;
+    lr_compile_options options;
+    lr_text schema;
+    locale_t locale; /* "C", which stands in for the host's while lariat is at work */
+
+    lr_diagnostics findings;
+    lariat_diagnostic *diagnostics; /* one for each finding, or NULL */
+    lr_buffer report;
+    const char *message;
+
+    lr_program *code;
+    lr_transform *transform; /* NULL until it is loaded */
+};
+
+struct lariat_runner {
+    const lariat_program *program;
+    lariat_row_receiver *on_rows;
+    lariat_rejection_receiver *on_rejection;
+    void *user;
+
+    lr_reading reading; /* which points into these three */
+    char *source;
+    char *encoding;
+    char *delimiter;
+    lr_packing packing;
+    lr_arena schemas; /* all that there have been, since the worker remembers their addresses */
+
+    /* The input at hand has a framer if it comes as bytes, and an origin if as records. */
+    lr_framer *framer;
+    lr_origin *origin;
+    uint64_t next_record;
+    lr_status input_status;
+
+    lr_worker *worker;
+    lr_batch batch;
+    lr_outcome outcome;
+    lr_buffer positions;
+    lr_error_packer error_packer;
+    lr_packed error_records;
+    lariat_counts counts;
+    lr_fault fault;
+};
+
+/* LR_END stands for a receiver that stopped. Describes LR_NOMEM in the fault. */
+lariat_status lr_public_status(lr_status status, lr_fault *fault);
+
+/* An option's value in decimal digits, or LR_USAGE. */
+lr_status lr_setting_number(const char *option, const char *value, uint64_t least, uint64_t *out,
+                            lr_fault *fault);
+
+#endif

@@ -1,0 +1,239 @@
+#include "api/handles.h"
+#include "runtime/stream/recipe.h"
+#include "stdlib/registry.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+lariat_program *lariat_program_new(void)
+{
+    lariat_program *program = malloc(sizeof *program);
+    if (!program)
+        return NULL;
+    *program = (lariat_program){
+        .limits = lr_default_limits,
+        .environment = { .limits = &program->limits },
+        .options = { .registry = &lr_stdlib, .environment = &program->environment },
+        .locale = newlocale(LC_ALL_MASK, "C", (locale_t)0),
+        .message = "",
+    };
+    if (program->locale)
+        return program;
+    free(program);
+    return NULL;
+}
+
+void lariat_program_free(lariat_program *program)
+{
+    if (!program)
+        return;
+    lr_transform_free(program->transform);
+    lr_program_free(program->code);
+    lr_diagnostics_release(&program->findings);
+    lr_buffer_release(&program->report);
+    lr_arena_release(&program->arena);
+    freelocale(program->locale);
+    free(program);
+}
+
+/* ---- Messages ---- */
+
+/* Ends the report, with the fault if it is otherwise empty. */
+static lariat_status conclude(lariat_program *program, lr_status status, lr_fault *fault)
+{
+    const lariat_status result = lr_public_status(status, fault);
+    if (status != LR_OK && program->report.length == 0)
+        lr_buffer_string(&program->report, fault->message);
+    lr_buffer_put(&program->report, '\0');
+    program->message = program->report.failed ? "out of memory" : program->report.data;
+    return result;
+}
+
+static lr_status begin_change(lariat_program *program, lr_fault *fault)
+{
+    lr_buffer_clear(&program->report);
+    return program->transform ? lr_fail(fault, LR_USAGE, "the program is already loaded") : LR_OK;
+}
+
+const char *lariat_program_message(const lariat_program *program)
+{
+    return program->message;
+}
+
+const lariat_diagnostic *lariat_program_diagnostic(const lariat_program *program, size_t index)
+{
+    return program->diagnostics && index < program->findings.count ? &program->diagnostics[index]
+                                                                   : NULL;
+}
+
+static lr_status publish_findings(lariat_program *program, const lr_source *source)
+{
+    lr_diagnostics *findings = &program->findings;
+    lr_diagnostics_render(findings, source, false, &program->report);
+    program->diagnostics = LR_NEW_ARRAY(&findings->arena, lariat_diagnostic, findings->count);
+    if (!program->diagnostics)
+        return LR_NOMEM;
+    lr_position position = { 0 };
+    for (size_t i = 0; i < findings->count; i++) {
+        const lr_diagnostic *finding = &findings->items[i];
+        lr_position_seek(&position, source->text, finding->symptom.span.start);
+        program->diagnostics[i] = (lariat_diagnostic){
+            .code = lr_codes[finding->code].name,
+            .message = finding->message,
+            .help = finding->help,
+            .line = position.line,
+            .column = position.column,
+            .is_error = finding->severity == LR_SEVERITY_ERROR,
+        };
+    }
+    return LR_OK;
+}
+
+/* ---- Options ---- */
+
+/* Each of these keeps the value, which is already in the program's arena. */
+
+static lr_status split_binding(const char *option, char *binding, const char **value,
+                               lr_fault *fault)
+{
+    char *equals = strchr(binding, '=');
+    if (!equals || equals == binding)
+        return lr_fail(fault, LR_USAGE, "%s takes NAME=VALUE, not `%s`", option, binding);
+    *equals = '\0';
+    *value = equals + 1;
+    return LR_OK;
+}
+
+static lr_status add_macro(lariat_program *program, char *binding, lr_fault *fault)
+{
+    lr_compile_options *options = &program->options;
+    const char *value = NULL;
+    LR_TRY(split_binding("define", binding, &value, fault));
+    lr_macro *macros = lr_arena_grow(&program->arena, (void *)options->macros, options->macro_count,
+                                     sizeof *macros);
+    if (!macros)
+        return LR_NOMEM;
+    macros[options->macro_count++] = (lr_macro){ lr_text_of(binding), lr_text_of(value) };
+    options->macros = macros;
+    return LR_OK;
+}
+
+static lr_status add_resource(lariat_program *program, char *binding, lr_fault *fault)
+{
+    lr_environment *environment = &program->environment;
+    const char *path = NULL;
+    LR_TRY(split_binding("resource", binding, &path, fault));
+    lr_resource *resources = lr_arena_grow(&program->arena, (void *)environment->resources,
+                                           environment->resource_count, sizeof *resources);
+    if (!resources)
+        return LR_NOMEM;
+    resources[environment->resource_count++] = (lr_resource){ binding, path };
+    environment->resources = resources;
+    return LR_OK;
+}
+
+static lr_status add_host(lariat_program *program, const char *host)
+{
+    lr_environment *environment = &program->environment;
+    const char **hosts = lr_arena_grow(&program->arena, (void *)environment->allowed_hosts,
+                                       environment->allowed_host_count, sizeof *hosts);
+    if (!hosts)
+        return LR_NOMEM;
+    hosts[environment->allowed_host_count++] = host;
+    environment->allowed_hosts = hosts;
+    return LR_OK;
+}
+
+static lr_status set_limit(lr_limits *limits, const char *option, const char *value,
+                           lr_fault *fault)
+{
+#define AS_ENTRY(field, flag, initial, what) { flag, &limits->field },
+    const struct {
+        const char *flag;
+        uint64_t *place;
+    } entries[] = { LR_LIMITS(AS_ENTRY) };
+    for (size_t i = 0; i < LR_COUNT(entries); i++)
+        if (strcmp(entries[i].flag + strlen("--"), option) == 0)
+            return lr_setting_number(option, value, 1, entries[i].place, fault);
+    return lr_fail(fault, LR_USAGE, "a program has no option `%s`", option);
+}
+
+static lr_status set_option(lariat_program *program, const char *option, const char *value,
+                            lr_fault *fault)
+{
+    LR_TRY(begin_change(program, fault));
+    char *kept = lr_arena_copy(&program->arena, lr_text_of(value));
+    if (!kept)
+        return LR_NOMEM;
+    if (strcmp(option, "define") == 0)
+        return add_macro(program, kept, fault);
+    if (strcmp(option, "resource") == 0)
+        return add_resource(program, kept, fault);
+    if (strcmp(option, "allow-host") == 0)
+        return add_host(program, kept);
+    if (strcmp(option, "schema") != 0)
+        return set_limit(&program->limits, option, value, fault);
+    program->schema = lr_text_of(kept);
+    return LR_OK;
+}
+
+lariat_status lariat_program_set(lariat_program *program, const char *option, const char *value)
+{
+    lr_fault fault = { 0 };
+    return conclude(program, set_option(program, option, value, &fault), &fault);
+}
+
+/* ---- Loading ---- */
+
+static void report_link_fault(void *user, int32_t step, int32_t argument, const char *message)
+{
+    lariat_program *program = user;
+    (void)argument;
+    if (step >= 0)
+        lr_buffer_printf(&program->report,
+                         "line %" PRIu32 " of the recipe: ", program->code->steps[step].line);
+    lr_buffer_printf(&program->report, "%s\n", message);
+}
+
+static lr_status load_code(lariat_program *program, const lr_source *source, lr_fault *fault)
+{
+    if (!lr_is_program_file(source->text))
+        return lr_compile(source, &program->options, &program->findings, &program->code);
+    LR_TRY(lr_program_read(source->text, &program->limits, &program->code, fault));
+    return lr_program_link(program->code, &lr_stdlib, &program->environment, report_link_fault,
+                           program);
+}
+
+static lr_status load(lariat_program *program, const lr_source *source, lr_fault *fault)
+{
+    LR_TRY(begin_change(program, fault));
+    lr_diagnostics_release(&program->findings);
+    program->findings = (lr_diagnostics){ 0 };
+    lr_program_free(program->code);
+    program->code = NULL;
+
+    const lr_status status = load_code(program, source, fault);
+    LR_TRY(publish_findings(program, source));
+    LR_TRY(status);
+    const lr_status fitted =
+        lr_recipe_transform_new(program->code, program->schema, false, &program->transform, fault);
+    if (fitted == LR_INVALID)
+        lr_buffer_string(&program->report, fault->message);
+    return fitted;
+}
+
+lariat_status lariat_program_load(lariat_program *program, const char *name, const void *bytes,
+                                  size_t size)
+{
+    const lr_source source = { name, { size > 0 ? bytes : "", size } };
+    lr_fault fault = { 0 };
+    const locale_t hosts = uselocale(program->locale);
+    const lr_status status = load(program, &source, &fault);
+    uselocale(hosts);
+    return conclude(program, status, &fault);
+}
+
+bool lariat_program_reads_header(const lariat_program *program)
+{
+    return program->transform && lr_program_reads_headers(program->code);
+}
