@@ -159,7 +159,7 @@ const lr_name *lr_name_of(lr_shapes *shapes, lr_text text)
 
 static inline uint64_t hash_with(uint64_t hash, const lr_name *name)
 {
-    return (hash << 5 | hash >> 59) + (hash ^ name->hash);
+    return (hash << 7 | hash >> 57) + (uintptr_t)name;
 }
 
 static bool same_names(const lr_name *const *a, const lr_name *const *b, uint32_t count)

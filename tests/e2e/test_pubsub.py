@@ -1,6 +1,7 @@
 import json
 import socket
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -86,7 +87,10 @@ def test_sigterm_stores_and_acknowledges_what_was_read(lariat, google):
 
 
 def test_a_stalled_sink_holds_the_source_back_and_keeps_its_leases(lariat, google):
-    queue, table = google.subscribe("q"), google.create_table("t", ID_TABLE, keeps_rows=False)
+    queue, table = (
+        google.subscribe("q") + "?streams=2",
+        google.create_table("t", ID_TABLE, keeps_rows=False),
+    )
     message = lariat.write("message", json.dumps({"id": 1, "padding": "x" * 10_000}))
     google.faults(stallMs=600_000)
     google.publish("q", ['{"id":1}'])
@@ -116,3 +120,9 @@ def test_exactly_once_has_long_leases_and_acknowledges_again(lariat, google):
         eventually(lambda: is_drained(google, "q"))
         stop(process)
     assert (google.faults()["longestLease"], google.subscription("q")["redelivered"]) == (60, 0)
+
+
+def test_the_example_pipeline(lariat):
+    command = [sys.executable, "-B", lariat.root / "examples/stream/pipeline.py", lariat.path]
+    shown = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    assert (shown.count('"author_handle"'), shown.count('"errorMessage"')) == (7, 1)

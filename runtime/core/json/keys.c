@@ -2,8 +2,8 @@
 
 #include "runtime/core/row.h"
 
-/* No spelling is empty, so this is never the right guess, and never written to. */
-static const lr_json_key no_key;
+/* No spelling is this long, so it is never the right guess, and never written to. */
+static const lr_json_key no_key = { .length = SIZE_MAX };
 
 static lr_json_key *new_key(lr_context *cx, const lr_name *column, lr_text spelling)
 {
@@ -16,6 +16,8 @@ static lr_json_key *new_key(lr_context *cx, const lr_name *column, lr_text spell
         .next = none, .first = none, .column = column, .length = spelling.length, .spelling = copy
     };
     memcpy(key->head, copy, key->length < sizeof key->head ? key->length : sizeof key->head);
+    if (key->length < sizeof key->head)
+        key->head[key->length] = ':';
     return key;
 }
 

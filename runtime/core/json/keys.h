@@ -3,7 +3,7 @@
 #ifndef LR_CORE_JSON_KEYS_H
 #define LR_CORE_JSON_KEYS_H
 
-#include "runtime/core/context.h"
+#include "runtime/core/value.h"
 
 enum { LR_KEY_HEAD_BYTES = 32 };
 
@@ -18,7 +18,7 @@ typedef struct lr_json_key {
     const lr_name *column;        /* NULL for the root of an object whose keys get no prefix */
     uint64_t last_seen;           /* tells a key that an object repeats */
     size_t length;                /* of its spelling, quotes included */
-    char head[LR_KEY_HEAD_BYTES]; /* the start of that, then zeros */
+    char head[LR_KEY_HEAD_BYTES]; /* the start of that and a colon, then zeros */
     const char *spelling;
     lr_key_guess first; /* of its own members */
 } lr_json_key;
@@ -29,36 +29,34 @@ lr_json_key *lr_json_root_key(lr_context *cx, const lr_name *prefix);
 lr_json_key *lr_json_key_unguessed(lr_context *cx, const lr_json_key *parent, lr_key_guess *guess,
                                    lr_text spelling);
 
-typedef uint64_t lr_key_words __attribute__((vector_size(16), aligned(1), may_alias));
-
-/* `readable` counts the bytes that may be read from the spelling's start. */
-static inline bool lr_json_key_is(const lr_json_key *key, lr_text spelling, size_t readable)
+static inline bool lr_json_key_is(const lr_json_key *key, lr_text spelling)
 {
-    static const uint64_t window[] = { UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX, 0, 0, 0, 0 };
-    if (LR_UNLIKELY(key->length != spelling.length))
-        return false;
-    if (LR_UNLIKELY(spelling.length > LR_KEY_HEAD_BYTES || readable < LR_KEY_HEAD_BYTES))
-        return memcmp(key->spelling, spelling.data, spelling.length) == 0;
-    const lr_key_words *mask =
-        (const lr_key_words *)((const char *)window + LR_KEY_HEAD_BYTES - spelling.length);
-    const lr_key_words *text = (const lr_key_words *)spelling.data;
-    const lr_key_words *head = (const lr_key_words *)key->head;
-    const lr_key_words differences =
-        ((text[0] & mask[0]) ^ head[0]) | ((text[1] & mask[1]) ^ head[1]);
-    return !(differences[0] | differences[1]);
+    return key->length == spelling.length &&
+           memcmp(key->spelling, spelling.data, spelling.length) == 0;
 }
 
 /* The member of `parent` with that spelling, or NULL when memory runs out. */
 static inline lr_json_key *lr_json_key_of(lr_context *cx, const lr_json_key *parent,
-                                          lr_key_guess *guess, lr_text spelling, size_t readable)
+                                          lr_key_guess *guess, lr_text spelling)
 {
-    if (LR_LIKELY(lr_json_key_is(guess->latest, spelling, readable)))
+    if (lr_json_key_is(guess->latest, spelling))
         return guess->latest;
-    if (lr_json_key_is(guess->earlier, spelling, readable)) {
+    if (lr_json_key_is(guess->earlier, spelling)) {
         *guess = (lr_key_guess){ guess->earlier, guess->latest };
         return guess->latest;
     }
     return lr_json_key_unguessed(cx, parent, guess, spelling);
 }
+
+/* The members of an object on their way into a row. */
+typedef struct lr_members {
+    uint32_t at;       /* the mark before the next */
+    lr_json_key *last; /* the key before it */
+    uint64_t stamp;    /* for `last_seen` */
+    lr_value *cells;
+    const lr_name **names;
+    uint32_t count;
+    uint32_t room;
+} lr_members;
 
 #endif

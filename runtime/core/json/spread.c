@@ -2,6 +2,7 @@
 
 #include "runtime/core/json/document.h"
 #include "runtime/core/json/keys.h"
+#include "runtime/core/simd/kernels.h"
 
 /* ---- From a tree: the rule itself ---- */
 
@@ -40,65 +41,47 @@ lr_status lr_json_spread(lr_context *cx, lr_row *row, lr_text name, const lr_jso
 /* ---- From an index: the same result without decoding, for all but odd objects ---- */
 
 typedef struct gathering {
+    lr_members members;
     lr_context *cx;
-    lr_value *cells;
-    const lr_name **names;
-    uint32_t count;
-    uint32_t room;
     uint32_t *objects; /* which of the cells hold objects */
     uint32_t object_count;
-    uint64_t stamp;
 } gathering;
 
-static lr_status gather(gathering *g, lr_value object, lr_json_key *parent, int64_t depth);
-
 /* Gives LR_DROP for an object that needs the tree: it repeats a key, or is too wide. */
-static LR_ALWAYS_INLINE lr_status gather_members(gathering *g, lr_value object, lr_json_key *parent,
-                                                 int64_t depth, bool has_blanks)
-{
-    /* Copies, which the stores below cannot alias. */
-    const lr_json_document document = *object.document;
-    const gathering into = *g;
-    uint32_t count = g->count;
-
-    const uint32_t closer = document.partners[object.length];
-    lr_key_guess *guess = &parent->first;
-    for (uint32_t at = object.length; at + 1 < closer;) {
-        const uint32_t start = lr_json_after(document.text.data, document.marks[at++], has_blanks);
-        const uint32_t end = lr_json_before(document.text.data, document.marks[at], has_blanks);
-        lr_json_key *key =
-            lr_json_key_of(into.cx, parent, guess, lr_text_slice(document.text, start, end),
-                           document.text.length - start);
-        if (LR_UNLIKELY(!key))
-            return LR_NOMEM;
-        if (LR_UNLIKELY(key->last_seen == into.stamp || count == into.room))
-            return LR_DROP;
-        key->last_seen = into.stamp;
-        guess = &key->next;
-
-        lr_value value = lr_lazy_next(&document, &at, has_blanks);
-        if (value.type == LR_LAZY_CONTAINER) {
-            value.document = object.document;
-            if (lr_lazy_is(value, '{') && depth > 1) {
-                g->count = count;
-                LR_TRY(gather(g, value, key, depth - 1));
-                count = g->count;
-                continue;
-            }
-            if (lr_lazy_is(value, '{'))
-                g->objects[g->object_count++] = count;
-        }
-        into.names[count] = key->column;
-        into.cells[count++] = value;
-    }
-    g->count = count;
-    return LR_OK;
-}
-
 static lr_status gather(gathering *g, lr_value object, lr_json_key *parent, int64_t depth)
 {
-    return object.document->has_blanks ? gather_members(g, object, parent, depth, true)
-                                       : gather_members(g, object, parent, depth, false);
+    const lr_json_document *document = object.document;
+    const char *text = document->text.data;
+    const uint32_t closer = document->partners[object.length];
+    lr_members *members = &g->members;
+    lr_key_guess *guess = &parent->first;
+    for (uint32_t at = object.length; at + 1 < closer;) {
+        const uint32_t start = lr_json_after(text, document->marks[at++], document->has_blanks);
+        const uint32_t end = lr_json_before(text, document->marks[at], document->has_blanks);
+        lr_json_key *key =
+            lr_json_key_of(g->cx, parent, guess, lr_text_slice(document->text, start, end));
+        if (!key)
+            return LR_NOMEM;
+        if (key->last_seen == members->stamp || members->count == members->room)
+            return LR_DROP;
+        key->last_seen = members->stamp;
+
+        const lr_value value = lr_lazy_next(document, &at, document->has_blanks);
+        if (lr_lazy_is(value, '{') && depth > 1) {
+            LR_TRY(gather(g, value, key, depth - 1));
+        } else {
+            if (lr_lazy_is(value, '{'))
+                g->objects[g->object_count++] = members->count;
+            members->names[members->count] = key->column;
+            members->cells[members->count++] = value;
+        }
+        members->at = at;
+        members->last = key;
+        g->cx->kernels->take_guessed_members(document, members);
+        at = members->at;
+        guess = &members->last->next;
+    }
+    return LR_OK;
 }
 
 /* Leaves the row as it was if it gives LR_DROP. */
@@ -108,24 +91,27 @@ static lr_status spread_index(lr_context *cx, lr_row *row, const lr_name *prefix
     const uint32_t width = lr_row_width(row);
     const uint32_t most_members = (object.document->partners[object.length] - object.length) / 2;
     const uint64_t allowed = cx->limits.columns > width ? cx->limits.columns - width : 0;
-    gathering g = { .cx = cx,
-                    .room = most_members < allowed ? most_members : (uint32_t)allowed,
-                    .stamp = ++cx->shapes.last_id };
-    LR_TRY(lr_row_reserve(cx, row, width + g.room));
-    g.cells = row->capacity > 0 ? row->cells + width : NULL;
-    g.names = lr_arena_alloc(&cx->arena, g.room * (sizeof(const lr_name *) + sizeof *g.objects));
+    const uint32_t room = most_members < allowed ? most_members : (uint32_t)allowed;
+    LR_TRY(lr_row_reserve(cx, row, width + room));
+    const lr_name **names =
+        lr_arena_alloc(&cx->arena, room * (sizeof(const lr_name *) + sizeof(uint32_t)));
     lr_json_key *root = lr_json_root_key(cx, prefix);
-    if (!g.names || !root)
+    if (!names || !root)
         return LR_NOMEM;
-    g.objects = (uint32_t *)(g.names + g.room);
+    gathering g = { { .stamp = ++cx->shapes.last_id,
+                      .cells = room > 0 ? row->cells + width : NULL,
+                      .names = names,
+                      .room = room },
+                    cx,
+                    (uint32_t *)(names + room) };
     LR_TRY(gather(&g, object, root, depth));
 
-    const lr_shape *shape = lr_shape_extended(&cx->shapes, row->shape, g.names, g.count);
+    const lr_shape *shape = lr_shape_extended(&cx->shapes, row->shape, names, g.members.count);
     if (!shape)
         return LR_NOMEM;
     /* A spread object is set, not appended, which differs when its name is taken. */
     for (uint32_t i = 0; prefix && i < g.object_count; i++)
-        if (lr_shape_find(&cx->shapes, shape, g.names[g.objects[i]]) !=
+        if (lr_shape_find(&cx->shapes, shape, names[g.objects[i]]) !=
             (int32_t)(width + g.objects[i]))
             return LR_DROP;
     row->shape = shape;

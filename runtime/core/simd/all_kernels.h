@@ -23,6 +23,9 @@ STEP uint64_t within(lr_text text, size_t at)
 
 #include "runtime/core/simd/json_grammar_kernel.h"
 
+#include "runtime/core/simd/json_members_kernel.h"
+
 #define ALL_KERNELS                                                                                \
     .is_utf8 = is_utf8, .find_all = find_all, .find_csv_marks = find_csv_marks,                    \
-    .index_json = index_json, .unescape_json = unescape_json, .copy_plain_json = copy_plain_json
+    .index_json = index_json, .take_guessed_members = take_guessed_members,                        \
+    .unescape_json = unescape_json, .copy_plain_json = copy_plain_json

@@ -6,6 +6,8 @@
 #define KERNEL static __attribute__((target("avx2,bmi,bmi2,pclmul,popcnt")))
 #define STEP KERNEL inline __attribute__((always_inline))
 
+#include "runtime/core/simd/x86.h"
+
 typedef struct block {
     __m256i low;
     __m256i high;
@@ -84,6 +86,9 @@ STEP uint64_t below(block bytes, uint8_t byte)
                    _mm256_cmpeq_epi8(_mm256_min_epu8(bytes.high, most), bytes.high));
 }
 
+/* Byte n of this is bit n: what the high four bits of an ASCII byte choose. */
+#define BIT_OF_HIGH_HALF ((int64_t)0x8040201008040201U)
+
 STEP __m256i among_32(__m256i bytes, __m256i rows)
 {
     const __m256i high = _mm256_and_si256(_mm256_srli_epi16(bytes, 4), _mm256_set1_epi8(7));
@@ -95,12 +100,6 @@ STEP uint64_t among(block bytes, const byte_set *set)
 {
     const __m256i rows = _mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i *)set->rows));
     return mask_of(among_32(bytes.low, rows), among_32(bytes.high, rows));
-}
-
-STEP uint64_t running_parity(uint64_t mask)
-{
-    return (uint64_t)_mm_cvtsi128_si64(
-        _mm_clmulepi64_si128(_mm_cvtsi64_si128((int64_t)mask), _mm_set1_epi8(-1), 0));
 }
 
 STEP uint32_t *store_offsets(uint32_t *out, uint32_t base, uint64_t mask)

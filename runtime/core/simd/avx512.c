@@ -3,8 +3,11 @@
 #ifdef __x86_64__
 #include <immintrin.h>
 
-#define KERNEL static __attribute__((target("avx512bw,avx512vbmi2,bmi,bmi2,pclmul,popcnt")))
+#define KERNEL                                                                                     \
+    static __attribute__((target("avx512bw,avx512vbmi,avx512vbmi2,bmi,bmi2,pclmul,popcnt")))
 #define STEP KERNEL inline __attribute__((always_inline))
+
+#include "runtime/core/simd/x86.h"
 
 typedef __m512i block;
 
@@ -30,28 +33,30 @@ STEP char *store_kept(char *out, block bytes, uint64_t kept)
     return out + __builtin_popcountll(kept);
 }
 
+/* Keeps a mask in a general register. Left alone, the compiler moves masks there and back to fold
+ * them into comparisons, and each move adds cycles to the chain that every block waits on. */
+STEP uint64_t plain(__mmask64 mask)
+{
+    uint64_t bits = mask;
+    __asm__("" : "+r"(bits));
+    return bits;
+}
+
 STEP uint64_t equal(block bytes, uint8_t byte)
 {
-    return _mm512_cmpeq_epi8_mask(bytes, _mm512_set1_epi8((char)byte));
+    return plain(_mm512_cmpeq_epi8_mask(bytes, _mm512_set1_epi8((char)byte)));
 }
 
 STEP uint64_t below(block bytes, uint8_t byte)
 {
-    return _mm512_cmplt_epu8_mask(bytes, _mm512_set1_epi8((char)byte));
+    return plain(_mm512_cmplt_epu8_mask(bytes, _mm512_set1_epi8((char)byte)));
 }
 
 STEP uint64_t among(block bytes, const byte_set *set)
 {
-    const block rows = _mm512_broadcast_i32x4(_mm_loadu_si128((const __m128i *)set->rows));
-    const block high = _mm512_and_si512(_mm512_srli_epi16(bytes, 4), _mm512_set1_epi8(7));
-    return _mm512_test_epi8_mask(_mm512_shuffle_epi8(rows, bytes),
-                                 _mm512_shuffle_epi8(_mm512_set1_epi64(BIT_OF_HIGH_HALF), high));
-}
-
-STEP uint64_t running_parity(uint64_t mask)
-{
-    return (uint64_t)_mm_cvtsi128_si64(
-        _mm_clmulepi64_si128(_mm_cvtsi64_si128((int64_t)mask), _mm_set1_epi8(-1), 0));
+    const block found = _mm512_permutex2var_epi8(load((const char *)set->members), bytes,
+                                                 load((const char *)set->members + BLOCK_BYTES));
+    return plain(_mm512_cmpeq_epi8_mask(found, bytes));
 }
 
 STEP uint32_t *store_offsets(uint32_t *out, uint32_t base, uint64_t mask)

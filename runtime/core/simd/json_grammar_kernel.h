@@ -2,23 +2,19 @@
  * them, and pairs the brackets. The last mark is known to be a closing bracket, so every other mark
  * has another after it. `spaced` is a constant: compact text gets a loop of its own. */
 
-#define IS_DIGIT(c) ((c) >= '0' && (c) <= '9')
-BYTE_SET(digit_set, IS_DIGIT);
-
 STEP bool is_scalar(lr_json_document *document, uint32_t start, uint32_t end)
 {
     const char *text = document->text.data;
     const char first = text[start];
     const uint32_t length = end - start;
     if (first > '9') {
-        const uint32_t ending = first == 'n'   ? lr_load32("null")
-                                : first == 't' ? lr_load32("true")
-                                               : lr_load32("alse");
-        return length == 4U + (first == 'f') && (first != 'a') &&
-               lr_load32(text + end - 4) == ending;
+        const uint32_t ending = length >= 4 ? lr_load32(text + end - 4) : 0;
+        return ((length == 4) & ((ending == lr_load32("null")) | (ending == lr_load32("true")))) |
+               ((length == 5) & (first == 'f') & (ending == lr_load32("alse")));
     }
     if (LR_LIKELY(first > '0' && length < BLOCK_BYTES)) {
-        const uint64_t others = ~among(load_at(document->text, start), &digit_set);
+        const block bytes = load_at(document->text, start);
+        const uint64_t others = below(bytes, '0') | ~below(bytes, '9' + 1);
         if (LR_LIKELY(!(others & (((uint64_t)1 << length) - 1))))
             return true;
     }

@@ -44,47 +44,72 @@ STEP uint64_t check_unicode_escapes(block bytes, uint64_t letters, unicode_debts
     return errors;
 }
 
+/* Passes whole blocks of a string while they hold only short escapes. Gives where that ends. */
+STEP size_t pass_long_string(lr_text text, size_t at, uint64_t *escape_carry)
+{
+    for (; at + BLOCK_BYTES <= text.length; at += BLOCK_BYTES) {
+        const block bytes = load(text.data + at);
+        uint64_t carry = *escape_carry;
+        const uint64_t escaped = find_escapes(equal(bytes, '\\'), &carry).letters;
+        if ((escaped & ~among(bytes, &short_escape_set)) | (equal(bytes, '"') & ~escaped) |
+            below(bytes, ' '))
+            break;
+        *escape_carry = carry;
+    }
+    return at;
+}
+
 STEP bool find_marks(lr_json_document *document)
 {
     const lr_text text = document->text;
     uint32_t *marks_end = document->marks;
     uint64_t errors = 0;
-    uint64_t all_blanks = 0;
     uint64_t escape_carry = 0;
     uint64_t string_carry = 0; /* all ones while inside a string */
     uint64_t mark_owed = 0;    /* 1 if a string ended and its mark is yet to come */
     uint64_t is_in_debt = 0;
     unicode_debts debts = { 0 };
 
+    /* A block's marks are stored a turn late, when they have long been ready. */
+    uint64_t marks = 0;
+    size_t marks_at = 0;
     for (size_t at = 0; at < text.length; at += BLOCK_BYTES) {
         const block bytes = load_at(text, at);
-        const uint64_t escaped = find_escapes(equal(bytes, '\\'), &escape_carry).letters;
+        marks_end = store_offsets(marks_end, (uint32_t)marks_at, marks);
+        const uint64_t backslashes = equal(bytes, '\\');
+        const uint64_t escaped = find_escapes(backslashes, &escape_carry).letters;
         const uint64_t long_escapes = escaped & ~among(bytes, &short_escape_set);
         if (LR_UNLIKELY(long_escapes | is_in_debt)) {
             errors |= check_unicode_escapes(bytes, long_escapes, &debts);
             is_in_debt = debts.digits | debts.low_half;
         }
-        const uint64_t quotes = equal(bytes, '"') & ~escaped;
-        const uint64_t controls = below(bytes, ' ');
-        if (!(quotes | ~string_carry)) {
-            errors |= controls;
-            continue;
-        }
+        const uint64_t all_quotes = equal(bytes, '"');
+        const uint64_t quotes = all_quotes & ~escaped;
         const uint64_t inside = running_parity(quotes) ^ string_carry;
         string_carry = (uint64_t)((int64_t)inside >> 63);
-        const uint64_t marks = among(bytes, &mark_set) & ~inside;
-        marks_end = store_offsets(marks_end, (uint32_t)at, marks);
+        marks = among(bytes, &mark_set) & ~inside;
+        marks_at = at;
 
-        /* Adding carries a bit from after each closing quote through the blanks that follow. */
-        const uint64_t blanks = among(bytes, &blank_set) & ~inside;
         const uint64_t closing = quotes & ~inside;
-        uint64_t after_strings = 0;
-        mark_owed = __builtin_add_overflow(blanks, closing << 1 | mark_owed, &after_strings) |
-                    closing >> 63;
-        errors |= (controls & inside) | (after_strings & ~(blanks | marks));
-        all_blanks |= blanks & within(text, at);
+        uint64_t after_strings = closing << 1 | mark_owed;
+        mark_owed = closing >> 63;
+        const uint64_t controls = below(bytes, ' ');
+        if (LR_UNLIKELY(controls | (equal(bytes, ' ') & ~inside))) {
+            /* Adding carries a bit from after each string through the blanks that follow. */
+            const uint64_t blanks = among(bytes, &blank_set) & ~inside;
+            mark_owed |= __builtin_add_overflow(blanks, after_strings, &after_strings);
+            after_strings &= ~blanks;
+            errors |= controls & inside;
+            document->has_blanks |= (blanks & within(text, at)) != 0;
+        }
+        errors |= after_strings & ~marks;
+
+        /* Many escaped quotes mean a document within a string, which will go on for long. */
+        if (LR_UNLIKELY(__builtin_popcountll(all_quotes & escaped) > 4) && string_carry &&
+            !is_in_debt)
+            at = pass_long_string(text, at + BLOCK_BYTES, &escape_carry) - BLOCK_BYTES;
     }
+    marks_end = store_offsets(marks_end, (uint32_t)marks_at, marks);
     document->mark_count = (uint32_t)(marks_end - document->marks);
-    document->has_blanks = all_blanks != 0;
     return !(errors | string_carry);
 }

@@ -9,8 +9,9 @@ const lr_kernels *lr_kernels_named(const char *name)
 #ifdef __x86_64__
     const bool has_avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
                           __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("pclmul");
-    const bool has_avx512 =
-        has_avx2 && __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vbmi2");
+    const bool has_avx512 = has_avx2 && __builtin_cpu_supports("avx512bw") &&
+                            __builtin_cpu_supports("avx512vbmi") &&
+                            __builtin_cpu_supports("avx512vbmi2");
     if (has_avx512 && strcmp(name, lr_avx512_kernels.name) == 0)
         return &lr_avx512_kernels;
     if (has_avx2 && strcmp(name, lr_avx2_kernels.name) == 0)

@@ -9,6 +9,7 @@
 enum { LR_KERNEL_SLACK = 64 };
 
 struct lr_json_document;
+struct lr_members;
 
 typedef struct lr_kernels {
     const char *name;
@@ -25,6 +26,10 @@ typedef struct lr_kernels {
     /* Indexes the document's text. True if it is an object or array in strict JSON, within that
      * depth, and has no number that might be too large for a double. */
     bool (*index_json)(struct lr_json_document *document, uint32_t most_depth);
+
+    /* From a comma, takes members while each has the guessed key and a scalar value. */
+    void (*take_guessed_members)(const struct lr_json_document *document,
+                                 struct lr_members *members);
 
     /* Decodes the inside of a valid JSON string. The result is never longer. */
     size_t (*unescape_json)(lr_text escaped, char *out);

@@ -65,6 +65,16 @@ STEP uint64_t among(block in, const byte_set *set)
     return mask_of(&in);
 }
 
+STEP uint32_t same_start(const char *a, const char *b)
+{
+    for (uint32_t at = 0; at < BLOCK_BYTES / 2; at += 8) {
+        const uint64_t differences = lr_load64(a + at) ^ lr_load64(b + at);
+        if (differences)
+            return at + (uint32_t)__builtin_ctzll(differences) / 8;
+    }
+    return BLOCK_BYTES / 2;
+}
+
 STEP uint64_t running_parity(uint64_t mask)
 {
     for (uint32_t shift = 1; shift < BLOCK_BYTES; shift *= 2)

@@ -24,10 +24,12 @@ function takeChunk({ parts: [number], headers, body }) {
   const [, first, total] = /^bytes (?:(\d+)-\d+|\*)\/(\d+|\*)$/.exec(headers['content-range']);
   const isLast = Number(first ?? session.size) + body.length === Number(total);
   if (first !== undefined) {
-    if (Number(first) !== session.size || (!isLast && body.length % CHUNK_BYTES)) {
+    if (Number(first) > session.size || (!isLast && body.length % CHUNK_BYTES)) {
       throw new Refusal('invalid', 'The chunk is out of place, or not a multiple of 256 KiB.');
     }
-    const kept = body.length > CHUNK_BYTES && happens('partChunk') ? body.subarray(0, CHUNK_BYTES) : body;
+    // Bytes that are stored already are ignored.
+    const fresh = body.subarray(session.size - Number(first));
+    const kept = fresh.length > CHUNK_BYTES && happens('partChunk') ? fresh.subarray(0, CHUNK_BYTES) : fresh;
     session.chunks.push(kept);
     session.size += kept.length;
   }
