@@ -3,6 +3,7 @@
 #ifndef LR_COMPILER_CODES_H
 #define LR_COMPILER_CODES_H
 
+#include "compiler/lint/codes.h"
 #include "runtime/core/slice.h"
 
 typedef enum lr_severity { LR_SEVERITY_ERROR, LR_SEVERITY_WARNING } lr_severity;
@@ -91,7 +92,8 @@ typedef enum lr_severity { LR_SEVERITY_ERROR, LR_SEVERITY_WARNING } lr_severity;
     X(SIGNED_FRACTION, "L0108", WARNING, "Wrangler cuts this number at its dot",                   \
       "In Wrangler every record fails on `-0.5` or `n-1.5`. lariat reads the number. With a "      \
       "space after the minus, both do.",                                                           \
-      "set-column :n exp:{n-1.5}", "set-column :n exp:{n - 1.5}")
+      "set-column :n exp:{n-1.5}", "set-column :n exp:{n - 1.5}")                                  \
+    LR_LINT_CODES(X)
 
 #define LR_CODE_TAG(tag, ...) LR_CODE_##tag,
 typedef enum lr_diagnostic_code {

@@ -1,11 +1,21 @@
 #include "cli/compile/files.h"
 #include "cli/compile/load.h"
 #include "cli/compile/manual.h"
+#include "cli/lint/setting.h"
+#include "cli/run/session.h"
 
 #include <inttypes.h>
 #include <unistd.h>
 
 enum { NUMBER_WIDTH = 4, INSTRUCTION_INDENT = 7, EXPRESSION_INDENT = 13 };
+
+enum { LINEAGE, FORMAT };
+static const lr_option options[] = {
+    [LINEAGE] = { "--lineage", 0, NULL,
+                  "Show the input columns and lines behind each output column" },
+    [FORMAT] = { "--format", 0, "text|dot", "Write the lineage as text, or for Graphviz" },
+    { NULL },
+};
 
 static void put_source(const lr_step *step, lr_buffer *out)
 {
@@ -67,6 +77,11 @@ static lr_exit explain_code(const lr_command_line *line, const char *name)
 
 static lr_exit explain(const lr_command_line *line)
 {
+    const char *format = lr_option_value(line, &options[FORMAT]);
+    if (lr_option_value(line, &options[LINEAGE]))
+        return lr_explain_lineage(line, format && strcmp(format, "dot") == 0);
+    if (format && strcmp(format, "text") != 0)
+        return lr_usage_error(line, "--format %s needs --lineage", format);
     if (looks_like_code(line->operands[0]))
         return explain_code(line, line->operands[0]);
     return lr_inspect_program(line, list_program);
@@ -77,7 +92,8 @@ const lr_command lr_explain_command = {
     .operands = "PROGRAM|CODE",
     .fewest_operands = 1,
     .most_operands = 1,
-    .doc = "Show a program's bytecode beside its recipe, or what a code such as L0002 means.",
-    .options = (const lr_option *const[]){ lr_program_options, lr_limit_options, NULL },
+    .doc = "Show a program's bytecode or lineage, or what a code such as L0002 means.",
+    .options = (const lr_option *const[]){ options, lr_knowledge_options, lr_input_options,
+                                           lr_program_options, lr_limit_options, NULL },
     .run = explain,
 };
