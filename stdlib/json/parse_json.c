@@ -10,7 +10,7 @@ static lr_status parse_text(lr_context *cx, lr_text text, lr_value *out)
     if (LR_LIKELY(out->type != LR_NULL))
         return LR_OK;
     const lr_json *tree = NULL;
-    LR_TRY(lr_json_parse(cx, text, LR_JSON_LENIENT, &tree));
+    LR_TRY(lr_json_parse_unindexed(cx, text, LR_JSON_LENIENT, &tree));
     *out = lr_json_value(tree);
     return LR_OK;
 }

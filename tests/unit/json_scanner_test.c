@@ -176,7 +176,7 @@ static void check_against_jansson(lr_text text)
                     json_error_code(&error) == json_error_null_byte_in_key))
         return;
     const lr_json *tree = NULL;
-    const bool is_parsed = lr_json_parse(cx, text, LR_JSON_STRICT, &tree) == LR_OK;
+    const bool is_parsed = lr_json_parse_unindexed(cx, text, LR_JSON_STRICT, &tree) == LR_OK;
     lr_value lazy;
     expect_ok(
         lr_json_index(cx, lr_text_trim(text).length == text.length ? text : LR_TEXT(""), &lazy));
@@ -187,8 +187,11 @@ static void check_against_jansson(lr_text text)
            wanted != NULL, (int)text.length, text.data);
     if (is_parsed)
         expect_same_json(lr_json_value(tree), wanted, text);
-    if (is_indexed)
+    if (is_indexed) {
         expect_same_json(lazy, wanted, text);
+        expect_ok(lr_value_resolve(cx, &lazy));
+        expect_same_json(lazy, wanted, text);
+    }
     json_decref(wanted);
 }
 
@@ -212,7 +215,7 @@ static lr_text spread_and_encode(lr_value object, int64_t depth)
 static void check_spreading(lr_text text)
 {
     const lr_json *tree = NULL;
-    expect_ok(lr_json_parse(cx, text, LR_JSON_STRICT, &tree));
+    expect_ok(lr_json_parse_unindexed(cx, text, LR_JSON_STRICT, &tree));
     lr_value lazy;
     expect_ok(lr_json_index(cx, text, &lazy));
     const int64_t depth = (int64_t)(text.length % 6);

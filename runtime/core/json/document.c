@@ -1,6 +1,5 @@
 #include "runtime/core/json/document.h"
 
-#include "runtime/core/json/tree.h"
 #include "runtime/core/row.h"
 #include "runtime/core/simd/kernels.h"
 
@@ -53,31 +52,33 @@ lr_text lr_lazy_text(lr_value container)
                          document->marks[document->partners[container.length]] + 1);
 }
 
-static lr_status resolve_string(lr_context *cx, lr_value *value)
+lr_status lr_json_unquote(lr_context *cx, lr_text *text)
 {
-    lr_text inside = { value->chars + 1, value->length - 2 };
-    if (memchr(inside.data, '\\', inside.length)) {
-        char *decoded = lr_arena_alloc(&cx->arena, inside.length + LR_KERNEL_SLACK);
-        if (!decoded)
-            return LR_NOMEM;
-        inside = (lr_text){ decoded, cx->kernels->unescape_json(inside, decoded) };
-        lr_arena_shrink(&cx->arena, decoded, inside.length);
-    }
-    *value = lr_string(inside);
+    *text = lr_text_slice(*text, 1, text->length - 1);
+    if (!memchr(text->data, '\\', text->length))
+        return LR_OK;
+    char *decoded = lr_arena_alloc(&cx->arena, text->length + LR_KERNEL_SLACK);
+    if (!decoded)
+        return LR_NOMEM;
+    *text = (lr_text){ decoded, cx->kernels->unescape_json(*text, decoded) };
+    lr_arena_shrink(&cx->arena, decoded, text->length);
     return LR_OK;
 }
 
 lr_status lr_value_resolve_lazy(lr_context *cx, lr_value *value)
 {
     if (value->type == LR_LAZY_CONTAINER) {
-        const lr_json *tree = NULL;
-        LR_TRY(lr_json_parse(cx, lr_lazy_text(*value), LR_JSON_STRICT, &tree));
+        lr_json *tree = lr_arena_alloc(&cx->arena, sizeof *tree);
+        LR_TRY(tree ? lr_lazy_unfold(cx, *value, tree) : LR_NOMEM);
         *value = lr_json_value(tree);
         return LR_OK;
     }
-    switch (value->chars[0]) {
+    lr_text text = lr_chars(*value);
+    switch (text.data[0]) {
     case '"':
-        return resolve_string(cx, value);
+        LR_TRY(lr_json_unquote(cx, &text));
+        *value = lr_string(text);
+        return LR_OK;
     case 'n':
         *value = lr_json_value(&lr_json_null);
         return LR_OK;
@@ -86,7 +87,7 @@ lr_status lr_value_resolve_lazy(lr_context *cx, lr_value *value)
         *value = lr_boolean(value->chars[0] == 't');
         return LR_OK;
     default: {
-        const lr_json number = lr_json_scalar(LR_JSON_NUMBER, lr_chars(*value));
+        const lr_json number = lr_json_scalar(LR_JSON_NUMBER, text);
         return lr_json_unwrap(cx, &number, value);
     }
     }

@@ -3,7 +3,7 @@
 #define LR_CORE_JSON_DOCUMENT_H
 
 #include "runtime/core/json/token.h"
-#include "runtime/core/value.h"
+#include "runtime/core/json/tree.h"
 
 typedef struct lr_json_document {
     lr_text text;       /* from the first bracket to the last */
@@ -15,7 +15,7 @@ typedef struct lr_json_document {
 } lr_json_document;
 
 /* Gives a lazy container, or null if the text is anything but a strict object or array of a usual
- * size. lr_json_parse then decides, and can say why. The text must be valid UTF-8. */
+ * size. Parsing then decides, and can say why. The text must be valid UTF-8. */
 lr_status lr_json_index(lr_context *cx, lr_text text, lr_value *out);
 
 /* For the scanner: checks a number that is more than plain digits. */
@@ -72,6 +72,11 @@ static LR_ALWAYS_INLINE lr_value lr_lazy_next(const lr_json_document *document, 
                        .length = lr_json_before(text, document->marks[next], has_blanks) - start,
                        .chars = text + start };
 }
+
+/* Decodes a valid JSON string, quotes and all. It is borrowed if it has no escapes. */
+lr_status lr_json_unquote(lr_context *cx, lr_text *text);
+
+lr_status lr_lazy_unfold(lr_context *cx, lr_value container, lr_json *out);
 
 /* A lazy container as it was written. */
 lr_text lr_lazy_text(lr_value container);

@@ -1,6 +1,6 @@
 #include "runtime/core/json/keys.h"
 
-#include "runtime/core/row.h"
+#include "runtime/core/json/document.h"
 
 /* No spelling is this long, so it is never the right guess, and never written to. */
 static const lr_json_key no_key = { .length = SIZE_MAX };
@@ -43,12 +43,9 @@ static const lr_name *column_of(lr_context *cx, const lr_json_key *parent, const
 lr_json_key *lr_json_key_unguessed(lr_context *cx, const lr_json_key *parent, lr_key_guess *guess,
                                    lr_text spelling)
 {
-    lr_value decoded = { .type = LR_LAZY_SCALAR,
-                         .length = (uint32_t)spelling.length,
-                         .chars = spelling.data };
-    if (lr_value_resolve_lazy(cx, &decoded) != LR_OK)
-        return NULL;
-    const lr_name *name = lr_name_of(&cx->shapes, lr_chars(decoded));
+    lr_text decoded = spelling;
+    const lr_name *name =
+        lr_json_unquote(cx, &decoded) == LR_OK ? lr_name_of(&cx->shapes, decoded) : NULL;
     if (!name)
         return NULL;
     lr_json_key *key = lr_shapes_recall(&cx->shapes, (uintptr_t)parent, name);

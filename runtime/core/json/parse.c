@@ -264,7 +264,8 @@ static void skip_prefix(parser *p, lr_text prefix)
     skip_blanks_and_comments(p);
 }
 
-lr_status lr_json_parse(lr_context *cx, lr_text text, lr_json_dialect dialect, const lr_json **out)
+lr_status lr_json_parse_unindexed(lr_context *cx, lr_text text, lr_json_dialect dialect,
+                                  const lr_json **out)
 {
     parser p = { cx, text, 0, dialect == LR_JSON_LENIENT };
     lr_json *root = LR_NEW(&cx->arena, lr_json);

@@ -60,7 +60,9 @@ static void write_in_style(const lr_context *cx, lr_text text, uint32_t style, l
 void lr_json_write_string(const lr_context *cx, lr_text text, uint32_t style, lr_buffer *out)
 {
     lr_buffer_put(out, '"');
-    if (text.length > 0 && style & (LR_JSON_ESCAPE_HTML | LR_JSON_ESCAPE_SEPARATORS))
+    const bool may_have_separator = style & LR_JSON_ESCAPE_SEPARATORS && text.length > 0 &&
+                                    memchr(text.data, "\u2028"[0], text.length);
+    if (may_have_separator || (style & LR_JSON_ESCAPE_HTML && text.length > 0))
         write_in_style(cx, text, style, out);
     else
         write_plainly(cx, text, out);

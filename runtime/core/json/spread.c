@@ -138,7 +138,7 @@ lr_status lr_json_spread_value(lr_context *cx, lr_row *row, lr_column *column, l
 static lr_status read_row_from_tree(lr_context *cx, lr_text text, lr_row *out)
 {
     const lr_json *object = NULL;
-    LR_TRY(lr_json_parse(cx, text, LR_JSON_STRICT, &object));
+    LR_TRY(lr_json_parse_unindexed(cx, text, LR_JSON_STRICT, &object));
     if (object->kind != LR_JSON_OBJECT)
         return lr_reject(cx, "a record must be a JSON object, not `%.*s`", LR_SHOW(text));
     for (uint32_t i = 0; i < object->length; i++) {

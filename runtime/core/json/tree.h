@@ -76,4 +76,8 @@ typedef enum lr_json_dialect {
 /* The text must be valid UTF-8 and outlive the tree. Rejects with the place and the cause. */
 lr_status lr_json_parse(lr_context *cx, lr_text text, lr_json_dialect dialect, const lr_json **out);
 
+/* The same a byte at a time, for text that the scanner has declined. */
+lr_status lr_json_parse_unindexed(lr_context *cx, lr_text text, lr_json_dialect dialect,
+                                  const lr_json **out);
+
 #endif
