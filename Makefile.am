@@ -29,6 +29,9 @@ unit_tests_LDADD = $(LDADD) $(CHECK_LIBS)
 TESTS = unit-tests tests/conformance/run tests/e2e/run
 AM_TESTS_ENVIRONMENT = export LARIAT='$(abs_builddir)/lariat' PYTHON='$(PYTHON)';
 
+# Automake makes BUILT_SOURCES first only for `all`, `check` and `install`.
+$(libinternal_a_OBJECTS) $(lariat_OBJECTS) $(unit_tests_OBJECTS): | $(BUILT_SOURCES)
+
 # For tools that parse the sources themselves.
 print-cppflags:
 	@echo -include $(abs_builddir)/config.h -I$(abs_srcdir) -I$(abs_builddir) $(LIBRARY_CFLAGS)
@@ -77,6 +80,7 @@ include cli/compile/module.am
 include cli/lint/module.am
 include cli/run/module.am
 include cli/server/module.am
+include packaging/module.am
 include tests/bench/module.am
 include tests/fakes/module.am
 include tests/fuzz/module.am

@@ -60,5 +60,5 @@ AS_CASE([$enable_sanitizers],
    SANITIZER_FLAGS="-fsanitize=$enable_sanitizers -fno-sanitize-recover=all -fno-omit-frame-pointer"])
 AC_SUBST([SANITIZER_FLAGS])
 
-AC_CONFIG_FILES([Makefile api/lariat.pc])
+AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

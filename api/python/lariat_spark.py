@@ -102,8 +102,11 @@ def apply_to_files(
 
 
 def _ship_modules(frame: DataFrame) -> None:
+    context = frame.sparkSession.sparkContext
+    shipped = {address.rpartition("/")[2] for address in context.listFiles}
     for path in lariat.__file__, __file__:
-        frame.sparkSession.sparkContext.addPyFile(path)
+        if Path(path).name not in shipped:
+            context.addPyFile(path)
 
 
 def _avro_type(kind: types.DataType, is_nullable: bool, numbers: Iterator[int]) -> object:

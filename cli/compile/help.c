@@ -1,12 +1,18 @@
 #include "cli/compile/files.h"
+#include "cli/compile/generate.h"
 #include "cli/compile/manual.h"
 #include "compiler/suggest.h"
 #include "stdlib/registry.h"
 
 enum { LIST_WIDTH = 100 };
 
+enum { OPTION_REFERENCE, OPTION_GENERATE };
+
 static const lr_option options[] = {
-    { "--reference", 0, "FOLDER", "write every entry there, as pages of Markdown" },
+    [OPTION_REFERENCE] = { "--reference", 0, "FOLDER",
+                           "write every entry there, as pages of Markdown" },
+    [OPTION_GENERATE] = { "--generate", 0, "man|bash|zsh",
+                          "print the man page, or a shell's completions" },
     { NULL },
 };
 
@@ -126,9 +132,25 @@ static lr_exit describe(const lr_command_line *line, const char *name)
     return lr_usage_error(line, "nothing is named `%s`", name);
 }
 
+static lr_exit generate(const lr_command_line *line, const char *kind)
+{
+    if (line->operand_count > 0 || line->option_count > 1)
+        return lr_usage_error(line, "--generate takes no NAME and no other option");
+    if (strcmp(kind, "man") == 0)
+        lr_print_man_page(stdout);
+    else if (strcmp(kind, "bash") == 0)
+        lr_print_bash_completion(stdout);
+    else
+        lr_print_zsh_completion(stdout);
+    return LR_EXIT_DONE;
+}
+
 static lr_exit help(const lr_command_line *line)
 {
-    const char *folder = lr_option_value(line, &options[0]);
+    const char *kind = lr_option_value(line, &options[OPTION_GENERATE]);
+    if (kind)
+        return generate(line, kind);
+    const char *folder = lr_option_value(line, &options[OPTION_REFERENCE]);
     const char *name = line->operand_count > 0 ? line->operands[0] : NULL;
     if (folder && name)
         return lr_usage_error(line, "--reference writes every entry, so it takes no NAME");

@@ -72,6 +72,8 @@ START_TEST(values_fit_by_each_rule)
         { "'boolean'", "1", NULL, NULL },
         { "'bytes'", "true", "'AQ=='", NULL },
         { DECIMAL, "12345678901234567890.25", NULL, "12345678901234567890.25" },
+        { DECIMAL, "'0.0000000000001'", NULL, NULL },
+        { DECIMAL, "'1e60'", NULL, NULL },
         { "{'type':'int','logicalType':'date'}", "'2021-03-05'", NULL, "'2021-03-05'" },
         { "{'type':'string','logicalType':'datetime'}", "'2021-03-05T14:07'",
           "'2021-03-05T14:07:00'", "'2021-03-05T14:07:00'" },

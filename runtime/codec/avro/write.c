@@ -43,22 +43,16 @@ void lr_avro_open_block(size_t row_count, size_t byte_count, lr_buffer *out)
 static lr_status write_decimal(lr_context *cx, const lr_schema *type, lr_value value,
                                lr_buffer *out)
 {
-    const lr_decimal *scaled = NULL;
     lr_text bytes = { 0 };
-    const lr_status status =
-        lr_decimal_rescale(cx, value.decimal, type->scale, LR_ROUND_UNNECESSARY, &scaled);
-    if (status == LR_OK)
-        LR_TRY(lr_decimal_to_bytes(cx, scaled, &bytes));
-    else if (status != LR_REJECT)
-        return status;
-    if (status == LR_REJECT || lr_decimal_precision(scaled) > type->precision ||
-        (type->is_fixed && bytes.length > type->size))
-        return lr_reject(cx, "%s does not fit a precision of %d and a scale of %d",
-                         lr_value_describe(cx, value), type->precision, type->scale);
+    LR_TRY(lr_fit_digits(cx, type, &value));
+    LR_TRY(lr_decimal_to_bytes(cx, value.decimal, &bytes));
+    if (type->is_fixed && bytes.length > type->size)
+        return lr_reject(cx, "%s does not fit in %u bytes", lr_value_describe(cx, value),
+                         type->size);
     if (!type->is_fixed)
         put_long(out, (int64_t)bytes.length);
     for (size_t i = bytes.length; i < type->size; i++)
-        lr_buffer_put(out, lr_decimal_sign(scaled) < 0 ? '\xFF' : '\0');
+        lr_buffer_put(out, lr_decimal_sign(value.decimal) < 0 ? '\xFF' : '\0');
     lr_buffer_text(out, bytes);
     return LR_OK;
 }

@@ -84,6 +84,27 @@ static lr_status fit_number(lr_context *cx, lr_type to, lr_fit_rule rule, lr_val
     return rule == LR_FIT_DECLARED || is_surely_exact ? LR_OK : require_equal(cx, given, *value);
 }
 
+lr_status lr_fit_digits(lr_context *cx, const lr_schema *type, lr_value *value)
+{
+    const lr_decimal *scaled = NULL;
+    const lr_status status =
+        lr_decimal_rescale(cx, value->decimal, type->scale, LR_ROUND_UNNECESSARY, &scaled);
+    if (status == LR_REJECT || (status == LR_OK && lr_decimal_precision(scaled) > type->precision))
+        return lr_reject(cx, "%s does not fit a precision of %d and a scale of %d",
+                         lr_value_describe(cx, *value), type->precision, type->scale);
+    LR_TRY(status);
+    *value = lr_decimal_value(scaled);
+    return LR_OK;
+}
+
+static lr_status fit_decimal(lr_context *cx, const lr_schema *type, lr_fit_rule rule,
+                             lr_value *value)
+{
+    if (value->type != LR_DECIMAL)
+        LR_TRY(lr_convert(cx, LR_DECIMAL, value));
+    return rule == LR_FIT_DECLARED ? LR_OK : lr_fit_digits(cx, type, value);
+}
+
 static lr_status fit_boolean(lr_context *cx, lr_fit_rule rule, lr_value *value)
 {
     lr_text text;
@@ -145,6 +166,8 @@ lr_status lr_fit_scalar(lr_context *cx, const lr_schema *type, lr_fit_rule rule,
     if (!lr_is(*value, accepted(type->kind, is_json || rule == LR_FIT_LOSSLESS)))
         return LR_DROP;
     const lr_type to = lr_schema_value_type(type);
+    if (to == LR_DECIMAL)
+        return fit_decimal(cx, type, rule, value);
     if (value->type == to && !type->is_fixed && type->kind != LR_SCHEMA_ENUM)
         return LR_OK;
     switch (to) {
@@ -156,8 +179,6 @@ lr_status lr_fit_scalar(lr_context *cx, const lr_schema *type, lr_fit_rule rule,
         return fit_bytes(cx, type, rule, value);
     case LR_JSON:
         return fit_json(cx, is_json, value);
-    case LR_DECIMAL:
-        return lr_convert(cx, LR_DECIMAL, value);
     case LR_INT:
     case LR_LONG:
     case LR_FLOAT:
