@@ -96,6 +96,26 @@ static LR_ALWAYS_INLINE lr_status read_quoted(scanner *s, size_t start, lr_text 
     return has_quotes ? halve_quotes(s->cx, field) : LR_OK;
 }
 
+/* Most fields run from one delimiter to the very next mark, which is another. Gives the new count.
+ */
+static LR_ALWAYS_INLINE size_t take_plain_fields(scanner *s, size_t *start, lr_value *fields,
+                                                 size_t count, size_t most)
+{
+    const char *window = s->text.data + s->window;
+    const char *from = s->text.data + *start;
+    const char delimiter = s->delimiter.data[0];
+    const uint32_t *next = s->next;
+    const uint32_t *end = (size_t)(s->end - next) < most - count ? s->end : next + (most - count);
+    for (; next < end && window[*next] == delimiter; next++) {
+        const char *to = window + *next;
+        fields[count++] = lr_string((lr_text){ from, (size_t)(to - from) });
+        from = to + 1;
+    }
+    s->next = next;
+    *start = (size_t)(from - s->text.data);
+    return count;
+}
+
 static size_t skip_line_ends(lr_text text, size_t at)
 {
     while (at < text.length && is_line_end(text.data[at]))
@@ -126,6 +146,8 @@ lr_status lr_csv_split(lr_context *cx, lr_text text, lr_text delimiter, lr_csv_f
                 return LR_NOMEM;
             fields = count > 0 ? memcpy(larger, fields, count * sizeof *larger) : larger;
         }
+        if (delimiter.length == 1)
+            count = take_plain_fields(&s, &start, fields, count, capacity - 1);
         size_t end = 0;
         if (start < text.length && text.data[start] == '"') {
             lr_text field;

@@ -45,8 +45,8 @@ lr_status lr_row_grow(lr_context *cx, lr_row *row, size_t width)
     lr_value *cells = lr_arena_alloc(&cx->arena, capacity * sizeof *cells);
     if (!cells)
         return LR_NOMEM;
-    if (row->capacity > 0)
-        memcpy(cells, row->cells, row->capacity * sizeof *cells);
+    for (uint32_t slot = 0; slot < row->capacity; slot++)
+        lr_move(&cells[slot], &row->cells[slot]);
     row->cells = cells;
     row->capacity = (uint32_t)capacity;
     return LR_OK;
@@ -57,7 +57,7 @@ static inline lr_status append(lr_context *cx, lr_row *row, const lr_shape *long
     if (!longer)
         return LR_NOMEM;
     LR_TRY(lr_row_reserve(cx, row, longer->width));
-    row->cells[longer->width - 1] = value;
+    lr_move(&row->cells[longer->width - 1], &value);
     row->shape = longer;
     return LR_OK;
 }
@@ -126,8 +126,9 @@ static lr_status append_all(lr_context *cx, lr_row *row, const lr_shape *longer,
         return LR_NOMEM;
     const uint32_t width = lr_row_width(row);
     LR_TRY(lr_row_reserve(cx, row, longer->width));
-    if (longer->width > width)
-        memcpy(row->cells + width, values, (longer->width - width) * sizeof *values);
+    lr_value *added = row->cells + width;
+    for (uint32_t i = 0, count = longer->width - width; i < count; i++)
+        lr_move(&added[i], &values[i]);
     row->shape = longer;
     return LR_OK;
 }

@@ -64,7 +64,7 @@ static inline lr_status lr_value_resolve(lr_context *cx, lr_value *value)
 static inline lr_status lr_row_read(lr_context *cx, const lr_row *row, uint32_t slot, lr_value *out)
 {
     LR_TRY(lr_value_resolve(cx, &row->cells[slot]));
-    *out = row->cells[slot];
+    lr_move(out, &row->cells[slot]);
     return LR_OK;
 }
 

@@ -88,6 +88,16 @@ static inline bool lr_is(lr_value value, lr_types types)
     return (types >> value.type & 1) != 0;
 }
 
+/* Values are written a word at a time, and a processor stalls if one load spans two recent stores.
+ * The empty assembly keeps the compiler from merging the two moves. */
+static LR_ALWAYS_INLINE void lr_move(lr_value *to, const lr_value *from)
+{
+    uint64_t head = lr_load64(from);
+    __asm__("" : "+r"(head));
+    to->integer = from->integer;
+    memcpy(to, &head, sizeof head);
+}
+
 static inline lr_value lr_null(void)
 {
     return (lr_value){ .type = LR_NULL };

@@ -16,7 +16,7 @@ static inline void lr_plan_apply(const lr_plan *plan, lr_row *row)
     lr_value *cells = row->cells;
     const uint32_t width = plan->shape->width;
     for (uint32_t slot = plan->first_moved; slot < width; slot++)
-        cells[slot] = cells[plan->sources[slot]];
+        lr_move(&cells[slot], &cells[plan->sources[slot]]);
     row->shape = plan->shape;
 }
 

@@ -20,16 +20,6 @@ typedef struct registers {
     static LR_ALWAYS_INLINE lr_status op_##name(registers *vm,                                     \
                                                 const lr_instruction *in __attribute__((unused)))
 
-/* Values are written a word at a time, and a processor stalls if one load spans two recent stores.
- * The empty assembly keeps the compiler from merging the two moves. */
-static LR_ALWAYS_INLINE void move(lr_value *to, const lr_value *from)
-{
-    uint64_t head = lr_load64(from);
-    __asm__("" : "+r"(head));
-    to->integer = from->integer;
-    memcpy(to, &head, sizeof head);
-}
-
 static LR_ALWAYS_INLINE lr_status put(lr_value *to, lr_type type, int64_t bits)
 {
     const uint64_t head = type;
@@ -40,7 +30,7 @@ static LR_ALWAYS_INLINE lr_status put(lr_value *to, lr_type type, int64_t bits)
 
 static LR_ALWAYS_INLINE lr_status push(registers *vm, const lr_value *value)
 {
-    move(vm->top++, value);
+    lr_move(vm->top++, value);
     return LR_OK;
 }
 
@@ -94,7 +84,7 @@ HANDLER(ASSIGN)
 {
     lr_name_state *name = &vm->evaluator->names[in->a];
     name->assigned_in = vm->evaluator->evaluation;
-    move(&name->assigned, &vm->top[-1]);
+    lr_move(&name->assigned, &vm->top[-1]);
     return LR_OK;
 }
 
@@ -122,7 +112,7 @@ HANDLER(GET)
 
 HANDLER(SET)
 {
-    move(&vm->locals[in->a], &vm->top[-1]);
+    lr_move(&vm->locals[in->a], &vm->top[-1]);
     return LR_OK;
 }
 
@@ -148,7 +138,7 @@ HANDLER(POP)
 HANDLER(NIP)
 {
     vm->top--;
-    move(&vm->top[-1], vm->top);
+    lr_move(&vm->top[-1], vm->top);
     return LR_OK;
 }
 
@@ -243,10 +233,11 @@ UNARY_OPERATORS(AS_UNARY_HANDLER)
 #define BINARY_OPERATORS(X)                                                                        \
     X(ADD, arithmetic)                                                                             \
     X(SUBTRACT, arithmetic)                                                                        \
-    X(MULTIPLY, arithmetic) X(DIVIDE, arithmetic) X(MODULO, arithmetic) X(EQUAL, comparison)       \
-        X(UNEQUAL, comparison) X(LESS, comparison) X(AT_MOST, comparison) X(GREATER, comparison)   \
-            X(AT_LEAST, comparison) X(BIT_AND, binary) X(BIT_OR, binary) X(BIT_XOR, binary)        \
-                X(STARTS, binary) X(ENDS, binary) X(RANGE, binary)
+    X(MULTIPLY, arithmetic)                                                                        \
+    X(DIVIDE, arithmetic) X(MODULO, arithmetic) X(EQUAL, comparison) X(UNEQUAL, comparison)        \
+        X(LESS, comparison) X(AT_MOST, comparison) X(GREATER, comparison) X(AT_LEAST, comparison)  \
+            X(BIT_AND, binary) X(BIT_OR, binary) X(BIT_XOR, binary) X(STARTS, binary)              \
+                X(ENDS, binary) X(RANGE, binary)
 #define AS_BINARY_HANDLER(name, family)                                                            \
     HANDLER(name)                                                                                  \
     {                                                                                              \
@@ -444,7 +435,7 @@ lr_status lr_interpret(lr_evaluator *evaluator, const lr_block *block, lr_value 
 stop:
     if (status != LR_END)
         return status;
-    move(out, &vm.top[-1]);
+    lr_move(out, &vm.top[-1]);
     if (LR_UNLIKELY(lr_is(*out, LR_CONTAINERS | LR_A(OBJECT))) && evaluator->depth == 0)
         return lr_check_storable(evaluator->cx, *out);
     return LR_OK;
