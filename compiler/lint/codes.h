@@ -45,6 +45,10 @@
       "`body_1`.",                                                                                 \
       "parse-as-csv :body ',' true\nrename :body_1 :id",                                           \
       "parse-as-csv :body ',' false\nrename :body_1 :id")                                          \
+    X(ALL_NULL, "L0209", WARNING, "the row goes only if all the columns are null",                 \
+      "Despite its name, `filter-empty-or-null` keeps empty texts, and keeps a row in which any "  \
+      "listed column has a value.",                                                                \
+      "filter-empty-or-null :id,:city", "filter-empty-or-null :id\nfilter-empty-or-null :city")    \
     X(WRONG_TYPE, "L0301", ERROR, "the value is never of a type that will do",                     \
       "The directive, function or method rejects every value of the type that it is given here.",  \
       "parse-as-datetime :at 'yyyy-MM-dd HH:mm'\nformat-date :at 'yyyy'",                          \
@@ -75,11 +79,13 @@
       "No value of the column's type can be stored in the field of the output schema.",            \
       LR_WITH_OUTPUT "set-type :id double", LR_WITH_OUTPUT "set-type :id long")                    \
     X(TEXT_FOR_NUMBER, "L0309", WARNING, "text goes to a field that is not text",                  \
-      "The column is never converted. Fitting it to the schema rejects each text that does not "   \
-      "spell such a value, "                                                                       \
-      "and a Data Fusion sink fails on all of them.",                                              \
+      "The recipe never converts the column, so each text that does not spell such a value is "    \
+      "rejected only when it is written.",                                                         \
       LR_WITH_OUTPUT "set-column :id exp:{'A' + n}",                                               \
       LR_WITH_OUTPUT "set-column :id exp:{n}\nset-type :id long")                                  \
+    X(RAW_HASH, "L0310", WARNING, "the digest is bytes",                                           \
+      "`hash` gives hexadecimal text only with `true`. Write `false` if bytes are meant.",         \
+      "hash :email 'SHA-256'", "hash :email 'SHA-256' true")                                       \
     X(DATE_LETTER, "L0401", WARNING, "the pattern letter means something else",                    \
       "`MM` is the month and `mm` the minute; `dd` the day of the month and `DD` of the year; "    \
       "`ss` the second and `SS` its fraction.",                                                    \
@@ -110,6 +116,11 @@
     X(INNER_PADDING, "L0408", WARNING, "padding is removed inside values too",                     \
       "With the padding `0`, the field `0102` becomes `12`.",                                      \
       "parse-as-fixed-length :body 4,4 '0'", "parse-as-fixed-length :body 4,4")                    \
+    X(LOST_OFFSET, "L0409", WARNING, "the offset is read and then dropped",                        \
+      "A datetime has no zone, so it keeps the local time as written. A timestamp keeps the "      \
+      "moment.",                                                                                   \
+      "parse-as-datetime :at 'yyyy-MM-dd HH:mmXXX'",                                               \
+      "parse-as-simple-date :at 'yyyy-MM-dd HH:mmXXX'")                                            \
     X(UNKNOWN_METHOD, "L0501", ERROR, "no value has this method",                                  \
       "Every record that reaches the call is rejected. `lariat help functions` lists the "         \
       "methods.",                                                                                  \
@@ -151,6 +162,10 @@
       "A counter or a carried value spans only the rows that came from one input record.",         \
       "increment-variable n 1 exp:{true}",                                                         \
       "split-to-rows :tags ','\nincrement-variable n 1 exp:{true}")                                \
+    X(BROKEN_LINE, "L0511", WARNING, "the line does not continue the one before",                  \
+      "In an expression a line end finishes the statement, and only the last statement gives the " \
+      "value.",                                                                                    \
+      "set-column :net exp:{price\n- discount}", "set-column :net exp:{price - discount}")         \
     X(BAD_IGNORE, "L0901", WARNING, "the comment names no code to ignore",                         \
       "`// lariat: ignore` takes one or more codes, and applies to the statement after it.",       \
       "// lariat: ignore L9304\nset-type :id i64", "// lariat: ignore L0304\nset-type :id i64")

@@ -191,8 +191,11 @@ lr_known_column *lr_flow_expect(lr_flow *flow, lr_text name, lr_span span, bool 
         report_numbered(flow, name, span);
     else if (!column)
         report_missing(flow, name, span, is_optional);
-    return column ? column
-                  : assume(flow, name, &(lr_version){ .maker = flow->bound, .span = span });
+    if (column)
+        return column;
+    column = assume(flow, name, &(lr_version){ .maker = flow->bound, .span = span });
+    column->is_reported = !is_optional;
+    return column;
 }
 
 void lr_flow_read(lr_flow *flow, lr_version *value)

@@ -128,6 +128,10 @@ void lr_check_lenient_parse(lr_flow *flow)
 void lr_check_strict_parse(lr_flow *flow)
 {
     check_pattern(flow, false);
+    const lr_date_item *offset = lr_date_pattern_find(pattern_of(flow), "XxZOzV");
+    if (offset)
+        lr_flow_report(flow, LOST_OFFSET, place_of(flow, offset),
+                       "the time is not adjusted by this offset or zone");
     const bool has_time = has(flow, HOURS "AN");
     if (has_time && has(flow, "yuY") && has(flow, "dDEecF"))
         return;

@@ -17,6 +17,8 @@ static void check_new_name(lr_flow *flow)
     const bool is_forced = flow->bound->args[2].integer != 0;
     if (!taken || taken == column_at(flow, 0) || is_forced)
         return;
+    if (taken->value->work)
+        taken->value->work->is_used = true;
     lr_diagnostic *finding = lr_flow_report(
         flow, NAME_TAKEN, lr_flow_place(flow, 1),
         "there is already a column `%.*s`, so the record is rejected", LR_SHOW(taken->name->text));
@@ -92,6 +94,51 @@ static void check_type_name(lr_flow *flow)
                                             LR_SHOW(type.text), is_int ? "32" : "16");
     lr_advise_part(flow, finding, type, 0, type.text.length,
                    (lr_edit){ .replacement = is_int ? "long" : "int" });
+}
+
+/* For a line whose arguments decide the type: what it makes of a text that any type can hold. */
+static lr_types try_on_specimen(lr_flow *flow)
+{
+    const lr_step *step = lr_flow_step(flow);
+    lr_call call = { .cx = flow->cx,
+                     .args = step->args,
+                     .prepared = step->prepared,
+                     .variant = step->directive->variant };
+    lr_value specimen = lr_string(LR_TEXT("0"));
+    return step->directive->map(&call, &specimen) == LR_OK ? (lr_types)1 << specimen.type : 0;
+}
+
+static void check_conversion(lr_flow *flow)
+{
+    check_type_name(flow);
+    const lr_types target = try_on_specimen(flow);
+    const lr_types hopeless =
+        LR_TEMPORALS | LR_CONTAINERS | (target == LR_A(BOOLEAN) ? 0 : LR_A(BOOLEAN));
+    const lr_known_column *column = column_at(flow, 0);
+    if (!column || !lr_is_never(target, LR_A(STRING)) ||
+        !lr_is_surely(flow->read_types[0], hopeless))
+        return;
+    lr_diagnostic *finding = lr_flow_report(
+        flow, WRONG_TYPE, lr_flow_place(flow, 0),
+        "column `%.*s` is %s, which `set-type` cannot turn into %s", LR_SHOW(column->name->text),
+        lr_flow_type_names(flow, flow->read_types[0]), lr_flow_type_names(flow, target));
+    lr_flow_blame_type(flow, finding, column->value);
+}
+
+static void check_hash(lr_flow *flow)
+{
+    if (flow->bound->args[2].kind == LR_ARG_ABSENT)
+        lr_flow_report(flow, RAW_HASH, flow->bound->statement->span,
+                       "this gives bytes, not hexadecimal text")
+            ->help = "add `true` for text, or `false` for bytes";
+}
+
+static void check_null_filter(lr_flow *flow)
+{
+    if (flow->bound->args[0].count > 1)
+        lr_flow_report(flow, ALL_NULL, flow->bound->written[0]->span,
+                       "a row is removed only if all of these are null")
+            ->help = "to remove it if any is null, give each column a line of its own";
 }
 
 static void check_fill(lr_flow *flow)
@@ -243,11 +290,13 @@ static const struct {
     { "fail", check_condition },
     { "fill-null-or-empty", check_fill },
     { "filter-by-regex", check_filter_regex },
+    { "filter-empty-or-null", check_null_filter },
     { "filter-row", check_condition },
     { "find-and-replace", check_replace_values },
     { "format-as-currency", check_currency },
     { "format-date", lr_check_date_format },
     { "format-datetime", lr_check_date_format },
+    { "hash", check_hash },
     { "increment-variable", check_counter },
     { "keep", check_keep },
     { "lowercase", check_takes_text },
@@ -261,7 +310,7 @@ static const struct {
     { "send-to-error-and-continue", check_routing },
     { "set-headers", check_headers },
     { "set-record-delim", check_split },
-    { "set-type", check_type_name },
+    { "set-type", check_conversion },
     { "set-variable", check_variable },
     { "split", check_split },
     { "split-to-columns", check_split },
@@ -276,18 +325,6 @@ void lr_check_directive(lr_flow *flow)
     for (size_t i = 0; i < LR_COUNT(rules); i++)
         if (is_directive(flow->bound, rules[i].directive))
             rules[i].check(flow);
-}
-
-/* For a line whose arguments decide the type: what it makes of a text that any type can hold. */
-static lr_types try_on_specimen(lr_flow *flow)
-{
-    const lr_step *step = lr_flow_step(flow);
-    lr_call call = { .cx = flow->cx,
-                     .args = step->args,
-                     .prepared = step->prepared,
-                     .variant = step->directive->variant };
-    lr_value specimen = lr_string(LR_TEXT("0"));
-    return step->directive->map(&call, &specimen) == LR_OK ? (lr_types)1 << specimen.type : 0;
 }
 
 lr_types lr_written_types(lr_flow *flow, size_t param, lr_types before)

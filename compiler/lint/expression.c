@@ -47,6 +47,20 @@ static bool is_keyword_in_other_case(walker *w, const lr_node *node)
     return false;
 }
 
+/* A line that sets a variable may read the value that it left for the row before. */
+static bool is_carried_over(walker *w, const lr_node *node)
+{
+    lr_flow *flow = w->flow;
+    const lr_arg *target = &flow->bound->args[0];
+    if (target->kind != LR_ARG_WORD || !lr_text_equal(target->text, node->name) ||
+        lr_flow_search(flow, flow->columns, node->name))
+        return false;
+    if (!flow->has_expanded)
+        lr_flow_report(flow, SHORT_MEMORY, place_of(w, node),
+                       "`%.*s` does not carry over from the record before", LR_SHOW(node->name));
+    return true;
+}
+
 static lr_types read_name(walker *w, const lr_node *node)
 {
     lr_flow *flow = w->flow;
@@ -58,7 +72,7 @@ static lr_types read_name(walker *w, const lr_node *node)
         return 0;
     }
     const lr_known_column *known = exactly(flow, flow->variables, node->name);
-    if (!known && is_keyword_in_other_case(w, node))
+    if (!known && (is_keyword_in_other_case(w, node) || is_carried_over(w, node)))
         return 0;
     if (!known)
         known = lr_flow_expect(flow, node->name, place_of(w, node), false);

@@ -66,6 +66,17 @@ static void check_equality(lr_flow *flow, const lr_typed_node *t, uint32_t side)
             ->help = "call `getAsString()` on it";
 }
 
+static void check_operand(lr_flow *flow, const lr_typed_node *t, uint32_t side)
+{
+    const bool may_join =
+        t->node->op == LR_OPERATOR_ADD && !lr_is_never(t->types[1 - side], LR_A(STRING));
+    const bool is_said = side == 1 && lr_is_surely(t->types[0], LR_TEMPORALS);
+    if (!may_join && !is_said && lr_is_surely(t->types[side], LR_TEMPORALS))
+        lr_flow_report(flow, WRONG_TYPE, lr_node_place(t, t->node->children[side]->span),
+                       "arithmetic takes numbers, but this is %s",
+                       lr_flow_type_names(flow, t->types[side]));
+}
+
 static void check_side(lr_flow *flow, const lr_typed_node *t, uint32_t side)
 {
     const lr_operator op = t->node->op;
@@ -78,6 +89,8 @@ static void check_side(lr_flow *flow, const lr_typed_node *t, uint32_t side)
         report_text(flow, t, side, "a value with a fraction rejects the record");
     if (is_ordering && side == 0 && is_text_column(t, 0) && is_text_column(t, 1))
         report_text(flow, t, side, "the two are compared letter by letter");
+    if (op >= LR_OPERATOR_ADD && op <= LR_OPERATOR_MODULO)
+        check_operand(flow, t, side);
     if (is_equality)
         check_equality(flow, t, side);
     if ((is_equality || op == LR_OPERATOR_ADD) && lr_node_is_string(t->node->children[side]))
@@ -196,8 +209,32 @@ static void check_function(lr_flow *flow, const lr_typed_node *t)
         check_format(flow, t);
 }
 
+static void check_statements(lr_flow *flow, const lr_typed_node *t)
+{
+    for (uint32_t i = 1; i < t->node->count; i++) {
+        const lr_span before = lr_node_place(t, t->node->children[i - 1]->span);
+        const lr_span span = lr_node_place(t, t->node->children[i]->span);
+        const lr_node_kind kind = t->node->children[i - 1]->kind;
+        const char first = lr_recipe_text(flow->recipe, span).data[0];
+        const bool is_braced = kind == LR_NODE_IF || kind == LR_NODE_FOR || kind == LR_NODE_WHILE ||
+                               kind == LR_NODE_BLOCK;
+        if (first == '-' && !is_braced && before.end <= span.start &&
+            lr_text_trim(lr_recipe_text(flow->recipe, (lr_span){ before.end, span.start }))
+                    .length == 0)
+            lr_flow_report(flow, BROKEN_LINE, span,
+                           "this is a new statement, so nothing is subtracted")
+                ->help = "join the two lines";
+    }
+}
+
 void lr_check_node(lr_flow *flow, const lr_typed_node *typed)
 {
+    if (typed->node->kind == LR_NODE_BLOCK)
+        check_statements(flow, typed);
+    if (typed->node->kind == LR_NODE_UNARY && typed->node->op == LR_OPERATOR_EMPTY &&
+        lr_is_surely(typed->types[0], LR_NUMBERS))
+        lr_flow_report(flow, TRUTHINESS, sign_of(typed), "0 counts as empty too")->help =
+            "compare it with `null`";
     if (typed->node->kind == LR_NODE_BINARY)
         check_operation(flow, typed);
     if (typed->node->kind == LR_NODE_METHOD)

@@ -37,7 +37,8 @@ typedef struct lr_version {
 typedef struct lr_known_column {
     const lr_name *name;
     lr_version *value;
-    bool is_assumed; /* only the recipe's mention of it says that it exists, and in what case */
+    bool is_assumed;  /* only the recipe's mention of it says that it exists, and in what case */
+    bool is_reported; /* as missing */
     struct lr_known_column *next;
 } lr_known_column;
 

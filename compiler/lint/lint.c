@@ -11,7 +11,9 @@ lr_status lr_lint(const lr_source *source, const lr_compile_options *options,
 
     lr_recipe recipe;
     lr_flow flow;
-    const lr_status status = lr_flow_follow(&flow, &recipe, source, &tolerant, setting, findings);
+    lr_status status = lr_flow_follow(&flow, &recipe, source, &tolerant, setting, findings);
+    if (status == LR_OK)
+        status = lr_check_around_macros(&recipe);
     if (status == LR_OK) {
         lr_check_output(&flow);
         lr_obey_comments(&recipe);

@@ -24,6 +24,7 @@ static void rename_known(lr_flow *flow, lr_known_column *column, const lr_name *
     value->work = column->value->work;
     column->name = name;
     column->value = value;
+    column->is_reported = false;
     column->is_assumed &= bound->args[0].count == 0;
 }
 

@@ -69,6 +69,11 @@ lr_types lr_check_call(lr_flow *flow, const lr_typed_node *call);
 
 void lr_check_output(lr_flow *flow);
 
+/* ---- macro_rules.c ---- */
+
+/* Finds what is wrong with the statements that hold unfilled macros, whatever those will be. */
+lr_status lr_check_around_macros(const lr_recipe *recipe);
+
 /* ---- findings.c ---- */
 
 /* Obeys the comments `// lariat: ignore CODE`. */

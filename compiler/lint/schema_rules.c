@@ -62,7 +62,7 @@ static void check_field(lr_flow *flow, const lr_field *field)
 static bool is_meant_for_output(const lr_flow *flow, const lr_known_column *column)
 {
     const lr_version *value = column->value;
-    if (value->is_read)
+    if (value->is_read || column->is_reported)
         return false;
     return !flow->setting->output_selects || value->work;
 }
