@@ -34,7 +34,8 @@ $(libinternal_a_OBJECTS) $(lariat_OBJECTS) $(unit_tests_OBJECTS): | $(BUILT_SOUR
 
 # For tools that parse the sources themselves.
 print-cppflags:
-	@echo -include $(abs_builddir)/config.h -I$(abs_srcdir) -I$(abs_builddir) $(LIBRARY_CFLAGS)
+	@echo -include $(abs_builddir)/config.h -I$(abs_srcdir) -I$(abs_srcdir)/api \
+	-I$(abs_builddir) $(LIBRARY_CFLAGS)
 
 include grammar/recipe/module.am
 include grammar/expression/module.am

@@ -197,7 +197,7 @@ def _outcomes(output: lariat.Output, path: str | None) -> Iterator[pyarrow.Recor
         rows = pyarrow.array(output.rows[start : start + _OUTCOMES_A_BATCH], pyarrow.string())
         nulls = [pyarrow.nulls(len(rows), kind) for kind in schema.types[1:]]
         yield pyarrow.RecordBatch.from_arrays([rows, *nulls], schema=schema)
-    place = {"source": path} if path else {"record": None}
+    place: dict[str, str | None] = {"source": path} if path else {"record": None}
     for start in range(0, len(output.rejections), _OUTCOMES_A_BATCH):
         rejections = output.rejections[start : start + _OUTCOMES_A_BATCH]
         yield pyarrow.RecordBatch.from_pylist([vars(each) | place for each in rejections], schema)
