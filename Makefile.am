@@ -1,6 +1,6 @@
 # One non-recursive build. Each folder lists its own files in a module.am, by adding to these.
 internal_sources = stdlib/registry.c
-cli_sources = cli/main.c cli/options.c
+cli_sources = cli/command.h cli/main.c cli/options.c
 unit_sources = tests/unit/main.c tests/unit/support.c
 nodist_internal_sources =
 BUILT_SOURCES =
