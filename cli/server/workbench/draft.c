@@ -1,0 +1,71 @@
+#include "cli/server/workbench/draft.h"
+
+#include "runtime/core/text/base64.h"
+
+static lr_status read_form(const char *from, lr_form *out, lr_fault *fault)
+{
+    *out = from ? lr_form_named(lr_text_of(from)) : LR_FROM_DEFAULT;
+    if (from && *out == LR_FROM_DEFAULT)
+        return lr_fail(fault, LR_USAGE, "`from` is one of %s, not `%.*s`", LR_FORM_CHOICES,
+                       LR_SHOW(lr_text_of(from)));
+    return LR_OK;
+}
+
+static lr_status read_draft(lr_draft *draft, lr_fault *fault)
+{
+    lr_trial *trial = &draft->trial;
+    lr_text *recipe = &draft->recipe.text;
+    lr_text base64 = { 0 };
+    const char *from = NULL;
+    json_int_t last_line = LR_EVERY_LINE;
+    json_error_t error;
+    if (json_unpack_ex(draft->body, &error, JSON_STRICT, "{ss% s?s% s?s% s?s s?s s?s s?I}",
+                       "recipe", &recipe->data, &recipe->length, "sample", &trial->sample.data,
+                       &trial->sample.length, "sample_base64", &base64.data, &base64.length, "name",
+                       &trial->name, "from", &from, "to", &draft->to, "last_line", &last_line) != 0)
+        return lr_fail(fault, LR_USAGE, "the body is not a draft: %s", error.text);
+    if (last_line < 0 || last_line > LR_EVERY_LINE)
+        return lr_fail(fault, LR_USAGE, "`last_line` is a line's number, or 0 for the input");
+    trial->last_line = (uint32_t)last_line;
+    if (base64.data && json_object_get(draft->body, "sample"))
+        return lr_fail(fault, LR_USAGE, "give `sample` or `sample_base64`, not both");
+    if (base64.data) {
+        lr_base64_decode(base64, &draft->decoded);
+        LR_TRY(lr_buffer_status(&draft->decoded));
+        trial->sample = lr_buffer_view(&draft->decoded);
+    }
+    return read_form(from, &trial->form, fault);
+}
+
+void lr_draft_handle(lr_request *request, void (*use)(lr_draft *draft))
+{
+    lr_draft draft = {
+        .request = request,
+        .body = lr_request_object(request),
+        .recipe.name = "recipe",
+        .trial = { LR_TEXT(""), "sample", .limits = &lr_request_loader(request)->limits },
+        .to = "jsonl",
+    };
+    if (!draft.body)
+        return;
+    lr_fault fault;
+    const lr_status status = read_draft(&draft, &fault);
+    if (status == LR_OK)
+        use(&draft);
+    else
+        lr_reply_failure(request, status, &fault);
+    lr_buffer_release(&draft.decoded);
+    json_decref(draft.body);
+}
+
+lr_status lr_draft_compile(const lr_draft *draft, const lr_source *source, lr_purpose purpose,
+                           lr_diagnostics *diagnostics, lr_program **out)
+{
+    const lr_environment environment = { .limits = draft->trial.limits,
+                                         .only_checking = purpose == LR_TO_KEEP };
+    lr_compile_options options = lr_request_loader(draft->request)->options;
+    options.environment = &environment;
+    /* Each line stays a step of its own, so that a trial can stop after any. */
+    options.unoptimised |= purpose == LR_TO_RUN;
+    return lr_compile(source, &options, diagnostics, out);
+}
