@@ -103,21 +103,39 @@ def rates(samples: list[Sample], counter: str) -> list[float]:
     ]
 
 
+def print_row(cells: list[str]) -> None:
+    print("|", " | ".join(cells), "|", flush=True)
+
+
 def load_test(options: argparse.Namespace) -> None:
-    print(
-        "| Messages | Peak messages/s | Peak rows/s | Total | CPU | Messages per CPU second | Peak memory | Median | 99% |"
-    )
-    print("|---" * 9 + "|")
+    heads = [
+        "Messages",
+        "Peak messages/s",
+        "Peak rows/s",
+        "Total",
+        "CPU",
+        "Messages per CPU second",
+    ]
+    heads += ["Peak memory", "Median", "99%"]
+    print_row(heads)
+    print_row(["---"] * len(heads))
     for count in options.counts:
         with pipeline(options) as running:
             samples = running.feed([(count, PEAK_RATE)])
             time.sleep(1)
             last, latency = samples[-1], running.google.subscription("q", "?latency")
-            print(
-                f"| {count:,} | {max(rates(samples, 'received')):,.0f} | {max(rates(samples, 'stored')):,.0f} "
-                f"| {last.seconds:.1f} s | {last.cpu:.2f} s | {count / last.cpu:,.0f} | {last.mebibytes:.0f} MiB "
-                f"| {latency['median']:.0f} ms | {latency['p99']:.0f} ms |",
-                flush=True,
+            print_row(
+                [
+                    f"{count:,}",
+                    f"{max(rates(samples, 'received')):,.0f}",
+                    f"{max(rates(samples, 'stored')):,.0f}",
+                    f"{last.seconds:.1f} s",
+                    f"{last.cpu:.2f} s",
+                    f"{count / last.cpu:,.0f}",
+                    f"{last.mebibytes:.0f} MiB",
+                    f"{latency['median']:.0f} ms",
+                    f"{latency['p99']:.0f} ms",
+                ]
             )
 
 

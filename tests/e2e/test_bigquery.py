@@ -25,14 +25,25 @@ EVERY_TYPE = [
     ({"type": "JSON"}, {"a": [1, None]}, {"a": [1, None]}),
     ({"type": "GEOGRAPHY"}, "POINT(1 2)", "POINT(1 2)"),
     ({"type": "INTERVAL"}, "0-1 2 3:4:5", "0-1 2 3:4:5"),
-    ({"type": "RANGE", "rangeElementType": {"type": "DATE"}}, {"start": "2020-01-01"}, {"start": "2020-01-01", "end": None}),
+    (
+        {"type": "RANGE", "rangeElementType": {"type": "DATE"}},
+        {"start": "2020-01-01"},
+        {"start": "2020-01-01", "end": None},
+    ),
     ({"type": "STRING"}, None, None),
     ({"type": "INTEGER", "mode": "REPEATED"}, [1, 2], ["1", "2"]),
     ({"type": "INTEGER", "mode": "REPEATED"}, None, []),
     ({"type": "RECORD", "fields": POINT}, {"x": 1, "tags": ["a"]}, {"x": 1, "tags": ["a"]}),
-    ({"type": "STRUCT", "mode": "REPEATED", "fields": [{"name": "at", "type": "RECORD", "fields": POINT}]},
-     [{"at": {"x": 2.5}}, {}], [{"at": {"x": 2.5, "tags": []}}, {"at": None}]),
-]  # fmt: skip
+    (
+        {
+            "type": "STRUCT",
+            "mode": "REPEATED",
+            "fields": [{"name": "at", "type": "RECORD", "fields": POINT}],
+        },
+        [{"at": {"x": 2.5}}, {}],
+        [{"at": {"x": 2.5, "tags": []}}, {"at": None}],
+    ),
+]
 
 
 def write(lariat, address, records, *arguments, **options):

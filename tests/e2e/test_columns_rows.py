@@ -13,17 +13,29 @@ GIVES = [
     ("filter-empty-or-null :a,:b", {"a": 1}, [{"a": 1}]),
     ("filter-by-regex if-matched :v 'null'", {"v": "null"}, []),
     ("filter-by-regex if-matched :v ''", {"v": ""}, []),
-    ("set-variable n exp:{1}\nincrement-variable n 1 exp:{true}\nset-column :n exp:{n}", {}, [{"n": 2}]),
-    ("set-variable dq_total exp:{9}\nsend-to-error-and-continue exp:{false}\n"
-     "set-column :t exp:{dq_total}\nset-column :f exp:{dq_failure}", {}, [{"t": 9, "f": 0}]),
+    (
+        "set-variable n exp:{1}\nincrement-variable n 1 exp:{true}\nset-column :n exp:{n}",
+        {},
+        [{"n": 2}],
+    ),
+    (
+        "set-variable dq_total exp:{9}\nsend-to-error-and-continue exp:{false}\n"
+        "set-column :t exp:{dq_total}\nset-column :f exp:{dq_failure}",
+        {},
+        [{"t": 9, "f": 0}],
+    ),
     ("create-record :r :a\nmerge :r :a :m '|'\nkeep :m", {"a": 1}, [{"m": '{"a":1}|1'}]),
     ("set-type :a bytes\nmerge :a :a :m ''\nkeep :m", {"a": "é"}, [{"m": "éé"}]),
     ("parse-as-json :v", {"v": '{"x":12345678901234567890}'}, [{"v_x": 12345678901234567890}]),
-    ("parse-as-json :v", {"v": "{'a': 'x\ty', b: TRUE, c: Null}"}, [{"v_a": "x\ty", "v_b": True, "v_c": None}]),
+    (
+        "parse-as-json :v",
+        {"v": "{'a': 'x\ty', b: TRUE, c: Null}"},
+        [{"v_a": "x\ty", "v_b": True, "v_c": None}],
+    ),
     ("parse-as-json :v", {"v": '{"a":{"x":1},"b":0,"\\u0061":{"y":2}}'}, [{"v_a_y": 2, "v_b": 0}]),
     ("parse-as-csv :v\ndrop :v", {"v": "a,b"}, [{"v_1": "a", "v_2": "b"}]),
     ("parse-as-csv v ; false\ndrop :v", {"v": "a;b"}, [{"v_1": "a", "v_2": "b"}]),
-]  # fmt: skip
+]
 
 REJECTS = [
     ("filter-row exp:{v}", {"v": None}, "not a boolean but null"),

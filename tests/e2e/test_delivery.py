@@ -9,8 +9,15 @@ import time
 import pytest
 from queues import ID_RECIPE, ID_TABLE, METHODS, eventually, is_drained, running, stop
 
-CHANCES = {"cut": 0.02, "lostReply": 0.05, "throttled": 0.03, "rateLimited": 0.03, "unavailable": 0.03,
-           "expiredToken": 0.02, "failedJob": 0.1}  # fmt: skip
+CHANCES = {
+    "cut": 0.02,
+    "lostReply": 0.05,
+    "throttled": 0.03,
+    "rateLimited": 0.03,
+    "unavailable": 0.03,
+    "expiredToken": 0.02,
+    "failedJob": 0.1,
+}
 ROUNDS, EACH_ROUND = 6, 500
 
 

@@ -1,7 +1,6 @@
 /* Whether rows, and schemas of rows, fit a BigQuery table. */
 #include "runtime/connectors/google/bigquery_rows.h"
 
-#include "runtime/core/number/decimal.h"
 #include "runtime/core/schema/fit.h"
 #include "runtime/core/time/temporal.h"
 
@@ -25,20 +24,6 @@ static lr_status fit_time(lr_context *cx, const lr_field *field, lr_value *value
     return LR_OK;
 }
 
-static lr_status fit_decimal(lr_context *cx, const lr_field *field, const lr_schema *type,
-                             lr_value *value)
-{
-    const lr_decimal *scaled = NULL;
-    const lr_status status =
-        lr_decimal_rescale(cx, value->decimal, type->scale, LR_ROUND_UNNECESSARY, &scaled);
-    if (status == LR_REJECT || (status == LR_OK && lr_decimal_precision(scaled) > type->precision))
-        return lr_reject(
-            cx, "column `%s` holds %s, which needs more than %d digits with %d after the point",
-            field->name.data, lr_value_describe(cx, *value), type->precision, type->scale);
-    *value = lr_decimal_value(scaled);
-    return status;
-}
-
 static lr_status fit_cells(lr_context *cx, const lr_schema *record, lr_value *cells);
 
 /* Fitting gave every list and record cells of its own. */
@@ -47,11 +32,9 @@ static lr_status fit_value(lr_context *cx, const lr_field *field, const lr_schem
 {
     if (lr_is(*value, LR_TEMPORALS | LR_A(INSTANT)))
         return fit_time(cx, field, value);
-    if (!lr_is(*value, LR_A(DECIMAL) | LR_A(BIGINT) | LR_A(RECORD) | LR_A(LIST)))
+    if (!lr_is(*value, LR_A(RECORD) | LR_A(LIST)))
         return LR_OK;
     type = lr_schema_plain(type);
-    if (type->kind == LR_SCHEMA_DECIMAL)
-        return fit_decimal(cx, field, type, value);
     if (type->kind == LR_SCHEMA_RECORD)
         return fit_cells(cx, type, value->record->cells);
     for (uint32_t i = 0; type->kind == LR_SCHEMA_ARRAY && i < value->length; i++)

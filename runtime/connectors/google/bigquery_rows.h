@@ -5,8 +5,7 @@
 #include "runtime/core/row.h"
 #include "runtime/core/schema/schema.h"
 
-/* Cuts times to microseconds and puts decimals at their column's scale, in the row's own cells.
- * Rejects what is out of BigQuery's range. */
+/* Cuts times to microseconds, in the row's own cells, and rejects those out of BigQuery's range. */
 lr_status lr_bigquery_narrow(lr_context *cx, const lr_schema *table, const lr_row *row);
 
 /* An object for insertAll; a message for the Storage Write API. */

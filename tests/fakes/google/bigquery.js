@@ -6,7 +6,14 @@ import { startUpload } from './uploads.js';
 import { FROM_AVRO, FROM_JSON, fieldsOf, readRow, typeOf } from './values.js';
 
 const MOST_INSERTED = { bytes: 10_000_000, rows: 50_000, idLength: 128 };
-const LOGICAL_TYPES = { NUMERIC: 'decimal', BIGNUMERIC: 'decimal', DATE: 'date', TIME: 'time-micros', DATETIME: 'local-timestamp-micros', TIMESTAMP: 'timestamp-micros' };
+const LOGICAL_TYPES = {
+  NUMERIC: 'decimal',
+  BIGNUMERIC: 'decimal',
+  DATE: 'date',
+  TIME: 'time-micros',
+  DATETIME: 'local-timestamp-micros',
+  TIMESTAMP: 'timestamp-micros',
+};
 
 export const tables = new Map();
 const jobs = new Map();
@@ -47,18 +54,42 @@ function createTable({ json }) {
 
 async function insertAll({ parts, json, body, isGone }) {
   const table = findTable(...parts);
-  if (body.length > MOST_INSERTED.bytes || json.rows.length > MOST_INSERTED.rows || json.rows.some(({ insertId }) => !(insertId?.length <= MOST_INSERTED.idLength))) {
+  if (
+    body.length > MOST_INSERTED.bytes ||
+    json.rows.length > MOST_INSERTED.rows ||
+    json.rows.some(({ insertId }) => !(insertId?.length <= MOST_INSERTED.idLength))
+  ) {
     throw new Refusal('invalid', 'The request is too large, or an insert id is bad.');
   }
   await passStall(isGone);
-  const { sound, refused } = sortRows(table, json.rows, (row) => [row.insertId, readRow(table.schema.fields, row.json, FROM_JSON)]);
+  const { sound, refused } = sortRows(table, json.rows, (row) => [
+    row.insertId,
+    readRow(table.schema.fields, row.json, FROM_JSON),
+  ]);
   if (refused.length > 0 && !json.skipInvalidRows) {
-    const reasons = new Map(refused.map(({ index, message }) => [index, { reason: 'invalid', message }]));
-    return { insertErrors: json.rows.map((_, index) => ({ index, errors: [reasons.get(index) ?? { reason: 'stopped' }] })) };
+    const reasons = new Map(
+      refused.map(({ index, message }) => [index, { reason: 'invalid', message }]),
+    );
+    return {
+      insertErrors: json.rows.map((_, index) => ({
+        index,
+        errors: [reasons.get(index) ?? { reason: 'stopped' }],
+      })),
+    };
   }
-  const fresh = sound.filter(([id]) => !table.keepsRows || (!table.insertIds.has(id) && table.insertIds.add(id)));
-  store(table, fresh.map(([, row]) => row));
-  return { insertErrors: refused.map(({ index, message }) => ({ index, errors: [{ reason: 'invalid', message }] })) };
+  const fresh = sound.filter(
+    ([id]) => !table.keepsRows || (!table.insertIds.has(id) && table.insertIds.add(id)),
+  );
+  store(
+    table,
+    fresh.map(([, row]) => row),
+  );
+  return {
+    insertErrors: refused.map(({ index, message }) => ({
+      index,
+      errors: [{ reason: 'invalid', message }],
+    })),
+  };
 }
 
 const BIG_LONG = avro.types.LongType.__with({
@@ -76,7 +107,8 @@ function checkLogicalTypes(fields, record) {
     const plain = [type].flat().find((branch) => branch !== 'null');
     const element = plain.items ?? plain;
     if (fieldsOf(field)) checkLogicalTypes(fieldsOf(field), element);
-    else if (element.logicalType !== LOGICAL_TYPES[typeOf(field)]) throw new Error(`${name} has the wrong logical type`);
+    else if (element.logicalType !== LOGICAL_TYPES[typeOf(field)])
+      throw new Error(`${name} has the wrong logical type`);
   }
 }
 
@@ -95,11 +127,17 @@ async function readAvro(table, bytes) {
 }
 
 async function runLoad(job, bytes) {
-  const { destinationTable: to, sourceFormat, useAvroLogicalTypes, writeDisposition } = job.configuration.load;
+  const {
+    destinationTable: to,
+    sourceFormat,
+    useAvroLogicalTypes,
+    writeDisposition,
+  } = job.configuration.load;
   try {
     await passStall(() => false);
     if (happens('failedJob')) throw new Refusal('unavailable', 'Injected: the job failed.');
-    if (sourceFormat !== 'AVRO' || !useAvroLogicalTypes) throw new Error('Only Avro with logical types is read.');
+    if (sourceFormat !== 'AVRO' || !useAvroLogicalTypes)
+      throw new Error('Only Avro with logical types is read.');
     const table = findTable(to.projectId, to.datasetId, to.tableId);
     const rows = await readAvro(table, bytes);
     if (writeDisposition === 'WRITE_TRUNCATE_DATA') Object.assign(table, { rows: [], count: 0 });
@@ -129,13 +167,18 @@ function startLoad(request) {
 }
 
 function getJob({ parts: [, jobId], query }) {
-  if (!jobs.has(jobId) || query.get('location') !== 'asia-northeast1') throw new Refusal('notFound', `Not found: Job ${jobId}`);
+  if (!jobs.has(jobId) || query.get('location') !== 'asia-northeast1')
+    throw new Refusal('notFound', `Not found: Job ${jobId}`);
   return jobs.get(jobId);
 }
 
 const DATASET = '/bigquery/v2/projects/([^/]+)/datasets/([^/]+)';
 export const routes = [
-  ['tables.get', `GET ${DATASET}/tables/([^/]+)`, ({ parts }) => ({ schema: findTable(...parts).schema, location: 'asia-northeast1' })],
+  [
+    'tables.get',
+    `GET ${DATASET}/tables/([^/]+)`,
+    ({ parts }) => ({ schema: findTable(...parts).schema, location: 'asia-northeast1' }),
+  ],
   ['tables.insert', `POST ${DATASET}/tables`, createTable],
   ['insertAll', `POST ${DATASET}/tables/([^/]+)/insertAll`, insertAll],
   ['jobs.insert', 'POST /upload/bigquery/v2/projects/([^/]+)/jobs', startLoad],

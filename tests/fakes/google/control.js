@@ -14,26 +14,38 @@ const TOPIC = '(projects/[^/]+/topics/[^/]+)';
 function exchange({ body }) {
   const form = new URLSearchParams(String(body));
   const [header, claims, signature] = (form.get('assertion') ?? '').split('.');
-  const isSigned = signature && createVerify('RSA-SHA256').update(`${header}.${claims}`).verify(faults.publicKey, signature, 'base64url');
+  const isSigned =
+    signature &&
+    createVerify('RSA-SHA256')
+      .update(`${header}.${claims}`)
+      .verify(faults.publicKey, signature, 'base64url');
   const isSound = isSigned
     ? JSON.parse(Buffer.from(claims, 'base64url')).exp * 1000 > Date.now()
-    : form.get('grant_type') === 'refresh_token' && form.get('refresh_token') === faults.refreshToken;
+    : form.get('grant_type') === 'refresh_token' &&
+      form.get('refresh_token') === faults.refreshToken;
   return isSound ? issueToken() : new Reply(400, {}, '{"error":"invalid_grant"}');
 }
 
 function metadataToken({ headers }) {
-  if (headers['metadata-flavor'] !== 'Google') throw new Refusal('denied', 'The flavor is missing.');
+  if (headers['metadata-flavor'] !== 'Google')
+    throw new Refusal('denied', 'The flavor is missing.');
   return issueToken();
 }
 
 // Publishes the lines of a file, over and over, through stages of [messages, messages a second].
 function feed({ parts: [topic], json: { file, stages } }) {
-  const lines = readFileSync(file, 'utf8').trimEnd().split('\n').map((line) => ({ data: Buffer.from(line) }));
+  const lines = readFileSync(file, 'utf8')
+    .trimEnd()
+    .split('\n')
+    .map((line) => ({ data: Buffer.from(line) }));
   let [started, sent] = [Date.now(), 0];
   const timer = setInterval(() => {
     const [total, rate] = stages[0];
     const due = Math.min(total, Math.floor(((Date.now() - started) * rate) / 1000));
-    publish(topic, Array.from({ length: due - sent }, (_, at) => lines[(sent + at) % lines.length]));
+    publish(
+      topic,
+      Array.from({ length: due - sent }, (_, at) => lines[(sent + at) % lines.length]),
+    );
     sent = due;
     if (sent < total) return;
     [started, sent] = [Date.now(), 0];
@@ -43,10 +55,19 @@ function feed({ parts: [topic], json: { file, stages } }) {
 }
 
 function describe({ parts: [name], query }) {
-  const { waiting, leases, streams, acknowledged, redelivered, latencies } = subscriptions.get(name);
+  const { waiting, leases, streams, acknowledged, redelivered, latencies } =
+    subscriptions.get(name);
   const sorted = query.has('latency') ? Float64Array.from(latencies).sort() : [];
   const [median, p99] = [0.5, 0.99].map((share) => sorted[Math.floor(sorted.length * share)]);
-  return { waiting, leased: leases.size, streams: streams.size, acknowledged, redelivered, median, p99 };
+  return {
+    waiting,
+    leased: leases.size,
+    streams: streams.size,
+    acknowledged,
+    redelivered,
+    median,
+    p99,
+  };
 }
 
 function setFaults({ json: { stallMs, cut, expireLeases, ...settings } }) {
@@ -65,11 +86,20 @@ export const routes = [
   ['GET /computeMetadata/v1/instance/service-accounts/default/token', metadataToken],
   [`PUT /v1/${TOPIC}`, () => ({})],
   [`PUT /v1/${SUBSCRIPTION}`, ({ parts: [name], json }) => subscribe(name, json) ?? {}],
-  [`POST /v1/${TOPIC}:publish`, ({ parts: [topic], json }) => ({ messageIds: publish(topic, json.messages.map(decoded)) })],
+  [
+    `POST /v1/${TOPIC}:publish`,
+    ({ parts: [topic], json }) => ({ messageIds: publish(topic, json.messages.map(decoded)) }),
+  ],
   [`POST /control/${TOPIC}`, feed],
   [`GET /control/${SUBSCRIPTION}`, describe],
   ['POST /control/faults', setFaults],
-  ['GET /control/tables/([^/]+)/([^/]+)/([^/]+)', ({ parts }) => ({ ...findTable(...parts), insertIds: undefined })],
+  [
+    'GET /control/tables/([^/]+)/([^/]+)/([^/]+)',
+    ({ parts }) => ({ ...findTable(...parts), insertIds: undefined }),
+  ],
   ['PUT /control/objects/([^/]+)/(.+)', ({ parts, body }) => putObject(...parts, body)],
-  ['GET /control/objects/(.+)', ({ parts: [name] }) => new Reply(objects.has(name) ? 200 : 404, {}, objects.get(name)?.bytes)],
+  [
+    'GET /control/objects/(.+)',
+    ({ parts: [name] }) => new Reply(objects.has(name) ? 200 : 404, {}, objects.get(name)?.bytes),
+  ],
 ].map((route) => [undefined, ...route]);

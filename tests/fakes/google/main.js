@@ -23,7 +23,9 @@ import * as uploads from './uploads.js';
 
 const LARGEST_GRPC_REQUEST = 20_000_000;
 const [key, cert] = process.argv.slice(2).map((path) => readFileSync(path));
-const ROUTES = [control, bigquery, storage, uploads].flatMap(({ routes }) => routes).map(([name, pattern, serve]) => ({ name, pattern: new RegExp(`^${pattern}$`), serve }));
+const ROUTES = [control, bigquery, storage, uploads]
+  .flatMap(({ routes }) => routes)
+  .map(([name, pattern, serve]) => ({ name, pattern: new RegExp(`^${pattern}$`), serve }));
 
 function asRefusal(error) {
   if (error instanceof Refusal) return error;
@@ -46,7 +48,9 @@ async function answer(request, body) {
       json: isJson && body.length > 0 ? JSON.parse(body) : undefined,
       isGone: () => request.socket.destroyed,
     });
-    return result instanceof uploads.Reply ? result : new uploads.Reply(200, {}, JSON.stringify(result));
+    return result instanceof uploads.Reply
+      ? result
+      : new uploads.Reply(200, {}, JSON.stringify(result));
   }
   throw new Refusal('notFound', `No route for ${request.method} ${url.pathname}`);
 }
@@ -56,12 +60,20 @@ function restServer() {
     const chunks = [];
     request.on('data', (chunk) => chunks.push(chunk));
     request.on('end', async () => {
-      const { status, headers, body, isCutShort } = await answer(request, Buffer.concat(chunks)).catch((error) => {
+      const { status, headers, body, isCutShort } = await answer(
+        request,
+        Buffer.concat(chunks),
+      ).catch((error) => {
         const { http: code, reason, message } = asRefusal(error);
-        return new uploads.Reply(code, {}, JSON.stringify({ error: { code, message, errors: reason && [{ reason, message }] } }));
+        return new uploads.Reply(
+          code,
+          {},
+          JSON.stringify({ error: { code, message, errors: reason && [{ reason, message }] } }),
+        );
       });
       response.writeHead(status, { ...headers, 'content-length': Buffer.byteLength(body) });
-      if (isCutShort) response.write(body.subarray(0, body.length >> 1), () => request.socket.destroy());
+      if (isCutShort)
+        response.write(body.subarray(0, body.length >> 1), () => request.socket.destroy());
       else response.end(body);
     });
   });
@@ -98,13 +110,25 @@ const streaming = (open) => (call) => {
 };
 
 function grpcServer() {
-  const includeDirs = [fileURLToPath(new URL('../node_modules/google-proto-files', import.meta.url))];
+  const includeDirs = [
+    fileURLToPath(new URL('../node_modules/google-proto-files', import.meta.url)),
+  ];
   const files = ['google/pubsub/v1/pubsub.proto', 'google/cloud/bigquery/storage/v1/storage.proto'];
   const protos = loadSync(files, { includeDirs, defaults: true, longs: String, enums: String });
-  const server = new grpc.Server({ 'grpc.max_receive_message_length': LARGEST_GRPC_REQUEST, 'grpc-node.max_session_memory': 1 << 20 });
-  const services = { 'google.pubsub.v1.Publisher': Publisher, 'google.pubsub.v1.Subscriber': Subscriber, 'google.cloud.bigquery.storage.v1.BigQueryWrite': BigQueryWrite };
+  const server = new grpc.Server({
+    'grpc.max_receive_message_length': LARGEST_GRPC_REQUEST,
+    'grpc-node.max_session_memory': 1 << 20,
+  });
+  const services = {
+    'google.pubsub.v1.Publisher': Publisher,
+    'google.pubsub.v1.Subscriber': Subscriber,
+    'google.cloud.bigquery.storage.v1.BigQueryWrite': BigQueryWrite,
+  };
   for (const [service, methods] of Object.entries(services)) {
-    const handlers = Object.entries(methods).map(([name, serve]) => [name, protos[service][name].requestStream ? streaming(serve) : unary(name, serve)]);
+    const handlers = Object.entries(methods).map(([name, serve]) => [
+      name,
+      protos[service][name].requestStream ? streaming(serve) : unary(name, serve),
+    ]);
     server.addService(protos[service], Object.fromEntries(handlers));
   }
   return server.createConnectionInjector(grpc.ServerCredentials.createInsecure());
@@ -125,7 +149,9 @@ function route(socket) {
   });
 }
 
-const front = key ? tls.createServer({ key, cert, ALPNProtocols: ['http/1.1', 'h2'] }, route) : net.createServer(route);
+const front = key
+  ? tls.createServer({ key, cert, ALPNProtocols: ['http/1.1', 'h2'] }, route)
+  : net.createServer(route);
 const servers = [front, restServer()];
 await Promise.all(servers.map((server) => once(server.listen(0, '127.0.0.1'), 'listening')));
 console.log(servers.map((server) => server.address().port).join(' '));

@@ -46,7 +46,12 @@ class Subscription {
 
   deliver(stream) {
     const receivedMessages = [];
-    while (this.waiting > 0 && stream.allowance > 0 && stream.outstanding < stream.mostBytes && receivedMessages.length < 1000) {
+    while (
+      this.waiting > 0 &&
+      stream.allowance > 0 &&
+      stream.outstanding < stream.mostBytes &&
+      receivedMessages.length < 1000
+    ) {
       const message = this.backlog[this.next++];
       const ackId = `ack-${++lastId}-`.padEnd(180, 'x');
       this.leases.set(ackId, { message, stream, until: Date.now() + stream.seconds * 1000 });
@@ -83,7 +88,8 @@ function find(name) {
 }
 
 function checkSeconds(seconds, least) {
-  if (seconds < least || seconds > 600) throw new Refusal('invalid', 'The deadline is out of range.');
+  if (seconds < least || seconds > 600)
+    throw new Refusal('invalid', 'The deadline is out of range.');
   counts.longestLease = Math.max(counts.longestLease ?? 0, seconds);
 }
 
@@ -99,7 +105,11 @@ export const Publisher = {
   Publish({ topic, messages }) {
     const bytes = messages.reduce((sum, { data }) => sum + data.length, 0);
     const isEmpty = ({ data, attributes }) => data.length + Object.keys(attributes).length === 0;
-    if (messages.length > MOST_PUBLISHED.messages || bytes > MOST_PUBLISHED.bytes || messages.some(isEmpty)) {
+    if (
+      messages.length > MOST_PUBLISHED.messages ||
+      bytes > MOST_PUBLISHED.bytes ||
+      messages.some(isEmpty)
+    ) {
       throw new Refusal('invalid', 'The request is too large, or a message is empty.');
     }
     return { messageIds: publish(topic, messages) };

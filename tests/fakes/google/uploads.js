@@ -13,7 +13,8 @@ export class Reply {
 
 // `finish` is given the bytes, and gives the reply to the last chunk.
 export function startUpload({ query, origin }, finish) {
-  if (query.get('uploadType') !== 'resumable') throw new Refusal('invalid', 'Only resumable uploads are read.');
+  if (query.get('uploadType') !== 'resumable')
+    throw new Refusal('invalid', 'Only resumable uploads are read.');
   sessions.push({ chunks: [], size: 0, finish });
   return new Reply(200, { location: `${origin}/upload/session/${sessions.length - 1}` });
 }
@@ -29,7 +30,8 @@ function takeChunk({ parts: [number], headers, body }) {
     }
     // Bytes that are stored already are ignored.
     const fresh = body.subarray(session.size - Number(first));
-    const kept = fresh.length > CHUNK_BYTES && happens('partChunk') ? fresh.subarray(0, CHUNK_BYTES) : fresh;
+    const kept =
+      fresh.length > CHUNK_BYTES && happens('partChunk') ? fresh.subarray(0, CHUNK_BYTES) : fresh;
     session.chunks.push(kept);
     session.size += kept.length;
   }

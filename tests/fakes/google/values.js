@@ -16,7 +16,8 @@ const clockText = (text) => text.replace(/(\.\d*?)0+$/, '$1').replace(/\.$/, '')
 const withoutZeros = (text) => (text.includes('.') ? text.replace(/\.?0*$/, '') : text);
 const asDecimal = (text) => withoutZeros(matching(/^-?\d+(\.\d+)?$/)(text));
 const asTime = (text) => clockText(matching(/^\d\d:\d\d:\d\d(\.\d{1,6})?$/)(text));
-const asDatetime = (text) => clockText(matching(/^\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d{1,6})?$/)(text).replace(' ', 'T'));
+const asDatetime = (text) =>
+  clockText(matching(/^\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d{1,6})?$/)(text).replace(' ', 'T'));
 const asFloat = (number) => (Number.isFinite(number) ? number : String(number));
 const fromDays = (days) => new Date(days * DAY_MS).toISOString().slice(0, 10);
 
@@ -31,10 +32,17 @@ function fromUnscaled(bytes, scale) {
   const unscaled = BigInt.asIntN(bytes.length * 8, BigInt(`0x${bytes.toString('hex')}`));
   const digits = String(unscaled < 0n ? -unscaled : unscaled).padStart(scale + 1, '0');
   const point = digits.length - scale;
-  return withoutZeros(`${unscaled < 0n ? '-' : ''}${digits.slice(0, point)}.${digits.slice(point)}`);
+  return withoutZeros(
+    `${unscaled < 0n ? '-' : ''}${digits.slice(0, point)}.${digits.slice(point)}`,
+  );
 }
 
-const TEXTS = { STRING: asString, GEOGRAPHY: asString, INTERVAL: asString, JSON: (text) => JSON.parse(text) };
+const TEXTS = {
+  STRING: asString,
+  GEOGRAPHY: asString,
+  INTERVAL: asString,
+  JSON: (text) => JSON.parse(text),
+};
 const BINARY = {
   ...TEXTS,
   BYTES: (bytes) => Buffer.from(bytes).toString('base64'),
@@ -49,7 +57,11 @@ export const FROM_JSON = {
   ...TEXTS,
   BYTES: matching(/^[A-Za-z0-9+/]*=*$/),
   INTEGER: (value) => (Number.isSafeInteger(value) ? String(value) : matching(/^-?\d+$/)(value)),
-  FLOAT: (value) => asFloat({ nan: NaN, inf: Infinity, '-inf': -Infinity }[value] ?? (must(typeof value === 'number', 'bad float'), value)),
+  FLOAT: (value) =>
+    asFloat(
+      { nan: NaN, inf: Infinity, '-inf': -Infinity }[value] ??
+        (must(typeof value === 'number', 'bad float'), value),
+    ),
   BOOLEAN: (value) => matching(/^(true|false)$/)(String(value)) === 'true',
   NUMERIC: asDecimal,
   BIGNUMERIC: asDecimal,
@@ -59,7 +71,13 @@ export const FROM_JSON = {
   TIMESTAMP: (text) => `${asDatetime(text.replace(/Z$/, ''))}Z`,
 };
 
-export const FROM_PROTO = { ...BINARY, NUMERIC: asDecimal, BIGNUMERIC: asDecimal, TIME: asTime, DATETIME: asDatetime };
+export const FROM_PROTO = {
+  ...BINARY,
+  NUMERIC: asDecimal,
+  BIGNUMERIC: asDecimal,
+  TIME: asTime,
+  DATETIME: asDatetime,
+};
 
 export const FROM_AVRO = {
   ...BINARY,
@@ -86,11 +104,17 @@ export function readRow(fields, row, readers) {
     given.delete(field.name.toLowerCase());
     const read = (one) => {
       must(one !== null, `${field.name} holds a null element`);
-      return fieldsOf(field) ? readRow(fieldsOf(field), one, readers) : readers[typeOf(field)](one, field);
+      return fieldsOf(field)
+        ? readRow(fieldsOf(field), one, readers)
+        : readers[typeOf(field)](one, field);
     };
     must(value !== null || field.mode !== 'REQUIRED', `${field.name} is required`);
-    result[field.name] = field.mode === 'REPEATED' ? (value ?? []).map(read) : value === null ? null : read(value);
-    must(!(field.maxLength && result[field.name]?.length > Number(field.maxLength)), `${field.name} is too long`);
+    result[field.name] =
+      field.mode === 'REPEATED' ? (value ?? []).map(read) : value === null ? null : read(value);
+    must(
+      !(field.maxLength && result[field.name]?.length > Number(field.maxLength)),
+      `${field.name} is too long`,
+    );
   }
   must(given.size === 0, `no such field: ${[...given.keys()]}`);
   return result;
