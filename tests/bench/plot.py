@@ -26,7 +26,8 @@ def stacked(panels: dict[str, list[float]], seconds: float) -> str:
         for at, (title, values) in enumerate(panels.items())
     ]
     ticks = [
-        f'<text x="{LEFT + WIDTH * second / seconds:.0f}" y="{height - 10}" text-anchor="middle">{second} s</text>\n'
+        f'<text x="{LEFT + WIDTH * second / seconds:.0f}" y="{height - 10}" '
+        f'text-anchor="middle">{second} s</text>\n'
         for second in range(0, int(seconds) + 1, 10)
     ]
     return (

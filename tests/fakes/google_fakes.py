@@ -48,7 +48,8 @@ class PubSub:
     def subscribe(self, name: str, **settings: object) -> str:
         """Makes a topic and a subscription of one name, and gives their address."""
         self.call("PUT", f"v1/{TOPICS}/{name}", {})
-        self.call("PUT", f"v1/{SUBSCRIPTIONS}/{name}", {"topic": f"{TOPICS}/{name}", **settings})
+        settings["topic"] = f"{TOPICS}/{name}"
+        self.call("PUT", f"v1/{SUBSCRIPTIONS}/{name}", settings)
         return f"pubsub://p/{name}"
 
     def publish(self, name: str, texts: Iterable[str | bytes], **attributes: str) -> None:
