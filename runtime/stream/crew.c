@@ -197,7 +197,7 @@ static void note_silence(lr_runner *runner, double now)
     const double idle_seconds = runner->plan.idle_seconds;
     if (!runner->is_queue)
         return;
-    if (runner->job_count > 0)
+    if (runner->job_count > 0 || runner->plan.source->is_behind)
         runner->quiet_since = now;
     else if (idle_seconds > 0 && now - runner->quiet_since >= idle_seconds)
         runner->is_input_over = true;

@@ -204,7 +204,7 @@ lr_status lr_origin_take_header(lr_origin *origin, lr_context *cx, lr_text line)
     LR_TRY(status);
 
     const bool is_for_recipe = !lr_form_is_delimited(origin->form);
-    const uint32_t count = is_for_recipe ? split.count : filled_width(&split);
+    const uint32_t count = filled_width(&split);
     lr_text *names = LR_NEW_ARRAY(&origin->arena, lr_text, count);
     if (!names)
         return LR_NOMEM;
@@ -218,9 +218,12 @@ lr_status lr_origin_take_header(lr_origin *origin, lr_context *cx, lr_text line)
             "its header repeats the name `%.*s`; rename one, or say --skip-lines 1 and "
             "name the columns in the recipe, with parse-as-csv and set-headers",
             LR_SHOW(*repeat));
-    if (is_for_recipe)
-        return LR_OK;
     origin->columns = names;
     origin->column_count = count;
+    /* Rewriting the lines takes a trailing delimiter off each. */
+    if (is_for_recipe && count < split.count && origin->body_delimiter.length == 0)
+        origin->body_delimiter = origin->delimiter;
+    if (is_for_recipe)
+        return LR_OK;
     return lr_origin_keep(origin, line, &origin->header);
 }

@@ -136,15 +136,21 @@ static lr_status message_row(lr_decoder *decoder, const lr_record *record, lr_ro
     return shape_row(decoder, cells, SPARE_CELLS, out);
 }
 
+/* Empty fields past the header's last column are only trailing delimiters. */
+static uint32_t useful_count(const lr_csv_fields *split, uint32_t width)
+{
+    uint32_t count = split->count;
+    while (width > 0 && count > width && split->fields[count - 1].length == 0)
+        count--;
+    return count;
+}
+
 static lr_status csv_row(lr_decoder *decoder, lr_text text, lr_row *out)
 {
     const uint32_t width = decoder->origin->column_count;
     lr_csv_fields split;
     LR_TRY(lr_csv_split(decoder->cx, text, decoder->origin->delimiter, &split));
-    uint32_t count = split.count;
-    while (count > width && split.fields[count - 1].length == 0)
-        count--;
-    if (count != width)
+    if (useful_count(&split, width) != width)
         return unreadable(decoder->cx,
                           "the row has %" PRIu32 " fields but the header has %" PRIu32
                           "; if the header was misread, use --delimiter or --skip-lines",
@@ -169,7 +175,8 @@ static lr_status redelimited_row(lr_decoder *decoder, lr_text text, lr_row *out)
     lr_csv_fields split;
     LR_TRY(lr_csv_split(decoder->cx, text, decoder->origin->delimiter, &split));
     lr_buffer line = lr_scratch(decoder->cx);
-    for (uint32_t i = 0; i < split.count; i++) {
+    const uint32_t count = useful_count(&split, decoder->origin->column_count);
+    for (uint32_t i = 0; i < count; i++) {
         if (i > 0)
             lr_buffer_text(&line, decoder->origin->body_delimiter);
         write_quoted(lr_chars(split.fields[i]), &line);

@@ -45,7 +45,7 @@ static lr_splitter *splitter_for(const lr_framer *framer)
         return lr_start_json_body;
     return form == LR_FROM_JSON     ? lr_start_json
            : form == LR_FROM_ERRORS ? lr_split_errors
-                                    : lr_split_lines;
+                                    : lr_start_lines;
 }
 
 static lr_status skip_lines(lr_framer *framer, lr_batch *batch, lr_fault *fault)
@@ -105,6 +105,7 @@ lr_status lr_framer_new(const lr_reading *reading, const char *name, lr_framer *
     framer->split = is_blob ? lr_split_blob : start_text;
     framer->may_be_gzip = !is_blob || lr_has_extension(lr_text_of(name), ".gz");
     framer->is_hungry = true;
+    framer->line_end = '\n';
     framer->next_record = 1;
     framer->most_bytes = most_bytes < UINT32_MAX ? most_bytes : UINT32_MAX;
 

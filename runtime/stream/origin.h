@@ -39,7 +39,7 @@ typedef struct lr_origin {
 
     lr_text delimiter;      /* empty unless the records are CSV */
     lr_text body_delimiter; /* if not empty, `body` is rewritten to use this one */
-    const lr_text *columns; /* of LR_FROM_CSV and LR_FROM_TSV */
+    const lr_text *columns; /* as the header of CSV names them */
     uint32_t column_count;
 
     /* The record that named the columns, for the file or else for the transform; `data` is NULL

@@ -23,7 +23,8 @@ typedef struct lr_source_ops {
 struct lr_record_source {
     const lr_source_ops *ops;
     bool is_queue; /* it has no end and no order, and sends again what is not settled as stored */
-    uint64_t total_bytes;            /* 0 if unknown */
+    atomic_bool is_behind; /* a queue has yet to learn whether more is waiting, so is not idle */
+    uint64_t total_bytes;  /* 0 if unknown */
     atomic_uint_fast64_t read_bytes; /* of those, so far */
     atomic_uint_fast64_t retries;
     atomic_uint_fast64_t streams; /* open now */

@@ -122,9 +122,11 @@ static lr_status adopt_reading(lr_framer *framer, lr_context *cx, const lr_json 
     if (lr_form_is_delimited(form) && (!header.data || !delimiter.data))
         return lr_reject(cx, "an error record of CSV lacks its `header` or its `delimiter`");
     LR_TRY(lr_framer_renew_origin(framer, form, delimiter));
-    if (lr_form_is_delimited(form))
-        return lr_origin_take_header(framer->origin, cx, header);
-    return header.data ? lr_origin_keep(framer->origin, header, &framer->origin->header) : LR_OK;
+    if (!header.data)
+        return LR_OK;
+    if (delimiter.data)
+        LR_TRY(lr_origin_take_header(framer->origin, cx, header));
+    return lr_origin_keep(framer->origin, header, &framer->origin->header);
 }
 
 /* Turns the batch's last record from a line into what it holds. Gives LR_END instead if that needs

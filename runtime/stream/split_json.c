@@ -131,11 +131,11 @@ lr_status lr_start_json_body(lr_framer *framer, lr_batch *batch, lr_fault *fault
             framer->split = split_json;
             return LR_OK;
         } else if (!is_space(c)) {
-            framer->split = lr_split_lines;
+            framer->split = lr_start_lines;
             return LR_OK;
         }
     }
     if (framer->is_complete || text.length > LONGEST_OPENING_BYTES)
-        framer->split = lr_split_lines;
+        framer->split = lr_start_lines;
     return LR_OK;
 }

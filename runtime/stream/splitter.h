@@ -12,7 +12,7 @@
  * LR_REJECT, with the fault in the context, to refuse the whole file. */
 typedef lr_status lr_splitter(lr_framer *framer, lr_batch *batch, lr_fault *fault);
 
-lr_splitter lr_split_lines, lr_split_blob, lr_start_csv, lr_start_json, lr_start_json_body,
+lr_splitter lr_start_lines, lr_split_blob, lr_start_csv, lr_start_json, lr_start_json_body,
     lr_split_errors;
 
 enum {
@@ -59,6 +59,7 @@ struct lr_framer {
     uint64_t text_offset; /* of its first byte in the whole text */
     size_t start;         /* of the record being scanned */
     size_t scanned;
+    char line_end;
     uint64_t next_record;
     uint64_t most_bytes;    /* in a record */
     uint64_t dropped_bytes; /* from the front of this record, because it has more */

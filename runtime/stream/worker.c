@@ -99,23 +99,32 @@ static lr_status prepare_outlets(lr_worker *worker, const lr_task *task)
 
 /* ---- One record ---- */
 
+/* Outputs may share their rows, so the fitted ones go elsewhere. */
+static lr_status fit_rows(lr_context *cx, const lr_schema *schema, lr_rows *rows)
+{
+    lr_row *fitted = LR_NEW_ARRAY(&cx->arena, lr_row, rows->count);
+    if (!fitted)
+        return LR_NOMEM;
+    for (uint32_t i = 0; i < rows->count; i++)
+        LR_TRY(lr_schema_fit(cx, schema, LR_FIT_DECLARED, &rows->rows[i], &fitted[i]));
+    rows->rows = fitted;
+    return LR_OK;
+}
+
 static lr_status write_output(lr_worker *worker, const lr_packing *packing, uint32_t output,
                               uint32_t record, lr_packed *packed)
 {
-    const lr_rows rows = worker->rows[output];
-    outlet *out = &worker->outlets[output];
-    for (uint32_t i = 0; out->schema && i < rows.count; i++) {
-        /* Outputs may share their rows, so the fitted ones go elsewhere. */
-        if (i == 0)
-            worker->rows[output].rows = LR_NEW_ARRAY(&worker->cx->arena, lr_row, rows.count);
-        if (!worker->rows[output].rows)
-            return LR_NOMEM;
-        LR_TRY(lr_schema_fit(worker->cx, out->schema, LR_FIT_DECLARED, &rows.rows[i],
-                             &worker->rows[output].rows[i]));
+    lr_context *cx = worker->cx;
+    lr_rows *rows = &worker->rows[output];
+    const outlet *out = &worker->outlets[output];
+    if (out->schema)
+        LR_TRY(fit_rows(cx, out->schema, rows));
+    const size_t length_before = packed->bytes.length;
+    for (uint32_t i = 0; !out->is_holding && i < rows->count; i++) {
+        LR_TRY(lr_pack(packing, out->encoder_state, cx, &rows->rows[i], record, packed));
+        if (LR_UNLIKELY(packed->bytes.length - length_before > cx->limits.record_memory))
+            return lr_reject_limit(cx, record_memory);
     }
-    for (uint32_t i = 0; !out->is_holding && i < rows.count; i++)
-        LR_TRY(lr_pack(packing, out->encoder_state, worker->cx, &worker->rows[output].rows[i],
-                       record, packed));
     return LR_OK;
 }
 

@@ -1,0 +1,183 @@
+"""Files as people have them."""
+
+import base64
+import gzip
+
+import pytest
+
+CLEAN = 'id,name\n1,"Köln, ""old""\ntown"\n2,Oslo\n'
+ROWS = [{"id": "1", "name": 'Köln, "old"\ntown'}, {"id": "2", "name": "Oslo"}]
+AS_COLUMNS = "keep :id,:name"
+FROM_BODY = "parse-as-csv :body ',' true\ndrop :body"
+either_recipe = pytest.mark.parametrize("recipe", [AS_COLUMNS, FROM_BODY], ids=["columns", "body"])
+
+
+@pytest.fixture
+def read(lariat):
+    """Gives the rows and the error records of one file."""
+
+    def run(recipe, name, content, *arguments):
+        program = lariat.write("r.recipe", recipe)
+        done = lariat("run", program, lariat.write(name, content), "--errors", "e", *arguments)
+        return lariat.objects(done.stdout), lariat.objects((lariat.folder / "e").read_bytes())
+
+    return run
+
+
+@either_recipe
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN,
+        "\ufeff" + CLEAN,
+        CLEAN.rstrip(),
+        'id,name\r\n1,"Köln, ""old""\ntown"\r\n2,Oslo\r\n',
+        'id,name\r1,"Köln, ""old""\ntown"\r2,Oslo\r',
+        '\n,\nid,name\n\n1,"Köln, ""old""\ntown"\n , \n2,Oslo\n,\n',
+        'id;name\n1;"Köln, ""old""\ntown"\n2;Oslo\n',
+        '"id"\t"name"\n1\t"Köln, ""old""\ntown"\n2\tOslo\n',
+        'id,name,\n1,"Köln, ""old""\ntown",\n2,Oslo,\n',
+        gzip.compress(CLEAN.encode()),
+    ],
+    ids="clean bom no-last-end crlf cr blank-rows semicolons tabs trailing gzip".split(),
+)
+def test_csv_gives_the_clean_rows(read, recipe, content):
+    assert read(recipe, "in.csv", content) == (ROWS, [])
+
+
+@either_recipe
+@pytest.mark.parametrize(
+    ("content", "cause", "remedy"),
+    [
+        ("Towns\n\n" + CLEAN, "title above its header", ["--skip-lines", "2"]),
+        ("Towns,\n" + CLEAN, "title above its header", ["--skip-lines", "1"]),
+        (CLEAN.encode("utf-16"), "not UTF-8", ["--encoding", "utf-16"]),
+    ],
+    ids=["title", "padded-title", "utf-16"],
+)
+def test_an_ambiguous_file_names_the_flag_that_settles_it(
+    lariat, read, recipe, content, cause, remedy
+):
+    assert read(recipe, "in.csv", content, *remedy) == (ROWS, [])
+    done = lariat("run", "r.recipe", "in.csv", status=4)
+    assert done.out == "" and cause in done.err and " ".join(remedy) in done.err
+
+
+@either_recipe
+def test_repeated_names_are_refused(lariat, recipe):
+    files = lariat.write("r.recipe", recipe), lariat.write("in.csv", "id,name,id\n1,a,2\n")
+    assert "repeats the name `id`" in lariat("run", *files, status=4).err
+
+
+def test_two_possible_delimiters(lariat, read):
+    content = "id;price, net;name\n1;2,5;a\n"
+    assert read(AS_COLUMNS, "in.csv", content, "--delimiter", ";")[0] == [{"id": "1", "name": "a"}]
+    assert "--delimiter" in lariat("run", "r.recipe", "in.csv", status=4).err
+
+
+def test_decimal_commas_do_not_hide_semicolons(read):
+    rows, _ = read("parse-as-csv :body ','\ndrop :body", "in.csv", "a;1,5;x\nb;2;y\n")
+    assert [row["body_2"] for row in rows] == ["1,5", "2"]
+
+
+def test_from_lines_leaves_the_lines_alone(read):
+    rows, _ = read("parse-as-csv :body ','\ndrop :body", "in.csv", "a;b\n", "--from", "lines")
+    assert rows == [{"body_1": "a;b"}]
+
+
+def test_bad_rows_cost_only_themselves(read):
+    content = b'id,name\n1\n2,a,b\n3,"open\n4,\xe9\n5,"e"\n6,"never\n7,g\n'
+    rows, errors = read(AS_COLUMNS, "in.csv", content)
+    assert [row["id"] for row in rows] == ["5", "7"]
+    assert [error["record"] for error in errors] == [2, 3, 4, 5, 7]
+    assert "but the header has 2" in errors[0]["message"]
+    assert "--encoding" in errors[3]["message"]
+    assert base64.b64decode(errors[3]["input_base64"]) == b"4,\xe9"
+
+
+def test_encodings(lariat, read):
+    assert read(AS_COLUMNS, "in.csv", CLEAN.encode("cp1252"), "--encoding", "cp1252") == (ROWS, [])
+    assert "byte 13 " in lariat("run", "r.recipe", "in.csv", "--encoding", "ascii", status=4).err
+    lariat("run", "r.recipe", "in.csv", "--encoding", "runes", status=2)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        '[{"a":"]}\\""},{"a":[1]}]',
+        '\ufeff[\r\n  {\r\n "a": "]}\\""\r\n},\r\n{"a":\r\n[1]}\r\n]\r\n',
+        '{\n "a": "]}\\""\n}\n{\n "a": [1]\n}',
+        '{"a":"]}\\""}{"a":[1]}',
+    ],
+)
+def test_json_documents(read, content):
+    assert read("keep :a", "in.json", content) == ([{"a": ']}"'}, {"a": [1]}], [])
+
+
+def test_json_that_is_cut_short(read):
+    rows, errors = read("keep :a", "in.json", '{"a":"x\n{"a":1}\n{"a":2\n{"a":3}\n[{"a":4},')
+    assert [row["a"] for row in rows] == [1, 3, 4]
+    assert [error["input"] for error in errors] == ['{"a":"x', '{"a":2', ""]
+
+
+def test_a_recipe_that_parses_json_gets_whole_documents(read):
+    rows, _ = read("parse-as-json :body 1", "in.json", '{\n "a": 1\n}\n{\n "a": 2\n}\n')
+    assert rows == [{"body_a": 1}, {"body_a": 2}]
+
+
+@pytest.mark.parametrize("content", ["a\nb\n", "\ufeffa\r\n\r\nb", "a\rb\r"])
+def test_lines(read, content):
+    assert read("trim :body", "in.txt", content) == ([{"body": "a"}, {"body": "b"}], [])
+
+
+def test_a_line_as_a_message(read):
+    rows, _ = read("set-type :message string", "in", "hi\n", "--from", "message")
+    assert rows == [{"message": "hi", "id": None, "timestamp": None, "attributes": {}}]
+
+
+@either_recipe
+@pytest.mark.parametrize("inputs", [["data"], ["data/*.csv", "data/[z]"]])
+def test_each_file_has_its_own_header(lariat, recipe, inputs):
+    lariat.write("data/a.csv", "id,name\n1,a\n")
+    lariat.write("data/b.csv", "name;id\nb;2\n")
+    lariat.write("data/z/c.tsv.gz", gzip.compress(b"id\tname\n3\tc\n"))
+    lariat.write("data/_SUCCESS", "not,data\nat,all\n")
+    rows = lariat.objects(lariat("run", lariat.write("r.recipe", recipe), *inputs).stdout)
+    assert [row["id"] + row["name"] for row in rows] == ["1a", "2b", "3c"]
+
+
+def test_missing_and_damaged_files(lariat):
+    program = lariat.write("r.recipe", "drop :x")
+    packed = gzip.compress(b'{"a":1}\n' * 100)
+    lariat.write("short.gz", packed[:-4])
+    lariat.write("bad.gz", packed[:-8] + bytes(8))
+    causes = {
+        "no": "No such",
+        "no*": "no file matches",
+        "short.gz": "cut short",
+        "bad.gz": "damaged",
+    }
+    for name, cause in causes.items():
+        assert cause in lariat("run", program, name, "-o", "out", status=4).err
+    assert not (lariat.folder / "out").exists()
+    lariat("run", program, "ftp://host/file", status=2)
+
+
+@pytest.mark.parametrize("start", ["", FROM_BODY + "\n"], ids=["columns", "body"])
+def test_rejected_records_replay_under_their_own_headers(lariat, start):
+    lariat.write("a.csv", 'id,name\n1,a\n#2,"b\nb"\n')
+    lariat.write("b.csv", "name;id\nc;#3\nd;?\n")
+    lariat.write("r.recipe", start + "set-type :id long")
+    lariat("run", "r.recipe", "a.csv", "b.csv", "--errors", "e")
+    lariat.write("r.recipe", start + "find-and-replace :id 's/#//'\nset-type :id long")
+    done = lariat("run", "r.recipe", "e", "--from", "errors", "--errors", "again")
+    assert lariat.objects(done.stdout) == [{"id": 2, "name": "b\nb"}, {"name": "c", "id": 3}]
+    lariat.write("r.recipe", start + "keep :id")
+    assert lariat("run", "r.recipe", "again", "--from", "errors").out == '{"id":"?"}\n'
+
+
+def test_replaying_bytes_and_other_lines(lariat):
+    lariat("run", lariat.write("r.recipe", "drop :x"), "--errors", "e", stdin=b"\xe9\n")
+    errors = (lariat.folder / "e").read_bytes() + b"lariat: noise\n"
+    done = lariat("copy", "-", "-", "--from", "errors", stdin=errors, status=3)
+    assert done.stdout == b"\xe9\n" and "not an error record" in done.err
