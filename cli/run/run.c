@@ -1,4 +1,5 @@
 #include "cli/compile/load.h"
+#include "cli/run/script.h"
 #include "cli/run/session.h"
 #include "runtime/stream/recipe.h"
 
@@ -10,27 +11,34 @@ static const lr_option own_options[] = {
     { NULL },
 };
 
-static lr_exit run_program(const lr_command_line *line, lr_session *session, lr_loader *loader,
-                           const lr_program *program)
+/* Leaves `*out` empty if none is named. */
+static lr_exit load_schema(const lr_command_line *line, lr_loader *loader, lr_source *out)
 {
-    const char *schema_path = lr_option_value(line, &own_options[SCHEMA]);
-    lr_source schema = { 0 };
-    const lr_exit loaded =
-        schema_path ? lr_load_source(loader, schema_path, &schema) : LR_EXIT_DONE;
+    const char *path = lr_option_value(line, &own_options[SCHEMA]);
+    *out = (lr_source){ 0 };
+    const lr_exit loaded = path ? lr_load_source(loader, path, out) : LR_EXIT_DONE;
+    if (loaded == LR_EXIT_DONE && path && out->text.length == 0)
+        return lr_usage_error(line, "the schema in %s is empty", path);
+    return loaded;
+}
+
+/* The caller frees the session's transform and then `*program`, whatever this gives. */
+static lr_exit load_transform(const lr_command_line *line, lr_session *session, lr_loader *loader,
+                              lr_program **program)
+{
+    lr_source schema;
+    lr_exit loaded = load_schema(line, loader, &schema);
     if (loaded != LR_EXIT_DONE)
         return loaded;
-    if (schema_path && schema.text.length == 0)
-        return lr_usage_error(line, "the schema in %s is empty", schema_path);
-
+    if (lr_names_script(line->operands[0]))
+        return lr_load_script(line, loader, schema.text, &session->plan.transform);
+    loaded = lr_load_program(loader, line->operands[0], program);
+    if (loaded != LR_EXIT_DONE)
+        return loaded;
     lr_fault fault;
-    const lr_status status = lr_recipe_transform_new(program, schema.text, session->wants_profile,
+    const lr_status status = lr_recipe_transform_new(*program, schema.text, session->wants_profile,
                                                      &session->plan.transform, &fault);
-    if (status != LR_OK)
-        return lr_report_failure(status, &fault);
-    lr_sink *sinks[] = { NULL };
-    const lr_exit exit_status = lr_session_run(session, sinks);
-    lr_transform_free(session->plan.transform);
-    return exit_status;
+    return status == LR_OK ? LR_EXIT_DONE : lr_report_failure(status, &fault);
 }
 
 static lr_exit run(const lr_command_line *line)
@@ -52,9 +60,11 @@ static lr_exit run(const lr_command_line *line)
     lr_exit status = lr_loader_init(&loader, line);
     session.plan.limits = &loader.limits;
     if (status == LR_EXIT_DONE)
-        status = lr_load_program(&loader, line->operands[0], &program);
+        status = load_transform(line, &session, &loader, &program);
+    lr_sink *sinks[] = { NULL };
     if (status == LR_EXIT_DONE)
-        status = run_program(line, &session, &loader, program);
+        status = lr_session_run(&session, sinks);
+    lr_transform_free(session.plan.transform);
     lr_program_free(program);
     lr_loader_release(&loader);
     return status;
@@ -66,10 +76,10 @@ const lr_command lr_run_command = {
     .fewest_operands = 1,
     .most_operands = SIZE_MAX,
     .doc =
-        "Run a recipe or a compiled program on every record of the input.\n"
+        "Run a recipe, a compiled program or FILE.js:FUNCTION on every record of the input.\n"
         "An INPUT is a file, a directory, a pattern or an address; the default is standard input.",
     .options = (const lr_option *const[]){ own_options, lr_input_options, lr_format_options,
                                            lr_running_options, lr_program_options, lr_limit_options,
-                                           NULL },
+                                           lr_script_options, NULL },
     .run = run,
 };
