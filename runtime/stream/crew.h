@@ -122,6 +122,6 @@ void lr_job_free(lr_job *job);
 
 /* Before and after a worker works on a job. The second sends whatever is ready to be sent. */
 void lr_job_begin(lr_job *job);
-void lr_job_deliver(lr_job *job);
+void lr_job_deliver(lr_job *worked);
 
 #endif

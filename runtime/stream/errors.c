@@ -87,7 +87,7 @@ lr_status lr_pack_errors(lr_error_packer *packer, const lr_batch *batch, const l
     if (packer->cx && !packer->encoder_state)
         packer->encoder_state =
             lr_arena_array(&packer->cx->lasting, 1, packer->packing.encoder->state_size);
-    if (!packer->encoder_state)
+    if (!packer->cx || !packer->encoder_state)
         return LR_NOMEM;
     lr_status status = LR_OK;
     for (size_t i = 0; status == LR_OK && i < outcome->rejection_count; i++) {

@@ -74,7 +74,7 @@ def test_a_bomb_of_line_ends(lariat, capped):
 def test_a_million_keys_in_one_record(lariat, capped):
     wide = b"{" + b",".join(b'"k%d":0' % n for n in range(1_000_000)) + b"}"
     source = lariat.write("in.jsonl", between_neighbours(wide))
-    assert_rejected_alone(capped("drop :b", source, mebibytes=512), "--max-columns")
+    assert_rejected_alone(capped("drop :b", source), "--max-columns")
 
 
 def test_a_million_keys_over_many_records(lariat, capped):
