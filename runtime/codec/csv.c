@@ -75,7 +75,8 @@ static LR_ALWAYS_INLINE lr_status read_quoted(scanner *s, size_t start, lr_text 
 {
     const lr_text text = s->text;
     bool has_quotes = false;
-    size_t closing = next_mark(s);
+    size_t closing = 0;
+    (void)next_mark(s); /* the opening quote */
     for (;;) {
         do
             closing = next_mark(s);

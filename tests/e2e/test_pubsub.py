@@ -126,3 +126,16 @@ def test_the_example_pipeline(lariat):
     command = [sys.executable, "-B", lariat.root / "examples/stream/pipeline.py", lariat.path]
     shown = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     assert (shown.count('"author_handle"'), shown.count('"errorMessage"')) == (7, 1)
+
+
+def test_an_outage_is_not_taken_for_idleness(lariat, google):
+    queue = google.subscribe("q")
+    google.publish("q", ['{"id":1}'])
+    google.faults(chances={"unavailable": 1})
+    with running(
+        lariat, "run", lariat.write("r", ID_RECIPE), queue, "-o", "rows", "--until-idle", 0.5
+    ) as process:
+        eventually(lambda: process.poll() is not None or google.faults().get("unavailable", 0) >= 6)
+        google.faults(chances={})
+        assert process.wait(timeout=180) == 0
+    assert (lariat.folder / "rows").read_text() == '{"id":1}\n'

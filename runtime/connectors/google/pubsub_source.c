@@ -60,6 +60,13 @@ typedef struct pull {
     lr_attempts attempts;
 } pull;
 
+/* Until this has happened once, a service that cannot be reached is an error after a while. */
+static void note_contact(subscriber *s)
+{
+    s->service.give_up_at = 0;
+    s->source.is_out_of_touch = false;
+}
+
 static lr_status take_response(pull *p, lr_text response, lr_fault *fault)
 {
     lr_delivery *delivery = NULL;
@@ -114,8 +121,11 @@ static lr_status pull_once(pull *p, const stream *self, lr_fault *fault)
         const lr_status status = lr_grpc_receive(p->rpc.channel, TURN_MS, &response);
         if (status == LR_OK)
             LR_TRY(take_response(p, response, fault));
-        if (status != LR_END)
+        if (status != LR_END) {
+            note_contact(s);
             continue;
+        }
+        s->source.is_out_of_touch = true;
         if (lr_monotonic_ms() - opened_at >= HEALTHY_MS)
             p->attempts.failures = 0;
         LR_TRY(lr_rpc_outcome(&p->rpc, fault));
@@ -237,7 +247,7 @@ static lr_status set_up(subscriber *s, const char *address, const lr_source_opti
         return LR_NOMEM;
     LR_TRY(lr_service_init(&s->service, LR_PUBSUB, location.name, &options->surroundings,
                            &s->source.retries, fault));
-    lr_service_opened(&s->service, true);
+    s->service.surroundings.is_stopping = NULL; /* acknowledging goes on after a request to stop */
     s->budget = options->surroundings.memory_budget ? options->surroundings.memory_budget
                                                     : USUAL_BUDGET_BYTES;
     s->leases = lr_leases_new(&s->service, s->subscription, s->budget);
@@ -256,7 +266,7 @@ lr_status lr_pubsub_open_source(const char *const *addresses, size_t count,
     subscriber *s = calloc(1, sizeof *s);
     if (!s)
         return LR_NOMEM;
-    s->source = (lr_record_source){ .ops = &ops, .is_queue = true };
+    s->source = (lr_record_source){ .ops = &ops, .is_queue = true, .is_out_of_touch = true };
     s->wanted = 1;
     const lr_status status = set_up(s, addresses[0], options, fault);
     if (status == LR_OK)

@@ -120,14 +120,15 @@ bool lr_service_retries(lr_service *service, lr_attempts *attempts, lr_status *s
     const int64_t now = lr_monotonic_ms();
     if (attempts->failures++ == 0)
         attempts->first_failed_at = now;
-    const int64_t longest = service->give_up_at ? LONGEST_OPENING_PAUSE_MS : LONGEST_PAUSE_MS;
+    const int64_t give_up_at = service->give_up_at;
+    const int64_t longest = give_up_at ? LONGEST_OPENING_PAUSE_MS : LONGEST_PAUSE_MS;
     int64_t pause = FIRST_PAUSE_MS;
     for (uint32_t i = 1; i < attempts->failures && pause < longest; i++)
         pause = 2 * pause < longest ? 2 * pause : longest;
     pause -= (int64_t)(lr_hash_mix((uint64_t)lr_monotonic_ns(), (uintptr_t)attempts) %
                        (uint64_t)(pause / 2));
 
-    const bool is_hopeless = service->give_up_at && now > service->give_up_at;
+    const bool is_hopeless = give_up_at && now > give_up_at;
     if (!is_hopeless && now - attempts->first_failed_at >= QUIET_MS)
         give_notice(service, now, fault);
     if (is_hopeless || !sleep_until(service, attempts, now + pause)) {

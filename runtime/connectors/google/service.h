@@ -26,7 +26,7 @@ typedef struct lr_service {
     atomic_int_fast64_t next_notice_at;
 
     /* While opening, a service that is absent is an error rather than something to wait for. */
-    int64_t give_up_at; /* 0 for never */
+    atomic_int_fast64_t give_up_at; /* 0 for never */
 } lr_service;
 
 /* `subject` and `retries` must outlive the service, which needs releasing even if this fails. */
