@@ -131,8 +131,9 @@ static lr_exit conclude(const lr_session *session, lr_runner *runner, lr_ending 
     const lr_reasons *reasons = lr_runner_reasons(runner);
     /* Without --errors the error record has said this, and standard error holds only those. */
     if (ending == LR_ENDED_ON_ERROR && session->route.errors && reasons->count > 0)
-        fprintf(stderr, "lariat: stopped at record %" PRIu64 ", which was rejected; see %s\n",
-                reasons->items[0].first_position, lr_output_name(session->route.errors));
+        fprintf(stderr, "lariat: stopped at record %" PRIu64 ", which was rejected; see %.*s\n",
+                reasons->items[0].first_position,
+                LR_SHOW_ADDRESS(lr_output_name(session->route.errors)));
     const bool is_unclaimed = reasons->count > 0 && !session->route.errors;
     return ending == LR_ENDED_ON_ERROR || is_unclaimed ? LR_EXIT_REJECTED : LR_EXIT_DONE;
 }

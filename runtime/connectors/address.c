@@ -2,6 +2,7 @@
 
 #include "runtime/connectors/files.h"
 #include "runtime/connectors/google/google.h"
+#include "runtime/connectors/kafka/kafka.h"
 #include "runtime/stream/capacity.h"
 #include "runtime/stream/throttle.h"
 
@@ -9,10 +10,7 @@ static const lr_scheme file_scheme = { "", lr_file_source_open, lr_file_sink_ope
 
 /* Ends with NULL. */
 static const lr_scheme *const schemes[] = {
-    &lr_pubsub_scheme,
-    &lr_bigquery_scheme,
-    &lr_storage_scheme,
-    NULL,
+    &lr_pubsub_scheme, &lr_bigquery_scheme, &lr_storage_scheme, &lr_kafka_scheme, NULL,
 };
 
 const lr_scheme *lr_scheme_of(const char *address)
@@ -43,10 +41,11 @@ lr_status lr_source_open(const char *const *addresses, size_t count,
         return unusable(addresses[0], "read", fault);
     for (size_t i = 1; i < count; i++)
         if (scheme->is_queue || lr_scheme_of(addresses[i]) != scheme)
-            return lr_fail(fault, LR_USAGE, "one run cannot read both %s and %s", addresses[0],
-                           addresses[i]);
+            return lr_fail(fault, LR_USAGE, "one run cannot read both %.*s and %.*s",
+                           LR_SHOW_ADDRESS(addresses[0]), LR_SHOW_ADDRESS(addresses[i]));
     if (scheme->is_queue && options->records_per_second > 0)
-        return lr_fail(fault, LR_USAGE, "--rate is for files, and %s is a queue", addresses[0]);
+        return lr_fail(fault, LR_USAGE, "--rate is for files, and %.*s is a queue",
+                       LR_SHOW_ADDRESS(addresses[0]));
     LR_TRY(scheme->open_source(addresses, count, options, out, fault));
     if (options->records_per_second > 0)
         *out = lr_throttle(*out, options->records_per_second);

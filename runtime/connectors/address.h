@@ -50,6 +50,11 @@ typedef struct lr_scheme {
 /* NULL if the address has a scheme that is unknown. */
 const lr_scheme *lr_scheme_of(const char *address);
 
+/* The arguments for a "%.*s" in a message: an address without its query, which may hold a secret.
+ */
+#define LR_SHOW_ADDRESS(address)                                                                   \
+    (int)strcspn((address), strstr((address), "://") ? "?" : ""), (address)
+
 /* The addresses must share a scheme. None stands for standard input. */
 lr_source_opener lr_source_open;
 lr_sink_opener lr_sink_open;

@@ -1,0 +1,49 @@
+/* The inside of the Kafka source. A thread of its own polls, since a member that does not is put
+ * out of its group however slow the sink is. It fills one batch, which a read takes whole. */
+#ifndef LR_KAFKA_CONSUMER_H
+#define LR_KAFKA_CONSUMER_H
+
+#include "runtime/connectors/kafka/client.h"
+#include "runtime/connectors/kafka/ledger.h"
+
+typedef struct lr_kafka_consumer {
+    lr_record_source source;
+    lr_kafka_client client;
+
+    /* For the reader. */
+    lr_origin *origin;
+    uint64_t position;
+    pthread_t poller;
+    bool has_poller;
+
+    /* For the poller, and then for whoever closes. */
+    rd_kafka_queue_t *commit_replies;
+    bool is_committing;
+    rd_kafka_resp_err_t commit_error; /* of the last reply */
+    int64_t next_commit_ms;
+    bool is_paused;
+
+    atomic_bool is_closing;
+    pthread_mutex_t lock; /* for all that follows */
+    pthread_cond_t has_records;
+    pthread_cond_t has_moved_on; /* a batch was taken or settled, or the source is closing */
+    lr_batch filling;
+    lr_kafka_receipt *receipt; /* of that batch */
+    size_t filled_bytes;
+    lr_kafka_ledger ledger;
+    bool has_joined; /* and has been told its partitions, which may be none */
+} lr_kafka_consumer;
+
+/* The poller's thread, whose argument is the consumer. */
+void *lr_kafka_poll_until_closed(void *argument);
+
+void lr_kafka_on_rebalance(rd_kafka_t *handle, rd_kafka_resp_err_t event,
+                           rd_kafka_topic_partition_list_t *partitions, void *opaque);
+
+/* Commits what is safe, every so often and without waiting. */
+void lr_kafka_commit_in_passing(lr_kafka_consumer *consumer);
+
+/* Waits a few seconds at most for all that is safe to be committed, and warns if it is not. */
+void lr_kafka_commit_now(lr_kafka_consumer *consumer);
+
+#endif

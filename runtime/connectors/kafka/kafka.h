@@ -1,0 +1,15 @@
+/* kafka://BROKERS/TOPIC?group=G, for the table of schemes. */
+#ifndef LR_KAFKA_KAFKA_H
+#define LR_KAFKA_KAFKA_H
+
+#include "runtime/connectors/address.h"
+
+/* The attribute that holds a message's key. The others are its headers. */
+#define LR_KAFKA_KEY_ATTRIBUTE "kafka.key"
+
+extern const lr_scheme lr_kafka_scheme;
+
+lr_source_opener lr_kafka_open_source;
+lr_sink_opener lr_kafka_open_sink;
+
+#endif

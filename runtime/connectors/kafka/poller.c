@@ -1,0 +1,229 @@
+/* The thread that keeps a consumer in its group, and fills its next batch. */
+#include "runtime/connectors/kafka/consumer.h"
+
+#include "runtime/core/clock.h"
+
+#include <inttypes.h>
+
+enum {
+    PAUSE_AFTER_MS =
+        1000,            /* pausing throws away what was fetched ahead, so it is not done lightly */
+    HANDOVER_MS = 10000, /* for the batches of a partition that is being taken away */
+    MICROS_PER_MS = 1000,
+};
+
+static void run_out_of_memory(lr_kafka_consumer *consumer)
+{
+    lr_kafka_fail(&consumer->client, RD_KAFKA_RESP_ERR__CRIT_SYS_RESOURCE, "out of memory");
+}
+
+/* ---- Messages ---- */
+
+static lr_status keep(lr_arena *arena, const void *bytes, size_t size, lr_text *out)
+{
+    *out = (lr_text){ lr_arena_copy(arena, (lr_text){ bytes ? bytes : "", bytes ? size : 0 }),
+                      bytes ? size : 0 };
+    return out->data ? LR_OK : LR_NOMEM;
+}
+
+static lr_status add_attribute(lr_arena *arena, const char *key, const void *value, size_t size,
+                               lr_message *out)
+{
+    lr_attribute *attributes = lr_arena_grow(arena, (lr_attribute *)out->attributes,
+                                             out->attribute_count, sizeof *attributes);
+    if (!attributes)
+        return LR_NOMEM;
+    out->attributes = attributes;
+    lr_attribute *added = &attributes[out->attribute_count++];
+    LR_TRY(keep(arena, key, strlen(key), &added->key));
+    return keep(arena, value, size, &added->value);
+}
+
+static lr_status describe(const lr_rdkafka *api, const rd_kafka_message_t *message, lr_arena *arena,
+                          lr_message *out)
+{
+    const char *id =
+        lr_arena_printf(arena, "%" PRId32 ":%" PRId64, message->partition, message->offset);
+    if (!id)
+        return LR_NOMEM;
+    const int64_t millis = api->rd_kafka_message_timestamp(message, NULL);
+    const bool has_time = millis > 0 && millis < INT64_MAX / MICROS_PER_MS;
+    *out = (lr_message){ lr_text_of(id), has_time ? millis * MICROS_PER_MS : 0 };
+    if (message->key)
+        LR_TRY(add_attribute(arena, LR_KAFKA_KEY_ATTRIBUTE, message->key, message->key_len, out));
+
+    rd_kafka_headers_t *headers = NULL;
+    if (api->rd_kafka_message_headers(message, &headers))
+        return LR_OK;
+    const char *name = NULL;
+    const void *value = NULL;
+    size_t size = 0;
+    for (size_t i = 0; !api->rd_kafka_header_get_all(headers, i, &name, &value, &size); i++)
+        LR_TRY(add_attribute(arena, name, value, size, out));
+    return LR_OK;
+}
+
+static lr_status add_record(lr_kafka_consumer *consumer, const rd_kafka_message_t *message)
+{
+    lr_batch *batch = &consumer->filling;
+    lr_message *described = LR_NEW(&batch->arena, lr_message);
+    if (!described)
+        return LR_NOMEM;
+    lr_record record = { .message = described };
+    LR_TRY(describe(consumer->client.api, message, &batch->arena, described));
+    LR_TRY(keep(&batch->arena, message->payload, message->len, &record.bytes));
+    LR_TRY(lr_batch_add(batch, record));
+    consumer->filled_bytes += record.bytes.length;
+    for (uint32_t i = 0; i < described->attribute_count; i++)
+        consumer->filled_bytes +=
+            described->attributes[i].key.length + described->attributes[i].value.length;
+    return lr_kafka_ledger_enter(&consumer->ledger, &consumer->receipt, message->partition,
+                                 message->offset);
+}
+
+static void take_message(lr_kafka_consumer *consumer, const rd_kafka_message_t *message)
+{
+    if (message->err && message->err != RD_KAFKA_RESP_ERR__PARTITION_EOF) {
+        /* The payload of an error is its description. */
+        lr_kafka_setback(&consumer->client, message->err, message->payload);
+        return;
+    }
+    pthread_mutex_lock(&consumer->lock);
+    lr_kafka_partition *partition = lr_kafka_ledger_find(&consumer->ledger, message->partition);
+    if (message->err && partition)
+        partition->is_at_end = true;
+    if (!message->err && add_record(consumer, message) != LR_OK)
+        run_out_of_memory(consumer);
+    pthread_mutex_unlock(&consumer->lock);
+}
+
+/* ---- Back-pressure ---- */
+
+static void set_paused(lr_kafka_consumer *consumer, bool is_paused)
+{
+    if (consumer->is_paused == is_paused)
+        return;
+    consumer->is_paused = is_paused;
+    const lr_kafka_client *client = &consumer->client;
+    rd_kafka_topic_partition_list_t *assigned = client->api->rd_kafka_topic_partition_list_new(0);
+    /* Only this thread changes what is assigned. */
+    for (int32_t i = 0; i < consumer->ledger.partition_count; i++)
+        if (lr_kafka_ledger_find(&consumer->ledger, i))
+            client->api->rd_kafka_topic_partition_list_add(assigned, client->settings.topic, i);
+    if (is_paused)
+        (void)client->api->rd_kafka_pause_partitions(client->handle, assigned);
+    else
+        (void)client->api->rd_kafka_resume_partitions(client->handle, assigned);
+    client->api->rd_kafka_topic_partition_list_destroy(assigned);
+}
+
+static bool is_full(const lr_kafka_consumer *consumer)
+{
+    return consumer->filling.count >= LR_BATCH_RECORDS || consumer->filled_bytes >= LR_BATCH_BYTES;
+}
+
+/* Gives false if there is none after a while. */
+static bool await_room(lr_kafka_consumer *consumer)
+{
+    pthread_mutex_lock(&consumer->lock);
+    if (is_full(consumer)) {
+        pthread_cond_signal(&consumer->has_records);
+        const int64_t deadline =
+            lr_monotonic_ms() + (consumer->is_paused ? LR_KAFKA_POLL_MS : PAUSE_AFTER_MS);
+        while (is_full(consumer) && !consumer->is_closing && lr_monotonic_ms() < deadline)
+            lr_wait_until(&consumer->has_moved_on, &consumer->lock, deadline);
+    }
+    const bool has_room = !is_full(consumer);
+    pthread_mutex_unlock(&consumer->lock);
+    return has_room;
+}
+
+/* ---- Rebalancing ---- */
+
+static void tell_library(lr_kafka_client *client, rd_kafka_topic_partition_list_t *partitions,
+                         bool are_gained)
+{
+    const lr_rdkafka *api = client->api;
+    const char *protocol = api->rd_kafka_rebalance_protocol(client->handle);
+    rd_kafka_resp_err_t code = RD_KAFKA_RESP_ERR_NO_ERROR;
+    if (protocol && strcmp(protocol, "COOPERATIVE") == 0) {
+        rd_kafka_error_t *error =
+            are_gained ? api->rd_kafka_incremental_assign(client->handle, partitions)
+                       : api->rd_kafka_incremental_unassign(client->handle, partitions);
+        code = api->rd_kafka_error_code(error);
+        api->rd_kafka_error_destroy(error);
+    } else {
+        code = api->rd_kafka_assign(client->handle, are_gained ? partitions : NULL);
+    }
+    if (code)
+        lr_kafka_setback(client, code, NULL);
+}
+
+/* Lets the next owner start where this one stops. What takes too long is simply read twice. */
+static void hand_over(lr_kafka_consumer *consumer,
+                      const rd_kafka_topic_partition_list_t *partitions)
+{
+    const int64_t deadline = lr_monotonic_ms() + HANDOVER_MS;
+    pthread_mutex_lock(&consumer->lock);
+    consumer->has_joined = false;
+    pthread_cond_signal(&consumer->has_records);
+    for (int32_t i = 0; i < partitions->cnt; i++)
+        while (lr_kafka_ledger_awaits(&consumer->ledger, partitions->elems[i].partition) &&
+               !consumer->is_closing && lr_monotonic_ms() < deadline)
+            lr_wait_until(&consumer->has_moved_on, &consumer->lock, deadline);
+    pthread_mutex_unlock(&consumer->lock);
+    lr_kafka_commit_now(consumer);
+}
+
+static void update_ledger(lr_kafka_consumer *consumer,
+                          const rd_kafka_topic_partition_list_t *partitions, bool are_gained)
+{
+    pthread_mutex_lock(&consumer->lock);
+    for (int32_t i = 0; i < partitions->cnt; i++) {
+        const int32_t partition = partitions->elems[i].partition;
+        if (!are_gained)
+            lr_kafka_ledger_revoke(&consumer->ledger, partition);
+        else if (lr_kafka_ledger_assign(&consumer->ledger, partition) != LR_OK)
+            run_out_of_memory(consumer);
+    }
+    consumer->has_joined = are_gained;
+    pthread_mutex_unlock(&consumer->lock);
+}
+
+void lr_kafka_on_rebalance(rd_kafka_t *handle, rd_kafka_resp_err_t event,
+                           rd_kafka_topic_partition_list_t *partitions, void *opaque)
+{
+    lr_kafka_client *client = opaque;
+    lr_kafka_consumer *consumer = client->owner;
+    const bool are_gained = event == RD_KAFKA_RESP_ERR__ASSIGN_PARTITIONS;
+    if (!are_gained && !consumer->is_closing && !client->api->rd_kafka_assignment_lost(handle))
+        hand_over(consumer, partitions);
+    /* A partition that left paused would come back paused. */
+    const bool was_paused = consumer->is_paused;
+    set_paused(consumer, false);
+    update_ledger(consumer, partitions, are_gained);
+    tell_library(client, partitions, are_gained);
+    set_paused(consumer, was_paused);
+}
+
+void *lr_kafka_poll_until_closed(void *argument)
+{
+    lr_kafka_consumer *consumer = argument;
+    const lr_kafka_client *client = &consumer->client;
+    bool has_run_dry = false;
+    while (!consumer->is_closing && !client->has_failed) {
+        set_paused(consumer, !await_room(consumer));
+        const int32_t wait_ms = has_run_dry && !consumer->is_paused ? LR_KAFKA_POLL_MS : 0;
+        rd_kafka_message_t *message = client->api->rd_kafka_consumer_poll(client->handle, wait_ms);
+        has_run_dry = !message;
+        if (message) {
+            take_message(consumer, message);
+            client->api->rd_kafka_message_destroy(message);
+        } else {
+            /* Waking the reader for each message would make many small batches. */
+            pthread_cond_signal(&consumer->has_records);
+        }
+        lr_kafka_commit_in_passing(consumer);
+    }
+    return NULL;
+}

@@ -1,0 +1,297 @@
+/* A topic as a sink: a message for each row, from an idempotent producer. A parcel is done once
+ * every one of its messages has had its delivery report. */
+#include "runtime/connectors/kafka/client.h"
+
+#include <stdlib.h>
+#include <sys/queue.h>
+
+typedef struct consignment consignment;
+
+/* What a delivery report is about. */
+typedef struct ticket {
+    consignment *owner;
+    rd_kafka_resp_err_t error;
+    bool goes_alone;
+} ticket;
+
+struct consignment {
+    LIST_ENTRY(consignment) link;
+    lr_parcel *parcel;
+    atomic_size_t awaited; /* reports, and one for whoever sends the rows */
+    ticket tickets[];      /* by row */
+};
+
+typedef struct producer {
+    lr_sink sink;
+    lr_kafka_client client;
+    bool keeps_attributes; /* when messages are being copied */
+    pthread_t poller;
+    atomic_bool is_closing;
+
+    /* A broker refuses a whole request for one bad message. To find which, the poller sends them
+     * again through this handle, which never puts two together. */
+    rd_kafka_t *lone_handle;
+
+    pthread_mutex_t lock; /* for the list */
+    LIST_HEAD(, consignment) consignments;
+} producer;
+
+/* ---- Sending ---- */
+
+/* The row's original message gives it its key and headers, if it is being copied. */
+static rd_kafka_headers_t *headers_of(const producer *self, const lr_parcel *parcel, size_t row,
+                                      lr_text *key)
+{
+    const lr_rdkafka *api = self->client.api;
+    const lr_message *original =
+        self->keeps_attributes ? parcel->batch->records[parcel->row_records[row]].message : NULL;
+    if (!original || original->attribute_count == 0)
+        return NULL;
+    rd_kafka_headers_t *headers = api->rd_kafka_headers_new(original->attribute_count);
+    for (uint32_t i = 0; i < original->attribute_count; i++) {
+        const lr_attribute *attribute = &original->attributes[i];
+        if (!key->data && lr_text_is(attribute->key, LR_KAFKA_KEY_ATTRIBUTE))
+            *key = attribute->value;
+        else
+            (void)api->rd_kafka_header_add(headers, attribute->key.data,
+                                           (ssize_t)attribute->key.length, attribute->value.data,
+                                           (ssize_t)attribute->value.length);
+    }
+    return headers;
+}
+
+/* Gives whether a report will come. If not, the ticket says why. */
+static bool send_row(const producer *self, rd_kafka_t *handle, ticket *sent)
+{
+    const lr_rdkafka *api = self->client.api;
+    const lr_parcel *parcel = sent->owner->parcel;
+    const size_t row = (size_t)(sent - sent->owner->tickets);
+    const lr_text line = lr_parcel_row(parcel, row);
+    const size_t without_line_end = line.length - 1;
+    lr_text key = { 0 };
+    rd_kafka_headers_t *headers = headers_of(self, parcel, row, &key);
+    const rd_kafka_resp_err_t error = api->rd_kafka_producev(
+        handle, RD_KAFKA_V_TOPIC(self->client.settings.topic),
+        RD_KAFKA_V_MSGFLAGS(RD_KAFKA_MSG_F_COPY),
+        RD_KAFKA_V_VALUE((char *)line.data, without_line_end), RD_KAFKA_V_KEY(key.data, key.length),
+        RD_KAFKA_V_HEADERS(headers), RD_KAFKA_V_OPAQUE(sent), RD_KAFKA_V_END);
+    if (!error)
+        return true;
+    sent->error = error;
+    if (headers)
+        api->rd_kafka_headers_destroy(headers);
+    return false;
+}
+
+/* ---- Reports ---- */
+
+/* NULL unless the message itself may be to blame. */
+static const char *refusal_for(rd_kafka_resp_err_t error)
+{
+    switch (error) {
+    case RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE:
+    case RD_KAFKA_RESP_ERR_RECORD_LIST_TOO_LARGE:
+        return "the row is too large for Kafka; raise message.max.bytes here and the topic's "
+               "max.message.bytes";
+    case RD_KAFKA_RESP_ERR_INVALID_RECORD:
+        return "the broker finds the message invalid; a compacted topic needs a key";
+    default:
+        return NULL;
+    }
+}
+
+static lr_status judge(const producer *self, const consignment *sent, lr_fault *fault)
+{
+    const lr_kafka_client *client = &self->client;
+    lr_parcel *parcel = sent->parcel;
+    for (size_t row = 0; row < parcel->row_count; row++) {
+        const rd_kafka_resp_err_t error = sent->tickets[row].error;
+        if (refusal_for(error)) {
+            parcel->refuse(parcel, row, refusal_for(error));
+        } else if (error) {
+            LR_TRY(lr_kafka_health(client, fault));
+            return lr_fail(fault, LR_IO, "cannot write to %s: %s", client->settings.name,
+                           client->api->rd_kafka_err2str(error));
+        }
+    }
+    return LR_OK;
+}
+
+static void finish(producer *self, consignment *sent, lr_status status, const lr_fault *fault)
+{
+    lr_parcel *parcel = sent->parcel;
+    pthread_mutex_lock(&self->lock);
+    LIST_REMOVE(sent, link);
+    pthread_mutex_unlock(&self->lock);
+    free(sent);
+    self->sink.requests--;
+    parcel->done(parcel, status, fault);
+}
+
+static void cease_awaiting(producer *self, consignment *sent, size_t count)
+{
+    if (atomic_fetch_sub(&sent->awaited, count) > count)
+        return;
+    lr_fault fault;
+    finish(self, sent, judge(self, sent, &fault), &fault);
+}
+
+static bool send_alone(producer *self, ticket *suspect)
+{
+    lr_kafka_client *client = &self->client;
+    lr_fault fault;
+    if (!self->lone_handle) {
+        (void)client->api->rd_kafka_conf_set(client->conf, "batch.num.messages", "1", NULL, 0);
+        if (lr_kafka_new_handle(client, RD_KAFKA_PRODUCER, &self->lone_handle, &fault) != LR_OK) {
+            suspect->error = RD_KAFKA_RESP_ERR__CRIT_SYS_RESOURCE;
+            return false;
+        }
+    }
+    suspect->goes_alone = true;
+    self->sink.retries++;
+    return send_row(self, self->lone_handle, suspect);
+}
+
+static void on_report(rd_kafka_t *handle, const rd_kafka_message_t *message, void *opaque)
+{
+    (void)handle;
+    lr_kafka_client *client = opaque;
+    producer *self = client->owner;
+    ticket *reported = message->_private;
+    reported->error = message->err;
+    if (refusal_for(message->err)) {
+        if (!reported->goes_alone && send_alone(self, reported))
+            return;
+    } else if (message->err) {
+        /* librdkafka has already retried whatever may pass. */
+        lr_kafka_fail(client, message->err, NULL);
+    }
+    cease_awaiting(self, reported->owner, 1);
+}
+
+static void poll_handle(const producer *self, rd_kafka_t *handle, int32_t wait_ms)
+{
+    const lr_rdkafka *api = self->client.api;
+    if (self->client.has_failed)
+        (void)api->rd_kafka_purge(handle, RD_KAFKA_PURGE_F_QUEUE | RD_KAFKA_PURGE_F_INFLIGHT);
+    api->rd_kafka_poll(handle, wait_ms);
+}
+
+static void *poll_until_closed(void *argument)
+{
+    producer *self = argument;
+    while (!self->is_closing) {
+        const bool has_suspects =
+            self->lone_handle && self->client.api->rd_kafka_outq_len(self->lone_handle) > 0;
+        poll_handle(self, self->client.handle, has_suspects ? 0 : LR_KAFKA_POLL_MS);
+        if (self->lone_handle)
+            poll_handle(self, self->lone_handle, has_suspects ? LR_KAFKA_POLL_MS : 0);
+    }
+    return NULL;
+}
+
+/* ---- The sink ---- */
+
+static void write_parcel(lr_sink *sink, lr_parcel *parcel)
+{
+    producer *self = (producer *)sink;
+    consignment *sent = calloc(1, sizeof *sent + parcel->row_count * sizeof *sent->tickets);
+    if (!sent) {
+        parcel->done(parcel, LR_NOMEM, NULL);
+        return;
+    }
+    sent->parcel = parcel;
+    sent->awaited = parcel->row_count + 1;
+    sink->requests++;
+    pthread_mutex_lock(&self->lock);
+    LIST_INSERT_HEAD(&self->consignments, sent, link);
+    pthread_mutex_unlock(&self->lock);
+
+    size_t unsent = 0;
+    for (size_t row = 0; row < parcel->row_count; row++) {
+        sent->tickets[row].owner = sent;
+        unsent += !send_row(self, self->client.handle, &sent->tickets[row]);
+    }
+    cease_awaiting(self, sent, unsent + 1);
+}
+
+static void free_producer(producer *self)
+{
+    lr_kafka_destroy_handle(&self->client, self->lone_handle);
+    lr_kafka_release(&self->client);
+    pthread_mutex_destroy(&self->lock);
+    free(self);
+}
+
+static lr_status close_sink(lr_sink *sink, bool keep, lr_fault *fault)
+{
+    (void)keep;
+    (void)fault;
+    producer *self = (producer *)sink;
+    self->is_closing = true;
+    pthread_join(self->poller, NULL);
+    /* Nobody polls any more, so no report will look at these. */
+    lr_fault reason;
+    lr_fault_set(&reason, LR_FAULT_FAILED, "gave up on writing to %s", self->client.settings.name);
+    for (consignment *next = LIST_FIRST(&self->consignments); next;) {
+        consignment *abandoned = next;
+        next = LIST_NEXT(abandoned, link);
+        finish(self, abandoned, LR_IO, &reason);
+    }
+    free_producer(self);
+    return LR_OK;
+}
+
+static lr_status choose_packing(producer *self, const lr_sink_options *options, lr_fault *fault)
+{
+    /* A dot in a topic's name does not start an extension. */
+    LR_TRY(lr_packing_for("", options, &self->sink.packing, fault));
+    if (!self->sink.packing.writer)
+        return LR_OK;
+    lr_writer_free(self->sink.packing.writer);
+    return lr_fail(fault, LR_USAGE, "each row is a message of %s, so use --to jsonl or --to typed",
+                   self->client.settings.name);
+}
+
+static lr_status set_up(producer *self, const char *address, const lr_sink_options *options,
+                        lr_fault *fault)
+{
+    /* With several requests out, librdkafka reports a failed one as delivered once a later one
+     * succeeds, which loses rows unless the broker checks every sequence number. The partitioner is
+     * Java's, so that a copied key goes where other producers put it. */
+    static const lr_kafka_setting defaults[] = { { "max.in.flight", "1" },
+                                                 { "message.timeout.ms", "0" },
+                                                 { "partitioner", "murmur2_random" },
+                                                 { NULL } };
+    /* The runner bounds what is out, so librdkafka's queue need never be full. */
+    static const lr_kafka_setting fixed[] = { { "enable.idempotence", "true" },
+                                              { "delivery.report.only.error", "false" },
+                                              { "queue.buffering.max.messages", "10000000" },
+                                              { "queue.buffering.max.kbytes", "2147483647" },
+                                              { NULL } };
+    lr_kafka_client *client = &self->client;
+    LR_TRY(lr_kafka_configure(client, address, defaults, fixed, fault));
+    LR_TRY(choose_packing(self, options, fault));
+    client->api->rd_kafka_conf_set_dr_msg_cb(client->conf, on_report);
+    LR_TRY(lr_kafka_connect(client, RD_KAFKA_PRODUCER, fault));
+    return pthread_create(&self->poller, NULL, poll_until_closed, self) == 0 ? LR_OK : LR_NOMEM;
+}
+
+lr_status lr_kafka_open_sink(const char *address, const lr_sink_options *options, lr_sink **out,
+                             lr_fault *fault)
+{
+    static const lr_sink_ops ops = { .write = write_parcel, .close = close_sink };
+    producer *self = calloc(1, sizeof *self);
+    if (!self)
+        return LR_NOMEM;
+    self->sink = (lr_sink){ .ops = &ops, .is_deferred = true };
+    self->client = (lr_kafka_client){ self, options->surroundings, &self->sink.retries };
+    self->keeps_attributes = options->is_raw;
+    pthread_mutex_init(&self->lock, NULL);
+    const lr_status status = set_up(self, address, options, fault);
+    if (status == LR_OK)
+        *out = &self->sink;
+    else
+        free_producer(self);
+    return status;
+}

@@ -1,0 +1,141 @@
+"""Kafka as a source and a sink, on librdkafka's mock cluster."""
+
+import json
+import socket
+
+import kafka_cluster as codes
+import pytest
+from kafka_cluster import ids, numbered
+from queues import eventually, running, stop
+
+SECRET = "hunter2"
+
+
+@pytest.fixture
+def kafka(lariat):
+    with codes.mock_cluster(lariat) as cluster:
+        yield cluster
+
+
+def test_a_copy_keeps_keys_and_headers_and_commits(lariat, kafka):
+    kafka.do("produce", "in", 2, "customer-7", "colour", "grün", "hello")
+    kafka.do("produce", "out", 0, "k", "h", "v", "first")
+    lariat.write("r.recipe", "set-type :message string\n")
+    output = lariat.write("rows.jsonl", "")
+    cooperative = kafka.source(
+        "out", "&group=other&partition.assignment.strategy=cooperative-sticky"
+    )
+    with running(
+        lariat, "run", "r.recipe", cooperative, "--from", "message", "-o", output
+    ) as reader:
+        # Joining takes far longer than this, and is not idleness.
+        lariat("copy", kafka.source("in"), kafka.sink("out"), "--until-idle", 0.1)
+        assert kafka.committed("in") == 1
+        eventually(lambda: output.read_text().count("\n") == 2)
+        stop(reader)
+    rows = {row["message"]: row for row in lariat.objects(output.read_bytes())}
+    assert rows["hello"]["attributes"] == {"kafka.key": "customer-7", "colour": "grün"}
+    assert rows["first"]["id"] == "0:0"
+
+
+def test_a_failed_request_is_not_hidden_by_the_next(lariat, kafka):
+    for error in (codes.NOT_ENOUGH_REPLICAS, codes.NOT_LEADER, codes.TIMED_OUT):
+        kafka.do("fail", codes.PRODUCE, error)
+    many_requests = kafka.sink("a.csv", "&batch.num.messages=5&linger.ms=0&retry.backoff.ms=10")
+    lariat("copy", "-", many_requests, stdin=numbered(500))
+    assert ids(kafka.rows("a.csv")) == list(range(500))
+
+
+def test_an_oversized_row_is_refused_alone(lariat, kafka):
+    lines = numbered(2) + json.dumps({"id": 2, "pad": "x" * 3000}) + "\n"
+    small = kafka.sink("out", "&message.max.bytes=2000")
+    lariat("copy", "-", small, "--errors", kafka.sink("errors"), stdin=lines)
+    [error] = kafka.rows("errors")
+    assert (error["record"], error["code"], json.loads(error["input"])["id"]) == (3, 4, 2)
+    assert "message.max.bytes" in error["message"]
+    assert ids(kafka.rows("out")) == [0, 1]
+
+
+def test_the_neighbours_of_a_row_that_the_broker_refuses_are_sent_again(lariat, kafka):
+    for _ in ("the request with all three", "the first row alone"):
+        kafka.do("fail", codes.PRODUCE, codes.TOO_LARGE)
+    together = kafka.sink("out", "&linger.ms=100&sticky.partitioning.linger.ms=100000")
+    done = lariat("copy", "-", together, stdin=numbered(3), status=3)
+    [error] = lariat.objects(done.stderr)
+    assert ids([*kafka.rows("out"), json.loads(error["input"])]) == [0, 1, 2]
+
+
+def test_permanent_faults_say_what_to_fix(lariat, kafka):
+    kafka.do("deny", "closed", codes.TOPIC_DENIED)
+    assert "grant this user" in lariat("copy", "-", kafka.sink("closed"), status=4).err
+    kafka.do("deny", "absent", codes.UNKNOWN_TOPIC)
+    assert "create the topic" in lariat("copy", kafka.source("absent"), "-", status=4).err
+    kafka.do("fail", codes.JOIN_GROUP, codes.GROUP_DENIED)
+    assert "Read on the group" in lariat("copy", kafka.source("in"), "-", status=4).err
+    kafka.do("fail", codes.PRODUCE, codes.TOPIC_DENIED)
+    assert "or Write" in lariat("copy", "-", kafka.sink("out"), stdin="a\n", status=4).err
+
+
+def test_a_broker_that_is_not_there(lariat):
+    with socket.socket() as unlistening:
+        unlistening.bind(("127.0.0.1", 0))
+        address = f"kafka://127.0.0.1:{unlistening.getsockname()[1]}/t?group=g"
+        brief = address + "&socket.connection.setup.timeout.ms=1000"
+        assert "no broker answered" in lariat("copy", brief, "-", status=4).err
+        with running(lariat, "copy", address, "-") as process:
+            assert b"still trying" in process.stderr.readline()
+            stop(process)
+
+
+def test_settings_come_from_a_file_then_the_environment_then_the_address(lariat, kafka):
+    lariat.write("k.properties", "\ufeff# for the test\r\n\r\nmessage.max.bytes = 1000\r\n")
+    from_file = {"LARIAT_KAFKA_CONFIG": "k.properties"}
+    raised = from_file | {"LARIAT_KAFKA_MESSAGE_MAX_BYTES": "9000"}
+    row = "x" * 2000
+    lariat("copy", "-", kafka.sink("t"), stdin=row, env=from_file, status=3)
+    lariat("copy", "-", kafka.sink("t"), stdin=row, env=raised)
+    lariat(
+        "copy", "-", kafka.sink("t", "&message.max.bytes=%31000"), stdin=row, env=raised, status=3
+    )
+
+
+@pytest.mark.parametrize(
+    ("address", "status", "complaint"),
+    [
+        ("kafka://BROKERS", 2, "has the form"),
+        ("kafka://me:SECRET@BROKERS/t?group=g", 2, "sasl.username"),
+        ("kafka://BROKERS/t&sasl.password=SECRET", 2, "has the form"),
+        ("kafka://BROKERS/t?sasl.password=SECRET", 2, "needs a consumer group"),
+        ("kafka://BROKERS/t?sasl.pasword=SECRET", 2, "`sasl.pasword` is not a setting"),
+        ("kafka://BROKERS/t?sasl.password=a&SECRET=b", 2, "setting 2 of the address"),
+        ("kafka://BROKERS/t?security.protocol=ssl;sasl.password=SECRET", 2, "refuses this value"),
+        ("kafka://BROKERS/t?security.protocol=tls", 2, 'Invalid value "tls"'),
+        ("kafka://BROKERS/t?config=stray", 2, "line 2 of stray"),
+        ("kafka://BROKERS/t?config=absent", 4, "cannot read absent"),
+        ("kafka://BROKERS/t?group=g&security.protocol=ssl&ssl.key.pem=SECRET", 2, "ssl.key.pem"),
+        (
+            "kafka://BROKERS/t?group=g&security.protocol=sasl_plaintext&sasl.mechanism=PLAIN"
+            "&sasl.username=me&sasl.password=SECRET&debug=all",
+            4,
+            "check security.protocol",
+        ),
+    ],
+)
+def test_bad_settings_are_explained_without_secrets(lariat, kafka, address, status, complaint):
+    lariat.write("stray", f"sasl.password=\n{SECRET}\n")
+    address = address.replace("BROKERS", kafka.brokers).replace("SECRET", SECRET)
+    messages = lariat("copy", address, "-", status=status).err
+    assert complaint in messages and SECRET not in messages
+
+
+def test_other_messages_leave_the_query_out(lariat, kafka):
+    address = kafka.sink("t", f"&sasl.password={SECRET}")
+    lariat.write("r.recipe", "drop :a\n")
+    for status, *arguments in [
+        (2, "copy", address, address, "-"),
+        (2, "copy", address, "-", "--rate", 1),
+        (2, "copy", "-", address, "--to", "csv"),
+        (3, "run", "r.recipe", "--errors", address, "--on-error", "stop"),
+    ]:
+        messages = lariat(*arguments, stdin="{\n", status=status).err
+        assert "/t" in messages and SECRET not in messages
