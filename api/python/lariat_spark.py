@@ -25,7 +25,8 @@ _OUTCOME = (
     .add("message", types.StringType())
     .add("input", types.BinaryType())
 )
-_UNREADABLE = 2
+_UNREADABLE, _OUTPUT_REFUSED = 2, 4
+_UNPARSED = "_lariat_unparsed"
 _OUTCOMES_A_BATCH = 10_000
 
 _AVRO_TYPES: dict[types.DataType, object] = {
@@ -47,13 +48,10 @@ class Result:
     """`rows` and `rejections` are views of `outcomes`: persist that to run the program once."""
 
     outcomes: DataFrame
-    schema: types.StructType
 
     @property
     def rows(self) -> DataFrame:
-        row = functions.col("row")
-        parsed = functions.from_json(row, self.schema, {"mode": "FAILFAST"})
-        return self.outcomes.where(row.isNotNull()).select(parsed.alias("row")).select("row.*")
+        return self.outcomes.where(functions.col("row").isNotNull()).select("row.*")
 
     @property
     def rejections(self) -> DataFrame:
@@ -82,7 +80,7 @@ def apply(
         raise lariat.Error(f"records must be strings or binary, not {values.dtypes[0][1]}")
     records = values.toDF("record").select(functions.col("record").cast("binary"))
     _ship_modules(frame)
-    return Result(records.mapInArrow(job.run_records, _OUTCOME), job.schema)
+    return _parse_rows(records.mapInArrow(job.run_records, _OUTCOME), job.schema)
 
 
 def apply_to_files(
@@ -98,7 +96,28 @@ def apply_to_files(
     job.start().run_file(b"")
     files = frame.select("path", functions.col("content").cast("binary"))
     _ship_modules(frame)
-    return Result(files.mapInArrow(job.run_files, _OUTCOME), job.schema)
+    return _parse_rows(files.mapInArrow(job.run_files, _OUTCOME), job.schema)
+
+
+def _parse_rows(outcomes: DataFrame, schema: types.StructType) -> Result:
+    """A row that is beyond Spark, such as one of the year 999999, becomes a rejection."""
+    widened = types.StructType([*schema.fields]).add(_UNPARSED, types.StringType())
+    parsed = functions.from_json("row", widened, {"columnNameOfCorruptRecord": _UNPARSED})
+    row = functions.col("row")
+    is_parsed = row[_UNPARSED].isNull()
+    refusal = {
+        "code": functions.lit(_OUTPUT_REFUSED),
+        "message": functions.lit("Spark cannot hold a value of this row"),
+        "input": row[_UNPARSED].cast("binary"),
+    }
+    columns = {
+        name: functions.when(is_parsed, functions.col(name)).otherwise(value)
+        for name, value in refusal.items()
+    }
+    columns["row"] = functions.when(is_parsed, row.dropFields(_UNPARSED))
+    # Spark would copy a plain expression into each filter that uses it, and parse again there.
+    parsed_once = functions.explode(functions.array(parsed))
+    return Result(outcomes.withColumn("row", parsed_once).withColumns(columns))
 
 
 def _ship_modules(frame: DataFrame) -> None:

@@ -4,8 +4,7 @@ static const char *const exit_meanings[] = {
     [LR_EXIT_DONE] = "Done.",
     [LR_EXIT_BAD_PROGRAM] = "The recipe or program is bad, lint found an error, or a test failed.",
     [LR_EXIT_USAGE] = "The command line is bad.",
-    [LR_EXIT_REJECTED] = "Records were rejected and no --errors took them, or --on-error stop "
-                         "stopped the run.",
+    [LR_EXIT_REJECTED] = "Records were rejected, with no --errors or with --on-error stop.",
     [LR_EXIT_IO] = "Input or output failed.",
 };
 

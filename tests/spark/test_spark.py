@@ -26,6 +26,7 @@ def spark(tmp_path_factory):
         "spark.driver.host": "127.0.0.1",
         "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1",
         "spark.ui.enabled": "false",
+        "spark.ui.showConsoleProgress": "false",
         "spark.sql.execution.arrow.maxRecordsPerBatch": "700",
         "spark.sql.session.timeZone": "America/Lima",
         "spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("warehouse")),
@@ -114,15 +115,16 @@ def test_what_the_schema_cannot_hold_is_rejected_rather_than_changed(spark):
         b'{"other":1}',
         b'{"n":',
         b"\xff",
+        b'{"n":null,"d":null,"day":"+999999999-01-01"}',
     ]
     frame = column_of(spark, [*bad, None, b'{"n":1,"d":1.5,"secret":0}'], "binary")
     options = [("define", "private=secret")]
     result = lariat_spark.apply(
-        frame, b"drop :${private}", "n int, d decimal(4, 2)", program_options=options
+        frame, b"drop :${private}", "n int, d decimal(4, 2), day date", program_options=options
     )
     rows, rejections = collect(result)
-    assert list(map(tuple, rows)) == [(1, Decimal("1.50"))]
-    assert [each.input for each in rejections] == bad
+    assert list(map(tuple, rows)) == [(1, Decimal("1.50"), None)]
+    assert sorted(each.input for each in rejections) == sorted(bad)
 
 
 @pytest.mark.parametrize(
@@ -163,7 +165,7 @@ def test_a_stream_gives_rows_and_rejections_as_files_arrive(spark, orders, tmp_p
     totals, inputs = [], []
 
     def store(outcomes, _number):
-        rows, rejections = collect(lariat_spark.Result(outcomes, result.schema))
+        rows, rejections = collect(lariat_spark.Result(outcomes))
         totals.extend(row.total for row in rows)
         inputs.extend(each.input for each in rejections)
 
