@@ -29,6 +29,10 @@ unit_tests_LDADD = $(LDADD) $(CHECK_LIBS)
 TESTS = unit-tests tests/conformance/run tests/e2e/run
 AM_TESTS_ENVIRONMENT = export LARIAT='$(abs_builddir)/lariat' PYTHON='$(PYTHON)';
 
+# Where the tests install the fake services if the source is read-only.
+clean-local:
+	rm -rf fakes
+
 # Automake makes BUILT_SOURCES first only for `all`, `check` and `install`.
 $(libinternal_a_OBJECTS) $(lariat_OBJECTS) $(unit_tests_OBJECTS): | $(BUILT_SOURCES)
 

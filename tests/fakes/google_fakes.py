@@ -3,6 +3,9 @@
 import base64
 import fcntl
 import json
+import os
+import shutil
+import stat
 import subprocess
 import urllib.request
 from collections.abc import Iterable
@@ -18,12 +21,21 @@ ENDPOINT_VARIABLES = tuple(
 SUBSCRIPTIONS, TOPICS = "projects/p/subscriptions", "projects/p/topics"
 
 
-def install() -> None:
+def install() -> Path:
+    """Gives the folder to run the fakes from: a copy in the build, if the source is read-only."""
+    is_writable = HERE.stat().st_mode & stat.S_IWUSR and os.access(HERE, os.W_OK)
+    folder = HERE if is_writable else Path(os.environ["LARIAT"]).with_name("fakes")
     with (HERE / "package-lock.json").open() as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        if not (HERE / "node_modules/.package-lock.json").exists():
+        if not is_writable:
+            for source in [*HERE.glob("package*.json"), *HERE.glob("google/*")]:
+                copy = folder / source.relative_to(HERE)
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(source, copy)
+        if not (folder / "node_modules/.package-lock.json").exists():
             command = ["npm", "ci", "--ignore-scripts", "--no-audit", "--no-fund", "--silent"]
-            subprocess.run(command, cwd=HERE, check=True)
+            subprocess.run(command, cwd=folder, check=True)
+    return folder
 
 
 class PubSub:
@@ -64,8 +76,7 @@ class Google(PubSub):
     """Tables are in the dataset `d`. Given a key and a certificate, lariat's port uses TLS."""
 
     def __init__(self, *tls_files: Path) -> None:
-        install()
-        command = ["node", str(HERE / "google/main.js"), *map(str, tls_files)]
+        command = ["node", str(install() / "google/main.js"), *map(str, tls_files)]
         self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         assert self.process.stdout
         self.front_port, self.port = map(int, self.process.stdout.readline().split())
