@@ -1,6 +1,7 @@
 #include "cli/compile/load.h"
 #include "cli/run/script.h"
 #include "cli/run/session.h"
+#include "compiler/lint/table.h"
 #include "runtime/stream/recipe.h"
 
 enum { OUTPUT, SCHEMA, PROFILE };
@@ -10,6 +11,15 @@ static const lr_option own_options[] = {
     [PROFILE] = { "--profile", 0, NULL, "Print the time that each line of the recipe took" },
     { NULL },
 };
+
+/* Rows that are fitted to a schema have been checked against the table by its sink. */
+static lr_status check_table(const void *program, const lr_plan *plan, lr_fault *fault)
+{
+    const lr_schema *table = plan->sinks[0]->packing.schema;
+    if (!table || lr_transform_schema(plan->transform, 0))
+        return LR_OK;
+    return lr_check_table(program, table, fault);
+}
 
 /* Leaves `*out` empty if none is named. */
 static lr_exit load_schema(const lr_command_line *line, lr_loader *loader, lr_source *out)
@@ -38,6 +48,8 @@ static lr_exit load_transform(const lr_command_line *line, lr_session *session, 
     lr_fault fault;
     const lr_status status = lr_recipe_transform_new(*program, schema.text, session->wants_profile,
                                                      &session->plan.transform, &fault);
+    session->check = check_table;
+    session->check_user = *program;
     return status == LR_OK ? LR_EXIT_DONE : lr_report_failure(status, &fault);
 }
 

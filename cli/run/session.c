@@ -177,7 +177,12 @@ static lr_status open_route(lr_session *session, lr_sink **sinks, lr_fault *faul
         handle_signals(on_signal);
     route->also_written = session->stats_path;
     route->surroundings = (lr_surroundings){ .notice = print_notice, .is_stopping = &is_stopping };
-    return lr_route_open(route, sinks, &session->plan, fault);
+    LR_TRY(lr_route_open(route, sinks, &session->plan, fault));
+    const lr_status status =
+        session->check ? session->check(session->check_user, &session->plan, fault) : LR_OK;
+    if (status != LR_OK)
+        lr_plan_discard(&session->plan);
+    return status;
 }
 
 lr_exit lr_session_run(lr_session *session, lr_sink **sinks)

@@ -18,6 +18,10 @@ typedef struct lr_session {
     const char *stats_path;
     bool wants_summary;
     bool wants_profile;
+
+    /* Optional: may refuse the run once its ends are open, before anything is read. */
+    lr_status (*check)(const void *user, const lr_plan *plan, lr_fault *fault);
+    const void *check_user;
 } lr_session;
 
 /* Fills in what those options say. The caller adds the inputs, outputs, transform and limits. */

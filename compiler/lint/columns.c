@@ -2,7 +2,12 @@
 #include "compiler/lint/flow.h"
 #include "compiler/suggest.h"
 
-enum { EFFORT_OF_A_LINK = 16, EFFORT_OF_A_PATTERN = 4, EFFORT_OF_A_SUGGESTION = 64 };
+enum {
+    EFFORT_OF_A_LINK = 16,
+    EFFORT_OF_A_VERSION = 128,
+    EFFORT_OF_A_PATTERN = 4,
+    EFFORT_OF_A_DEPARTURE = 128
+};
 
 void *lr_flow_alloc(lr_flow *flow, size_t size)
 {
@@ -22,6 +27,7 @@ const lr_name *lr_flow_name(lr_flow *flow, lr_text text)
 lr_version *lr_flow_version(lr_flow *flow, lr_text name, lr_types types, lr_span span)
 {
     lr_version *version = lr_flow_alloc(flow, sizeof *version);
+    flow->effort += EFFORT_OF_A_VERSION;
     if (!version)
         version = &flow->spare_version;
     *version = (lr_version){ .name = lr_flow_name(flow, name)->text,
@@ -50,6 +56,13 @@ lr_known_column *lr_flow_search(lr_flow *flow, lr_known_column *list, lr_text na
 {
     const lr_name *wanted = lr_flow_name(flow, name);
     for (; list && !is_same_name(list->name, wanted); list = list->next)
+        flow->effort++;
+    return list;
+}
+
+lr_known_column *lr_flow_search_exactly(lr_flow *flow, lr_known_column *list, lr_text name)
+{
+    for (; list && !lr_text_equal(list->name->text, name); list = list->next)
         flow->effort++;
     return list;
 }
@@ -91,7 +104,8 @@ static const lr_departure *departure_of(lr_flow *flow, lr_text name)
 
 static lr_known_column *assume(lr_flow *flow, lr_text name, const lr_version *like)
 {
-    lr_version *value = lr_flow_version(flow, name, like->types, like->span);
+    lr_version *value =
+        lr_flow_version(flow, name, flow->setting->never_guesses ? 0 : like->types, like->span);
     value->maker = like->maker;
     value->sources = like->sources;
     lr_known_column *column = lr_flow_append(flow, &flow->columns, value);
@@ -118,8 +132,9 @@ lr_known_column *lr_flow_find(lr_flow *flow, lr_text name)
 lr_text lr_flow_similar(lr_flow *flow, lr_text name)
 {
     lr_suggestion similar = { .written = name };
-    for (const lr_known_column *column = flow->columns; column; column = column->next) {
-        flow->effort += EFFORT_OF_A_SUGGESTION;
+    for (const lr_known_column *column = flow->columns; column && !lr_flow_is_spent(flow);
+         column = column->next) {
+        flow->effort += name.length * column->name->text.length;
         lr_suggestion_offer(&similar, column->name->text);
     }
     return similar.best;
@@ -228,6 +243,7 @@ void lr_flow_discard(lr_flow *flow, const lr_version *value, lr_span span, const
 void lr_flow_depart(lr_flow *flow, const lr_name *name, const lr_name *new_name, lr_span span)
 {
     lr_departure *departure = lr_flow_alloc(flow, sizeof *departure);
+    flow->effort += EFFORT_OF_A_DEPARTURE;
     if (!departure)
         return;
     *departure = (lr_departure){ name, new_name, span, ++flow->moment, flow->departures };

@@ -15,7 +15,8 @@ static void check_new_name(lr_flow *flow)
 {
     const lr_known_column *taken = column_at(flow, 1);
     const bool is_forced = flow->bound->args[2].integer != 0;
-    if (!taken || taken == column_at(flow, 0) || is_forced)
+    const lr_known_column *source = column_at(flow, 0);
+    if (!taken || !source || taken == source || source->is_reported || is_forced)
         return;
     if (taken->value->work)
         taken->value->work->is_used = true;
@@ -44,7 +45,8 @@ static void check_keep(lr_flow *flow)
          term = term->next) {
         const lr_text written = lr_recipe_text(flow->recipe, term->value);
         lr_known_column *column = lr_flow_search(flow, flow->columns, written);
-        if (!column || lists_exactly(flow, &flow->bound->args[0], column->name->text))
+        if (!column || lr_flow_search_exactly(flow, flow->columns, written) ||
+            lists_exactly(flow, &flow->bound->args[0], column->name->text))
             continue;
         if (!column->is_assumed)
             lr_recipe_suggest(flow->recipe,
@@ -53,6 +55,7 @@ static void check_keep(lr_flow *flow)
                                              LR_SHOW(column->name->text)),
                               term->value, column->name->text);
         column->name = lr_flow_name(flow, written);
+        column->value->is_never_null = false;
     }
 }
 

@@ -83,16 +83,31 @@ static void append(lr_flow *flow, lr_version *value)
     lr_flow_append(flow, &flow->columns, value);
 }
 
+/* Whether every row that gets past the line has its result under the name, if it has the name. */
+static bool always_writes(const lr_directive *directive, const lr_param *written)
+{
+    for (const lr_param *param = directive->params; param < directive->params + LR_MOST_PARAMS;
+         param++)
+        if (param != written && (param->effects & LR_READS) && !(param->effects & LR_REQUIRES))
+            return false;
+    return !(written->effects & LR_APPENDS);
+}
+
 static void write_column(lr_flow *flow, size_t param, lr_text name, lr_span span)
 {
-    const uint32_t effects = flow->bound->directive->params[param].effects;
+    const lr_param *declared = &flow->bound->directive->params[param];
+    const bool is_sure = always_writes(flow->bound->directive, declared);
     lr_known_column *column = lr_flow_search(flow, flow->columns, name);
     const lr_types types = lr_written_types(flow, param, column ? column->value->types : 0);
-    if (!column || (effects & LR_APPENDS)) {
-        append(flow, result(flow, name, types, span));
+    lr_version *value =
+        result(flow, name, is_sure || !flow->setting->never_guesses ? types : 0, span);
+    value->is_never_null = is_sure && (declared->effects & LR_MAY_ADD) &&
+                           (flow->computes_a_value || lr_is_never(declared->gives, LR_A(NULL)));
+    if (!column || (declared->effects & LR_APPENDS)) {
+        append(flow, value);
         return;
     }
-    lr_version *value = result(flow, column->name->text, types, span);
+    value->name = column->name->text;
     if (flow->bound->args[param].count > 1)
         value->sources = lr_flow_link(flow, column->value, NULL);
     lr_flow_discard(flow, column->value, span, "overwritten here");
@@ -127,8 +142,9 @@ static void derive(lr_flow *flow, const lr_derived *derived)
     const lr_bound *bound = flow->bound;
     const uint32_t count = bound->args[0].kind == LR_ARG_COLUMNS ? bound->args[0].count : 1;
     for (uint32_t item = 0; item < count; item++) {
-        lr_version *value = result(flow, derived_name(flow, derived->name, item), derived->gives,
-                                   bound->statement->name);
+        lr_version *value =
+            result(flow, derived_name(flow, derived->name, item),
+                   flow->setting->never_guesses ? 0 : derived->gives, bound->statement->name);
         if (data_decides_names(bound->directive))
             lr_flow_open(flow, value);
         else

@@ -14,17 +14,11 @@ static lr_span place_of(const walker *w, const lr_node *node)
     return (lr_span){ w->offset + node->span.start, w->offset + node->span.end };
 }
 
-static lr_known_column *exactly(lr_flow *flow, lr_known_column *list, lr_text name)
-{
-    for (; list && !lr_text_equal(list->name->text, name); list = list->next)
-        flow->effort++;
-    return list;
-}
-
 static void declare(walker *w, const lr_node *node)
 {
     const bool is_name = node->kind == LR_NODE_NAME || node->kind == LR_NODE_VAR;
-    if (is_name && !lr_flow_is_spent(w->flow) && !exactly(w->flow, w->locals, node->name))
+    if (is_name && !lr_flow_is_spent(w->flow) &&
+        !lr_flow_search_exactly(w->flow, w->locals, node->name))
         lr_flow_append(w->flow, &w->locals,
                        lr_flow_version(w->flow, node->name, 0, place_of(w, node)));
 }
@@ -64,14 +58,14 @@ static bool is_carried_over(walker *w, const lr_node *node)
 static lr_types read_name(walker *w, const lr_node *node)
 {
     lr_flow *flow = w->flow;
-    if (lr_flow_is_spent(flow) || exactly(flow, w->locals, node->name) ||
+    if (lr_flow_is_spent(flow) || lr_flow_search_exactly(flow, w->locals, node->name) ||
         lr_text_is(node->name, "ctx"))
         return 0;
     if (lr_text_is(node->name, "this")) {
         lr_flow_read_all(flow);
         return 0;
     }
-    const lr_known_column *known = exactly(flow, flow->variables, node->name);
+    const lr_known_column *known = lr_flow_search_exactly(flow, flow->variables, node->name);
     if (!known && (is_keyword_in_other_case(w, node) || is_carried_over(w, node)))
         return 0;
     if (!known)
@@ -149,7 +143,9 @@ static lr_types type_of(walker *w, const lr_typed_node *typed)
     case LR_NODE_CONDITIONAL:
         return either(node, typed->types, 1);
     case LR_NODE_CALL:
-        return exactly(w->flow, w->locals, node->name) ? 0 : lr_check_call(w->flow, typed);
+        return lr_flow_search_exactly(w->flow, w->locals, node->name)
+                   ? 0
+                   : lr_check_call(w->flow, typed);
     case LR_NODE_METHOD:
         return lr_check_call(w->flow, typed);
     default:
@@ -212,6 +208,8 @@ lr_types lr_flow_expression(lr_flow *flow, size_t param)
         return 0;
     walker w = { .flow = flow, .offset = body.start };
     const lr_node *only = tree->count == 1 ? tree->children[0] : tree;
+    flow->computes_a_value = (only->kind == LR_NODE_LITERAL && only->value.type != LR_NULL) ||
+                             (only->kind == LR_NODE_BINARY && only->op <= LR_OPERATOR_AT_LEAST);
     if (only->kind == LR_NODE_ASSIGN && only->op == LR_OPERATOR_NONE &&
         only->children[0]->kind == LR_NODE_NAME) {
         const lr_span sign = { body.start + only->token.start, body.start + only->token.end };

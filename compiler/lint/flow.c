@@ -64,6 +64,7 @@ static void follow_line(lr_flow *flow)
 {
     const lr_directive *directive = flow->bound->directive;
     memset(flow->read_types, 0, sizeof flow->read_types);
+    flow->computes_a_value = false;
     flow->cx->steps_left = flow->cx->limits.steps;
     lr_flow_read_arguments(flow);
     lr_check_directive(flow);

@@ -28,6 +28,7 @@ typedef struct lr_version {
     const lr_link *sources;
     lr_work *work; /* may be NULL */
     bool is_read;
+    bool is_never_null; /* or missing */
 
     /* For whoever walks the graph. */
     uint32_t number;
@@ -80,6 +81,7 @@ typedef struct lr_flow {
     const lr_link *reads;
     lr_types read_types[LR_MOST_PARAMS]; /* of each argument that is a column or an expression */
     lr_work *work;
+    bool computes_a_value; /* its expression never gives null */
 
     lr_version spare_version;
     lr_known_column spare_column;
@@ -108,7 +110,7 @@ const char *lr_flow_type_names(lr_flow *flow, lr_types types);
 /* A recipe so large that following it takes this long is from then on checked a line at a time. */
 static inline bool lr_flow_is_spent(const lr_flow *flow)
 {
-    enum { MOST_EFFORT = 200000000 };
+    enum { MOST_EFFORT = 100000000 };
     return flow->effort > MOST_EFFORT;
 }
 
@@ -138,8 +140,9 @@ const lr_name *lr_flow_name(lr_flow *flow, lr_text text);
 lr_version *lr_flow_version(lr_flow *flow, lr_text name, lr_types types, lr_span span);
 const lr_link *lr_flow_link(lr_flow *flow, lr_version *version, const lr_link *next);
 
-/* The first of the list with that name in any case, or NULL. */
+/* The first of the list with that name, in any case or exactly; or NULL. */
 lr_known_column *lr_flow_search(lr_flow *flow, lr_known_column *list, lr_text name);
+lr_known_column *lr_flow_search_exactly(lr_flow *flow, lr_known_column *list, lr_text name);
 lr_known_column *lr_flow_append(lr_flow *flow, lr_known_column **list, lr_version *value);
 
 /* The column, which is assumed to exist if it may; or NULL. */

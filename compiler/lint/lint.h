@@ -19,6 +19,7 @@ typedef struct lr_lint_setting {
     const struct lr_sample *sample; /* counts only if there is no input schema */
     const lr_schema *output;
     bool output_selects; /* the schema is meant to leave out columns of the input */
+    bool never_guesses;  /* a type that is only likely counts as unknown */
 } lr_lint_setting;
 
 /* Adds every finding that no comment ignores, in the order of the source. Macros may be unfilled.

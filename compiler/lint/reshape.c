@@ -22,6 +22,11 @@ static void rename_known(lr_flow *flow, lr_known_column *column, const lr_name *
     lr_version *value = lr_flow_version(flow, name->text, column->value->types, span);
     value->sources = lr_flow_link(flow, column->value, NULL);
     value->work = column->value->work;
+    value->is_never_null = column->value->is_never_null;
+
+    /* Where the column is missing, the input may have another of the new name. */
+    if (flow->setting->never_guesses && !value->is_never_null)
+        value->types = 0;
     column->name = name;
     column->value = value;
     column->is_reported = false;
@@ -89,7 +94,7 @@ static lr_types common_types(const lr_flow *flow)
 static void name_unknown_positions(lr_flow *flow)
 {
     lr_flow_read_all(flow);
-    const lr_types types = common_types(flow);
+    const lr_types types = flow->setting->never_guesses ? 0 : common_types(flow);
     for (const lr_known_column *column = flow->columns; column; column = column->next)
         lr_flow_open(flow, column->value);
     flow->columns = NULL;

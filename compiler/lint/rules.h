@@ -69,6 +69,9 @@ lr_types lr_check_call(lr_flow *flow, const lr_typed_node *call);
 
 void lr_check_output(lr_flow *flow);
 
+/* The field that a column of that name fills, or NULL. */
+const lr_field *lr_field_for_column(const lr_schema *record, lr_text name);
+
 /* ---- macro_rules.c ---- */
 
 /* Finds what is wrong with the statements that hold unfilled macros, whatever those will be. */

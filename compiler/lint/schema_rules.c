@@ -67,17 +67,26 @@ static bool is_meant_for_output(const lr_flow *flow, const lr_known_column *colu
     return !flow->setting->output_selects || value->work;
 }
 
+const lr_field *lr_field_for_column(const lr_schema *record, lr_text name)
+{
+    for (uint32_t i = 0; i < record->count; i++)
+        if (lr_text_equal_ignoring_case(record->fields[i].column, name))
+            return &record->fields[i];
+    return NULL;
+}
+
 static void check_column(lr_flow *flow, const lr_known_column *column)
 {
     const lr_schema *output = flow->setting->output;
     const lr_text name = column->name->text;
     flow->effort += output->count;
-    for (uint32_t i = 0; i < output->count; i++)
-        if (lr_text_equal_ignoring_case(output->fields[i].column, name))
-            return;
+    if (lr_field_for_column(output, name))
+        return;
     lr_suggestion similar = { .written = name };
-    for (uint32_t i = 0; i < output->count; i++)
+    for (uint32_t i = 0; i < output->count; i++) {
+        flow->effort += name.length * output->fields[i].column.length;
         lr_suggestion_offer(&similar, output->fields[i].column);
+    }
     lr_diagnostic *finding = lr_flow_report(
         flow, NOT_IN_SCHEMA, place_of(flow, column->value),
         "the output schema has no field `%.*s`, so the column is dropped", LR_SHOW(name));

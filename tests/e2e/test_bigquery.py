@@ -215,3 +215,37 @@ def test_replacing_rows_needs_a_flag(lariat, google):
 )
 def test_a_bad_address_is_bad_usage(lariat, address):
     assert "bigquery://" in write(lariat, f"bigquery://{address}", [], status=2).err
+
+
+DATED_TABLE = [{"name": "id", "type": "INT64", "mode": "REQUIRED"}, {"name": "day", "type": "DATE"}]
+
+
+@pytest.mark.parametrize(
+    ("recipe", "reason"),
+    [
+        ("keep :day", "requires the column `id`"),
+        ("set-column :t exp:{id + 1}\nrename :t :next", "column `next`, which the table lacks"),
+        ("set-type :day long", "column `day` long, but in the table it is date"),
+    ],
+)
+def test_a_recipe_that_cannot_fit_the_table_stops_before_reading(lariat, google, recipe, reason):
+    table = google.create_table("t", DATED_TABLE)
+    lariat("compile", lariat.write("r.recipe", recipe), "-o", "r.lbc")
+    for program in ("r.recipe", "r.lbc"):
+        assert reason in lariat("run", program, "-o", table, stdin='{"id":1}\n', status=4).err
+    assert ids(google) == []
+
+
+@pytest.mark.parametrize(
+    ("recipe", "record"),
+    [
+        ("drop :id", {"id": 0, "ID": 1}),
+        ("trim :note\nset-column :spare exp:{note}", {"id": 1}),
+        ("set-type :n long\nrename :n :day", {"id": 1, "day": "2020-01-01"}),
+        ("parse-as-currency :price :day\nmerge :a :b :both '-'", {"id": 1, "day": "2020-01-01"}),
+    ],
+)
+def test_a_recipe_that_may_fit_the_table_runs(lariat, google, recipe, record):
+    table = google.create_table("t", DATED_TABLE)
+    lariat("run", lariat.write("r.recipe", recipe), "-o", table, stdin=json.dumps(record) + "\n")
+    assert ids(google) == [1]
