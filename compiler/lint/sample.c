@@ -200,8 +200,16 @@ static lr_status run_as_far_as(lr_sample *sample, watch *w, lr_context *cx, cons
 lr_status lr_sample_add(lr_sample *sample, lr_context *cx, const lr_row *record)
 {
     lr_status status = observe(sample, &sample->watches[0], cx, record);
-    for (size_t i = 1; i < sample->watch_count && status != LR_NOMEM; i++)
-        status = run_as_far_as(sample, &sample->watches[i], cx, record);
+    for (size_t i = 1; i < sample->watch_count && status != LR_NOMEM; i++) {
+        watch *w = &sample->watches[i];
+        const bool may_be_header =
+            !w->machine && w->program.steps[w->program.step_count - 1].reads_header;
+        status = run_as_far_as(sample, w, cx, record);
+
+        /* Read again as data, a header shows its names even if no other line follows it. */
+        if (status == LR_DROP && may_be_header)
+            status = run_as_far_as(sample, w, cx, record);
+    }
     return status == LR_NOMEM ? LR_NOMEM : LR_OK;
 }
 

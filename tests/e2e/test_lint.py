@@ -128,6 +128,7 @@ def test_recorded_recipes_that_reject_nothing_have_no_error(lariat):
         ("s.jsonl", '{"id":1}\n{"id":2,"email":"a"}\nbroken\n', ""),
         ("s.csv", "\ufeffid,email\r\n1,a\r\n", ""),
         ("s.csv", "id,email\n1,a\n", "parse-as-csv :body ',' true\n"),
+        ("s.csv", "id,email\n", "parse-as-csv :body ',' true\n"),
         ("s.txt", '{"id":1,"email":"a"}\n', "parse-as-json :body\ncolumns-replace s/^body_//\n"),
     ],
 )
