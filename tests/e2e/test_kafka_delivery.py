@@ -30,6 +30,7 @@ PASSING_FAULTS = [
 FIRST_SEED = int(os.environ.get("LARIAT_SEED", "1"))
 SEEDS = range(FIRST_SEED, FIRST_SEED + 3)
 BACKLOG = 10000
+LONG_SESSION = "&session.timeout.ms=300000&max.poll.interval.ms=300000"
 MOST_IDS = 20000  # far inside what the mock retains
 
 
@@ -136,14 +137,26 @@ def stall_and_resume(lariat, kafka):
 
 
 def stop_without_brokers(lariat, kafka):
-    with stalled(
-        lariat, kafka, "&session.timeout.ms=300000&max.poll.interval.ms=300000"
-    ) as process:
+    with stalled(lariat, kafka, LONG_SESSION) as process:
         for broker in (1, 2, 3):
             kafka.do("down", broker)
         process.terminate()
         messages = process.communicate(timeout=180)[1].decode()
     return process.returncode, messages
+
+
+def idle_through_an_outage(lariat, kafka):
+    lariat("copy", "-", kafka.sink("in"), stdin=numbered(1))
+    patient = kafka.source("in", LONG_SESSION)
+    with running(lariat, "copy", patient, "idle.jsonl", "--until-idle", 3) as process:
+        eventually(lambda: kafka.committed("in") == 1)
+        for broker in (1, 2, 3):
+            kafka.do("down", broker)
+        time.sleep(4)
+        status_meanwhile = process.poll()
+        for broker in (1, 2, 3):
+            kafka.do("up", broker)
+        return status_meanwhile, process.wait(180)
 
 
 @pytest.fixture(scope="module")
@@ -156,7 +169,7 @@ def outcomes(tmp_path_factory):
         with codes.mock_cluster(lariat) as kafka:
             return scene(lariat, kafka, *arguments)
 
-    scenes = [stall_and_resume, stop_without_brokers]
+    scenes = [stall_and_resume, stop_without_brokers, idle_through_an_outage]
     with ThreadPoolExecutor(len(SEEDS) + len(scenes)) as pool:
         by_seed = {seed: pool.submit(play, suffer_faults, seed) for seed in SEEDS}
         yield by_seed | {scene: pool.submit(play, scene) for scene in scenes}
@@ -181,3 +194,7 @@ def test_a_stalled_sink_keeps_its_member_and_commits_only_what_is_stored(outcome
 def test_stopping_does_not_wait_for_absent_brokers(outcomes):
     status, messages = outcomes[stop_without_brokers].result()
     assert status == 0 and "will come again" in messages
+
+
+def test_an_outage_is_not_idleness(outcomes):
+    assert outcomes[idle_through_an_outage].result() == (None, 0)

@@ -9,6 +9,7 @@ enum {
     NOTICE_INTERVAL_MS = 30000,
     FIRST_PROBE_MS = 250,
     LONGEST_PROBE_MS = 4000,
+    REACH_MS = 1000,
     TOPIC_CREATION_MS = 2000, /* a broker may deny a topic that it is creating on demand */
     NUMBER_SIZE = 32,
 };
@@ -102,9 +103,10 @@ void lr_kafka_setback(lr_kafka_client *client, rd_kafka_resp_err_t error, const 
         lr_kafka_fail(client, error, reason);
         return;
     }
-    /* This one only sums up those before it. */
-    if (error == RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN)
+    if (error == RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN) {
+        client->is_cut_off = true;
         return;
+    }
     ++*client->retries;
     lr_fault_set(&client->last_setback, LR_FAULT_FAILED, "%s", reason);
     const int64_t now = lr_monotonic_ms();
@@ -265,6 +267,13 @@ lr_status lr_kafka_connect(lr_kafka_client *client, rd_kafka_type_t type, lr_fau
     client->api->rd_kafka_topic_destroy(topic);
     client->is_connected = status == LR_OK;
     return status;
+}
+
+void lr_kafka_reach_out(lr_kafka_client *client)
+{
+    rd_kafka_resp_err_t unused = RD_KAFKA_RESP_ERR_NO_ERROR;
+    if (client->is_cut_off && probe(client, NULL, REACH_MS, &unused))
+        client->is_cut_off = false;
 }
 
 void lr_kafka_destroy_handle(const lr_kafka_client *client, rd_kafka_t *handle)

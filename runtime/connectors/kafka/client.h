@@ -28,6 +28,7 @@ typedef struct lr_kafka_client {
     lr_fault last_setback;
     lr_fault fault;
     atomic_bool has_failed;
+    atomic_bool is_cut_off; /* from every broker, until lr_kafka_reach_out finds one */
 } lr_kafka_client;
 
 /* Fills `conf` with defaults, then the user's settings, then what may not be changed. Both lists
@@ -42,6 +43,9 @@ lr_status lr_kafka_new_handle(lr_kafka_client *client, rd_kafka_type_t type, rd_
 
 /* Makes `handle`, and waits until a broker has told it of the topic. */
 lr_status lr_kafka_connect(lr_kafka_client *client, rd_kafka_type_t type, lr_fault *fault);
+
+/* Waits a moment for a broker, if it is cut off. librdkafka does not say when one is back. */
+void lr_kafka_reach_out(lr_kafka_client *client);
 
 void lr_kafka_destroy_handle(const lr_kafka_client *client, rd_kafka_t *handle);
 void lr_kafka_release(lr_kafka_client *client);

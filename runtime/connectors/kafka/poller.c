@@ -222,6 +222,7 @@ void *lr_kafka_poll_until_closed(void *argument)
         } else {
             /* Waking the reader for each message would make many small batches. */
             pthread_cond_signal(&consumer->has_records);
+            lr_kafka_reach_out(&consumer->client);
         }
         lr_kafka_commit_in_passing(consumer);
     }

@@ -29,7 +29,7 @@ static lr_status join_group(lr_kafka_consumer *consumer, lr_fault *fault)
 
 static void publish_standing(lr_kafka_consumer *consumer)
 {
-    bool is_behind = !consumer->has_joined;
+    bool is_behind = !consumer->has_joined || consumer->client.is_cut_off;
     uint64_t assigned = 0;
     for (int32_t i = 0; i < consumer->ledger.partition_count; i++) {
         const lr_kafka_partition *partition = lr_kafka_ledger_find(&consumer->ledger, i);
