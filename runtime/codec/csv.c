@@ -165,3 +165,14 @@ lr_status lr_csv_split(lr_context *cx, lr_text text, lr_text delimiter, lr_csv_f
         start = end + delimiter.length;
     }
 }
+
+void lr_csv_write_quoted(lr_text field, lr_buffer *out)
+{
+    lr_buffer_put(out, '"');
+    for (size_t at = 0; at < field.length; at++) {
+        if (field.data[at] == '"')
+            lr_buffer_put(out, '"');
+        lr_buffer_put(out, field.data[at]);
+    }
+    lr_buffer_put(out, '"');
+}

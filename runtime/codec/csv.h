@@ -1,4 +1,4 @@
-/* One record of CSV as its fields. */
+/* One record of CSV as its fields, and back. */
 #ifndef LR_CODEC_CSV_H
 #define LR_CODEC_CSV_H
 
@@ -14,5 +14,8 @@ typedef struct lr_csv_fields {
  * a line end. A field is quoted only if it starts with a quote. Rejects a quote that is left open
  * or followed by text, and more fields than the limit on columns. */
 lr_status lr_csv_split(lr_context *cx, lr_text text, lr_text delimiter, lr_csv_fields *out);
+
+/* Writes a field in quotes, with its own quotes doubled. */
+void lr_csv_write_quoted(lr_text field, lr_buffer *out);
 
 #endif

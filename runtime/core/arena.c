@@ -6,6 +6,7 @@
 enum {
     FIRST_CHUNK_BYTES = 4 << 10,
     LARGEST_KEPT_CHUNK_BYTES = 4 << 20,
+    GREAT_BYTES = 32 << 20, /* whoever wants this much is to blame if there is not enough */
     FIRST_ARRAY_ITEMS = 4,
 };
 
@@ -33,8 +34,10 @@ void *lr_arena_alloc_in_new_chunk(lr_arena *arena, size_t size)
     const size_t usual = doubled < LARGEST_KEPT_CHUNK_BYTES ? doubled : LARGEST_KEPT_CHUNK_BYTES;
     const size_t chunk_size = needed > usual ? needed : usual;
     lr_arena_chunk *chunk = malloc(sizeof *chunk + chunk_size);
-    if (!chunk)
+    if (!chunk) {
+        arena->over_limit |= arena->held + chunk_size > GREAT_BYTES;
         return NULL;
+    }
     chunk->older = arena->chunks;
     chunk->size = chunk_size;
     arena->chunks = chunk;

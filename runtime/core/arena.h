@@ -14,7 +14,7 @@ typedef struct lr_arena {
     struct lr_arena_cleanup *cleanups;
     size_t held;     /* bytes taken from malloc */
     size_t limit;    /* on `held`; 0 for none */
-    bool over_limit; /* the limit, not malloc, refused an allocation since the last reset */
+    bool over_limit; /* since the last reset: the limit, or the system at a great size, said no */
 } lr_arena;
 
 void *lr_arena_alloc_in_new_chunk(lr_arena *arena, size_t size);

@@ -38,10 +38,11 @@ int32_t lr_row_find_named(lr_context *cx, const lr_row *row, lr_text name)
 
 lr_status lr_row_grow(lr_context *cx, lr_row *row, size_t width)
 {
-    if (width > cx->limits.columns || width > INT32_MAX)
+    const size_t most = cx->limits.columns < INT32_MAX ? cx->limits.columns : INT32_MAX;
+    if (width > most)
         return lr_reject_limit(cx, columns);
     const size_t roomy = width + lr_row_width(row) + SPARE_CELLS;
-    const size_t capacity = roomy < cx->limits.columns && roomy < INT32_MAX ? roomy : width;
+    const size_t capacity = roomy < most ? roomy : most;
     lr_value *cells = lr_arena_alloc(&cx->arena, capacity * sizeof *cells);
     if (!cells)
         return LR_NOMEM;

@@ -53,6 +53,14 @@ static inline bool lr_text_starts_with(lr_text text, lr_text prefix)
            lr_text_equal((lr_text){ text.data, prefix.length }, prefix);
 }
 
+#define LR_BYTE_ORDER_MARK LR_TEXT("\xEF\xBB\xBF")
+
+static inline lr_text lr_text_without_mark(lr_text text)
+{
+    const lr_text mark = LR_BYTE_ORDER_MARK;
+    return lr_text_starts_with(text, mark) ? lr_text_slice(text, mark.length, text.length) : text;
+}
+
 /* Strips characters up to U+0020 from both ends, as Java's `trim` does. */
 static inline lr_text lr_text_trim(lr_text text)
 {

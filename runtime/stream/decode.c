@@ -158,17 +158,6 @@ static lr_status csv_row(lr_decoder *decoder, lr_text text, lr_row *out)
     return shape_row(decoder, split.fields, width, out);
 }
 
-static void write_quoted(lr_text field, lr_buffer *out)
-{
-    lr_buffer_put(out, '"');
-    for (size_t i = 0; i < field.length; i++) {
-        if (field.data[i] == '"')
-            lr_buffer_put(out, '"');
-        lr_buffer_put(out, field.data[i]);
-    }
-    lr_buffer_put(out, '"');
-}
-
 /* The line as it would be with the delimiter that the recipe expects. */
 static lr_status redelimited_row(lr_decoder *decoder, lr_text text, lr_row *out)
 {
@@ -179,7 +168,7 @@ static lr_status redelimited_row(lr_decoder *decoder, lr_text text, lr_row *out)
     for (uint32_t i = 0; i < count; i++) {
         if (i > 0)
             lr_buffer_text(&line, decoder->origin->body_delimiter);
-        write_quoted(lr_chars(split.fields[i]), &line);
+        lr_csv_write_quoted(lr_chars(split.fields[i]), &line);
     }
     lr_value body;
     LR_TRY(lr_string_from(&line, &body));

@@ -5,7 +5,6 @@
 #include <unicode/utf8.h>
 
 #define GZIP_MARK LR_TEXT("\x1f\x8b")
-#define UTF8_MARK LR_TEXT("\xef\xbb\xbf")
 
 lr_context *lr_framer_context(lr_framer *framer)
 {
@@ -72,7 +71,7 @@ static lr_status start_text(lr_framer *framer, lr_batch *batch, lr_fault *fault)
     (void)batch;
     const lr_text text = lr_framer_rest(framer);
     const lr_text wide_marks[] = { LR_TEXT("\xff\xfe"), LR_TEXT("\xfe\xff") };
-    bool is_undecided = may_become(text, UTF8_MARK);
+    bool is_undecided = may_become(text, LR_BYTE_ORDER_MARK);
     for (size_t i = 0; i < LR_COUNT(wide_marks); i++) {
         if (lr_text_starts_with(text, wide_marks[i]))
             return lr_fail(fault, LR_IO,
@@ -81,8 +80,8 @@ static lr_status start_text(lr_framer *framer, lr_batch *batch, lr_fault *fault)
     }
     if (is_undecided && !framer->is_complete)
         return LR_OK;
-    if (lr_text_starts_with(text, UTF8_MARK))
-        framer->start = framer->scanned = UTF8_MARK.length;
+    if (lr_text_starts_with(text, LR_BYTE_ORDER_MARK))
+        framer->start = framer->scanned = LR_BYTE_ORDER_MARK.length;
     framer->split = skip_lines;
     return LR_OK;
 }

@@ -3,6 +3,7 @@
 #include "runtime/core/schema/fit.h"
 #include "runtime/stream/decode.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 /* What the worker keeps for one output. */
@@ -201,7 +202,11 @@ static lr_status count_setback(lr_worker *worker, const lr_task *task, lr_status
         return LR_OK;
     }
     if (is_over_memory_limit(cx, status))
-        status = lr_reject_limit(cx, record_memory);
+        status =
+            lr_reject_as(cx, LR_FAULT_LIMIT,
+                         "the record needs more memory than the system gives, or than the %" PRIu64
+                         " bytes of --max-record-memory",
+                         cx->limits.record_memory);
     if (status != LR_REJECT)
         return status;
     outcome->tally.rejected++;

@@ -1,4 +1,5 @@
 /* write-as-csv. */
+#include "runtime/codec/csv.h"
 #include "runtime/core/json/tree.h"
 #include "runtime/core/time/scan.h"
 #include "stdlib/formats/tables.h"
@@ -22,17 +23,6 @@ static bool needs_quotes(lr_text field, bool is_first)
     return false;
 }
 
-static void write_quoted(lr_text field, lr_buffer *line)
-{
-    lr_buffer_put(line, '"');
-    for (size_t at = 0; at < field.length; at++) {
-        if (field.data[at] == '"')
-            lr_buffer_put(line, '"');
-        lr_buffer_put(line, field.data[at]);
-    }
-    lr_buffer_put(line, '"');
-}
-
 static lr_status write_field(lr_context *cx, const lr_row *row, uint32_t slot, lr_buffer *line)
 {
     lr_value value;
@@ -45,7 +35,7 @@ static lr_status write_field(lr_context *cx, const lr_row *row, uint32_t slot, l
     lr_text field;
     LR_TRY(lr_value_text(cx, value, &field));
     if (needs_quotes(field, slot == 0))
-        write_quoted(field, line);
+        lr_csv_write_quoted(field, line);
     else
         lr_buffer_text(line, field);
     return LR_OK;

@@ -143,8 +143,7 @@ static lr_status read_file(lr_context *cx, lr_text text, bool is_catalog, lr_loo
 {
     if (!cx->kernels->is_utf8(text))
         return lr_reject(cx, "it is not UTF-8 text");
-    const lr_text mark = LR_TEXT("\uFEFF");
-    text = lr_text_slice(text, lr_text_starts_with(text, mark) ? mark.length : 0, text.length);
+    text = lr_text_without_mark(text);
     const size_t most_entries = 1 + count_of(text, '\n') + count_of(text, '\r');
     *out = (lr_lookup_table){ .width = CATALOG_WIDTH, .bucket_count = 2 * most_entries };
     if (!(out->buckets = LR_NEW_ARRAY(&cx->arena, const lr_value *, out->bucket_count)))

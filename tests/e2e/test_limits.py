@@ -100,3 +100,11 @@ def test_the_size_limit_is_exact(lariat, capped):
     rows, errors = capped("trim :body", source, "--max-record-bytes", 4)
     assert rows == [{"body": "abcd"}] * 2
     assert [(error["offset"], error["length"]) for error in errors] == [(6, 5)]
+
+
+def test_a_record_that_wants_more_than_the_system_gives(lariat, capped):
+    recipe = "set-column :n exp:{ var s = a; while (a == 'grow') { s = s + s }; 1 }"
+    source = lariat.write("in.jsonl", '{"a":"x"}\n{"a":"grow"}\n{"a":"y"}\n')
+    rows, [error] = capped(recipe, source, "--max-record-memory", "1G")
+    assert [row["a"] for row in rows] == ["x", "y"]
+    assert (error["record"], error["code"]) == (2, 3)

@@ -64,7 +64,7 @@ typedef struct pull {
 static void note_contact(subscriber *s)
 {
     s->service.give_up_at = 0;
-    s->source.is_out_of_touch = false;
+    s->source.is_behind = false;
 }
 
 static lr_status take_response(pull *p, lr_text response, lr_fault *fault)
@@ -125,7 +125,7 @@ static lr_status pull_once(pull *p, const stream *self, lr_fault *fault)
             note_contact(s);
             continue;
         }
-        s->source.is_out_of_touch = true;
+        s->source.is_behind = true;
         if (lr_monotonic_ms() - opened_at >= HEALTHY_MS)
             p->attempts.failures = 0;
         LR_TRY(lr_rpc_outcome(&p->rpc, fault));
@@ -266,7 +266,7 @@ lr_status lr_pubsub_open_source(const char *const *addresses, size_t count,
     subscriber *s = calloc(1, sizeof *s);
     if (!s)
         return LR_NOMEM;
-    s->source = (lr_record_source){ .ops = &ops, .is_queue = true, .is_out_of_touch = true };
+    s->source = (lr_record_source){ .ops = &ops, .is_queue = true, .is_behind = true };
     s->wanted = 1;
     const lr_status status = set_up(s, addresses[0], options, fault);
     if (status == LR_OK)

@@ -271,7 +271,7 @@ lr_status lr_json_parse_unindexed(lr_context *cx, lr_text text, lr_json_dialect 
     lr_json *root = LR_NEW(&cx->arena, lr_json);
     if (!root)
         return LR_NOMEM;
-    skip_prefix(&p, LR_TEXT("\xEF\xBB\xBF"));
+    skip_prefix(&p, LR_BYTE_ORDER_MARK);
     skip_prefix(&p, LR_TEXT(")]}'\n"));
     if (!p.is_lenient || peek(&p) != END_OF_TEXT)
         LR_TRY(parse_value(&p, 0, root));

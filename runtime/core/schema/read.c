@@ -82,9 +82,7 @@ static const json_t *bigquery_fields(const json_t *document)
 
 static lr_status load(lr_text text, json_t **out, lr_fault *fault)
 {
-    const lr_text byte_order_mark = LR_TEXT("\xEF\xBB\xBF");
-    if (lr_text_starts_with(text, byte_order_mark))
-        text = lr_text_slice(text, byte_order_mark.length, text.length);
+    text = lr_text_without_mark(text);
     json_error_t error;
     *out = json_loadb(text.data, text.length, JSON_DECODE_ANY, &error);
     if (*out)
