@@ -25,6 +25,9 @@ typedef enum lr_reply_code {
     LR_REPLY_UNAVAILABLE = 503,
 } lr_reply_code;
 
+/* The status for what the operator does not allow. The server has no other use for LR_DROP. */
+#define LR_FORBIDDEN LR_DROP
+
 typedef struct lr_request lr_request;
 
 /* For a route that takes its body in pieces. `begin` and `take` may reply, and the rest of the body
@@ -36,21 +39,33 @@ typedef struct lr_intake {
 } lr_intake;
 
 /* A table ends with a NULL method. GET also answers HEAD. */
-typedef struct lr_endpoint {
+typedef struct lr_http_route {
     const char *method;
     const char *path;                    /* one whole segment may be `{name}` */
     void (*handle)(lr_request *request); /* once the body is in; it replies */
     bool is_public;                      /* it needs no token */
     const lr_intake *intake;             /* NULL to have the body gathered, up to --max-upload */
-} lr_endpoint;
+    bool takes_push_token;               /* as `?token=`, instead of the server's */
+} lr_http_route;
 
-extern const lr_endpoint lr_workbench_endpoints[];
+extern const lr_http_route lr_workbench_endpoints[];
 
 /* What these give lasts as long as the request. */
 const char *lr_request_name(const lr_request *request); /* what stood for `{name}` */
 lr_text lr_request_body(const lr_request *request);
 const char *lr_request_query(const lr_request *request, const char *key);   /* or NULL */
 const char *lr_request_header(const lr_request *request, const char *name); /* or NULL */
+
+/* Whether the query has no other keys than these, which end with NULL. If not, it has replied. */
+bool lr_request_takes(lr_request *request, const char *const *keys);
+
+/* Each leaves `*out` alone if the key is absent, and gives false once it has refused a value. The
+ * choices are as "a|b", and `*out` is the position of one. */
+bool lr_query_number(lr_request *request, const char *key, uint64_t *out);
+bool lr_query_choice(lr_request *request, const char *key, const char *choices, uint32_t *out);
+
+/* Every value of a key, as an array that the caller owns; or NULL. */
+json_t *lr_query_values(const lr_request *request, const char *key);
 
 /* The operator's limits, macros, resources and allowed hosts, which are only to be read. */
 const lr_loader *lr_request_loader(const lr_request *request);

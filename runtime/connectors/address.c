@@ -115,7 +115,8 @@ static lr_status open_ends(const lr_route *route, lr_sink **sinks, lr_plan *plan
     source.surroundings = surroundings;
     source.reading.wish = plan->transform->wish;
     source.reading.limits = plan->limits;
-    LR_TRY(lr_source_open(route->inputs, route->input_count, &source, &plan->source, fault));
+    if (!plan->source)
+        LR_TRY(lr_source_open(route->inputs, route->input_count, &source, &plan->source, fault));
     LR_TRY(check_overlaps(route, plan, fault));
 
     lr_sink_options sink = route->sink;
@@ -136,7 +137,7 @@ static lr_status open_ends(const lr_route *route, lr_sink **sinks, lr_plan *plan
 
 lr_status lr_route_open(const lr_route *route, lr_sink **sinks, lr_plan *plan, lr_fault *fault)
 {
-    plan->source = NULL;
+    plan->source = route->opened_source;
     plan->sinks = sinks;
     plan->errors = NULL;
     const lr_status status = open_ends(route, sinks, plan, fault);

@@ -65,7 +65,8 @@ lr_status lr_packing_for(const char *address, const lr_sink_options *options, lr
 
 /* The ends of a run, by address. */
 typedef struct lr_route {
-    lr_surroundings surroundings; /* for every end */
+    lr_surroundings surroundings;    /* for every end */
+    lr_record_source *opened_source; /* optional: taken over instead of opening the inputs */
     const char *const *inputs;
     size_t input_count;
     const char *const *outputs; /* one for each of the transform's */

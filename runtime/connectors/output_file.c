@@ -90,8 +90,7 @@ static lr_status cannot_write(const lr_output_file *file, lr_fault *fault)
     return lr_fail(fault, LR_IO, "cannot write to %s: %s", file->name, strerror(errno));
 }
 
-/* A new name only outlasts a power cut once its directory is synced, which not all systems can. */
-static void sync_directory(const char *path)
+void lr_sync_directory_of(const char *path)
 {
     char parent[PATH_MAX];
     const int directory = beside(path, ".", parent) ? open(parent, O_RDONLY | O_CLOEXEC) : -1;
@@ -108,7 +107,7 @@ static int open_draft(lr_output_file *file, const struct stat *old)
     char name[NAME_MAX];
     if ((old && access(file->path, W_OK) != 0) || getrandom(&chance, sizeof chance, 0) < 0)
         return -1;
-    (void)snprintf(name, sizeof name, ".lariat-%016" PRIx64, chance);
+    (void)snprintf(name, sizeof name, LR_DRAFT_PREFIX "%016" PRIx64, chance);
     if (!beside(file->path, name, file->draft))
         return -1;
     const mode_t mode = old ? old->st_mode & PERMISSION_BITS : NEW_FILE_MODE;
@@ -132,7 +131,7 @@ static int open_to_append(lr_output_file *file)
         close(descriptor);
         return -1;
     }
-    sync_directory(file->path);
+    lr_sync_directory_of(file->path);
     return descriptor;
 }
 
@@ -226,7 +225,7 @@ lr_status lr_output_close(lr_output_file *file, bool keep, lr_fault *fault)
     if (keep && status == LR_OK && rename(file->draft, file->path) != 0)
         status = cannot_write(file, fault);
     if (keep && status == LR_OK)
-        sync_directory(file->path);
+        lr_sync_directory_of(file->path);
     else
         (void)unlink(file->draft);
     return status;

@@ -7,6 +7,9 @@
 
 #include <limits.h>
 
+/* Of the files that a killed process may leave behind. */
+#define LR_DRAFT_PREFIX ".lariat-"
+
 typedef enum lr_output_mode {
     LR_OUTPUT_STREAM,  /* a standard stream, a pipe or a device: written as it comes */
     LR_OUTPUT_REPLACE, /* a draft beside the file, which takes its place at the end */
@@ -38,5 +41,8 @@ lr_status lr_output_close(lr_output_file *file, bool keep, lr_fault *fault);
 
 /* All of those, for a small file. */
 lr_status lr_output_save(const char *address, lr_text content, lr_fault *fault);
+
+/* A new name only outlasts a power cut once its directory is synced, which not all systems can. */
+void lr_sync_directory_of(const char *path);
 
 #endif

@@ -264,3 +264,16 @@ void lr_http_release(lr_http *http)
         lr_curl_functions.curl_easy_cleanup(http->handle);
     http->handle = NULL;
 }
+
+bool lr_is_listed_target(const char *const *hosts, size_t count, lr_http_target target)
+{
+    const size_t length = strlen(target.host);
+    for (size_t i = 0; i < count; i++) {
+        const char *allowed = hosts[i];
+        if (strncasecmp(allowed, target.host, length) == 0 &&
+            (allowed[length] == '\0' ||
+             (allowed[length] == ':' && strcmp(allowed + length + 1, target.port) == 0)))
+            return true;
+    }
+    return false;
+}

@@ -11,26 +11,15 @@ enum { TIMEOUT_MS = 30000, FIRST_FAILING_STATUS = 300 };
 
 /* ---- Preparing ---- */
 
-static bool is_allowed(const lr_environment *environment, lr_http_target target)
-{
-    const size_t length = strlen(target.host);
-    for (size_t i = 0; i < environment->allowed_host_count; i++) {
-        const char *allowed = environment->allowed_hosts[i];
-        if (strncasecmp(allowed, target.host, length) == 0 &&
-            (allowed[length] == '\0' ||
-             (allowed[length] == ':' && strcmp(allowed + length + 1, target.port) == 0)))
-            return true;
-    }
-    return false;
-}
-
 static lr_status check_url(lr_setup *setup, const char *url)
 {
     lr_http_target target;
     const lr_status status = lr_http_target_of(&setup->cx->arena, url, &target, &setup->cx->fault);
     if (status != LR_OK)
         return status == LR_NOMEM ? status : LR_REJECT;
-    if (setup->environment->only_checking || is_allowed(setup->environment, target))
+    if (setup->environment->only_checking ||
+        lr_is_listed_target(setup->environment->allowed_hosts,
+                            setup->environment->allowed_host_count, target))
         return LR_OK;
     return lr_reject(setup->cx, "this would send records to %s; to let it, add `--allow-host %s`",
                      target.host, target.host);

@@ -1,6 +1,6 @@
 #include "cli/server/workbench/handlers.h"
 
-const lr_endpoint lr_workbench_endpoints[] = {
+const lr_http_route lr_workbench_endpoints[] = {
     { "GET", "/", lr_workbench_page, .is_public = true },
     { "GET", "/web/{name}", lr_workbench_file, .is_public = true },
     { "GET", "/v1/workbench/directives", .handle = lr_workbench_directives },

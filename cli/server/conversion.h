@@ -1,0 +1,31 @@
+/* One body on its way through a program, in the caller's thread. The rows are spooled, since most
+ * clients read nothing until they have sent everything. */
+#ifndef LR_CLI_SERVER_CONVERSION_H
+#define LR_CLI_SERVER_CONVERSION_H
+
+#include "cli/server/release.h"
+#include "cli/server/spool.h"
+#include "runtime/stream/framer.h"
+
+/* The caller sets the first six, and the spools' folder. The rest starts as zero. */
+typedef struct lr_conversion {
+    lr_release *release; /* taken over, as are the next two */
+    lr_framer *framer;
+    lr_packing packing;
+    bool stops_on_error;
+    uint64_t most_bytes; /* in the two spools */
+    lr_spool rows;
+    lr_spool errors;
+
+    lr_tally tally;
+    lr_rig *rig;
+} lr_conversion;
+
+/* Each gives LR_INVALID if the body as a whole cannot be read, and LR_REJECT for the record that
+ * stops it or, with LR_FAULT_LIMIT, for too many bytes. */
+lr_status lr_conversion_feed(lr_conversion *conversion, lr_text bytes, lr_fault *fault);
+lr_status lr_conversion_finish(lr_conversion *conversion, lr_fault *fault);
+
+void lr_conversion_release(lr_conversion *conversion);
+
+#endif
