@@ -27,9 +27,30 @@ static lr_status check_host(const lr_bounds *bounds, lr_http_target target, lr_f
                    target.host);
 }
 
+/* Others of librdkafka's settings name hosts, files, commands and libraries to load. */
+static lr_status check_kafka_settings(const char *address, lr_fault *fault)
+{
+    static const char *const harmless[] = {
+        "group",     "group.id",          "client.id", "auto.offset.reset", "compression.type",
+        "linger.ms", "session.timeout.ms"
+    };
+    for (const char *at = strchr(address, '?'); at; at = strchr(at + 1, '&')) {
+        const lr_text key = { at + 1, strcspn(at + 1, "=&") };
+        bool is_harmless = false;
+        for (size_t i = 0; i < LR_COUNT(harmless); i++)
+            is_harmless |= lr_text_is(key, harmless[i]);
+        if (!is_harmless)
+            return lr_fail(fault, LR_FORBIDDEN,
+                           "only the server's LARIAT_KAFKA_ variables may set `%.*s`",
+                           LR_SHOW(key));
+    }
+    return LR_OK;
+}
+
 static lr_status check_brokers(const lr_bounds *bounds, lr_arena *arena, const char *list,
                                lr_fault *fault)
 {
+    LR_TRY(check_kafka_settings(list, fault));
     char *rest = lr_arena_copy(arena, (lr_text){ list, strcspn(list, "/") });
     if (!rest)
         return LR_NOMEM;

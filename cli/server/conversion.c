@@ -7,9 +7,9 @@ static lr_status keep_rows(lr_conversion *self, const lr_packed *rows, lr_fault 
     lr_frame frame = { 0 };
     if (self->packing.writer)
         LR_TRY(lr_writer_frame(self->packing.writer, rows->row_count, rows->bytes.length, &frame));
-    LR_TRY(lr_spool_add(&self->rows, frame.before, fault));
-    LR_TRY(lr_spool_add(&self->rows, lr_buffer_view(&rows->bytes), fault));
-    return lr_spool_add(&self->rows, frame.after, fault);
+    LR_TRY(lr_stash_add(&self->rows, frame.before, fault));
+    LR_TRY(lr_stash_add(&self->rows, lr_buffer_view(&rows->bytes), fault));
+    return lr_stash_add(&self->rows, frame.after, fault);
 }
 
 static lr_status keep_errors(lr_conversion *self, lr_fault *fault)
@@ -21,7 +21,7 @@ static lr_status keep_errors(lr_conversion *self, lr_fault *fault)
                        error.message);
     }
     LR_TRY(lr_pack_errors(&rig->error_packer, &rig->batch, &rig->outcome, &rig->errors, fault));
-    return lr_spool_add(&self->errors, lr_buffer_view(&rig->errors.bytes), fault);
+    return lr_stash_add(&self->errors, lr_buffer_view(&rig->errors.bytes), fault);
 }
 
 static lr_status run_batch(lr_conversion *self, lr_fault *fault)
@@ -85,7 +85,7 @@ lr_status lr_conversion_finish(lr_conversion *conversion, lr_fault *fault)
     lr_text last = { 0 };
     if (conversion->packing.writer)
         LR_TRY(lr_writer_finish(conversion->packing.writer, &last, fault));
-    return lr_spool_add(&conversion->rows, last, fault);
+    return lr_stash_add(&conversion->rows, last, fault);
 }
 
 void lr_conversion_release(lr_conversion *conversion)
@@ -94,7 +94,7 @@ void lr_conversion_release(lr_conversion *conversion)
     lr_framer_free(conversion->framer);
     if (conversion->packing.writer)
         lr_writer_free(conversion->packing.writer);
-    lr_spool_release(&conversion->rows);
-    lr_spool_release(&conversion->errors);
+    lr_stash_release(&conversion->rows);
+    lr_stash_release(&conversion->errors);
     lr_release_drop(conversion->release);
 }

@@ -1,21 +1,21 @@
-/* One body on its way through a program, in the caller's thread. The rows are spooled, since most
+/* One body on its way through a program, in the caller's thread. The rows are stashed, since most
  * clients read nothing until they have sent everything. */
 #ifndef LR_CLI_SERVER_CONVERSION_H
 #define LR_CLI_SERVER_CONVERSION_H
 
 #include "cli/server/release.h"
-#include "cli/server/spool.h"
+#include "cli/server/stash.h"
 #include "runtime/stream/framer.h"
 
-/* The caller sets the first six, and the spools' folder. The rest starts as zero. */
+/* The caller sets the first six, and the stashes' folder. The rest starts as zero. */
 typedef struct lr_conversion {
     lr_release *release; /* taken over, as are the next two */
     lr_framer *framer;
     lr_packing packing;
     bool stops_on_error;
-    uint64_t most_bytes; /* in the two spools */
-    lr_spool rows;
-    lr_spool errors;
+    uint64_t most_bytes; /* in the two stashes */
+    lr_stash rows;
+    lr_stash errors;
 
     lr_tally tally;
     lr_rig *rig;

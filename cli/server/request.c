@@ -171,7 +171,7 @@ void lr_reply_nothing(lr_request *request)
     lr_reply(request, LR_REPLY_NO_CONTENT, NULL, LR_TEXT(""));
 }
 
-void lr_reply_spool(lr_request *request, const char *type, const lr_spool *body)
+void lr_reply_stash(lr_request *request, const char *type, const lr_stash *body)
 {
     if (!body->has_file) {
         lr_reply(request, LR_REPLY_OK, type, lr_buffer_view(&body->memory));

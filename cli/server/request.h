@@ -3,7 +3,7 @@
 #define LR_CLI_SERVER_REQUEST_H
 
 #include "cli/server/http.h"
-#include "cli/server/spool.h"
+#include "cli/server/stash.h"
 #include "runtime/core/library.h"
 
 #include <microhttpd.h>
@@ -46,7 +46,7 @@ struct lr_request {
     bool is_body_unread;
 };
 
-void lr_reply_spool(lr_request *request, const char *type, const lr_spool *body);
+void lr_reply_stash(lr_request *request, const char *type, const lr_stash *body);
 void lr_reply_number(lr_request *request, const char *header, uint64_t number);
 void lr_reply_nothing(lr_request *request);
 

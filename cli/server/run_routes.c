@@ -122,7 +122,7 @@ static void feed_run(lr_request *request, lr_text piece)
         refuse(request, status, &fault);
 }
 
-static void link_to_errors(lr_request *request, lr_spool *errors)
+static void link_to_errors(lr_request *request, lr_stash *errors)
 {
     const lr_shelf_id id = lr_shelf_put(&lr_server_of(request)->shelf, errors);
     char link[sizeof "/v1/errors/" + sizeof id.text];
@@ -137,7 +137,7 @@ static void finish_run(lr_request *request)
     lr_fault fault;
     lr_status status = lr_conversion_finish(conversion, &fault);
     if (status == LR_OK && self->appends_errors)
-        status = lr_spool_join(&conversion->rows, &conversion->errors, &fault);
+        status = lr_stash_join(&conversion->rows, &conversion->errors, &fault);
     if (status != LR_OK) {
         refuse(request, status, &fault);
         return;
@@ -145,7 +145,7 @@ static void finish_run(lr_request *request)
     const lr_tally *tally = &conversion->tally;
     lr_catalog_count(&lr_server_of(request)->catalog, request->name, tally,
                      (double)(lr_monotonic_ns() - self->began_at_ns) * 1e-9);
-    lr_reply_spool(request, self->format->media_type, &conversion->rows);
+    lr_reply_stash(request, self->format->media_type, &conversion->rows);
     lr_reply_number(request, "Lariat-Version", conversion->release->version);
     lr_reply_number(request, "Lariat-Read", tally->read);
     lr_reply_number(request, "Lariat-Emitted", tally->emitted);

@@ -7,14 +7,14 @@ enum { MOST_BYTES = 64 << 20 }; /* besides those of the newest */
 
 static void evict(lr_shelf *shelf)
 {
-    lr_spool *errors = &shelf->slots[shelf->oldest].errors;
+    lr_stash *errors = &shelf->slots[shelf->oldest].errors;
     shelf->bytes -= errors->size;
-    lr_spool_release(errors);
+    lr_stash_release(errors);
     shelf->oldest = (shelf->oldest + 1) % LR_SHELF_SLOTS;
     shelf->count--;
 }
 
-lr_shelf_id lr_shelf_put(lr_shelf *shelf, lr_spool *errors)
+lr_shelf_id lr_shelf_put(lr_shelf *shelf, lr_stash *errors)
 {
     /* A count would name another run's errors after a restart. */
     uint64_t chance = 0;
@@ -29,13 +29,13 @@ lr_shelf_id lr_shelf_put(lr_shelf *shelf, lr_spool *errors)
         (struct lr_shelf_slot){ id, *errors };
     shelf->bytes += errors->size;
     pthread_mutex_unlock(&shelf->lock);
-    *errors = (lr_spool){ 0 };
+    *errors = (lr_stash){ 0 };
     return id;
 }
 
 void lr_shelf_reply(lr_shelf *shelf, lr_request *request)
 {
-    const lr_spool *found = NULL;
+    const lr_stash *found = NULL;
     pthread_mutex_lock(&shelf->lock);
     for (size_t i = shelf->count; i > 0 && !found; i--) {
         const struct lr_shelf_slot *slot = &shelf->slots[(shelf->oldest + i - 1) % LR_SHELF_SLOTS];
@@ -43,7 +43,7 @@ void lr_shelf_reply(lr_shelf *shelf, lr_request *request)
             found = &slot->errors;
     }
     if (found)
-        lr_reply_spool(request, "application/x-ndjson", found);
+        lr_reply_stash(request, "application/x-ndjson", found);
     pthread_mutex_unlock(&shelf->lock);
     if (!found)
         lr_reply_error(request, LR_REPLY_NOT_FOUND,

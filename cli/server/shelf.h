@@ -15,15 +15,15 @@ typedef struct lr_shelf {
     pthread_mutex_t lock;
     struct lr_shelf_slot {
         lr_shelf_id id;
-        lr_spool errors;
+        lr_stash errors;
     } slots[LR_SHELF_SLOTS];
     size_t oldest;
     size_t count;
     uint64_t bytes;
 } lr_shelf;
 
-/* Takes over what the spool holds. */
-lr_shelf_id lr_shelf_put(lr_shelf *shelf, lr_spool *errors);
+/* Takes over what the stash holds. */
+lr_shelf_id lr_shelf_put(lr_shelf *shelf, lr_stash *errors);
 
 /* Replies with those that the request names. */
 void lr_shelf_reply(lr_shelf *shelf, lr_request *request);

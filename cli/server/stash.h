@@ -1,20 +1,20 @@
 /* Bytes that wait to be sent: in memory while they are few, and then in a file without a name. */
-#ifndef LR_CLI_SERVER_SPOOL_H
-#define LR_CLI_SERVER_SPOOL_H
+#ifndef LR_CLI_SERVER_STASH_H
+#define LR_CLI_SERVER_STASH_H
 
 #include "runtime/core/buffer.h"
 
 /* Only `folder` needs setting; the rest starts as zero. */
-typedef struct lr_spool {
+typedef struct lr_stash {
     const char *folder;
     uint64_t size;
     lr_buffer memory;
     bool has_file;
     int descriptor;
-} lr_spool;
+} lr_stash;
 
-lr_status lr_spool_add(lr_spool *spool, lr_text bytes, lr_fault *fault);
-lr_status lr_spool_join(lr_spool *spool, const lr_spool *tail, lr_fault *fault);
-void lr_spool_release(lr_spool *spool);
+lr_status lr_stash_add(lr_stash *stash, lr_text bytes, lr_fault *fault);
+lr_status lr_stash_join(lr_stash *stash, const lr_stash *tail, lr_fault *fault);
+void lr_stash_release(lr_stash *stash);
 
 #endif
