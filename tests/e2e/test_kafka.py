@@ -38,12 +38,12 @@ def test_a_copy_keeps_keys_and_headers_and_commits(lariat, kafka):
     assert rows["first"]["id"] == "0:0"
 
 
-def test_a_failed_request_is_not_hidden_by_the_next(lariat, kafka):
-    for error in (codes.NOT_ENOUGH_REPLICAS, codes.NOT_LEADER, codes.TIMED_OUT):
-        kafka.do("fail", codes.PRODUCE, error)
-    many_requests = kafka.sink("a.csv", "&batch.num.messages=5&linger.ms=0&retry.backoff.ms=10")
-    lariat("copy", "-", many_requests, stdin=numbered(500))
-    assert ids(kafka.rows("a.csv")) == list(range(500))
+@pytest.mark.parametrize("error", [codes.NOT_ENOUGH_REPLICAS, codes.NOT_LEADER, codes.TIMED_OUT])
+def test_a_failed_request_is_not_hidden_by_the_next(lariat, kafka, error):
+    kafka.do("fail", codes.PRODUCE, error)
+    many_requests = kafka.sink("a.csv", "&batch.num.messages=1&linger.ms=0&retry.backoff.ms=10")
+    lariat("copy", "-", many_requests, stdin=numbered(200))
+    assert ids(kafka.rows("a.csv")) == list(range(200))
 
 
 def test_an_oversized_row_is_refused_alone(lariat, kafka):

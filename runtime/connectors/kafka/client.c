@@ -205,12 +205,11 @@ lr_status lr_kafka_new_handle(lr_kafka_client *client, rd_kafka_type_t type, rd_
     return lr_fail(fault, LR_USAGE, "%s: %s", client->settings.name, reason);
 }
 
-static int64_t patience_ms(const lr_kafka_client *client)
+int64_t lr_kafka_number(const lr_kafka_client *client, const char *key)
 {
-    char number[NUMBER_SIZE] = "30000";
+    char number[NUMBER_SIZE] = "";
     size_t size = sizeof number;
-    (void)client->api->rd_kafka_conf_get(client->conf, "socket.connection.setup.timeout.ms", number,
-                                         &size);
+    (void)client->api->rd_kafka_conf_get(client->conf, key, number, &size);
     return strtoll(number, NULL, 10);
 }
 
@@ -229,6 +228,7 @@ static bool probe(const lr_kafka_client *client, rd_kafka_topic_t *topic, int32_
 static lr_status await_topic(lr_kafka_client *client, rd_kafka_topic_t *topic, lr_fault *fault)
 {
     const atomic_bool *is_stopping = client->surroundings.is_stopping;
+    const int64_t patience_ms = lr_kafka_number(client, "socket.connection.setup.timeout.ms");
     const int64_t start = lr_monotonic_ms();
     lr_fault_set(&client->last_setback, LR_FAULT_FAILED, "timed out");
     for (int32_t wait_ms = FIRST_PROBE_MS; !client->has_failed;) {
@@ -243,7 +243,7 @@ static lr_status await_topic(lr_kafka_client *client, rd_kafka_topic_t *topic, l
         client->api->rd_kafka_poll(client->handle, LR_KAFKA_POLL_MS);
         if (is_stopping && *is_stopping)
             return LR_END;
-        if (!is_answered && waited > patience_ms(client)) {
+        if (!is_answered && waited > patience_ms) {
             lr_fault_set(fault, LR_FAULT_FAILED,
                          "no broker answered; check the address and security.protocol (%s)",
                          client->last_setback.message);

@@ -37,6 +37,9 @@ lr_status lr_kafka_configure(lr_kafka_client *client, const char *address,
                              const lr_kafka_setting *defaults, const lr_kafka_setting *fixed,
                              lr_fault *fault);
 
+/* The value of a numeric setting. */
+int64_t lr_kafka_number(const lr_kafka_client *client, const char *key);
+
 /* Another handle with the same `conf`, which is the caller's to destroy. */
 lr_status lr_kafka_new_handle(lr_kafka_client *client, rd_kafka_type_t type, rd_kafka_t **out,
                               lr_fault *fault);

@@ -163,7 +163,9 @@ static void tell_library(lr_kafka_client *client, rd_kafka_topic_partition_list_
 static void hand_over(lr_kafka_consumer *consumer,
                       const rd_kafka_topic_partition_list_t *partitions)
 {
-    const int64_t deadline = lr_monotonic_ms() + HANDOVER_MS;
+    const int64_t affordable_ms = lr_kafka_number(&consumer->client, "max.poll.interval.ms") / 2;
+    const int64_t deadline =
+        lr_monotonic_ms() + (affordable_ms < HANDOVER_MS ? affordable_ms : HANDOVER_MS);
     pthread_mutex_lock(&consumer->lock);
     consumer->has_joined = false;
     pthread_cond_signal(&consumer->has_records);
