@@ -44,6 +44,7 @@ void *lr_arena_alloc_in_new_chunk(lr_arena *arena, size_t size)
     arena->held += chunk_size;
     arena->next = chunk->bytes + needed;
     arena->room = chunk_size - needed;
+    LR_ARENA_FORBID(chunk->bytes + size, chunk_size - size);
     return chunk->bytes;
 }
 
@@ -115,6 +116,7 @@ static void release_all_but(lr_arena *arena, lr_arena_chunk *kept)
     }
     *arena = (lr_arena){ .limit = arena->limit };
     if (kept) {
+        LR_ARENA_FORBID(kept->bytes, kept->size);
         kept->older = NULL;
         arena->chunks = kept;
         arena->next = kept->bytes;
@@ -127,6 +129,7 @@ void lr_arena_reset(lr_arena *arena)
     lr_arena_chunk *newest = arena->chunks;
     if (LR_LIKELY(newest && !newest->older && !arena->cleanups &&
                   newest->size <= LARGEST_KEPT_CHUNK_BYTES)) {
+        LR_ARENA_FORBID(newest->bytes, newest->size - arena->room);
         arena->next = newest->bytes;
         arena->room = newest->size;
         arena->over_limit = false;

@@ -5,6 +5,21 @@
 #include "runtime/core/slice.h"
 #include "runtime/core/status.h"
 
+/* AddressSanitizer is told where each piece ends, and a byte after it is never handed out. */
+#ifndef __has_feature
+#define __has_feature(feature) 0
+#endif
+#if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
+#include <sanitizer/asan_interface.h>
+#define LR_ARENA_GAP 1
+#define LR_ARENA_ALLOW(start, size) ASAN_UNPOISON_MEMORY_REGION(start, size)
+#define LR_ARENA_FORBID(start, size) ASAN_POISON_MEMORY_REGION(start, size)
+#else
+#define LR_ARENA_GAP 0
+#define LR_ARENA_ALLOW(start, size) ((void)0)
+#define LR_ARENA_FORBID(start, size) ((void)0)
+#endif
+
 enum { LR_ARENA_ALIGNMENT = 8 };
 
 typedef struct lr_arena {
@@ -21,7 +36,7 @@ void *lr_arena_alloc_in_new_chunk(lr_arena *arena, size_t size);
 
 static inline size_t lr_arena_rounded(size_t size)
 {
-    return (size + LR_ARENA_ALIGNMENT - 1) & ~(size_t)(LR_ARENA_ALIGNMENT - 1);
+    return (size + LR_ARENA_GAP + LR_ARENA_ALIGNMENT - 1) & ~(size_t)(LR_ARENA_ALIGNMENT - 1);
 }
 
 /* Every allocator gives NULL when memory runs out, and never for a size of zero alone. */
@@ -32,6 +47,7 @@ static inline void *lr_arena_alloc(lr_arena *arena, size_t size)
     char *piece = arena->next;
     arena->next += lr_arena_rounded(size);
     arena->room -= lr_arena_rounded(size);
+    LR_ARENA_ALLOW(piece, size);
     return piece;
 }
 
@@ -39,6 +55,7 @@ static inline void *lr_arena_alloc(lr_arena *arena, size_t size)
 static inline void lr_arena_shrink(lr_arena *arena, void *newest, size_t size)
 {
     char *end = (char *)newest + lr_arena_rounded(size);
+    LR_ARENA_FORBID((char *)newest + size, (size_t)(arena->next - (char *)newest) - size);
     arena->room += (size_t)(arena->next - end);
     arena->next = end;
 }
