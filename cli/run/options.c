@@ -22,7 +22,7 @@ const lr_option lr_format_options[] = {
     { NULL },
 };
 
-enum { ERRORS, ON_ERROR, WORKERS, LIMIT, UNTIL_IDLE, STATS, SUMMARY };
+enum { ERRORS, ON_ERROR, WORKERS, LIMIT, UNTIL_IDLE, STATS, METRICS, SUMMARY };
 const lr_option lr_running_options[] = {
     [ERRORS] = { "--errors", 0, "OUTPUT", "Where rejected records go (default: standard error)" },
     [ON_ERROR] = { "--on-error", 0, "reject|stop", "Go on after a bad record (default), or stop" },
@@ -30,6 +30,7 @@ const lr_option lr_running_options[] = {
     [LIMIT] = { "--limit", 0, "N", "Stop after N rows" },
     [UNTIL_IDLE] = { "--until-idle", 0, "SECONDS", "Stop once a queue has been quiet that long" },
     [STATS] = { "--stats", 0, "FILE", "Write the counts there as JSON, on exit" },
+    [METRICS] = { "--metrics", 0, "HOST:PORT", "Serve /metrics, /healthz and /readyz there" },
     [SUMMARY] = { "--summary", 0, NULL, "Print the summary even when not on a terminal" },
     { NULL },
 };
@@ -90,6 +91,8 @@ lr_exit lr_session_init(lr_session *session, const lr_command_line *line)
         .route.sink.writer.escapes_formulas =
             lr_option_value(line, &lr_format_options[ESCAPE_FORMULAS]) != NULL,
         .stats_path = lr_option_value(line, &lr_running_options[STATS]),
+        .metrics_address = lr_option_value(line, &lr_running_options[METRICS]),
+        .exporter.program = line->operand_count > 0 ? line->operands[0] : line->command->name,
         .wants_summary = lr_option_value(line, &lr_running_options[SUMMARY]) != NULL,
     };
     return take_reading(line, &session->route.source.reading) && take_plan(line, &session->plan)

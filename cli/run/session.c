@@ -175,6 +175,8 @@ static lr_status open_route(lr_session *session, lr_sink **sinks, lr_fault *faul
     (void)signal(SIGXFSZ, SIG_IGN);
     if (needs_tidying(session))
         handle_signals(on_signal);
+    if (session->metrics_address)
+        LR_TRY(lr_exporter_open(&session->exporter, session->metrics_address, fault));
     route->also_written = session->stats_path;
     route->surroundings = (lr_surroundings){ .notice = print_notice, .is_stopping = &is_stopping };
     LR_TRY(lr_route_open(route, sinks, &session->plan, fault));
@@ -190,6 +192,7 @@ lr_exit lr_session_run(lr_session *session, lr_sink **sinks)
     lr_fault fault;
     const lr_status status = open_route(session, sinks, &fault);
     if (status != LR_OK) {
+        lr_exporter_close(&session->exporter);
         die_if_interrupted();
         return status == LR_END ? LR_EXIT_DONE : lr_report_failure(status, &fault);
     }
@@ -197,12 +200,15 @@ lr_exit lr_session_run(lr_session *session, lr_sink **sinks)
     lr_plan plan = session->plan;
     plan_progress(&session->route, &progress, &plan);
     lr_runner *runner = lr_runner_new(&plan);
-    if (!runner)
+    if (!runner) {
+        lr_exporter_close(&session->exporter);
         return lr_report_failure(LR_NOMEM, NULL);
-    running = runner;
+    }
+    running = session->exporter.runner = runner;
     if (is_stopping)
         lr_runner_stop(runner);
     const lr_exit exit_status = run_to_the_end(session, runner, &progress);
+    lr_exporter_close(&session->exporter);
     lr_runner_free(runner);
     return exit_status;
 }

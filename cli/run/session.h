@@ -4,6 +4,7 @@
 #define LR_CLI_RUN_SESSION_H
 
 #include "cli/command.h"
+#include "cli/server/exporter.h"
 #include "runtime/connectors/address.h"
 
 /* --from and the like; --to and the like; --errors, --workers and the like. A command lists those
@@ -16,6 +17,8 @@ typedef struct lr_session {
     lr_route route;
     lr_plan plan;
     const char *stats_path;
+    const char *metrics_address;
+    lr_exporter exporter;
     bool wants_summary;
     bool wants_profile;
 

@@ -38,7 +38,7 @@ bool lr_is_loopback_address(lr_text host)
 static bool is_expected(const lr_access *access, lr_text host)
 {
     for (size_t i = 0; i < access->name_count; i++)
-        if (lr_text_is_word(host, access->names[i]))
+        if (lr_text_is_word(host, access->names[i]) || strcmp(access->names[i], LR_ANY_NAME) == 0)
             return true;
     const host_kind kind = kind_of(host);
     return kind == LOOPBACK_ADDRESS || (kind == OTHER_ADDRESS && !access->is_loopback) ||

@@ -4,6 +4,8 @@
 
 #include "cli/server/http.h"
 
+#define LR_ANY_NAME "*"
+
 typedef struct lr_access {
     const char *token; /* NULL if none is needed */
     const char *push_token;

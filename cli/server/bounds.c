@@ -27,19 +27,12 @@ static lr_status check_host(const lr_bounds *bounds, lr_http_target target, lr_f
                    target.host);
 }
 
-/* Others of librdkafka's settings name hosts, files, commands and libraries to load. */
+/* Some of librdkafka's settings name hosts, files, commands and libraries to load. */
 static lr_status check_kafka_settings(const char *address, lr_fault *fault)
 {
-    static const char *const harmless[] = {
-        "group",     "group.id",          "client.id", "auto.offset.reset", "compression.type",
-        "linger.ms", "session.timeout.ms"
-    };
     for (const char *at = strchr(address, '?'); at; at = strchr(at + 1, '&')) {
         const lr_text key = { at + 1, strcspn(at + 1, "=&") };
-        bool is_harmless = false;
-        for (size_t i = 0; i < LR_COUNT(harmless); i++)
-            is_harmless |= lr_text_is(key, harmless[i]);
-        if (!is_harmless)
+        if (!lr_text_is(key, "group"))
             return lr_fail(fault, LR_FORBIDDEN,
                            "only the server's LARIAT_KAFKA_ variables may set `%.*s`",
                            LR_SHOW(key));
@@ -84,7 +77,8 @@ static lr_status check_service(const lr_bounds *bounds, lr_arena *arena, const c
             return check_host(bounds, (lr_http_target){ services[i].host, "443" }, fault);
     if (lr_text_starts_with(text, LR_TEXT(KAFKA_PREFIX)))
         return check_brokers(bounds, arena, address + strlen(KAFKA_PREFIX), fault);
-    return lr_fail(fault, LR_INVALID, "a pipeline cannot use an address such as %s", address);
+    return lr_fail(fault, LR_INVALID, "a pipeline cannot use an address such as %.*s",
+                   LR_SHOW_ADDRESS(address));
 }
 
 /* ---- Files ---- */

@@ -125,6 +125,7 @@ static enum MHD_Result begin(lr_listener *listener, lr_request *request)
     request->mhd = listener->mhd;
     request->loader = listener->settings.loader;
     request->service = listener->settings.service;
+    request->is_quiet = listener->settings.is_quiet;
     admit(listener, request);
     request->is_body_unread = request->code != 0;
     return request->is_body_unread ? send_reply(request) : MHD_YES;
@@ -169,6 +170,14 @@ static enum MHD_Result on_request(void *user, struct MHD_Connection *connection,
     if (request->code == 0 && !request->body.failed)
         request->endpoint->handle(request);
     return send_reply(request);
+}
+
+/* A NUL would cut a name short and so make it another's. Left as it is, it is refused. */
+static size_t unescape(void *user, struct MHD_Connection *connection, char *text)
+{
+    (void)connection;
+    const lr_listener *listener = user;
+    return strstr(text, "%00") ? strlen(text) : listener->mhd->MHD_http_unescape(text);
 }
 
 /* The library closes a silent connection without a word. */
@@ -256,6 +265,7 @@ lr_status lr_listener_start(lr_listener *listener, lr_fault *fault)
         { MHD_OPTION_CONNECTION_TIMEOUT, capped(limits->idle_seconds) },
         { MHD_OPTION_NOTIFY_CONNECTION, (intptr_t)on_connection, listener },
         { MHD_OPTION_NOTIFY_COMPLETED, (intptr_t)on_completion, listener },
+        { MHD_OPTION_UNESCAPE_CALLBACK, (intptr_t)unescape, listener },
         { MHD_OPTION_END },
     };
     /* Its threads inherit this mask, and so leave signals to the caller's. */

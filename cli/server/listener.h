@@ -26,6 +26,7 @@ typedef struct lr_listening {
     const lr_http_limits *limits;
     const lr_loader *loader;
     void *service; /* for the handlers */
+    bool is_quiet; /* refusals are not logged */
 } lr_listening;
 
 typedef struct lr_listener lr_listener;

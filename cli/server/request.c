@@ -198,7 +198,7 @@ void lr_reply_json(lr_request *request, lr_reply_code code, json_t *body)
 static void refuse(lr_request *request, lr_reply_code code, const char *message,
                    json_t *diagnostics)
 {
-    if (request->code == 0)
+    if (request->code == 0 && !request->is_quiet)
         lr_log(code == LR_REPLY_FAILED ? LR_LOG_ERROR : LR_LOG_WARNING, message,
                json_pack("{s:o,s:o,s:i}", "method", lr_json_text(lr_text_of(request->method)),
                          "path", lr_json_text(lr_text_of(request->path)), "status", (int)code));

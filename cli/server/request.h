@@ -17,8 +17,7 @@
     X(MHD_create_response_from_buffer)                                                             \
     X(MHD_create_response_from_fd64)                                                               \
     X(MHD_add_response_header)                                                                     \
-    X(MHD_queue_response)                                                                          \
-    X(MHD_destroy_response)
+    X(MHD_queue_response) X(MHD_http_unescape) X(MHD_destroy_response)
 LR_LIBRARY_DECLARE(lr_mhd, LR_MHD_FUNCTIONS);
 
 /* Of a program or a pipeline, with its NUL. */
@@ -29,6 +28,7 @@ struct lr_request {
     struct MHD_Connection *connection;
     const lr_loader *loader;
     void *service; /* the listener's */
+    bool is_quiet;
     const char *method;
     const char *path;
     const lr_http_route *endpoint;

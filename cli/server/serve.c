@@ -16,7 +16,8 @@ static const lr_option own_options[] = {
     [STATE] = { "--state", 0, "DIR",
                 "Where programs and pipelines are kept (default: " DEFAULT_STATE ")" },
     [DATA_ROOT] = { "--data-root", 0, "DIR", "Let pipelines read and write the files under DIR" },
-    [SERVER_NAME] = { "--server-name", 0, "NAME", "Also answer to this host name" },
+    [SERVER_NAME] = { "--server-name", 0, "NAME",
+                      "Also answer to this host name, or with * to any" },
     { NULL },
 };
 

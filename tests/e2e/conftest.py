@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from google_fakes import EMULATOR_VARIABLES, ENDPOINT_VARIABLES, Google
+from servers import Server
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -110,3 +111,11 @@ def secure_google(monkeypatch, tls_files):
 @pytest.fixture
 def lariat(tmp_path):
     return Lariat(tmp_path)
+
+
+@pytest.fixture
+def server(lariat):
+    """A server that the test starts. It must end cleanly."""
+    made = Server(lariat)
+    yield made
+    made.stop()
