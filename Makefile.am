@@ -61,6 +61,7 @@ include runtime/vm/module.am
 include runtime/vm/expression/module.am
 include runtime/vm/file/module.am
 include runtime/stream/module.am
+include runtime/stream/pipeline/module.am
 include runtime/connectors/module.am
 include runtime/connectors/google/module.am
 include runtime/connectors/kafka/module.am
@@ -85,6 +86,7 @@ include cli/compile/module.am
 include cli/lint/module.am
 include cli/run/module.am
 include cli/server/module.am
+include cli/test/module.am
 include packaging/module.am
 include tests/bench/module.am
 include tests/fakes/module.am

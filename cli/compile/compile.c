@@ -1,6 +1,5 @@
 #include "cli/compile/files.h"
 #include "cli/compile/load.h"
-#include "runtime/core/schema/schema.h"
 
 #include <sys/stat.h>
 
@@ -12,42 +11,40 @@ static const lr_option options[] = {
     { NULL },
 };
 
-static lr_exit store_schema(lr_loader *loader, const char *path, lr_program *program)
+static void warn_of_obstacle(const lr_pipeline_end *end)
 {
-    lr_source source;
-    const lr_exit loaded = lr_load_source(loader, path, &source);
-    if (loaded != LR_EXIT_DONE)
-        return loaded;
-    const lr_text json =
-        lr_text_slice(source.text, lr_source_start(source.text), source.text.length);
-    const lr_schema *schema = NULL;
-    lr_fault fault;
-    const lr_status status = lr_schema_parse(&loader->arena, json, &schema, &fault);
-    if (status == LR_OK) {
-        program->schema = json;
-        return LR_EXIT_DONE;
-    }
-    if (status != LR_NOMEM)
-        lr_fault_set(&fault, fault.code, "%s: %s", source.name, fault.message);
-    return lr_report_failure(status, &fault);
+    if (end->obstacle)
+        fprintf(stderr, "lariat: warning: stage `%s`: %s\n", end->stage, end->obstacle);
 }
 
-static lr_exit save_program(const lr_program *program, const char *path)
+static lr_exit save(const lr_loaded *loaded, const char *path)
 {
     lr_buffer bytes = { 0 };
-    const lr_status status = lr_program_write(program, &bytes);
+    lr_fault fault;
+    const lr_status status = lr_loaded_write(loaded, &bytes, &fault);
     if (status == LR_OK)
         return lr_save_buffer(path, &bytes);
     lr_buffer_release(&bytes);
-    return lr_report_failure(status, &program->cx->fault);
+    return lr_report_failure(status, &fault);
 }
 
-static lr_exit finish(const lr_command_line *line, lr_loader *loader, lr_program *program)
+static lr_exit load_and_save(const lr_command_line *line, lr_loader *loader, const char *schema,
+                             const char *output)
 {
-    const char *output = lr_option_value(line, &options[OPTION_OUTPUT]);
-    const char *schema = lr_option_value(line, &options[OPTION_SCHEMA]);
-    const lr_exit status = schema ? store_schema(loader, schema, program) : LR_EXIT_DONE;
-    return status == LR_EXIT_DONE && output ? save_program(program, output) : status;
+    lr_load_options wanted = { .stage = lr_option_value(line, lr_stage_options),
+                               .needs_ends = true };
+    lr_loaded loaded = { 0 };
+    loader->environment.only_checking = true;
+    lr_exit status = lr_load_schema(loader, schema, &wanted.schema);
+    if (status == LR_EXIT_DONE)
+        status = lr_load_path(loader, line->operands[0], wanted, &loaded);
+    warn_of_obstacle(&loaded.source);
+    for (uint32_t i = 0; loaded.pipeline && i < loaded.transform->output_count; i++)
+        warn_of_obstacle(&loaded.outputs[i]);
+    if (status == LR_EXIT_DONE && output)
+        status = save(&loaded, output);
+    lr_loaded_release(&loaded);
+    return status;
 }
 
 static bool is_same_file(const char *one, const char *other)
@@ -64,7 +61,12 @@ static lr_exit compile(const lr_command_line *line)
     const char *schema = lr_option_value(line, &options[OPTION_SCHEMA]);
     if (is_same_file(output, line->operands[0]) || is_same_file(output, schema))
         return lr_usage_error(line, "the output would overwrite `%s`, which is an input", output);
-    return lr_inspect_program(line, finish);
+    lr_loader loader;
+    lr_exit status = lr_loader_init(&loader, line);
+    if (status == LR_EXIT_DONE)
+        status = load_and_save(line, &loader, schema, output);
+    lr_loader_release(&loader);
+    return status;
 }
 
 const lr_command lr_compile_command = {
@@ -72,8 +74,9 @@ const lr_command lr_compile_command = {
     .operands = "RECIPE",
     .fewest_operands = 1,
     .most_operands = 1,
-    .doc = "Compile a recipe to a program file.\n"
+    .doc = "Compile a recipe or a Data Fusion export to a program file.\n"
            "Macros are filled now. Resources and hosts are given when the program is run.",
-    .options = (const lr_option *const[]){ options, lr_program_options, lr_limit_options, NULL },
+    .options = (const lr_option *const[]){ options, lr_stage_options, lr_program_options,
+                                           lr_limit_options, NULL },
     .run = compile,
 };

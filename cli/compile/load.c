@@ -3,7 +3,6 @@
 #include "stdlib/registry.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -14,6 +13,11 @@ const lr_option lr_program_options[] = {
     [OPTION_OPTIMISE] = { "--optimize", 'O', "0|1", "-O0 turns optimisation off" },
     [OPTION_RESOURCE] = { "--resource", 0, "NAME=FILE", "give a directive its table or schema" },
     [OPTION_ALLOW_HOST] = { "--allow-host", 0, "HOST", "let invoke-http reach this host" },
+    { NULL },
+};
+
+const lr_option lr_stage_options[] = {
+    { "--stage", 0, "NAME", "take only this Wrangler stage of a pipeline" },
     { NULL },
 };
 
@@ -124,71 +128,58 @@ void lr_print_diagnostics(const lr_source *source, const lr_diagnostics *diagnos
     lr_buffer_release(&text);
 }
 
-static lr_status compile_recipe(const lr_loader *loader, const lr_source *source, lr_program **out)
+lr_exit lr_load_schema(lr_loader *loader, const char *path, lr_text *out)
 {
-    lr_diagnostics diagnostics = { 0 };
-    const lr_status status = lr_compile(source, &loader->options, &diagnostics, out);
-    lr_print_diagnostics(source, &diagnostics);
-    lr_diagnostics_release(&diagnostics);
-    return status;
-}
-
-typedef struct program_file {
-    const char *name;
-    lr_program *program;
-} program_file;
-
-static void print_link_fault(void *user, int32_t step, int32_t argument, const char *message)
-{
-    const program_file *file = user;
-    (void)argument;
-    fprintf(stderr, "lariat: %s: ", file->name);
-    if (step >= 0)
-        fprintf(stderr, "line %" PRIu32 " of its recipe: ", file->program->steps[step].line);
-    fprintf(stderr, "%s\n", message);
-}
-
-static lr_status link_file(const lr_loader *loader, const lr_source *source, lr_program **out)
-{
-    program_file file = { source->name };
+    lr_source source = { 0 };
+    const lr_exit loaded = path ? lr_load_source(loader, path, &source) : LR_EXIT_DONE;
+    *out = source.text;
+    if (!path || loaded != LR_EXIT_DONE)
+        return loaded;
+    const lr_schema *schema = NULL;
     lr_fault fault;
-    lr_status status = source->text.length > loader->limits.blob_bytes ? LR_INVALID : LR_OK;
-    if (status == LR_OK)
-        status = lr_program_read(source->text, &loader->limits, &file.program, &fault);
-    else
-        lr_limit_describe(&loader->limits, LR_LIMIT_blob_bytes, &fault);
+    const lr_status status = lr_schema_parse(&loader->arena, source.text, &schema, &fault);
     if (status == LR_INVALID)
-        print_link_fault(&file, -1, -1, fault.message);
-    LR_TRY(status);
-    status = lr_program_link(file.program, loader->options.registry, &loader->environment,
-                             print_link_fault, &file);
-    if (status == LR_OK)
-        *out = file.program;
-    else
-        lr_program_free(file.program);
-    return status;
+        lr_fault_set(&fault, fault.code, "%s: %s", source.name, fault.message);
+    return status == LR_OK ? LR_EXIT_DONE : lr_report_failure(status, &fault);
 }
 
-lr_exit lr_load_program_from(lr_loader *loader, const lr_source *source, lr_program **out)
+static lr_exit load_bytes(const lr_source *source, const lr_load_options *options, lr_loaded *out)
 {
-    *out = NULL;
-    const bool is_compiled = lr_is_program_file(source->text);
-    if (is_compiled && loader->options.macro_count > 0)
+    if (lr_is_program_file(source->text) && options->compile->macro_count > 0)
         fprintf(stderr, "lariat: warning: -D does nothing to %s, whose macros are already filled\n",
                 source->name);
-    const lr_status status =
-        is_compiled ? link_file(loader, source, out) : compile_recipe(loader, source, out);
-    if (status == LR_NOMEM)
-        return lr_report_failure(status, NULL);
-    return status == LR_OK ? LR_EXIT_DONE : LR_EXIT_BAD_PROGRAM;
+    lr_diagnostics diagnostics = { 0 };
+    lr_fault fault;
+    const lr_status status = lr_load(source, options, &diagnostics, out, &fault);
+    const bool is_explained = status == LR_INVALID && diagnostics.error_count > 0;
+    lr_print_diagnostics(source, &diagnostics);
+    lr_diagnostics_release(&diagnostics);
+    if (status == LR_OK)
+        return LR_EXIT_DONE;
+    return is_explained ? LR_EXIT_BAD_PROGRAM : lr_report_failure(status, &fault);
+}
+
+lr_exit lr_load_path(lr_loader *loader, const char *path, lr_load_options options, lr_loaded *out)
+{
+    lr_source source;
+    *out = (lr_loaded){ 0 };
+    options.compile = &loader->options;
+    const lr_exit status = lr_load_source(loader, path, &source);
+    return status == LR_EXIT_DONE ? load_bytes(&source, &options, out) : status;
 }
 
 lr_exit lr_load_program(lr_loader *loader, const char *path, lr_program **out)
 {
-    lr_source source;
-    *out = NULL;
-    const lr_exit status = lr_load_source(loader, path, &source);
-    return status == LR_EXIT_DONE ? lr_load_program_from(loader, &source, out) : status;
+    lr_loaded loaded;
+    lr_exit status = lr_load_path(loader, path, (lr_load_options){ 0 }, &loaded);
+    if (loaded.pipeline) {
+        fprintf(stderr, "lariat: %s is a pipeline, and this command takes one recipe\n", path);
+        status = LR_EXIT_USAGE;
+    }
+    *out = loaded.program;
+    loaded.program = NULL;
+    lr_loaded_release(&loaded);
+    return status;
 }
 
 lr_exit lr_inspect_program(const lr_command_line *line, lr_program_user *use)

@@ -3,12 +3,15 @@
 #ifndef LR_CLI_COMPILE_LOAD_H
 #define LR_CLI_COMPILE_LOAD_H
 
+#include "api/load.h"
 #include "cli/command.h"
-#include "compiler/compile.h"
 
 /* -D, -O0, --resource and --allow-host; then a flag for each limit. A command lists both. */
 extern const lr_option lr_program_options[];
 extern const lr_option lr_limit_options[];
+
+/* --stage, for a command that takes pipelines. */
+extern const lr_option lr_stage_options[];
 
 /* It points into itself, so it stays where it was initialised. It outlives what it loads. */
 typedef struct lr_loader {
@@ -25,11 +28,13 @@ void lr_loader_release(lr_loader *loader);
 /* Reads a recipe or a program file; `-` is standard input. The text lasts as long as the loader. */
 lr_exit lr_load_source(lr_loader *loader, const char *path, lr_source *out);
 
-/* Compiles recipe text or reads a `.lbc`, whichever the bytes are. On LR_EXIT_DONE the caller owns
- * `*out`, which is linked. */
-lr_exit lr_load_program_from(lr_loader *loader, const lr_source *source, lr_program **out);
+/* Reads and checks the JSON of a schema. It is empty for a NULL path. */
+lr_exit lr_load_schema(lr_loader *loader, const char *path, lr_text *out);
 
-/* Both of those. */
+/* Reads a PROGRAM and gives it to lr_load, with the loader's options for compiling. */
+lr_exit lr_load_path(lr_loader *loader, const char *path, lr_load_options options, lr_loaded *out);
+
+/* The same where a pipeline will not do. On LR_EXIT_DONE the caller owns `*out`. */
 lr_exit lr_load_program(lr_loader *loader, const char *path, lr_program **out);
 
 /* For a command that looks at its first operand and runs nothing: loads that with resources and

@@ -1,5 +1,7 @@
 #include "cli/run/feedback.h"
 
+#include "runtime/stream/pipeline/pipeline.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -108,9 +110,29 @@ static void print_missing_columns(const lr_recipe_findings *findings)
     }
 }
 
-void lr_print_summary(const lr_counters *counters, const lr_reasons *reasons,
-                      const lr_recipe_findings *findings)
+static void print_stage_name(const lr_stage_findings *stage)
 {
+    fputs("stage `", stderr);
+    print_inert(stage->name);
+    fputs("`\n", stderr);
+}
+
+static void print_stages(const lr_transform *transform)
+{
+    lr_stage_findings stage;
+    for (uint32_t at = 0; lr_next_stage_findings(transform, &at, &stage);) {
+        print_stage_name(&stage);
+        if (stage.skipped > 0)
+            fprintf(stderr, "  %s skipped by the precondition\n", group(stage.skipped).text);
+        print_filters(stage.recipe);
+        print_missing_columns(stage.recipe);
+    }
+}
+
+void lr_print_summary(const lr_counters *counters, const lr_reasons *reasons,
+                      const lr_transform *transform)
+{
+    const lr_recipe_findings *findings = lr_recipe_findings_of(transform);
     const lr_tally *tally = &counters->tally;
     fprintf(stderr, "read %s record%s (%.1f MB) in %.2f s: ", group(tally->read).text,
             plural(tally->read), (double)tally->bytes_read / bytes_per_megabyte, counters->seconds);
@@ -125,9 +147,10 @@ void lr_print_summary(const lr_counters *counters, const lr_reasons *reasons,
         print_reason(&reasons->items[i]);
     if (findings)
         print_missing_columns(findings);
+    print_stages(transform);
 }
 
-void lr_print_profile(const lr_recipe_findings *findings)
+static void print_times(const lr_recipe_findings *findings)
 {
     const lr_program *program = findings->program;
     double total = 0;
@@ -141,5 +164,16 @@ void lr_print_profile(const lr_recipe_findings *findings)
                 time / nanoseconds_per_millisecond, total > 0 ? 100 * time / total : 0);
         print_inert(step->source.length > 0 ? step->source : step->name);
         fputc('\n', stderr);
+    }
+}
+
+void lr_print_profile(const lr_transform *transform)
+{
+    if (lr_recipe_findings_of(transform))
+        print_times(lr_recipe_findings_of(transform));
+    lr_stage_findings stage;
+    for (uint32_t at = 0; lr_next_stage_findings(transform, &at, &stage);) {
+        print_stage_name(&stage);
+        print_times(stage.recipe);
     }
 }

@@ -2,16 +2,14 @@
 #ifndef LR_CLI_RUN_FEEDBACK_H
 #define LR_CLI_RUN_FEEDBACK_H
 
-#include "runtime/stream/recipe.h"
 #include "runtime/stream/runner.h"
 
 /* Each redraws the terminal's last line. */
 void lr_show_progress(const lr_counters *counters);
 void lr_erase_progress(void);
 
-/* `findings` is NULL unless the transform was a recipe. */
 void lr_print_summary(const lr_counters *counters, const lr_reasons *reasons,
-                      const lr_recipe_findings *findings);
-void lr_print_profile(const lr_recipe_findings *findings);
+                      const lr_transform *transform);
+void lr_print_profile(const lr_transform *transform);
 
 #endif

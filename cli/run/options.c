@@ -93,6 +93,7 @@ lr_exit lr_session_init(lr_session *session, const lr_command_line *line)
         .stats_path = lr_option_value(line, &lr_running_options[STATS]),
         .metrics_address = lr_option_value(line, &lr_running_options[METRICS]),
         .exporter.program = line->operand_count > 0 ? line->operands[0] : line->command->name,
+        .never_stops = is_given_as(line, &lr_running_options[ON_ERROR], "reject"),
         .wants_summary = lr_option_value(line, &lr_running_options[SUMMARY]) != NULL,
     };
     return take_reading(line, &session->route.source.reading) && take_plan(line, &session->plan)

@@ -1,16 +1,48 @@
 #include "cli/compile/load.h"
+#include "cli/run/ends.h"
 #include "cli/run/script.h"
 #include "cli/run/session.h"
 #include "compiler/lint/table.h"
-#include "runtime/stream/recipe.h"
 
-enum { OUTPUT, SCHEMA, PROFILE };
+enum { OUTPUT, SCHEMA, ALLOW_TRUNCATE, PROFILE };
 static const lr_option own_options[] = {
-    [OUTPUT] = { "--output", 'o', "OUTPUT", "Where rows go (default: standard output)" },
+    [OUTPUT] = { "--output", 'o', "OUTPUT",
+                 "Where rows go (default: standard output); SINK=OUTPUT for a pipeline's sink" },
     [SCHEMA] = { "--schema", 0, "FILE", "Fit each row to this Avro or BigQuery schema" },
+    [ALLOW_TRUNCATE] = { "--allow-truncate", 0, NULL,
+                         "Let an output that asks for it empty its table first" },
     [PROFILE] = { "--profile", 0, NULL, "Print the time that each line of the recipe took" },
     { NULL },
 };
+
+static lr_status list_outputs(const lr_command_line *line, lr_arena *arena, lr_redirection *out)
+{
+    const char **outputs = LR_NEW_ARRAY(arena, const char *, line->option_count);
+    if (!outputs)
+        return LR_NOMEM;
+    for (size_t i = 0; i < line->option_count; i++)
+        if (line->options[i].option == &own_options[OUTPUT])
+            outputs[out->output_count++] = line->options[i].value;
+    out->outputs = outputs;
+    return LR_OK;
+}
+
+static lr_exit load(const lr_command_line *line, const lr_session *session, lr_loader *loader,
+                    lr_loaded *out)
+{
+    lr_load_options options = { .is_profiled = session->wants_profile,
+                                .stage = lr_option_value(line, lr_stage_options),
+                                .never_stops = session->never_stops };
+    const lr_exit status =
+        lr_load_schema(loader, lr_option_value(line, &own_options[SCHEMA]), &options.schema);
+    if (status != LR_EXIT_DONE)
+        return status;
+    if (lr_names_script(line->operands[0]))
+        return lr_load_script(line, loader, options.schema, &out->transform);
+    if (list_outputs(line, &loader->arena, &options.redirection) != LR_OK)
+        return lr_report_failure(LR_NOMEM, NULL);
+    return lr_load_path(loader, line->operands[0], options, out);
+}
 
 /* Rows that are fitted to a schema have been checked against the table by its sink. */
 static lr_status check_table(const void *program, const lr_plan *plan, lr_fault *fault)
@@ -21,36 +53,19 @@ static lr_status check_table(const void *program, const lr_plan *plan, lr_fault 
     return lr_check_table(program, table, fault);
 }
 
-/* Leaves `*out` empty if none is named. */
-static lr_exit load_schema(const lr_command_line *line, lr_loader *loader, lr_source *out)
+static lr_exit run_loaded(lr_session *session, lr_loader *loader, const lr_loaded *loaded)
 {
-    const char *path = lr_option_value(line, &own_options[SCHEMA]);
-    *out = (lr_source){ 0 };
-    const lr_exit loaded = path ? lr_load_source(loader, path, out) : LR_EXIT_DONE;
-    if (loaded == LR_EXIT_DONE && path && out->text.length == 0)
-        return lr_usage_error(line, "the schema in %s is empty", path);
-    return loaded;
-}
-
-/* The caller frees the session's transform and then `*program`, whatever this gives. */
-static lr_exit load_transform(const lr_command_line *line, lr_session *session, lr_loader *loader,
-                              lr_program **program)
-{
-    lr_source schema;
-    lr_exit loaded = load_schema(line, loader, &schema);
-    if (loaded != LR_EXIT_DONE)
-        return loaded;
-    if (lr_names_script(line->operands[0]))
-        return lr_load_script(line, loader, schema.text, &session->plan.transform);
-    loaded = lr_load_program(loader, line->operands[0], program);
-    if (loaded != LR_EXIT_DONE)
-        return loaded;
-    lr_fault fault;
-    const lr_status status = lr_recipe_transform_new(*program, schema.text, session->wants_profile,
-                                                     &session->plan.transform, &fault);
-    session->check = check_table;
-    session->check_user = *program;
-    return status == LR_OK ? LR_EXIT_DONE : lr_report_failure(status, &fault);
+    lr_sink **sinks = LR_NEW_ARRAY(&loader->arena, lr_sink *, loaded->transform->output_count);
+    if (!sinks)
+        return lr_report_failure(LR_NOMEM, NULL);
+    session->plan.transform = loaded->transform;
+    session->plan.limits = &loader->limits;
+    session->check = loaded->program ? check_table : NULL;
+    session->check_user = loaded->program;
+    const lr_exit status = loaded->pipeline
+                               ? lr_route_pipeline(&loader->arena, loaded, &session->route)
+                               : LR_EXIT_DONE;
+    return status == LR_EXIT_DONE ? lr_session_run(session, sinks) : status;
 }
 
 static lr_exit run(const lr_command_line *line)
@@ -63,21 +78,19 @@ static lr_exit run(const lr_command_line *line)
     session.route.inputs = line->operands + 1;
     session.route.input_count = line->operand_count - 1;
     session.route.outputs = &output;
+    session.route.sink.may_truncate = lr_option_value(line, &own_options[ALLOW_TRUNCATE]) != NULL;
     session.wants_profile = lr_option_value(line, &own_options[PROFILE]) != NULL;
     if (strcmp(line->operands[0], "-") == 0 && session.route.input_count == 0)
         return lr_usage_error(line, "the program is on standard input, so name an INPUT");
 
     lr_loader loader;
-    lr_program *program = NULL;
+    lr_loaded loaded = { 0 };
     lr_exit status = lr_loader_init(&loader, line);
-    session.plan.limits = &loader.limits;
     if (status == LR_EXIT_DONE)
-        status = load_transform(line, &session, &loader, &program);
-    lr_sink *sinks[] = { NULL };
+        status = load(line, &session, &loader, &loaded);
     if (status == LR_EXIT_DONE)
-        status = lr_session_run(&session, sinks);
-    lr_transform_free(session.plan.transform);
-    lr_program_free(program);
+        status = run_loaded(&session, &loader, &loaded);
+    lr_loaded_release(&loaded);
     lr_loader_release(&loader);
     return status;
 }
@@ -88,10 +101,10 @@ const lr_command lr_run_command = {
     .fewest_operands = 1,
     .most_operands = SIZE_MAX,
     .doc =
-        "Run a recipe, a compiled program or FILE.js:FUNCTION on every record of the input.\n"
+        "Run a recipe, a compiled program, a pipeline export or FILE.js:FUNCTION on every record.\n"
         "An INPUT is a file, a directory, a pattern or an address; the default is standard input.",
     .options = (const lr_option *const[]){ own_options, lr_input_options, lr_format_options,
-                                           lr_running_options, lr_program_options, lr_limit_options,
-                                           lr_script_options, NULL },
+                                           lr_running_options, lr_stage_options, lr_program_options,
+                                           lr_limit_options, lr_script_options, NULL },
     .run = run,
 };

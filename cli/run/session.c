@@ -116,13 +116,12 @@ static lr_status write_stats(const char *path, const lr_counters *counters, lr_f
 
 static void print_feedback(const lr_session *session, lr_runner *runner, lr_ending ending)
 {
-    const lr_recipe_findings *findings = lr_recipe_findings_of(session->plan.transform);
     lr_counters counters;
     lr_runner_count(runner, &counters);
     if (session->wants_summary || (isatty(STDERR_FILENO) && ending != LR_ENDED_UNREAD))
-        lr_print_summary(&counters, lr_runner_reasons(runner), findings);
-    if (session->wants_profile && findings)
-        lr_print_profile(findings);
+        lr_print_summary(&counters, lr_runner_reasons(runner), session->plan.transform);
+    if (session->wants_profile)
+        lr_print_profile(session->plan.transform);
 }
 
 static lr_exit conclude(const lr_session *session, lr_runner *runner, lr_ending ending)
@@ -130,11 +129,18 @@ static lr_exit conclude(const lr_session *session, lr_runner *runner, lr_ending 
     print_feedback(session, runner, ending);
     const lr_reasons *reasons = lr_runner_reasons(runner);
     /* Without --errors the error record has said this, and standard error holds only those. */
-    if (ending == LR_ENDED_ON_ERROR && session->route.errors && reasons->count > 0)
+    if (ending == LR_ENDED_ON_ERROR && !session->plan.stops_on_error)
+        fputs("lariat: stopped, because a record failed in a stage whose `on-error` is "
+              "`fail-pipeline`; --on-error reject goes on\n",
+              stderr);
+    else if (ending == LR_ENDED_ON_ERROR && session->route.errors && reasons->count > 0)
         fprintf(stderr, "lariat: stopped at record %" PRIu64 ", which was rejected; see %.*s\n",
                 reasons->items[0].first_position,
                 LR_SHOW_ADDRESS(lr_output_name(session->route.errors)));
-    const bool is_unclaimed = reasons->count > 0 && !session->route.errors;
+    lr_counters counters;
+    lr_runner_count(runner, &counters);
+    const bool is_unclaimed =
+        counters.tally.rejected > counters.tally.collected && !session->route.errors;
     return ending == LR_ENDED_ON_ERROR || is_unclaimed ? LR_EXIT_REJECTED : LR_EXIT_DONE;
 }
 

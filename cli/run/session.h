@@ -19,6 +19,7 @@ typedef struct lr_session {
     const char *stats_path;
     const char *metrics_address;
     lr_exporter exporter;
+    bool never_stops; /* --on-error reject was given, and is not just the default */
     bool wants_summary;
     bool wants_profile;
 

@@ -2,6 +2,7 @@
 #include "compiler/fusion/export.h"
 
 #include "runtime/core/json/document.h"
+#include "runtime/vm/pipeline.h"
 
 #include <jansson.h>
 
@@ -216,6 +217,8 @@ static lr_status read_config(reader *r, lr_value root)
     if (r->out->stage_count == 0)
         return refuse(r, ((lr_span){ start, start + 1 }),
                       "this JSON is not a pipeline export: it has no `config` with `stages`");
+    for (cursor parts = parts_of(member(config, "postActions"), '['); take(&parts, &item);)
+        LR_TRY(read_stage(r, item));
     for (cursor parts = parts_of(member(config, "connections"), '['); take(&parts, &item);)
         LR_TRY(read_connection(r, item));
     r->out->stages = r->stages;
@@ -244,7 +247,7 @@ lr_status lr_export_read(lr_arena *arena, lr_text json, lr_diagnostics *diagnost
     LR_TRY(check_syntax(&r, without_mark(json)));
     lr_context *cx = lr_context_new(NULL);
     lr_value root = lr_null();
-    lr_status status = cx ? lr_json_index(cx, without_mark(json), &root) : LR_NOMEM;
+    lr_status status = cx ? lr_json_index(cx, lr_text_trim(without_mark(json)), &root) : LR_NOMEM;
     if (status == LR_OK && root.type == LR_LAZY_CONTAINER)
         status = read_config(&r, root);
     else if (status != LR_NOMEM)

@@ -39,8 +39,6 @@ typedef struct lr_export {
     size_t connection_count;
 } lr_export;
 
-enum { LR_MOST_STAGES = 1000 };
-
 /* Whether the text starts as a JSON object, which no recipe does. */
 bool lr_is_export(lr_text bytes);
 

@@ -125,6 +125,10 @@ static lr_status open_ends(const lr_route *route, lr_sink **sinks, lr_plan *plan
     sink.writer.limits = plan->limits;
     for (uint32_t i = 0; i < plan->transform->output_count; i++) {
         sink.writer.schema = lr_transform_schema(plan->transform, i);
+        if (route->styles && !route->sink.format) {
+            sink.format = route->styles[i].format;
+            sink.writer.omits_header = route->styles[i].omits_header;
+        }
         if (!sinks[i])
             LR_TRY(lr_sink_open(route->outputs[i], &sink, &sinks[i], fault));
     }

@@ -63,17 +63,24 @@ lr_sink_opener lr_sink_open;
 lr_status lr_packing_for(const char *address, const lr_sink_options *options, lr_packing *out,
                          lr_fault *fault);
 
+/* How one of several outputs is written, unless the route names a format for all. */
+typedef struct lr_output_style {
+    const lr_format *format; /* may be NULL */
+    bool omits_header;
+} lr_output_style;
+
 /* The ends of a run, by address. */
 typedef struct lr_route {
     lr_surroundings surroundings;    /* for every end */
     lr_record_source *opened_source; /* optional: taken over instead of opening the inputs */
     const char *const *inputs;
     size_t input_count;
-    const char *const *outputs; /* one for each of the transform's */
-    const char *errors;         /* NULL for standard error */
-    const char *also_written;   /* optional: a file that the caller writes, such as --stats */
-    lr_source_options source;   /* the wish and the limits are the plan's */
-    lr_sink_options sink;       /* for the outputs; schemas and limits are the plan's */
+    const char *const *outputs;    /* one for each of the transform's */
+    const char *errors;            /* NULL for standard error */
+    const char *also_written;      /* optional: a file that the caller writes, such as --stats */
+    lr_source_options source;      /* the wish and the limits are the plan's */
+    lr_sink_options sink;          /* for the outputs; schemas and limits are the plan's */
+    const lr_output_style *styles; /* optional: one for each output */
 } lr_route;
 
 /* Fills in the source and the sinks of a plan that has its transform and limits, or leaves none

@@ -45,7 +45,8 @@ typedef struct lr_batch {
     size_t capacity;
     lr_buffer bytes; /* these two are for whatever the records point to */
     lr_arena arena;
-    lr_text span; /* optional: text that is valid UTF-8 only if every record is */
+    lr_text span;         /* optional: text that is valid UTF-8 only if every record is */
+    uint64_t span_offset; /* of its first byte in the file */
     lr_origin *origin;
     uint64_t first_record; /* its position in the origin, from 1 */
     void *receipt;         /* the source's own, for settling */

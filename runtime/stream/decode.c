@@ -11,8 +11,6 @@
 /* Room for the columns that a recipe is about to add. */
 enum { SPARE_CELLS = 16 };
 
-enum { MESSAGE_DATA, MESSAGE_ID, MESSAGE_TIME, MESSAGE_ATTRIBUTES, MESSAGE_WIDTH };
-
 #define unreadable(cx, ...) lr_reject_as((cx), LR_FAULT_UNREADABLE, __VA_ARGS__)
 
 lr_decoder lr_decoder_for(lr_context *cx, const lr_batch *batch, bool as_bytes)
@@ -49,14 +47,14 @@ bool lr_is_blank_record(lr_text text, lr_text delimiter)
 
 static lr_status learn_shape(lr_decoder *decoder)
 {
-    const lr_text body[] = { LR_TEXT("body") };
-    const lr_text message[MESSAGE_WIDTH] = { LR_TEXT("message"), LR_TEXT("id"),
-                                             LR_TEXT("timestamp"), LR_TEXT("attributes") };
-    const lr_text *texts = body;
-    uint32_t count = 1;
+    const lr_text line[] = { LR_TEXT("offset"), LR_TEXT("body") };
+    const lr_text message[LR_MESSAGE_WIDTH] = { LR_TEXT("message"), LR_TEXT("id"),
+                                                LR_TEXT("timestamp"), LR_TEXT("attributes") };
+    const lr_text *texts = decoder->offsets ? line : line + 1;
+    uint32_t count = decoder->offsets ? 2 : 1;
     if (decoder->form == LR_FROM_MESSAGE) {
         texts = message;
-        count = MESSAGE_WIDTH;
+        count = LR_MESSAGE_WIDTH;
     } else if (lr_form_is_delimited(decoder->form)) {
         texts = decoder->origin->columns;
         count = decoder->origin->column_count;
@@ -86,12 +84,23 @@ static inline lr_status shape_row(lr_decoder *decoder, lr_value *cells, uint32_t
     return LR_OK;
 }
 
-static inline lr_status body_row(lr_decoder *decoder, lr_value body, lr_row *out)
+/* A message, or a record that is being replayed, has none. */
+static lr_value offset_of(const lr_batch *batch, const lr_record *record)
+{
+    const uintptr_t place = (uintptr_t)record->bytes.data - (uintptr_t)batch->span.data;
+    return lr_long(
+        place < batch->span.length && !record->message ? (int64_t)(batch->span_offset + place) : 0);
+}
+
+static inline lr_status body_row(lr_decoder *decoder, const lr_record *record, lr_value body,
+                                 lr_row *out)
 {
     lr_value *cells = lr_arena_alloc(&decoder->cx->arena, SPARE_CELLS * sizeof *cells);
     if (!cells)
         return LR_NOMEM;
-    cells[0] = body;
+    if (LR_UNLIKELY(decoder->offsets))
+        cells[0] = offset_of(decoder->offsets, record);
+    cells[decoder->offsets != NULL] = body;
     return shape_row(decoder, cells, SPARE_CELLS, out);
 }
 
@@ -126,13 +135,13 @@ static lr_status message_row(lr_decoder *decoder, const lr_record *record, lr_ro
     lr_value *cells = LR_NEW_ARRAY(&cx->arena, lr_value, SPARE_CELLS);
     if (!cells)
         return LR_NOMEM;
-    cells[MESSAGE_DATA] = lr_bytes(record->bytes);
+    cells[LR_MESSAGE_DATA] = lr_bytes(record->bytes);
     if (record->message) {
-        LR_TRY(string_value(cx, record->message->id, &cells[MESSAGE_ID]));
-        cells[MESSAGE_TIME] =
+        LR_TRY(string_value(cx, record->message->id, &cells[LR_MESSAGE_ID]));
+        cells[LR_MESSAGE_TIME] =
             lr_timestamp_from_epoch(record->message->published_micros, LR_MICROS_PER_SECOND);
     }
-    LR_TRY(lr_attribute_map(cx, record->message, &cells[MESSAGE_ATTRIBUTES]));
+    LR_TRY(lr_attribute_map(cx, record->message, &cells[LR_MESSAGE_ATTRIBUTES]));
     return shape_row(decoder, cells, SPARE_CELLS, out);
 }
 
@@ -159,10 +168,10 @@ static lr_status csv_row(lr_decoder *decoder, lr_text text, lr_row *out)
 }
 
 /* The line as it would be with the delimiter that the recipe expects. */
-static lr_status redelimited_row(lr_decoder *decoder, lr_text text, lr_row *out)
+static lr_status redelimited_row(lr_decoder *decoder, const lr_record *record, lr_row *out)
 {
     lr_csv_fields split;
-    LR_TRY(lr_csv_split(decoder->cx, text, decoder->origin->delimiter, &split));
+    LR_TRY(lr_csv_split(decoder->cx, record->bytes, decoder->origin->delimiter, &split));
     lr_buffer line = lr_scratch(decoder->cx);
     const uint32_t count = useful_count(&split, decoder->origin->column_count);
     for (uint32_t i = 0; i < count; i++) {
@@ -172,7 +181,7 @@ static lr_status redelimited_row(lr_decoder *decoder, lr_text text, lr_row *out)
     }
     lr_value body;
     LR_TRY(lr_string_from(&line, &body));
-    return body_row(decoder, body, out);
+    return body_row(decoder, record, body, out);
 }
 
 static lr_status read_row(lr_decoder *decoder, const lr_record *record, lr_row *out)
@@ -180,10 +189,10 @@ static lr_status read_row(lr_decoder *decoder, const lr_record *record, lr_row *
     switch (decoder->form) {
     case LR_FROM_LINES:
         if (LR_UNLIKELY(decoder->origin->body_delimiter.length > 0))
-            return redelimited_row(decoder, record->bytes, out);
-        return body_row(decoder, lr_string(record->bytes), out);
+            return redelimited_row(decoder, record, out);
+        return body_row(decoder, record, lr_string(record->bytes), out);
     case LR_FROM_BLOB:
-        return body_row(decoder, lr_bytes(record->bytes), out);
+        return body_row(decoder, record, lr_bytes(record->bytes), out);
     case LR_FROM_MESSAGE:
         return message_row(decoder, record, out);
     case LR_FROM_CSV:

@@ -5,6 +5,9 @@
 #include "runtime/core/row.h"
 #include "runtime/stream/batch.h"
 
+/* The columns of LR_FROM_MESSAGE. */
+enum { LR_MESSAGE_DATA, LR_MESSAGE_ID, LR_MESSAGE_TIME, LR_MESSAGE_ATTRIBUTES, LR_MESSAGE_WIDTH };
+
 typedef struct lr_decoder {
     lr_context *cx;
     const lr_origin *origin;
@@ -12,8 +15,9 @@ typedef struct lr_decoder {
     bool skips_blanks;
     bool is_known_utf8;
     uint64_t most_bytes;
-    const lr_shape *shape; /* of every row, unless the records name their own columns */
-    uint64_t epoch;        /* of the shape */
+    const lr_shape *shape;   /* of every row, unless the records name their own columns */
+    uint64_t epoch;          /* of the shape */
+    const lr_batch *offsets; /* set to the batch for lines to have an `offset` */
 } lr_decoder;
 
 /* For the records of one batch. With `as_bytes` they are not looked into. */

@@ -235,9 +235,7 @@ static void send_rows(lr_job *job)
     lr_runner *runner = job->runner;
     const lr_outcome *outcome = &job->outcome;
     if (outcome->is_cut_short)
-        halt(runner, runner->plan.stops_on_error && outcome->tally.rejected > 0
-                         ? LR_ENDED_ON_ERROR
-                         : LR_ENDED_AT_LIMIT);
+        halt(runner, outcome->is_fatal ? LR_ENDED_ON_ERROR : LR_ENDED_AT_LIMIT);
     for (uint32_t i = 0; i < runner->output_count && !job->is_lost; i++)
         if (outcome->outputs[i].row_count > 0 || runner->packings[i].writer)
             ship(job, &job->shipments[i], &outcome->outputs[i], runner->plan.sinks[i]);

@@ -22,6 +22,8 @@ static lr_status add_cause(lr_context *cx, const lr_error *error, lr_row *row)
 {
     LR_TRY(add(cx, row, "record", lr_long((int64_t)error->position)));
     LR_TRY(add_text(cx, row, "source", lr_text_of(error->origin->name)));
+    if (error->stage)
+        LR_TRY(add_text(cx, row, "stage", lr_text_of(error->stage)));
     LR_TRY(add(cx, row, "line", error->line > 0 ? lr_long(error->line) : lr_null()));
     LR_TRY(add(cx, row, "directive",
                error->directive ? lr_string(lr_text_of(error->directive)) : lr_null()));

@@ -50,14 +50,16 @@ static lr_splitter *splitter_for(const lr_framer *framer)
 static lr_status skip_lines(lr_framer *framer, lr_batch *batch, lr_fault *fault)
 {
     (void)fault;
-    while (framer->next_record + batch->count <= framer->reading.skip_lines) {
+    lr_splitter *const next = splitter_for(framer);
+    const bool skips_header = framer->skips_header && next != lr_start_csv;
+    while (framer->next_record + batch->count <= framer->reading.skip_lines + skips_header) {
         size_t end = 0;
         if (lr_batch_is_full(batch) || !lr_framer_find_line(framer, &end))
             return LR_OK;
         LR_TRY(lr_framer_cut_line(framer, batch, end));
         batch->records[batch->count - 1].verdict = &lr_verdict_filtered;
     }
-    framer->split = splitter_for(framer);
+    framer->split = next;
     return LR_OK;
 }
 
@@ -107,6 +109,8 @@ lr_status lr_framer_new(const lr_reading *reading, const char *name, lr_framer *
     framer->line_end = '\n';
     framer->next_record = 1;
     framer->most_bytes = most_bytes < UINT32_MAX ? most_bytes : UINT32_MAX;
+
+    framer->skips_header = form == LR_FROM_LINES && reading->wish.skips_header;
 
     lr_status status = framer->origin ? LR_OK : LR_NOMEM;
     if (status == LR_OK && reading->encoding)
@@ -247,6 +251,7 @@ static lr_status hand_over(lr_framer *framer, lr_batch *batch)
         batch->bytes.length = framer->start;
         if (framer->split != lr_split_errors && framer->split != lr_split_blob)
             batch->span = lr_buffer_view(&batch->bytes);
+        batch->span_offset = framer->text_offset;
         lr_batch_place(batch, framer->origin, framer->next_record);
         framer->next_record += batch->count;
     } else {

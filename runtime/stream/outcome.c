@@ -12,6 +12,7 @@ void lr_tally_add(lr_tally *total, const lr_tally *part)
     total->emitted += part->emitted;
     total->filtered += part->filtered;
     total->rejected += part->rejected;
+    total->collected += part->collected;
     total->rows += part->rows;
     total->bytes_read += part->bytes_read;
     total->bytes_written += part->bytes_written;
@@ -104,10 +105,12 @@ lr_status lr_outcome_reject(lr_outcome *outcome, uint32_t record, const lr_fault
     const char *message = lr_arena_copy(&outcome->arena, lr_text_of(fault->message));
     lr_rejection *rejections = lr_arena_grow(&outcome->arena, outcome->rejections,
                                              outcome->rejection_count, sizeof *rejections);
-    if (!message || !rejections)
+    const char *stage =
+        fault->stage ? lr_arena_copy(&outcome->arena, lr_text_of(fault->stage)) : NULL;
+    if (!message || !rejections || (fault->stage && !stage))
         return LR_NOMEM;
     rejections[outcome->rejection_count++] =
-        (lr_rejection){ record, fault->code, fault->line, fault->directive, message };
+        (lr_rejection){ record, fault->code, fault->line, fault->directive, message, stage };
     outcome->rejections = rejections;
     return LR_OK;
 }
@@ -117,6 +120,7 @@ lr_status lr_outcome_refuse(lr_outcome *outcome, uint32_t record, const char *re
     lr_fault fault;
     lr_fault_set(&fault, LR_FAULT_OUTPUT_REFUSED, "%s", reason);
     outcome->tally.rows--;
+    outcome->tally.collected = 0;
     return lr_outcome_reject(outcome, record, &fault);
 }
 
@@ -154,5 +158,6 @@ lr_error lr_outcome_error(const lr_outcome *outcome, const lr_batch *batch, size
                        .code = why->code,
                        .line = why->line,
                        .directive = why->directive,
-                       .message = why->message };
+                       .message = why->message,
+                       .stage = why->stage };
 }

@@ -13,6 +13,7 @@ typedef struct lr_tally {
     uint64_t rows;
     uint64_t bytes_read; /* in records */
     uint64_t bytes_written;
+    uint64_t collected; /* of the rejected, no more than an error branch has stored */
 } lr_tally;
 
 void lr_tally_add(lr_tally *total, const lr_tally *part);
@@ -42,6 +43,7 @@ typedef struct lr_rejection {
     uint32_t line;
     const char *directive;
     const char *message;
+    const char *stage;
 } lr_rejection;
 
 /* A zeroed outcome is ready, and is reused from batch to batch. */
@@ -52,6 +54,7 @@ typedef struct lr_outcome {
     lr_rejection *rejections; /* in order, one for each rejected record */
     size_t rejection_count;
     bool is_cut_short; /* the worker stopped on purpose, after `tally.read` records */
+    bool is_fatal;     /* and did so because the last was rejected */
     lr_text header;    /* the origin's, as it was then */
     lr_arena arena;
 } lr_outcome;

@@ -33,7 +33,7 @@ lr_form lr_form_for(const lr_reading *reading, const char *name, bool is_queue)
     if (reading->form != LR_FROM_DEFAULT)
         return reading->form;
     const lr_form wish = reading->wish.form;
-    if (wish != LR_FROM_DEFAULT && (is_queue || wish != LR_FROM_MESSAGE))
+    if (wish != LR_FROM_DEFAULT && (is_queue || reading->wish.is_firm || wish != LR_FROM_MESSAGE))
         return wish;
     return is_queue ? LR_FROM_JSONL : form_of_file(lr_text_of(name));
 }

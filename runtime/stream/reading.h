@@ -11,6 +11,9 @@ typedef struct lr_wish {
     bool body_is_json;     /* so a document may span lines */
     lr_text csv_delimiter; /* not empty if it parses `body` as CSV, whose records may too */
     bool csv_has_header;
+    bool is_firm;      /* the form, whichever it is, is also that of a file */
+    bool has_offset;   /* a line's place in its file comes before `body`, as `offset` */
+    bool skips_header; /* the first line of each file is filtered */
 } lr_wish;
 
 /* Zero is the default for each. What it points to outlives whatever reads with it. */

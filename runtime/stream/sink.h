@@ -46,6 +46,7 @@ typedef struct lr_error {
     uint32_t line;
     const char *directive; /* NULL if none is to blame */
     const char *message;
+    const char *stage; /* of a pipeline; or NULL */
 } lr_error;
 
 /* Makes the row that stands for an error, in the context's arena. */

@@ -20,7 +20,12 @@ static lr_status take_header(lr_framer *framer, lr_record *record)
         return LR_NOMEM;
     if (record->verdict)
         return lr_reject(cx, "its header has %s", record->verdict->message);
-    framer->csv.awaits_header = false;
+    framer->csv.awaits_header = framer->skips_header && framer->reading.wish.csv_has_header;
+    if (framer->skips_header) {
+        framer->skips_header = false;
+        record->verdict = &lr_verdict_filtered;
+        return LR_OK;
+    }
     if (lr_form_is_delimited(form))
         record->verdict = &lr_verdict_filtered;
     LR_TRY(lr_framer_renew_origin(framer, form, framer->origin->delimiter));
@@ -159,7 +164,8 @@ lr_status lr_start_csv(lr_framer *framer, lr_batch *batch, lr_fault *fault)
     (void)batch;
     (void)fault;
     const lr_form form = framer->origin->form;
-    framer->csv.awaits_header = lr_form_is_delimited(form) || framer->reading.wish.csv_has_header;
+    framer->csv.awaits_header =
+        lr_form_is_delimited(form) || framer->reading.wish.csv_has_header || framer->skips_header;
     lr_text sample;
     if (!take_sample(framer, framer->csv.awaits_header ? 2 : 1, &sample))
         return LR_OK;

@@ -48,6 +48,7 @@ struct lr_framer {
     lr_unpacker unpacker;
     lr_splitter *split;
 
+    bool skips_header; /* and has yet to meet it */
     bool may_be_gzip;
     bool has_ended;   /* there are no more bytes */
     bool is_complete; /* nor any left to unpack */

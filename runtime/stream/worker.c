@@ -210,7 +210,8 @@ static lr_status count_setback(lr_worker *worker, const lr_task *task, lr_status
     if (status != LR_REJECT)
         return status;
     outcome->tally.rejected++;
-    outcome->is_cut_short = task->stops_on_error;
+    outcome->is_fatal = task->stops_on_error || cx->fault.handling == LR_HANDLING_FATAL;
+    outcome->is_cut_short = outcome->is_fatal;
     return lr_outcome_reject(outcome, record, &cx->fault);
 }
 
@@ -226,8 +227,11 @@ static inline lr_status run_record(lr_worker *worker, const lr_task *task, lr_de
     if (status != LR_OK && status != LR_REJECT)
         return LR_OK;
     const lr_status written = write_rows(worker, task, index, outcome);
-    if (LR_UNLIKELY(status == LR_REJECT))
+    if (LR_UNLIKELY(status == LR_REJECT)) {
+        outcome->tally.collected +=
+            written == LR_OK && worker->cx->fault.handling == LR_HANDLING_COLLECTED;
         return written == LR_REJECT || is_over_memory_limit(worker->cx, written) ? LR_OK : written;
+    }
     if (LR_UNLIKELY(written != LR_OK))
         return count_setback(worker, task, written, index, outcome);
     outcome->tally.emitted++;
@@ -254,6 +258,8 @@ static lr_status run_records(lr_worker *worker, const lr_task *task, const lr_ba
     const lr_transform *transform = worker->transform;
     lr_origin *origin = batch->origin;
     lr_decoder decoder = lr_decoder_for(worker->cx, batch, transform->takes_bytes);
+    if (transform->wish.has_offset && decoder.form == LR_FROM_LINES)
+        decoder.offsets = batch;
     if (transform->ops->enter)
         LR_TRY(transform->ops->enter(worker->state, origin));
     if (lr_transform_is_learning(transform, origin))

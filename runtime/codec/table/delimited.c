@@ -83,7 +83,7 @@ static lr_status encode(const lr_writer *writer, lr_context *cx, const lr_row *r
 
 static lr_status begin(lr_writer *writer)
 {
-    const uint32_t count = writer->columns->count;
+    const uint32_t count = writer->options.omits_header ? 0 : writer->columns->count;
     for (uint32_t i = 0; i < count; i++) {
         write_field(writer, writer->columns->fields[i].name, false, &writer->head);
         lr_buffer_put(&writer->head, (char)(i + 1 < count ? writer->ops->delimiter : '\n'));

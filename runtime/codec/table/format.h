@@ -27,6 +27,7 @@ typedef struct lr_writer_options {
     const lr_limits *limits; /* NULL for the defaults */
     const lr_schema *schema; /* that rows are already fitted to, or NULL; outlives the writer */
     bool escapes_formulas;   /* puts `'` before text that a spreadsheet would run */
+    bool omits_header;       /* of CSV and TSV */
 } lr_writer_options;
 
 typedef struct lr_writer lr_writer;

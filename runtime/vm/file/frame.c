@@ -1,6 +1,7 @@
-/* The frame of a `.lbc` file: a header, then tagged sections. See docs/program-files.md. */
-#include "runtime/vm/file/steps.h"
+#include "runtime/vm/file/frame.h"
+
 #include "runtime/vm/file/wire.h"
+#include "runtime/vm/program.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -9,42 +10,7 @@
 /* No text starts with its first byte, and a transfer that changes line ends changes the rest. */
 #define MAGIC LR_TEXT("\x89LBC\r\n\x1A\n")
 
-enum { FORMAT_VERSION = 1, VERSION_AT = 8, CHECKSUM_AT = 12, HEADER_SIZE = 16, TAG_SIZE = 4 };
-
-static lr_status write_code(const lr_program *program, lr_buffer *out)
-{
-    return lr_code_write(program->cx, &program->code, out);
-}
-
-static lr_status read_code(lr_program *program, lr_text bytes)
-{
-    return lr_code_read(program->cx, bytes, &program->code);
-}
-
-static lr_status write_schema(const lr_program *program, lr_buffer *out)
-{
-    lr_wire_put_text(out, program->schema);
-    return LR_OK;
-}
-
-static lr_status read_schema(lr_program *program, lr_text bytes)
-{
-    lr_wire wire = { program->cx, bytes };
-    program->schema = lr_wire_take_text(&wire);
-    return lr_wire_finish(&wire, "schema");
-}
-
-/* In the order of the file. Each of these must be there. */
-static const struct section {
-    char tag[TAG_SIZE + 1];
-    lr_status (*write)(const lr_program *program, lr_buffer *out);
-    lr_status (*read)(lr_program *program, lr_text bytes);
-} sections[] = {
-    { "STEP", lr_steps_write, lr_steps_read },
-    { "CODE", write_code, read_code },
-    { "LINE", lr_line_table_write, lr_line_table_read },
-    { "SCHM", write_schema, read_schema },
-};
+enum { FORMAT_VERSION = 1, VERSION_AT = 8, CHECKSUM_AT = 12, HEADER_SIZE = 16 };
 
 /* Goes by the first byte alone, so that a damaged file is still reported as one. */
 bool lr_is_program_file(lr_text bytes)
@@ -62,17 +28,18 @@ static void patch(lr_buffer *out, size_t at, uint32_t number)
     memcpy(out->data + at, &number, sizeof number);
 }
 
-lr_status lr_program_write(const lr_program *program, lr_buffer *out)
+lr_status lr_sections_write(const lr_section *sections, size_t count, const void *subject,
+                            lr_buffer *out)
 {
     const size_t start = out->length;
     lr_buffer_text(out, MAGIC);
     lr_wire_put32(out, FORMAT_VERSION);
     lr_wire_put32(out, 0);
-    for (size_t i = 0; i < LR_COUNT(sections); i++) {
+    for (size_t i = 0; i < count; i++) {
         lr_buffer_string(out, sections[i].tag);
         const size_t length_at = out->length;
         lr_wire_put32(out, 0);
-        LR_TRY(sections[i].write(program, out));
+        LR_TRY(sections[i].write(subject, out));
         LR_TRY(lr_buffer_status(out));
         patch(out, length_at, (uint32_t)(out->length - length_at - sizeof(uint32_t)));
     }
@@ -97,9 +64,11 @@ static lr_status check_header(lr_text file, lr_fault *fault)
     return LR_OK;
 }
 
-static lr_status read_sections(lr_program *program, lr_text body)
+lr_status lr_sections_read(const lr_section *sections, size_t count, lr_context *cx, lr_text file,
+                           void *subject)
 {
-    lr_wire wire = { program->cx, body };
+    LR_TRY(check_header(file, &cx->fault));
+    lr_wire wire = { cx, lr_text_slice(file, HEADER_SIZE, file.length) };
     size_t next = 0;
     while (wire.rest.length > 0) {
         const char *tag = wire.rest.data;
@@ -107,29 +76,17 @@ static lr_status read_sections(lr_program *program, lr_text body)
         const lr_text bytes = lr_wire_take_bytes(&wire);
         if (wire.status != LR_OK || islower((uint8_t)tag[0]))
             continue;
-        if (next == LR_COUNT(sections) || memcmp(tag, sections[next].tag, TAG_SIZE) != 0)
-            return lr_fail(&program->cx->fault, LR_INVALID,
+        if (next == count || memcmp(tag, sections[next].tag, LR_TAG_SIZE) != 0)
+            return lr_fail(&cx->fault, LR_INVALID,
                            "the program file is damaged, or needs a later version of lariat");
-        LR_TRY(sections[next++].read(program, bytes));
+        LR_TRY(sections[next++].read(subject, bytes));
     }
-    lr_wire_require(&wire, next == LR_COUNT(sections));
+    lr_wire_require(&wire, next == count);
     return lr_wire_finish(&wire, "list of sections");
 }
 
-lr_status lr_program_read(lr_text bytes, const lr_limits *limits, lr_program **out, lr_fault *fault)
+bool lr_starts_with_section(lr_text file, const lr_section *section)
 {
-    *out = NULL;
-    LR_TRY(check_header(bytes, fault));
-    lr_program *program = lr_program_new(limits);
-    if (!program)
-        return LR_NOMEM;
-    const lr_status status =
-        read_sections(program, lr_text_slice(bytes, HEADER_SIZE, bytes.length));
-    if (status == LR_OK) {
-        *out = program;
-        return LR_OK;
-    }
-    *fault = program->cx->fault;
-    lr_program_free(program);
-    return status;
+    return lr_is_program_file(file) && file.length >= HEADER_SIZE + LR_TAG_SIZE &&
+           memcmp(file.data + HEADER_SIZE, section->tag, LR_TAG_SIZE) == 0;
 }

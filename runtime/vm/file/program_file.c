@@ -1,0 +1,80 @@
+/* The sections of a file that holds one program. */
+#include "runtime/vm/file/frame.h"
+#include "runtime/vm/file/steps.h"
+#include "runtime/vm/file/wire.h"
+
+static lr_status write_steps(const void *program, lr_buffer *out)
+{
+    return lr_steps_write(program, out);
+}
+
+static lr_status read_steps(void *program, lr_text bytes)
+{
+    return lr_steps_read(program, bytes);
+}
+
+static lr_status write_code(const void *subject, lr_buffer *out)
+{
+    const lr_program *program = subject;
+    return lr_code_write(program->cx, &program->code, out);
+}
+
+static lr_status read_code(void *subject, lr_text bytes)
+{
+    lr_program *program = subject;
+    return lr_code_read(program->cx, bytes, &program->code);
+}
+
+static lr_status write_lines(const void *program, lr_buffer *out)
+{
+    return lr_line_table_write(program, out);
+}
+
+static lr_status read_lines(void *program, lr_text bytes)
+{
+    return lr_line_table_read(program, bytes);
+}
+
+static lr_status write_schema(const void *subject, lr_buffer *out)
+{
+    const lr_program *program = subject;
+    lr_wire_put_text(out, program->schema);
+    return LR_OK;
+}
+
+static lr_status read_schema(void *subject, lr_text bytes)
+{
+    lr_program *program = subject;
+    lr_wire wire = { program->cx, bytes };
+    program->schema = lr_wire_take_text(&wire);
+    return lr_wire_finish(&wire, "schema");
+}
+
+static const lr_section sections[] = {
+    { "STEP", write_steps, read_steps },
+    { "CODE", write_code, read_code },
+    { "LINE", write_lines, read_lines },
+    { "SCHM", write_schema, read_schema },
+};
+
+lr_status lr_program_write(const lr_program *program, lr_buffer *out)
+{
+    return lr_sections_write(sections, LR_COUNT(sections), program, out);
+}
+
+lr_status lr_program_read(lr_text bytes, const lr_limits *limits, lr_program **out, lr_fault *fault)
+{
+    *out = NULL;
+    lr_program *program = lr_program_new(limits);
+    if (!program)
+        return LR_NOMEM;
+    const lr_status status =
+        lr_sections_read(sections, LR_COUNT(sections), program->cx, bytes, program);
+    if (status == LR_OK) {
+        *out = program;
+        return LR_OK;
+    }
+    *fault = program->cx->fault;
+    lr_program_free(program);
+    return status;
+}
