@@ -34,8 +34,11 @@ pageTest('a sample can be dropped or pasted', server, async (user, page) => {
   assert.deepEqual(await user.columns(), ['body']);
 });
 
-pageTest('files are read as lariat run reads them', server, async (user) => {
+pageTest('files are read as lariat run reads them', server, async (user, page) => {
   await user.open('wide.csv', Buffer.from('\ufeffcafé,n\r\nthé,1\r\n', 'utf16le'));
+  assert.match(await user.text('#failure'), /UTF-16/);
+  await page.selectOption('#encoding', 'utf-16');
+  await user.settle();
   assert.deepEqual([await user.columns(), await user.rows()], [['café', 'n'], [['thé', '1']]]);
   await user.open('packed.csv.gz', gzipSync('n\n7\n'));
   assert.deepEqual(await user.rows(), [['7']]);

@@ -92,7 +92,7 @@ pageTest('a menu fits its column, and reaches awkward names', server, async (use
   );
   for (const index of [0, 1, 2, 6, 7]) await user.chooseForColumn(index, 'Upper case');
   for (const index of [3, 4]) await user.chooseForColumn(index, 'Reject rows where null');
-  assert.equal(await user.text('#diagnostics'), '');
+  assert.deepEqual(await user.texts('#diagnostics .error'), []);
   assert.deepEqual(await user.rows(), [[...'XXXxxxXX']]);
   assert.deepEqual(
     await user.columns(),
@@ -117,9 +117,11 @@ pageTest('every line that a menu offers compiles', server, async (user, page) =>
       .flatMap((type) => suggest({ name: 'a-b', names: ['a-b'], type, example: '' }).flat())
       .map(({ line }) => line.replace(marks, ''));
   });
-  await user.write([...new Set(lines)].join('\n'));
   assert.ok(lines.length > 100);
-  assert.equal(await user.text('#diagnostics'), '');
+  const reply = await page.request.put(`${server.url}v1/programs/menus`, {
+    data: lines.join('\n'),
+  });
+  assert.deepEqual([reply.status(), (await reply.json()).diagnostics], [201, []]);
 });
 
 pageTest('it works from the keyboard', server, async (user, page) => {

@@ -55,7 +55,9 @@ export function offerDownloads(draft, isCut) {
 
 function runCommand(program, draft, form) {
   const quote = (word) => `'${word.replaceAll("'", "'\\''")}'`;
-  const url = new URL(`v1/programs/${program}/run${form ? `?from=${form}` : ''}`, location.href);
+  const url = new URL(`v1/programs/${program}/run`, location.href);
+  if (form) url.searchParams.set('from', form);
+  if (draft.encoding) url.searchParams.set('encoding', draft.encoding);
   const token = storedToken() ? ' -H "Authorization: Bearer $LARIAT_TOKEN"' : '';
   return `curl${token} --data-binary ${quote(`@${draft.name ?? 'FILE'}`)} \\\n  ${quote(url.href)}`;
 }
@@ -78,5 +80,5 @@ export async function deploy(draft, form) {
   if (!deployed) return;
   byId('deployed-title').textContent = `Deployed ${deployed.name}, version ${deployed.version}`;
   byId('deployed-command').textContent = runCommand(deployed.name, draft, form);
-  if (await ask('deployed-dialog')) await createPipeline(deployed.name, draft.from);
+  if (await ask('deployed-dialog')) await createPipeline(deployed.name, draft);
 }

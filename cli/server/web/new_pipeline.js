@@ -14,7 +14,7 @@ async function submit({ pipeline, ...fields }) {
 }
 
 /** Asks for a pipeline, starts it and shows it. The arguments fill in the form. */
-export async function createPipeline(program = '', from = '') {
+export async function createPipeline(program = '', { from = '', encoding = '' } = {}) {
   const { programs } = await requestJson('GET', 'programs');
   if (programs.length === 0) throw new Error('Deploy a recipe from the workbench first.');
   const choice = fieldOf(DIALOG, 'program');
@@ -24,5 +24,6 @@ export async function createPipeline(program = '', from = '') {
   );
   fieldOf(DIALOG, 'pipeline').value = program;
   fieldOf(DIALOG, 'from').value = from;
+  fieldOf(DIALOG, 'encoding').value = encoding;
   await ask(DIALOG, submit);
 }

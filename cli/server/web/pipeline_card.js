@@ -25,7 +25,7 @@ const MEASURES = [
   {
     kind: 'workers',
     title: 'Workers',
-    unit: 'threads',
+    unit: '',
     measure: (grown, seconds, now) => now.workers,
   },
   {

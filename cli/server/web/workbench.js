@@ -13,6 +13,7 @@ import { suggest } from './suggestions.js';
 import { typesOf } from './types.js';
 
 const TYPING_PAUSE_MS = 120;
+const READING = ['from', 'encoding'];
 
 let sample = null;
 let exampleRecipe = null;
@@ -26,9 +27,11 @@ let isOutdated = false;
 const editor = new Editor({ onChange: followEdit, onStep: toggleStep, onCaret: showHint });
 const results = new Results({ onMenu: openColumnMenu, onLine: (line) => editor.goTo(line) });
 
+/** How the user said to read the sample. */
+const reading = () => Object.fromEntries(READING.map((id) => [id, byId(id).value || undefined]));
+
 function draft() {
-  const from = byId('from').value || undefined;
-  return { recipe: editor.text, name: sample?.name, sample_base64: sample?.base64, from };
+  return { recipe: editor.text, name: sample?.name, sample_base64: sample?.base64, ...reading() };
 }
 
 /** The last line that the grid reflects, or null for all. */
@@ -124,12 +127,12 @@ function openColumnMenu(index, anchor) {
   openMenu(anchor, `Column ${names[index]}`, groups);
 }
 
-function useSample(chosen, from = '') {
+function useSample(chosen, how = {}) {
   sample = chosen;
   byId('sample-name').textContent = sample?.name ?? 'No sample';
   byId('sample-size').textContent = sample ? describeSize(sample) : '';
-  byId('from').value = from;
-  sessionStorage.setItem('from', from);
+  for (const id of READING) byId(id).value = how[id] ?? '';
+  sessionStorage.setItem('reading', JSON.stringify(how));
   try {
     sessionStorage.setItem('sample', JSON.stringify(sample));
   } catch {
@@ -162,7 +165,7 @@ function wireControls() {
     editor.replaceAll(exampleRecipe);
     useSample(chosen);
   });
-  byId('from').onchange = () => useSample(sample, byId('from').value);
+  for (const id of READING) byId(id).onchange = () => useSample(sample, reading());
   byId('show-input').onclick = () => toggleStep(0);
   byId('show-result').onclick = () => {
     byId('tabs').querySelector('[aria-selected="true"]').focus();
@@ -181,8 +184,9 @@ export const startWorkbench = reporting(async () => {
   exampleRecipe = await (await fetchOwnFile('example.recipe')).text();
   const recipe = localStorage.getItem('recipe');
   const kept = JSON.parse(sessionStorage.getItem('sample'));
-  const first = kept ?? (recipe ? null : await exampleSample());
-  editor.load(recipe || (kept && recipe !== null ? '' : exampleRecipe));
-  useSample(first, sessionStorage.getItem('from') ?? '');
+  const isFresh = recipe === null || (recipe === '' && !kept);
+  const first = kept ?? (isFresh ? await exampleSample() : null);
+  editor.load(isFresh ? exampleRecipe : recipe);
+  useSample(first, JSON.parse(sessionStorage.getItem('reading')) ?? {});
   wireControls();
 });

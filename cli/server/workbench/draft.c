@@ -1,5 +1,6 @@
 #include "cli/server/workbench/draft.h"
 
+#include "compiler/lint/lint.h"
 #include "runtime/core/text/base64.h"
 
 static lr_status read_form(const char *from, lr_form *out, lr_fault *fault)
@@ -19,10 +20,11 @@ static lr_status read_draft(lr_draft *draft, lr_fault *fault)
     const char *from = NULL;
     json_int_t last_line = LR_EVERY_LINE;
     json_error_t error;
-    if (json_unpack_ex(draft->body, &error, JSON_STRICT, "{ss% s?s% s?s% s?s s?s s?s s?I}",
+    if (json_unpack_ex(draft->body, &error, JSON_STRICT, "{ss% s?s% s?s% s?s s?s s?s s?s s?I}",
                        "recipe", &recipe->data, &recipe->length, "sample", &trial->sample.data,
                        &trial->sample.length, "sample_base64", &base64.data, &base64.length, "name",
-                       &trial->name, "from", &from, "to", &draft->to, "last_line", &last_line) != 0)
+                       &trial->name, "from", &from, "encoding", &trial->encoding, "to", &draft->to,
+                       "last_line", &last_line) != 0)
         return lr_fail(fault, LR_USAGE, "the body is not a draft: %s", error.text);
     if (last_line < 0 || last_line > LR_EVERY_LINE)
         return lr_fail(fault, LR_USAGE, "`last_line` is a line's number, or 0 for the input");
@@ -68,4 +70,12 @@ lr_status lr_draft_compile(const lr_draft *draft, const lr_source *source, lr_pu
     /* Each line stays a step of its own, so that a trial can stop after any. */
     options.unoptimised |= purpose == LR_TO_RUN;
     return lr_compile(source, &options, diagnostics, out);
+}
+
+lr_status lr_draft_lint(const lr_draft *draft, lr_diagnostics *findings)
+{
+    const lr_environment environment = { .limits = draft->trial.limits, .only_checking = true };
+    lr_compile_options options = lr_request_loader(draft->request)->options;
+    options.environment = &environment;
+    return lr_lint(&draft->recipe, &options, &(lr_lint_setting){ 0 }, findings);
 }

@@ -10,7 +10,7 @@ typedef struct lr_draft {
     json_t *body;
     lr_source recipe;
     lr_buffer decoded;
-    lr_trial trial; /* its sample, name, form, last line and limits */
+    lr_trial trial; /* what the request says of it */
     const char *to; /* the format of rows to download */
 } lr_draft;
 
@@ -25,5 +25,7 @@ typedef enum lr_purpose {
 /* As lr_compile, with the operator's macros but none of their files or hosts. */
 lr_status lr_draft_compile(const lr_draft *draft, const lr_source *source, lr_purpose purpose,
                            lr_diagnostics *diagnostics, lr_program **out);
+
+lr_status lr_draft_lint(const lr_draft *draft, lr_diagnostics *findings);
 
 #endif

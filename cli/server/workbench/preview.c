@@ -74,6 +74,12 @@ static lr_status diagnose(const preview *view, bool *is_valid)
     lr_program *program = NULL;
     lr_status status = lr_draft_compile(view->draft, recipe, LR_TO_KEEP, &diagnostics, &program);
     *is_valid = status == LR_OK;
+    if (*is_valid) {
+        /* Lint repeats the compiler's warnings. */
+        lr_diagnostics_release(&diagnostics);
+        diagnostics = (lr_diagnostics){ 0 };
+        status = lr_draft_lint(view->draft, &diagnostics);
+    }
     if (status != LR_NOMEM)
         status = put(view->reply, "diagnostics", lr_diagnostics_json(&diagnostics, recipe));
     lr_program_free(program);

@@ -79,16 +79,25 @@ static lr_status run_sample(progress *run, lr_framer *framer, lr_fault *fault)
     return status == LR_END ? LR_OK : status;
 }
 
+/* Unoptimised, a program has an instruction for each step. */
+static void cut_after(lr_program *program, uint32_t line)
+{
+    while (program->step_count > 0 && program->steps[program->step_count - 1].line > line)
+        program->step_count--;
+    lr_block *block = &program->code.blocks[LR_RECORD_BLOCK];
+    block->instructions[program->step_count] = (lr_instruction){ .op = LR_OP_EMIT };
+    block->count = program->step_count + 1;
+}
+
 lr_status lr_trial_run(const lr_trial *trial, lr_program *program, lr_trial_result *out,
                        lr_fault *fault)
 {
     const lr_reading reading = { .form = trial->form,
                                  .wish = lr_program_wish(program),
-                                 .limits = trial->limits };
+                                 .limits = trial->limits,
+                                 .encoding = trial->encoding };
     *out = (lr_trial_result){ .form = lr_form_for(&reading, trial->name, false) };
-    while (program->step_count > 0 &&
-           program->steps[program->step_count - 1].line > trial->last_line)
-        program->step_count--;
+    cut_after(program, trial->last_line);
 
     progress run = { trial, out, .deadline_ms = lr_monotonic_ms() + trial->most_ms };
     lr_transform *transform = NULL;

@@ -11,7 +11,8 @@ typedef struct lr_trial {
     lr_text sample;
     const char *name; /* its extension gives the default form */
     lr_form form;
-    uint32_t last_line; /* of the recipe; later steps are left out */
+    const char *encoding; /* NULL for UTF-8 */
+    uint32_t last_line;   /* of the recipe; later steps are left out */
     const lr_limits *limits;
     uint64_t most_records;
     uint64_t most_rows;
@@ -29,8 +30,9 @@ typedef struct lr_trial_result {
     bool is_partial; /* a bound stopped it before the sample's end */
 } lr_trial_result;
 
-/* Records are read as the whole program asks, even if none of its steps runs. The program loses the
- * steps that are left out. Gives LR_IO for a sample that cannot be read. */
+/* Records are read as the whole program asks, even if none of its steps runs. The program must be
+ * unoptimised, and loses the steps that are left out. Gives LR_IO for a sample that cannot be read.
+ */
 lr_status lr_trial_run(const lr_trial *trial, lr_program *program, lr_trial_result *out,
                        lr_fault *fault);
 

@@ -1,0 +1,122 @@
+"""The workbench's routes. The page itself is tested in tests/browser."""
+
+import base64
+import gzip
+import json
+import socket
+
+import pytest
+
+PREVIEW, ROWS, COMPILE = (f"/v1/workbench/{name}" for name in ("preview", "rows", "compile"))
+
+
+@pytest.fixture
+def preview(server):
+    server.start()
+    return lambda recipe, sample, **more: (
+        server("POST", PREVIEW, {"recipe": recipe, "sample": sample} | more).json
+    )
+
+
+def names(reply):
+    return [column["name"] for column in reply["columns"]]
+
+
+def test_only_the_files_need_no_token(server, lariat):
+    server.start(env={"LARIAT_TOKEN": "a-token-for-the-tests"})
+    assert "default-src 'none'" in server("GET", "/").headers["Content-Security-Policy"]
+    for path in (lariat.root / "cli/server/web").iterdir():
+        assert server("GET", f"/web/{path.name}").body == path.read_bytes()
+    server("GET", "/web/absent.js", status=404)
+    server("GET", "/v1/workbench/directives", status=401)
+    for route in (PREVIEW, ROWS, COMPILE):
+        server("POST", route, {"recipe": ""}, 401)
+
+
+def test_directives_are_declared(server):
+    listed = server.start()("GET", "/v1/workbench/directives").json["directives"]
+    signatures = {each["name"]: each["signature"] for each in listed}
+    assert signatures["rename"] == "rename :column :name"
+    assert "xpath" not in signatures
+
+
+def test_values_are_exact_text_under_their_own_columns(preview):
+    reply = preview("", '{"a":9223372036854775807,"b":"\\u0000\\""}\n{"c":[1],"a":null}\n{}\n')
+    assert reply["rows"] == [["9223372036854775807", '\0"'], [None, None, "[1]"], []]
+    assert reply["columns"][0] == {"name": "a", "types": {"long": 1}, "nulls": 2}
+    repeated = preview("set-headers :x,:x", '{"a":1,"b":2}\n' * 2)
+    assert (names(repeated), repeated["rows"]) == (["x", "x"], [["1", "2"]] * 2)
+
+
+def test_it_stops_after_any_line(preview):
+    recipe = "parse-as-csv :body ',' true\ndrop :body\nrename :a :b\nset-column :c exp:{\nb + 1}"
+    seen = [names(preview(recipe, "a\n1\n", last_line=line)) for line in range(7)]
+    assert seen == [["body"], ["body", "a"], ["a"], ["b"], *[["b", "c"]] * 3]
+
+
+@pytest.mark.parametrize("fault", ["dorp :a", "set-column :b exp:{\n1 + * 2}", "drop ${absent}"])
+def test_it_runs_up_to_an_error(preview, fault):
+    reply = preview(f"uppercase :a\n{fault}\ndrop :a", '{"a":"x"}')
+    assert reply["rows"] == [["X"]]
+    assert reply["stopped"] == {"before_line": 2, "reason": "error"}
+    assert reply["diagnostics"][0]["severity"] == "error"
+
+
+def test_lint_warns(preview):
+    reply = preview("rename :a :b\nuppercase :a", '{"a":"x"}')
+    assert [each["line"] for each in reply["diagnostics"]] == [2]
+    assert reply["rows"] == [["x"]]
+
+
+def test_it_reaches_no_file_or_host_even_if_the_server_may(server, lariat):
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        listener.setblocking(False)
+        host = f"127.0.0.1:{listener.getsockname()[1]}"
+        lariat.write("table.csv", "a,b\nx,hidden\n")
+        server.start("--resource", "table=table.csv", "--allow-host", host)
+        for line in ("table-lookup :a 'table'", f"invoke-http 'http://{host}/' :a"):
+            draft = {"recipe": f"trim :a\n{line}", "sample": '{"a":"x"}'}
+            reply = server("POST", PREVIEW, draft).json
+            assert reply["rows"] == [["x"]]
+            assert reply["stopped"] == {"before_line": 2, "reason": "resource"}
+            server("POST", ROWS, draft, 422)
+            server.upload(server("POST", COMPILE, draft).body)
+        with pytest.raises(BlockingIOError):
+            listener.accept()
+
+
+def test_a_preview_is_bounded(preview):
+    many = preview("", "{}\nx\n" * 6000)
+    assert many["partial"]
+    assert many["counts"]["read"] <= 10_000
+    assert len(many["rows"]) <= 1000
+    assert len(many["rejections"]) <= 200
+    assert many["rejected_by_line"] == {"0": many["counts"]["rejected"]}
+
+    wide = preview("", json.dumps({f"c{at}": "é" * 2001 for at in range(600)}))
+    assert (len(wide["columns"]), wide["more_columns"]) == (500, True)
+    assert wide["rows"][0][0] == "é" * 2000 + "…"
+
+    split = preview("split-to-rows :a ','", json.dumps({"a": "x," * 50_000}))
+    assert (split["partial"], len(split["rows"])) == (True, 1000)
+
+
+def test_rows_are_those_of_a_run(server, lariat):
+    recipe, sample = "set-type :n int", "n\n" + "1\n" * 3000 + "x\n"
+    packed = base64.b64encode(gzip.compress(sample.encode())).decode()
+    draft = {"recipe": recipe, "sample_base64": packed, "name": "s.csv.gz"}
+    server.start()
+    for to in ("jsonl", "csv"):
+        reply = server("POST", ROWS, draft | {"to": to})
+        files = lariat.write("r.recipe", recipe), lariat.write("s.csv", sample)
+        assert reply.body == lariat("run", *files, "--to", to, status=3).stdout
+        assert reply.headers["Lariat-Rejected"] == "1"
+
+
+def test_a_bad_draft_is_refused(server):
+    server.start()
+    bad = [{"recipe": 1}, {"from": "xml"}, {"to": "xml"}, {"last_line": -1}, {"colour": "red"}]
+    for fields in [*bad, {"sample": "", "sample_base64": ""}]:
+        server("POST", ROWS, {"recipe": ""} | fields, 400)
+    refused = server("POST", COMPILE, {"recipe": "dorp :a"}, 422)
+    assert refused.json["error"]["diagnostics"][0]["code"] == "L0002"
