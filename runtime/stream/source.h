@@ -26,7 +26,6 @@ struct lr_record_source {
     atomic_bool is_behind; /* a queue has yet to learn whether more is waiting, so is not idle */
     uint64_t total_bytes;  /* 0 if unknown */
     atomic_uint_fast64_t read_bytes; /* of those, so far */
-    atomic_bool is_out_of_touch;     /* with its queue, whose silence then means nothing */
     atomic_uint_fast64_t retries;
     atomic_uint_fast64_t streams; /* open now */
 };
