@@ -15,8 +15,9 @@ static lr_status keep_rows(lr_conversion *self, const lr_packed *rows, lr_fault 
 static lr_status keep_errors(lr_conversion *self, lr_fault *fault)
 {
     lr_rig *rig = self->rig;
-    if (self->stops_on_error) {
-        const lr_error error = lr_outcome_error(&rig->outcome, &rig->batch, 0);
+    if (rig->outcome.is_fatal) {
+        const lr_error error =
+            lr_outcome_error(&rig->outcome, &rig->batch, rig->outcome.rejection_count - 1);
         return lr_fail(fault, LR_REJECT, "record %" PRIu64 " was rejected: %s", error.position,
                        error.message);
     }

@@ -1,7 +1,10 @@
 #include "cli/server/definition.h"
 
+#include "cli/run/ends.h"
 #include "cli/server/values.h"
 #include "runtime/connectors/files.h"
+
+#include <libgen.h>
 
 #define PUSH_INPUT "push"
 
@@ -100,19 +103,45 @@ static lr_status read_options(lr_ends *ends, const json_t *definition, lr_fault 
                      : LR_OK;
 }
 
-static lr_status name_ends(lr_ends *ends, const json_t *definition, lr_fault *fault)
+static lr_status check_obstacle(const lr_pipeline_end *end, const char *key, lr_fault *fault)
 {
-    const char **addresses = LR_NEW_ARRAY(&ends->arena, const char *, 2);
-    if (!addresses)
+    if (!end->obstacle)
+        return LR_OK;
+    return lr_fail(fault, LR_INVALID, "stage `%s`: %s; `%s` takes the place of this stage",
+                   end->stage, end->obstacle, key);
+}
+
+static lr_status name_export_ends(lr_ends *ends, const lr_release *release, lr_fault *fault)
+{
+    lr_loaded *export = &ends->export;
+    LR_TRY(lr_release_reload(release, ends->route.outputs[0], export, fault));
+    ends->plan.transform = export->transform;
+    if (ends->route.input_count == 0)
+        LR_TRY(check_obstacle(&export->source, "input", fault));
+    for (uint32_t i = 0; i < export->transform->output_count; i++)
+        LR_TRY(check_obstacle(&export->outputs[i], "output", fault));
+    return lr_route_pipeline_ends(&ends->arena, export, &ends->route);
+}
+
+static lr_status name_ends(lr_ends *ends, const json_t *definition, const lr_release *release,
+                           lr_fault *fault)
+{
+    lr_route *route = &ends->route;
+    const char **input = LR_NEW(&ends->arena, const char *);
+    const char **output = LR_NEW(&ends->arena, const char *);
+    if (!input || !output)
         return LR_NOMEM;
-    addresses[0] = lr_member_text(definition, "input");
-    addresses[1] = lr_member_text(definition, "output");
-    if (!addresses[0] || !addresses[1])
-        return lr_fail(fault, LR_INVALID, "a pipeline needs an `input` and an `output`");
-    ends->route.inputs = addresses;
-    ends->route.input_count = 1;
-    ends->route.outputs = addresses + 1;
-    return LR_OK;
+    *input = lr_member_text(definition, "input");
+    *output = lr_member_text(definition, "output");
+    route->inputs = input;
+    route->input_count = *input ? 1 : 0;
+    route->outputs = output;
+    if (release->loaded.pipeline)
+        LR_TRY(name_export_ends(ends, release, fault));
+    else if (!*output)
+        return lr_fail(fault, LR_INVALID, "a pipeline needs an `output`");
+    return route->input_count > 0 ? LR_OK
+                                  : lr_fail(fault, LR_INVALID, "a pipeline needs an `input`");
 }
 
 static lr_status confine_all(lr_ends *ends, const lr_bounds *bounds, const char *const **addresses,
@@ -128,12 +157,16 @@ static lr_status confine_all(lr_ends *ends, const lr_bounds *bounds, const char 
 }
 
 /* A file with a header cannot be added to, so such a pipeline could never start again. */
-static lr_status check_resumable(const lr_ends *ends, const char *output, lr_fault *fault)
+static lr_status check_resumable(const lr_ends *ends, uint32_t at, lr_fault *fault)
 {
+    const char *output = ends->route.outputs[at];
     if (!lr_is_path(output))
         return LR_OK;
+    lr_sink_options options = ends->route.sink;
+    if (!options.format && ends->route.styles)
+        options.format = ends->route.styles[at].format;
     lr_packing packing;
-    LR_TRY(lr_packing_for(output, &ends->route.sink, &packing, fault));
+    LR_TRY(lr_packing_for(output, &options, &packing, fault));
     if (!packing.writer)
         return LR_OK;
     lr_writer_free(packing.writer);
@@ -150,7 +183,7 @@ static lr_status check_queue(const lr_ends *ends, lr_fault *fault)
     LR_TRY(lr_queue_origin(&route->source.reading, route->inputs[0], &origin, fault));
     lr_origin_drop(origin);
     for (uint32_t i = 0; i < ends->plan.transform->output_count; i++)
-        LR_TRY(check_resumable(ends, route->outputs[i], fault));
+        LR_TRY(check_resumable(ends, i, fault));
     return LR_OK;
 }
 
@@ -173,10 +206,10 @@ lr_status lr_ends_resolve(lr_ends *ends, const json_t *definition, const lr_rele
 {
     lr_route *route = &ends->route;
     ends->is_pushed = lr_definition_is_pushed(definition);
-    ends->plan.transform = release->transform;
-    ends->plan.limits = release->limits;
+    ends->plan.transform = release->loaded.transform;
+    ends->plan.limits = &release->loader->limits;
     LR_TRY(read_options(ends, definition, fault));
-    LR_TRY(name_ends(ends, definition, fault));
+    LR_TRY(name_ends(ends, definition, release, fault));
     LR_TRY(confine_outputs(ends, bounds, fault));
     if (ends->is_pushed)
         return check_queue(ends, fault);
@@ -192,17 +225,36 @@ lr_status lr_ends_check(const json_t *definition, const lr_release *release,
 {
     lr_ends ends = { 0 };
     const lr_status status = lr_ends_resolve(&ends, definition, release, bounds, fault);
-    lr_arena_release(&ends.arena);
+    lr_ends_release(&ends);
     return status == LR_IO ? LR_OK : status == LR_USAGE ? LR_INVALID : status;
 }
 
+void lr_ends_release(lr_ends *ends)
+{
+    lr_loaded_release(&ends->export);
+    lr_arena_release(&ends->arena);
+}
+
 /* ---- Opening ---- */
+
+/* Goes by the confined addresses, not by the export's own. */
+static lr_status make_folders(lr_ends *ends)
+{
+    for (uint32_t i = 0; ends->export.pipeline && i < ends->plan.transform->output_count; i++) {
+        if (!ends->export.outputs[i].folder)
+            continue;
+        char *path = lr_arena_copy(&ends->arena, lr_text_of(ends->route.outputs[i]));
+        LR_TRY(path ? lr_make_folders(&ends->arena, dirname(path)) : LR_NOMEM);
+    }
+    return LR_OK;
+}
 
 lr_status lr_ends_open(lr_ends *ends, lr_inbox *inbox, lr_fault *fault)
 {
     lr_sink **sinks = LR_NEW_ARRAY(&ends->arena, lr_sink *, ends->plan.transform->output_count);
     if (!sinks)
         return LR_NOMEM;
+    LR_TRY(make_folders(ends));
     if (ends->is_pushed) {
         lr_reading reading = ends->route.source.reading;
         reading.wish = ends->plan.transform->wish;

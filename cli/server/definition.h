@@ -15,10 +15,13 @@ bool lr_definition_is_pushed(const json_t *definition);
 /* It starts as zero, and outlives what is opened from it, as do the definition and the release. */
 typedef struct lr_ends {
     lr_arena arena;
+    lr_loaded export; /* empty for a recipe */
     lr_route route;
     lr_plan plan;
     bool is_pushed;
 } lr_ends;
+
+void lr_ends_release(lr_ends *ends);
 
 /* Works out the addresses and keeps them within bounds, but opens nothing. Gives LR_IO for input
  * files that are not there yet. */

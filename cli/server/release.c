@@ -1,7 +1,5 @@
 #include "cli/server/release.h"
 
-#include "runtime/stream/recipe.h"
-
 #include <stdlib.h>
 
 enum { MOST_IDLE_RIGS = 16 };
@@ -40,7 +38,7 @@ lr_status lr_rig_take(lr_release *release, lr_rig **out, lr_fault *fault)
         return LR_NOMEM;
     rig->error_packer.packing.encoder = &lr_jsonl_encoder;
     const lr_status status =
-        lr_worker_new(release->transform, release->limits, &rig->worker, fault);
+        lr_worker_new(release->loaded.transform, &release->loader->limits, &rig->worker, fault);
     if (status == LR_OK)
         *out = rig;
     else
@@ -88,34 +86,40 @@ static lr_status add_macros(lr_arena *arena, const json_t *defines, lr_compile_o
     return LR_OK;
 }
 
-static void note_link_fault(void *fault, int32_t step, int32_t argument, const char *message)
+static lr_status load(const lr_loader *loader, const lr_upload *upload, lr_redirection redirection,
+                      lr_diagnostics *diagnostics, lr_loaded *out, lr_fault *fault)
 {
-    (void)step;
-    (void)argument;
-    lr_fault_set(fault, LR_FAULT_FAILED, "%s", message);
+    lr_arena scratch = { 0 };
+    lr_compile_options compile = loader->options;
+    const lr_load_options options = { .compile = &compile, .redirection = redirection };
+    lr_status status = add_macros(&scratch, upload->defines, &compile, fault);
+    if (status == LR_OK)
+        status = lr_load(&upload->source, &options, diagnostics, out, fault);
+    lr_arena_release(&scratch);
+    return status;
 }
 
-static lr_status load(lr_release *release, const lr_source *source,
-                      const lr_compile_options *options, lr_diagnostics *diagnostics,
-                      lr_fault *fault)
+static lr_status fill_release(lr_release *release, const lr_upload *upload,
+                              lr_diagnostics *diagnostics, lr_fault *fault)
 {
-    release->kind = lr_is_program_file(source->text) ? "lbc" : "recipe";
-    if (lr_is_program_file(source->text)) {
-        LR_TRY(lr_program_read(source->text, release->limits, &release->program, fault));
-        LR_TRY(lr_program_link(release->program, options->registry, options->environment,
-                               note_link_fault, fault));
-    } else {
-        LR_TRY(lr_compile(source, options, diagnostics, &release->program));
+    lr_loaded *loaded = &release->loaded;
+    lr_status status = load(release->loader, upload, (lr_redirection){ .has_one_output = true },
+                            diagnostics, loaded, fault);
+    /* Sinks that get different rows cannot become one, but may still serve a pipeline. */
+    if (status == LR_USAGE) {
+        lr_diagnostics_release(diagnostics);
+        *diagnostics = (lr_diagnostics){ 0 };
+        status = load(release->loader, upload, (lr_redirection){ 0 }, diagnostics, loaded, fault);
     }
-    return lr_recipe_transform_new(release->program, LR_TEXT(""), false, &release->transform,
-                                   fault);
-}
-
-static void blame_first_error(const lr_diagnostics *diagnostics, lr_fault *fault)
-{
-    for (size_t i = diagnostics->count; i > 0; i--)
-        if (diagnostics->items[i - 1].severity == LR_SEVERITY_ERROR)
-            lr_fault_set(fault, LR_FAULT_FAILED, "%s", diagnostics->items[i - 1].message);
+    LR_TRY(status);
+    release->kind = lr_is_program_file(upload->source.text) ? "lbc"
+                    : loaded->pipeline                      ? "export"
+                                                            : "recipe";
+    if (!loaded->pipeline)
+        return LR_OK;
+    release->defines = json_deep_copy(upload->defines);
+    lr_buffer_text(&release->export, upload->source.text);
+    return release->defines ? lr_buffer_status(&release->export) : LR_NOMEM;
 }
 
 lr_status lr_release_new(const lr_loader *loader, const lr_upload *upload,
@@ -125,20 +129,25 @@ lr_status lr_release_new(const lr_loader *loader, const lr_upload *upload,
     lr_release *release = malloc(sizeof *release);
     if (!release)
         return LR_NOMEM;
-    *release = (lr_release){ .references = 1,
-                             .limits = &loader->limits,
-                             .lock = PTHREAD_MUTEX_INITIALIZER };
-    lr_arena scratch = { 0 };
-    lr_compile_options options = loader->options;
-    lr_status status = add_macros(&scratch, upload->defines, &options, fault);
-    if (status == LR_OK)
-        status = load(release, &upload->source, &options, diagnostics, fault);
-    lr_arena_release(&scratch);
-    blame_first_error(diagnostics, fault);
+    *release = (lr_release){ .references = 1, .loader = loader, .lock = PTHREAD_MUTEX_INITIALIZER };
+    const lr_status status = fill_release(release, upload, diagnostics, fault);
     if (status == LR_OK)
         *out = release;
     else
         lr_release_drop(release);
+    return status;
+}
+
+lr_status lr_release_reload(const lr_release *release, const char *output, lr_loaded *out,
+                            lr_fault *fault)
+{
+    const lr_upload upload = { { "the export", lr_buffer_view(&release->export) },
+                               release->defines };
+    lr_diagnostics ignored = { 0 };
+    const lr_status status =
+        load(release->loader, &upload, (lr_redirection){ &output, output ? 1 : 0 }, &ignored, out,
+             fault);
+    lr_diagnostics_release(&ignored);
     return status;
 }
 
@@ -155,9 +164,9 @@ void lr_release_drop(lr_release *release)
         return;
     while (release->idle_rigs)
         free_rig(take_idle_rig(release));
-    if (release->transform)
-        lr_transform_free(release->transform);
-    lr_program_free(release->program);
+    lr_loaded_release(&release->loaded);
+    lr_buffer_release(&release->export);
+    json_decref(release->defines);
     pthread_mutex_destroy(&release->lock);
     free(release);
 }

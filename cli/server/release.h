@@ -2,6 +2,7 @@
 #ifndef LR_CLI_SERVER_RELEASE_H
 #define LR_CLI_SERVER_RELEASE_H
 
+#include "api/load.h"
 #include "cli/compile/load.h"
 #include "runtime/stream/errors.h"
 #include "runtime/stream/worker.h"
@@ -19,30 +20,37 @@ typedef struct lr_rig {
     lr_packed errors;
 } lr_rig;
 
-typedef struct lr_release {
-    atomic_uint references;
-    uint64_t version;
-    const char *kind; /* "recipe", "lbc" or "export" */
-    const lr_limits *limits;
-    lr_program *program;
-    lr_transform *transform;
-
-    pthread_mutex_t lock; /* for the two below */
-    lr_rig *idle_rigs;
-    size_t idle_count;
-} lr_release;
-
 /* What an upload holds. `defines` is an array of NAME=VALUE, which come after the loader's own. */
 typedef struct lr_upload {
     lr_source source;
     json_t *defines;
 } lr_upload;
 
+typedef struct lr_release {
+    atomic_uint references;
+    uint64_t version;
+    const char *kind; /* "recipe", "lbc" or "export" */
+    const lr_loader *loader;
+    lr_loaded loaded; /* for requests, so with one output if that can be */
+
+    /* An export is kept, to be loaded again with its own sinks for each run of a pipeline. */
+    lr_buffer export;
+    json_t *defines;
+
+    pthread_mutex_t lock; /* for the two below */
+    lr_rig *idle_rigs;
+    size_t idle_count;
+} lr_release;
+
 /* The caller holds the one reference. LR_INVALID comes with the first error as its fault. */
 lr_status lr_release_new(const lr_loader *loader, const lr_upload *upload,
                          lr_diagnostics *diagnostics, lr_release **out, lr_fault *fault);
 lr_release *lr_release_hold(lr_release *release);
 void lr_release_drop(lr_release *release);
+
+/* Of an export. The output, if not NULL, is as `-o` takes it. */
+lr_status lr_release_reload(const lr_release *release, const char *output, lr_loaded *out,
+                            lr_fault *fault);
 
 lr_status lr_rig_take(lr_release *release, lr_rig **out, lr_fault *fault);
 void lr_rig_give_back(lr_release *release, lr_rig *rig);

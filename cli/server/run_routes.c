@@ -44,8 +44,8 @@ static lr_status open_input(lr_request *request, lr_conversion *conversion, lr_f
     const char *form = lr_request_query(request, "from");
     const char *delimiter = lr_request_query(request, "delimiter");
     lr_reading reading = { .form = form ? lr_form_named(lr_text_of(form)) : LR_FROM_DEFAULT,
-                           .wish = conversion->release->transform->wish,
-                           .limits = conversion->release->limits,
+                           .wish = conversion->release->loaded.transform->wish,
+                           .limits = &conversion->release->loader->limits,
                            .encoding = lr_request_query(request, "encoding"),
                            .is_start_known = lr_request_query(request, "skip-lines") != NULL };
     (void)lr_query_number(request, "skip-lines", &reading.skip_lines);
@@ -57,7 +57,7 @@ static lr_status open_input(lr_request *request, lr_conversion *conversion, lr_f
 static lr_status open_output(lr_request *request, run *self, lr_fault *fault)
 {
     const lr_release *release = self->conversion.release;
-    if (release->transform->output_count != 1)
+    if (release->loaded.transform->output_count != 1)
         return lr_fail(fault, LR_INVALID, "the program has several outputs; make a pipeline of it");
     const char *format = lr_request_query(request, "to");
     uint32_t escapes_formulas = 0;
@@ -65,7 +65,8 @@ static lr_status open_output(lr_request *request, run *self, lr_fault *fault)
     self->format = lr_format_named(format ? format : "jsonl");
     const lr_sink_options options = {
         .format = self->format,
-        .writer = { release->limits, lr_transform_schema(release->transform, 0), escapes_formulas },
+        .writer = { &release->loader->limits, lr_transform_schema(release->loaded.transform, 0),
+                    escapes_formulas },
     };
     LR_TRY(lr_packing_for("", &options, &self->conversion.packing, fault));
     if (self->appends_errors && self->conversion.packing.writer)

@@ -78,6 +78,8 @@ static lr_status run_release(lr_keeper *keeper, const json_t *definition, lr_rel
     LR_TRY(status);
     if (ending == LR_ENDED_ON_REQUEST)
         return LR_AGAIN;
+    if (ending == LR_ENDED_ON_ERROR)
+        return lr_fail(fault, LR_IO, "a stage with `fail-pipeline` rejected a record");
     return ending == LR_ENDED_INPUT ? LR_OK
                                     : lr_fail(fault, LR_IO, "it stopped before the input ended");
 }
@@ -91,7 +93,7 @@ static lr_status run_once(lr_keeper *keeper, const json_t *definition, lr_fault 
                            fault));
     lr_ends ends = { 0 };
     const lr_status status = run_release(keeper, definition, release, &ends, fault);
-    lr_arena_release(&ends.arena);
+    lr_ends_release(&ends);
     lr_release_drop(release);
     return status;
 }
@@ -174,9 +176,12 @@ static bool swap_to(lr_keeper *keeper, lr_release *next)
         return false;
     if (next->version == keeper->version)
         return true;
+    /* An export may name other ends than those that are open. */
+    if (next->loaded.pipeline || keeper->release->loaded.pipeline)
+        return false;
     pthread_mutex_unlock(&keeper->lock);
     lr_fault ignored;
-    const lr_status status = lr_runner_swap(runner, next->transform, &ignored);
+    const lr_status status = lr_runner_swap(runner, next->loaded.transform, &ignored);
     pthread_mutex_lock(&keeper->lock);
     if (status != LR_OK)
         return false;

@@ -1,4 +1,4 @@
-"""Measures the server on loopback, with wrk: its cost for small and bulk requests, or its memory."""
+"""Measures the server on loopback: the cost of small and bulk requests, or its memory."""
 
 import argparse
 import json
