@@ -67,12 +67,19 @@ static lr_status read_file(const loading *l)
 
 /* ---- Text ---- */
 
+/* A failed download leaves an empty file, which as a recipe would pass every record on. */
+static bool is_meant_as_export(const lr_source *source)
+{
+    return lr_is_export(source->text) || (lr_text_trim(source->text).length == 0 &&
+                                          lr_has_extension(lr_text_of(source->name), ".json"));
+}
+
 static lr_status compile_text(const loading *l)
 {
     const lr_load_options *options = l->options;
     const lr_import_scope scope = { options->stage, options->needs_ends };
     const lr_status status =
-        lr_is_export(l->source->text)
+        is_meant_as_export(l->source)
             ? lr_import(l->source, options->compile, scope, l->diagnostics, &l->out->pipeline)
             : lr_compile(l->source, options->compile, l->diagnostics, &l->out->program);
     for (size_t i = l->diagnostics->count; status == LR_INVALID && i-- > 0;)

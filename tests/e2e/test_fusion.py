@@ -245,5 +245,5 @@ def test_diagnostics_point_into_the_file(lariat):
 
 def test_a_damaged_export_is_refused(lariat):
     text = export(lariat, [source(), sink()]).read_text()
-    for damaged in (text[:-9], "{}", text.replace('"to": "Out"', '"to": "Gone"')):
+    for damaged in (text[:-9], "", "{}", text.replace('"to": "Out"', '"to": "Gone"')):
         assert "L0013" in lariat("compile", lariat.write("p.json", damaged), status=1).err
