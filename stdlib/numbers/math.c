@@ -19,13 +19,19 @@ static double power(double base, double exponent)
     return fabs(base) == 1 && !isfinite(exponent) ? NAN : pow(base, exponent);
 }
 
+/* The double form of C's can miss an exact root: 27 gives 3.0000000000000004. */
+static double cube_root(double x)
+{
+    return (double)cbrtl(x);
+}
+
 /* name, C function, doc, arguments of the example, its result */
 #define OF_ONE_DOUBLE(X)                                                                           \
     X(floor, floor, "Round down, to a double.", "-2.5", "-3.0")                                    \
     X(ceil, ceil, "Round up, to a double.", "2.1", "3.0")                                          \
     X(rint, rint, "Round to a whole double, taking halves to the even one.", "2.5", "2.0")         \
     X(sqrt, sqrt, "The square root.", "6.25", "2.5")                                               \
-    X(cbrt, cbrt, "The cube root.", "8", "2.0")                                                    \
+    X(cbrt, cube_root, "The cube root.", "8", "2.0")                                               \
     X(exp, exp, "e to the power x.", "0", "1.0")                                                   \
     X(log, log, "The natural logarithm.", "1", "0.0")                                              \
     X(log10, log10, "The logarithm to base 10.", "1000", "3.0")                                    \

@@ -7,6 +7,7 @@
 enum { ARG_COLUMN, ARG_TYPE, ARG_SCALE, ARG_MODE, ARG_PROPERTIES };
 
 typedef struct conversion {
+    lr_type type;
     lr_converter *convert;
     bool rounds; /* the type is decimal, with a scale, a precision or both */
     bool has_scale;
@@ -86,10 +87,10 @@ static lr_status prepare_set_type(lr_setup *setup)
     if (!plan)
         return LR_NOMEM;
     setup->prepared = plan;
-    lr_type type;
-    LR_TRY(lr_blame(setup, ARG_TYPE, read_type(setup->cx, setup->args[ARG_TYPE].text, &type)));
-    plan->convert = lr_converter_to(type);
-    return type == LR_DECIMAL ? read_rounding(setup, plan) : LR_OK;
+    LR_TRY(
+        lr_blame(setup, ARG_TYPE, read_type(setup->cx, setup->args[ARG_TYPE].text, &plan->type)));
+    plan->convert = lr_converter_to(plan->type);
+    return plan->type == LR_DECIMAL ? read_rounding(setup, plan) : LR_OK;
 }
 
 static lr_status convert_and_round(lr_context *cx, const conversion *plan, lr_value *cell)
@@ -109,11 +110,25 @@ static lr_status convert_and_round(lr_context *cx, const conversion *plan, lr_va
     return lr_decimal_round(cx, decimal, plan->precision, plan->mode, &cell->decimal);
 }
 
+/* Unlike a schema, this does not look inside a JSON scalar, so a JSON string keeps its quotes. */
+static lr_status convert_json(lr_context *cx, lr_type to, lr_value *cell)
+{
+    if (to != LR_STRING)
+        return lr_reject(cx, "cannot convert %s to %s; `getAsString()` reads a JSON scalar",
+                         lr_value_describe(cx, *cell), lr_type_name(to));
+    lr_text text;
+    LR_TRY(lr_value_text(cx, *cell, &text));
+    *cell = lr_string(text);
+    return LR_OK;
+}
+
 static lr_status set_type(lr_call *call, lr_value *cell)
 {
     const conversion *plan = call->prepared;
     if (cell->type == LR_STRING ? lr_text_trim(lr_chars(*cell)).length == 0 : cell->type == LR_NULL)
         return LR_OK;
+    if (LR_UNLIKELY(cell->type == LR_JSON))
+        return convert_json(call->cx, plan->type, cell);
     return plan->rounds ? convert_and_round(call->cx, plan, cell) : plan->convert(call->cx, cell);
 }
 

@@ -308,6 +308,8 @@ START_TEST(every_letter_formats)
         { "X XXX O OOOO z zzzz", "America/Halifax",
           "-04 -04:00 GMT-4 GMT-04:00 AST Atlantic Standard Time" },
         { "z VV", "Europe/Oslo", "CET Europe/Oslo" },
+        { "z zzzz", "CET", "CET Central European Time" },
+        { "z VV", "EET", "EET EET" },
         { "z VV", "Australia/Sydney", "AEDT Australia/Sydney" },
         { "z VV", "US/Pacific", "PST US/Pacific" },
         { "z VV", "Asia/Kolkata", "IST Asia/Kolkata" },
@@ -360,10 +362,19 @@ END_TEST
 
 START_TEST(names_do_not_look_like_dates)
 {
-    static const char *const dates[] = { "2020-01-02", "1/2/20",         "Jan 2, 2020",
-                                         "10:30",      "2:07:09 PM CET", "2020-01-02T10:30:00Z",
-                                         "31.12.2020" };
-    static const char *const names[] = { "May", "Jan 2020", "2020-13-01", "24:10", "q1/2020", "" };
+    static const char *const dates[] = { "2020-01-02",
+                                         "1/2/20",
+                                         "Jan 2, 2020",
+                                         "10:30",
+                                         "2:07:09 PM CET",
+                                         "2020-01-02T10:30:00Z",
+                                         "31.12.2020",
+                                         "2020.01.02",
+                                         "Thursday, January 2, 2020",
+                                         "Thu, 2 Jan 2020 10:30:00 GMT",
+                                         "Thu Jan 02 10:30:00 UTC 2020" };
+    static const char *const names[] = { "May",   "Monday",  "Jan 2020", "2020-13-01",
+                                         "24:10", "q1/2020", "" };
     for (size_t i = 0; i < LR_COUNT(dates); i++)
         expect(lr_looks_like_date_or_time(lr_text_of(dates[i])), "%s", dates[i]);
     for (size_t i = 0; i < LR_COUNT(names); i++)

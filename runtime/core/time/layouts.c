@@ -8,6 +8,7 @@
  *   D d   a day, likewise              H h   an hour to 23, from 1 to 12
  *   s     minutes or seconds           N W   a capitalised word of three letters, a month's name
  *   a     two letters                  z     two to five capitals
+ *   E     a weekday's name
  *
  * Any other character stands for itself. Each list ends with NULL. */
 static const char *const dates[] = {
@@ -20,7 +21,8 @@ static const char *const times[] = {
 
 /* These are no column's name either. */
 static const char *const other_dates[] = {
-    "Y/m/d", "d/m/y", "m-d-Y", "d-m-Y", "d.m.y", "d W Y", "d-W-Y", "d-W-y", "W d, Y", NULL,
+    "Y/m/d", "d/m/y",  "m-d-Y", "d-m-Y",     "d.m.y",    "d W Y",           "d-W-Y",
+    "d-W-y", "W d, Y", "Y.m.d", "E, W d, Y", "E, d W Y", "E W d H:s:s z Y", NULL,
 };
 
 static bool scan_between(lr_text *rest, size_t fewest_digits, int64_t low, int64_t high)
@@ -63,6 +65,8 @@ static bool scan_piece(lr_text *rest, char piece)
         return scan_letters(rest, 1, 1, 'A', 'Z') && scan_letters(rest, 2, 2, 'a', 'z');
     case 'W':
         return lr_scan_month(rest, &unused);
+    case 'E':
+        return lr_scan_weekday(rest, &unused);
     case 'a':
         return scan_letters(rest, 2, 2, 'A', 'z');
     case 'z':

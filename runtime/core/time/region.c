@@ -167,12 +167,25 @@ static lr_status display_name(lr_context *cx, const region *place, UCalendarDisp
     return check(cx, place->id, error);
 }
 
+/* For the zones whose id is an abbreviation, which ICU has no name for. NULL for any other. */
+static const char *name_in_id(lr_text id, bool is_summer)
+{
+    static const char *const seasons[][2] = { { "WET", "WEST" },
+                                              { "CET", "CEST" },
+                                              { "EET", "EEST" } };
+    for (size_t i = 0; i < LR_COUNT(seasons); i++)
+        if (lr_text_is(id, seasons[i][0]))
+            return seasons[i][is_summer];
+    return NULL;
+}
+
 /* ICU abbreviates only American zones in English, so its full name is looked up in our table. */
 static lr_status look_up_name(lr_context *cx, const region *place, bool is_summer, bool is_long,
                               const char **out)
 {
-    const char *name;
-    LR_TRY(display_name(cx, place, is_summer ? UCAL_DST : UCAL_STANDARD, &name));
+    const char *name = name_in_id(lr_text_of(place->id), is_summer);
+    if (!name)
+        LR_TRY(display_name(cx, place, is_summer ? UCAL_DST : UCAL_STANDARD, &name));
     lr_text rest = lr_text_of(name);
     bool is_ambiguous;
     const lr_zone_name *known = lr_scan_zone_name(&rest, &is_ambiguous);
