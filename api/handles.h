@@ -3,7 +3,7 @@
 #define LR_API_HANDLES_H
 
 #include "api/lariat.h"
-#include "compiler/compile.h"
+#include "api/load.h"
 #include "runtime/stream/errors.h"
 #include "runtime/stream/framer.h"
 #include "runtime/stream/worker.h"
@@ -15,7 +15,7 @@ struct lariat_program {
     lr_limits limits;
     lr_environment environment;
     lr_compile_options options;
-    lr_text schema;
+    lr_load_options loading;
     locale_t locale; /* "C", which stands in for the host's while lariat is at work */
 
     lr_diagnostics findings;
@@ -23,8 +23,7 @@ struct lariat_program {
     lr_buffer report;
     const char *message;
 
-    lr_program *code;
-    lr_transform *transform; /* NULL until it is loaded */
+    lr_loaded loaded; /* without a transform until it is loaded */
 };
 
 struct lariat_runner {

@@ -45,13 +45,14 @@ LARIAT_API void lariat_program_free(lariat_program *program);
  *     define       NAME=VALUE, which fills ${NAME}
  *     resource     NAME=FILE
  *     allow-host   HOST
+ *     stage        the one Wrangler stage of a pipeline to run
  *     schema       the schema's JSON itself
  *     max-depth    and every other limit, as a decimal number */
 LARIAT_API lariat_status lariat_program_set(lariat_program *program, const char *option,
                                             const char *value);
 
-/* Compiles recipe text or reads a `.lbc`, whichever the bytes are. The name is for messages. It may
- * be called again until it succeeds. */
+/* Takes recipe text, a `.lbc`, or the export of a pipeline with one sink, whichever the bytes are.
+ * The name is for messages. It may be called again until it succeeds. */
 LARIAT_API lariat_status lariat_program_load(lariat_program *program, const char *name,
                                              const void *bytes, size_t size);
 

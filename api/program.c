@@ -1,5 +1,4 @@
 #include "api/handles.h"
-#include "runtime/stream/recipe.h"
 #include "stdlib/registry.h"
 
 #include <inttypes.h>
@@ -14,6 +13,7 @@ lariat_program *lariat_program_new(void)
         .limits = lr_default_limits,
         .environment = { .limits = &program->limits },
         .options = { .registry = &lr_stdlib, .environment = &program->environment },
+        .loading.compile = &program->options,
         .locale = newlocale(LC_ALL_MASK, "C", (locale_t)0),
         .message = "",
     };
@@ -27,8 +27,7 @@ void lariat_program_free(lariat_program *program)
 {
     if (!program)
         return;
-    lr_transform_free(program->transform);
-    lr_program_free(program->code);
+    lr_loaded_release(&program->loaded);
     lr_diagnostics_release(&program->findings);
     lr_buffer_release(&program->report);
     lr_arena_release(&program->arena);
@@ -38,11 +37,11 @@ void lariat_program_free(lariat_program *program)
 
 /* ---- Messages ---- */
 
-/* Ends the report, with the fault if it is otherwise empty. */
+/* Ends the report, with the fault unless it already shows an error. */
 static lariat_status conclude(lariat_program *program, lr_status status, lr_fault *fault)
 {
     const lariat_status result = lr_public_status(status, fault);
-    if (status != LR_OK && program->report.length == 0)
+    if (status != LR_OK && (program->report.length == 0 || program->findings.error_count == 0))
         lr_buffer_string(&program->report, fault->message);
     lr_buffer_put(&program->report, '\0');
     program->message = program->report.failed ? "out of memory" : program->report.data;
@@ -52,7 +51,8 @@ static lariat_status conclude(lariat_program *program, lr_status status, lr_faul
 static lr_status begin_change(lariat_program *program, lr_fault *fault)
 {
     lr_buffer_clear(&program->report);
-    return program->transform ? lr_fail(fault, LR_USAGE, "the program is already loaded") : LR_OK;
+    return program->loaded.transform ? lr_fail(fault, LR_USAGE, "the program is already loaded")
+                                     : LR_OK;
 }
 
 const char *lariat_program_message(const lariat_program *program)
@@ -171,9 +171,12 @@ static lr_status set_option(lariat_program *program, const char *option, const c
         return add_resource(program, kept, fault);
     if (strcmp(option, "allow-host") == 0)
         return add_host(program, kept);
-    if (strcmp(option, "schema") != 0)
+    if (strcmp(option, "schema") == 0)
+        program->loading.schema = lr_text_of(kept);
+    else if (strcmp(option, "stage") == 0)
+        program->loading.stage = kept;
+    else
         return set_limit(&program->limits, option, value, fault);
-    program->schema = lr_text_of(kept);
     return LR_OK;
 }
 
@@ -185,23 +188,12 @@ lariat_status lariat_program_set(lariat_program *program, const char *option, co
 
 /* ---- Loading ---- */
 
-static void report_link_fault(void *user, int32_t step, int32_t argument, const char *message)
+static lr_status require_one_output(const lr_loaded *loaded, const char *name, lr_fault *fault)
 {
-    lariat_program *program = user;
-    (void)argument;
-    if (step >= 0)
-        lr_buffer_printf(&program->report,
-                         "line %" PRIu32 " of the recipe: ", program->code->steps[step].line);
-    lr_buffer_printf(&program->report, "%s\n", message);
-}
-
-static lr_status load_code(lariat_program *program, const lr_source *source, lr_fault *fault)
-{
-    if (!lr_is_program_file(source->text))
-        return lr_compile(source, &program->options, &program->findings, &program->code);
-    LR_TRY(lr_program_read(source->text, &program->limits, &program->code, fault));
-    return lr_program_link(program->code, &lr_stdlib, &program->environment, report_link_fault,
-                           program);
+    if (loaded->transform->output_count == 1)
+        return LR_OK;
+    return lr_fail(fault, LR_USAGE, "%s has %" PRIu32 " outputs, and a runner has one; set `stage`",
+                   name, loaded->transform->output_count);
 }
 
 static lr_status load(lariat_program *program, const lr_source *source, lr_fault *fault)
@@ -209,17 +201,16 @@ static lr_status load(lariat_program *program, const lr_source *source, lr_fault
     LR_TRY(begin_change(program, fault));
     lr_diagnostics_release(&program->findings);
     program->findings = (lr_diagnostics){ 0 };
-    lr_program_free(program->code);
-    program->code = NULL;
 
-    const lr_status status = load_code(program, source, fault);
-    LR_TRY(publish_findings(program, source));
-    LR_TRY(status);
-    const lr_status fitted =
-        lr_recipe_transform_new(program->code, program->schema, false, &program->transform, fault);
-    if (fitted == LR_INVALID)
-        lr_buffer_string(&program->report, fault->message);
-    return fitted;
+    lr_status status =
+        lr_load(source, &program->loading, &program->findings, &program->loaded, fault);
+    if (status == LR_OK)
+        status = require_one_output(&program->loaded, source->name, fault);
+    if (publish_findings(program, source) != LR_OK)
+        status = LR_NOMEM;
+    if (status != LR_OK)
+        lr_loaded_release(&program->loaded);
+    return status;
 }
 
 lariat_status lariat_program_load(lariat_program *program, const char *name, const void *bytes,
@@ -235,5 +226,7 @@ lariat_status lariat_program_load(lariat_program *program, const char *name, con
 
 bool lariat_program_reads_header(const lariat_program *program)
 {
-    return program->transform && lr_program_reads_headers(program->code);
+    const lr_origin unread = { 0 };
+    return program->loaded.transform &&
+           lr_transform_is_learning(program->loaded.transform, &unread);
 }

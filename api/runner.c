@@ -18,7 +18,7 @@ lariat_status lariat_runner_new(const lariat_program *program, lariat_row_receiv
                                 lariat_runner **out)
 {
     *out = NULL;
-    if (!program->transform || !on_rows || !on_rejection)
+    if (!program->loaded.transform || !on_rows || !on_rejection)
         return LARIAT_BAD_USAGE;
     lariat_runner *runner = malloc(sizeof *runner);
     if (!runner)
@@ -28,14 +28,15 @@ lariat_status lariat_runner_new(const lariat_program *program, lariat_row_receiv
         .on_rows = on_rows,
         .on_rejection = on_rejection,
         .user = user,
-        .reading = { .wish = program->transform->wish, .limits = &program->limits },
+        .reading = { .wish = program->loaded.transform->wish, .limits = &program->limits },
         .packing.encoder = &lr_jsonl_encoder,
         .error_packer.packing.encoder = &lr_jsonl_encoder,
     };
     lr_fault fault;
     lr_status status = keep(&runner->source, "input");
     if (status == LR_OK)
-        status = lr_worker_new(program->transform, &program->limits, &runner->worker, &fault);
+        status =
+            lr_worker_new(program->loaded.transform, &program->limits, &runner->worker, &fault);
     if (status == LR_OK)
         *out = runner;
     else

@@ -224,6 +224,31 @@ START_TEST(a_failure_lasts_until_the_end_of_its_input)
     expect_seen(self, "1 {\"a\":2}\n1 {\"a\":4}\n");
 }
 
+START_TEST(an_export_with_two_sinks_needs_a_stage)
+{
+    char export[] =
+        "{'config':{'stages':["
+        "{'name':'in','plugin':{'name':'File','type':'batchsource','properties':{'format':'text'}}}"
+        ","
+        "{'name':'w','plugin':{'name':'Wrangler','type':'transform',"
+        "'properties':{'directives':'uppercase :body'}}},"
+        "{'name':'a','plugin':{'name':'File','type':'batchsink','properties':{}}},"
+        "{'name':'b','plugin':{'name':'File','type':'batchsink','properties':{}}}],"
+        "'connections':[{'from':'in','to':'w'},{'from':'w','to':'a'},{'from':'w','to':'b'}]}}";
+    for (char *quote = export; (quote = strchr(quote, '\''));)
+        *quote = '"';
+    lariat_program *program = new_program();
+    ck_assert_int_eq(load(program, export), LARIAT_BAD_USAGE);
+    expect_mention(lariat_program_message(program), "set `stage`");
+    ck_assert_int_eq(lariat_program_set(program, "stage", "w"), LARIAT_OK);
+    ck_assert_int_eq(load(program, export), LARIAT_OK);
+    ck_assert(!lariat_program_reads_header(program));
+    client *self = client_of(program);
+    ck_assert_int_eq(lariat_runner_set(self->runner, "from", "lines"), LARIAT_OK);
+    ck_assert_int_eq(push_record(self, "x"), LARIAT_OK);
+    expect_seen(self, "1 {\"body\":\"X\"}\n");
+}
+
 enum { THREADS = 4, MANY = 10000 };
 
 static void *push_many(void *user)
@@ -262,4 +287,4 @@ SUITE(library, bytes_may_be_cut_anywhere, each_input_has_its_own_header_and_ever
       a_bad_recipe_gives_diagnostics_and_may_be_put_right,
       a_program_takes_macros_limits_and_a_schema, a_program_file_loads_unless_it_is_damaged,
       a_runner_takes_options_between_inputs, a_failure_lasts_until_the_end_of_its_input,
-      threads_share_a_program)
+      an_export_with_two_sinks_needs_a_stage, threads_share_a_program)

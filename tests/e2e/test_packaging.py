@@ -1,0 +1,122 @@
+"""The libraries beside the program, the man page, the completions and the example manifest."""
+
+import os
+import pty
+import re
+import select
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+
+def output_of(*command, **options):
+    done = subprocess.run(command, capture_output=True, text=True, timeout=60, **options)
+    assert (done.returncode, done.stderr) == (0, "")
+    return done.stdout
+
+
+def flags_by_command(lariat):
+    commands = re.findall(r"^  (\w+)", lariat("--help").out, re.MULTILINE)
+    assert "run" in commands
+    return {
+        command: re.findall(r"^  (?:-\w, |    )(--\S+)", lariat(command, "--help").out, re.M)
+        for command in commands
+    }
+
+
+@pytest.mark.parametrize(("library", "table"), [("liblariat.so.0", "-D"), ("liblariat.a", "-g")])
+def test_a_library_exports_what_the_header_declares_and_nothing_else(lariat, library, table):
+    header = (lariat.root / "api/lariat.h").read_text()
+    declared = set(re.findall(r"^LARIAT_API [^(]*\b(lariat_\w+)\(", header, re.MULTILINE))
+    symbols = output_of("nm", table, "--defined-only", Path(lariat.path).with_name(library))
+    assert "lariat_program_new" in declared
+    assert set(re.findall(r"^\w+ [^A] (\w+)", symbols, re.MULTILINE)) == declared
+
+
+def test_the_python_module_runs_without_spark(lariat):
+    if lariat.is_sanitized:
+        pytest.skip("Python cannot load a sanitized library")
+    script = r"""
+import lariat
+runner = lariat.Runner(lariat.Program(b"set-type :n ${t}", [("define", "t=int")]))
+output = runner.run_records([b'{"n":"1"}', b'{"n":"x"}'])
+assert output.rows == [b'{"n":1}'], output
+assert [(each.record, each.directive) for each in output.rejections] == [(2, "set-type")], output
+assert runner.run_file(b'{"n":2}\n{"n":3}').rows == [b'{"n":2}', b'{"n":3}']
+"""
+    places = {
+        "PYTHONPATH": str(lariat.root / "api/python"),
+        "LARIAT_LIBRARY": str(Path(lariat.path).with_name("liblariat.so.0")),
+    }
+    output_of(sys.executable, "-B", "-c", script, env=os.environ | places)
+
+
+@pytest.mark.skipif(not shutil.which("groff"), reason="needs groff")
+def test_the_man_page_shows_every_option(lariat):
+    page = lariat("help", "--generate", "man").out
+    shown = output_of("groff", "-man", "-ww", "-Tascii", "-P-cbou", input=page)
+    sections = dict(re.findall(r"^   lariat (\w+)(.*?)(?=^ {0,3}\S)", shown, re.M | re.S))
+    for command, flags in flags_by_command(lariat).items():
+        assert all(flag in sections[command] for flag in flags), command
+    assert "fill ${NAME} in the recipe" in shown
+
+
+def test_bash_completes_commands_options_and_choices(lariat):
+    script = lariat.write("lariat.bash", lariat("help", "--generate", "bash").out)
+
+    def offers(*words):
+        call = """source "$0"; COMP_WORDS=("$@") COMP_CWORD=$(($# - 1))
+            _lariat lariat "${@: -1}" "${@: -2:1}"; echo "${COMPREPLY[@]}" """
+        return output_of("bash", "-c", call, script, "lariat", *words).split()
+
+    assert offers("co") == ["compile", "copy"]
+    for command, flags in flags_by_command(lariat).items():
+        assert offers(command, "--") == ["--help", *flags]
+    assert offers("run", "--to", "t") == ["tsv", "table", "typed"]
+    assert offers("run", "--to", "=", "c") == ["csv"]
+    assert offers("run", "--workers", "") == ["auto"]
+    assert offers("run", "") == []
+
+
+@pytest.mark.skipif(not shutil.which("zsh"), reason="needs zsh")
+@pytest.mark.parametrize(
+    ("typed", "completed"),
+    [("comp", "compile"), ("run --on-e\ts", "run --on-error=stop"), ("copy --ra", "copy --rate")],
+)
+def test_zsh_completes_commands_options_and_choices(lariat, typed, completed):
+    lariat.write("functions/_lariat", lariat("help", "--generate", "zsh").out)
+    lariat.write(
+        ".zshrc",
+        "fpath=($PWD/functions $fpath); autoload compinit; compinit -u -D\n"
+        'lariat() { echo "$*" >typed; exit }; echo ready',
+    )
+    terminal, its_end = pty.openpty()
+    streams = {"stdin": its_end, "stdout": its_end, "stderr": its_end}
+    places = {"ZDOTDIR": str(lariat.folder), "TERM": "xterm"}
+    shell = subprocess.Popen(
+        ["zsh", "-di"],
+        cwd=lariat.folder,
+        env=os.environ | places,
+        start_new_session=True,
+        **streams,
+    )
+    try:
+        assert select.select([terminal], [], [], 60)[0]
+        os.write(terminal, f"lariat {typed}\t\n".encode())
+        shell.wait(timeout=60)
+    finally:
+        shell.kill()
+        os.close(terminal)
+        os.close(its_end)
+    assert (lariat.folder / "typed").read_text().strip("=\n") == completed
+
+
+def test_the_kubernetes_example_has_a_sound_recipe_and_known_options(lariat):
+    manifest = (lariat.root / "examples/kubernetes/orders.yaml").read_text()
+    recipe = re.search(r"\.recipe: \|\n((?:    .*\n)+)", manifest)[1]
+    rows, errors = lariat.apply(recipe, [{"city": "oslo", "total": total} for total in (1, -1)])
+    assert (rows, len(errors)) == ([{"city": "Oslo", "total": 1}], 1)
+    assert set(re.findall(r"- (--[\w-]+)", manifest)) <= set(flags_by_command(lariat)["run"])
