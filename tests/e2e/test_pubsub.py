@@ -139,3 +139,14 @@ def test_an_outage_is_not_taken_for_idleness(lariat, google):
         google.faults(chances={})
         assert process.wait(timeout=180) == 0
     assert (lariat.folder / "rows").read_text() == '{"id":1}\n'
+
+
+def test_the_emulator_pushes_to_a_server(emulator, server):
+    server.start().upload(ID_RECIPE)
+    server.define(input="push", output="out.jsonl", errors="bad.jsonl")
+    endpoint = f"http://{server.address}/v1/pipelines/q/push"
+    emulator.subscribe("pushed", pushConfig={"pushEndpoint": endpoint})
+    emulator.publish("pushed", ['{"id":1}', "broken"], origin="till")
+    eventually(lambda: server.pipeline()["counters"]["read"] >= 2)
+    assert server.stored("out.jsonl")[0] == {"id": 1}
+    assert server.stored("bad.jsonl")[0]["attributes"] == {"origin": "till"}
