@@ -40,6 +40,12 @@ pageTest('files are read as lariat run reads them', server, async (user, page) =
   await page.selectOption('#encoding', 'utf-16');
   await user.settle();
   assert.deepEqual([await user.columns(), await user.rows()], [['café', 'n'], [['thé', '1']]]);
+  await user.open('titled.csv', 'Stock\n\na|b\n1,5|2\n');
+  await page.selectOption('#delimiter', '|');
+  await page.fill('#skip_lines', '2');
+  await page.keyboard.press('Enter');
+  await user.settle();
+  assert.deepEqual(await user.rows(), [['1,5', '2']]);
   await user.open('packed.csv.gz', gzipSync('n\n7\n'));
   assert.deepEqual(await user.rows(), [['7']]);
   await user.open('cut.csv.gz', gzipSync('n\n7\n').subarray(0, 12));

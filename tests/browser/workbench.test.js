@@ -8,17 +8,17 @@ const server = await startServer();
 const STOCK = 'item,count\nrope,3\nmap,\nkettle,x\n';
 
 pageTest('the first screen shows the example', server, async (user, page) => {
-  assert.deepEqual(await user.columns(), 'id placed shop item count price coupon total'.split(' '));
+  assert.deepEqual(await user.columns(), 'id placed item count price coupon total'.split(' '));
   assert.deepEqual(
     await user.texts('.column .type'),
-    'long timestamp string string int decimal string decimal'.split(' '),
+    'long timestamp string int decimal string decimal'.split(' '),
   );
   assert.equal((await user.rows())[0][0], '9007199254740993');
   assert.equal(await user.text('#counts'), '61 records: 55 emitted, 3 filtered, 3 rejected');
   assert.equal(await user.text('#diagnostics'), '');
   await user.screenshot('first');
 
-  await page.locator('th.column').nth(5).click();
+  await page.locator('th.column').nth(4).click();
   await user.screenshot('menu');
   await page.keyboard.press('Escape');
 
@@ -60,7 +60,7 @@ pageTest('a line shows the data at its step, where menus then add', server, asyn
   await user.button('Show the data after line 3').click();
   await user.settle();
   assert.deepEqual(new Set(await user.texts('.column .type')), new Set(['string']));
-  await user.chooseForColumn(6, 'Lower case');
+  await user.chooseForColumn(5, 'Lower case');
   assert.equal((await user.recipe()).split('\n')[3], 'lowercase :coupon');
   assert.equal(await user.text('#step-text'), 'The data after line 4.');
   await user.screenshot('step');
@@ -80,7 +80,7 @@ pageTest('rejected records have a tab', server, async (user, page) => {
   await page.getByRole('tab', { name: 'Rejected' }).click();
   const [record, line, reason, input, ...others] = await user.texts('#rejected td');
   assert.deepEqual([record, line, input, others], ['4', '2  set-type', 'kettle,x', []]);
-  assert.match(reason, /count/);
+  assert.match(reason, /cannot convert/);
   assert.equal(await page.getAttribute('.remark', 'data-text'), '1 rejected');
 });
 
@@ -136,7 +136,7 @@ pageTest('it works from the keyboard', server, async (user, page) => {
 
   await press('Enter', 'Escape', 'Enter', 'ArrowDown', 'ArrowUp', 'Enter');
   await page.keyboard.type('stocked');
-  await press('End', 'Enter');
+  await user.settle();
   assert.equal(await user.recipe(), 'rename :count :stocked\n');
   assert.deepEqual(await user.columns(), ['item', 'stocked']);
 

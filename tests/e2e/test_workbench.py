@@ -79,6 +79,8 @@ def test_it_reaches_no_file_or_host_even_if_the_server_may(server, lariat):
             reply = server("POST", PREVIEW, draft).json
             assert reply["rows"] == [["x"]]
             assert reply["stopped"] == {"before_line": 2, "reason": "resource"}
+            flawed = draft | {"recipe": draft["recipe"] + "\ndorp :a"}
+            assert server("POST", PREVIEW, flawed).json["stopped"] == reply["stopped"]
             server("POST", ROWS, draft, 422)
             server.upload(server("POST", COMPILE, draft).body)
         with pytest.raises(BlockingIOError):
@@ -116,7 +118,8 @@ def test_rows_are_those_of_a_run(server, lariat):
 def test_a_bad_draft_is_refused(server):
     server.start()
     bad = [{"recipe": 1}, {"from": "xml"}, {"to": "xml"}, {"last_line": -1}, {"colour": "red"}]
-    for fields in [*bad, {"sample": "", "sample_base64": ""}]:
+    bad += [{"sample": "", "sample_base64": ""}, {"delimiter": "ab"}, {"skip_lines": -1}]
+    for fields in bad:
         server("POST", ROWS, {"recipe": ""} | fields, 400)
     refused = server("POST", COMPILE, {"recipe": "dorp :a"}, 422)
     assert refused.json["error"]["diagnostics"][0]["code"] == "L0002"

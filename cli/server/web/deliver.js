@@ -5,6 +5,7 @@ import { ask, fieldOf } from './dialog.js';
 import { byId, element, plural, reporting, toast } from './dom.js';
 import { openMenu } from './menu.js';
 import { createPipeline } from './new_pipeline.js';
+import { READING } from './reading.js';
 
 const ROW_FORMATS = { jsonl: 'JSON Lines', csv: 'CSV', avro: 'Avro' };
 const URL_LIFE_MS = 60_000;
@@ -56,8 +57,10 @@ export function offerDownloads(draft, isCut) {
 function runCommand(program, draft, form) {
   const quote = (word) => `'${word.replaceAll("'", "'\\''")}'`;
   const url = new URL(`v1/programs/${program}/run`, location.href);
-  if (form) url.searchParams.set('from', form);
-  if (draft.encoding) url.searchParams.set('encoding', draft.encoding);
+  for (const name of READING) {
+    const value = name === 'from' ? form : draft[name];
+    if (value !== undefined) url.searchParams.set(name.replace('_', '-'), value);
+  }
   const token = storedToken() ? ' -H "Authorization: Bearer $LARIAT_TOKEN"' : '';
   return `curl${token} --data-binary ${quote(`@${draft.name ?? 'FILE'}`)} \\\n  ${quote(url.href)}`;
 }

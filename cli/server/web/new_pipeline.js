@@ -1,5 +1,6 @@
 import { request, requestJson } from './api.js';
 import { ask, fieldOf } from './dialog.js';
+import { READING, settingsOf } from './reading.js';
 
 const DIALOG = 'pipeline-dialog';
 
@@ -8,13 +9,13 @@ async function submit({ pipeline, ...fields }) {
   if (pipelines.some(({ name }) => name === pipeline)) {
     throw new Error(`There is already a pipeline named ${pipeline}.`);
   }
-  const definition = Object.fromEntries(Object.entries(fields).filter(([, value]) => value));
-  await request('PUT', `pipelines/${pipeline}`, definition);
+
+  await request('PUT', `pipelines/${pipeline}`, settingsOf(Object.entries(fields)));
   location.hash = '#pipelines';
 }
 
 /** Asks for a pipeline, starts it and shows it. The arguments fill in the form. */
-export async function createPipeline(program = '', { from = '', encoding = '' } = {}) {
+export async function createPipeline(program = '', reading = {}) {
   const { programs } = await requestJson('GET', 'programs');
   if (programs.length === 0) throw new Error('Deploy a recipe from the workbench first.');
   const choice = fieldOf(DIALOG, 'program');
@@ -23,7 +24,6 @@ export async function createPipeline(program = '', { from = '', encoding = '' } 
     ...programs.map(({ name }) => new Option(name, name, false, name === program)),
   );
   fieldOf(DIALOG, 'pipeline').value = program;
-  fieldOf(DIALOG, 'from').value = from;
-  fieldOf(DIALOG, 'encoding').value = encoding;
+  for (const name of READING) fieldOf(DIALOG, name).value = reading[name] ?? '';
   await ask(DIALOG, submit);
 }

@@ -7,13 +7,13 @@ import { Editor } from './editor.js';
 import { browseDirectives, directiveOf, loadDirectives, showHint } from './help.js';
 import { openMenu } from './menu.js';
 import { reach } from './names.js';
+import { READING, settingsOf } from './reading.js';
 import { Results } from './results.js';
 import { acceptFiles, describeSize, sampleOf } from './sample.js';
 import { suggest } from './suggestions.js';
 import { typesOf } from './types.js';
 
 const TYPING_PAUSE_MS = 120;
-const READING = ['from', 'encoding'];
 
 let sample = null;
 let exampleRecipe = null;
@@ -28,7 +28,7 @@ const editor = new Editor({ onChange: followEdit, onStep: toggleStep, onCaret: s
 const results = new Results({ onMenu: openColumnMenu, onLine: (line) => editor.goTo(line) });
 
 /** How the user said to read the sample. */
-const reading = () => Object.fromEntries(READING.map((id) => [id, byId(id).value || undefined]));
+const reading = () => settingsOf(READING.map((id) => [id, byId(id).value]));
 
 function draft() {
   return { recipe: editor.text, name: sample?.name, sample_base64: sample?.base64, ...reading() };

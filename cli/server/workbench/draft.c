@@ -3,13 +3,25 @@
 #include "compiler/lint/lint.h"
 #include "runtime/core/text/base64.h"
 
-static lr_status read_form(const char *from, lr_form *out, lr_fault *fault)
+/* The members that say how to read the sample, as they were sent. */
+typedef struct reading_fields {
+    const char *from;
+    const char *delimiter;
+    json_int_t skip_lines;
+} reading_fields;
+
+static lr_status read_reading(const reading_fields *given, lr_reading *out, lr_fault *fault)
 {
-    *out = from ? lr_form_named(lr_text_of(from)) : LR_FROM_DEFAULT;
-    if (from && *out == LR_FROM_DEFAULT)
+    out->form = given->from ? lr_form_named(lr_text_of(given->from)) : LR_FROM_DEFAULT;
+    if (given->from && out->form == LR_FROM_DEFAULT)
         return lr_fail(fault, LR_USAGE, "`from` is one of %s, not `%.*s`", LR_FORM_CHOICES,
-                       LR_SHOW(lr_text_of(from)));
-    return LR_OK;
+                       LR_SHOW(lr_text_of(given->from)));
+    if (given->skip_lines < 0)
+        return lr_fail(fault, LR_USAGE, "`skip_lines` cannot be negative");
+    out->skip_lines = (uint64_t)given->skip_lines;
+    if (!given->delimiter)
+        return LR_OK;
+    return lr_delimiter_parse(lr_text_of(given->delimiter), &out->delimiter, fault);
 }
 
 static lr_status read_draft(lr_draft *draft, lr_fault *fault)
@@ -17,18 +29,21 @@ static lr_status read_draft(lr_draft *draft, lr_fault *fault)
     lr_trial *trial = &draft->trial;
     lr_text *recipe = &draft->recipe.text;
     lr_text base64 = { 0 };
-    const char *from = NULL;
+    reading_fields given = { 0 };
     json_int_t last_line = LR_EVERY_LINE;
     json_error_t error;
-    if (json_unpack_ex(draft->body, &error, JSON_STRICT, "{ss% s?s% s?s% s?s s?s s?s s?s s?I}",
-                       "recipe", &recipe->data, &recipe->length, "sample", &trial->sample.data,
-                       &trial->sample.length, "sample_base64", &base64.data, &base64.length, "name",
-                       &trial->name, "from", &from, "encoding", &trial->encoding, "to", &draft->to,
+    if (json_unpack_ex(draft->body, &error, JSON_STRICT,
+                       "{ss% s?s% s?s% s?s s?s s?s s?s s?I s?s s?I}", "recipe", &recipe->data,
+                       &recipe->length, "sample", &trial->sample.data, &trial->sample.length,
+                       "sample_base64", &base64.data, &base64.length, "name", &trial->name, "from",
+                       &given.from, "encoding", &trial->reading.encoding, "delimiter",
+                       &given.delimiter, "skip_lines", &given.skip_lines, "to", &draft->to,
                        "last_line", &last_line) != 0)
         return lr_fail(fault, LR_USAGE, "the body is not a draft: %s", error.text);
     if (last_line < 0 || last_line > LR_EVERY_LINE)
         return lr_fail(fault, LR_USAGE, "`last_line` is a line's number, or 0 for the input");
     trial->last_line = (uint32_t)last_line;
+    trial->reading.is_start_known = json_object_get(draft->body, "skip_lines") != NULL;
     if (base64.data && json_object_get(draft->body, "sample"))
         return lr_fail(fault, LR_USAGE, "give `sample` or `sample_base64`, not both");
     if (base64.data) {
@@ -36,7 +51,7 @@ static lr_status read_draft(lr_draft *draft, lr_fault *fault)
         LR_TRY(lr_buffer_status(&draft->decoded));
         trial->sample = lr_buffer_view(&draft->decoded);
     }
-    return read_form(from, &trial->form, fault);
+    return read_reading(&given, &trial->reading, fault);
 }
 
 void lr_draft_handle(lr_request *request, void (*use)(lr_draft *draft))

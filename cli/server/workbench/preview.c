@@ -5,7 +5,14 @@
 #include "cli/server/workbench/handlers.h"
 #include "runtime/core/text/charset.h"
 
-enum { MOST_RECORDS = 10000, MOST_ROWS = 20000, MOST_REJECTIONS = 200, MOST_MS = 2000 };
+enum {
+    MOST_RECORDS = 10000,
+    MOST_ROWS = 20000,
+    MOST_REJECTIONS = 200,
+    MOST_MS = 2000,
+    MOST_TRIES = 3
+};
+#define NO_ERROR UINT32_MAX
 
 typedef struct preview {
     lr_draft *draft;
@@ -14,6 +21,9 @@ typedef struct preview {
     json_t *reply;
     json_t *rejections;
     json_t *rejected_by_line;
+    uint32_t first_error;
+    bool needs_resource; /* before that error */
+    bool is_cut;         /* the trial stops before the line that was asked for */
 } preview;
 
 static lr_status put(json_t *object, const char *key, json_t *value)
@@ -23,58 +33,64 @@ static lr_status put(json_t *object, const char *key, json_t *value)
 
 /* ---- The recipe ---- */
 
-/* The lines before the first error, and how many they are. */
-static lr_text sound_start(const lr_diagnostics *diagnostics, lr_text text, uint32_t *line_count)
+/* The offset of the first error, or NO_ERROR. */
+static uint32_t first_error(const lr_diagnostics *diagnostics)
 {
-    uint32_t offset = (uint32_t)text.length;
+    uint32_t offset = NO_ERROR;
     for (size_t i = 0; i < diagnostics->count; i++) {
         const lr_diagnostic *item = &diagnostics->items[i];
         if (item->severity == LR_SEVERITY_ERROR && item->symptom.span.start < offset)
             offset = item->symptom.span.start;
     }
-    *line_count = 0;
+    return offset;
+}
+
+/* Leaves only the whole lines before an offset, and gives their number. */
+static uint32_t cut_before(lr_text *text, uint32_t offset)
+{
+    uint32_t line_count = 0;
     size_t length = 0;
-    for (size_t i = 0; i < offset; i++) {
-        if (text.data[i] == '\n') {
-            ++*line_count;
+    for (size_t i = 0; i < offset && i < text->length; i++) {
+        if (text->data[i] == '\n') {
+            line_count++;
             length = i + 1;
         }
     }
-    return lr_text_slice(text, 0, length);
+    text->length = length;
+    return line_count;
 }
 
 /* Compiles as much of the recipe as can run. A statement of several lines may take a few tries. */
-static lr_status compile_start(lr_draft *draft, lr_program **out, bool *is_cut)
+static lr_status compile_start(preview *view, lr_program **out)
 {
-    enum { MOST_TRIES = 4 };
-    lr_source source = draft->recipe;
-    lr_status status = LR_INVALID;
-    for (int tries = 1; status == LR_INVALID && tries <= MOST_TRIES; tries++) {
+    lr_trial *trial = &view->draft->trial;
+    lr_source source = view->draft->recipe;
+    for (int tries = 1;; tries++) {
         lr_diagnostics diagnostics = { 0 };
-        status = lr_draft_compile(draft, &source, LR_TO_RUN, &diagnostics, out);
-        if (status == LR_INVALID) {
-            if (tries == MOST_TRIES - 1)
-                source.text.length = 0;
-            uint32_t line_count = 0;
-            source.text = sound_start(&diagnostics, source.text, &line_count);
-            if (line_count < draft->trial.last_line) {
-                draft->trial.last_line = line_count;
-                *is_cut = true;
-            }
-        }
+        const lr_status status =
+            lr_draft_compile(view->draft, &source, LR_TO_RUN, &diagnostics, out);
+        const uint32_t obstacle = first_error(&diagnostics);
         lr_diagnostics_release(&diagnostics);
+        if (status != LR_INVALID || tries > MOST_TRIES)
+            return status;
+        if (tries == 1)
+            view->needs_resource = obstacle < view->first_error;
+        const uint32_t line_count = cut_before(&source.text, tries < MOST_TRIES ? obstacle : 0);
+        if (line_count < trial->last_line) {
+            trial->last_line = line_count;
+            view->is_cut = true;
+        }
     }
-    return status;
 }
 
-static lr_status diagnose(const preview *view, bool *is_valid)
+static lr_status diagnose(preview *view)
 {
     const lr_source *recipe = &view->draft->recipe;
     lr_diagnostics diagnostics = { 0 };
     lr_program *program = NULL;
     lr_status status = lr_draft_compile(view->draft, recipe, LR_TO_KEEP, &diagnostics, &program);
-    *is_valid = status == LR_OK;
-    if (*is_valid) {
+    view->first_error = first_error(&diagnostics);
+    if (status == LR_OK) {
         /* Lint repeats the compiler's warnings. */
         lr_diagnostics_release(&diagnostics);
         diagnostics = (lr_diagnostics){ 0 };
@@ -158,18 +174,16 @@ static lr_status try_sample(preview *view, lr_program *program)
 
 static lr_status fill(preview *view)
 {
-    bool is_valid = false;
-    LR_TRY(diagnose(view, &is_valid));
-    bool is_cut = false;
+    LR_TRY(diagnose(view));
     lr_program *program = NULL;
-    LR_TRY(compile_start(view->draft, &program, &is_cut));
+    LR_TRY(compile_start(view, &program));
     const lr_status status = try_sample(view, program);
     lr_program_free(program);
-    if (status != LR_OK || !is_cut)
+    if (status != LR_OK || !view->is_cut)
         return status;
     return put(view->reply, "stopped",
                json_pack("{sI ss}", "before_line", (json_int_t)view->draft->trial.last_line + 1,
-                         "reason", is_valid ? "resource" : "error"));
+                         "reason", view->needs_resource ? "resource" : "error"));
 }
 
 static void reply_with_preview(lr_draft *draft)

@@ -92,10 +92,9 @@ static void cut_after(lr_program *program, uint32_t line)
 lr_status lr_trial_run(const lr_trial *trial, lr_program *program, lr_trial_result *out,
                        lr_fault *fault)
 {
-    const lr_reading reading = { .form = trial->form,
-                                 .wish = lr_program_wish(program),
-                                 .limits = trial->limits,
-                                 .encoding = trial->encoding };
+    lr_reading reading = trial->reading;
+    reading.wish = lr_program_wish(program);
+    reading.limits = trial->limits;
     *out = (lr_trial_result){ .form = lr_form_for(&reading, trial->name, false) };
     cut_after(program, trial->last_line);
 

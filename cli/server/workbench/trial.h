@@ -3,16 +3,16 @@
 #define LR_CLI_WORKBENCH_TRIAL_H
 
 #include "runtime/stream/outcome.h"
+#include "runtime/stream/reading.h"
 #include "runtime/vm/program.h"
 
 #define LR_EVERY_LINE UINT32_MAX
 
 typedef struct lr_trial {
     lr_text sample;
-    const char *name; /* its extension gives the default form */
-    lr_form form;
-    const char *encoding; /* NULL for UTF-8 */
-    uint32_t last_line;   /* of the recipe; later steps are left out */
+    const char *name;   /* its extension gives the default form */
+    lr_reading reading; /* without its wish and limits */
+    uint32_t last_line; /* of the recipe; later steps are left out */
     const lr_limits *limits;
     uint64_t most_records;
     uint64_t most_rows;
