@@ -6,7 +6,7 @@
 #define COMMANDS(X)                                                                                \
     X(run) X(compile) X(explain) X(help) X(lint) X(fmt) X(test) X(schema) X(copy) X(serve)
 
-#define AS_DECLARATION(name) extern const lr_command lr_##name##_command __attribute__((weak));
+#define AS_DECLARATION(name) extern const lr_command lr_##name##_command;
 COMMANDS(AS_DECLARATION)
 
 #define AS_POINTER(name) &lr_##name##_command,
@@ -17,17 +17,16 @@ void lr_print_overview(FILE *out)
     fputs("Usage: lariat COMMAND [OPTION...] [OPERAND...]\n\n"
           "Compiles and runs Wrangler recipes.\n\n",
           out);
-    for (size_t i = 0; i + 1 < LR_COUNT(lr_commands); i++)
-        if (lr_commands[i])
-            fprintf(out, "  %-9s %.*s\n", lr_commands[i]->name,
-                    (int)strcspn(lr_commands[i]->doc, "\n"), lr_commands[i]->doc);
+    for (size_t i = 0; lr_commands[i]; i++)
+        fprintf(out, "  %-9s %.*s\n", lr_commands[i]->name, (int)strcspn(lr_commands[i]->doc, "\n"),
+                lr_commands[i]->doc);
     fputs("\n`lariat COMMAND --help` lists a command's options.\n", out);
 }
 
 static lr_exit dispatch(const char *name, size_t count, char *const *words)
 {
-    for (size_t i = 0; i + 1 < LR_COUNT(lr_commands); i++)
-        if (lr_commands[i] && strcmp(name, lr_commands[i]->name) == 0)
+    for (size_t i = 0; lr_commands[i]; i++)
+        if (strcmp(name, lr_commands[i]->name) == 0)
             return lr_command_execute(lr_commands[i], count, words);
     if (strcmp(name, "--version") == 0) {
         puts(PACKAGE_STRING);

@@ -111,3 +111,10 @@ def test_the_reference_links_every_page(lariat):
     pages = [page for page in lariat.folder.iterdir() if page.name != "README.md"]
     assert all(f"({page.name})" in index for page in pages)
     assert any("## parse-as-json\n" in page.read_text() for page in pages)
+
+
+def test_the_committed_reference_is_current(lariat):
+    """If not, run `make -C build reference`."""
+    lariat("help", "--reference", ".")
+    for page in lariat.folder.iterdir():
+        assert (lariat.root / "docs/reference" / page.name).read_text() == page.read_text()
