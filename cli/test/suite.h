@@ -7,9 +7,12 @@
 /* tag, the word that starts the line; those from TEST on belong to a case */
 #define LR_TEST_KEYS(X)                                                                            \
     X(PROGRAM, "program")                                                                          \
-    X(STAGE, "stage") X(SCHEMA, "schema") X(DEFINE, "define") X(RESOURCE, "resource")              \
-        X(FROM, "from") X(TEST, "test") X(IN, "in") X(INPUT, "input") X(OUT, "out")                \
-            X(REJECTED, "rejected")
+    X(STAGE, "stage")                                                                              \
+    X(SCHEMA, "schema")                                                                            \
+    X(DEFINE, "define")                                                                            \
+    X(RESOURCE, "resource")                                                                        \
+    X(FROM, "from")                                                                                \
+    X(TEST, "test") X(IN, "in") X(INPUT, "input") X(OUT, "out") X(REJECTED, "rejected")
 
 #define LR_TEST_KEY_TAG(tag, word) LR_KEY_##tag,
 typedef enum lr_test_key { LR_TEST_KEYS(LR_TEST_KEY_TAG) LR_KEY_REMARK } lr_test_key;
