@@ -82,7 +82,8 @@ void lr_keeper_measure(lr_keeper *keeper, lr_metrics *metrics);
 
 /* ---- Between keeper.c and supervise.c ---- */
 
-void *lr_keeper_supervise(void *keeper);
+/* The body of a keeper's thread. */
+void *lr_keeper_supervise(void *argument);
 
 /* The lock is held for these. */
 lr_status lr_keeper_save(const lr_keeper *keeper, json_t *definition, lr_aim aim, lr_fault *fault);

@@ -122,6 +122,17 @@ static lr_status fill_release(lr_release *release, const lr_upload *upload,
     return release->defines ? lr_buffer_status(&release->export) : LR_NOMEM;
 }
 
+static void free_release(lr_release *release)
+{
+    while (release->idle_rigs)
+        free_rig(take_idle_rig(release));
+    lr_loaded_release(&release->loaded);
+    lr_buffer_release(&release->export);
+    json_decref(release->defines);
+    pthread_mutex_destroy(&release->lock);
+    free(release);
+}
+
 lr_status lr_release_new(const lr_loader *loader, const lr_upload *upload,
                          lr_diagnostics *diagnostics, lr_release **out, lr_fault *fault)
 {
@@ -134,7 +145,7 @@ lr_status lr_release_new(const lr_loader *loader, const lr_upload *upload,
     if (status == LR_OK)
         *out = release;
     else
-        lr_release_drop(release);
+        free_release(release);
     return status;
 }
 
@@ -160,13 +171,6 @@ lr_release *lr_release_hold(lr_release *release)
 
 void lr_release_drop(lr_release *release)
 {
-    if (!release || --release->references > 0)
-        return;
-    while (release->idle_rigs)
-        free_rig(take_idle_rig(release));
-    lr_loaded_release(&release->loaded);
-    lr_buffer_release(&release->export);
-    json_decref(release->defines);
-    pthread_mutex_destroy(&release->lock);
-    free(release);
+    if (release && --release->references == 0)
+        free_release(release);
 }
