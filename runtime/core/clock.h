@@ -19,7 +19,8 @@ static inline int64_t lr_monotonic_ms(void)
 }
 
 /* Waits on a condition until lr_monotonic_ms reaches the deadline, at the latest. */
-static inline void lr_wait_until(pthread_cond_t *condition, pthread_mutex_t *lock, int64_t deadline_ms)
+static inline void lr_wait_until(pthread_cond_t *condition, pthread_mutex_t *lock,
+                                 int64_t deadline_ms)
 {
     const struct timespec deadline = { deadline_ms / 1000, deadline_ms % 1000 * 1000000 };
     (void)pthread_cond_clockwait(condition, lock, CLOCK_MONOTONIC, &deadline);

@@ -240,8 +240,8 @@ static lr_status read_apache_token(format_compiler *compiler, lr_text text, size
 
 static bool continues_variable(lr_text text, size_t at)
 {
-    return at < text.length && (lr_is_letter(text.data[at]) || lr_is_digit(text.data[at]) ||
-                                text.data[at] == '_');
+    return at < text.length &&
+           (lr_is_letter(text.data[at]) || lr_is_digit(text.data[at]) || text.data[at] == '_');
 }
 
 static lr_status read_nginx_variable(format_compiler *compiler, lr_text text, size_t *at)

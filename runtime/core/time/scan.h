@@ -5,7 +5,6 @@
 
 #include "runtime/core/time/calendar.h"
 
-
 static inline void lr_scan_skip(lr_text *rest, size_t length)
 {
     rest->data += length;
