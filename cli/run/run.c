@@ -39,9 +39,10 @@ static lr_exit load(const lr_command_line *line, const lr_session *session, lr_l
         return status;
     if (lr_names_script(line->operands[0]))
         return lr_load_script(line, loader, options.schema, &out->transform);
-    if (list_outputs(line, &loader->arena, &options.redirection) != LR_OK)
-        return lr_report_failure(LR_NOMEM, NULL);
-    return lr_load_path(loader, line->operands[0], options, out);
+    if (list_outputs(line, &loader->arena, &options.redirection) == LR_OK)
+        return lr_load_path(loader, line->operands[0], options, out);
+    (void)lr_report_failure(LR_NOMEM, NULL);
+    return LR_EXIT_IO;
 }
 
 /* Rows that are fitted to a schema have been checked against the table by its sink. */

@@ -69,8 +69,8 @@ static void compile_precondition(const lr_importer *im)
     lr_program *program = lr_program_new(environment ? environment->limits : NULL);
     if (program)
         adopt(im, program, &im->to->precondition);
-    im->diagnostics->failed |=
-        !im->to->precondition || build_precondition(*im, condition, program) == LR_NOMEM;
+    im->diagnostics->failed |= !program || !im->to->precondition ||
+                               build_precondition(*im, condition, program) == LR_NOMEM;
 }
 
 void lr_import_wrangler(const lr_importer *im)

@@ -238,9 +238,12 @@ UNARY_OPERATORS(AS_UNARY_HANDLER)
     X(MODULO, arithmetic)                                                                          \
     X(EQUAL, comparison)                                                                           \
     X(UNEQUAL, comparison)                                                                         \
-    X(LESS, comparison) X(AT_MOST, comparison) X(GREATER, comparison) X(AT_LEAST, comparison)      \
-        X(BIT_AND, binary) X(BIT_OR, binary) X(BIT_XOR, binary) X(STARTS, binary) X(ENDS, binary)  \
-            X(RANGE, binary)
+    X(LESS, comparison)                                                                            \
+    X(AT_MOST, comparison)                                                                         \
+    X(GREATER, comparison)                                                                         \
+    X(AT_LEAST, comparison)                                                                        \
+    X(BIT_AND, binary)                                                                             \
+    X(BIT_OR, binary) X(BIT_XOR, binary) X(STARTS, binary) X(ENDS, binary) X(RANGE, binary)
 #define AS_BINARY_HANDLER(name, family)                                                            \
     HANDLER(name)                                                                                  \
     {                                                                                              \
