@@ -1,13 +1,12 @@
 /* A recipe or an expression, and then records for it. */
 #include "compiler/format.h"
+#include "compiler/lint/lint.h"
 #include "tests/fuzz/running.h"
 
 /* Optimising, and going through a program file, must change nothing. */
-static void check_program(lr_context *cx, lr_text recipe, lr_text records)
+static void check_program(lr_context *cx, const lr_program *optimised, lr_text recipe,
+                          lr_text records)
 {
-    const lr_program *optimised = fuzz_compile(cx, recipe, false);
-    if (!optimised)
-        return;
     const lr_program *plain = fuzz_compile(cx, recipe, true);
     require(plain, "only -O0 refuses the recipe");
     const lr_program *loaded = fuzz_load(cx, fuzz_file_of(cx, optimised));
@@ -42,11 +41,29 @@ static void check_formatting(lr_context *cx, lr_text recipe)
     require_same("formatting again", lr_buffer_view(&twice), lr_buffer_view(&once));
 }
 
+static void check_linting(lr_context *cx, lr_text recipe, bool compiles)
+{
+    const lr_source source = { "fuzz.recipe", recipe };
+    lr_diagnostics findings = { 0 };
+    lr_buffer shown = lr_scratch(cx);
+    lr_buffer fixed = lr_scratch(cx);
+    (void)lr_lint(&source, &fuzz_options, &(lr_lint_setting){ 0 }, &findings);
+    lr_diagnostics_render(&findings, &source, false, &shown);
+    const size_t fixes = lr_findings_fix(&findings, recipe, &fixed);
+    lr_diagnostics_release(&findings);
+    if (compiles && fixes > 0)
+        require(fuzz_compile(cx, lr_buffer_view(&fixed), true), "a safe fix broke it:\n%.*s",
+                (int)fixed.length, fixed.data);
+}
+
 static void run_recipe(lr_context *cx, lr_text input)
 {
     const lr_text recipe = fuzz_take(cx, &input, LR_TEXT(FUZZ_DIVIDER));
-    check_program(cx, recipe, input);
+    const lr_program *program = fuzz_compile(cx, recipe, false);
+    if (program)
+        check_program(cx, program, recipe, input);
     check_formatting(cx, recipe);
+    check_linting(cx, recipe, program != NULL);
 }
 
 static void seed_recipe(lr_context *cx, fuzz_example example, fuzz_consumer *consume)
@@ -62,7 +79,9 @@ static void run_expression(lr_context *cx, lr_text input)
     lr_buffer_string(&recipe, "set-column :out exp:{");
     lr_buffer_text(&recipe, fuzz_take(cx, &input, LR_TEXT(FUZZ_DIVIDER)));
     lr_buffer_string(&recipe, "}\nkeep :out");
-    check_program(cx, lr_buffer_view(&recipe), input);
+    const lr_program *program = fuzz_compile(cx, lr_buffer_view(&recipe), false);
+    if (program)
+        check_program(cx, program, lr_buffer_view(&recipe), input);
 }
 
 static void seed_expression(lr_context *cx, fuzz_example example, fuzz_consumer *consume)

@@ -51,14 +51,19 @@ static void check_link_fault(void *cx, int32_t step, int32_t argument, const cha
     require_utf8(cx, lr_text_of(message));
 }
 
+bool fuzz_link(lr_context *cx, lr_program *program)
+{
+    return lr_program_link(program, &lr_stdlib, fuzz_options.environment, check_link_fault, cx) ==
+           LR_OK;
+}
+
 const lr_program *fuzz_load(lr_context *cx, lr_text file)
 {
     lr_program *program = NULL;
     if (lr_program_read(file, &fuzz_limits, &program, &cx->fault) != LR_OK)
         return NULL;
     require_ok(cx, lr_arena_defer(&cx->arena, free_program, program));
-    if (lr_program_link(program, &lr_stdlib, fuzz_options.environment, check_link_fault, cx) !=
-        LR_OK)
+    if (!fuzz_link(cx, program))
         return NULL;
     lr_buffer listing = lr_scratch(cx);
     for (uint32_t block = 0; block < program->code.block_count; block++)
