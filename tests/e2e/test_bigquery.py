@@ -111,6 +111,39 @@ def test_refused_rows_go_to_the_errors_and_their_neighbours_arrive(lariat, googl
     assert (stats["read"], stats["emitted"], stats["rejected"]) == (700, 600, 100)
 
 
+def test_a_refused_row_fails_a_load_from_files_whole(lariat, google):
+    table = google.create_table("t", ID_TABLE)
+    records = [{"id": 1}, {"id": 2, "note": "far too long"}]
+    assert "note is too long" in write(lariat, f"{table}?method=load", records, status=4).err
+    assert ids(google) == []
+
+
+def load_from_queue(lariat, google, records, status=0):
+    queue, table = google.subscribe("q"), google.create_table("t", ID_TABLE)
+    google.publish("q", map(json.dumps, records))
+    output = ("-o", f"{table}?method=load", "--errors", "errors")
+    recipe = lariat.write("r", ID_RECIPE)
+    return lariat("run", recipe, queue, *output, "--until-idle", 1, status=status)
+
+
+def test_a_load_from_a_queue_finds_the_refused_row(lariat, google):
+    records = [{"id": at, "note": "far too long" if at == 3 else ""} for at in range(6)]
+    load_from_queue(lariat, google, records)
+    [error] = lariat.objects((lariat.folder / "errors").read_bytes())
+    assert json.loads(error["input"]) == records[3]
+    assert error["message"] == "BigQuery refused the row: note is too long"
+    assert ids(google) == [0, 1, 2, 4, 5]
+    assert google.subscription("q")["acknowledged"] == 6
+
+
+def test_no_row_is_blamed_when_every_load_fails(lariat, google):
+    google.faults(chances={"invalidJob": 1})
+    done = load_from_queue(lariat, google, [{"id": 1}, {"id": 2}], status=4)
+    assert "the table has changed" in done.err
+    assert (lariat.folder / "errors").read_bytes() == b""
+    assert google.subscription("q")["acknowledged"] == 0
+
+
 @pytest.mark.parametrize("method", METHODS)
 def test_requests_keep_within_the_limits(lariat, google, method):
     table = google.create_table("t", [{"name": "text", "type": "STRING"}], keeps_rows=False)

@@ -21,12 +21,10 @@ CHANCES = {
 ROUNDS, EACH_ROUND = 6, 500
 
 
-def message(number, has_refusals):
+def message(number, refuse_every=61):
     if number % 50 == 0:
         return f'{{"id":{number},'
-    return json.dumps(
-        {"id": number, "note": "far too long" if has_refusals and number % 61 == 0 else ""}
-    )
+    return json.dumps({"id": number, "note": "" if number % refuse_every else "far too long"})
 
 
 def account_for(google, lariat, capsys, total, what):
@@ -52,16 +50,15 @@ def test_nothing_is_lost(lariat, secure_google, capsys, method):
         "--errors",
         "errors",
     )
+    # Finding one refused row takes a dozen load jobs, of which a table gets few.
+    refuse_every = ROUNDS * EACH_ROUND - 1 if method == "load" else 61
     google.faults(seed=chance.getrandbits(32), chances=CHANCES)
     for first in range(0, ROUNDS * EACH_ROUND, EACH_ROUND):
         is_stalled = first == 2 * EACH_ROUND
         with running(lariat, *command) as process:
             google.faults(stallMs=600_000 if is_stalled else 0)
             for start in range(first, first + EACH_ROUND, 50):
-                # One row that BigQuery refuses fails a whole load job.
-                google.publish(
-                    "q", [message(number, method != "load") for number in range(start, start + 50)]
-                )
+                google.publish("q", [message(at, refuse_every) for at in range(start, start + 50)])
                 time.sleep(chance.uniform(0, 0.5 if method == "load" else 0.15))
             if is_stalled:
                 eventually(lambda: google.subscription("q")["waiting"] == 0)
@@ -79,7 +76,7 @@ def test_nothing_is_lost(lariat, secure_google, capsys, method):
 
 def test_three_processes_share_a_subscription_and_one_dies(lariat, google, capsys):
     queue, table = google.subscribe("q"), google.create_table("t", ID_TABLE)
-    lines = lariat.write("lines", "\n".join(message(number, True) for number in range(6000)))
+    lines = lariat.write("lines", "\n".join(message(number) for number in range(6000)))
     command = ("run", lariat.write("r", ID_RECIPE), queue, "-o", table)
     with contextlib.ExitStack() as stack:
         victim, *survivors = (

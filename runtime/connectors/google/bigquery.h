@@ -37,6 +37,9 @@ lr_buffer *lr_bigquery_tables_url(const lr_bigquery *bigquery, lr_rest *rest);
 /* Turns "not found" into a passing fault while a new table's metadata may lag. */
 lr_status lr_bigquery_allow_lag(const lr_bigquery *bigquery, lr_status status, bool is_not_found);
 
+/* Rejects one row of a request, with BigQuery's own words. */
+void lr_bigquery_refuse(lr_request *request, uint64_t index, lr_text why);
+
 /* Loading from files: adds a parcel to the spool; runs the job. */
 lr_status lr_bigquery_spool(lr_outlet *outlet, lr_parcel *parcel, lr_fault *fault);
 lr_status lr_bigquery_load_spool(lr_outlet *outlet, lr_fault *fault);

@@ -57,10 +57,8 @@ static lr_status read_response(lr_rpc *rpc, lr_text response, lr_request *reques
     for (lr_wire_field field; lr_wire_next(&rest, &field);) {
         if (field.number != RESPONSE_ROW_ERRORS)
             continue;
-        const lr_text why = lr_wire_find(field.bytes, ROW_MESSAGE).bytes;
-        lr_fault_set(fault, LR_FAULT_FAILED, "BigQuery refused the row: %.*s", (int)why.length,
-                     why.data);
-        lr_request_refuse(request, lr_wire_find(field.bytes, ROW_INDEX).bits, fault->message);
+        lr_bigquery_refuse(request, lr_wire_find(field.bytes, ROW_INDEX).bits,
+                           lr_wire_find(field.bytes, ROW_MESSAGE).bytes);
         has_row_errors = true;
     }
     if (has_row_errors)

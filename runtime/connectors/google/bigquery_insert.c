@@ -75,10 +75,8 @@ static lr_status read_errors(const lr_bigquery *bigquery, const json_t *list, lr
         const json_t *error = lasting_error(json_object_get(entry, "errors"));
         if (!error)
             continue;
-        lr_fault_set(fault, LR_FAULT_FAILED, "BigQuery refused the row: %s",
-                     lr_json_member_text(error, "message"));
-        lr_request_refuse(request, (uint64_t)json_integer_value(json_object_get(entry, "index")),
-                          fault->message);
+        lr_bigquery_refuse(request, (uint64_t)json_integer_value(json_object_get(entry, "index")),
+                           lr_text_of(lr_json_member_text(error, "message")));
     }
     return lr_fail(fault, LR_AGAIN, "%s: some rows were not written",
                    bigquery->outlet.service.subject);

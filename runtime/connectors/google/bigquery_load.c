@@ -25,6 +25,7 @@ typedef struct loader {
     uint64_t jobs;
     int64_t quota_clock;                  /* when the jobs so far will have been earned */
     int64_t last_starts[UPDATES_IN_HAND]; /* by job number, in a ring */
+    size_t suspects; /* if not 0, one of this many rows at the start of the request is refused */
 } loader;
 
 /* ---- The file ---- */
@@ -131,7 +132,13 @@ static lr_status submit(const lr_bigquery *bigquery, lr_rest *rest, const char *
     return status == LR_IO && rest->status == LR_HTTP_CONFLICT ? LR_OK : status;
 }
 
-/* LR_AGAIN: the job failed, and another may not. */
+/* Of the job that the last reply describes; NULL unless that failed. */
+static const json_t *error_of_job(const lr_rest *rest)
+{
+    return json_object_get(json_object_get(rest->json, "status"), "errorResult");
+}
+
+/* LR_AGAIN: the job failed, and another may not. LR_REJECT: the table does not take the file. */
 static lr_status await_job(const lr_bigquery *bigquery, lr_rest *rest, const char *id,
                            lr_fault *fault)
 {
@@ -146,11 +153,12 @@ static lr_status await_job(const lr_bigquery *bigquery, lr_rest *rest, const cha
         const json_t *status = json_object_get(rest->json, "status");
         if (strcmp(lr_json_member_text(status, "state"), "DONE") != 0)
             continue;
-        const json_t *error = json_object_get(status, "errorResult");
+        const json_t *error = error_of_job(rest);
         if (!error)
             return LR_OK;
-        return lr_fail(fault,
-                       lr_reason_may_pass(lr_json_member_text(error, "reason")) ? LR_AGAIN : LR_IO,
+        const char *reason = lr_json_member_text(error, "reason");
+        const lr_status lasting = strcmp(reason, "invalid") == 0 ? LR_REJECT : LR_IO;
+        return lr_fail(fault, lr_reason_may_pass(reason) ? LR_AGAIN : lasting,
                        "%s: the load job %s failed: %s", rest->service->subject, id,
                        lr_json_member_text(error, "message"));
     }
@@ -179,25 +187,56 @@ lr_status lr_bigquery_load_spool(lr_outlet *outlet, lr_fault *fault)
         status = run_job(bigquery, &l, &bigquery->outlet.spool, fault);
     while (lr_service_retries(&bigquery->outlet.service, &attempts, &status, fault));
     lr_rest_release(&l.rest);
-    return status;
+    return status == LR_REJECT ? LR_IO : status;
 }
 
-static lr_status load_request(lr_sink *sink, void *lane, lr_request *request, lr_fault *fault)
+/* ---- From a queue ---- */
+
+static lr_status load_items(const lr_bigquery *bigquery, loader *l, const lr_item *items,
+                            size_t count, lr_fault *fault)
 {
-    lr_bigquery *bigquery = (lr_bigquery *)sink;
-    loader *l = lane;
-    l->rest.service = &bigquery->outlet.service;
     lr_spool spool = { 0 };
     block open = { 0 };
     lr_status status = LR_OK;
-    for (size_t i = 0; status == LR_OK && i < request->count; i++)
-        status = spool_row(bigquery, &spool, &open, request->items[i].bytes, fault);
+    for (size_t i = 0; status == LR_OK && i < count; i++)
+        status = spool_row(bigquery, &spool, &open, items[i].bytes, fault);
     if (status == LR_OK)
         status = spool_block(bigquery, &spool, open.rows, open.bytes, fault);
     if (status == LR_OK)
         status = run_job(bigquery, l, &spool, fault);
     lr_spool_release(&spool);
     return status;
+}
+
+/* A job does not say which row it fails on, and one such row would block the queue for good. It is
+ * found by halving, once a job without rows has shown that the table is not to blame. */
+static lr_status load_request(lr_sink *sink, void *lane, lr_request *request, lr_fault *fault)
+{
+    lr_bigquery *bigquery = (lr_bigquery *)sink;
+    loader *l = lane;
+    l->rest.service = &bigquery->outlet.service;
+    for (;;) {
+        const size_t count = l->suspects > 0 ? (l->suspects + 1) / 2 : request->count;
+        const lr_status status = load_items(bigquery, l, request->items, count, fault);
+        if (status == LR_OK) {
+            for (size_t i = 0; i < count; i++)
+                request->items[i].is_settled = true;
+            l->suspects -= l->suspects > 0 ? count : 0;
+            return LR_AGAIN;
+        }
+        if (status != LR_REJECT)
+            return status;
+        if (l->suspects == 0) {
+            const lr_status of_none = load_items(bigquery, l, request->items, 0, fault);
+            LR_TRY(of_none == LR_REJECT ? LR_IO : of_none);
+        } else if (count == 1) {
+            lr_bigquery_refuse(request, 0,
+                               lr_text_of(lr_json_member_text(error_of_job(&l->rest), "message")));
+            l->suspects = 0;
+            return LR_AGAIN;
+        }
+        l->suspects = count;
+    }
 }
 
 static void release_lane(void *lane)

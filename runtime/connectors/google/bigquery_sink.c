@@ -19,6 +19,14 @@ lr_buffer *lr_bigquery_tables_url(const lr_bigquery *bigquery, lr_rest *rest)
     return url;
 }
 
+void lr_bigquery_refuse(lr_request *request, uint64_t index, lr_text why)
+{
+    lr_fault reason;
+    lr_fault_set(&reason, LR_FAULT_FAILED, "BigQuery refused the row: %.*s", (int)why.length,
+                 why.data);
+    lr_request_refuse(request, index, reason.message);
+}
+
 lr_status lr_bigquery_allow_lag(const lr_bigquery *bigquery, lr_status status, bool is_not_found)
 {
     return status == LR_IO && is_not_found && lr_monotonic_ms() < bigquery->settled_at ? LR_AGAIN

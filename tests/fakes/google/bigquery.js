@@ -136,6 +136,7 @@ async function runLoad(job, bytes) {
   try {
     await passStall(() => false);
     if (happens('failedJob')) throw new Refusal('unavailable', 'Injected: the job failed.');
+    if (happens('invalidJob')) throw new Error('Injected: the table has changed.');
     if (sourceFormat !== 'AVRO' || !useAvroLogicalTypes)
       throw new Error('Only Avro with logical types is read.');
     const table = findTable(to.projectId, to.datasetId, to.tableId);
