@@ -47,15 +47,49 @@ static lr_status list_instruction(const lr_program *program, uint32_t at, lr_buf
     return LR_OK;
 }
 
-static lr_exit list_program(const lr_command_line *line, lr_loader *loader, lr_program *program)
+static void list_program(const lr_program *program, lr_buffer *out)
 {
-    (void)line, (void)loader;
-    lr_buffer out = { 0 };
-    for (uint32_t at = 0; at < program->code.blocks[LR_RECORD_BLOCK].count && !out.failed; at++)
-        out.failed = list_instruction(program, at, &out) != LR_OK;
+    for (uint32_t at = 0; at < program->code.blocks[LR_RECORD_BLOCK].count && !out->failed; at++)
+        out->failed = list_instruction(program, at, out) != LR_OK;
     if (program->schema.length > 0)
-        lr_buffer_string(&out, "Rows are then fitted to the schema that the program holds.\n");
+        lr_buffer_string(out, "Rows are then fitted to the schema that the program holds.\n");
+}
+
+static void list_part(const lr_stage *stage, const char *part, const lr_program *program,
+                      lr_buffer *out)
+{
+    if (!program)
+        return;
+    lr_buffer_printf(out, "The %s of stage `%.*s`:\n", part, LR_SHOW(stage->name));
+    list_program(program, out);
+}
+
+static lr_exit list_loaded(const lr_loaded *loaded)
+{
+    lr_buffer out = { 0 };
+    if (loaded->program)
+        list_program(loaded->program, &out);
+    for (uint32_t i = 0; loaded->pipeline && i < loaded->pipeline->stage_count; i++) {
+        const lr_stage *stage = &loaded->pipeline->stages[i];
+        list_part(stage, "precondition", stage->precondition, &out);
+        list_part(stage, "recipe", stage->recipe, &out);
+    }
     return lr_save_buffer("-", &out);
+}
+
+static lr_exit explain_program(const lr_command_line *line)
+{
+    lr_loader loader;
+    lr_loaded loaded = { 0 };
+    lr_exit status = lr_loader_init(&loader, line);
+    loader.environment.only_checking = true;
+    if (status == LR_EXIT_DONE)
+        status = lr_load_path(&loader, line->operands[0], (lr_load_options){ 0 }, &loaded);
+    if (status == LR_EXIT_DONE)
+        status = list_loaded(&loaded);
+    lr_loaded_release(&loaded);
+    lr_loader_release(&loader);
+    return status;
 }
 
 static bool looks_like_code(const char *word)
@@ -84,7 +118,7 @@ static lr_exit explain(const lr_command_line *line)
         return lr_usage_error(line, "--format %s needs --lineage", format);
     if (looks_like_code(line->operands[0]))
         return explain_code(line, line->operands[0]);
-    return lr_inspect_program(line, list_program);
+    return explain_program(line);
 }
 
 const lr_command lr_explain_command = {

@@ -181,18 +181,3 @@ lr_exit lr_load_program(lr_loader *loader, const char *path, lr_program **out)
     lr_loaded_release(&loaded);
     return status;
 }
-
-lr_exit lr_inspect_program(const lr_command_line *line, lr_program_user *use)
-{
-    lr_loader loader;
-    lr_program *program = NULL;
-    lr_exit status = lr_loader_init(&loader, line);
-    loader.environment.only_checking = true;
-    if (status == LR_EXIT_DONE)
-        status = lr_load_program(&loader, line->operands[0], &program);
-    if (status == LR_EXIT_DONE)
-        status = use(line, &loader, program);
-    lr_program_free(program);
-    lr_loader_release(&loader);
-    return status;
-}

@@ -37,12 +37,6 @@ lr_exit lr_load_path(lr_loader *loader, const char *path, lr_load_options option
 /* The same where a pipeline will not do. On LR_EXIT_DONE the caller owns `*out`. */
 lr_exit lr_load_program(lr_loader *loader, const char *path, lr_program **out);
 
-/* For a command that looks at its first operand and runs nothing: loads that with resources and
- * hosts left unbound, hands it to `use`, and frees it. */
-typedef lr_exit lr_program_user(const lr_command_line *line, lr_loader *loader,
-                                lr_program *program);
-lr_exit lr_inspect_program(const lr_command_line *line, lr_program_user *use);
-
 /* To standard error, in colour on a terminal. */
 void lr_print_diagnostics(const lr_source *source, const lr_diagnostics *diagnostics);
 

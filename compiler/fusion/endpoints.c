@@ -126,6 +126,15 @@ static lr_text subscription_source(const lr_importer *im)
     return lr_import_text(im, "pubsub://%s/%s", project, name_in(im, "subscription"));
 }
 
+/* In both formats the plugin publishes a row as JSON. */
+static lr_text topic_sink(const lr_importer *im)
+{
+    check_format(im, (const char *const[]){ "text", "json", NULL });
+    im->to->settings[LR_SETTING_FORMAT] = LR_TEXT("");
+    const char *project = project_of(im);
+    return lr_import_text(im, "pubsub://%s/%s", project, name_in(im, "topic"));
+}
+
 static lr_text table_sink(const lr_importer *im)
 {
     const bool truncates = lr_text_is_word(lr_import_property(im, "truncateTable"), "true");
@@ -146,6 +155,7 @@ static const struct {
     { "GoogleSubscriber", LR_STAGE_SOURCE, subscription_source },
     { "File", LR_STAGE_SINK, file_sink },
     { "GCS", LR_STAGE_SINK, file_sink },
+    { "GooglePublisher", LR_STAGE_SINK, topic_sink },
     { "BigQueryTable", LR_STAGE_SINK, table_sink },
 };
 

@@ -184,6 +184,56 @@ def test_pubsub_to_bigquery(lariat, google):
     assert google.table("t")["rows"] == [{"n": "7"}]
 
 
+def test_json_messages_to_a_topic(lariat, google):
+    google.subscribe("s")
+    google.subscribe("out")
+    typed = schema(message=json.loads(schema("payload", n="int", city="string")))
+    queue = stage(
+        "Q", "GoogleSubscriber", "streamingsource", subscription="s", format="json", schema=typed
+    )
+    topic = stage("T", "GooglePublisher", "batchsink", topic="out")
+    export(lariat, [queue, topic])
+    google.publish("s", ['{"city":"Oslo","other":1,"n":7}'])
+    lariat("run", "p.json", "-D", "project=p", "--until-idle", "1")
+    published = lariat("copy", "pubsub://p/out", "-", "--until-idle", "1").stdout
+    assert [row["message"] for row in lariat.objects(published)] == [{"n": 7, "city": "Oslo"}]
+
+
+def test_a_bucket_sink_with_a_suffix(lariat, google):
+    options = {"format": "csv", "writeHeader": "true", "suffix": "'run'-yyyy"}
+    export(lariat, [source(), stage("B", "GCS", "batchsink", path="gs://b/rows/", **options)])
+    lariat.write("in.txt", "a\n")
+    lariat("run", "p.json")
+    pattern = "gs://b/rows/run-2???/part-r-00000.csv"
+    assert lariat("copy", pattern, "-").out == "offset,body\n0,a\n"
+
+
+@pytest.mark.parametrize(
+    ("properties", "expected"),
+    [
+        ({"drop": "offset"}, {"body": "7"}),
+        ({"keep": "body", "rename": "body:n", "convert": "body:int"}, {"n": 7}),
+    ],
+)
+def test_projection(lariat, properties, expected):
+    export(lariat, [source(), stage("P", "Projection", "transform", **properties), sink()])
+    assert rows(lariat, "-", stdin="7\n") == [expected]
+
+
+def test_explain_lists_each_stage(lariat):
+    second = wrangler("trim :body", "X", precondition="offset > 9")
+    export(lariat, [source(), wrangler("uppercase :body"), second, sink()])
+    lariat("compile", "p.json", "-o", "p.lbc")
+    listing = lariat("explain", "p.json").out
+    assert listing == lariat("explain", "p.lbc").out
+    assert [line for line in listing.split("\n") if line.startswith("The")] == [
+        "The recipe of stage `W`:",
+        "The precondition of stage `X`:",
+        "The recipe of stage `X`:",
+    ]
+    assert "1 | trim :body" in listing
+
+
 def test_truncating_needs_a_flag(lariat, google):
     project, dataset, name = google.create_table("t", [{"name": "body", "type": "STRING"}]).split(
         "/"
