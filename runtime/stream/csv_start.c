@@ -12,7 +12,7 @@ typedef struct survey {
     lr_text delimiter;
     uint32_t lines;
     uint32_t fields;      /* on the first */
-    bool is_even;         /* all have that many */
+    uint32_t even_lines;  /* that have that many */
     uint32_t wide_lines;  /* that have something past their first field */
     uint32_t title_lines; /* before the first of those */
     size_t title_end;
@@ -28,7 +28,7 @@ static uint32_t filled_width(const lr_csv_fields *line)
 
 static lr_status take_survey(lr_context *cx, lr_text sample, lr_text delimiter, survey *out)
 {
-    *out = (survey){ .delimiter = delimiter, .is_even = true };
+    *out = (survey){ .delimiter = delimiter };
     lr_csv_fields line;
     for (size_t at = 0; at < sample.length; at += line.end) {
         const lr_status status =
@@ -40,7 +40,7 @@ static lr_status take_survey(lr_context *cx, lr_text sample, lr_text delimiter, 
             continue;
         if (out->lines++ == 0)
             out->fields = line.count;
-        out->is_even &= line.count == out->fields;
+        out->even_lines += line.count == out->fields;
         out->wide_lines += width > 1;
         if (out->wide_lines == 0) {
             out->title_lines++;
@@ -50,11 +50,22 @@ static lr_status take_survey(lr_context *cx, lr_text sample, lr_text delimiter, 
     return LR_OK;
 }
 
+static bool is_even(const survey *seen)
+{
+    return seen->even_lines == seen->lines;
+}
+
+/* Allows for a note or a damaged row among the others. */
+static bool is_mostly_even(const survey *seen)
+{
+    return 4 * seen->even_lines >= 3 * seen->lines;
+}
+
 static bool is_better(const survey *a, const survey *b)
 {
     if (a->fields < 2 || b->fields < 2)
         return a->fields >= 2;
-    return a->is_even != b->is_even ? a->is_even : a->fields > b->fields;
+    return is_even(a) != is_even(b) ? is_even(a) : a->fields > b->fields;
 }
 
 static const char *spoken(lr_text delimiter)
@@ -93,10 +104,12 @@ static lr_status weigh(lr_context *cx, lr_form form, const survey *expected, con
     if (other->fields < 2)
         return LR_OK;
     if (expected->fields < 2) {
-        if (other->is_even || lr_form_is_delimited(form))
+        const bool is_seldom_split = 2 * expected->wide_lines < expected->lines;
+        if (is_even(other) || (is_mostly_even(other) && is_seldom_split) ||
+            lr_form_is_delimited(form))
             *out = other;
-    } else if (other->is_even && other->fields > expected->fields && form != LR_FROM_TSV) {
-        if (!expected->is_even)
+    } else if (is_even(other) && other->fields > expected->fields && form != LR_FROM_TSV) {
+        if (!is_even(expected))
             *out = other;
         else if (form == LR_FROM_CSV)
             return lr_reject(cx,

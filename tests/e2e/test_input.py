@@ -80,6 +80,11 @@ def test_decimal_commas_do_not_hide_semicolons(read):
     assert [row["body_2"] for row in rows] == ["1,5", "2"]
 
 
+def test_one_odd_line_does_not_hide_semicolons(read):
+    rows, _ = read("parse-as-csv :body ','\ndrop :body", "in.csv", "a;1\nb;2\n# a note\nc;3\n")
+    assert [row.get("body_2") for row in rows] == ["1", "2", None, "3"]
+
+
 def test_from_lines_leaves_the_lines_alone(read):
     rows, _ = read("parse-as-csv :body ','\ndrop :body", "in.csv", "a;b\n", "--from", "lines")
     assert rows == [{"body_1": "a;b"}]
