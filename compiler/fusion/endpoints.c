@@ -9,11 +9,9 @@ static const struct {
     const char *property;
     const char *harmless;
 } unsupported[] = {
-    { "operation", "insert" }, { "partitionByField", "" },
-    { "clusteringOrder", "" }, { "cmekKey", "" },
-    { "fileRegex", ".*" },     { "encrypted", "false" },
-    { "copyHeader", "false" }, { "override", "" },
-    { "lengthField", "" },     { "modificationTimeField", "" },
+    { "operation", "insert" }, { "partitionByField", "" }, { "clusteringOrder", "" },
+    { "cmekKey", "" },         { "fileRegex", ".*" },      { "encrypted", "false" },
+    { "override", "" },        { "lengthField", "" },      { "modificationTimeField", "" },
 };
 
 static void check_options(const lr_importer *im)

@@ -134,6 +134,14 @@ def test_offsets_and_headers_hold_across_batches_and_files(lariat):
     assert [row["offset"] for row in rows(lariat)] == 2 * list(range(10, 600000, 10))
 
 
+def test_the_source_that_wrangler_makes_for_a_file_with_a_header(lariat):
+    files = source(path="d", copyHeader="true", schema=schema(body="string"))
+    export(lariat, [files, wrangler("parse-as-csv :body ',' true\ndrop :body"), sink()])
+    lariat.write("d/a", "n\n1\n")
+    lariat.write("d/b", "n\n2\n")
+    assert rows(lariat) == [{"n": "1"}, {"n": "2"}]
+
+
 @pytest.mark.parametrize(
     ("field", "directives", "expected"),
     [
