@@ -51,7 +51,7 @@ void lr_shapes_bound(lr_shapes *shapes)
     const bool is_too_small = shapes->records <= FEWEST_RECORDS_AN_EPOCH &&
                               size > USUAL_BUDGET_BYTES && size < LARGEST_BUDGET_BYTES / 2;
     lr_shapes_expire(shapes);
-    lr_arena_release(&shapes->arena);
+    lr_arena_reset(&shapes->arena);
     shapes->budget = is_too_small ? 2 * size : USUAL_BUDGET_BYTES;
     shapes->records = 0;
     shapes->epoch++;

@@ -23,14 +23,17 @@ static lr_status keep(lr_call *call, lr_layout *layout)
             return LR_NOMEM;
         listed->column[i].was_sought = true;
     }
-    for (uint32_t slot = layout->width; slot-- > 0;) {
+    uint32_t width = 0;
+    for (uint32_t slot = 0; slot < layout->width; slot++) {
         bool is_listed = false;
         for (uint32_t i = 0; i < listed->count; i++)
             if (listed->column[i].name == layout->names[slot])
                 is_listed = listed->column[i].was_found = true;
-        if (!is_listed)
-            lr_layout_remove(layout, slot);
+        layout->names[width] = layout->names[slot];
+        layout->sources[width] = layout->sources[slot];
+        width += is_listed;
     }
+    layout->width = width;
     return LR_OK;
 }
 

@@ -21,6 +21,8 @@ typedef struct lr_json_key {
     char head[LR_KEY_HEAD_BYTES]; /* the start of that and a colon, then zeros */
     const char *spelling;
     lr_key_guess first; /* of its own members */
+    const struct lr_json_key *parent;
+    struct lr_json_key **recent; /* keys under the same root by a quick hash, for failed guesses */
 } lr_json_key;
 
 /* Stands for a whole object whose columns get that prefix, or none if it is NULL. */
