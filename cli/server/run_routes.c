@@ -131,14 +131,22 @@ static void link_to_errors(lr_request *request, lr_stash *errors)
     lr_reply_header(request, "Lariat-Errors", link);
 }
 
+static lr_status complete_reply(run *self, lr_fault *fault)
+{
+    lr_conversion *conversion = &self->conversion;
+    LR_TRY(lr_conversion_finish(conversion, fault));
+    LR_TRY(lr_stash_seal(&conversion->errors, fault));
+    if (self->appends_errors)
+        LR_TRY(lr_stash_join(&conversion->rows, &conversion->errors, fault));
+    return lr_stash_seal(&conversion->rows, fault);
+}
+
 static void finish_run(lr_request *request)
 {
     run *self = request->intake_state;
     lr_conversion *conversion = &self->conversion;
     lr_fault fault;
-    lr_status status = lr_conversion_finish(conversion, &fault);
-    if (status == LR_OK && self->appends_errors)
-        status = lr_stash_join(&conversion->rows, &conversion->errors, &fault);
+    const lr_status status = complete_reply(self, &fault);
     if (status != LR_OK) {
         refuse(request, status, &fault);
         return;

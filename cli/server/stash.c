@@ -8,21 +8,14 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { MOST_IN_MEMORY = 1 << 20, PIECE_BYTES = 64 << 10 };
+enum { MOST_IN_MEMORY = 1 << 20, PIECE_BYTES = 128 << 10 };
 
 static lr_status cannot_stash(lr_fault *fault)
 {
     return lr_fail(fault, LR_IO, "cannot keep the reply in the state folder: %s", strerror(errno));
 }
 
-static lr_status write_file(const lr_stash *stash, lr_text bytes, lr_fault *fault)
-{
-    lr_output_file file;
-    lr_output_borrow(&file, stash->descriptor, "the state folder");
-    return lr_output_write(&file, &bytes, 1, fault);
-}
-
-static lr_status move_to_file(lr_stash *stash, lr_fault *fault)
+static lr_status open_file(lr_stash *stash, lr_fault *fault)
 {
     char path[PATH_MAX];
     (void)snprintf(path, sizeof path, "%s/" LR_DRAFT_PREFIX "XXXXXX", stash->folder);
@@ -31,23 +24,37 @@ static lr_status move_to_file(lr_stash *stash, lr_fault *fault)
         return cannot_stash(fault);
     (void)unlink(path);
     stash->has_file = true;
-    LR_TRY(write_file(stash, lr_buffer_view(&stash->memory), fault));
-    lr_buffer_release(&stash->memory);
+    return LR_OK;
+}
+
+/* Writes what is in memory, and then some more. */
+static lr_status spill(lr_stash *stash, lr_text more, lr_fault *fault)
+{
+    if (!stash->has_file)
+        LR_TRY(open_file(stash, fault));
+    lr_output_file file;
+    lr_output_borrow(&file, stash->descriptor, "the state folder");
+    LR_TRY(lr_output_write(&file, (lr_text[]){ lr_buffer_view(&stash->memory), more }, 2, fault));
+    lr_buffer_clear(&stash->memory);
     return LR_OK;
 }
 
 lr_status lr_stash_add(lr_stash *stash, lr_text bytes, lr_fault *fault)
 {
-    if (bytes.length == 0)
-        return LR_OK;
     stash->size += bytes.length;
-    if (stash->size <= MOST_IN_MEMORY) {
-        lr_buffer_text(&stash->memory, bytes);
-        return lr_buffer_status(&stash->memory);
-    }
+    if (stash->memory.length + bytes.length > (stash->has_file ? PIECE_BYTES : MOST_IN_MEMORY))
+        return spill(stash, bytes, fault);
+    lr_buffer_text(&stash->memory, bytes);
+    return lr_buffer_status(&stash->memory);
+}
+
+lr_status lr_stash_seal(lr_stash *stash, lr_fault *fault)
+{
     if (!stash->has_file)
-        LR_TRY(move_to_file(stash, fault));
-    return write_file(stash, bytes, fault);
+        return LR_OK;
+    LR_TRY(spill(stash, LR_TEXT(""), fault));
+    lr_buffer_release(&stash->memory);
+    return LR_OK;
 }
 
 lr_status lr_stash_join(lr_stash *stash, const lr_stash *tail, lr_fault *fault)

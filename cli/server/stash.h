@@ -14,6 +14,10 @@ typedef struct lr_stash {
 } lr_stash;
 
 lr_status lr_stash_add(lr_stash *stash, lr_text bytes, lr_fault *fault);
+
+/* Puts all of it in one place, as it must be before it is sent or is a `tail`. */
+lr_status lr_stash_seal(lr_stash *stash, lr_fault *fault);
+
 lr_status lr_stash_join(lr_stash *stash, const lr_stash *tail, lr_fault *fault);
 void lr_stash_release(lr_stash *stash);
 
