@@ -3,15 +3,22 @@
 #define KERNEL static
 #define STEP static inline __attribute__((always_inline))
 
+/* SSE2 and NEON have vectors of this size. For any other processor the compiler splits them. */
+enum { LANE_BYTES = 16, LANES = BLOCK_BYTES / LANE_BYTES };
+typedef uint8_t lane __attribute__((vector_size(LANE_BYTES)));
+typedef uint64_t lane_words __attribute__((vector_size(LANE_BYTES)));
+
 typedef struct block {
-    uint8_t bytes[BLOCK_BYTES];
+    lane lanes[LANES];
 } block;
+
+#define EACH_LANE(i) _Pragma("GCC unroll 4") for (size_t i = 0; (i) < LANES; (i)++)
 
 STEP block load_part(const char *bytes, size_t count)
 {
     block loaded;
-    memset(loaded.bytes, ' ', BLOCK_BYTES);
-    memcpy(loaded.bytes, bytes, count);
+    memset(&loaded, ' ', BLOCK_BYTES);
+    memcpy(&loaded, bytes, count);
     return loaded;
 }
 
@@ -22,47 +29,60 @@ STEP block load(const char *bytes)
 
 STEP void store(char *out, block in)
 {
-    memcpy(out, in.bytes, BLOCK_BYTES);
+    memcpy(out, &in, BLOCK_BYTES);
 }
 
 STEP char *store_kept(char *out, block in, uint64_t kept)
 {
-    for (size_t i = 0; i < BLOCK_BYTES; i++) {
-        *out = (char)in.bytes[i];
-        out += kept >> i & 1;
+#pragma GCC unroll 8
+    for (size_t i = 0; i < BLOCK_BYTES; i++, kept >>= 1) {
+        *out = ((const char *)&in)[i];
+        out += kept & 1;
     }
     return out;
 }
 
-/* Tests fill a block with ones and zeros, which compilers can vectorise; a product then gathers
- * eight of them at a time. */
-STEP uint64_t mask_of(const block *answers)
+/* Each answer is a byte of ones or of zeros. A product gathers eight of them at a time. */
+STEP uint64_t mask_of(block answers)
 {
+    const lane_words any =
+        (lane_words)(answers.lanes[0] | answers.lanes[1] | answers.lanes[2] | answers.lanes[3]);
+    if (!(any[0] | any[1]))
+        return 0;
     uint64_t mask = 0;
-    for (size_t at = 0; at < BLOCK_BYTES; at += 8)
-        mask |= lr_load64(answers->bytes + at) * 0x0102040810204080U >> 56 << at;
+    EACH_LANE (i) {
+        const lane_words bits = (lane_words)answers.lanes[i] & 0x8040201008040201U;
+        const uint64_t low = bits[0] * 0x0101010101010101U >> 56;
+        const uint64_t high = bits[1] * 0x0101010101010101U >> 56;
+        mask |= (low | high << 8) << i * LANE_BYTES;
+    }
     return mask;
 }
 
 STEP uint64_t equal(block in, uint8_t byte)
 {
-    for (size_t i = 0; i < BLOCK_BYTES; i++)
-        in.bytes[i] = in.bytes[i] == byte;
-    return mask_of(&in);
+    EACH_LANE (i)
+        in.lanes[i] = (lane)(in.lanes[i] == byte);
+    return mask_of(in);
 }
 
 STEP uint64_t below(block in, uint8_t byte)
 {
-    for (size_t i = 0; i < BLOCK_BYTES; i++)
-        in.bytes[i] = in.bytes[i] < byte;
-    return mask_of(&in);
+    EACH_LANE (i)
+        in.lanes[i] = (lane)(in.lanes[i] < byte);
+    return mask_of(in);
 }
 
+/* The set is a constant, so unrolling leaves a comparison for each of its members. */
 STEP uint64_t among(block in, const byte_set *set)
 {
-    for (size_t i = 0; i < BLOCK_BYTES; i++)
-        in.bytes[i] = set->rows[in.bytes[i] & 15] >> (in.bytes[i] >> 4) & 1;
-    return mask_of(&in);
+    block found = { 0 };
+#pragma GCC unroll 128
+    for (size_t byte = 0; byte < sizeof set->members; byte++)
+        if (set->members[byte] == byte)
+            EACH_LANE (i)
+                found.lanes[i] |= (lane)(in.lanes[i] == (uint8_t)byte);
+    return mask_of(found);
 }
 
 STEP uint32_t same_start(const char *a, const char *b)
