@@ -9,8 +9,10 @@ STEP bool is_scalar(lr_json_document *document, uint32_t start, uint32_t end)
     const uint32_t length = end - start;
     if (first > '9') {
         const uint32_t ending = length >= 4 ? lr_load32(text + end - 4) : 0;
-        return ((length == 4) & ((ending == lr_load32("null")) | (ending == lr_load32("true")))) |
-               ((length == 5) & (first == 'f') & (ending == lr_load32("alse")));
+        const bool is_null = ending == lr_load32("null");
+        const bool is_true = ending == lr_load32("true");
+        const bool is_false = ending == lr_load32("alse");
+        return ((length == 4) & (is_null | is_true)) | ((length == 5) & (first == 'f') & is_false);
     }
     if (LR_LIKELY(first > '0' && length < BLOCK_BYTES)) {
         const block bytes = load_at(document->text, start);

@@ -27,7 +27,7 @@ static const char *const other_dates[] = {
 
 static bool scan_between(lr_text *rest, size_t fewest_digits, int64_t low, int64_t high)
 {
-    int64_t number;
+    int64_t number = 0;
     return lr_scan_digits(rest, fewest_digits, 2, &number) && number >= low && number <= high;
 }
 
