@@ -17,7 +17,9 @@ static lr_status end_document(lr_framer *framer, lr_batch *batch, size_t end)
     framer->json =
         (lr_json_scan){ .opens_arrays = json->opens_arrays, .is_in_array = json->is_in_array };
     const size_t next = end;
-    while (end > framer->start && is_space(framer->text.data[end - 1]))
+    /* The spaces at the end of an oversized record may have been dropped unseen, so they count. */
+    const bool is_oversized = lr_framer_is_oversized(framer, end);
+    while (!is_oversized && end > framer->start && is_space(framer->text.data[end - 1]))
         end--;
     return lr_framer_cut(framer, batch, end, next);
 }

@@ -88,16 +88,20 @@ static inline bool lr_framer_has_rest(const lr_framer *framer)
     return framer->start < framer->text.length || framer->dropped_bytes > 0;
 }
 
+static inline bool lr_framer_is_oversized(const lr_framer *framer, size_t end)
+{
+    return framer->dropped_bytes > 0 || end - framer->start > framer->most_bytes;
+}
+
 lr_status lr_framer_cut_oversized(lr_framer *framer, lr_batch *batch, size_t end);
 
 /* Adds the record that ends at `end`. The next starts at `next`. */
 static inline lr_status lr_framer_cut(lr_framer *framer, lr_batch *batch, size_t end, size_t next)
 {
     const lr_text bytes = lr_text_slice(lr_buffer_view(&framer->text), framer->start, end);
-    const lr_status status =
-        LR_UNLIKELY(framer->dropped_bytes > 0 || bytes.length > framer->most_bytes)
-            ? lr_framer_cut_oversized(framer, batch, end)
-            : lr_batch_add(batch, (lr_record){ .bytes = bytes });
+    const lr_status status = LR_UNLIKELY(lr_framer_is_oversized(framer, end))
+                                 ? lr_framer_cut_oversized(framer, batch, end)
+                                 : lr_batch_add(batch, (lr_record){ .bytes = bytes });
     framer->start = framer->scanned = next;
     return status;
 }
