@@ -84,6 +84,13 @@ static int64_t produce(const char *brokers, char *const *words)
     return error;
 }
 
+/* A broker lists no partitions for such a topic, and librdkafka 2.8 crashes if the mock does. */
+static void deny(rd_kafka_mock_cluster_t *cluster, const char *topic, rd_kafka_resp_err_t error)
+{
+    (void)rd_kafka_mock_topic_create(cluster, topic, 0, 1);
+    rd_kafka_mock_topic_set_error(cluster, topic, error);
+}
+
 static int64_t obey(rd_kafka_mock_cluster_t *cluster, char *const *words)
 {
     const char *brokers = rd_kafka_mock_cluster_bootstraps(cluster);
@@ -103,7 +110,7 @@ static int64_t obey(rd_kafka_mock_cluster_t *cluster, char *const *words)
     if (strcmp(verb, "fail") == 0)
         rd_kafka_mock_push_request_errors(cluster, (int16_t)number(words[1]), 1, number(words[2]));
     else if (strcmp(verb, "deny") == 0)
-        rd_kafka_mock_topic_set_error(cluster, words[1], number(words[2]));
+        deny(cluster, words[1], number(words[2]));
     else
         return -1;
     return 0;

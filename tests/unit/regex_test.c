@@ -90,7 +90,7 @@ START_TEST(refuses_bad_patterns_by_their_cause)
         { "\\p{Nope}", "`Nope`" },
         { "(?R)", "flag" },
         { "(?<a_b>x)", "name" },
-        { "(?<=a{1,2})", "lookbehind" },
+        { "(?<=a+)", "lookbehind" },
     };
     for (size_t i = 0; i < LR_COUNT(cases); i++) {
         const lr_regex *regex;
