@@ -70,6 +70,7 @@ def test_permanent_faults_say_what_to_fix(lariat, kafka):
     assert "grant this user" in lariat("copy", "-", kafka.sink("closed"), status=4).err
     kafka.do("deny", "absent", codes.UNKNOWN_TOPIC)
     assert "create the topic" in lariat("copy", kafka.source("absent"), "-", status=4).err
+    kafka.do("create", "in", 1)
     kafka.do("fail", codes.JOIN_GROUP, codes.GROUP_DENIED)
     assert "Read on the group" in lariat("copy", kafka.source("in"), "-", status=4).err
     kafka.do("fail", codes.PRODUCE, codes.TOPIC_DENIED)
