@@ -2,6 +2,9 @@
 
 #include <inttypes.h>
 
+/* A body comes in pieces that are too small to be worth a batch each. */
+enum { LEAST_BATCH_BYTES = LR_BATCH_BYTES / 2 };
+
 static lr_status keep_rows(lr_conversion *self, const lr_packed *rows, lr_fault *fault)
 {
     lr_frame frame = { 0 };
@@ -47,6 +50,7 @@ static lr_status digest(lr_conversion *self, lr_fault *fault)
 {
     if (!self->rig)
         LR_TRY(lr_rig_take(self->release, &self->rig, fault));
+    self->undigested = 0;
     lr_batch *batch = &self->rig->batch;
     while (!lr_framer_is_hungry(self->framer)) {
         const lr_status status = lr_framer_next(self->framer, batch, fault);
@@ -62,8 +66,11 @@ static lr_status digest(lr_conversion *self, lr_fault *fault)
 lr_status lr_conversion_feed(lr_conversion *conversion, lr_text bytes, lr_fault *fault)
 {
     while (bytes.length > 0) {
+        const size_t before = bytes.length;
         LR_TRY(lr_framer_push(conversion->framer, &bytes));
-        LR_TRY(digest(conversion, fault));
+        conversion->undigested += before - bytes.length;
+        if (conversion->undigested >= LEAST_BATCH_BYTES)
+            LR_TRY(digest(conversion, fault));
     }
     return LR_OK;
 }

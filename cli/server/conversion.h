@@ -19,6 +19,7 @@ typedef struct lr_conversion {
 
     lr_tally tally;
     lr_rig *rig;
+    size_t undigested; /* bytes that wait in the framer */
 } lr_conversion;
 
 /* Each gives LR_INVALID if the body as a whole cannot be read, and LR_REJECT for the record that

@@ -22,7 +22,8 @@ lr_status lr_framer_new(const lr_reading *reading, const char *name, lr_framer *
                         lr_fault *fault);
 void lr_framer_free(lr_framer *framer);
 
-/* Whether it needs more bytes, or their end, to go on. Only then may it be given any. */
+/* Whether it needs more bytes, or their end, to go on. Only then may it be given any, in as many
+ * pieces as suit the caller. */
 bool lr_framer_is_hungry(const lr_framer *framer);
 
 /* Takes what it has room for from the front of `*bytes`, and leaves the rest there. */

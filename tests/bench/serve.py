@@ -76,14 +76,16 @@ def measure_small(bench: Bench, server: Server, record: str) -> None:
 def measure_bulk(bench: Bench, server: Server, recipe: Path, records: str) -> None:
     bulk = bench.write("bulk", records, max(1, BULK_BYTES // len(records)))
     body = bulk.read_bytes()
-    costs = []
+    served, alone = [], []
     for _ in range(ROUNDS):
         before = server.cpu()
         server.send("POST", RUN, body)
-        costs.append(server.cpu() - before)
-    alone = bench.best(recipe, bulk, "-o", bench.folder / "rows.jsonl").cpu
-    report(f"{len(body) >> 20} MiB in one request", f"{min(costs):.2f} CPU seconds")
-    report("the same from file to file", f"{alone:.2f} CPU seconds")
+        served.append(server.cpu() - before)
+        alone.append(
+            bench.once(recipe, bulk, "-o", bench.folder / "rows.jsonl", "--workers", 1).cpu
+        )
+    report(f"{len(body) >> 20} MiB in one request", f"{min(served):.2f} CPU seconds")
+    report("the same from file to file", f"{min(alone):.2f} CPU seconds")
 
 
 def measure_memory(server: Server, recipe: Path, records: list[str], minutes: int) -> None:

@@ -2,11 +2,13 @@
 
 import gzip
 import json
+import random
 import re
 import socket
 import subprocess
 import urllib.request
 from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -147,6 +149,18 @@ def test_a_large_body_is_sent_whole_in_little_memory(server, lariat):
     assert len(lariat.objects(reply.body[len(piece) * 100 :])) == 9100
     status = Path(f"/proc/{server.process.pid}/status").read_text()
     assert lariat.is_sanitized or int(re.search(r"VmHWM:\s*(\d+)", status)[1]) < 50_000
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_the_pieces_of_a_body_do_not_matter(server, lariat, pack):
+    server.start().upload("trim :id")
+    rng = random.Random(1)
+    rows = [{"id": str(n), "note": f"é\n{rng.randbytes(40).hex()}"} for n in range(9000)]
+    text = "id,note\n" + "".join(f'{row["id"]},"{row["note"]}"\n' for row in rows)
+    body = pack(text.encode())
+    cuts = [0, 1, *sorted(rng.sample(range(2, len(body)), 300)), len(body)]
+    pieces = [body[start:end] for start, end in pairwise(cuts)]
+    assert lariat.objects(server("POST", RUN + "?from=csv", pieces).body) == rows
 
 
 def test_each_request_sees_one_version_while_they_change(server):
