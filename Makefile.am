@@ -1,7 +1,7 @@
-# One non-recursive build. Each folder lists its own files in a module.am, by adding to these.
-internal_sources = stdlib/registry.c
-cli_sources = cli/command.h cli/main.c cli/options.c
-unit_sources = tests/unit/main.c tests/unit/support.c
+# One non-recursive build. Each top folder lists its files in a module.am, by adding to these.
+internal_sources =
+cli_sources =
+unit_sources =
 nodist_internal_sources =
 BUILT_SOURCES =
 CLEANFILES =
@@ -41,53 +41,16 @@ print-cppflags:
 	@echo -include $(abs_builddir)/config.h -I$(abs_srcdir) -I$(abs_srcdir)/api \
 	-I$(abs_builddir) $(LIBRARY_CFLAGS)
 
-include grammar/recipe/module.am
-include grammar/expression/module.am
+include grammar/module.am
+include runtime/module.am
 include compiler/module.am
-include compiler/expression/module.am
-include compiler/lint/module.am
-include compiler/fusion/module.am
-include runtime/core/module.am
-include runtime/core/number/module.am
-include runtime/core/schema/module.am
-include runtime/core/text/module.am
-include runtime/core/time/module.am
-include runtime/codec/module.am
-include runtime/codec/avro/module.am
-include runtime/codec/protobuf/module.am
-include runtime/codec/table/module.am
-include runtime/net/module.am
-include runtime/vm/module.am
-include runtime/vm/expression/module.am
-include runtime/vm/file/module.am
-include runtime/stream/module.am
-include runtime/stream/pipeline/module.am
-include runtime/connectors/module.am
-include runtime/connectors/google/module.am
-include runtime/connectors/kafka/module.am
-include runtime/js/module.am
-include stdlib/binary/module.am
-include stdlib/columns/module.am
-include stdlib/csv/module.am
-include stdlib/dates/module.am
-include stdlib/formats/module.am
-include stdlib/json/module.am
-include stdlib/lookups/module.am
-include stdlib/numbers/module.am
-include stdlib/paths/module.am
-include stdlib/quality/module.am
-include stdlib/rows/module.am
-include stdlib/strings/module.am
-include stdlib/text/module.am
-include stdlib/values/module.am
+include stdlib/module.am
+include tools/module.am
 include api/module.am
-include api/library.am
-include cli/compile/module.am
-include cli/lint/module.am
-include cli/run/module.am
-include cli/server/module.am
-include cli/test/module.am
+include server/module.am
+include cli/module.am
 include packaging/module.am
 include tests/bench/module.am
 include tests/fakes/module.am
 include tests/fuzz/module.am
+include tests/unit/module.am

@@ -31,7 +31,7 @@ PKG_CHECK_MODULES([CHECK], [check], [], [AC_MSG_WARN([the unit tests need Check]
 LINKED_LIBS="$LINKED_LIBS -lm"
 AC_SEARCH_LIBS([dlopen], [dl])
 
-# These are loaded on first use (runtime/core/library.h), so only their names are recorded.
+# These are loaded on first use (runtime/base/library.h), so only their names are recorded.
 PKG_CHECK_MODULES([LOADED], [libcurl libxml-2.0 libzip libmicrohttpd rdkafka])
 AC_CHECK_TOOL([OBJCOPY], [objcopy])
 AC_CHECK_TOOL([OBJDUMP], [objdump])

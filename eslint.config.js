@@ -1,7 +1,7 @@
 import js from '@eslint/js';
 import globals from 'globals';
 
-const BROWSER_CODE = 'cli/server/web/**';
+const BROWSER_CODE = 'server/web/**';
 const MARKUP = ['innerHTML', 'outerHTML', 'insertAdjacentHTML'];
 
 export default [

@@ -3,10 +3,10 @@
 #define LR_API_HANDLES_H
 
 #include "api/lariat.h"
-#include "api/load.h"
-#include "runtime/stream/errors.h"
-#include "runtime/stream/framer.h"
-#include "runtime/stream/worker.h"
+#include "compiler/load.h"
+#include "runtime/engine/errors.h"
+#include "runtime/engine/executor.h"
+#include "runtime/formats/framer.h"
 
 #include <locale.h>
 

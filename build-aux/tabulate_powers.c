@@ -1,5 +1,5 @@
-/* Writes the C source of the table that runtime/core/number/powers.h declares. */
-#include "runtime/core/number/powers.h"
+/* Writes the C source of the table that runtime/number/powers.h declares. */
+#include "runtime/number/powers.h"
 
 #include <gmp.h>
 #include <stdio.h>
@@ -25,7 +25,7 @@ static void print_row(int32_t exponent)
 
 int main(void)
 {
-    puts("#include \"runtime/core/number/powers.h\"\n\nconst lr_power lr_powers[] = {");
+    puts("#include \"runtime/number/powers.h\"\n\nconst lr_power lr_powers[] = {");
     for (int32_t exponent = LR_LEAST_POWER; exponent <= LR_MOST_POWER; exponent++)
         print_row(exponent);
     puts("};");

@@ -3,7 +3,7 @@
 #ifndef LR_CLI_COMMAND_H
 #define LR_CLI_COMMAND_H
 
-#include "runtime/core/status.h"
+#include "runtime/base/status.h"
 
 #include <stdbool.h>
 #include <stddef.h>

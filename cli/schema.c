@@ -1,8 +1,8 @@
 /* `lariat schema`: runs a program into a sink that only looks at the rows. */
-#include "cli/compile/load.h"
-#include "cli/run/session.h"
-#include "runtime/core/schema/infer.h"
-#include "runtime/stream/recipe.h"
+#include "cli/common/load.h"
+#include "cli/common/session.h"
+#include "runtime/data/schema/infer.h"
+#include "runtime/engine/recipe.h"
 
 enum { FORM };
 static const lr_option own_options[] = {

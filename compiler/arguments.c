@@ -1,7 +1,7 @@
 /* Makes a program's arguments from what was written. */
 #include "compiler/passes.h"
 
-#include "runtime/core/number/parse.h"
+#include "runtime/number/parse.h"
 
 static lr_arena *arena_of(lr_recipe *recipe)
 {

@@ -3,8 +3,8 @@
 #ifndef LR_COMPILER_CODES_H
 #define LR_COMPILER_CODES_H
 
-#include "compiler/lint/codes.h"
-#include "runtime/core/slice.h"
+#include "compiler/lint_codes.h"
+#include "runtime/base/slice.h"
 
 typedef enum lr_severity { LR_SEVERITY_ERROR, LR_SEVERITY_WARNING } lr_severity;
 

@@ -1,6 +1,6 @@
 #include "compiler/diagnostic.h"
 
-#include "runtime/core/text/utf8.h"
+#include "runtime/text/utf8.h"
 
 #include <stdlib.h>
 

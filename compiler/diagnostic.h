@@ -4,7 +4,7 @@
 
 #include "compiler/codes.h"
 #include "grammar/span.h"
-#include "runtime/core/buffer.h"
+#include "runtime/base/buffer.h"
 
 typedef struct lr_source {
     const char *name; /* as messages show it */

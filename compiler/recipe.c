@@ -1,6 +1,6 @@
 #include "compiler/passes.h"
 
-#include "runtime/core/text/utf8.h"
+#include "runtime/text/utf8.h"
 
 static void refuse_text(lr_recipe *recipe, size_t offset, const char *reason)
 {

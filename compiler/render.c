@@ -1,7 +1,7 @@
 /* Diagnostics as text for people. */
 #include "compiler/diagnostic.h"
 
-#include "runtime/core/text/utf8.h"
+#include "runtime/text/utf8.h"
 
 #include <inttypes.h>
 #include <stdio.h>

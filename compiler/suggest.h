@@ -2,7 +2,7 @@
 #ifndef LR_COMPILER_SUGGEST_H
 #define LR_COMPILER_SUGGEST_H
 
-#include "runtime/core/slice.h"
+#include "runtime/base/slice.h"
 
 /* Set `written`, offer every candidate, then read `best`, whose data is NULL if none was near. */
 typedef struct lr_suggestion {

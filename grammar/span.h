@@ -2,7 +2,7 @@
 #ifndef LR_GRAMMAR_SPAN_H
 #define LR_GRAMMAR_SPAN_H
 
-#include "runtime/core/slice.h"
+#include "runtime/base/slice.h"
 
 typedef struct lr_span {
     uint32_t start;

@@ -1,8 +1,8 @@
 /* jansson keeps no positions, so the file is walked through the record scanner's index. */
 #include "compiler/fusion/export.h"
 
-#include "runtime/core/json/document.h"
-#include "runtime/vm/pipeline.h"
+#include "compiler/fusion/stages.h"
+#include "runtime/json/document.h"
 
 #include <jansson.h>
 

@@ -3,7 +3,7 @@
 #define LR_COMPILER_FUSION_IMPORT_H
 
 #include "compiler/compile.h"
-#include "runtime/vm/pipeline.h"
+#include "compiler/fusion/stages.h"
 
 /* What the pipeline is wanted for. Zero is to be run whole. */
 typedef struct lr_import_scope {

@@ -1,7 +1,7 @@
 /* A stage's properties as settings. */
 #include "compiler/fusion/importer.h"
 #include "compiler/macros.h"
-#include "runtime/core/schema/schema.h"
+#include "runtime/data/schema/schema.h"
 
 static lr_text keep(const lr_importer *im, lr_text text)
 {

@@ -1,7 +1,7 @@
 /* The values of literals, whose shapes the scanner has checked. */
 #include "grammar/expression/reader.h"
-#include "runtime/core/number/decimal.h"
-#include "runtime/core/number/parse.h"
+#include "runtime/number/decimal.h"
+#include "runtime/number/parse.h"
 
 #include <math.h>
 #include <unicode/utf16.h>

@@ -1,4 +1,5 @@
 #include "grammar/expression/parser.h"
+#include "grammar/expression/reader.h"
 
 lr_status lr_expression_refuse(lr_context *cx, lr_expression_error *error, lr_expression_fault kind,
                                lr_span span, const char *format, ...)

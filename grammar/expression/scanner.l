@@ -6,7 +6,7 @@
 
 %top{
 #include "grammar/expression/parser.h"
-#include "runtime/core/text/utf8.h"
+#include "runtime/text/utf8.h"
 
 #include <assert.h>
 #include <unicode/uchar.h>

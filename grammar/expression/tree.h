@@ -3,7 +3,7 @@
 #define LR_GRAMMAR_EXPRESSION_TREE_H
 
 #include "grammar/span.h"
-#include "runtime/core/value.h"
+#include "runtime/data/value.h"
 
 /* With the members that each uses, and its children in order. */
 typedef enum lr_node_kind {

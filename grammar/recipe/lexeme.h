@@ -4,7 +4,7 @@
 #define LR_GRAMMAR_RECIPE_LEXEME_H
 
 #include "grammar/span.h"
-#include "runtime/core/arena.h"
+#include "runtime/base/arena.h"
 
 typedef enum lr_expectation {
     LR_EXPECT_STATEMENT,

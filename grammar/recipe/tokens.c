@@ -1,6 +1,7 @@
 /* Turns lexemes into the parser's tokens. While a directive's form has bare arguments to come, it
  * says how the next is read; the result is the token that the full spelling would have given. */
 #include "grammar/recipe/parser.h"
+#include "grammar/recipe/reader.h"
 
 #include <ctype.h>
 

@@ -1,4 +1,5 @@
 #include "grammar/recipe/parser.h"
+#include "grammar/recipe/reader.h"
 
 /* Gives the new last item, or NULL. */
 #define APPEND(reader, items, count)                                                               \

@@ -3,8 +3,8 @@
 #define LR_GRAMMAR_RECIPE_TREE_H
 
 #include "grammar/span.h"
-#include "runtime/core/arena.h"
-#include "runtime/core/argument.h"
+#include "runtime/base/arena.h"
+#include "runtime/data/argument.h"
 
 /* ---- What the caller knows about directives ---- */
 

@@ -1,10 +1,10 @@
 #include "runtime/connectors/address.h"
 
-#include "runtime/connectors/files.h"
+#include "runtime/base/capacity.h"
+#include "runtime/connectors/files/files.h"
 #include "runtime/connectors/google/google.h"
 #include "runtime/connectors/kafka/kafka.h"
-#include "runtime/stream/capacity.h"
-#include "runtime/stream/throttle.h"
+#include "runtime/connectors/throttle.h"
 
 static const lr_scheme file_scheme = { "", lr_file_source_open, lr_file_sink_open };
 

@@ -2,7 +2,7 @@
 #ifndef LR_CONNECTORS_ADDRESS_H
 #define LR_CONNECTORS_ADDRESS_H
 
-#include "runtime/stream/runner.h"
+#include "runtime/engine/scheduler.h"
 
 /* What a connector knows of the process around it. Zero will do for each. */
 typedef struct lr_surroundings {

@@ -1,6 +1,6 @@
 #include "runtime/connectors/location.h"
 
-#include "runtime/core/number/parse.h"
+#include "runtime/number/parse.h"
 
 static lr_status parse_query(char *query, lr_location *location, lr_fault *fault)
 {

@@ -2,7 +2,7 @@
 #ifndef LR_CONNECTORS_LOCATION_H
 #define LR_CONNECTORS_LOCATION_H
 
-#include "runtime/core/arena.h"
+#include "runtime/base/arena.h"
 
 enum { LR_MOST_PARTS = 3, LR_MOST_KEYS = 4 };
 

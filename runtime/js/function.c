@@ -1,9 +1,9 @@
 #include "runtime/js/function.h"
 
-#include "runtime/core/json/spread.h"
-#include "runtime/core/simd/kernels.h"
-#include "runtime/core/text/charset.h"
 #include "runtime/js/engine.h"
+#include "runtime/json/spread.h"
+#include "runtime/simd/kernels.h"
+#include "runtime/text/charset.h"
 
 #include <stdlib.h>
 

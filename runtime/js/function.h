@@ -3,7 +3,7 @@
 #ifndef LR_JS_FUNCTION_H
 #define LR_JS_FUNCTION_H
 
-#include "runtime/stream/transform.h"
+#include "runtime/engine/transform.h"
 
 #define LR_JS_TIME_FLAG "--max-js-millis"
 #define LR_JS_MEMORY_FLAG "--max-js-memory"

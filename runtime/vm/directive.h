@@ -3,8 +3,8 @@
 #ifndef LR_VM_DIRECTIVE_H
 #define LR_VM_DIRECTIVE_H
 
-#include "runtime/core/argument.h"
-#include "runtime/core/row.h"
+#include "runtime/data/argument.h"
+#include "runtime/data/row.h"
 
 enum { LR_MOST_PARAMS = 6, LR_MOST_ALIASES = 4, LR_MOST_EXAMPLES = 2 };
 

@@ -2,7 +2,7 @@
 #ifndef LR_VM_FUNCTION_H
 #define LR_VM_FUNCTION_H
 
-#include "runtime/core/row.h"
+#include "runtime/data/row.h"
 
 /* The receivers of a method of `this` or a nested record. No other object is ever passed. */
 #define LR_ROWS (LR_A(OBJECT) | LR_A(RECORD))

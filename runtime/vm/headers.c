@@ -1,6 +1,6 @@
 #include "runtime/vm/headers.h"
 
-#include "runtime/core/hash.h"
+#include "runtime/base/hash.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>

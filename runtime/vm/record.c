@@ -1,7 +1,7 @@
 /* Interprets block 0: takes one record through the recipe's steps. */
 #include "runtime/vm/station.h"
 
-#include "runtime/core/clock.h"
+#include "runtime/base/clock.h"
 
 /* Most records are one row all the way, so each handler is compiled twice: `alone` is a constant,
  * true while there is exactly one row. A handler that fails leaves the culprit in `*at`. */

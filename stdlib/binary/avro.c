@@ -1,7 +1,7 @@
 /* parse-as-avro-file and parse-as-avro. */
-#include "runtime/codec/avro/read.h"
-#include "runtime/core/json/token.h"
-#include "runtime/core/text/charset.h"
+#include "runtime/formats/avro/read.h"
+#include "runtime/json/token.h"
+#include "runtime/text/charset.h"
 #include "stdlib/binary/source.h"
 #include "stdlib/lookups/resource.h"
 #include "stdlib/paths/nodes.h"

@@ -1,4 +1,4 @@
-#include "runtime/codec/protobuf/descriptor.h"
+#include "runtime/formats/protobuf/descriptor.h"
 #include "stdlib/binary/source.h"
 #include "stdlib/lookups/resource.h"
 

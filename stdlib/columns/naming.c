@@ -1,7 +1,7 @@
 /* Changing the names of columns. */
-#include "runtime/core/text/case.h"
-#include "runtime/core/text/sed.h"
-#include "runtime/core/text/utf8.h"
+#include "runtime/text/case.h"
+#include "runtime/text/sed.h"
+#include "runtime/text/utf8.h"
 #include "runtime/vm/directive.h"
 
 enum { ARG_FIRST, ARG_SECOND };

@@ -1,5 +1,5 @@
 /* Giving a column a value. */
-#include "runtime/core/text/escape.h"
+#include "runtime/text/escape.h"
 #include "runtime/vm/directive.h"
 
 enum { ARG_SOURCE, ARG_DESTINATION, ARG_FORCE };

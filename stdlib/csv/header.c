@@ -1,7 +1,7 @@
 #include "stdlib/csv/header.h"
 
-#include "runtime/core/text/regex.h"
-#include "runtime/core/time/layouts.h"
+#include "runtime/text/regex.h"
+#include "runtime/time/layouts.h"
 
 #include <stdlib.h>
 

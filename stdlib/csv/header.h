@@ -2,7 +2,7 @@
 #ifndef LR_STDLIB_CSV_HEADER_H
 #define LR_STDLIB_CSV_HEADER_H
 
-#include "runtime/codec/csv.h"
+#include "runtime/formats/csv/fields.h"
 
 /* Gives a name for each field, or NULL if the line reads as data: a field is blank, repeated, a
  * boolean, a number, a date or a time. */

@@ -1,5 +1,5 @@
-#include "runtime/core/text/escape.h"
-#include "runtime/core/text/utf8.h"
+#include "runtime/text/escape.h"
+#include "runtime/text/utf8.h"
 #include "runtime/vm/headers.h"
 #include "stdlib/csv/header.h"
 

@@ -3,7 +3,7 @@
 #ifndef LR_STDLIB_DATES_ARITHMETIC_H
 #define LR_STDLIB_DATES_ARITHMETIC_H
 
-#include "runtime/core/time/temporal.h"
+#include "runtime/time/temporal.h"
 
 typedef enum lr_time_unit {
     LR_YEARS,

@@ -1,5 +1,5 @@
 /* The `date:` functions, which Wrangler has deprecated. */
-#include "runtime/core/time/layouts.h"
+#include "runtime/time/layouts.h"
 #include "stdlib/dates/parts.h"
 
 /* Whole days on the first argument's clock, until the second argument or now. */

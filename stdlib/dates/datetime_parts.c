@@ -1,5 +1,5 @@
 /* The `datetime:` functions that make a value, read a part of one, or read the clock. */
-#include "runtime/core/time/scan.h"
+#include "runtime/time/scan.h"
 #include "stdlib/dates/parts.h"
 
 enum { YEAR_DIGITS = 4, MICROSECOND_DIGITS = 6 };

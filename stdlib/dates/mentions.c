@@ -1,8 +1,8 @@
 #include "stdlib/dates/mentions.h"
 
-#include "runtime/core/time/pattern.h"
-#include "runtime/core/time/scan.h"
-#include "runtime/core/time/zone_names.h"
+#include "runtime/time/pattern.h"
+#include "runtime/time/scan.h"
+#include "runtime/time/zone_names.h"
 
 enum { YEAR_DIGITS = 4 };
 

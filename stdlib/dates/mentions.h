@@ -2,7 +2,7 @@
 #ifndef LR_STDLIB_DATES_MENTIONS_H
 #define LR_STDLIB_DATES_MENTIONS_H
 
-#include "runtime/core/time/temporal.h"
+#include "runtime/time/temporal.h"
 
 typedef struct lr_mentions {
     lr_text text;

@@ -2,7 +2,7 @@
 #ifndef LR_STDLIB_DATES_PARTS_H
 #define LR_STDLIB_DATES_PARTS_H
 
-#include "runtime/core/time/temporal.h"
+#include "runtime/time/temporal.h"
 #include "runtime/vm/function.h"
 
 typedef enum lr_time_part {

@@ -1,6 +1,6 @@
 /* The directives that read and write dates by a pattern. */
-#include "runtime/core/time/pattern.h"
-#include "runtime/core/time/temporal.h"
+#include "runtime/time/pattern.h"
+#include "runtime/time/temporal.h"
 #include "runtime/vm/directive.h"
 
 enum { ARG_COLUMN, ARG_PATTERN };

@@ -1,5 +1,5 @@
 /* The directives that make, convert and subtract timestamps without a pattern. */
-#include "runtime/core/number/parse.h"
+#include "runtime/number/parse.h"
 #include "runtime/vm/directive.h"
 #include "stdlib/dates/mentions.h"
 

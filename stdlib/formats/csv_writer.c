@@ -1,7 +1,7 @@
 /* write-as-csv. */
-#include "runtime/codec/csv.h"
-#include "runtime/core/json/tree.h"
-#include "runtime/core/time/scan.h"
+#include "runtime/formats/csv/fields.h"
+#include "runtime/json/tree.h"
+#include "runtime/time/scan.h"
 #include "stdlib/formats/tables.h"
 
 enum { ARG_DESTINATION };

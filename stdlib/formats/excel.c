@@ -1,7 +1,7 @@
 /* parse-as-excel: the cells of one sheet as rows. */
-#include "runtime/core/number/parse.h"
-#include "runtime/core/number/print.h"
-#include "runtime/core/text/utf8.h"
+#include "runtime/number/parse.h"
+#include "runtime/number/print.h"
+#include "runtime/text/utf8.h"
 #include "stdlib/formats/excel_date.h"
 #include "stdlib/formats/tables.h"
 #include "stdlib/formats/workbook.h"

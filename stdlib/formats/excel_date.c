@@ -1,8 +1,8 @@
 #include "stdlib/formats/excel_date.h"
 
-#include "runtime/core/number/print.h"
-#include "runtime/core/time/scan.h"
-#include "runtime/core/time/temporal.h"
+#include "runtime/number/print.h"
+#include "runtime/time/scan.h"
+#include "runtime/time/temporal.h"
 
 #include <math.h>
 

@@ -1,8 +1,8 @@
 /* Numbers shown as dates and times, by Excel's format codes, in English. */
-#ifndef LR_FORMATS_EXCEL_DATE_H
-#define LR_FORMATS_EXCEL_DATE_H
+#ifndef LR_STDLIB_FORMATS_EXCEL_DATE_H
+#define LR_STDLIB_FORMATS_EXCEL_DATE_H
 
-#include "runtime/core/buffer.h"
+#include "runtime/base/buffer.h"
 
 /* The formats that a workbook need not spell out, by id; NULL for one that shows no date. */
 enum { LR_EXCEL_BUILT_IN_FORMATS = 48 };

@@ -1,6 +1,6 @@
 /* parse-as-fixed-length. */
-#include "runtime/core/text/regex.h"
-#include "runtime/core/text/utf8.h"
+#include "runtime/text/regex.h"
+#include "runtime/text/utf8.h"
 #include "stdlib/formats/local_columns.h"
 #include "stdlib/formats/tables.h"
 

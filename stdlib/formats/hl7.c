@@ -1,6 +1,6 @@
 /* parse-as-hl7: version 2 messages in the pipe encoding. */
-#include "runtime/core/json/spread.h"
-#include "runtime/core/number/print.h"
+#include "runtime/json/spread.h"
+#include "runtime/number/print.h"
 #include "stdlib/formats/members.h"
 #include "stdlib/formats/tables.h"
 

@@ -1,6 +1,6 @@
 /* For a directive that knows at load which columns it writes. */
-#ifndef LR_FORMATS_LOCAL_COLUMNS_H
-#define LR_FORMATS_LOCAL_COLUMNS_H
+#ifndef LR_STDLIB_FORMATS_LOCAL_COLUMNS_H
+#define LR_STDLIB_FORMATS_LOCAL_COLUMNS_H
 
 #include "runtime/vm/directive.h"
 

@@ -1,5 +1,5 @@
 /* parse-as-log. */
-#include "runtime/core/text/charset.h"
+#include "runtime/text/charset.h"
 #include "stdlib/formats/local_columns.h"
 #include "stdlib/formats/log_format.h"
 #include "stdlib/formats/log_parts.h"

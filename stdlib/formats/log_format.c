@@ -1,7 +1,7 @@
 #include "stdlib/formats/log_format.h"
 
-#include "runtime/core/text/utf8.h"
-#include "runtime/core/time/scan.h"
+#include "runtime/text/utf8.h"
+#include "runtime/time/scan.h"
 
 #define COMMON "%h %l %u %t \"%r\" %>s %b"
 #define COMBINED COMMON " \"%{Referer}i\" \"%{User-Agent}i\""

@@ -1,8 +1,8 @@
 /* A web server's log format, compiled to a regular expression and the columns that it fills. */
-#ifndef LR_FORMATS_LOG_FORMAT_H
-#define LR_FORMATS_LOG_FORMAT_H
+#ifndef LR_STDLIB_FORMATS_LOG_FORMAT_H
+#define LR_STDLIB_FORMATS_LOG_FORMAT_H
 
-#include "runtime/core/text/regex.h"
+#include "runtime/text/regex.h"
 
 /* tag, type, field. A derived column is named type_SOURCE_field, and they come in this order. */
 #define LR_REQUEST_PARTS(X)                                                                        \

@@ -1,8 +1,8 @@
 /* The columns that parse-as-log derives. `columns` are in the order that log_format.h gives. */
-#ifndef LR_FORMATS_LOG_PARTS_H
-#define LR_FORMATS_LOG_PARTS_H
+#ifndef LR_STDLIB_FORMATS_LOG_PARTS_H
+#define LR_STDLIB_FORMATS_LOG_PARTS_H
 
-#include "runtime/core/row.h"
+#include "runtime/data/row.h"
 
 lr_status lr_log_set_request(lr_context *cx, lr_row *row, lr_column *columns, lr_text request);
 lr_status lr_log_set_uri(lr_context *cx, lr_row *row, lr_column *columns, lr_text uri);

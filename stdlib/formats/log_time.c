@@ -1,7 +1,7 @@
 /* The parts of a log line's time. */
-#include "runtime/core/number/print.h"
-#include "runtime/core/time/print.h"
-#include "runtime/core/time/temporal.h"
+#include "runtime/number/print.h"
+#include "runtime/time/print.h"
+#include "runtime/time/temporal.h"
 #include "stdlib/formats/log_format.h"
 #include "stdlib/formats/log_parts.h"
 

@@ -1,7 +1,7 @@
 /* The parts of a request line and of a URI. Clients send anything, so nothing here rejects. */
-#include "runtime/core/text/charset.h"
-#include "runtime/core/text/escape.h"
-#include "runtime/core/time/scan.h"
+#include "runtime/text/charset.h"
+#include "runtime/text/escape.h"
+#include "runtime/time/scan.h"
 #include "stdlib/formats/log_format.h"
 #include "stdlib/formats/log_parts.h"
 

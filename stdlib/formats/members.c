@@ -1,6 +1,6 @@
 #include "stdlib/formats/members.h"
 
-#include "runtime/core/hash.h"
+#include "runtime/base/hash.h"
 
 /* The members that share a name. */
 typedef struct group {

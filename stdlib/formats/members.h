@@ -1,8 +1,8 @@
 /* Building JSON objects from formats in which a name may repeat. */
-#ifndef LR_FORMATS_MEMBERS_H
-#define LR_FORMATS_MEMBERS_H
+#ifndef LR_STDLIB_FORMATS_MEMBERS_H
+#define LR_STDLIB_FORMATS_MEMBERS_H
 
-#include "runtime/core/json/tree.h"
+#include "runtime/json/tree.h"
 #include "runtime/vm/directive.h"
 
 /* The members of every object that is still open, innermost last. Only `cx` needs setting. */

@@ -1,6 +1,6 @@
 #include "stdlib/formats/package.h"
 
-#include "runtime/core/library.h"
+#include "runtime/base/library.h"
 
 #include <zip.h>
 

@@ -1,6 +1,6 @@
 /* The zip file around a workbook: XML parts, which point to one another through relationships. */
-#ifndef LR_FORMATS_PACKAGE_H
-#define LR_FORMATS_PACKAGE_H
+#ifndef LR_STDLIB_FORMATS_PACKAGE_H
+#define LR_STDLIB_FORMATS_PACKAGE_H
 
 #include "stdlib/formats/sax.h"
 

@@ -1,6 +1,6 @@
 #include "stdlib/formats/sax.h"
 
-#include "runtime/core/library.h"
+#include "runtime/base/library.h"
 
 #include <libxml/parser.h>
 #include <libxml/parserInternals.h>

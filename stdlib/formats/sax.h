@@ -1,9 +1,9 @@
 /* XML as a stream of events, from libxml2. Nothing outside the stream is ever read, and no entity
  * but XML's own five is expanded: a reference to another is text, as it was written. */
-#ifndef LR_FORMATS_SAX_H
-#define LR_FORMATS_SAX_H
+#ifndef LR_STDLIB_FORMATS_SAX_H
+#define LR_STDLIB_FORMATS_SAX_H
 
-#include "runtime/core/context.h"
+#include "runtime/data/context.h"
 
 /* Names and values by turns, then NULL. Read the values through lr_sax_value. */
 typedef const char *const *lr_sax_attributes;

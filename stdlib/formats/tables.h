@@ -1,6 +1,6 @@
 /* The directives of this family, by file. */
-#ifndef LR_FORMATS_TABLES_H
-#define LR_FORMATS_TABLES_H
+#ifndef LR_STDLIB_FORMATS_TABLES_H
+#define LR_STDLIB_FORMATS_TABLES_H
 
 #include "runtime/vm/directive.h"
 

@@ -1,7 +1,7 @@
 #include "stdlib/formats/workbook.h"
 
-#include "runtime/core/number/parse.h"
-#include "runtime/core/text/escape.h"
+#include "runtime/number/parse.h"
+#include "runtime/text/escape.h"
 #include "stdlib/formats/excel_date.h"
 
 #include <unicode/utf16.h>

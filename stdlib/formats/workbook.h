@@ -1,6 +1,6 @@
 /* What must be known about an .xlsx workbook before a sheet's cells can be read. */
-#ifndef LR_FORMATS_WORKBOOK_H
-#define LR_FORMATS_WORKBOOK_H
+#ifndef LR_STDLIB_FORMATS_WORKBOOK_H
+#define LR_STDLIB_FORMATS_WORKBOOK_H
 
 #include "stdlib/formats/package.h"
 

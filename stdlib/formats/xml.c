@@ -1,7 +1,7 @@
 /* parse-xml-to-json. */
-#include "runtime/core/json/spread.h"
-#include "runtime/core/number/parse.h"
-#include "runtime/core/number/print.h"
+#include "runtime/json/spread.h"
+#include "runtime/number/parse.h"
+#include "runtime/number/print.h"
 #include "stdlib/formats/members.h"
 #include "stdlib/formats/sax.h"
 #include "stdlib/formats/tables.h"

@@ -1,5 +1,5 @@
-#include "runtime/core/json/document.h"
-#include "runtime/core/json/spread.h"
+#include "runtime/json/document.h"
+#include "runtime/json/spread.h"
 #include "runtime/vm/directive.h"
 
 enum { ARG_COLUMN, ARG_DEPTH };

@@ -1,8 +1,8 @@
-#include "runtime/core/json/tree.h"
-#include "runtime/core/number/parse.h"
-#include "runtime/core/schema/view.h"
-#include "runtime/core/simd/kernels.h"
-#include "runtime/net/http.h"
+#include "runtime/connectors/net/http.h"
+#include "runtime/data/schema/view.h"
+#include "runtime/json/tree.h"
+#include "runtime/number/parse.h"
+#include "runtime/simd/kernels.h"
 #include "runtime/vm/directive.h"
 #include "stdlib/paths/nodes.h"
 

@@ -1,8 +1,8 @@
 #include "stdlib/lookups/table.h"
 
-#include "runtime/codec/csv.h"
-#include "runtime/core/hash.h"
-#include "runtime/core/simd/kernels.h"
+#include "runtime/base/hash.h"
+#include "runtime/formats/csv/fields.h"
+#include "runtime/simd/kernels.h"
 
 enum { CATALOG_WIDTH = 2 };
 

@@ -2,7 +2,7 @@
 #ifndef LR_STDLIB_LOOKUPS_TABLE_H
 #define LR_STDLIB_LOOKUPS_TABLE_H
 
-#include "runtime/core/value.h"
+#include "runtime/data/value.h"
 
 typedef struct lr_lookup_table {
     const lr_value *header;   /* strings, as the fields of entries are; NULL for a catalog */

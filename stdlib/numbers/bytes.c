@@ -1,5 +1,5 @@
 /* `bytes:` */
-#include "runtime/core/text/hex.h"
+#include "runtime/text/hex.h"
 #include "stdlib/numbers/numeric.h"
 
 static lr_status to_bytes(const lr_invocation *in, lr_value *out)

@@ -1,4 +1,4 @@
-#include "runtime/core/number/parse.h"
+#include "runtime/number/parse.h"
 #include "runtime/vm/directive.h"
 #include "stdlib/numbers/currency_layout.h"
 #include "stdlib/numbers/numeric.h"

@@ -2,7 +2,7 @@
 #ifndef LR_STDLIB_NUMBERS_CURRENCY_LAYOUT_H
 #define LR_STDLIB_NUMBERS_CURRENCY_LAYOUT_H
 
-#include "runtime/core/context.h"
+#include "runtime/data/context.h"
 
 typedef struct lr_affixes {
     const char *prefix;

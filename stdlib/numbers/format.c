@@ -1,7 +1,7 @@
 /* `format`, after Java's Formatter. */
-#include "runtime/core/text/case.h"
-#include "runtime/core/text/utf8.h"
-#include "runtime/core/time/temporal.h"
+#include "runtime/text/case.h"
+#include "runtime/text/utf8.h"
+#include "runtime/time/temporal.h"
 #include "stdlib/numbers/numeric.h"
 
 #include <inttypes.h>

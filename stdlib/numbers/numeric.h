@@ -2,7 +2,7 @@
 #ifndef LR_STDLIB_NUMBERS_NUMERIC_H
 #define LR_STDLIB_NUMBERS_NUMERIC_H
 
-#include "runtime/core/number/convert.h"
+#include "runtime/data/schema/convert.h"
 #include "runtime/vm/function.h"
 
 /* Holds any sum, product or quotient of two longs. */

@@ -1,4 +1,4 @@
-#include "runtime/core/number/convert.h"
+#include "runtime/data/schema/convert.h"
 #include "runtime/vm/directive.h"
 
 enum { ARG_SOURCE, ARG_DESTINATION, ARG_RANGES };

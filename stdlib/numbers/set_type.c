@@ -1,5 +1,5 @@
-#include "runtime/core/number/convert.h"
-#include "runtime/core/number/parse.h"
+#include "runtime/data/schema/convert.h"
+#include "runtime/number/parse.h"
 #include "runtime/vm/directive.h"
 
 #include <inttypes.h>

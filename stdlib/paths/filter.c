@@ -1,6 +1,6 @@
 /* The tests of a path's filters, and its trailing functions. */
-#include "runtime/core/number/parse.h"
-#include "runtime/core/text/utf8.h"
+#include "runtime/number/parse.h"
+#include "runtime/text/utf8.h"
 #include "stdlib/paths/nodes.h"
 #include "stdlib/paths/steps.h"
 

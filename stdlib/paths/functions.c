@@ -1,6 +1,6 @@
 /* The json: functions. */
-#include "runtime/core/json/print.h"
-#include "runtime/core/text/case.h"
+#include "runtime/json/print.h"
+#include "runtime/text/case.h"
 #include "stdlib/paths/nodes.h"
 #include "stdlib/paths/path.h"
 #include "stdlib/paths/tables.h"

@@ -1,6 +1,6 @@
 /* The methods of JSON values. */
-#include "runtime/core/number/convert.h"
-#include "runtime/core/number/parse.h"
+#include "runtime/data/schema/convert.h"
+#include "runtime/number/parse.h"
 #include "stdlib/paths/nodes.h"
 #include "stdlib/paths/tables.h"
 

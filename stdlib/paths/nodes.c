@@ -1,7 +1,7 @@
 #include "stdlib/paths/nodes.h"
 
-#include "runtime/core/json/print.h"
-#include "runtime/core/time/print.h"
+#include "runtime/json/print.h"
+#include "runtime/time/print.h"
 
 #include <math.h>
 

@@ -1,8 +1,8 @@
 /* Between values and JSON nodes. */
-#ifndef LR_PATHS_NODES_H
-#define LR_PATHS_NODES_H
+#ifndef LR_STDLIB_PATHS_NODES_H
+#define LR_STDLIB_PATHS_NODES_H
 
-#include "runtime/core/json/tree.h"
+#include "runtime/json/tree.h"
 
 /* A string, number or boolean. */
 static inline bool lr_json_is_primitive(const lr_json *node)

@@ -1,7 +1,7 @@
 /* The text of a path as steps. */
-#include "runtime/core/number/parse.h"
-#include "runtime/core/text/escape.h"
-#include "runtime/core/text/utf8.h"
+#include "runtime/number/parse.h"
+#include "runtime/text/escape.h"
+#include "runtime/text/utf8.h"
 #include "stdlib/paths/steps.h"
 
 /* Each may scan the whole depth of a document again, on the same stack. */

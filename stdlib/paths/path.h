@@ -1,8 +1,8 @@
 /* JSON paths in Jayway's dialect. */
-#ifndef LR_PATHS_PATH_H
-#define LR_PATHS_PATH_H
+#ifndef LR_STDLIB_PATHS_PATH_H
+#define LR_STDLIB_PATHS_PATH_H
 
-#include "runtime/core/json/tree.h"
+#include "runtime/json/tree.h"
 
 typedef struct lr_path lr_path;
 

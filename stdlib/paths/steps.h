@@ -1,8 +1,8 @@
 /* A compiled path, as the parser builds it and the walk reads it. */
-#ifndef LR_PATHS_STEPS_H
-#define LR_PATHS_STEPS_H
+#ifndef LR_STDLIB_PATHS_STEPS_H
+#define LR_STDLIB_PATHS_STEPS_H
 
-#include "runtime/core/text/regex.h"
+#include "runtime/text/regex.h"
 #include "stdlib/paths/path.h"
 
 typedef enum lr_step_kind {

@@ -1,6 +1,6 @@
 /* The directives and functions of this family, by file. */
-#ifndef LR_PATHS_TABLES_H
-#define LR_PATHS_TABLES_H
+#ifndef LR_STDLIB_PATHS_TABLES_H
+#define LR_STDLIB_PATHS_TABLES_H
 
 #include "runtime/vm/directive.h"
 #include "runtime/vm/function.h"

@@ -1,6 +1,6 @@
 /* The `dq:` tests of addresses on the Internet. They look at the text alone. */
-#include "runtime/core/text/utf8.h"
-#include "runtime/core/time/scan.h"
+#include "runtime/text/utf8.h"
+#include "runtime/time/scan.h"
 #include "stdlib/quality/check.h"
 #include "stdlib/quality/domains.h"
 

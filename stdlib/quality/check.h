@@ -2,7 +2,7 @@
 #ifndef LR_STDLIB_QUALITY_CHECK_H
 #define LR_STDLIB_QUALITY_CHECK_H
 
-#include "runtime/core/text/regex.h"
+#include "runtime/text/regex.h"
 #include "runtime/vm/function.h"
 
 /* Defines `test##_run` from `lr_status test(const lr_invocation *, lr_text, bool *holds)`, where

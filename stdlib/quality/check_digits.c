@@ -1,5 +1,5 @@
 /* The `dq:` tests of numbers that end in a check digit: payment cards and ISBNs. */
-#include "runtime/core/time/scan.h"
+#include "runtime/time/scan.h"
 #include "stdlib/quality/check.h"
 
 #include <limits.h>

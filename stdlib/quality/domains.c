@@ -1,7 +1,7 @@
 #include "stdlib/quality/domains.h"
 
-#include "runtime/core/text/utf8.h"
-#include "runtime/core/time/scan.h"
+#include "runtime/text/utf8.h"
+#include "runtime/time/scan.h"
 
 #include <stdlib.h>
 #include <unicode/uidna.h>

@@ -2,7 +2,7 @@
 #ifndef LR_STDLIB_QUALITY_DOMAINS_H
 #define LR_STDLIB_QUALITY_DOMAINS_H
 
-#include "runtime/core/context.h"
+#include "runtime/data/context.h"
 
 typedef enum lr_tld_kind {
     LR_TLD_GENERIC = 1 << 0,

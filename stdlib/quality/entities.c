@@ -1,7 +1,7 @@
 /* The `escape:` functions for XML and HTML. The names of HTML 4 come from libxml2. */
-#include "runtime/core/library.h"
-#include "runtime/core/text/utf8.h"
-#include "runtime/core/time/scan.h"
+#include "runtime/base/library.h"
+#include "runtime/text/utf8.h"
+#include "runtime/time/scan.h"
 #include "stdlib/quality/escapes.h"
 
 #include <libxml/HTMLparser.h>

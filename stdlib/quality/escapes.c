@@ -1,7 +1,7 @@
 /* The `escape:` functions for string literals and CSV fields. */
 #include "stdlib/quality/escapes.h"
-#include "runtime/core/text/escape.h"
-#include "runtime/core/text/utf8.h"
+#include "runtime/text/escape.h"
+#include "runtime/text/utf8.h"
 
 #include <unicode/utf16.h>
 

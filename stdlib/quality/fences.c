@@ -1,6 +1,6 @@
 /* The `geo:` functions: whether a point is inside the polygons of a GeoJSON text. */
-#include "runtime/core/json/tree.h"
-#include "runtime/core/number/parse.h"
+#include "runtime/json/tree.h"
+#include "runtime/number/parse.h"
 #include "runtime/vm/function.h"
 
 enum { ARG_LATITUDE, ARG_LONGITUDE, ARG_GEOJSON };

@@ -1,7 +1,7 @@
 /* The `dq:` functions about rows, numbers and dates. */
-#include "runtime/core/text/utf8.h"
-#include "runtime/core/time/pattern.h"
-#include "runtime/core/time/scan.h"
+#include "runtime/text/utf8.h"
+#include "runtime/time/pattern.h"
+#include "runtime/time/scan.h"
 #include "stdlib/quality/check.h"
 
 /* `M/d/yy`, as it compiles. Any century that holds the year 2000 has the same leap years. */

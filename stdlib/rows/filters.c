@@ -1,5 +1,5 @@
 /* Removing rows. Every filter names the rows that go. */
-#include "runtime/core/text/regex.h"
+#include "runtime/text/regex.h"
 #include "stdlib/rows/condition.h"
 
 enum { ARG_CONDITION, ARG_DROP_WHEN };

@@ -1,6 +1,6 @@
 #include "stdlib/rows/pieces.h"
 
-#include "runtime/core/text/regex.h"
+#include "runtime/text/regex.h"
 
 enum { ARG_COLUMN, ARG_SEPARATOR };
 

@@ -1,6 +1,6 @@
 /* Making several rows from one. */
-#include "runtime/core/json/document.h"
-#include "runtime/core/json/tree.h"
+#include "runtime/json/document.h"
+#include "runtime/json/tree.h"
 #include "stdlib/rows/pieces.h"
 
 enum { ARG_COLUMN, ARG_LIMIT = 2 };

@@ -1,5 +1,5 @@
 /* Functions that change case, or take away white space and other unwanted ends. */
-#include "runtime/core/text/case.h"
+#include "runtime/text/case.h"
 #include "stdlib/strings/common.h"
 
 #include <unicode/uchar.h>

@@ -1,6 +1,6 @@
 #include "stdlib/strings/common.h"
 
-#include "runtime/core/text/case.h"
+#include "runtime/text/case.h"
 
 enum { BYTES_PER_STEP = 256 };
 

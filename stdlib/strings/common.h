@@ -2,7 +2,7 @@
 #ifndef LR_STDLIB_STRINGS_COMMON_H
 #define LR_STDLIB_STRINGS_COMMON_H
 
-#include "runtime/core/text/utf8.h"
+#include "runtime/text/utf8.h"
 #include "runtime/vm/function.h"
 
 /* ---- The members that every declaration has ---- */

@@ -1,5 +1,5 @@
 /* Functions that hold two strings against each other. */
-#include "runtime/core/text/case.h"
+#include "runtime/text/case.h"
 #include "stdlib/strings/common.h"
 #include "stdlib/text/edits.h"
 

@@ -1,5 +1,5 @@
 /* Functions that take a part of a string, by position or beside a marker. */
-#include "runtime/core/text/regex.h"
+#include "runtime/text/regex.h"
 #include "stdlib/strings/common.h"
 
 enum { LEFT, RIGHT, MID, SUBSTRING };

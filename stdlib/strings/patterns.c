@@ -1,5 +1,5 @@
 /* The methods that take a regular expression, always as their first argument. */
-#include "runtime/core/text/regex.h"
+#include "runtime/text/regex.h"
 #include "stdlib/strings/common.h"
 
 enum { ARG_TEXT, ARG_PATTERN, ARG_REPLACEMENT, ARG_LIMIT = ARG_REPLACEMENT };

@@ -1,5 +1,5 @@
 /* Functions that split a string at plain separators. */
-#include "runtime/core/text/regex.h"
+#include "runtime/text/regex.h"
 #include "stdlib/strings/common.h"
 
 enum { DROP_EMPTY, KEEP_EMPTY };

@@ -1,6 +1,6 @@
 /* The parts of e-mail addresses and URLs. */
-#include "runtime/core/text/case.h"
-#include "runtime/core/text/utf8.h"
+#include "runtime/text/case.h"
+#include "runtime/text/utf8.h"
 #include "stdlib/text/common.h"
 
 #include <unicode/uchar.h>

@@ -1,5 +1,5 @@
 /* Directives that take characters by their positions, which count code points from 1. */
-#include "runtime/core/text/utf8.h"
+#include "runtime/text/utf8.h"
 #include "stdlib/text/common.h"
 
 #include <stdlib.h>

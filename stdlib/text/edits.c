@@ -1,6 +1,6 @@
 #include "stdlib/text/edits.h"
 
-#include "runtime/core/text/utf8.h"
+#include "runtime/text/utf8.h"
 
 #include <unicode/utf16.h>
 

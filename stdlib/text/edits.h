@@ -3,7 +3,7 @@
 #ifndef LR_STDLIB_TEXT_EDITS_H
 #define LR_STDLIB_TEXT_EDITS_H
 
-#include "runtime/core/context.h"
+#include "runtime/data/context.h"
 
 typedef struct lr_symbols {
     const uint32_t *items;

@@ -1,10 +1,10 @@
 /* Text in and out of percent-encoding, base64, base32, hex and charsets. */
-#include "runtime/core/simd/kernels.h"
-#include "runtime/core/text/base64.h"
-#include "runtime/core/text/charset.h"
-#include "runtime/core/text/escape.h"
-#include "runtime/core/text/hex.h"
-#include "runtime/core/text/utf8.h"
+#include "runtime/simd/kernels.h"
+#include "runtime/text/base64.h"
+#include "runtime/text/charset.h"
+#include "runtime/text/escape.h"
+#include "runtime/text/hex.h"
+#include "runtime/text/utf8.h"
 #include "stdlib/text/common.h"
 
 #include <unicode/uchar.h>

@@ -1,5 +1,5 @@
 /* Digests and random identifiers, from OpenSSL. */
-#include "runtime/core/text/hex.h"
+#include "runtime/text/hex.h"
 #include "stdlib/text/common.h"
 
 #include <openssl/evp.h>

@@ -1,5 +1,5 @@
 /* Directives that hide the characters of a value. */
-#include "runtime/core/text/utf8.h"
+#include "runtime/text/utf8.h"
 #include "stdlib/text/common.h"
 
 #include <unicode/uchar.h>

@@ -1,7 +1,7 @@
 /* Directives that take a regular expression. */
-#include "runtime/core/number/print.h"
-#include "runtime/core/text/regex.h"
-#include "runtime/core/text/sed.h"
+#include "runtime/number/print.h"
+#include "runtime/text/regex.h"
+#include "runtime/text/sed.h"
 #include "stdlib/text/common.h"
 
 enum { ARG_COLUMN, ARG_PATTERN, ARG_FIRST, ARG_SECOND };

@@ -1,7 +1,7 @@
 #include "stdlib/text/porter.h"
 
-#include "runtime/core/slice.h"
-#include "runtime/core/status.h"
+#include "runtime/base/slice.h"
+#include "runtime/base/status.h"
 
 enum { SHORTEST_STEMMED = 3 };
 

@@ -1,7 +1,7 @@
 #include "stdlib/text/words.h"
 
-#include "runtime/core/text/regex.h"
-#include "runtime/core/text/utf8.h"
+#include "runtime/text/regex.h"
+#include "runtime/text/utf8.h"
 
 #include <stdlib.h>
 

@@ -2,7 +2,7 @@
 #ifndef LR_STDLIB_TEXT_WORDS_H
 #define LR_STDLIB_TEXT_WORDS_H
 
-#include "runtime/core/context.h"
+#include "runtime/data/context.h"
 
 typedef enum lr_tokens {
     LR_DISTINCT_WORDS,

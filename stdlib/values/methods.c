@@ -1,5 +1,5 @@
 /* The methods of every value, and of enums. */
-#include "runtime/core/number/convert.h"
+#include "runtime/data/schema/convert.h"
 #include "runtime/vm/expression/operators.h"
 #include "stdlib/values/tables.h"
 

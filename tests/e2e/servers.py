@@ -11,7 +11,7 @@ from pathlib import Path
 import jsonschema
 from queues import eventually
 
-API = json.loads((Path(__file__).resolve().parents[2] / "cli/server/openapi.json").read_text())
+API = json.loads((Path(__file__).resolve().parents[2] / "server/openapi.json").read_text())
 
 
 def conform(value, schema):

@@ -8,7 +8,7 @@ from conftest import ROOT
 
 FIELDS = [{"name": "id", "type": "long"}, {"name": "email", "type": ["null", "string"]}]
 SCHEMA = json.dumps({"type": "record", "name": "r", "fields": FIELDS})
-CODES = re.findall(r'"(L0[2-9]\d\d)", [EW]', (ROOT / "compiler/lint/codes.h").read_text())
+CODES = re.findall(r'"(L0[2-9]\d\d)", [EW]', (ROOT / "compiler/lint_codes.h").read_text())
 
 
 def findings(lariat, recipe, *arguments):

@@ -21,7 +21,7 @@ PICKY = "filter-rows-on condition-true id == 1\nsend-to-error id == 2\nuppercase
 
 def test_the_description_is_served_and_lists_every_route(server, lariat):
     assert json.loads(server.start()("GET", "/openapi.json").body) == API
-    sources = "".join(path.read_text() for path in (lariat.root / "cli/server").rglob("*.c"))
+    sources = "".join(path.read_text() for path in (lariat.root / "server").rglob("*.c"))
     routes = set(re.findall(r'{ "([A-Z]+)", "(/[^"]*)"', sources))
     methods = ("GET", "PUT", "POST", "DELETE")
     assert routes == {

@@ -25,7 +25,7 @@ def names(reply):
 def test_only_the_files_need_no_token(server, lariat):
     server.start(env={"LARIAT_TOKEN": "a-token-for-the-tests"})
     assert "default-src 'none'" in server("GET", "/").headers["Content-Security-Policy"]
-    for path in (lariat.root / "cli/server/web").iterdir():
+    for path in (lariat.root / "server/web").iterdir():
         assert server("GET", f"/web/{path.name}").body == path.read_bytes()
     server("GET", "/web/absent.js", status=404)
     server("GET", "/v1/workbench/directives", status=401)

@@ -1,8 +1,8 @@
 /* A delimiter, and then CSV. Fields must come back the same after they are quoted. */
-#include "runtime/codec/csv.h"
+#include "runtime/formats/csv/fields.h"
 
-#include "runtime/core/simd/kernels.h"
-#include "runtime/core/text/utf8.h"
+#include "runtime/simd/kernels.h"
+#include "runtime/text/utf8.h"
 #include "tests/fuzz/target.h"
 
 static lr_text quoted(lr_context *cx, lr_csv_fields record, lr_text delimiter)

@@ -1,9 +1,9 @@
 /* Three lines: the id of a zone, a date pattern, and text to read. */
-#include "runtime/core/simd/kernels.h"
-#include "runtime/core/time/iso.h"
-#include "runtime/core/time/layouts.h"
-#include "runtime/core/time/pattern.h"
-#include "runtime/core/time/temporal.h"
+#include "runtime/simd/kernels.h"
+#include "runtime/time/iso.h"
+#include "runtime/time/layouts.h"
+#include "runtime/time/pattern.h"
+#include "runtime/time/temporal.h"
 #include "stdlib/dates/mentions.h"
 #include "tests/fuzz/target.h"
 

@@ -1,9 +1,9 @@
 /* Three bytes (the form, switches, the size of a piece), and then a file. Its records must be the
  * same whether it comes whole or in pieces. */
-#include "runtime/stream/framer.h"
+#include "runtime/formats/framer.h"
 
-#include "runtime/core/json/print.h"
-#include "runtime/stream/decode.h"
+#include "runtime/formats/decode.h"
+#include "runtime/json/print.h"
 #include "tests/fuzz/target.h"
 
 enum { FORM_AT, SWITCHES_AT, PIECE_AT, FILE_AT };

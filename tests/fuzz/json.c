@@ -1,9 +1,9 @@
 /* JSON text. The kernels must agree with each other, the tree parser and ICU's idea of UTF-8. */
-#include "runtime/codec/encoder.h"
-#include "runtime/core/json/document.h"
-#include "runtime/core/json/print.h"
-#include "runtime/core/json/spread.h"
-#include "runtime/core/simd/kernels.h"
+#include "runtime/formats/encoder.h"
+#include "runtime/json/document.h"
+#include "runtime/json/print.h"
+#include "runtime/json/spread.h"
+#include "runtime/simd/kernels.h"
 #include "tests/fuzz/target.h"
 
 #include <unicode/utf8.h>

@@ -1,7 +1,7 @@
 /* The file of a recipe or a pipeline, whose checksums are put right, and then records for it. */
-#include "runtime/stream/framer.h"
-#include "runtime/stream/pipeline/pipeline.h"
-#include "runtime/stream/worker.h"
+#include "runtime/engine/executor.h"
+#include "runtime/engine/pipeline/pipeline.h"
+#include "runtime/formats/framer.h"
 #include "tests/fuzz/running.h"
 
 #include <zlib.h>

@@ -1,7 +1,7 @@
 /* Changing random bytes seldom leaves a recipe that compiles. So every other mutation swaps one
  * literal for an awkward value, and keeps the syntax whole. */
-#include "runtime/core/slice.h"
-#include "runtime/core/status.h"
+#include "runtime/base/slice.h"
+#include "runtime/base/status.h"
 
 #include <stdlib.h>
 

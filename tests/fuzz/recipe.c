@@ -1,7 +1,7 @@
 /* A recipe or an expression, and then records for it. */
-#include "compiler/format.h"
-#include "compiler/lint/lint.h"
 #include "tests/fuzz/running.h"
+#include "tools/format/format.h"
+#include "tools/lint/lint.h"
 
 /* Optimising, and going through a program file, must change nothing. */
 static void check_program(lr_context *cx, const lr_program *optimised, lr_text recipe,

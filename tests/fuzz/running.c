@@ -1,10 +1,10 @@
 #include "tests/fuzz/running.h"
 
-#include "runtime/codec/encoder.h"
-#include "runtime/core/json/print.h"
-#include "runtime/core/json/spread.h"
-#include "runtime/core/simd/kernels.h"
-#include "runtime/core/time/temporal.h"
+#include "runtime/formats/encoder.h"
+#include "runtime/json/print.h"
+#include "runtime/json/spread.h"
+#include "runtime/simd/kernels.h"
+#include "runtime/time/temporal.h"
 #include "runtime/vm/machine.h"
 #include "stdlib/registry.h"
 

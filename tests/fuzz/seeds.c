@@ -1,6 +1,6 @@
 #include "tests/fuzz/seeds.h"
 
-#include "runtime/core/json/print.h"
+#include "runtime/json/print.h"
 #include "stdlib/registry.h"
 
 #include <stdio.h>

@@ -1,8 +1,8 @@
 #include "tests/fuzz/target.h"
 
-#include "runtime/core/json/spread.h"
-#include "runtime/core/simd/kernels.h"
-#include "runtime/core/text/utf8.h"
+#include "runtime/json/spread.h"
+#include "runtime/simd/kernels.h"
+#include "runtime/text/utf8.h"
 
 #include <stdio.h>
 #include <stdlib.h>

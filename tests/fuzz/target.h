@@ -2,7 +2,7 @@
 #ifndef LR_TESTS_FUZZ_TARGET_H
 #define LR_TESTS_FUZZ_TARGET_H
 
-#include "runtime/core/row.h"
+#include "runtime/data/row.h"
 
 /* A recipe and JSON Lines for it, from a recorded case or a declaration. */
 typedef struct fuzz_example {

@@ -1,4 +1,4 @@
-#include "runtime/codec/csv.h"
+#include "runtime/formats/csv/fields.h"
 #include "tests/unit/support.h"
 
 enum { MOST_FIELDS = 40 };

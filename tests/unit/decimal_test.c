@@ -1,5 +1,5 @@
-#include "runtime/core/number/decimal.h"
-#include "runtime/core/text/hex.h"
+#include "runtime/number/decimal.h"
+#include "runtime/text/hex.h"
 #include "tests/unit/support.h"
 
 static const lr_decimal *decimal_of(const char *text)

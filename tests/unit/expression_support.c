@@ -1,7 +1,7 @@
 #include "tests/unit/expression_support.h"
 
 #include "compiler/compile.h"
-#include "runtime/core/json/spread.h"
+#include "runtime/json/spread.h"
 #include "runtime/vm/machine.h"
 #include "stdlib/registry.h"
 

@@ -1,6 +1,6 @@
 /* Compiling and running one expression, for the suites that test them. */
-#ifndef LR_TESTS_EXPRESSION_SUPPORT_H
-#define LR_TESTS_EXPRESSION_SUPPORT_H
+#ifndef LR_TESTS_UNIT_EXPRESSION_SUPPORT_H
+#define LR_TESTS_UNIT_EXPRESSION_SUPPORT_H
 
 #include "runtime/vm/program.h"
 #include "tests/unit/support.h"

@@ -1,4 +1,4 @@
-#include "runtime/stream/framer.h"
+#include "runtime/formats/framer.h"
 #include "tests/unit/support.h"
 
 enum { ROUNDS = 1500, MOST_PIECES = 60, SMALL_LIMIT = 12 };

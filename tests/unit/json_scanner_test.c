@@ -1,9 +1,9 @@
 /* The scanner of every kernel, the tree parser and jansson must agree on valid and broken JSON. */
-#include "runtime/codec/encoder.h"
-#include "runtime/core/json/document.h"
-#include "runtime/core/json/print.h"
-#include "runtime/core/json/spread.h"
-#include "runtime/core/simd/kernels.h"
+#include "runtime/formats/encoder.h"
+#include "runtime/json/document.h"
+#include "runtime/json/print.h"
+#include "runtime/json/spread.h"
+#include "runtime/simd/kernels.h"
 #include "tests/unit/support.h"
 
 #include <jansson.h>

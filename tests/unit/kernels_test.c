@@ -1,5 +1,5 @@
 /* Every kernel that this processor has, against plain loops and ICU. */
-#include "runtime/core/simd/kernels.h"
+#include "runtime/simd/kernels.h"
 #include "tests/unit/support.h"
 
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* Parsing and printing, against the C library. */
-#include "runtime/core/number/parse.h"
-#include "runtime/core/number/powers.h"
-#include "runtime/core/number/print.h"
+#include "runtime/number/parse.h"
+#include "runtime/number/powers.h"
+#include "runtime/number/print.h"
 #include "tests/unit/support.h"
 
 #include <float.h>

@@ -1,6 +1,6 @@
-#include "compiler/format.h"
 #include "compiler/suggest.h"
 #include "tests/unit/recipes.h"
+#include "tools/format/format.h"
 
 /* The formatter writes out what each line was taken to mean. */
 static const struct spelling {

@@ -1,7 +1,7 @@
 #include "tests/unit/recipes.h"
 
-#include "runtime/codec/encoder.h"
-#include "runtime/core/json/spread.h"
+#include "runtime/formats/encoder.h"
+#include "runtime/json/spread.h"
 #include "runtime/vm/machine.h"
 #include "stdlib/registry.h"
 

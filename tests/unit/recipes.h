@@ -1,7 +1,7 @@
 /* Compiling and running recipes in tests. Texts that are given back last as long as `cx`'s record.
  */
-#ifndef LR_TESTS_RECIPES_H
-#define LR_TESTS_RECIPES_H
+#ifndef LR_TESTS_UNIT_RECIPES_H
+#define LR_TESTS_UNIT_RECIPES_H
 
 #include "compiler/compile.h"
 #include "tests/unit/support.h"

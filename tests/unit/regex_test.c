@@ -1,5 +1,5 @@
-#include "runtime/core/text/regex.h"
-#include "runtime/core/text/sed.h"
+#include "runtime/text/regex.h"
+#include "runtime/text/sed.h"
 #include "tests/unit/support.h"
 
 static const lr_regex *compiled(const char *pattern)

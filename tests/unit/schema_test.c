@@ -1,7 +1,7 @@
-#include "runtime/codec/protobuf/wire.h"
-#include "runtime/core/json/print.h"
-#include "runtime/core/json/spread.h"
-#include "runtime/core/schema/fit.h"
+#include "runtime/data/schema/fit.h"
+#include "runtime/formats/protobuf/wire.h"
+#include "runtime/json/print.h"
+#include "runtime/json/spread.h"
 #include "tests/unit/support.h"
 
 /* JSON is easier to read in C with single quotes. */

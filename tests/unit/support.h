@@ -1,9 +1,9 @@
 /* What every unit test has. A file ends with SUITE(name, test, test, ...), and needs no other
  * mention than its line in a module.am. CK_RUN_SUITE=name runs one suite. */
-#ifndef LR_TESTS_SUPPORT_H
-#define LR_TESTS_SUPPORT_H
+#ifndef LR_TESTS_UNIT_SUPPORT_H
+#define LR_TESTS_UNIT_SUPPORT_H
 
-#include "runtime/core/row.h"
+#include "runtime/data/row.h"
 
 #include <check.h>
 

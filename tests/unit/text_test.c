@@ -1,8 +1,8 @@
-#include "runtime/core/text/base64.h"
-#include "runtime/core/text/case.h"
-#include "runtime/core/text/charset.h"
-#include "runtime/core/text/escape.h"
-#include "runtime/core/text/utf8.h"
+#include "runtime/text/base64.h"
+#include "runtime/text/case.h"
+#include "runtime/text/charset.h"
+#include "runtime/text/escape.h"
+#include "runtime/text/utf8.h"
 #include "tests/unit/support.h"
 
 #include <ctype.h>

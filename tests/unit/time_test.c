@@ -1,8 +1,8 @@
-#include "runtime/core/time/iso.h"
-#include "runtime/core/time/layouts.h"
-#include "runtime/core/time/pattern.h"
-#include "runtime/core/time/print.h"
-#include "runtime/core/time/temporal.h"
+#include "runtime/time/iso.h"
+#include "runtime/time/layouts.h"
+#include "runtime/time/pattern.h"
+#include "runtime/time/print.h"
+#include "runtime/time/temporal.h"
 #include "tests/unit/support.h"
 
 #include <inttypes.h>

@@ -1,9 +1,9 @@
 /* What BigQuery's sink shares with its three ways of writing. */
-#ifndef LR_GOOGLE_BIGQUERY_H
-#define LR_GOOGLE_BIGQUERY_H
+#ifndef LR_CONNECTORS_GOOGLE_BIGQUERY_H
+#define LR_CONNECTORS_GOOGLE_BIGQUERY_H
 
-#include "runtime/connectors/google/outlet.h"
-#include "runtime/core/schema/schema.h"
+#include "runtime/connectors/google/sink_state.h"
+#include "runtime/data/schema/schema.h"
 
 typedef struct lr_bigquery {
     lr_outlet outlet;

@@ -1,9 +1,9 @@
 /* The Storage Write API: each lane keeps a call open on the table's default stream. */
 #include "runtime/connectors/google/bigquery.h"
 
-#include "runtime/codec/protobuf/wire.h"
 #include "runtime/connectors/google/bigquery_rows.h"
 #include "runtime/connectors/google/rpc.h"
+#include "runtime/formats/protobuf/wire.h"
 
 enum { REPLY_MS = 120000 };
 enum { REQUEST_STREAM = 1, REQUEST_ROWS = 4, REQUEST_TRACE = 6 };

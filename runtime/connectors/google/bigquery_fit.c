@@ -1,8 +1,8 @@
 /* Whether rows, and schemas of rows, fit a BigQuery table. */
 #include "runtime/connectors/google/bigquery_rows.h"
 
-#include "runtime/core/schema/fit.h"
-#include "runtime/core/time/temporal.h"
+#include "runtime/data/schema/fit.h"
+#include "runtime/time/temporal.h"
 
 enum { FIRST_DAY = -719162 /* 0001-01-01 */, LAST_DAY = 2932896 /* 9999-12-31 */ };
 enum { NANOS_PER_MICRO = LR_NANOS_PER_SECOND / LR_MICROS_PER_SECOND };

@@ -2,7 +2,7 @@
 #include "runtime/connectors/google/bigquery.h"
 
 #include "runtime/connectors/google/bigquery_rows.h"
-#include "runtime/net/url.h"
+#include "runtime/connectors/net/url.h"
 
 #include <inttypes.h>
 #include <zlib.h>

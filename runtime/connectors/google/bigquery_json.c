@@ -1,7 +1,7 @@
 /* A row as insertAll reads it. */
 #include "runtime/connectors/google/bigquery_rows.h"
 
-#include "runtime/core/json/print.h"
+#include "runtime/json/print.h"
 
 #include <math.h>
 

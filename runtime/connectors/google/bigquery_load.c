@@ -1,9 +1,9 @@
 /* Load jobs, of Avro files. A job's id makes sending it again harmless. */
 #include "runtime/connectors/google/bigquery.h"
 
-#include "runtime/codec/avro/write.h"
-#include "runtime/core/clock.h"
-#include "runtime/net/url.h"
+#include "runtime/base/clock.h"
+#include "runtime/connectors/net/url.h"
+#include "runtime/formats/avro/write.h"
 
 #include <inttypes.h>
 

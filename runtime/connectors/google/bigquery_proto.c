@@ -1,10 +1,10 @@
 /* A row as the Storage Write API reads it: field n is column n, from 1. */
 #include "runtime/connectors/google/bigquery_rows.h"
 
-#include "runtime/codec/protobuf/wire.h"
-#include "runtime/core/json/print.h"
-#include "runtime/core/time/print.h"
-#include "runtime/core/time/temporal.h"
+#include "runtime/formats/protobuf/wire.h"
+#include "runtime/json/print.h"
+#include "runtime/time/print.h"
+#include "runtime/time/temporal.h"
 
 enum { MESSAGE_NAME = 1, MESSAGE_FIELD = 2, MESSAGE_NESTED = 3 };
 enum {

@@ -1,9 +1,9 @@
 /* Rows as BigQuery's three ways in want them, once they are fitted to the table's schema. */
-#ifndef LR_GOOGLE_BIGQUERY_ROWS_H
-#define LR_GOOGLE_BIGQUERY_ROWS_H
+#ifndef LR_CONNECTORS_GOOGLE_BIGQUERY_ROWS_H
+#define LR_CONNECTORS_GOOGLE_BIGQUERY_ROWS_H
 
-#include "runtime/core/row.h"
-#include "runtime/core/schema/schema.h"
+#include "runtime/data/row.h"
+#include "runtime/data/schema/schema.h"
 
 /* Cuts times to microseconds, in the row's own cells, and rejects those out of BigQuery's range. */
 lr_status lr_bigquery_narrow(lr_context *cx, const lr_schema *table, const lr_row *row);

@@ -1,11 +1,11 @@
 /* bigquery://PROJECT/DATASET/TABLE: finding or making the table, and choosing how to write. */
 #include "runtime/connectors/google/google.h"
 
+#include "runtime/base/clock.h"
 #include "runtime/connectors/google/bigquery.h"
 #include "runtime/connectors/google/bigquery_rows.h"
 #include "runtime/connectors/location.h"
-#include "runtime/core/clock.h"
-#include "runtime/net/url.h"
+#include "runtime/connectors/net/url.h"
 
 enum { METADATA_LAG_MS = 300000 };
 enum { KEY_METHOD, KEY_REQUESTS, KEY_TRUNCATE };

@@ -1,8 +1,8 @@
 /* Error records in the schema of Dataflow's dead-letter tables. */
 #include "runtime/connectors/google/bigquery.h"
 
-#include "runtime/core/text/charset.h"
-#include "runtime/core/time/temporal.h"
+#include "runtime/text/charset.h"
+#include "runtime/time/temporal.h"
 
 #include <inttypes.h>
 

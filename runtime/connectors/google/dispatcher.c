@@ -1,6 +1,6 @@
 #include "runtime/connectors/google/dispatcher.h"
 
-#include "runtime/core/clock.h"
+#include "runtime/base/clock.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,11 +1,11 @@
 /* Gathers the rows of parcels into requests, and has threads ("lanes") send them until each row is
  * stored or refused. Requests grow with the backlog; lanes are added while it waits, and retire
  * when they idle. */
-#ifndef LR_GOOGLE_DISPATCHER_H
-#define LR_GOOGLE_DISPATCHER_H
+#ifndef LR_CONNECTORS_GOOGLE_DISPATCHER_H
+#define LR_CONNECTORS_GOOGLE_DISPATCHER_H
 
 #include "runtime/connectors/google/service.h"
-#include "runtime/stream/sink.h"
+#include "runtime/engine/sink.h"
 
 enum { LR_MOST_LANES = 16 };
 

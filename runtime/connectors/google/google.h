@@ -1,6 +1,6 @@
 /* The connectors for Google Cloud, for the table of schemes. */
-#ifndef LR_GOOGLE_GOOGLE_H
-#define LR_GOOGLE_GOOGLE_H
+#ifndef LR_CONNECTORS_GOOGLE_GOOGLE_H
+#define LR_CONNECTORS_GOOGLE_GOOGLE_H
 
 #include "runtime/connectors/address.h"
 

@@ -1,8 +1,8 @@
 #include "runtime/connectors/google/leases.h"
 
-#include "runtime/codec/protobuf/wire.h"
+#include "runtime/base/clock.h"
 #include "runtime/connectors/google/rpc.h"
-#include "runtime/core/clock.h"
+#include "runtime/formats/protobuf/wire.h"
 
 #include <stdlib.h>
 

@@ -1,10 +1,10 @@
 /* The Pub/Sub messages that this process holds, from their arrival until they are acknowledged or
  * handed back. Two threads look after them: one renews leases, one sends the verdicts. */
-#ifndef LR_GOOGLE_LEASES_H
-#define LR_GOOGLE_LEASES_H
+#ifndef LR_CONNECTORS_GOOGLE_LEASES_H
+#define LR_CONNECTORS_GOOGLE_LEASES_H
 
 #include "runtime/connectors/google/service.h"
-#include "runtime/stream/batch.h"
+#include "runtime/formats/batch.h"
 
 /* A killed process's messages come back when their leases end, so leases are short. */
 enum { LR_LEASE_SECONDS = 10, LR_EXACTLY_ONCE_LEASE_SECONDS = 60 };

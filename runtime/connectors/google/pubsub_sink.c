@@ -1,10 +1,10 @@
 /* pubsub://PROJECT/TOPIC: a message for each row. */
 #include "runtime/connectors/google/google.h"
 
-#include "runtime/codec/protobuf/wire.h"
-#include "runtime/connectors/google/outlet.h"
 #include "runtime/connectors/google/rpc.h"
+#include "runtime/connectors/google/sink_state.h"
 #include "runtime/connectors/location.h"
+#include "runtime/formats/protobuf/wire.h"
 
 enum { CALL_MS = 60000 };
 enum {

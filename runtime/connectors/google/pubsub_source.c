@@ -1,11 +1,11 @@
 /* pubsub://PROJECT/SUBSCRIPTION. Each stream has a thread and a connection of its own. */
 #include "runtime/connectors/google/google.h"
 
-#include "runtime/codec/protobuf/wire.h"
+#include "runtime/base/clock.h"
 #include "runtime/connectors/google/leases.h"
 #include "runtime/connectors/google/rpc.h"
 #include "runtime/connectors/location.h"
-#include "runtime/core/clock.h"
+#include "runtime/formats/protobuf/wire.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 #include "runtime/connectors/google/rest.h"
 
-#include "runtime/net/url.h"
+#include "runtime/connectors/net/url.h"
 
 enum { REQUEST_MS = 120000, LARGEST_REPLY_BYTES = 256 << 20 };
 

@@ -1,9 +1,9 @@
 /* One thread's REST calls to a service. */
-#ifndef LR_GOOGLE_REST_H
-#define LR_GOOGLE_REST_H
+#ifndef LR_CONNECTORS_GOOGLE_REST_H
+#define LR_CONNECTORS_GOOGLE_REST_H
 
 #include "runtime/connectors/google/service.h"
-#include "runtime/net/http.h"
+#include "runtime/connectors/net/http.h"
 
 #include <jansson.h>
 

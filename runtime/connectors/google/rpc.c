@@ -1,6 +1,6 @@
 #include "runtime/connectors/google/rpc.h"
 
-#include "runtime/net/url.h"
+#include "runtime/connectors/net/url.h"
 
 void lr_rpc_release(lr_rpc *rpc)
 {

@@ -1,6 +1,6 @@
 /* One thread's gRPC calls to a service. Each function makes one attempt. */
-#ifndef LR_GOOGLE_RPC_H
-#define LR_GOOGLE_RPC_H
+#ifndef LR_CONNECTORS_GOOGLE_RPC_H
+#define LR_CONNECTORS_GOOGLE_RPC_H
 
 #include "runtime/connectors/google/service.h"
 

@@ -1,7 +1,7 @@
 #include "runtime/connectors/google/service.h"
 
-#include "runtime/core/clock.h"
-#include "runtime/core/hash.h"
+#include "runtime/base/clock.h"
+#include "runtime/base/hash.h"
 
 #include <signal.h>
 #include <stdlib.h>

@@ -1,10 +1,10 @@
 /* One of Google's services, as a connector reaches it: its address, credentials and retries. */
-#ifndef LR_GOOGLE_SERVICE_H
-#define LR_GOOGLE_SERVICE_H
+#ifndef LR_CONNECTORS_GOOGLE_SERVICE_H
+#define LR_CONNECTORS_GOOGLE_SERVICE_H
 
 #include "runtime/connectors/address.h"
-#include "runtime/net/credentials.h"
-#include "runtime/net/grpc.h"
+#include "runtime/connectors/net/credentials.h"
+#include "runtime/connectors/net/grpc.h"
 
 #include <pthread.h>
 

@@ -1,8 +1,8 @@
 /* What Cloud Storage's source and sink share. */
-#ifndef LR_GOOGLE_STORAGE_H
-#define LR_GOOGLE_STORAGE_H
+#ifndef LR_CONNECTORS_GOOGLE_STORAGE_H
+#define LR_CONNECTORS_GOOGLE_STORAGE_H
 
-#include "runtime/core/arena.h"
+#include "runtime/base/arena.h"
 
 typedef struct lr_object_name {
     const char *bucket;

@@ -1,9 +1,9 @@
 /* gs://BUCKET/NAME: one object from files, or from a queue one for every few seconds of rows. */
 #include "runtime/connectors/google/google.h"
 
-#include "runtime/connectors/google/outlet.h"
+#include "runtime/connectors/google/sink_state.h"
 #include "runtime/connectors/google/storage.h"
-#include "runtime/net/url.h"
+#include "runtime/connectors/net/url.h"
 
 #include <inttypes.h>
 

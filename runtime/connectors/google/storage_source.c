@@ -4,9 +4,9 @@
 
 #include "runtime/connectors/google/rest.h"
 #include "runtime/connectors/google/storage.h"
-#include "runtime/core/text/base64.h"
-#include "runtime/net/url.h"
-#include "runtime/stream/framer.h"
+#include "runtime/connectors/net/url.h"
+#include "runtime/formats/framer.h"
+#include "runtime/text/base64.h"
 
 #include <fnmatch.h>
 #include <inttypes.h>

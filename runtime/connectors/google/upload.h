@@ -1,6 +1,6 @@
 /* Resumable uploads, from a temporary file so that one can start over. */
-#ifndef LR_GOOGLE_UPLOAD_H
-#define LR_GOOGLE_UPLOAD_H
+#ifndef LR_CONNECTORS_GOOGLE_UPLOAD_H
+#define LR_CONNECTORS_GOOGLE_UPLOAD_H
 
 #include "runtime/connectors/google/rest.h"
 

@@ -1,6 +1,6 @@
 #include "runtime/connectors/kafka/client.h"
 
-#include "runtime/core/clock.h"
+#include "runtime/base/clock.h"
 
 #include <stdlib.h>
 #include <syslog.h>

@@ -1,6 +1,6 @@
 /* What the source and the sink share: a configured librdkafka handle, and what its faults mean. */
-#ifndef LR_KAFKA_CLIENT_H
-#define LR_KAFKA_CLIENT_H
+#ifndef LR_CONNECTORS_KAFKA_CLIENT_H
+#define LR_CONNECTORS_KAFKA_CLIENT_H
 
 #include "runtime/connectors/kafka/kafka.h"
 #include "runtime/connectors/kafka/library.h"

@@ -1,7 +1,7 @@
 /* Telling the group how far its partitions are stored. One commit is out at a time. */
 #include "runtime/connectors/kafka/consumer.h"
 
-#include "runtime/core/clock.h"
+#include "runtime/base/clock.h"
 
 enum { INTERVAL_MS = 250, PATIENCE_MS = 3000 };
 

@@ -1,10 +1,10 @@
 /* The inside of the Kafka source. A thread of its own polls, since a member that does not is put
  * out of its group however slow the sink is. It fills one batch, which a read takes whole. */
-#ifndef LR_KAFKA_CONSUMER_H
-#define LR_KAFKA_CONSUMER_H
+#ifndef LR_CONNECTORS_KAFKA_CONSUMER_H
+#define LR_CONNECTORS_KAFKA_CONSUMER_H
 
 #include "runtime/connectors/kafka/client.h"
-#include "runtime/connectors/kafka/ledger.h"
+#include "runtime/connectors/kafka/offsets.h"
 
 typedef struct lr_kafka_consumer {
     lr_record_source source;

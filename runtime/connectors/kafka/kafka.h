@@ -1,6 +1,6 @@
 /* kafka://BROKERS/TOPIC?group=G, for the table of schemes. */
-#ifndef LR_KAFKA_KAFKA_H
-#define LR_KAFKA_KAFKA_H
+#ifndef LR_CONNECTORS_KAFKA_KAFKA_H
+#define LR_CONNECTORS_KAFKA_KAFKA_H
 
 #include "runtime/connectors/address.h"
 

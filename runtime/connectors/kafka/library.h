@@ -1,8 +1,8 @@
 /* librdkafka, which is loaded on first use. */
-#ifndef LR_KAFKA_LIBRARY_H
-#define LR_KAFKA_LIBRARY_H
+#ifndef LR_CONNECTORS_KAFKA_LIBRARY_H
+#define LR_CONNECTORS_KAFKA_LIBRARY_H
 
-#include "runtime/core/library.h"
+#include "runtime/base/library.h"
 
 #include <librdkafka/rdkafka.h>
 

@@ -1,7 +1,7 @@
 /* The thread that keeps a consumer in its group, and fills its next batch. */
 #include "runtime/connectors/kafka/consumer.h"
 
-#include "runtime/core/clock.h"
+#include "runtime/base/clock.h"
 
 #include <inttypes.h>
 

@@ -1,9 +1,9 @@
 /* What the user says of a Kafka topic: in its address, in the environment and in a file. Any of it
  * may be secret, or hold a secret by a slip, so messages quote it with care. */
-#ifndef LR_KAFKA_SETTINGS_H
-#define LR_KAFKA_SETTINGS_H
+#ifndef LR_CONNECTORS_KAFKA_SETTINGS_H
+#define LR_CONNECTORS_KAFKA_SETTINGS_H
 
-#include "runtime/core/arena.h"
+#include "runtime/base/arena.h"
 
 #define LR_KAFKA_FORM "kafka://BROKERS/TOPIC?group=GROUP"
 

@@ -1,7 +1,7 @@
 /* A topic as a source: one member of a consumer group. */
 #include "runtime/connectors/kafka/consumer.h"
 
-#include "runtime/core/clock.h"
+#include "runtime/base/clock.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,9 +1,9 @@
 #include "runtime/vm/expression/call.h"
 
-#include "runtime/core/json/tree.h"
-#include "runtime/core/number/convert.h"
-#include "runtime/core/text/utf8.h"
-#include "runtime/core/time/temporal.h"
+#include "runtime/data/schema/convert.h"
+#include "runtime/json/tree.h"
+#include "runtime/text/utf8.h"
+#include "runtime/time/temporal.h"
 #include "runtime/vm/expression/collection.h"
 
 #include <time.h>

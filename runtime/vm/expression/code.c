@@ -1,7 +1,7 @@
 /* Building code. */
 #include "runtime/vm/code.h"
 
-#include "runtime/core/number/decimal.h"
+#include "runtime/number/decimal.h"
 
 #define AS_FACTS(name, operand, pops, pushes, meaning)                                             \
     { #name, LR_OPERAND_##operand, pops, pushes, meaning },

@@ -1,6 +1,6 @@
 #include "runtime/vm/expression/collection.h"
 
-#include "runtime/core/json/tree.h"
+#include "runtime/json/tree.h"
 #include "runtime/vm/expression/operators.h"
 
 #include <inttypes.h>

@@ -3,7 +3,7 @@
 #ifndef LR_VM_EXPRESSION_COLLECTION_H
 #define LR_VM_EXPRESSION_COLLECTION_H
 
-#include "runtime/core/value.h"
+#include "runtime/data/value.h"
 
 /* Copies the items; a map's are keys and values by turns. A set drops repeats, and a map keeps the
  * last value of a repeated key. */

@@ -1,7 +1,7 @@
 /* Equality and order. */
-#include "runtime/core/json/tree.h"
-#include "runtime/core/text/utf8.h"
-#include "runtime/core/time/temporal.h"
+#include "runtime/json/tree.h"
+#include "runtime/text/utf8.h"
+#include "runtime/time/temporal.h"
 #include "runtime/vm/expression/operators.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 /* The conversions that operators make. */
-#include "runtime/core/number/convert.h"
-#include "runtime/core/json/tree.h"
-#include "runtime/core/number/parse.h"
+#include "runtime/data/schema/convert.h"
+#include "runtime/json/tree.h"
+#include "runtime/number/parse.h"
 #include "runtime/vm/expression/operators.h"
 
 #include <math.h>

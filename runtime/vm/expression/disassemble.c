@@ -1,4 +1,4 @@
-#include "runtime/core/json/print.h"
+#include "runtime/json/print.h"
 #include "runtime/vm/program.h"
 
 enum { OPERAND_WIDTH = 24, MOST_LISTED = 8, FUNCTION_INDENT = 2 };

@@ -1,7 +1,7 @@
 /* A handler for each opcode, all inlined into one loop. The usual types are dealt with on the spot;
  * the rest go to a call. The code has been verified, so operands are trusted. */
-#include "runtime/core/json/tree.h"
-#include "runtime/core/text/regex.h"
+#include "runtime/json/tree.h"
+#include "runtime/text/regex.h"
 #include "runtime/vm/expression/arithmetic.h"
 #include "runtime/vm/expression/call.h"
 #include "runtime/vm/expression/collection.h"

@@ -1,10 +1,10 @@
 /* Applies an operator, by its opcode, to operands of any type. */
 #include "runtime/vm/expression/operators.h"
 
-#include "runtime/core/json/tree.h"
-#include "runtime/core/number/convert.h"
-#include "runtime/core/text/regex.h"
-#include "runtime/core/text/utf8.h"
+#include "runtime/data/schema/convert.h"
+#include "runtime/json/tree.h"
+#include "runtime/text/regex.h"
+#include "runtime/text/utf8.h"
 
 #include <float.h>
 #include <math.h>

@@ -2,8 +2,8 @@
 #ifndef LR_VM_EXPRESSION_OPERATORS_H
 #define LR_VM_EXPRESSION_OPERATORS_H
 
-#include "runtime/core/number/decimal.h"
-#include "runtime/core/row.h"
+#include "runtime/data/row.h"
+#include "runtime/number/decimal.h"
 #include "runtime/vm/opcodes.h"
 
 /* ---- Converting. Null, and a value that has no such meaning, reject. ---- */

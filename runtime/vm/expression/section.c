@@ -1,7 +1,7 @@
 /* Code as a section of a program file: lists of constants, names, callees and blocks, each after
  * its length. */
-#include "runtime/core/number/convert.h"
-#include "runtime/core/time/temporal.h"
+#include "runtime/data/schema/convert.h"
+#include "runtime/time/temporal.h"
 #include "runtime/vm/code.h"
 #include "runtime/vm/file/wire.h"
 

@@ -1,5 +1,5 @@
 /* Checks code once, so that the interpreter need not check an operand or the depth of the stack. */
-#include "runtime/core/text/regex.h"
+#include "runtime/text/regex.h"
 #include "runtime/vm/expression/call.h"
 #include "runtime/vm/program.h"
 

@@ -1,5 +1,5 @@
 /* The sections of a file that holds one program. */
-#include "runtime/vm/file/frame.h"
+#include "runtime/vm/file/sections.h"
 #include "runtime/vm/file/steps.h"
 #include "runtime/vm/file/wire.h"
 

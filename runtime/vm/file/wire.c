@@ -1,6 +1,6 @@
 #include "runtime/vm/file/wire.h"
 
-#include "runtime/core/simd/kernels.h"
+#include "runtime/simd/kernels.h"
 
 void lr_wire_put_text(lr_buffer *out, lr_text text)
 {

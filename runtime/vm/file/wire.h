@@ -3,7 +3,7 @@
 #ifndef LR_VM_FILE_WIRE_H
 #define LR_VM_FILE_WIRE_H
 
-#include "runtime/core/context.h"
+#include "runtime/data/context.h"
 
 static inline void lr_wire_put32(lr_buffer *out, uint32_t number)
 {

@@ -1,0 +1,179 @@
+#include "cli/common/feedback.h"
+
+#include "runtime/engine/pipeline/pipeline.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+enum {
+    BAR_WIDTH = 20,
+    MOST_SHOWN_REASONS = 5,
+    SECONDS_PER_MINUTE = 60,
+    GROUPED_SIZE = sizeof "18,446,744,073,709,551,615",
+};
+
+static const double bytes_per_megabyte = 1e6;
+static const double nanoseconds_per_millisecond = 1e6;
+
+typedef struct grouped {
+    char text[GROUPED_SIZE];
+} grouped;
+
+/* With commas between the thousands. */
+static grouped group(uint64_t number)
+{
+    char digits[GROUPED_SIZE];
+    const int count = snprintf(digits, sizeof digits, "%" PRIu64, number);
+    grouped result = { { 0 } };
+    char *next = result.text;
+    for (int i = 0; i < count; i++) {
+        if (i > 0 && (count - i) % 3 == 0)
+            *next++ = ',';
+        *next++ = digits[i];
+    }
+    return result;
+}
+
+static const char *plural(uint64_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+/* Data must not be able to drive the terminal. */
+static void print_inert(lr_text text)
+{
+    for (size_t i = 0; i < text.length; i++) {
+        const uint8_t byte = (uint8_t)text.data[i];
+        fputc(byte < ' ' || byte == '\x7f' ? ' ' : byte, stderr);
+    }
+}
+
+void lr_erase_progress(void)
+{
+    fputs("\r\033[K", stderr);
+}
+
+void lr_show_progress(const lr_counters *counters)
+{
+    const double bytes = (double)counters->source_bytes;
+    const double total = (double)counters->source_total_bytes;
+    const bool has_end = bytes > 0 && bytes <= total;
+    fputc('\r', stderr);
+    if (has_end) {
+        char bar[BAR_WIDTH] = { 0 };
+        memset(bar, '#', sizeof bar);
+        fprintf(stderr, "[%-*.*s] %3.0f%%  ", BAR_WIDTH, (int)(BAR_WIDTH * bytes / total), bar,
+                100 * bytes / total);
+    }
+    fprintf(stderr, "%s records  %s/s", group(counters->tally.read).text,
+            group((uint64_t)((double)counters->tally.read / counters->seconds)).text);
+    if (has_end) {
+        const uint64_t left = (uint64_t)(counters->seconds * (total - bytes) / bytes) + 1;
+        fprintf(stderr, "  %" PRIu64 ":%02" PRIu64 " left", left / SECONDS_PER_MINUTE,
+                left % SECONDS_PER_MINUTE);
+    }
+    fputs("\033[K", stderr);
+}
+
+static void print_reason(const lr_reason *reason)
+{
+    fprintf(stderr, "  %s rejected", group(reason->count).text);
+    if (reason->line > 0)
+        fprintf(stderr, " by line %" PRIu32, reason->line);
+    if (reason->directive)
+        fprintf(stderr, " (%s)", reason->directive);
+    fprintf(stderr, ", %s record %" PRIu64 ": ", reason->count > 1 ? "first" : "at",
+            reason->first_position);
+    print_inert(lr_text_of(reason->first_message));
+    fputc('\n', stderr);
+}
+
+static void print_filters(const lr_recipe_findings *findings)
+{
+    for (uint32_t i = 0; i < findings->program->step_count; i++) {
+        const lr_step *step = &findings->program->steps[i];
+        if (findings->steps[i].filtered > 0)
+            fprintf(stderr, "  %s dropped by line %" PRIu32 " (%.*s)\n",
+                    group(findings->steps[i].filtered).text, step->line, LR_SHOW(step->name));
+    }
+}
+
+static void print_missing_columns(const lr_recipe_findings *findings)
+{
+    for (size_t i = 0; i < findings->column_count; i++) {
+        const lr_column_sighting *column = &findings->columns[i];
+        if (!column->was_sought || column->was_found)
+            continue;
+        fprintf(stderr, "  line %" PRIu32 " names the column `", column->line);
+        print_inert(column->name);
+        fputs("`, which no record had there\n", stderr);
+    }
+}
+
+static void print_stage_name(const lr_stage_findings *stage)
+{
+    fputs("stage `", stderr);
+    print_inert(stage->name);
+    fputs("`\n", stderr);
+}
+
+static void print_stages(const lr_transform *transform)
+{
+    lr_stage_findings stage;
+    for (uint32_t at = 0; lr_next_stage_findings(transform, &at, &stage);) {
+        print_stage_name(&stage);
+        if (stage.skipped > 0)
+            fprintf(stderr, "  %s skipped by the precondition\n", group(stage.skipped).text);
+        print_filters(stage.recipe);
+        print_missing_columns(stage.recipe);
+    }
+}
+
+void lr_print_summary(const lr_counters *counters, const lr_reasons *reasons,
+                      const lr_transform *transform)
+{
+    const lr_recipe_findings *findings = lr_recipe_findings_of(transform);
+    const lr_tally *tally = &counters->tally;
+    fprintf(stderr, "read %s record%s (%.1f MB) in %.2f s: ", group(tally->read).text,
+            plural(tally->read), (double)tally->bytes_read / bytes_per_megabyte, counters->seconds);
+    fprintf(stderr, "%s emitted as %s row%s, %s filtered, %s rejected\n",
+            group(tally->emitted).text, group(tally->rows).text, plural(tally->rows),
+            group(tally->filtered).text, group(tally->rejected).text);
+    if (tally->rows == 0)
+        fprintf(stderr, "no rows came out%s\n", tally->read == 0 ? ": the input was empty" : "");
+    if (findings)
+        print_filters(findings);
+    for (size_t i = 0; i < reasons->count && i < MOST_SHOWN_REASONS; i++)
+        print_reason(&reasons->items[i]);
+    if (findings)
+        print_missing_columns(findings);
+    print_stages(transform);
+}
+
+static void print_times(const lr_recipe_findings *findings)
+{
+    const lr_program *program = findings->program;
+    double total = 0;
+    for (uint32_t i = 0; i < program->step_count; i++)
+        total += (double)findings->steps[i].nanoseconds;
+    fputs(" line         ms  share  directive\n", stderr);
+    for (uint32_t i = 0; i < program->step_count; i++) {
+        const lr_step *step = &program->steps[i];
+        const double time = (double)findings->steps[i].nanoseconds;
+        fprintf(stderr, "%5" PRIu32 " %10.2f %5.1f%%  ", step->line,
+                time / nanoseconds_per_millisecond, total > 0 ? 100 * time / total : 0);
+        print_inert(step->source.length > 0 ? step->source : step->name);
+        fputc('\n', stderr);
+    }
+}
+
+void lr_print_profile(const lr_transform *transform)
+{
+    if (lr_recipe_findings_of(transform))
+        print_times(lr_recipe_findings_of(transform));
+    lr_stage_findings stage;
+    for (uint32_t at = 0; lr_next_stage_findings(transform, &at, &stage);) {
+        print_stage_name(&stage);
+        print_times(stage.recipe);
+    }
+}

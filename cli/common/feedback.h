@@ -1,0 +1,15 @@
+/* What a person is told about a run, on standard error. */
+#ifndef LR_CLI_COMMON_FEEDBACK_H
+#define LR_CLI_COMMON_FEEDBACK_H
+
+#include "runtime/engine/scheduler.h"
+
+/* Each redraws the terminal's last line. */
+void lr_show_progress(const lr_counters *counters);
+void lr_erase_progress(void);
+
+void lr_print_summary(const lr_counters *counters, const lr_reasons *reasons,
+                      const lr_transform *transform);
+void lr_print_profile(const lr_transform *transform);
+
+#endif

@@ -1,0 +1,34 @@
+/* What the command line says of a recipe's input and output. Each function that gives an exit
+ * status has already said what went wrong. */
+#ifndef LR_CLI_COMMON_LINT_INPUTS_H
+#define LR_CLI_COMMON_LINT_INPUTS_H
+
+#include "cli/common/load.h"
+#include "compiler/fusion/stage_context.h"
+#include "runtime/formats/read_options.h"
+#include "tools/lint/sample.h"
+
+/* --input-schema and --sample. A command that lists these also lists lr_input_options. */
+extern const lr_option lr_knowledge_options[];
+
+typedef struct lr_knowledge {
+    lr_loader loader;
+    const lr_schema *input; /* each may be NULL */
+    const lr_schema *output;
+    const char *sample_path;
+    lr_reading reading;
+} lr_knowledge;
+
+/* The loader needs releasing whatever this gives. `output_path` may be NULL. */
+lr_exit lr_knowledge_init(lr_knowledge *knowledge, const lr_command_line *line,
+                          const char *output_path);
+
+/* Puts what the command line says in place of what a stage's export does. A recipe file counts as
+ * a first and last stage. The caller frees `*sample`, which may be NULL. */
+lr_exit lr_knowledge_apply(const lr_knowledge *knowledge, const lr_source *recipe,
+                           lr_wrangling *stage, lr_sample **sample);
+
+/* `explain --lineage`. */
+lr_exit lr_explain_lineage(const lr_command_line *line, bool as_graphviz);
+
+#endif

@@ -1,0 +1,102 @@
+#include "cli/common/session.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { FROM, DELIMITER, SKIP_LINES, ENCODING };
+const lr_option lr_input_options[] = {
+    [FROM] = { "--from", 0, LR_FORM_CHOICES,
+               "How to read records (default: as the recipe or the extension implies)" },
+    [DELIMITER] = { "--delimiter", 0, "CHARACTER", "What separates the fields of CSV input" },
+    [SKIP_LINES] = { "--skip-lines", 0, "N", "Pass over the first N lines of each file" },
+    [ENCODING] = { "--encoding", 0, "NAME", "The encoding of the input, if it is not UTF-8" },
+    { NULL },
+};
+
+enum { TO, ESCAPE_FORMULAS };
+const lr_option lr_format_options[] = {
+    [TO] = { "--to", 0, LR_FORMAT_CHOICES,
+             "How to write rows (default: as the extension implies, or jsonl)" },
+    [ESCAPE_FORMULAS] = { "--escape-formulas", 0, NULL,
+                          "In CSV, put ' before text that a spreadsheet would run" },
+    { NULL },
+};
+
+enum { ERRORS, ON_ERROR, WORKERS, LIMIT, UNTIL_IDLE, STATS, METRICS, SUMMARY };
+const lr_option lr_running_options[] = {
+    [ERRORS] = { "--errors", 0, "OUTPUT", "Where rejected records go (default: standard error)" },
+    [ON_ERROR] = { "--on-error", 0, "reject|stop", "Go on after a bad record (default), or stop" },
+    [WORKERS] = { "--workers", 0, "N|auto", "Use at most N threads (default: as the load needs)" },
+    [LIMIT] = { "--limit", 0, "N", "Stop after N rows" },
+    [UNTIL_IDLE] = { "--until-idle", 0, "SECONDS", "Stop once a queue has been quiet that long" },
+    [STATS] = { "--stats", 0, "FILE", "Write the counts there as JSON, on exit" },
+    [METRICS] = { "--metrics", 0, "HOST:PORT", "Serve /metrics, /healthz and /readyz there" },
+    [SUMMARY] = { "--summary", 0, NULL, "Print the summary even when not on a terminal" },
+    { NULL },
+};
+
+bool lr_option_amount(const lr_command_line *line, const lr_option *option, double *out)
+{
+    const char *text = lr_option_value(line, option);
+    if (!text)
+        return true;
+    char *end = NULL;
+    *out = strtod(text, &end);
+    if (*end == '\0' && *out > 0 && isfinite(*out))
+        return true;
+    (void)lr_usage_error(line, "%s needs a number above 0, not `%s`", option->flag, text);
+    return false;
+}
+
+static bool is_given_as(const lr_command_line *line, const lr_option *option, const char *value)
+{
+    const char *given = lr_option_value(line, option);
+    return given && strcmp(given, value) == 0;
+}
+
+static bool take_reading(const lr_command_line *line, lr_reading *reading)
+{
+    const char *form = lr_option_value(line, &lr_input_options[FROM]);
+    const char *delimiter = lr_option_value(line, &lr_input_options[DELIMITER]);
+    reading->form = form ? lr_form_named(lr_text_of(form)) : LR_FROM_DEFAULT;
+    reading->encoding = lr_option_value(line, &lr_input_options[ENCODING]);
+    reading->is_start_known = lr_option_value(line, &lr_input_options[SKIP_LINES]) != NULL;
+    lr_fault fault;
+    if (delimiter &&
+        lr_delimiter_parse(lr_text_of(delimiter), &reading->delimiter, &fault) != LR_OK) {
+        (void)lr_usage_error(line, "%s", fault.message);
+        return false;
+    }
+    return lr_option_number(line, &lr_input_options[SKIP_LINES], 0, &reading->skip_lines);
+}
+
+static bool take_plan(const lr_command_line *line, lr_plan *plan)
+{
+    uint64_t workers = 0;
+    if (!is_given_as(line, &lr_running_options[WORKERS], "auto") &&
+        !lr_option_number(line, &lr_running_options[WORKERS], 1, &workers))
+        return false;
+    plan->most_workers = workers < UINT32_MAX ? (uint32_t)workers : UINT32_MAX;
+    plan->stops_on_error = is_given_as(line, &lr_running_options[ON_ERROR], "stop");
+    return lr_option_number(line, &lr_running_options[LIMIT], 1, &plan->most_rows) &&
+           lr_option_amount(line, &lr_running_options[UNTIL_IDLE], &plan->idle_seconds);
+}
+
+lr_exit lr_session_init(lr_session *session, const lr_command_line *line)
+{
+    const char *format = lr_option_value(line, &lr_format_options[TO]);
+    *session = (lr_session){
+        .route.errors = lr_option_value(line, &lr_running_options[ERRORS]),
+        .route.sink.format = format ? lr_format_named(format) : NULL,
+        .route.sink.writer.escapes_formulas =
+            lr_option_value(line, &lr_format_options[ESCAPE_FORMULAS]) != NULL,
+        .stats_path = lr_option_value(line, &lr_running_options[STATS]),
+        .metrics_address = lr_option_value(line, &lr_running_options[METRICS]),
+        .exporter.program = line->operand_count > 0 ? line->operands[0] : line->command->name,
+        .never_stops = is_given_as(line, &lr_running_options[ON_ERROR], "reject"),
+        .wants_summary = lr_option_value(line, &lr_running_options[SUMMARY]) != NULL,
+    };
+    return take_reading(line, &session->route.source.reading) && take_plan(line, &session->plan)
+               ? LR_EXIT_DONE
+               : LR_EXIT_USAGE;
+}

@@ -1,0 +1,67 @@
+#include "cli/common/script.h"
+
+#include "runtime/js/function.h"
+
+#include <stdlib.h>
+#include <time.h>
+
+enum { TIME, MEMORY };
+const lr_option lr_script_options[] = {
+    [TIME] = { LR_JS_TIME_FLAG, 0, "N",
+               "the most milliseconds for a call of a JavaScript function" },
+    [MEMORY] = { LR_JS_MEMORY_FLAG, 0, "N", "the most bytes for each worker's JavaScript" },
+    { NULL },
+};
+
+static lr_text path_of(const char *program)
+{
+    const char *colon = strrchr(program, ':');
+    const bool has_function = colon && !strchr(colon, '/');
+    return (lr_text){ program, has_function ? (size_t)(colon - program) : strlen(program) };
+}
+
+bool lr_names_script(const char *program)
+{
+    return lr_has_extension(path_of(program), ".js");
+}
+
+static lr_status make_transform(const lr_js_function *function, const lr_limits *limits,
+                                lr_text schema_json, lr_transform **out, lr_fault *fault)
+{
+    if (function->script.length > limits->recipe_bytes) {
+        lr_limit_describe(limits, LR_LIMIT_recipe_bytes, fault);
+        return lr_fail(fault, LR_INVALID, "%s: %s", function->path, fault->message);
+    }
+    /* Dataflow's workers keep UTC, and scripts count on that when they call getHours. */
+    if (setenv("TZ", "UTC0", true) != 0)
+        return LR_NOMEM;
+    tzset();
+    return lr_js_transform_new(function, schema_json, out, fault);
+}
+
+lr_exit lr_load_script(const lr_command_line *line, lr_loader *loader, lr_text schema_json,
+                       lr_transform **out)
+{
+    const lr_text path = path_of(line->operands[0]);
+    const char *rest = path.data + path.length;
+    lr_js_function function = { .path = lr_arena_copy(&loader->arena, path),
+                                .name = *rest ? rest + 1 : rest,
+                                .most_millis = LR_JS_USUAL_MILLIS,
+                                .most_bytes = LR_JS_USUAL_MEMORY_BYTES };
+    if (!function.path)
+        return lr_report_failure(LR_NOMEM, NULL);
+    if (!*function.name)
+        return lr_usage_error(line, "name the function to run, as in %s:process", function.path);
+    if (!lr_option_number(line, &lr_script_options[TIME], 1, &function.most_millis) ||
+        !lr_option_number(line, &lr_script_options[MEMORY], 1, &function.most_bytes))
+        return LR_EXIT_USAGE;
+
+    lr_source source;
+    const lr_exit loaded = lr_load_source(loader, function.path, &source);
+    if (loaded != LR_EXIT_DONE)
+        return loaded;
+    function.script = source.text;
+    lr_fault fault;
+    const lr_status status = make_transform(&function, &loader->limits, schema_json, out, &fault);
+    return status == LR_OK ? LR_EXIT_DONE : lr_report_failure(status, &fault);
+}

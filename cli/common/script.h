@@ -1,0 +1,17 @@
+/* The PROGRAM of `run` as FILE.js:FUNCTION. */
+#ifndef LR_CLI_COMMON_SCRIPT_H
+#define LR_CLI_COMMON_SCRIPT_H
+
+#include "cli/common/load.h"
+#include "runtime/engine/transform.h"
+
+extern const lr_option lr_script_options[];
+
+/* Also true of FILE.js alone, so that loading it can ask for the function. */
+bool lr_names_script(const char *program);
+
+/* Loads the first operand. On LR_EXIT_DONE the caller owns `*out`, which the loader outlives. */
+lr_exit lr_load_script(const lr_command_line *line, lr_loader *loader, lr_text schema_json,
+                       lr_transform **out);
+
+#endif

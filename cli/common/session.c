@@ -1,0 +1,220 @@
+#include "cli/common/session.h"
+
+#include "cli/common/feedback.h"
+#include "runtime/connectors/files/files.h"
+#include "runtime/connectors/files/output_file.h"
+
+#include <inttypes.h>
+#include <signal.h>
+#include <unistd.h>
+
+enum { STATS_SIZE = 512 };
+
+/* ---- Signals ---- */
+
+static const int stop_signals[] = { SIGINT, SIGTERM, SIGHUP };
+
+static lr_runner *_Atomic running;
+static atomic_bool drains;
+static atomic_bool is_stopping;
+static atomic_int caught_signal;
+
+static void handle_signals(void (*handler)(int))
+{
+    const struct sigaction action = { .sa_handler = handler };
+    for (size_t i = 0; i < LR_COUNT(stop_signals); i++) {
+        struct sigaction old;
+        if (sigaction(stop_signals[i], NULL, &old) == 0 && old.sa_handler != SIG_IGN)
+            (void)sigaction(stop_signals[i], &action, NULL);
+    }
+}
+
+/* The first signal drains a queue and a second gives up on that. One more ends the process. */
+static void on_signal(int number)
+{
+    const bool is_patient = drains && !is_stopping;
+    caught_signal = number;
+    is_stopping = true;
+    if (!is_patient)
+        handle_signals(SIG_DFL);
+    if (running && is_patient)
+        lr_runner_stop(running);
+    else if (running)
+        lr_runner_abandon(running);
+}
+
+/* So that a shell sees why the run ended. */
+static void die_if_interrupted(void)
+{
+    if (caught_signal && !drains)
+        (void)raise(caught_signal);
+}
+
+/* With nothing to tidy away, a signal may as well end the process even in the middle of a write. */
+static bool needs_tidying(const lr_session *session)
+{
+    const lr_route *route = &session->route;
+    for (uint32_t i = 0; route->outputs && i < session->plan.transform->output_count; i++)
+        if (route->outputs[i] && !lr_is_standard_stream(route->outputs[i]))
+            return true;
+    return route->errors || session->stats_path || drains;
+}
+
+/* ---- Progress ---- */
+
+typedef struct display {
+    bool is_shown;
+    bool shares_terminal_with_errors;
+} display;
+
+static void on_tick(void *user, lr_runner *runner)
+{
+    display *progress = user;
+    lr_counters counters;
+    lr_runner_count(runner, &counters);
+    if (progress->shares_terminal_with_errors && counters.tally.rejected > 0)
+        return;
+    lr_show_progress(&counters);
+    progress->is_shown = true;
+}
+
+static void on_error(void *user, const lr_error *error)
+{
+    (void)user;
+    (void)error;
+    lr_erase_progress();
+}
+
+/* Not while someone types the input, or the rows go to the same screen. */
+static void plan_progress(const lr_route *route, display *progress, lr_plan *plan)
+{
+    const bool is_typed = route->input_count == 0 || lr_is_standard_stream(route->inputs[0]);
+    const bool is_printed = !route->outputs || lr_is_standard_stream(route->outputs[0]);
+    if (!isatty(STDERR_FILENO) || (is_typed && isatty(STDIN_FILENO)) ||
+        (is_printed && isatty(STDOUT_FILENO)))
+        return;
+    progress->shares_terminal_with_errors = !route->errors;
+    plan->on_tick = on_tick;
+    plan->on_error = route->errors ? NULL : on_error;
+    plan->user = progress;
+}
+
+/* ---- The end ---- */
+
+static lr_status write_stats(const char *path, const lr_counters *counters, lr_fault *fault)
+{
+    const lr_tally *tally = &counters->tally;
+    char json[STATS_SIZE];
+    (void)snprintf(json, sizeof json,
+                   "{\"read\":%" PRIu64 ",\"emitted\":%" PRIu64 ",\"filtered\":%" PRIu64
+                   ",\"rejected\":%" PRIu64 ",\"rows\":%" PRIu64 ",\"bytes_read\":%" PRIu64
+                   ",\"retries\":%" PRIu64 ",\"peak_workers\":%" PRIu32 ",\"seconds\":%.6f}\n",
+                   tally->read, tally->emitted, tally->filtered, tally->rejected, tally->rows,
+                   tally->bytes_read, counters->retries, counters->peak_workers, counters->seconds);
+    return lr_output_save(path, lr_text_of(json), fault);
+}
+
+static void print_feedback(const lr_session *session, lr_runner *runner, lr_ending ending)
+{
+    lr_counters counters;
+    lr_runner_count(runner, &counters);
+    if (session->wants_summary || (isatty(STDERR_FILENO) && ending != LR_ENDED_UNREAD))
+        lr_print_summary(&counters, lr_runner_reasons(runner), session->plan.transform);
+    if (session->wants_profile)
+        lr_print_profile(session->plan.transform);
+}
+
+static lr_exit conclude(const lr_session *session, lr_runner *runner, lr_ending ending)
+{
+    print_feedback(session, runner, ending);
+    const lr_reasons *reasons = lr_runner_reasons(runner);
+    /* Without --errors the error record has said this, and standard error holds only those. */
+    if (ending == LR_ENDED_ON_ERROR && !session->plan.stops_on_error)
+        fputs("lariat: stopped, because a record failed in a stage whose `on-error` is "
+              "`fail-pipeline`; --on-error reject goes on\n",
+              stderr);
+    else if (ending == LR_ENDED_ON_ERROR && session->route.errors && reasons->count > 0)
+        fprintf(stderr, "lariat: stopped at record %" PRIu64 ", which was rejected; see %.*s\n",
+                reasons->items[0].first_position,
+                LR_SHOW_ADDRESS(lr_output_name(session->route.errors)));
+    lr_counters counters;
+    lr_runner_count(runner, &counters);
+    const bool is_unclaimed =
+        counters.tally.rejected > counters.tally.collected && !session->route.errors;
+    return ending == LR_ENDED_ON_ERROR || is_unclaimed ? LR_EXIT_REJECTED : LR_EXIT_DONE;
+}
+
+static lr_exit run_to_the_end(const lr_session *session, lr_runner *runner, const display *progress)
+{
+    lr_ending ending = LR_ENDED_INPUT;
+    lr_fault fault;
+    lr_status status = lr_runner_run(runner, &ending, &fault);
+    handle_signals(SIG_DFL);
+    if (progress->is_shown)
+        lr_erase_progress();
+
+    lr_counters counters;
+    lr_fault stats_fault;
+    lr_runner_count(runner, &counters);
+    const lr_status counted =
+        session->stats_path ? write_stats(session->stats_path, &counters, &stats_fault) : LR_OK;
+    die_if_interrupted();
+    if (status != LR_OK)
+        return lr_report_failure(status, &fault);
+    const lr_exit exit_status = conclude(session, runner, ending);
+    return counted == LR_OK || counted == LR_END ? exit_status
+                                                 : lr_report_failure(counted, &stats_fault);
+}
+
+static void print_notice(void *user, const char *message)
+{
+    (void)user;
+    fprintf(stderr, "lariat: %s\n", message);
+}
+
+static lr_status open_route(lr_session *session, lr_sink **sinks, lr_fault *fault)
+{
+    lr_route *route = &session->route;
+    const lr_scheme *scheme = route->input_count > 0 ? lr_scheme_of(route->inputs[0]) : NULL;
+    drains = scheme && scheme->is_queue;
+    (void)signal(SIGPIPE, SIG_IGN);
+    (void)signal(SIGXFSZ, SIG_IGN);
+    if (needs_tidying(session))
+        handle_signals(on_signal);
+    if (session->metrics_address)
+        LR_TRY(lr_exporter_open(&session->exporter, session->metrics_address, fault));
+    route->also_written = session->stats_path;
+    route->surroundings = (lr_surroundings){ .notice = print_notice, .is_stopping = &is_stopping };
+    LR_TRY(lr_route_open(route, sinks, &session->plan, fault));
+    const lr_status status =
+        session->check ? session->check(session->check_user, &session->plan, fault) : LR_OK;
+    if (status != LR_OK)
+        lr_plan_discard(&session->plan);
+    return status;
+}
+
+lr_exit lr_session_run(lr_session *session, lr_sink **sinks)
+{
+    lr_fault fault;
+    const lr_status status = open_route(session, sinks, &fault);
+    if (status != LR_OK) {
+        lr_exporter_close(&session->exporter);
+        die_if_interrupted();
+        return status == LR_END ? LR_EXIT_DONE : lr_report_failure(status, &fault);
+    }
+    display progress = { 0 };
+    lr_plan plan = session->plan;
+    plan_progress(&session->route, &progress, &plan);
+    lr_runner *runner = lr_runner_new(&plan);
+    if (!runner) {
+        lr_exporter_close(&session->exporter);
+        return lr_report_failure(LR_NOMEM, NULL);
+    }
+    running = session->exporter.runner = runner;
+    if (is_stopping)
+        lr_runner_stop(runner);
+    const lr_exit exit_status = run_to_the_end(session, runner, &progress);
+    lr_exporter_close(&session->exporter);
+    lr_runner_free(runner);
+    return exit_status;
+}

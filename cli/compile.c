@@ -1,0 +1,82 @@
+#include "cli/common/files.h"
+#include "cli/common/load.h"
+
+#include <sys/stat.h>
+
+enum { OPTION_OUTPUT, OPTION_SCHEMA };
+
+static const lr_option options[] = {
+    [OPTION_OUTPUT] = { "--output", 'o', "FILE", "the .lbc to write; without it, only check" },
+    [OPTION_SCHEMA] = { "--schema", 0, "FILE", "store a schema that every row must fit" },
+    { NULL },
+};
+
+static void warn_of_obstacle(const lr_pipeline_end *end)
+{
+    if (end->obstacle)
+        fprintf(stderr, "lariat: warning: stage `%s`: %s\n", end->stage, end->obstacle);
+}
+
+static lr_exit save(const lr_loaded *loaded, const char *path)
+{
+    lr_buffer bytes = { 0 };
+    lr_fault fault;
+    const lr_status status = lr_loaded_write(loaded, &bytes, &fault);
+    if (status == LR_OK)
+        return lr_save_buffer(path, &bytes);
+    lr_buffer_release(&bytes);
+    return lr_report_failure(status, &fault);
+}
+
+static lr_exit load_and_save(const lr_command_line *line, lr_loader *loader, const char *schema,
+                             const char *output)
+{
+    lr_load_options wanted = { .stage = lr_option_value(line, lr_stage_options),
+                               .needs_ends = true };
+    lr_loaded loaded = { 0 };
+    loader->environment.only_checking = true;
+    lr_exit status = lr_load_schema(loader, schema, &wanted.schema);
+    if (status == LR_EXIT_DONE)
+        status = lr_load_path(loader, line->operands[0], wanted, &loaded);
+    warn_of_obstacle(&loaded.source);
+    for (uint32_t i = 0; loaded.pipeline && i < loaded.transform->output_count; i++)
+        warn_of_obstacle(&loaded.outputs[i]);
+    if (status == LR_EXIT_DONE && output)
+        status = save(&loaded, output);
+    lr_loaded_release(&loaded);
+    return status;
+}
+
+static bool is_same_file(const char *one, const char *other)
+{
+    struct stat a;
+    struct stat b;
+    return one && other && stat(one, &a) == 0 && stat(other, &b) == 0 && S_ISREG(a.st_mode) &&
+           a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
+static lr_exit compile(const lr_command_line *line)
+{
+    const char *output = lr_option_value(line, &options[OPTION_OUTPUT]);
+    const char *schema = lr_option_value(line, &options[OPTION_SCHEMA]);
+    if (is_same_file(output, line->operands[0]) || is_same_file(output, schema))
+        return lr_usage_error(line, "the output would overwrite `%s`, which is an input", output);
+    lr_loader loader;
+    lr_exit status = lr_loader_init(&loader, line);
+    if (status == LR_EXIT_DONE)
+        status = load_and_save(line, &loader, schema, output);
+    lr_loader_release(&loader);
+    return status;
+}
+
+const lr_command lr_compile_command = {
+    .name = "compile",
+    .operands = "RECIPE",
+    .fewest_operands = 1,
+    .most_operands = 1,
+    .doc = "Compile a recipe or a Data Fusion export to a program file.\n"
+           "Macros are filled now. Resources and hosts are given when the program is run.",
+    .options = (const lr_option *const[]){ options, lr_stage_options, lr_program_options,
+                                           lr_limit_options, NULL },
+    .run = compile,
+};

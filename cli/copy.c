@@ -1,0 +1,63 @@
+#include "cli/common/load.h"
+#include "cli/common/session.h"
+
+enum { RATE };
+static const lr_option own_options[] = {
+    [RATE] = { "--rate", 0, "N", "Copy at most N records a second" },
+    { NULL },
+};
+
+/* Records stay as they are, unless the sink or an option calls for their columns. */
+static bool is_raw(const lr_route *route)
+{
+    const char *sink = route->outputs[0];
+    const lr_scheme *scheme = lr_scheme_of(sink);
+    const lr_form form = route->source.reading.form;
+    if (route->sink.format || (scheme && scheme->needs_columns))
+        return false;
+    if (form != LR_FROM_DEFAULT)
+        return form == LR_FROM_LINES || form == LR_FROM_BLOB || form == LR_FROM_ERRORS;
+    const lr_format *format = lr_format_of_path(sink);
+    if (!format)
+        return true;
+    const lr_scheme *source = lr_scheme_of(route->inputs[0]);
+    const lr_form implied =
+        lr_form_for(&route->source.reading, route->inputs[0], source && source->is_queue);
+    return strcmp(format->name, "jsonl") == 0 && !lr_form_is_delimited(implied) &&
+           implied != LR_FROM_JSON;
+}
+
+static lr_exit copy(const lr_command_line *line)
+{
+    lr_session session;
+    if (lr_session_init(&session, line) != LR_EXIT_DONE ||
+        !lr_option_amount(line, &own_options[RATE], &session.route.source.records_per_second))
+        return LR_EXIT_USAGE;
+    session.route.inputs = line->operands;
+    session.route.input_count = line->operand_count - 1;
+    session.route.outputs = line->operands + session.route.input_count;
+    session.route.sink.is_raw = is_raw(&session.route);
+    lr_transform transform = lr_copy_transform(session.route.sink.is_raw);
+    session.plan.transform = &transform;
+
+    lr_loader loader;
+    lr_sink *sinks[] = { NULL };
+    lr_exit status = lr_loader_init(&loader, line);
+    session.plan.limits = &loader.limits;
+    if (status == LR_EXIT_DONE)
+        status = lr_session_run(&session, sinks);
+    lr_loader_release(&loader);
+    return status;
+}
+
+const lr_command lr_copy_command = {
+    .name = "copy",
+    .operands = "SOURCE... SINK",
+    .fewest_operands = 2,
+    .most_operands = SIZE_MAX,
+    .doc = "Copy records from files or a queue to a file, a queue or a table.\n"
+           "Each line or message is copied as it is, unless a format calls for its columns.",
+    .options = (const lr_option *const[]){ own_options, lr_input_options, lr_format_options,
+                                           lr_running_options, lr_limit_options, NULL },
+    .run = copy,
+};

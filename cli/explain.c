@@ -1,0 +1,133 @@
+#include "cli/common/files.h"
+#include "cli/common/lint_inputs.h"
+#include "cli/common/load.h"
+#include "cli/common/session.h"
+#include "tools/manual/manual.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+enum { NUMBER_WIDTH = 4, INSTRUCTION_INDENT = 7, EXPRESSION_INDENT = 13 };
+
+enum { LINEAGE, FORMAT };
+static const lr_option options[] = {
+    [LINEAGE] = { "--lineage", 0, NULL,
+                  "Show the input columns and lines behind each output column" },
+    [FORMAT] = { "--format", 0, "text|dot", "Write the lineage as text, or for Graphviz" },
+    { NULL },
+};
+
+static void put_source(const lr_step *step, lr_buffer *out)
+{
+    lr_buffer_printf(out, "%*" PRIu32 " | ", NUMBER_WIDTH, step->line);
+    for (size_t i = 0; i < step->source.length; i++) {
+        const char c = step->source.data[i];
+        if (c == '\n')
+            lr_buffer_printf(out, "\n%*s | ", NUMBER_WIDTH, "");
+        else if (c != '\r')
+            lr_buffer_put(out, (uint8_t)c < ' ' ? ' ' : c);
+    }
+    lr_buffer_put(out, '\n');
+}
+
+static lr_status list_instruction(const lr_program *program, uint32_t at, lr_buffer *out)
+{
+    const lr_instruction instruction = program->code.blocks[LR_RECORD_BLOCK].instructions[at];
+    const uint32_t count =
+        instruction.op == LR_OP_RESHAPE ? instruction.b : instruction.op != LR_OP_EMIT;
+    for (uint32_t i = 0; i < count; i++)
+        put_source(&program->steps[instruction.a + i], out);
+    LR_TRY(lr_disassemble_instruction(program, LR_RECORD_BLOCK, at, INSTRUCTION_INDENT, out));
+    for (uint32_t i = 0; i < count; i++) {
+        const lr_arg *args = program->steps[instruction.a + i].args;
+        for (size_t j = 0; j < LR_MOST_PARAMS; j++)
+            if (args[j].kind == LR_ARG_EXPRESSION)
+                LR_TRY(lr_disassemble_block(program, args[j].block, EXPRESSION_INDENT, out));
+    }
+    return LR_OK;
+}
+
+static void list_program(const lr_program *program, lr_buffer *out)
+{
+    for (uint32_t at = 0; at < program->code.blocks[LR_RECORD_BLOCK].count && !out->failed; at++)
+        out->failed = list_instruction(program, at, out) != LR_OK;
+    if (program->schema.length > 0)
+        lr_buffer_string(out, "Rows are then fitted to the schema that the program holds.\n");
+}
+
+static void list_part(const lr_stage *stage, const char *part, const lr_program *program,
+                      lr_buffer *out)
+{
+    if (!program)
+        return;
+    lr_buffer_printf(out, "The %s of stage `%.*s`:\n", part, LR_SHOW(stage->name));
+    list_program(program, out);
+}
+
+static lr_exit list_loaded(const lr_loaded *loaded)
+{
+    lr_buffer out = { 0 };
+    if (loaded->program)
+        list_program(loaded->program, &out);
+    for (uint32_t i = 0; loaded->pipeline && i < loaded->pipeline->stage_count; i++) {
+        const lr_stage *stage = &loaded->pipeline->stages[i];
+        list_part(stage, "precondition", stage->precondition, &out);
+        list_part(stage, "recipe", stage->recipe, &out);
+    }
+    return lr_save_buffer("-", &out);
+}
+
+static lr_exit explain_program(const lr_command_line *line)
+{
+    lr_loader loader;
+    lr_loaded loaded = { 0 };
+    lr_exit status = lr_loader_init(&loader, line);
+    loader.environment.only_checking = true;
+    if (status == LR_EXIT_DONE)
+        status = lr_load_path(&loader, line->operands[0], (lr_load_options){ 0 }, &loaded);
+    if (status == LR_EXIT_DONE)
+        status = list_loaded(&loaded);
+    lr_loaded_release(&loaded);
+    lr_loader_release(&loader);
+    return status;
+}
+
+static bool looks_like_code(const char *word)
+{
+    const size_t length = strlen(lr_codes[0].name);
+    return (word[0] == 'L' || word[0] == 'l') && strlen(word) == length &&
+           strspn(word + 1, "0123456789") == length - 1 && access(word, F_OK) != 0;
+}
+
+static lr_exit explain_code(const lr_command_line *line, const char *name)
+{
+    const lr_code_info *code = lr_code_named(lr_text_of(name));
+    if (!code)
+        return lr_usage_error(line, "there is no code `%s`", name);
+    lr_page page = { 0 };
+    lr_describe_code(&page, code);
+    return lr_save_buffer("-", &page.text);
+}
+
+static lr_exit explain(const lr_command_line *line)
+{
+    const char *format = lr_option_value(line, &options[FORMAT]);
+    if (lr_option_value(line, &options[LINEAGE]))
+        return lr_explain_lineage(line, format && strcmp(format, "dot") == 0);
+    if (format && strcmp(format, "text") != 0)
+        return lr_usage_error(line, "--format %s needs --lineage", format);
+    if (looks_like_code(line->operands[0]))
+        return explain_code(line, line->operands[0]);
+    return explain_program(line);
+}
+
+const lr_command lr_explain_command = {
+    .name = "explain",
+    .operands = "PROGRAM|CODE",
+    .fewest_operands = 1,
+    .most_operands = 1,
+    .doc = "Show a program's bytecode or lineage, or what a code such as L0002 means.",
+    .options = (const lr_option *const[]){ options, lr_knowledge_options, lr_input_options,
+                                           lr_program_options, lr_limit_options, NULL },
+    .run = explain,
+};

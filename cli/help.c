@@ -1,0 +1,179 @@
+#include "cli/common/files.h"
+#include "compiler/suggest.h"
+#include "stdlib/registry.h"
+#include "tools/manual/generate.h"
+#include "tools/manual/manual.h"
+
+enum { LIST_WIDTH = 100 };
+
+enum { OPTION_REFERENCE, OPTION_GENERATE };
+
+static const lr_option options[] = {
+    [OPTION_REFERENCE] = { "--reference", 0, "FOLDER",
+                           "write every entry there, as pages of Markdown" },
+    [OPTION_GENERATE] = { "--generate", 0, "man|bash|zsh",
+                          "print the man page, or a shell's completions" },
+    { NULL },
+};
+
+/* Names under their families' titles. */
+typedef struct listing {
+    lr_page *page;
+    const lr_family *family;
+    const char *last_name;
+    size_t column;
+} listing;
+
+static void list(listing *l, lr_registry_cursor cursor, const char *prefix, const char *name)
+{
+    const lr_family *family = lr_stdlib.families[cursor.family];
+    const size_t width = strlen(prefix) + strlen(name) + 1;
+    if (family == l->family && strcmp(name, l->last_name) == 0)
+        return;
+    if (family != l->family)
+        lr_buffer_printf(&l->page->text, "%s\n%s:", l->family ? "\n" : "", family->title);
+    if (family != l->family || l->column + width > LIST_WIDTH) {
+        lr_buffer_string(&l->page->text, "\n ");
+        l->column = 1;
+    }
+    lr_buffer_printf(&l->page->text, " %s%s", prefix, name);
+    *l = (listing){ l->page, family, name, l->column + width };
+}
+
+static void list_directives(lr_page *page)
+{
+    listing l = { page, .last_name = "" };
+    lr_registry_cursor cursor = { 0 };
+    for (const lr_directive *directive;
+         (directive = lr_registry_next_directive(&lr_stdlib, &cursor));)
+        if (!directive->unsupported)
+            list(&l, cursor, "", directive->name);
+    lr_buffer_string(&page->text,
+                     "\n\n`lariat help NAME` describes a directive, function or method; "
+                     "`lariat help functions` lists those.\n");
+}
+
+static void list_functions(lr_page *page)
+{
+    listing l = { page, .last_name = "" };
+    lr_registry_cursor cursor = { 0 };
+    lr_buffer_string(&page->text,
+                     "The functions of expressions. A name that starts with a dot is a method.\n");
+    for (const lr_function *function; (function = lr_registry_next_function(&lr_stdlib, &cursor));)
+        list(&l, cursor, function->receivers ? "." : "", function->name);
+    lr_buffer_put(&page->text, '\n');
+}
+
+/* Each of these also offers the name as a suggestion. */
+static bool is_named(lr_suggestion *wanted, lr_text name)
+{
+    lr_suggestion_offer(wanted, name);
+    return lr_text_equal(wanted->written, name);
+}
+
+static bool is_directive_named(lr_suggestion *wanted, const lr_directive *directive)
+{
+    for (size_t i = 0; i < LR_MOST_ALIASES && directive->aliases[i].words; i++) {
+        const char *words = directive->aliases[i].words;
+        if (is_named(wanted, lr_text_of(words)) ||
+            is_named(wanted, (lr_text){ words, strcspn(words, " ") }))
+            return true;
+    }
+    return is_named(wanted, lr_text_of(directive->name));
+}
+
+/* In full, or by its namespace or the part after that. */
+static bool is_function_named(lr_suggestion *wanted, const lr_function *function)
+{
+    const char *colon = strchr(function->name, ':');
+    if (colon && (lr_text_is(wanted->written, colon + 1) ||
+                  is_named(wanted, (lr_text){ function->name, (size_t)(colon - function->name) })))
+        return true;
+    return is_named(wanted, lr_text_of(function->name));
+}
+
+static void describe_all(lr_page *page, lr_suggestion *wanted, bool only_methods)
+{
+    lr_registry_cursor cursor = { 0 };
+    for (const lr_directive *directive;
+         (directive = lr_registry_next_directive(&lr_stdlib, &cursor));)
+        if (!only_methods && is_directive_named(wanted, directive))
+            lr_describe_directive(page, directive);
+    cursor = (lr_registry_cursor){ 0 };
+    for (const lr_function *function; (function = lr_registry_next_function(&lr_stdlib, &cursor));)
+        if ((function->receivers || !only_methods) && is_function_named(wanted, function))
+            lr_describe_function(page, function);
+    const lr_code_info *code = lr_code_named(wanted->written);
+    if (code)
+        lr_describe_code(page, code);
+}
+
+/* A name may mean several things, as `copy` and `trim` do, and then all are shown. */
+static lr_exit describe(const lr_command_line *line, const char *name)
+{
+    const bool only_methods = name[0] == '.';
+    lr_suggestion wanted = { .written = lr_text_of(name + only_methods) };
+    lr_page page = { 0 };
+    describe_all(&page, &wanted, only_methods);
+    bool is_known = page.text.length > 0 || page.text.failed;
+    const lr_exit status = lr_save_buffer("-", &page.text);
+    for (const lr_command *const *command = lr_commands; *command; command++) {
+        if (is_named(&wanted, lr_text_of((*command)->name))) {
+            fputs(is_known ? "\n" : "", stdout);
+            lr_print_command_help(*command, stdout);
+            is_known = true;
+        }
+    }
+    if (is_known)
+        return status;
+    if (wanted.best.data)
+        return lr_usage_error(line, "nothing is named `%s`; did you mean `%.*s`?", name,
+                              LR_SHOW(wanted.best));
+    return lr_usage_error(line, "nothing is named `%s`", name);
+}
+
+static lr_exit generate(const lr_command_line *line, const char *kind)
+{
+    if (line->operand_count > 0 || line->option_count > 1)
+        return lr_usage_error(line, "--generate takes no NAME and no other option");
+    if (strcmp(kind, "man") == 0)
+        lr_print_man_page(stdout);
+    else if (strcmp(kind, "bash") == 0)
+        lr_print_bash_completion(stdout);
+    else
+        lr_print_zsh_completion(stdout);
+    return LR_EXIT_DONE;
+}
+
+static lr_exit help(const lr_command_line *line)
+{
+    const char *kind = lr_option_value(line, &options[OPTION_GENERATE]);
+    if (kind)
+        return generate(line, kind);
+    const char *folder = lr_option_value(line, &options[OPTION_REFERENCE]);
+    const char *name = line->operand_count > 0 ? line->operands[0] : NULL;
+    if (folder && name)
+        return lr_usage_error(line, "--reference writes every entry, so it takes no NAME");
+    if (folder)
+        return lr_write_reference(&lr_stdlib, folder);
+    lr_page page = { 0 };
+    if (!name)
+        lr_print_overview(stdout);
+    if (!name || strcmp(name, "directives") == 0)
+        list_directives(&page);
+    else if (strcmp(name, "functions") == 0)
+        list_functions(&page);
+    else
+        return describe(line, name);
+    return lr_save_buffer("-", &page.text);
+}
+
+const lr_command lr_help_command = {
+    .name = "help",
+    .operands = "[NAME]",
+    .most_operands = 1,
+    .doc = "Describe a command, directive, function, method or code.\n"
+           "The names `directives` and `functions` list them all.",
+    .options = (const lr_option *const[]){ options, NULL },
+    .run = help,
+};

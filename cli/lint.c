@@ -1,0 +1,229 @@
+#include "cli/common/files.h"
+#include "cli/common/lint_inputs.h"
+#include "cli/common/session.h"
+#include "tools/lint/report.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { FORMAT, STRICT, FIX, SELECT, IGNORE, SCHEMA };
+static const lr_option options[] = {
+    [FORMAT] = { "--format", 0, "text|json|sarif|github", "How to write the findings" },
+    [STRICT] = { "--strict", 0, NULL, "Exit with 1 for warnings too" },
+    [FIX] = { "--fix", 0, NULL, "Make the changes that cannot alter any result" },
+    [SELECT] = { "--select", 0, "CODES",
+                 "Report only these codes; L04 stands for all that start so" },
+    [IGNORE] = { "--ignore", 0, "CODES", "Do not report these codes" },
+    [SCHEMA] = { "--schema", 0, "FILE", "The Avro or BigQuery schema of the output" },
+    { NULL },
+};
+
+typedef struct job {
+    const lr_command_line *line;
+    lr_knowledge knowledge;
+    lr_code_set unwanted;
+    lr_report report;
+    size_t file_count;
+    size_t fix_count;
+} job;
+
+static lr_exit exit_for(lr_status status)
+{
+    return status == LR_NOMEM ? lr_report_failure(status, NULL) : LR_EXIT_DONE;
+}
+
+static lr_exit lint_recipe(const job *j, const lr_source *recipe, lr_wrangling stage,
+                           lr_diagnostics *findings)
+{
+    lr_sample *sample = NULL;
+    lr_exit status = lr_knowledge_apply(&j->knowledge, recipe, &stage, &sample);
+    if (status == LR_EXIT_DONE)
+        status = exit_for(lr_lint(recipe, &j->knowledge.loader.options, &stage.setting, findings));
+    lr_sample_free(sample);
+    return status;
+}
+
+static lr_exit lint_stage(const job *j, lr_arena *arena, const lr_export *export, uint32_t index,
+                          lr_diagnostics *findings)
+{
+    lr_wrangling stage;
+    if (lr_wrangling_of(arena, export, index, &stage) != LR_OK ||
+        lr_lint_stage(arena, export, index, &j->knowledge.loader.options, findings) != LR_OK)
+        return exit_for(LR_NOMEM);
+    lr_diagnostics found = { 0 };
+    const lr_exit status = lint_recipe(j, &(lr_source){ "", stage.directives.text }, stage, &found);
+    lr_export_relocate(&stage.directives, &found, findings);
+    lr_diagnostics_release(&found);
+    return status;
+}
+
+static lr_exit lint_export(const job *j, const lr_source *file, lr_diagnostics *findings)
+{
+    lr_arena arena = { 0 };
+    lr_export export;
+    const lr_status read = lr_export_read(&arena, file->text, findings, &export);
+    lr_exit status = exit_for(read);
+    for (uint32_t i = 0; read == LR_OK && status == LR_EXIT_DONE && i < export.stage_count; i++)
+        if (lr_is_wrangler(&export.stages[i]))
+            status = lint_stage(j, &arena, &export, i, findings);
+    lr_arena_release(&arena);
+    lr_diagnostics_sort(findings);
+    return findings->failed && status == LR_EXIT_DONE ? exit_for(LR_NOMEM) : status;
+}
+
+static lr_exit find(const job *j, const lr_source *file, lr_diagnostics *findings)
+{
+    const lr_wrangling alone = { .is_first = true, .is_last = true };
+    const lr_exit status = lr_is_export(file->text) ? lint_export(j, file, findings)
+                                                    : lint_recipe(j, file, alone, findings);
+    lr_findings_remove(findings, &j->unwanted);
+    return status;
+}
+
+/* Leaves the file's new text in `file`, and what is still wrong with it in `findings`. */
+static lr_exit fix(job *j, lr_arena *arena, lr_source *file, lr_diagnostics *findings)
+{
+    lr_buffer fixed = { .arena = arena };
+    const size_t count = lr_findings_fix(findings, file->text, &fixed);
+    if (count == 0 || fixed.failed)
+        return exit_for(lr_buffer_status(&fixed));
+    file->text = lr_buffer_view(&fixed);
+    const lr_exit status = lr_save_file(file->name, file->text);
+    if (status != LR_EXIT_DONE)
+        return status;
+    j->fix_count += count;
+    lr_diagnostics_release(findings);
+    return find(j, file, findings);
+}
+
+static void flush(lr_buffer *text)
+{
+    fwrite(lr_buffer_view(text).data, 1, text->length, stdout);
+    text->length = 0;
+}
+
+static lr_exit lint_source(job *j, lr_arena *arena, lr_source file)
+{
+    if (lr_is_program_file(file.text))
+        return lr_usage_error(j->line, "%s is compiled; lint needs its recipe", file.name);
+    lr_diagnostics findings = { 0 };
+    lr_exit status = find(j, &file, &findings);
+    if (status == LR_EXIT_DONE && lr_option_value(j->line, &options[FIX]))
+        status = fix(j, arena, &file, &findings);
+    if (status == LR_EXIT_DONE)
+        lr_report_add(&j->report, &file, &findings);
+    flush(&j->report.text);
+    lr_diagnostics_release(&findings);
+    j->file_count++;
+    return status;
+}
+
+static bool is_operand(const lr_command_line *line, const char *path)
+{
+    for (size_t i = 0; i < line->operand_count; i++)
+        if (strcmp(line->operands[i], path) == 0)
+            return true;
+    return false;
+}
+
+static lr_exit lint_file(void *user, const char *path)
+{
+    job *j = user;
+    lr_loader reader = { .limits = j->knowledge.loader.limits };
+    lr_source file;
+    lr_exit status = lr_load_source(&reader, path, &file);
+
+    /* Schemas and data lie in the same folders as exports. */
+    const bool is_other_json = lr_has_extension(lr_text_of(path), ".json") &&
+                               !lr_mentions_stages(file.text) && !is_operand(j->line, path);
+    if (status == LR_EXIT_DONE && !is_other_json)
+        status = lint_source(j, &reader.arena, file);
+    lr_loader_release(&reader);
+    return status;
+}
+
+static lr_exit choose_codes(job *j)
+{
+    lr_code_set selected = { 0 };
+    for (size_t i = 0; i < j->line->option_count; i++) {
+        const lr_given *given = &j->line->options[i];
+        if (given->option != &options[SELECT] && given->option != &options[IGNORE])
+            continue;
+        const lr_text unknown = lr_code_set_add(
+            given->option == &options[SELECT] ? &selected : &j->unwanted, lr_text_of(given->value));
+        if (unknown.data || given->value[strspn(given->value, ", ")] == '\0')
+            return lr_usage_error(j->line, "there is no code `%.*s`", (int)unknown.length,
+                                  unknown.data ? unknown.data : "");
+    }
+    for (size_t i = 0; i < LR_CODE_COUNT && lr_option_value(j->line, &options[SELECT]); i++)
+        j->unwanted.has[i] |= !selected.has[i];
+    return LR_EXIT_DONE;
+}
+
+static lr_exit take_options(job *j)
+{
+    const char *format = lr_option_value(j->line, &options[FORMAT]);
+    for (lr_report_format i = 0; format && i < LR_REPORT_FORMAT_COUNT; i++)
+        if (strcmp(format, lr_report_format_names[i]) == 0)
+            j->report.format = i;
+    j->report.colour = isatty(STDOUT_FILENO) && !getenv("NO_COLOR");
+    if (lr_option_value(j->line, &options[FIX]) && is_operand(j->line, "-"))
+        return lr_usage_error(j->line, "--fix rewrites files, and cannot rewrite standard input");
+    return choose_codes(j);
+}
+
+static const char *plural(size_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+static void summarise(const job *j)
+{
+    const size_t errors = j->report.error_count;
+    const size_t warnings = j->report.warning_count;
+    if (j->fix_count > 0)
+        fprintf(stderr, "lariat: fixed %zu finding%s\n", j->fix_count, plural(j->fix_count));
+    if (j->report.format == LR_REPORT_TEXT && errors + warnings > 0)
+        printf("\n%zu error%s and %zu warning%s in %zu file%s\n", errors, plural(errors), warnings,
+               plural(warnings), j->file_count, plural(j->file_count));
+}
+
+static lr_exit lint_all(job *j)
+{
+    static const char *const suffixes[] = { ".recipe", ".json", NULL };
+    const lr_exit status = lr_visit_files(j->line, suffixes, lint_file, j);
+    lr_report_finish(&j->report);
+    const lr_exit written = lr_save_buffer("-", &j->report.text);
+    summarise(j);
+    if (status != LR_EXIT_DONE || written != LR_EXIT_DONE)
+        return status > written ? status : written;
+    if (j->file_count == 0)
+        fputs("lariat: warning: found no *.recipe file and no pipeline export\n", stderr);
+    const bool is_strict = lr_option_value(j->line, &options[STRICT]) != NULL;
+    const bool has_failed = j->report.error_count > 0 || (is_strict && j->report.warning_count > 0);
+    return has_failed ? LR_EXIT_BAD_PROGRAM : LR_EXIT_DONE;
+}
+
+static lr_exit lint(const lr_command_line *line)
+{
+    job j = { .line = line };
+    lr_exit status = take_options(&j);
+    if (status == LR_EXIT_DONE)
+        status = lr_knowledge_init(&j.knowledge, line, lr_option_value(line, &options[SCHEMA]));
+    if (status == LR_EXIT_DONE)
+        status = lint_all(&j);
+    lr_loader_release(&j.knowledge.loader);
+    return status;
+}
+
+const lr_command lr_lint_command = {
+    .name = "lint",
+    .operands = "PATH...",
+    .fewest_operands = 1,
+    .most_operands = SIZE_MAX,
+    .doc = "Find mistakes in recipes and Data Fusion exports before they run.\n"
+           "A folder stands for its *.recipe files and exports; `-` is standard input.",
+    .options = (const lr_option *const[]){ options, lr_knowledge_options, lr_input_options,
+                                           lr_program_options, lr_limit_options, NULL },
+    .run = lint,
+};

@@ -1,0 +1,260 @@
+#include "cli/common/files.h"
+#include "cli/common/load.h"
+#include "tools/test/junit.h"
+#include "tools/test/run_case.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+#define EXTENSION ".test"
+
+enum { UPDATE, JUNIT };
+static const lr_option options[] = {
+    [UPDATE] = { "--update", 0, NULL, "make each failed test expect what it got" },
+    [JUNIT] = { "--junit", 0, "FILE", "also write the results there, as JUnit XML" },
+    { NULL },
+};
+
+typedef struct testing {
+    const lr_command_line *line;
+    bool updates;
+    size_t passed;
+    size_t failed;
+    size_t updated;
+    lr_buffer junit;
+} testing;
+
+/* One file's tests. */
+typedef struct job {
+    testing *all;
+    lr_loader loader;
+    lr_suite suite;
+    lr_loaded loaded;
+} job;
+
+/* ---- Files beside the test file ---- */
+
+static const char *with_extension(lr_arena *arena, const char *path, const char *extension)
+{
+    const char *dot = strrchr(path, '.');
+    const size_t stem = dot && !strchr(dot, '/') ? (size_t)(dot - path) : strlen(path);
+    return lr_arena_printf(arena, "%.*s%s", (int)stem, path, extension);
+}
+
+static const char *beside(job *j, const char *name)
+{
+    const char *slash = name[0] == '/' ? NULL : strrchr(j->suite.path, '/');
+    return lr_arena_printf(&j->loader.arena, "%.*s%s", slash ? (int)(slash + 1 - j->suite.path) : 0,
+                           j->suite.path, name);
+}
+
+static const char *program_path(job *j)
+{
+    const char *named = lr_test_setting(&j->suite.settings, LR_KEY_PROGRAM);
+    if (named)
+        return beside(j, named);
+    const char *recipe = with_extension(&j->loader.arena, j->suite.path, ".recipe");
+    const char *export = with_extension(&j->loader.arena, j->suite.path, ".json");
+    return recipe && export && access(recipe, F_OK) != 0 && access(export, F_OK) == 0 ? export
+                                                                                      : recipe;
+}
+
+static lr_exit read_whole(job *j, const char *path, lr_source *out)
+{
+    if (!path)
+        return lr_report_failure(LR_NOMEM, NULL);
+    const lr_exit status = lr_load_source(&j->loader, path, out);
+    if (status != LR_EXIT_DONE || out->text.length <= j->loader.limits.recipe_bytes)
+        return status;
+    lr_fault fault;
+    lr_limit_describe(&j->loader.limits, LR_LIMIT_recipe_bytes, &fault);
+    return lr_report_failure(lr_fail(&fault, LR_INVALID, "%s: %s", path, fault.message), &fault);
+}
+
+/* ---- Loading ---- */
+
+/* The file's own bindings come after those of the command line. */
+static lr_status add_bindings(job *j)
+{
+    lr_loader *loader = &j->loader;
+    const lr_test_lines *settings = &j->suite.settings;
+    size_t *macro_count = &loader->options.macro_count;
+    size_t *resource_count = &loader->environment.resource_count;
+    lr_macro *macros = LR_NEW_ARRAY(&loader->arena, lr_macro, *macro_count + settings->count);
+    lr_resource *resources =
+        LR_NEW_ARRAY(&loader->arena, lr_resource, *resource_count + settings->count);
+    if (!macros || !resources)
+        return LR_NOMEM;
+    loader->options.macros = memcpy(macros, loader->options.macros, *macro_count * sizeof *macros);
+    loader->environment.resources =
+        memcpy(resources, loader->environment.resources, *resource_count * sizeof *resources);
+    for (size_t i = 0; i < settings->count; i++) {
+        const lr_test_line *line = &settings->items[i];
+        if (line->key != LR_KEY_DEFINE && line->key != LR_KEY_RESOURCE)
+            continue;
+        const lr_text name = { line->value.data, strcspn(line->value.data, "=") };
+        const char *value = name.data + name.length + 1;
+        const lr_resource resource = { lr_arena_copy(&loader->arena, name), beside(j, value) };
+        if (!resource.name || !resource.path)
+            return LR_NOMEM;
+        if (line->key == LR_KEY_DEFINE)
+            macros[(*macro_count)++] = (lr_macro){ name, lr_text_of(value) };
+        else
+            resources[(*resource_count)++] = resource;
+    }
+    return LR_OK;
+}
+
+static lr_exit load_suite(job *j, const char *given)
+{
+    const bool is_suite = lr_has_extension(lr_text_of(given), EXTENSION);
+    lr_source source;
+    const lr_exit status = read_whole(
+        j, is_suite ? given : with_extension(&j->loader.arena, given, EXTENSION), &source);
+    if (status != LR_EXIT_DONE)
+        return status;
+    lr_fault fault;
+    lr_status read = lr_suite_read(&j->loader.arena, &source, &j->suite, &fault);
+    if (read == LR_OK)
+        read = add_bindings(j);
+    return read == LR_OK ? LR_EXIT_DONE : lr_report_failure(read, &fault);
+}
+
+static lr_exit load_program(job *j, const char *given)
+{
+    const char *path = lr_has_extension(lr_text_of(given), EXTENSION) ? program_path(j) : given;
+    const char *schema = lr_test_setting(&j->suite.settings, LR_KEY_SCHEMA);
+    const char *schema_path = schema ? beside(j, schema) : NULL;
+    if (!path || (schema && !schema_path))
+        return lr_report_failure(LR_NOMEM, NULL);
+    lr_load_options wanted = { .stage = lr_test_setting(&j->suite.settings, LR_KEY_STAGE),
+                               .never_stops = true };
+    const lr_exit status = lr_load_schema(&j->loader, schema_path, &wanted.schema);
+    return status == LR_EXIT_DONE ? lr_load_path(&j->loader, path, wanted, &j->loaded) : status;
+}
+
+/* ---- Running ---- */
+
+static lr_exit gather_input(job *j, const lr_test_lines *lines, lr_source *out)
+{
+    const char *file = lr_test_setting(lines, LR_KEY_INPUT);
+    if (file)
+        return read_whole(j, beside(j, file), out);
+    lr_buffer text = { .arena = &j->loader.arena };
+    for (size_t i = 0; i < lines->count; i++)
+        if (lines->items[i].key == LR_KEY_IN)
+            lr_buffer_printf(&text, "%s\n", lines->items[i].value.data);
+    *out = (lr_source){ "the input", lr_buffer_view(&text) };
+    return text.failed ? lr_report_failure(LR_NOMEM, NULL) : LR_EXIT_DONE;
+}
+
+static lr_exit run_case(job *j, lr_test_case *test)
+{
+    lr_source input;
+    const lr_exit gathered = gather_input(j, &test->lines, &input);
+    if (gathered != LR_EXIT_DONE)
+        return gathered;
+    const char *form = lr_test_setting(&test->lines, LR_KEY_FROM);
+    form = form ? form : lr_test_setting(&j->suite.settings, LR_KEY_FROM);
+    const lr_reading reading = { .form = form ? lr_form_named(lr_text_of(form)) : LR_FROM_DEFAULT,
+                                 .limits = &j->loader.limits,
+                                 .encoding = lr_test_setting(&test->lines, LR_KEY_INPUT)
+                                                 ? j->loaded.source.encoding
+                                                 : NULL };
+    lr_buffer failure = { .arena = &j->loader.arena };
+    lr_fault fault;
+    lr_status status =
+        lr_try_input(&j->loader.arena, &j->loaded, reading, &input, &test->actual, &fault);
+    test->has_run = status == LR_OK;
+    if (status == LR_OK)
+        status = lr_compare_lines(&test->lines, &test->actual, &failure);
+    else if (status != LR_NOMEM)
+        lr_buffer_printf(&failure, "  %s\n", fault.message);
+    test->failure = lr_buffer_view(&failure);
+    return status == LR_NOMEM || failure.failed ? lr_report_failure(LR_NOMEM, NULL) : LR_EXIT_DONE;
+}
+
+static void report_case(const job *j, const lr_test_case *test)
+{
+    testing *all = j->all;
+    const bool is_updated = all->updates && test->has_run;
+    if (test->failure.length == 0) {
+        all->passed++;
+        return;
+    }
+    ++*(is_updated ? &all->updated : &all->failed);
+    printf("%s %s:%" PRIu32 ": %s\n%.*s\n", is_updated ? "UPDATED" : "FAILED", j->suite.path,
+           test->lines.items->number, test->lines.items->value.data, (int)test->failure.length,
+           test->failure.data);
+}
+
+static lr_exit run_suite(job *j)
+{
+    const size_t updated_before = j->all->updated;
+    for (size_t i = 0; i < j->suite.case_count; i++) {
+        const lr_exit status = run_case(j, &j->suite.cases[i]);
+        if (status != LR_EXIT_DONE)
+            return status;
+        report_case(j, &j->suite.cases[i]);
+    }
+    if (j->all->updated == updated_before)
+        return LR_EXIT_DONE;
+    lr_buffer text = { 0 };
+    lr_suite_write_updated(&j->suite, &text);
+    return lr_save_buffer(j->suite.path, &text);
+}
+
+static lr_exit test_file(void *user, const char *path)
+{
+    job j = { user };
+    lr_exit status = lr_loader_init(&j.loader, j.all->line);
+    if (status == LR_EXIT_DONE)
+        status = load_suite(&j, path);
+    if (status == LR_EXIT_DONE)
+        status = load_program(&j, path);
+    if (status == LR_EXIT_DONE)
+        status = run_suite(&j);
+    if (status == LR_EXIT_DONE)
+        lr_junit_suite(&j.suite, &j.all->junit);
+    else
+        lr_junit_error(path, &j.all->junit);
+    j.all->failed += status != LR_EXIT_DONE;
+    lr_loaded_release(&j.loaded);
+    lr_loader_release(&j.loader);
+    return status;
+}
+
+static lr_exit test(const lr_command_line *line)
+{
+    testing all = { line, lr_option_value(line, &options[UPDATE]) != NULL };
+    lr_buffer_string(&all.junit, LR_JUNIT_START);
+    lr_exit status =
+        lr_visit_files(line, (const char *const[]){ EXTENSION, NULL }, test_file, &all);
+    lr_buffer_string(&all.junit, LR_JUNIT_END);
+
+    const bool found_none = all.passed + all.failed + all.updated == 0;
+    if (found_none)
+        fputs("lariat: found no " EXTENSION " file\n", stderr);
+    else if (all.updates)
+        printf("%zu passed, %zu updated, %zu failed\n", all.passed, all.updated, all.failed);
+    else
+        printf("%zu passed, %zu failed\n", all.passed, all.failed);
+    if (status == LR_EXIT_DONE && (found_none || all.failed > 0))
+        status = LR_EXIT_BAD_PROGRAM;
+
+    const char *report = lr_option_value(line, &options[JUNIT]);
+    const lr_exit saved = report ? lr_save_buffer(report, &all.junit) : LR_EXIT_DONE;
+    lr_buffer_release(&all.junit);
+    return saved == LR_EXIT_DONE ? status : saved;
+}
+
+const lr_command lr_test_command = {
+    .name = "test",
+    .operands = "PATH...",
+    .fewest_operands = 1,
+    .most_operands = SIZE_MAX,
+    .doc = "Check recipes and pipelines against the .test files beside them.\n"
+           "A PATH is a .test file, a program that has one, or a directory to search.",
+    .options = (const lr_option *const[]){ options, lr_program_options, lr_limit_options, NULL },
+    .run = test,
+};

@@ -1,0 +1,152 @@
+/* A Projection stage. Its lists all go by the input's names, which are case-sensitive. */
+#include "runtime/data/schema/scalar.h"
+#include "runtime/data/schema/view.h"
+#include "runtime/engine/pipeline/node.h"
+
+typedef struct projection {
+    lr_text drop;
+    lr_text keep;
+    lr_text rename;
+    lr_text convert;
+} projection;
+
+/* What it does to rows of one shape. */
+typedef struct plan {
+    const lr_shape *shape;
+    uint32_t *slots;
+    const lr_schema **types; /* NULL for a field that is not converted */
+} plan;
+
+/* An item of a list such as `a, b` or `a:x, b:y`. */
+typedef struct item {
+    lr_text name;
+    lr_text value;
+} item;
+
+static lr_text cut(lr_text *rest, char separator)
+{
+    const char *end = rest->length > 0 ? memchr(rest->data, separator, rest->length) : NULL;
+    const lr_text first = { rest->data, end ? (size_t)(end - rest->data) : rest->length };
+    *rest = end ? lr_text_slice(*rest, first.length + 1, rest->length) : LR_TEXT("");
+    return lr_text_trim(first);
+}
+
+static bool next_item(lr_text *list, item *out)
+{
+    while (list->length > 0) {
+        lr_text text = cut(list, ',');
+        if (text.length == 0)
+            continue;
+        out->name = cut(&text, ':');
+        out->value = lr_text_trim(text);
+        return true;
+    }
+    return false;
+}
+
+static bool find_item(lr_text list, lr_text name, item *out)
+{
+    while (next_item(&list, out))
+        if (lr_text_equal(out->name, name))
+            return true;
+    return false;
+}
+
+static const lr_schema *type_named(lr_text name)
+{
+    static const lr_schema types[] = { { LR_SCHEMA_BOOLEAN }, { LR_SCHEMA_INT },
+                                       { LR_SCHEMA_LONG },    { LR_SCHEMA_FLOAT },
+                                       { LR_SCHEMA_DOUBLE },  { LR_SCHEMA_BYTES },
+                                       { LR_SCHEMA_STRING } };
+    for (size_t i = 0; i < LR_COUNT(types); i++)
+        if (lr_text_is_word(name, lr_schema_kind_name(types[i].kind)))
+            return &types[i];
+    return NULL;
+}
+
+static lr_status prepare(lr_node *node, lr_arena *arena, lr_fault *fault)
+{
+    const lr_text *settings = node->stage->settings;
+    projection *self = LR_NEW(arena, projection);
+    if (!self)
+        return LR_NOMEM;
+    *self = (projection){ lr_text_trim(settings[LR_SETTING_DROP]),
+                          lr_text_trim(settings[LR_SETTING_KEEP]), settings[LR_SETTING_RENAME],
+                          settings[LR_SETTING_CONVERT] };
+    node->prepared = self;
+    if (self->drop.length > 0 && self->keep.length > 0)
+        return lr_fail(fault, LR_INVALID, "it has both `drop` and `keep`");
+    item pair;
+    for (lr_text list = self->rename; next_item(&list, &pair);)
+        if (pair.value.length == 0)
+            return lr_fail(fault, LR_INVALID, "`rename` gives `%.*s` no new name",
+                           LR_SHOW(pair.name));
+    for (lr_text list = self->convert; next_item(&list, &pair);)
+        if (!type_named(pair.value))
+            return lr_fail(fault, LR_INVALID, "`convert` cannot make `%.*s` a `%.*s`",
+                           LR_SHOW(pair.name), LR_SHOW(pair.value));
+    return LR_OK;
+}
+
+static lr_status make_plan(lr_context *cx, const projection *self, const lr_shape *from, plan *out)
+{
+    lr_shapes *shapes = &cx->shapes;
+    const lr_name **names = LR_NEW_ARRAY(&cx->arena, const lr_name *, from->width);
+    out->slots = LR_NEW_ARRAY(&shapes->arena, uint32_t, from->width);
+    out->types = LR_NEW_ARRAY(&shapes->arena, const lr_schema *, from->width);
+    if (!names || !out->slots || !out->types)
+        return LR_NOMEM;
+    uint32_t count = 0;
+    for (uint32_t slot = 0; slot < from->width; slot++) {
+        const lr_text name = from->names[slot]->text;
+        item found;
+        if (find_item(self->drop, name, &found) ||
+            (self->keep.length > 0 && !find_item(self->keep, name, &found)))
+            continue;
+        if (find_item(self->convert, name, &found))
+            out->types[count] = type_named(found.value);
+        names[count] =
+            lr_name_of(shapes, find_item(self->rename, name, &found) ? found.value : name);
+        if (!names[count])
+            return LR_NOMEM;
+        out->slots[count++] = slot;
+    }
+    out->shape = lr_shape_extended(shapes, &shapes->empty, names, count);
+    return out->shape ? LR_OK : LR_NOMEM;
+}
+
+static lr_status convert(lr_context *cx, lr_text name, const lr_schema *type, lr_value *value)
+{
+    LR_TRY(lr_view_plain(cx, value));
+    if (value->type == LR_NULL)
+        return LR_OK;
+    const lr_value given = *value;
+    const lr_status status = lr_fit_scalar(cx, type, LR_FIT_DECLARED, false, value);
+    if (status != LR_DROP && status != LR_REJECT)
+        return status;
+    return lr_reject(cx, "field `%.*s`: %s cannot be converted to `%s`", LR_SHOW(name),
+                     lr_value_describe(cx, given), lr_schema_kind_name(type->kind));
+}
+
+static lr_status apply(const lr_node_run *run, lr_row *row, lr_rows *out)
+{
+    (void)out;
+    lr_context *cx = run->cx;
+    const projection *self = run->node->prepared;
+    plan *known = lr_shapes_recall(&cx->shapes, row->shape->id, self);
+    if (!known) {
+        known = LR_NEW(&cx->shapes.arena, plan);
+        LR_TRY(known ? make_plan(cx, self, row->shape, known) : LR_NOMEM);
+        lr_shapes_remember(&cx->shapes, row->shape->id, self, known);
+    }
+    for (uint32_t i = 0; i < known->shape->width; i++) {
+        const uint32_t slot = known->slots[i];
+        row->cells[i] = row->cells[slot];
+        if (known->types[i])
+            LR_TRY(convert(cx, lr_row_name(row, slot), known->types[i], &row->cells[i]));
+    }
+    row->shape = known->shape;
+    return LR_OK;
+}
+
+const lr_node_kind lr_projection_node = { prepare, apply };

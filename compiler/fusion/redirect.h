@@ -1,0 +1,39 @@
+/* Where a pipeline reads and writes, and sending its rows elsewhere. */
+#ifndef LR_COMPILER_FUSION_REDIRECT_H
+#define LR_COMPILER_FUSION_REDIRECT_H
+
+#include "compiler/fusion/stages.h"
+#include "runtime/connectors/address.h"
+
+/* Zero leaves the sinks as they are. */
+typedef struct lr_redirection {
+    /* `SINK=ADDRESS` replaces the sink of that name. One plain address replaces the other sinks
+     * that are not on an error branch, which must all get the same rows. Error sinks that are not
+     * local files are then left out, so that a trial writes nothing to the cloud. */
+    const char *const *outputs;
+    size_t output_count;
+    bool has_one_output; /* as a plain `-`, but with every error sink left out */
+} lr_redirection;
+
+/* Gives LR_USAGE if the outputs do not fit the sinks. */
+lr_status lr_pipeline_redirect(lr_pipeline *pipeline, const lr_redirection *redirection,
+                               lr_fault *fault);
+
+/* Whether the stage is a sink that is in use, and gets more than what a collector took. */
+bool lr_is_main_output(const lr_pipeline *pipeline, uint32_t stage);
+
+/* Its texts last as long as the pipeline. */
+typedef struct lr_pipeline_end {
+    const char *stage;
+    const char *address;  /* NULL for standard input or output */
+    const char *obstacle; /* why the address cannot be used; NULL if it can */
+    const char *encoding; /* of a source; NULL for UTF-8 */
+    const char *folder;   /* of a sink: a local one that must first be made; or NULL */
+    lr_output_style style;
+} lr_pipeline_end;
+
+/* Names files after the time, and finds an unnamed project in GOOGLE_CLOUD_PROJECT. */
+lr_status lr_pipeline_ends(lr_pipeline *pipeline, lr_pipeline_end *source,
+                           const lr_pipeline_end **outputs);
+
+#endif

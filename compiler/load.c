@@ -1,0 +1,168 @@
+#include "compiler/load.h"
+
+#include "compiler/fusion/export.h"
+#include "compiler/fusion/import.h"
+#include "runtime/engine/pipeline/pipeline.h"
+
+#include <inttypes.h>
+
+typedef struct loading {
+    const lr_source *source;
+    const lr_load_options *options;
+    const lr_limits *limits;
+    lr_diagnostics *diagnostics;
+    lr_loaded *out;
+    lr_fault *fault;
+} loading;
+
+/* ---- Program files ---- */
+
+typedef struct linking {
+    const lr_program *program;
+    lr_fault *fault;
+    bool has_fault;
+} linking;
+
+static void keep_first_fault(void *user, int32_t step, int32_t argument, const char *message)
+{
+    linking *link = user;
+    (void)argument;
+    if (link->has_fault)
+        return;
+    link->has_fault = true;
+    if (step < 0)
+        lr_fault_set(link->fault, LR_FAULT_FAILED, "%s", message);
+    else
+        lr_fault_set(link->fault, LR_FAULT_FAILED, "line %" PRIu32 " of its recipe: %s",
+                     link->program->steps[step].line, message);
+}
+
+static lr_status link_program(const loading *l, lr_program *program)
+{
+    const lr_compile_options *compile = l->options->compile;
+    if (!program)
+        return LR_OK;
+    return lr_program_link(program, compile->registry, compile->environment, keep_first_fault,
+                           &(linking){ program, l->fault });
+}
+
+static lr_status read_file(const loading *l)
+{
+    const lr_text bytes = l->source->text;
+    if (bytes.length > l->limits->blob_bytes) {
+        lr_limit_describe(l->limits, LR_LIMIT_blob_bytes, l->fault);
+        return LR_INVALID;
+    }
+    if (!lr_is_pipeline_file(bytes)) {
+        LR_TRY(lr_program_read(bytes, l->limits, &l->out->program, l->fault));
+        return link_program(l, l->out->program);
+    }
+    LR_TRY(lr_pipeline_read(bytes, l->limits, &l->out->pipeline, l->fault));
+    for (uint32_t i = 0; i < l->out->pipeline->stage_count; i++) {
+        LR_TRY(link_program(l, l->out->pipeline->stages[i].recipe));
+        LR_TRY(link_program(l, l->out->pipeline->stages[i].precondition));
+    }
+    return LR_OK;
+}
+
+/* ---- Text ---- */
+
+/* A failed download leaves an empty file, which as a recipe would pass every record on. */
+static bool is_meant_as_export(const lr_source *source)
+{
+    return lr_is_export(source->text) || (lr_text_trim(source->text).length == 0 &&
+                                          lr_has_extension(lr_text_of(source->name), ".json"));
+}
+
+static lr_status compile_text(const loading *l)
+{
+    const lr_load_options *options = l->options;
+    const lr_import_scope scope = { options->stage, options->needs_ends };
+    const lr_status status =
+        is_meant_as_export(l->source)
+            ? lr_import(l->source, options->compile, scope, l->diagnostics, &l->out->pipeline)
+            : lr_compile(l->source, options->compile, l->diagnostics, &l->out->program);
+    for (size_t i = l->diagnostics->count; status == LR_INVALID && i-- > 0;)
+        if (l->diagnostics->items[i].severity == LR_SEVERITY_ERROR)
+            lr_fault_set(l->fault, LR_FAULT_FAILED, "%s", l->diagnostics->items[i].message);
+    return status;
+}
+
+/* ---- Transforms ---- */
+
+static lr_status keep_schema(const loading *l, lr_context *owner, lr_text *out)
+{
+    const lr_text schema = l->options->schema;
+    if (schema.length == 0)
+        return LR_OK;
+    const lr_text json = lr_text_slice(schema, lr_source_start(schema), schema.length);
+    const lr_schema *checked = NULL;
+    LR_TRY(lr_schema_parse(&owner->arena, json, &checked, l->fault));
+    *out = (lr_text){ lr_arena_copy(&owner->arena, json), json.length };
+    return out->data ? LR_OK : LR_NOMEM;
+}
+
+static lr_status prepare_program(const loading *l, lr_program *program)
+{
+    if (l->options->stage)
+        return lr_fail(l->fault, LR_USAGE, "%s is a recipe, and only a pipeline has stages",
+                       l->source->name);
+    LR_TRY(keep_schema(l, program->cx, &program->schema));
+    return lr_recipe_transform_new(program, (lr_text){ 0 }, l->options->is_profiled,
+                                   &l->out->transform, l->fault);
+}
+
+static lr_status prepare_pipeline(const loading *l, lr_pipeline *pipeline)
+{
+    const lr_load_options *options = l->options;
+    if (options->stage)
+        LR_TRY(lr_pipeline_isolate(pipeline, options->stage, l->fault));
+    LR_TRY(lr_pipeline_redirect(pipeline, &options->redirection, l->fault));
+    for (uint32_t i = 0; i < pipeline->stage_count; i++)
+        if (lr_is_main_output(pipeline, i))
+            LR_TRY(keep_schema(l, pipeline->cx, &pipeline->stages[i].settings[LR_SETTING_SCHEMA]));
+    LR_TRY(lr_pipeline_ends(pipeline, &l->out->source, &l->out->outputs));
+    const lr_pipeline_options running = { options->is_profiled, options->never_stops };
+    return lr_pipeline_transform_new(pipeline, running, &l->out->transform, l->fault);
+}
+
+static lr_status load(const loading *l)
+{
+    const bool is_compiled = lr_is_program_file(l->source->text);
+    const lr_status status = is_compiled ? read_file(l) : compile_text(l);
+    if (status == LR_INVALID && is_compiled)
+        return lr_fail(l->fault, status, "%s: %s", l->source->name, l->fault->message);
+    LR_TRY(status);
+    return l->out->program ? prepare_program(l, l->out->program)
+                           : prepare_pipeline(l, l->out->pipeline);
+}
+
+lr_status lr_load(const lr_source *source, const lr_load_options *options,
+                  lr_diagnostics *diagnostics, lr_loaded *out, lr_fault *fault)
+{
+    const lr_environment *environment = options->compile->environment;
+    const lr_limits *limits =
+        environment && environment->limits ? environment->limits : &lr_default_limits;
+    *out = (lr_loaded){ 0 };
+    const lr_status status = load(&(loading){ source, options, limits, diagnostics, out, fault });
+    if (status != LR_OK)
+        lr_loaded_release(out);
+    return status;
+}
+
+void lr_loaded_release(lr_loaded *loaded)
+{
+    lr_transform_free(loaded->transform);
+    lr_program_free(loaded->program);
+    lr_pipeline_free(loaded->pipeline);
+    *loaded = (lr_loaded){ 0 };
+}
+
+lr_status lr_loaded_write(const lr_loaded *loaded, lr_buffer *out, lr_fault *fault)
+{
+    if (loaded->pipeline)
+        return lr_pipeline_write(loaded->pipeline, out, fault);
+    const lr_status status = lr_program_write(loaded->program, out);
+    *fault = loaded->program->cx->fault;
+    return status;
+}

@@ -1,0 +1,144 @@
+#include "runtime/base/arena.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+enum {
+    FIRST_CHUNK_BYTES = 4 << 10,
+    LARGEST_KEPT_CHUNK_BYTES = 4 << 20,
+    GREAT_BYTES = 32 << 20, /* whoever wants this much is to blame if there is not enough */
+    FIRST_ARRAY_ITEMS = 4,
+};
+
+typedef struct lr_arena_chunk {
+    struct lr_arena_chunk *older;
+    size_t size;
+    char bytes[];
+} lr_arena_chunk;
+
+typedef struct lr_arena_cleanup {
+    struct lr_arena_cleanup *older;
+    void (*release)(void *);
+    void *object;
+} lr_arena_cleanup;
+
+void *lr_arena_alloc_in_new_chunk(lr_arena *arena, size_t size)
+{
+    const size_t limit = arena->limit > 0 ? arena->limit : SIZE_MAX / 2;
+    if (size > limit || arena->held > limit - size) {
+        arena->over_limit = true;
+        return NULL;
+    }
+    const size_t needed = lr_arena_rounded(size);
+    const size_t doubled = FIRST_CHUNK_BYTES + arena->held;
+    const size_t usual = doubled < LARGEST_KEPT_CHUNK_BYTES ? doubled : LARGEST_KEPT_CHUNK_BYTES;
+    const size_t chunk_size = needed > usual ? needed : usual;
+    lr_arena_chunk *chunk = malloc(sizeof *chunk + chunk_size);
+    if (!chunk) {
+        arena->over_limit |= arena->held + chunk_size > GREAT_BYTES;
+        return NULL;
+    }
+    chunk->older = arena->chunks;
+    chunk->size = chunk_size;
+    arena->chunks = chunk;
+    arena->held += chunk_size;
+    arena->next = chunk->bytes + needed;
+    arena->room = chunk_size - needed;
+    LR_ARENA_FORBID(chunk->bytes + size, chunk_size - size);
+    return chunk->bytes;
+}
+
+void *lr_arena_array(lr_arena *arena, size_t count, size_t item_size)
+{
+    size_t size = 0;
+    if (__builtin_mul_overflow(count, item_size, &size))
+        size = SIZE_MAX;
+    void *items = lr_arena_alloc(arena, size);
+    return items ? memset(items, 0, size) : NULL;
+}
+
+void *lr_arena_grow(lr_arena *arena, void *items, size_t count, size_t item_size)
+{
+    if (count == 0)
+        return lr_arena_alloc(arena, FIRST_ARRAY_ITEMS * item_size);
+    const bool is_full = count >= FIRST_ARRAY_ITEMS && (count & (count - 1)) == 0;
+    if (!is_full)
+        return items;
+    void *larger = lr_arena_alloc(arena, 2 * count * item_size);
+    return larger ? memcpy(larger, items, count * item_size) : NULL;
+}
+
+char *lr_arena_copy(lr_arena *arena, lr_text text)
+{
+    char *copy = lr_arena_alloc(arena, text.length + 1);
+    if (!copy)
+        return NULL;
+    if (text.length > 0)
+        memcpy(copy, text.data, text.length);
+    copy[text.length] = '\0';
+    return copy;
+}
+
+char *lr_arena_printf(lr_arena *arena, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *formatted = NULL;
+    const int length = vasprintf(&formatted, format, arguments);
+    va_end(arguments);
+    if (length < 0)
+        return NULL;
+    char *copy = lr_arena_copy(arena, (lr_text){ formatted, (size_t)length });
+    free(formatted);
+    return copy;
+}
+
+lr_status lr_arena_defer(lr_arena *arena, void (*release)(void *), void *object)
+{
+    lr_arena_cleanup *cleanup = lr_arena_alloc(arena, sizeof *cleanup);
+    if (!cleanup) {
+        release(object);
+        return LR_NOMEM;
+    }
+    *cleanup = (lr_arena_cleanup){ arena->cleanups, release, object };
+    arena->cleanups = cleanup;
+    return LR_OK;
+}
+
+static void release_all_but(lr_arena *arena, lr_arena_chunk *kept)
+{
+    for (const lr_arena_cleanup *cleanup = arena->cleanups; cleanup; cleanup = cleanup->older)
+        cleanup->release(cleanup->object);
+    for (lr_arena_chunk *chunk = arena->chunks, *older = NULL; chunk; chunk = older) {
+        older = chunk->older;
+        if (chunk != kept)
+            free(chunk);
+    }
+    *arena = (lr_arena){ .limit = arena->limit };
+    if (kept) {
+        LR_ARENA_FORBID(kept->bytes, kept->size);
+        kept->older = NULL;
+        arena->chunks = kept;
+        arena->next = kept->bytes;
+        arena->room = arena->held = kept->size;
+    }
+}
+
+void lr_arena_reset(lr_arena *arena)
+{
+    lr_arena_chunk *newest = arena->chunks;
+    if (LR_LIKELY(newest && !newest->older && !arena->cleanups &&
+                  newest->size <= LARGEST_KEPT_CHUNK_BYTES)) {
+        LR_ARENA_FORBID(newest->bytes, newest->size - arena->room);
+        arena->next = newest->bytes;
+        arena->room = newest->size;
+        arena->over_limit = false;
+        return;
+    }
+    release_all_but(arena, newest && newest->size <= LARGEST_KEPT_CHUNK_BYTES ? newest : NULL);
+}
+
+void lr_arena_release(lr_arena *arena)
+{
+    release_all_but(arena, NULL);
+}

@@ -1,0 +1,84 @@
+/* Memory that is handed out in pieces and given back all at once. A zeroed arena is ready. */
+#ifndef LR_BASE_ARENA_H
+#define LR_BASE_ARENA_H
+
+#include "runtime/base/slice.h"
+#include "runtime/base/status.h"
+
+/* AddressSanitizer is told where each piece ends, and a byte after it is never handed out. */
+#ifndef __has_feature
+#define __has_feature(feature) 0
+#endif
+#if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
+#include <sanitizer/asan_interface.h>
+#define LR_ARENA_GAP 1
+#define LR_ARENA_ALLOW(start, size) ASAN_UNPOISON_MEMORY_REGION(start, size)
+#define LR_ARENA_FORBID(start, size) ASAN_POISON_MEMORY_REGION(start, size)
+#else
+#define LR_ARENA_GAP 0
+#define LR_ARENA_ALLOW(start, size) ((void)0)
+#define LR_ARENA_FORBID(start, size) ((void)0)
+#endif
+
+enum { LR_ARENA_ALIGNMENT = 8 };
+
+typedef struct lr_arena {
+    char *next;
+    size_t room; /* always a multiple of the alignment */
+    struct lr_arena_chunk *chunks;
+    struct lr_arena_cleanup *cleanups;
+    size_t held;     /* bytes taken from malloc */
+    size_t limit;    /* on `held`; 0 for none */
+    bool over_limit; /* since the last reset: the limit, or the system at a great size, said no */
+} lr_arena;
+
+void *lr_arena_alloc_in_new_chunk(lr_arena *arena, size_t size);
+
+static inline size_t lr_arena_rounded(size_t size)
+{
+    return (size + LR_ARENA_GAP + LR_ARENA_ALIGNMENT - 1) & ~(size_t)(LR_ARENA_ALIGNMENT - 1);
+}
+
+/* Every allocator gives NULL when memory runs out, and never for a size of zero alone. */
+static inline void *lr_arena_alloc(lr_arena *arena, size_t size)
+{
+    if (LR_UNLIKELY(size >= arena->room))
+        return lr_arena_alloc_in_new_chunk(arena, size);
+    char *piece = arena->next;
+    arena->next += lr_arena_rounded(size);
+    arena->room -= lr_arena_rounded(size);
+    LR_ARENA_ALLOW(piece, size);
+    return piece;
+}
+
+/* Gives back the end of the newest allocation. */
+static inline void lr_arena_shrink(lr_arena *arena, void *newest, size_t size)
+{
+    char *end = (char *)newest + lr_arena_rounded(size);
+    LR_ARENA_FORBID((char *)newest + size, (size_t)(arena->next - (char *)newest) - size);
+    arena->room += (size_t)(arena->next - end);
+    arena->next = end;
+}
+
+/* A zeroed array. */
+void *lr_arena_array(lr_arena *arena, size_t count, size_t item_size);
+#define LR_NEW(arena, type) ((type *)lr_arena_array((arena), 1, sizeof(type)))
+#define LR_NEW_ARRAY(arena, type, count) ((type *)lr_arena_array((arena), (count), sizeof(type)))
+
+/* Makes room for one more item in an array that has only ever grown through this call, from NULL
+ * and a count of 0. Gives the array, which may have moved. */
+void *lr_arena_grow(lr_arena *arena, void *items, size_t count, size_t item_size);
+
+/* A copy with a NUL after it. */
+char *lr_arena_copy(lr_arena *arena, lr_text text);
+char *lr_arena_printf(lr_arena *arena, const char *format, ...) LR_PRINTF(2, 3);
+
+/* Ties a library's object to the arena: `release` runs at the next reset, newest first, or at once
+ * if this fails. */
+lr_status lr_arena_defer(lr_arena *arena, void (*release)(void *), void *object);
+
+/* Invalidates every piece, but keeps a modest chunk so that the next use needs no malloc. */
+void lr_arena_reset(lr_arena *arena);
+void lr_arena_release(lr_arena *arena);
+
+#endif

@@ -1,0 +1,28 @@
+/* Hashes for in-memory tables. Nothing stored or printed may depend on them. */
+#ifndef LR_BASE_HASH_H
+#define LR_BASE_HASH_H
+
+#include "runtime/base/slice.h"
+
+static inline uint64_t lr_hash_mix(uint64_t a, uint64_t b)
+{
+    const __uint128_t product = (__uint128_t)(a ^ 0x9E3779B97F4A7C15U) * (b ^ 0xD1B54A32D192ED03U);
+    return (uint64_t)product ^ (uint64_t)(product >> 64);
+}
+
+static inline uint64_t lr_hash_text(lr_text text, uint64_t seed)
+{
+    uint64_t hash = seed + text.length;
+    uint64_t tail = 0;
+    if (text.length >= 8) {
+        for (size_t at = 0; at + 8 < text.length; at += 8)
+            hash = lr_hash_mix(hash, lr_load64(text.data + at) ^ seed);
+        tail = lr_load64(text.data + text.length - 8);
+    } else {
+        for (size_t at = 0; at < text.length; at++)
+            tail = tail << 8 | (uint8_t)text.data[at];
+    }
+    return lr_hash_mix(hash, tail ^ seed);
+}
+
+#endif

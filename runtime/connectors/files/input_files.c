@@ -1,0 +1,99 @@
+/* From addresses to the list of files that they stand for. */
+#include "runtime/connectors/files/files.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <glob.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static lr_status cannot_read(const char *path, lr_fault *fault)
+{
+    return errno == ENOMEM ? LR_NOMEM
+                           : lr_fail(fault, LR_IO, "cannot read %s: %s", path, strerror(errno));
+}
+
+static lr_status add_file(lr_input_files *list, const char *path, const struct stat *status)
+{
+    const char *copy = lr_arena_copy(&list->arena, lr_text_of(path));
+    lr_input_file *files = lr_arena_grow(&list->arena, list->files, list->count, sizeof *files);
+    if (!copy || !files)
+        return LR_NOMEM;
+    files[list->count++] = (lr_input_file){ copy, *status };
+    list->files = files;
+    return LR_OK;
+}
+
+/* As in Hadoop, whose jobs leave `_SUCCESS` and `.crc` files beside their data. */
+static int is_data(const struct dirent *entry)
+{
+    return entry->d_name[0] != '.' && entry->d_name[0] != '_';
+}
+
+static lr_status add_path(lr_input_files *list, const char *path, lr_fault *fault);
+
+static lr_status add_entry(lr_input_files *list, const char *directory, const char *name,
+                           lr_fault *fault)
+{
+    const bool has_slash = directory[strlen(directory) - 1] == '/';
+    const char *path =
+        lr_arena_printf(&list->arena, "%s%s%s", directory, has_slash ? "" : "/", name);
+    if (!path)
+        return LR_NOMEM;
+    struct stat entry;
+    struct stat target;
+    if (lstat(path, &entry) != 0 || stat(path, &target) != 0)
+        return cannot_read(path, fault);
+    /* A link to a directory may lead round in a circle, and a pipe may never end. */
+    return S_ISREG(target.st_mode) || S_ISDIR(entry.st_mode) ? add_path(list, path, fault) : LR_OK;
+}
+
+static lr_status add_directory(lr_input_files *list, const char *path, lr_fault *fault)
+{
+    struct dirent **entries = NULL;
+    const int count = scandir(path, &entries, is_data, alphasort);
+    if (count < 0)
+        return cannot_read(path, fault);
+    lr_status status = LR_OK;
+    for (int i = 0; i < count; i++) {
+        if (status == LR_OK)
+            status = add_entry(list, path, entries[i]->d_name, fault);
+        free(entries[i]);
+    }
+    free(entries);
+    return status;
+}
+
+static lr_status add_path(lr_input_files *list, const char *path, lr_fault *fault)
+{
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return cannot_read(path, fault);
+    return S_ISDIR(status.st_mode) ? add_directory(list, path, fault)
+                                   : add_file(list, path, &status);
+}
+
+static lr_status add_matches(lr_input_files *list, const char *pattern, lr_fault *fault)
+{
+    glob_t matches = { 0 };
+    const int result = glob(pattern, 0, NULL, &matches);
+    lr_status status = result == 0 ? LR_OK
+                       : result == GLOB_NOSPACE
+                           ? LR_NOMEM
+                           : lr_fail(fault, LR_IO, "no file matches %s", pattern);
+    for (size_t i = 0; status == LR_OK && i < matches.gl_pathc; i++)
+        status = add_path(list, matches.gl_pathv[i], fault);
+    globfree(&matches);
+    return status;
+}
+
+lr_status lr_input_files_add(lr_input_files *list, const char *address, lr_fault *fault)
+{
+    struct stat status;
+    if (lr_is_standard_stream(address))
+        return fstat(STDIN_FILENO, &status) == 0 ? add_file(list, address, &status)
+                                                 : cannot_read("standard input", fault);
+    if (strpbrk(address, "*?[") && lstat(address, &status) != 0)
+        return add_matches(list, address, fault);
+    return add_path(list, address, fault);
+}

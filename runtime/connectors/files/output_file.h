@@ -1,0 +1,48 @@
+/* A file being written, which a reader never finds half done. */
+#ifndef LR_CONNECTORS_FILES_OUTPUT_FILE_H
+#define LR_CONNECTORS_FILES_OUTPUT_FILE_H
+
+#include "runtime/base/slice.h"
+#include "runtime/base/status.h"
+
+#include <limits.h>
+
+/* Of the files that a killed process may leave behind. */
+#define LR_DRAFT_PREFIX ".lariat-"
+
+typedef enum lr_output_mode {
+    LR_OUTPUT_STREAM,  /* a standard stream, a pipe or a device: written as it comes */
+    LR_OUTPUT_REPLACE, /* a draft beside the file, which takes its place at the end */
+    LR_OUTPUT_APPEND,  /* added to, and synced after each write */
+} lr_output_mode;
+
+typedef struct lr_output_file {
+    lr_output_mode mode;
+    int descriptor;
+    bool owns_descriptor;
+    char name[PATH_MAX];
+    char path[PATH_MAX]; /* with links followed */
+    char draft[PATH_MAX];
+} lr_output_file;
+
+/* `-` is standard output. After a failure there is nothing to close. */
+lr_status lr_output_open(lr_output_file *file, const char *address, bool appends, lr_fault *fault);
+void lr_output_borrow(lr_output_file *file, int descriptor, const char *name);
+
+enum { LR_MOST_PIECES = 3 };
+
+/* Gives LR_END if nobody reads the pipe. */
+lr_status lr_output_write(lr_output_file *file, const lr_text *pieces, size_t count,
+                          lr_fault *fault);
+
+/* Puts a draft safely on disk. It comes before closing with `keep`. */
+lr_status lr_output_sync(lr_output_file *file, lr_fault *fault);
+lr_status lr_output_close(lr_output_file *file, bool keep, lr_fault *fault);
+
+/* All of those, for a small file. */
+lr_status lr_output_save(const char *address, lr_text content, lr_fault *fault);
+
+/* A new name only outlasts a power cut once its directory is synced, which not all systems can. */
+void lr_sync_directory_of(const char *path);
+
+#endif

@@ -1,0 +1,107 @@
+#include "runtime/connectors/files/files.h"
+#include "runtime/connectors/files/output_file.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+typedef struct file_sink {
+    lr_sink sink;
+    bool is_finished; /* or has failed: nothing more is to be written */
+    lr_output_file file;
+} file_sink;
+
+static lr_status store(file_sink *self, const lr_parcel *parcel, lr_fault *fault)
+{
+    lr_frame frame = { 0 };
+    if (self->sink.packing.writer)
+        LR_TRY(lr_writer_frame(self->sink.packing.writer, parcel->row_count, parcel->bytes.length,
+                               &frame));
+    const lr_text pieces[] = { frame.before, parcel->bytes, frame.after };
+    return lr_output_write(&self->file, pieces, LR_COUNT(pieces), fault);
+}
+
+static void write_parcel(lr_sink *sink, lr_parcel *parcel)
+{
+    file_sink *self = (file_sink *)sink;
+    lr_fault fault;
+    const lr_status status = store(self, parcel, &fault);
+    self->is_finished |= status != LR_OK;
+    parcel->done(parcel, status, &fault);
+}
+
+static lr_status finish(file_sink *self, lr_fault *fault)
+{
+    if (self->is_finished || !self->sink.packing.writer)
+        return LR_OK;
+    self->is_finished = true;
+    lr_text last;
+    LR_TRY(lr_writer_finish(self->sink.packing.writer, &last, fault));
+    return lr_output_write(&self->file, &last, 1, fault);
+}
+
+static lr_status seal(lr_sink *sink, lr_fault *fault)
+{
+    file_sink *self = (file_sink *)sink;
+    LR_TRY(finish(self, fault));
+    return lr_output_sync(&self->file, fault);
+}
+
+static void free_sink(file_sink *self)
+{
+    if (self->sink.packing.writer)
+        lr_writer_free(self->sink.packing.writer);
+    free(self);
+}
+
+static lr_status close_sink(lr_sink *sink, bool keep, lr_fault *fault)
+{
+    file_sink *self = (file_sink *)sink;
+    /* A stream cannot be taken back, so it gets the rows that are still held however a run ends. */
+    const lr_status finished = self->file.mode == LR_OUTPUT_STREAM ? finish(self, fault) : LR_OK;
+    const lr_status closed = lr_output_close(&self->file, keep, fault);
+    free_sink(self);
+    return closed != LR_OK ? closed : finished;
+}
+
+static const lr_sink_ops file_ops = { .write = write_parcel, .seal = seal, .close = close_sink };
+
+static lr_status open_file(file_sink *self, const char *address, const lr_sink_options *options,
+                           lr_fault *fault)
+{
+    LR_TRY(lr_packing_for(address, options, &self->sink.packing, fault));
+    struct stat old;
+    if (options->is_fed_by_queue && self->sink.packing.writer && !lr_is_standard_stream(address) &&
+        lr_stat_output(address, &old) && old.st_size > 0)
+        return lr_fail(fault, LR_USAGE,
+                       "%s has a header already, so a queue's rows cannot be added to it; use "
+                       "another file or --to jsonl",
+                       address);
+    return lr_output_open(&self->file, address, options->is_fed_by_queue, fault);
+}
+
+lr_status lr_file_sink_open(const char *address, const lr_sink_options *options, lr_sink **out,
+                            lr_fault *fault)
+{
+    file_sink *self = calloc(1, sizeof *self);
+    if (!self)
+        return LR_NOMEM;
+    self->sink.ops = &file_ops;
+    const lr_status status = open_file(self, address, options, fault);
+    if (status == LR_OK)
+        *out = &self->sink;
+    else
+        free_sink(self);
+    return status;
+}
+
+lr_status lr_standard_error_sink(lr_sink **out)
+{
+    file_sink *self = calloc(1, sizeof *self);
+    if (!self)
+        return LR_NOMEM;
+    self->sink.ops = &file_ops;
+    self->sink.packing.encoder = &lr_jsonl_encoder;
+    lr_output_borrow(&self->file, STDERR_FILENO, "standard error");
+    *out = &self->sink;
+    return LR_OK;
+}

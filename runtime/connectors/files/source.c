@@ -1,0 +1,147 @@
+#include "runtime/connectors/files/files.h"
+#include "runtime/connectors/throttle.h"
+#include "runtime/formats/framer.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+typedef struct file_source {
+    lr_record_source source;
+    lr_reading reading;
+    lr_input_files inputs;
+    size_t opened;
+    const lr_input_file *current; /* NULL between files */
+    int descriptor;
+    lr_framer *framer;
+} file_source;
+
+static lr_status cannot_read(const lr_input_file *input, lr_fault *fault)
+{
+    return lr_fail(fault, LR_IO, "cannot read %s: %s",
+                   lr_is_standard_stream(input->path) ? "standard input" : input->path,
+                   strerror(errno));
+}
+
+static lr_status open_next(file_source *self, lr_fault *fault)
+{
+    if (self->opened == self->inputs.count)
+        return LR_END;
+    const lr_input_file *input = &self->inputs.files[self->opened++];
+    /* Opening a named pipe must not wait for its writer, or the run could not be stopped. */
+    self->descriptor = lr_is_standard_stream(input->path)
+                           ? STDIN_FILENO
+                           : open(input->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (self->descriptor < 0)
+        return cannot_read(input, fault);
+    self->current = input;
+    /* Larger pieces from a pipe mean fewer batches. The default size will do if this fails. */
+    if (S_ISFIFO(input->status.st_mode))
+        (void)fcntl(self->descriptor, F_SETPIPE_SZ, LR_BATCH_BYTES);
+    return lr_framer_new(&self->reading, input->path, &self->framer, fault);
+}
+
+static void close_current(file_source *self)
+{
+    if (self->current && !lr_is_standard_stream(self->current->path))
+        close(self->descriptor);
+    lr_framer_free(self->framer);
+    self->framer = NULL;
+    self->current = NULL;
+}
+
+/* The framer stays hungry if nothing comes in time. */
+static lr_status feed(file_source *self, int32_t wait_ms, lr_fault *fault)
+{
+    struct pollfd readable = { .fd = self->descriptor, .events = POLLIN };
+    if (!S_ISREG(self->current->status.st_mode) && poll(&readable, 1, wait_ms) <= 0)
+        return LR_OK;
+    char *room = lr_framer_room(self->framer);
+    if (!room)
+        return LR_NOMEM;
+    const ssize_t size = read(self->descriptor, room, LR_BATCH_BYTES);
+    if (size < 0)
+        return errno == EINTR || errno == EAGAIN ? LR_OK : cannot_read(self->current, fault);
+    if (size == 0)
+        lr_framer_end(self->framer);
+    else
+        lr_framer_fill(self->framer, (size_t)size);
+    self->source.read_bytes += (uint64_t)size;
+    return LR_OK;
+}
+
+static lr_status read_files(lr_record_source *source, lr_batch *batch, int32_t wait_ms,
+                            lr_fault *fault)
+{
+    file_source *self = (file_source *)source;
+    if (!self->current)
+        LR_TRY(open_next(self, fault));
+    if (lr_framer_is_hungry(self->framer))
+        LR_TRY(feed(self, wait_ms, fault));
+    if (lr_framer_is_hungry(self->framer))
+        return LR_OK;
+    const lr_status status = lr_framer_next(self->framer, batch, fault);
+    if (status != LR_END)
+        return status;
+    close_current(self);
+    return LR_OK;
+}
+
+static lr_status close_files(lr_record_source *source, lr_fault *fault)
+{
+    (void)fault;
+    file_source *self = (file_source *)source;
+    close_current(self);
+    lr_arena_release(&self->inputs.arena);
+    free(self);
+    return LR_OK;
+}
+
+static const lr_source_ops file_ops = { .read = read_files, .close = close_files };
+
+static uint64_t total_size(const lr_input_files *inputs)
+{
+    uint64_t total = 0;
+    for (size_t i = 0; i < inputs->count; i++) {
+        if (!S_ISREG(inputs->files[i].status.st_mode))
+            return 0;
+        total += (uint64_t)inputs->files[i].status.st_size;
+    }
+    return total;
+}
+
+lr_status lr_file_source_open(const char *const *addresses, size_t count,
+                              const lr_source_options *options, lr_record_source **out,
+                              lr_fault *fault)
+{
+    file_source *self = calloc(1, sizeof *self);
+    if (!self)
+        return LR_NOMEM;
+    self->source.ops = &file_ops;
+    self->reading = options->reading;
+    for (size_t i = 0; i < count; i++) {
+        const lr_status status = lr_input_files_add(&self->inputs, addresses[i], fault);
+        if (status != LR_OK) {
+            (void)close_files(&self->source, fault);
+            return status;
+        }
+    }
+    self->source.total_bytes = total_size(&self->inputs);
+    *out = &self->source;
+    return LR_OK;
+}
+
+bool lr_source_reads_file(const lr_record_source *source, const char *output)
+{
+    struct stat status;
+    source = lr_unthrottled(source);
+    if (source->ops != &file_ops || !lr_stat_output(output, &status))
+        return false;
+    const lr_input_files *inputs = &((const file_source *)source)->inputs;
+    for (size_t i = 0; i < inputs->count; i++)
+        if (lr_is_same_file(&inputs->files[i].status, &status))
+            return true;
+    return false;
+}

@@ -1,0 +1,35 @@
+/* What the sinks for Google's services have in common. Each one's struct starts with this. */
+#ifndef LR_CONNECTORS_GOOGLE_SINK_STATE_H
+#define LR_CONNECTORS_GOOGLE_SINK_STATE_H
+
+#include "runtime/connectors/google/dispatcher.h"
+#include "runtime/connectors/google/upload.h"
+
+enum { LR_RUN_ID_SIZE = 33 };
+
+/* A sink either sends rows as they come, through a dispatcher, or spools them all for one upload at
+ * the end, which then appears whole or not at all. */
+typedef struct lr_outlet {
+    lr_sink sink;
+    lr_arena arena;
+    lr_service service;
+    char run_id[LR_RUN_ID_SIZE]; /* random, in hexadecimal */
+    lr_dispatcher *dispatcher;
+
+    lr_spool spool;
+    lr_status (*spool_parcel)(struct lr_outlet *outlet, lr_parcel *parcel, lr_fault *fault);
+    lr_status (*upload_spool)(struct lr_outlet *outlet, lr_fault *fault);
+} lr_outlet;
+
+/* Allocates `size` zeroed bytes for a sink, which `set_up` fills in. */
+lr_status
+lr_outlet_open(size_t size,
+               lr_status (*set_up)(lr_outlet *, const char *, const lr_sink_options *, lr_fault *),
+               const char *address, const lr_sink_options *options, lr_sink **out, lr_fault *fault);
+
+lr_status lr_outlet_dispatch(lr_outlet *outlet, const lr_carrier *carrier, uint32_t most_lanes);
+
+/* For a service that takes each row by itself: refuses a format that has a header. */
+lr_status lr_outlet_pack_lines(lr_outlet *outlet, const lr_sink_options *options, lr_fault *fault);
+
+#endif

@@ -1,0 +1,30 @@
+/* A flag that one thread raises, once, to end the waits of others. */
+#ifndef LR_CONNECTORS_NET_LATCH_H
+#define LR_CONNECTORS_NET_LATCH_H
+
+#include "runtime/base/status.h"
+
+#include <stdatomic.h>
+#include <stdbool.h>
+
+typedef struct lr_latch {
+    int descriptor; /* readable once raised; -1 if the latch could not be made */
+    atomic_bool is_raised;
+} lr_latch;
+
+/* The latch needs releasing even if this fails. */
+lr_status lr_latch_init(lr_latch *latch, lr_fault *fault);
+void lr_latch_release(lr_latch *latch);
+
+void lr_latch_raise(lr_latch *latch);
+
+static inline bool lr_latch_is_raised(const lr_latch *latch)
+{
+    return atomic_load(&latch->is_raised);
+}
+
+/* Waits until a descriptor (-1 for none) has one of poll's events: LR_OK. The time runs out:
+ * LR_AGAIN. The latch is raised: LR_END. */
+lr_status lr_latch_wait(const lr_latch *latch, int descriptor, int16_t events, int64_t wait_ms);
+
+#endif

@@ -1,0 +1,13 @@
+/* A source that gives another's records no faster than a steady rate. */
+#ifndef LR_CONNECTORS_THROTTLE_H
+#define LR_CONNECTORS_THROTTLE_H
+
+#include "runtime/engine/source.h"
+
+/* Takes over a source that is not a queue, even if it gives NULL. */
+lr_record_source *lr_throttle(lr_record_source *inner, double records_per_second);
+
+/* The source inside a throttle; any other itself. */
+const lr_record_source *lr_unthrottled(const lr_record_source *source);
+
+#endif

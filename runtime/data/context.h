@@ -1,0 +1,58 @@
+/* Everything one thread needs to work on a record. Nothing in it is shared. */
+#ifndef LR_DATA_CONTEXT_H
+#define LR_DATA_CONTEXT_H
+
+#include "runtime/base/buffer.h"
+#include "runtime/base/limits.h"
+#include "runtime/data/shape.h"
+
+typedef struct lr_context {
+    lr_arena arena; /* values and rows; emptied by lr_context_next_record */
+    const struct lr_kernels *kernels;
+    uint64_t steps_left;
+    lr_limits limits;
+    lr_shapes shapes;
+    lr_arena lasting; /* as long as the context */
+    struct lr_local *locals;
+    lr_fault fault;
+} lr_context;
+
+/* NULL limits are the defaults. */
+lr_context *lr_context_new(const lr_limits *limits);
+void lr_context_free(lr_context *cx);
+
+/* Invalidates every value, row, name and shape, and refills the step budget. */
+void lr_context_next_record(lr_context *cx);
+
+/* Each sets cx->fault and gives LR_REJECT. A message starts in lower case, has no full stop, and
+ * shows the value at fault in backquotes (see LR_SHOW). */
+#define lr_reject_as(cx, code, ...) (lr_fault_set(&(cx)->fault, (code), __VA_ARGS__), LR_REJECT)
+#define lr_reject(cx, ...) lr_reject_as((cx), LR_FAULT_FAILED, __VA_ARGS__)
+#define lr_reject_limit(cx, field)                                                                 \
+    (lr_limit_describe(&(cx)->limits, LR_LIMIT_##field, &(cx)->fault), LR_REJECT)
+
+/* Charges the record's step budget. */
+static inline lr_status lr_spend(lr_context *cx, uint64_t steps)
+{
+    if (LR_UNLIKELY(steps > cx->steps_left))
+        return lr_reject_limit(cx, steps);
+    cx->steps_left -= steps;
+    return LR_OK;
+}
+
+/* A buffer whose bytes last as long as the record. It needs no release. */
+static inline lr_buffer lr_scratch(lr_context *cx)
+{
+    return (lr_buffer){ .arena = &cx->arena };
+}
+
+/* A module's state for this thread, such as a cache of library objects. The module describes it in
+ * one static constant; it starts zeroed and is released with the context. */
+typedef struct lr_local_kind {
+    size_t size;
+    void (*release)(void *state); /* may be NULL */
+} lr_local_kind;
+
+void *lr_context_local(lr_context *cx, const lr_local_kind *kind);
+
+#endif

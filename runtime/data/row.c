@@ -1,0 +1,203 @@
+#include "runtime/data/row.h"
+
+enum { SPARE_CELLS = 4 };
+
+const lr_name *lr_column_name(lr_context *cx, lr_column *column)
+{
+    if (column->epoch != cx->shapes.epoch || !column->name) {
+        column->name = lr_name_of(&cx->shapes, column->text);
+        column->epoch = cx->shapes.epoch;
+    }
+    return column->name;
+}
+
+/* Finding cannot fail: without the memory to intern a name, it compares texts. */
+static int32_t find(lr_context *cx, const lr_row *row, const lr_name *name, lr_text text)
+{
+    if (name)
+        return lr_shape_find(&cx->shapes, row->shape, name);
+    for (uint32_t slot = 0; slot < lr_row_width(row); slot++)
+        if (lr_text_equal_ignoring_case(lr_row_name(row, slot), text))
+            return (int32_t)slot;
+    return LR_MISSING;
+}
+
+int32_t lr_row_find_uncached(lr_context *cx, const lr_row *row, lr_column *column)
+{
+    column->slot = find(cx, row, lr_column_name(cx, column), column->text);
+    column->found_in = row->shape->id;
+    column->was_sought = true;
+    column->was_found |= column->slot != LR_MISSING;
+    return column->slot;
+}
+
+int32_t lr_row_find_named(lr_context *cx, const lr_row *row, lr_text name)
+{
+    return find(cx, row, lr_name_of(&cx->shapes, name), name);
+}
+
+lr_status lr_row_grow(lr_context *cx, lr_row *row, size_t width)
+{
+    const size_t most = cx->limits.columns < INT32_MAX ? cx->limits.columns : INT32_MAX;
+    if (width > most)
+        return lr_reject_limit(cx, columns);
+    const size_t roomy = width + lr_row_width(row) + SPARE_CELLS;
+    const size_t capacity = roomy < most ? roomy : most;
+    lr_value *cells = lr_arena_alloc(&cx->arena, capacity * sizeof *cells);
+    if (!cells)
+        return LR_NOMEM;
+    for (uint32_t slot = 0; slot < row->capacity; slot++)
+        lr_move(&cells[slot], &row->cells[slot]);
+    row->cells = cells;
+    row->capacity = (uint32_t)capacity;
+    return LR_OK;
+}
+
+static inline lr_status append(lr_context *cx, lr_row *row, const lr_shape *longer, lr_value value)
+{
+    if (!longer)
+        return LR_NOMEM;
+    LR_TRY(lr_row_reserve(cx, row, longer->width));
+    lr_move(&row->cells[longer->width - 1], &value);
+    row->shape = longer;
+    return LR_OK;
+}
+
+static const lr_shape *shape_with(lr_context *cx, const lr_row *row, const lr_name *name)
+{
+    return name ? lr_shape_with(&cx->shapes, row->shape, name) : NULL;
+}
+
+lr_status lr_row_add(lr_context *cx, lr_row *row, lr_column *column, lr_value value)
+{
+    if (LR_UNLIKELY(column->added_to != row->shape->id)) {
+        column->added = shape_with(cx, row, lr_column_name(cx, column));
+        column->added_to = column->added ? row->shape->id : 0;
+    }
+    return append(cx, row, column->added, value);
+}
+
+lr_status lr_row_set(lr_context *cx, lr_row *row, lr_column *column, lr_value value)
+{
+    const int32_t slot = lr_row_find(cx, row, column);
+    if (slot == LR_MISSING)
+        return lr_row_add(cx, row, column, value);
+    row->cells[slot] = value;
+    return LR_OK;
+}
+
+lr_status lr_row_add_named(lr_context *cx, lr_row *row, lr_text name, lr_value value)
+{
+    return append(cx, row, shape_with(cx, row, lr_name_of(&cx->shapes, name)), value);
+}
+
+lr_status lr_row_set_named(lr_context *cx, lr_row *row, lr_text name, lr_value value)
+{
+    lr_column column = { .text = name };
+    return lr_row_set(cx, row, &column, value);
+}
+
+lr_status lr_row_add_suffixed(lr_context *cx, lr_row *row, lr_text base, lr_text suffix,
+                              lr_value value)
+{
+    lr_buffer name = lr_scratch(cx);
+    lr_buffer_text(&name, base);
+    lr_buffer_put(&name, '_');
+    lr_buffer_text(&name, suffix);
+    LR_TRY(lr_buffer_status(&name));
+    return lr_row_add_named(cx, row, lr_buffer_view(&name), value);
+}
+
+lr_status lr_row_add_numbered(lr_context *cx, lr_row *row, lr_text base, uint32_t number,
+                              lr_value value)
+{
+    char digits[sizeof "4294967295"];
+    size_t start = sizeof digits;
+    do {
+        digits[--start] = (char)('0' + number % 10);
+    } while ((number /= 10) > 0);
+    return lr_row_add_suffixed(cx, row, base, (lr_text){ digits + start, sizeof digits - start },
+                               value);
+}
+
+static lr_status append_all(lr_context *cx, lr_row *row, const lr_shape *longer,
+                            const lr_value *values)
+{
+    if (!longer)
+        return LR_NOMEM;
+    const uint32_t width = lr_row_width(row);
+    LR_TRY(lr_row_reserve(cx, row, longer->width));
+    lr_value *added = row->cells + width;
+    for (uint32_t i = 0, count = longer->width - width; i < count; i++)
+        lr_move(&added[i], &values[i]);
+    row->shape = longer;
+    return LR_OK;
+}
+
+lr_status lr_row_extend(lr_context *cx, lr_row *row, const lr_name *const *names,
+                        const lr_value *values, uint32_t count)
+{
+    return append_all(cx, row, lr_shape_extended(&cx->shapes, row->shape, names, count), values);
+}
+
+/* The shapes that a series has led to from one shape, by its length. */
+typedef struct series {
+    const lr_shape **by_length;
+    uint32_t count;
+} series;
+
+static series *series_from(lr_context *cx, const lr_shape *shape, const lr_name *base)
+{
+    series *known = lr_shapes_recall(&cx->shapes, shape->id, &base->hash);
+    if (!known && (known = LR_NEW(&cx->shapes.arena, series)))
+        lr_shapes_remember(&cx->shapes, shape->id, &base->hash, known);
+    return known;
+}
+
+lr_status lr_row_add_series(lr_context *cx, lr_row *row, lr_column *base, const lr_value *values,
+                            uint32_t count)
+{
+    const lr_name *name = lr_column_name(cx, base);
+    series *known = name ? series_from(cx, row->shape, name) : NULL;
+    if (!known)
+        return LR_NOMEM;
+    if (LR_LIKELY(count < known->count))
+        return append_all(cx, row, known->by_length[count], values);
+    for (uint32_t length = 0; length <= count; length++) {
+        if (length > 0)
+            LR_TRY(lr_row_add_numbered(cx, row, base->text, length, values[length - 1]));
+        if (length < known->count)
+            continue;
+        const lr_shape **shapes = lr_arena_grow(&cx->shapes.arena, known->by_length, known->count,
+                                                sizeof(const lr_shape *));
+        if (!shapes)
+            return LR_NOMEM;
+        shapes[known->count++] = row->shape;
+        known->by_length = shapes;
+    }
+    return LR_OK;
+}
+
+lr_status lr_row_remove(lr_context *cx, lr_row *row, uint32_t slot)
+{
+    const lr_shape *shorter = lr_shape_without(&cx->shapes, row->shape, slot);
+    if (!shorter)
+        return LR_NOMEM;
+    if (slot < shorter->width)
+        memmove(&row->cells[slot], &row->cells[slot + 1],
+                (shorter->width - slot) * sizeof *row->cells);
+    row->shape = shorter;
+    return LR_OK;
+}
+
+lr_status lr_row_copy(lr_context *cx, const lr_row *row, lr_row *out)
+{
+    const uint32_t width = lr_row_width(row);
+    lr_value *cells = lr_arena_alloc(&cx->arena, width * sizeof *cells);
+    if (!cells)
+        return LR_NOMEM;
+    if (width > 0)
+        memcpy(cells, row->cells, width * sizeof *cells);
+    *out = (lr_row){ row->shape, cells, width };
+    return LR_OK;
+}

@@ -1,0 +1,117 @@
+/* A row is a shape and a value for each of its names. Names may repeat. */
+#ifndef LR_DATA_ROW_H
+#define LR_DATA_ROW_H
+
+#include "runtime/data/value.h"
+
+typedef struct lr_row {
+    const lr_shape *shape;
+    lr_value *cells; /* may be lazy: read them through lr_row_read */
+    uint32_t capacity;
+} lr_row;
+
+/* A column that is looked up again and again, with what one thread has learnt about it. Only `text`
+ * needs setting; the rest starts as zero. */
+typedef struct lr_column {
+    lr_text text;
+    uint64_t found_in; /* a shape's id */
+    int32_t slot;
+    bool was_sought;
+    bool was_found;
+    uint64_t added_to; /* a shape's id */
+    const lr_shape *added;
+    uint64_t epoch;
+    const lr_name *name;
+} lr_column;
+
+static inline lr_row lr_row_empty(lr_context *cx)
+{
+    return (lr_row){ .shape = &cx->shapes.empty };
+}
+
+static inline uint32_t lr_row_width(const lr_row *row)
+{
+    return row->shape->width;
+}
+
+static inline lr_text lr_row_name(const lr_row *row, uint32_t slot)
+{
+    return row->shape->names[slot]->text;
+}
+
+/* NULL when memory runs out. */
+const lr_name *lr_column_name(lr_context *cx, lr_column *column);
+
+int32_t lr_row_find_uncached(lr_context *cx, const lr_row *row, lr_column *column);
+
+/* The slot of the first column of that name, ignoring case, or LR_MISSING. */
+static inline int32_t lr_row_find(lr_context *cx, const lr_row *row, lr_column *column)
+{
+    if (LR_LIKELY(column->found_in == row->shape->id))
+        return column->slot;
+    return lr_row_find_uncached(cx, row, column);
+}
+
+/* Turns a slice of JSON input into the value it stands for. */
+lr_status lr_value_resolve_lazy(lr_context *cx, lr_value *value);
+
+static inline lr_status lr_value_resolve(lr_context *cx, lr_value *value)
+{
+    return value->type >= LR_LAZY_SCALAR ? lr_value_resolve_lazy(cx, value) : LR_OK;
+}
+
+/* A cell may be moved or copied as it is, but is only looked into through these. */
+static inline lr_status lr_row_read(lr_context *cx, const lr_row *row, uint32_t slot, lr_value *out)
+{
+    LR_TRY(lr_value_resolve(cx, &row->cells[slot]));
+    lr_move(out, &row->cells[slot]);
+    return LR_OK;
+}
+
+/* A missing column reads as null. */
+static inline lr_status lr_row_get(lr_context *cx, const lr_row *row, lr_column *column,
+                                   lr_value *out)
+{
+    const int32_t slot = lr_row_find(cx, row, column);
+    if (slot != LR_MISSING)
+        return lr_row_read(cx, row, (uint32_t)slot, out);
+    *out = lr_null();
+    return LR_OK;
+}
+
+/* `add` appends without looking, and so may repeat a name. `set` replaces the value of the column
+ * that is found, or else adds. Both reject past the limit on columns. */
+lr_status lr_row_add(lr_context *cx, lr_row *row, lr_column *column, lr_value value);
+lr_status lr_row_set(lr_context *cx, lr_row *row, lr_column *column, lr_value value);
+
+/* The same for a name that is only known at run time. It is copied. */
+int32_t lr_row_find_named(lr_context *cx, const lr_row *row, lr_text name);
+lr_status lr_row_add_named(lr_context *cx, lr_row *row, lr_text name, lr_value value);
+lr_status lr_row_set_named(lr_context *cx, lr_row *row, lr_text name, lr_value value);
+
+/* For the names that directives build: `base_suffix`, and `base_7`. */
+lr_status lr_row_add_suffixed(lr_context *cx, lr_row *row, lr_text base, lr_text suffix,
+                              lr_value value);
+lr_status lr_row_add_numbered(lr_context *cx, lr_row *row, lr_text base, uint32_t number,
+                              lr_value value);
+
+/* Append many columns at once: under these names; as `base_1`, `base_2` and so on. */
+lr_status lr_row_extend(lr_context *cx, lr_row *row, const lr_name *const *names,
+                        const lr_value *values, uint32_t count);
+lr_status lr_row_add_series(lr_context *cx, lr_row *row, lr_column *base, const lr_value *values,
+                            uint32_t count);
+
+lr_status lr_row_remove(lr_context *cx, lr_row *row, uint32_t slot);
+
+/* A row with cells of its own. */
+lr_status lr_row_copy(lr_context *cx, const lr_row *row, lr_row *out);
+
+lr_status lr_row_grow(lr_context *cx, lr_row *row, size_t width);
+
+/* Room for that many cells in all, for a caller that fills them and then sets the shape. */
+static inline lr_status lr_row_reserve(lr_context *cx, lr_row *row, size_t width)
+{
+    return width <= row->capacity ? LR_OK : lr_row_grow(cx, row, width);
+}
+
+#endif

@@ -1,0 +1,24 @@
+/* How Avro spells each kind that has no parts, for reading and for writing schemas. */
+#ifndef LR_DATA_SCHEMA_AVRO_TYPES_H
+#define LR_DATA_SCHEMA_AVRO_TYPES_H
+
+#include "runtime/data/schema/schema.h"
+
+#include <jansson.h>
+
+typedef struct lr_avro_type {
+    lr_schema_kind kind;
+    int32_t ticks;
+    lr_type base;          /* whose name is Avro's too */
+    const char *attribute; /* NULL for a primitive */
+    const char *value;
+} lr_avro_type;
+
+/* The primitive of that name, with the object's annotation unless that is unknown or on the
+ * wrong type. NULL if there is no such primitive. */
+const lr_avro_type *lr_avro_type_named(const char *base, const json_t *object);
+
+/* NULL for an enum and for what has parts. */
+const lr_avro_type *lr_avro_type_of(const lr_schema *schema);
+
+#endif

@@ -1,0 +1,174 @@
+#include "runtime/data/schema/fit.h"
+
+#include "runtime/data/schema/match.h"
+#include "runtime/data/schema/scalar.h"
+#include "runtime/data/schema/view.h"
+#include "runtime/number/decimal.h"
+
+typedef struct fitting {
+    lr_context *cx;
+    lr_fit_rule rule;
+    uint64_t depth;
+} fitting;
+
+static lr_status fit_value(fitting f, const lr_schema *declared, lr_value *value);
+
+/* The commonest case, which also keeps a lazy string lazy. */
+static inline bool fits_already(const lr_schema *declared, lr_value value)
+{
+    const lr_schema_kind kind = lr_schema_plain(declared)->kind;
+    if (kind == LR_SCHEMA_STRING)
+        return value.type == LR_STRING || (value.type == LR_LAZY_SCALAR && value.chars[0] == '"');
+    return (kind == LR_SCHEMA_LONG && value.type == LR_LONG) ||
+           (kind == LR_SCHEMA_DOUBLE && value.type == LR_DOUBLE);
+}
+
+static lr_status refuse_extras(lr_context *cx, const lr_match *match, const lr_row *row)
+{
+    for (uint32_t i = 0; i < match->extra_count; i++) {
+        lr_value value = row->cells[match->extras[i]];
+        LR_TRY(lr_view_plain(cx, &value));
+        if (value.type != LR_NULL)
+            return lr_reject(cx, "the schema has no field for `%.*s`",
+                             LR_SHOW(lr_row_name(row, match->extras[i])));
+    }
+    return LR_OK;
+}
+
+static lr_status blame_field(lr_context *cx, const lr_field *field, bool is_missing)
+{
+    if (is_missing)
+        return lr_reject(cx, "field `%.*s` is required, and there is no such column",
+                         LR_SHOW(field->name));
+    return lr_reject_as(cx, cx->fault.code, "field `%.*s`: %s", LR_SHOW(field->name),
+                        cx->fault.message);
+}
+
+static lr_status fit_row(fitting f, const lr_schema *record, lr_match_rule by, const lr_row *row,
+                         lr_row *out)
+{
+    const bool is_lossless = f.rule == LR_FIT_LOSSLESS;
+    const lr_match *match =
+        lr_match_columns(f.cx, record, is_lossless ? LR_MATCH_NEAREST : by, row->shape);
+    lr_value *cells = lr_arena_alloc(&f.cx->arena, record->count * sizeof *cells);
+    if (!match || !cells)
+        return LR_NOMEM;
+    if (is_lossless)
+        LR_TRY(refuse_extras(f.cx, match, row));
+    for (uint32_t i = 0; i < record->count; i++) {
+        const lr_field *field = &record->fields[i];
+        const bool is_missing = match->slots[i] == LR_MISSING;
+        cells[i] = is_missing ? lr_null() : row->cells[match->slots[i]];
+        if (fits_already(field->type, cells[i]))
+            continue;
+        const lr_status status = fit_value(f, field->type, &cells[i]);
+        if (status != LR_OK)
+            return status == LR_REJECT ? blame_field(f.cx, field, is_missing) : status;
+    }
+    *out = (lr_row){ match->shape, cells, record->count };
+    return LR_OK;
+}
+
+static lr_status fit_record(fitting f, const lr_schema *type, lr_value *value)
+{
+    lr_row *row = LR_NEW(&f.cx->arena, lr_row);
+    if (!row)
+        return LR_NOMEM;
+    const lr_match_rule by = value->type == LR_RECORD ? LR_MATCH_FIRST : LR_MATCH_EXACT;
+    LR_TRY(lr_view_members(f.cx, *value, row));
+    *value = (lr_value){ .type = LR_RECORD, .record = row };
+    LR_TRY(lr_value_descend(f.cx, *value, f.depth++));
+    return fit_row(f, type, by, row, row);
+}
+
+static lr_status fit_array(fitting f, const lr_schema *type, lr_value *value)
+{
+    LR_TRY(lr_view_items(f.cx, *value, value));
+    LR_TRY(lr_value_descend(f.cx, *value, f.depth++));
+    for (uint32_t i = 0; i < value->length; i++)
+        LR_TRY(fit_value(f, type->items, &value->items[i]));
+    return LR_OK;
+}
+
+static lr_status fit_map(fitting f, const lr_schema *type, lr_value *value)
+{
+    lr_row members;
+    LR_TRY(lr_view_members(f.cx, *value, &members));
+    lr_map *map = LR_NEW(&f.cx->arena, lr_map);
+    lr_value *entries = LR_NEW_ARRAY(&f.cx->arena, lr_value, 2 * (size_t)lr_row_width(&members));
+    if (!map || !entries)
+        return LR_NOMEM;
+    *map = (lr_map){ entries, lr_row_width(&members) };
+    *value = (lr_value){ .type = LR_MAP, .map = map };
+    LR_TRY(lr_value_descend(f.cx, *value, f.depth++));
+    for (uint32_t i = 0; i < map->count; i++, entries += 2) {
+        entries[0] = lr_string(lr_row_name(&members, i));
+        entries[1] = members.cells[i];
+        LR_TRY(fit_value(f, type->keys, &entries[0]));
+        LR_TRY(fit_value(f, type->items, &entries[1]));
+    }
+    return LR_OK;
+}
+
+/* For a store, a double would cost a JSON number its later digits. */
+static lr_status make_plain(fitting f, const lr_schema *type, lr_value *value)
+{
+    const bool is_lazy_number = value->type == LR_LAZY_SCALAR && f.rule == LR_FIT_LOSSLESS &&
+                                (value->chars[0] == '-' || lr_is_digit(value->chars[0]));
+    if (type->kind != LR_SCHEMA_DECIMAL || !(is_lazy_number || lr_is_json(*value, LR_JSON_NUMBER)))
+        return lr_view_plain(f.cx, value);
+    const lr_decimal *decimal = NULL;
+    LR_TRY(lr_decimal_parse(f.cx, is_lazy_number ? lr_chars(*value) : lr_json_chars(value->json),
+                            &decimal));
+    *value = lr_decimal_value(decimal);
+    return LR_OK;
+}
+
+static bool counts_as_null(const lr_schema *type, lr_value value)
+{
+    const lr_types blank_is_null = LR_A(BOOLEAN) | LR_A(INT) | LR_A(LONG) | LR_REALS | LR_A(BYTES);
+    return value.type == LR_NULL ||
+           (value.type == LR_STRING && (blank_is_null >> lr_schema_value_type(type) & 1) &&
+            lr_text_trim(lr_chars(value)).length == 0);
+}
+
+static lr_status fit_present(fitting f, const lr_schema *type, bool is_json, lr_value *value)
+{
+    switch (type->kind) {
+    case LR_SCHEMA_RECORD:
+        return lr_has_members(*value) ? fit_record(f, type, value) : LR_DROP;
+    case LR_SCHEMA_MAP:
+        return lr_has_members(*value) ? fit_map(f, type, value) : LR_DROP;
+    case LR_SCHEMA_ARRAY:
+        return lr_has_items(*value) ? fit_array(f, type, value) : LR_DROP;
+    default:
+        return lr_fit_scalar(f.cx, type, f.rule, is_json, value);
+    }
+}
+
+static lr_status fit_value(fitting f, const lr_schema *declared, lr_value *value)
+{
+    const lr_schema *type = lr_schema_plain(declared);
+    const bool is_json = value->type == LR_JSON;
+    LR_TRY(make_plain(f, type, value));
+    const lr_value given = *value;
+    lr_status status = LR_OK;
+    if (!counts_as_null(type, given))
+        status = fit_present(f, type, is_json, value);
+    else if (type->is_repeated)
+        *value = lr_sequence(LR_LIST, NULL, 0);
+    else if (lr_schema_is_nullable(declared))
+        *value = lr_null();
+    else
+        status = LR_DROP;
+    if (status != LR_DROP)
+        return status;
+    return lr_reject(f.cx, "%s does not fit the type `%s`", lr_value_describe(f.cx, given),
+                     lr_schema_kind_name(type->kind));
+}
+
+lr_status lr_schema_fit(lr_context *cx, const lr_schema *record, lr_fit_rule rule,
+                        const lr_row *row, lr_row *out)
+{
+    return fit_row((fitting){ cx, rule }, record, LR_MATCH_FIRST, row, out);
+}

@@ -1,0 +1,237 @@
+#include "runtime/data/schema/infer.h"
+
+#include "runtime/data/schema/view.h"
+#include "runtime/number/decimal.h"
+#include "runtime/time/temporal.h"
+
+#include <stdlib.h>
+
+/* An object with more keys than this is likelier a table of data than a record. */
+enum { MOST_NESTED_FIELDS = 1000 };
+#define LARGEST_EXACT_DOUBLE (INT64_C(1) << 53)
+
+/* What has been seen in one place. */
+typedef struct sighting {
+    lr_types types; /* with LIST for all that have items, and RECORD for all that have members */
+    bool has_wide_integer;
+    bool is_irregular;    /* something was too wide, deep or distant for any type but text */
+    int64_t whole_digits; /* these three are of decimals */
+    int64_t least_scale;
+    int64_t most_scale;
+    struct sighting *items;
+    struct member **members;
+    uint32_t count;
+} sighting;
+
+typedef struct member {
+    const lr_name *name;
+    sighting seen;
+    struct member *namesake; /* for the next column of the same name in one row */
+    struct member *latest;   /* in the first of a name: the one that `visit` used last */
+    uint64_t visit;
+} member;
+
+struct lr_inference {
+    lr_shapes index; /* finds a member by its parent and name; its arena holds everything */
+    sighting root;
+    uint64_t visits;
+};
+
+lr_inference *lr_inference_new(void)
+{
+    lr_inference *inference = calloc(1, sizeof *inference);
+    if (inference)
+        lr_shapes_init(&inference->index);
+    return inference;
+}
+
+void lr_inference_free(lr_inference *inference)
+{
+    if (inference)
+        lr_shapes_release(&inference->index);
+    free(inference);
+}
+
+/* ---- Looking at rows ---- */
+
+static member *add_member(lr_arena *arena, sighting *parent, const lr_name *name)
+{
+    member *added = LR_NEW(arena, member);
+    member **members = lr_arena_grow(arena, parent->members, parent->count, sizeof *members);
+    if (!added || !members)
+        return NULL;
+    added->name = name;
+    parent->members = members;
+    return members[parent->count++] = added;
+}
+
+/* Gives LR_DROP if that would make more than `most` members. */
+static lr_status find_member(lr_shapes *index, sighting *parent, lr_text text, uint64_t visit,
+                             uint64_t most, member **out)
+{
+    const lr_name *name = lr_name_of(index, text);
+    if (!name)
+        return LR_NOMEM;
+    member *first = lr_shapes_recall(index, (uintptr_t)parent, name);
+    const bool is_repeat = first && first->visit == visit;
+    *out = is_repeat ? first->latest->namesake : first;
+    if (!*out && parent->count >= most)
+        return LR_DROP;
+    if (!*out && !(*out = add_member(&index->arena, parent, name)))
+        return LR_NOMEM;
+    if (is_repeat)
+        first->latest->namesake = *out;
+    if (!first) {
+        lr_shapes_remember(index, (uintptr_t)parent, name, *out);
+        if (!(first = lr_shapes_recall(index, (uintptr_t)parent, name)))
+            return LR_NOMEM;
+    }
+    first->latest = *out;
+    first->visit = visit;
+    return LR_OK;
+}
+
+static lr_status see_value(lr_inference *inference, lr_context *cx, sighting *seen, lr_value value,
+                           uint32_t depth);
+
+static lr_status see_row(lr_inference *inference, lr_context *cx, sighting *seen, const lr_row *row,
+                         uint32_t depth)
+{
+    const uint64_t visit = ++inference->visits;
+    const uint64_t most = depth == 0 ? cx->limits.columns : MOST_NESTED_FIELDS;
+    for (uint32_t slot = 0; slot < lr_row_width(row); slot++) {
+        member *found = NULL;
+        LR_TRY(find_member(&inference->index, seen, lr_row_name(row, slot), visit, most, &found));
+        LR_TRY(see_value(inference, cx, &found->seen, row->cells[slot], depth + 1));
+    }
+    return LR_OK;
+}
+
+static lr_status see_parts(lr_inference *inference, lr_context *cx, sighting *seen, lr_value value,
+                           uint32_t depth)
+{
+    if (lr_has_members(value)) {
+        lr_row members;
+        seen->types |= LR_A(RECORD);
+        LR_TRY(lr_view_members(cx, value, &members));
+        LR_TRY(lr_spend(cx, lr_row_width(&members)));
+        return see_row(inference, cx, seen, &members, depth);
+    }
+    seen->types |= LR_A(LIST);
+    if (!seen->items && !(seen->items = LR_NEW(&inference->index.arena, sighting)))
+        return LR_NOMEM;
+    LR_TRY(lr_view_items(cx, value, &value));
+    LR_TRY(lr_spend(cx, value.length));
+    for (uint32_t i = 0; i < value.length; i++)
+        LR_TRY(see_value(inference, cx, seen->items, value.items[i], depth + 1));
+    return LR_OK;
+}
+
+static int64_t larger(int64_t a, int64_t b)
+{
+    return a > b ? a : b;
+}
+
+static void see_decimal(sighting *seen, const lr_decimal *decimal)
+{
+    const int64_t scale = larger(lr_decimal_scale(decimal), 0);
+    seen->whole_digits =
+        larger(seen->whole_digits, lr_decimal_precision(decimal) - lr_decimal_scale(decimal));
+    seen->most_scale = larger(seen->most_scale, scale);
+    if (!(seen->types & LR_A(DECIMAL)) || scale < seen->least_scale)
+        seen->least_scale = scale;
+}
+
+static lr_status see_value(lr_inference *inference, lr_context *cx, sighting *seen, lr_value value,
+                           uint32_t depth)
+{
+    LR_TRY(lr_view_plain(cx, &value));
+    if (value.type == LR_NULL || seen->is_irregular)
+        return LR_OK;
+    if (lr_has_items(value) || lr_has_members(value)) {
+        const lr_status status =
+            depth < LR_BIGQUERY_DEPTH ? see_parts(inference, cx, seen, value, depth) : LR_DROP;
+        seen->is_irregular = status == LR_DROP;
+        return seen->is_irregular ? LR_OK : status;
+    }
+    const lr_type type = lr_type_written_as(value.type);
+    if (type == LR_DECIMAL)
+        see_decimal(seen, value.decimal);
+    if (type == LR_LONG)
+        seen->has_wide_integer |=
+            value.integer > LARGEST_EXACT_DOUBLE || value.integer < -LARGEST_EXACT_DOUBLE;
+    if (type == LR_DATE || type == LR_DATETIME || type == LR_TIMESTAMP) {
+        int64_t micros = 0;
+        seen->is_irregular = !lr_temporal_to_epoch(value, LR_MICROS_PER_SECOND, &micros);
+    }
+    seen->types |= (lr_types)1 << type;
+    return LR_OK;
+}
+
+lr_status lr_inference_add(lr_inference *inference, lr_context *cx, const lr_row *row)
+{
+    const lr_status status = see_row(inference, cx, &inference->root, row, 0);
+    return status == LR_DROP ? lr_reject_limit(cx, columns) : status;
+}
+
+/* ---- Deciding ---- */
+
+static lr_schema_kind kind_of(const sighting *seen)
+{
+    if (seen->types == 0 || seen->is_irregular || (seen->types == LR_A(RECORD) && seen->count == 0))
+        return LR_SCHEMA_STRING;
+    if ((seen->types & ~LR_INTEGERS) == 0)
+        return seen->types & LR_A(LONG) ? LR_SCHEMA_LONG : LR_SCHEMA_INT;
+    if (seen->whole_digits > LR_BIGNUMERIC_PRECISION - LR_BIGNUMERIC_SCALE ||
+        seen->most_scale > LR_BIGNUMERIC_SCALE)
+        return LR_SCHEMA_STRING;
+    for (lr_schema_kind kind = LR_SCHEMA_BOOLEAN; kind <= LR_SCHEMA_ARRAY; kind++)
+        if (seen->types == (lr_types)1 << lr_schema_value_type(&(lr_schema){ kind }))
+            return kind;
+    const bool doubles_will_do =
+        (seen->types & ~(LR_INTEGERS | LR_REALS)) == 0 && !seen->has_wide_integer;
+    return doubles_will_do ? LR_SCHEMA_DOUBLE : LR_SCHEMA_STRING;
+}
+
+/* Scales that have differed once may differ again, so they get room. */
+static void decide_digits(const sighting *seen, lr_schema *decimal)
+{
+    const bool is_steady = seen->least_scale == seen->most_scale;
+    const int64_t scale = larger(seen->most_scale, is_steady ? 0 : LR_NUMERIC_SCALE);
+    const int64_t whole = larger(seen->whole_digits, LR_NUMERIC_PRECISION - LR_NUMERIC_SCALE);
+    decimal->scale = (int32_t)scale;
+    decimal->precision = (int32_t)(whole + scale);
+}
+
+static const lr_schema *decide(lr_arena *arena, const sighting *seen, lr_schema_kind kind)
+{
+    lr_schema *schema = lr_schema_new(arena, kind);
+    if (!schema)
+        return NULL;
+    if (kind == LR_SCHEMA_DECIMAL)
+        decide_digits(seen, schema);
+    if (kind == LR_SCHEMA_ARRAY) {
+        schema->items = lr_schema_or_null(arena, decide(arena, seen->items, kind_of(seen->items)));
+        return schema->items ? schema : NULL;
+    }
+    if (kind != LR_SCHEMA_RECORD)
+        return schema;
+    lr_field *fields = LR_NEW_ARRAY(arena, lr_field, seen->count);
+    for (uint32_t i = 0; fields && i < seen->count; i++) {
+        const member *part = seen->members[i];
+        const lr_schema *type = decide(arena, &part->seen, kind_of(&part->seen));
+        fields[i] =
+            (lr_field){ part->name->text, part->name->text, lr_schema_or_null(arena, type) };
+        if (!fields[i].type)
+            return NULL;
+    }
+    schema->fields = fields;
+    schema->count = seen->count;
+    return fields ? schema : NULL;
+}
+
+lr_status lr_inference_result(lr_inference *inference, const lr_schema **out)
+{
+    *out = decide(&inference->index.arena, &inference->root, LR_SCHEMA_RECORD);
+    return *out ? LR_OK : LR_NOMEM;
+}

@@ -1,0 +1,20 @@
+/* Working out a schema that some rows fit. Every field is nullable. Types that differ widen to a
+ * number that holds both, or else to a string, which is also what a column of nulls becomes. */
+#ifndef LR_DATA_SCHEMA_INFER_H
+#define LR_DATA_SCHEMA_INFER_H
+
+#include "runtime/data/row.h"
+#include "runtime/data/schema/schema.h"
+
+typedef struct lr_inference lr_inference;
+
+lr_inference *lr_inference_new(void);
+void lr_inference_free(lr_inference *inference);
+
+/* Rejects a row that would take the schema past the limit on columns. */
+lr_status lr_inference_add(lr_inference *inference, lr_context *cx, const lr_row *row);
+
+/* The record lasts as long as the inference. */
+lr_status lr_inference_result(lr_inference *inference, const lr_schema **out);
+
+#endif

@@ -1,0 +1,112 @@
+#include "runtime/data/schema/match.h"
+
+/* The columns that may still be taken, chained in order by the hash of their names. */
+typedef struct candidates {
+    const lr_shape *shape;
+    int32_t *heads;
+    int32_t *next;
+} candidates;
+
+static int32_t *chain_of(const candidates *among, const lr_name *name)
+{
+    return &among->heads[name->folded_hash % (among->shape->width + 1)];
+}
+
+static bool gather(lr_arena *arena, const lr_shape *shape, candidates *out)
+{
+    *out = (candidates){ shape, LR_NEW_ARRAY(arena, int32_t, shape->width + 1),
+                         LR_NEW_ARRAY(arena, int32_t, shape->width) };
+    if (!out->heads || !out->next)
+        return false;
+    for (uint32_t i = 0; i <= shape->width; i++)
+        out->heads[i] = LR_MISSING;
+    for (int32_t slot = (int32_t)shape->width - 1; slot >= 0; slot--) {
+        int32_t *head = chain_of(out, shape->names[slot]);
+        out->next[slot] = *head;
+        *head = slot;
+    }
+    return true;
+}
+
+/* The link that leads to the first candidate of that name, or holds LR_MISSING. */
+static int32_t *find(const candidates *among, const lr_name *name, bool is_exact)
+{
+    int32_t *link = chain_of(among, name);
+    for (; *link != LR_MISSING; link = &among->next[*link]) {
+        const lr_name *candidate = among->shape->names[*link];
+        if (candidate == name ||
+            (!is_exact && lr_text_equal_ignoring_case(candidate->text, name->text)))
+            break;
+    }
+    return link;
+}
+
+static void assign(const candidates *among, lr_match_rule rule, const lr_name *const *columns,
+                   uint32_t count, int32_t *slots)
+{
+    int32_t leading = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        int32_t *link = find(among, columns[i], rule != LR_MATCH_FIRST);
+        slots[i] = *link;
+        if (rule == LR_MATCH_FIRST ? *link == leading : *link != LR_MISSING) {
+            *link = among->next[*link];
+            leading++;
+        }
+    }
+    for (uint32_t i = 0; rule == LR_MATCH_NEAREST && i < count; i++) {
+        int32_t *link = slots[i] == LR_MISSING ? find(among, columns[i], false) : NULL;
+        if (link && *link != LR_MISSING) {
+            slots[i] = *link;
+            *link = among->next[*link];
+        }
+    }
+}
+
+static bool list_extras(lr_context *cx, uint32_t width, lr_match *match)
+{
+    bool *is_taken = LR_NEW_ARRAY(&cx->arena, bool, width);
+    uint32_t *extras = LR_NEW_ARRAY(&cx->shapes.arena, uint32_t, width);
+    if (!is_taken || !extras)
+        return false;
+    for (uint32_t i = 0; i < match->shape->width; i++)
+        if (match->slots[i] != LR_MISSING)
+            is_taken[match->slots[i]] = true;
+    for (uint32_t slot = 0; slot < width; slot++)
+        if (!is_taken[slot])
+            extras[match->extra_count++] = slot;
+    match->extras = extras;
+    return true;
+}
+
+static lr_match *work_out(lr_context *cx, const lr_schema *record, lr_match_rule rule,
+                          const lr_shape *shape)
+{
+    const lr_name **names = LR_NEW_ARRAY(&cx->arena, const lr_name *, record->count);
+    const lr_name **columns = LR_NEW_ARRAY(&cx->arena, const lr_name *, record->count);
+    int32_t *slots = LR_NEW_ARRAY(&cx->shapes.arena, int32_t, record->count);
+    lr_match *match = LR_NEW(&cx->shapes.arena, lr_match);
+    candidates among;
+    if (!names || !columns || !slots || !match || !gather(&cx->arena, shape, &among))
+        return NULL;
+    for (uint32_t i = 0; i < record->count; i++) {
+        names[i] = lr_name_of(&cx->shapes, record->fields[i].name);
+        columns[i] = lr_name_of(&cx->shapes, record->fields[i].column);
+        if (!names[i] || !columns[i])
+            return NULL;
+    }
+    assign(&among, rule, columns, record->count, slots);
+    match->slots = slots;
+    match->shape = lr_shape_extended(&cx->shapes, &cx->shapes.empty, names, record->count);
+    return match->shape && list_extras(cx, shape->width, match) ? match : NULL;
+}
+
+const lr_match *lr_match_columns(lr_context *cx, const lr_schema *record, lr_match_rule rule,
+                                 const lr_shape *shape)
+{
+    /* An address of its own, inside the record, for each rule. */
+    const void *topic = (const uint64_t *)record + rule;
+    lr_match *match = lr_shapes_recall(&cx->shapes, shape->id, topic);
+    if (LR_UNLIKELY(!match) && (match = work_out(cx, record, rule, shape)))
+        lr_shapes_remember(&cx->shapes, shape->id, topic, match);
+    return match;
+}

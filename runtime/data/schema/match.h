@@ -1,0 +1,26 @@
+/* Which column of a row goes to which field of a record, worked out once for each shape. */
+#ifndef LR_DATA_SCHEMA_MATCH_H
+#define LR_DATA_SCHEMA_MATCH_H
+
+#include "runtime/data/schema/schema.h"
+
+typedef enum lr_match_rule {
+    /* The first of the name in any case, after the leading columns that were taken in order. */
+    LR_MATCH_FIRST,
+    /* No column is taken twice. The exact name; or failing that, the name in any case. */
+    LR_MATCH_EXACT,
+    LR_MATCH_NEAREST,
+} lr_match_rule;
+
+typedef struct lr_match {
+    const lr_shape *shape;  /* of the fields' names */
+    const int32_t *slots;   /* for each field; may be LR_MISSING */
+    const uint32_t *extras; /* the slots that no field takes */
+    uint32_t extra_count;
+} lr_match;
+
+/* It lasts as long as the shape. NULL when memory runs out. */
+const lr_match *lr_match_columns(lr_context *cx, const lr_schema *record, lr_match_rule rule,
+                                 const lr_shape *shape);
+
+#endif

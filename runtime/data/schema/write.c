@@ -1,0 +1,249 @@
+/* Schemas as JSON. jansson takes NULL, for memory that ran out, wherever it takes a value, so a
+ * failure travels up to the root. */
+#include "runtime/data/schema/avro_types.h"
+#include "runtime/text/utf8.h"
+
+#include <ctype.h>
+#include <jansson.h>
+#include <stdio.h>
+
+enum { ADDRESS_SIZE = 24, MOST_BIGQUERY_FIELDS = 10000 };
+
+typedef struct writing {
+    lr_arena arena;
+    json_t *type_names; /* those taken */
+    json_t *defined;    /* the name given to each schema so far, by its address */
+    size_t field_count;
+} writing;
+
+/* Each takes over both values. */
+static json_t *with(json_t *object, const char *key, json_t *value)
+{
+    if (json_object_set_new(object, key, value) == 0)
+        return object;
+    json_decref(object);
+    return NULL;
+}
+
+static json_t *appended(json_t *list, json_t *item)
+{
+    if (json_array_append_new(list, item) == 0)
+        return list;
+    json_decref(list);
+    return NULL;
+}
+
+/* ---- Names ---- */
+
+static bool is_name_letter(uint32_t c)
+{
+    return c == '_' || (c < LR_ASCII_END && isalnum((int)c));
+}
+
+static const char *legal_name(lr_arena *arena, lr_text name, bool keeps_dots)
+{
+    lr_buffer legal = { .arena = arena };
+    bool starts_word = true;
+    for (size_t at = 0; at < name.length;) {
+        const uint32_t c = lr_utf8_next(name, &at);
+        if (starts_word && c >= '0' && c <= '9')
+            lr_buffer_put(&legal, '_');
+        starts_word = keeps_dots && c == '.' && !starts_word;
+        lr_buffer_put(&legal, (char)(starts_word || is_name_letter(c) ? c : '_'));
+    }
+    if (starts_word)
+        lr_buffer_put(&legal, '_');
+    lr_buffer_put(&legal, '\0');
+    return legal.failed ? NULL : legal.data;
+}
+
+static const char *key_of(lr_arena *arena, const char *name, bool ignores_case)
+{
+    char *key = name ? lr_arena_copy(arena, lr_text_of(name)) : NULL;
+    for (char *c = key; key && ignores_case && *c; c++)
+        *c = (char)tolower((uint8_t)*c);
+    return key;
+}
+
+/* The name, or the first of `name_2`, `name_3`... that is free. `taken` remembers the last tried.
+ */
+static const char *claim(lr_arena *arena, json_t *taken, const char *name, bool ignores_case)
+{
+    const char *key = key_of(arena, name, ignores_case);
+    json_t *last = key ? json_object_get(taken, key) : NULL;
+    const char *claimed = name;
+    while (key && json_object_get(taken, key)) {
+        (void)json_integer_set(last, json_integer_value(last) + 1);
+        claimed = lr_arena_printf(arena, "%s_%lld", name, json_integer_value(last));
+        key = key_of(arena, claimed, ignores_case);
+    }
+    return key && json_object_set_new(taken, key, json_integer(1)) == 0 ? claimed : NULL;
+}
+
+/* An object for each field, holding its name. Names that are legal already go first. */
+static json_t *named_fields(writing *w, const lr_schema *record, bool ignores_case)
+{
+    const char **names = LR_NEW_ARRAY(&w->arena, const char *, record->count);
+    json_t *taken = json_object();
+    json_t *list = names && taken ? json_array() : NULL;
+    for (uint32_t i = 0; list && i < record->count; i++) {
+        const char *legal = legal_name(&w->arena, record->fields[i].name, false);
+        if (legal && lr_text_is(record->fields[i].name, legal))
+            names[i] = claim(&w->arena, taken, legal, ignores_case);
+    }
+    for (uint32_t i = 0; list && i < record->count; i++) {
+        const lr_field *field = &record->fields[i];
+        const char *name =
+            names[i]
+                ? names[i]
+                : claim(&w->arena, taken, legal_name(&w->arena, field->name, false), ignores_case);
+        json_t *object = json_pack("{ss}", "name", name);
+        if (object && !lr_text_is(field->column, name))
+            object = with(object, "column", json_stringn(field->column.data, field->column.length));
+        list = appended(list, object);
+    }
+    json_decref(taken);
+    return list;
+}
+
+/* ---- Avro ---- */
+
+static json_t *avro_type(writing *w, const lr_schema *schema);
+
+static json_t *annotated(const lr_schema *schema, json_t *fixed)
+{
+    const lr_avro_type *type = lr_avro_type_of(schema);
+    if (!type->attribute)
+        return schema->is_fixed ? fixed : json_string(lr_type_name(type->base));
+    json_t *object = schema->is_fixed ? fixed : json_pack("{ss}", "type", lr_type_name(type->base));
+    object = with(object, type->attribute, json_string(type->value));
+    if (schema->kind != LR_SCHEMA_DECIMAL)
+        return object;
+    return with(with(object, "precision", json_integer(schema->precision)), "scale",
+                json_integer(schema->scale));
+}
+
+static json_t *avro_fields(writing *w, const lr_schema *record)
+{
+    json_t *list = named_fields(w, record, false);
+    for (uint32_t i = 0; list && i < record->count; i++) {
+        const lr_schema *type = record->fields[i].type;
+        json_t *field = json_array_get(list, i);
+        const bool defaults_to_null =
+            type->kind == LR_SCHEMA_UNION && type->fields[0].type->kind == LR_SCHEMA_NULL;
+        if (json_object_set_new(field, "type", avro_type(w, type)) != 0 ||
+            (defaults_to_null && json_object_set_new(field, "default", json_null()) != 0))
+            list = appended(list, NULL);
+    }
+    return list;
+}
+
+static json_t *avro_named(writing *w, const lr_schema *schema)
+{
+    char address[ADDRESS_SIZE];
+    (void)snprintf(address, sizeof address, "%p", (const void *)schema);
+    json_t *known = json_object_get(w->defined, address);
+    if (known)
+        return json_incref(known);
+    const char *wanted =
+        legal_name(&w->arena, lr_text_of(schema->name ? schema->name : "Row"), true);
+    const char *name = claim(&w->arena, w->type_names, wanted, false);
+    if (json_object_set_new(w->defined, address, json_string(name)) != 0)
+        return NULL;
+    const char *word = schema->is_fixed ? "fixed" : lr_schema_kind_name(schema->kind);
+    json_t *object = json_pack("{ss,ss}", "type", word, "name", name);
+    if (schema->is_fixed)
+        return annotated(schema, with(object, "size", json_integer(schema->size)));
+    if (schema->kind == LR_SCHEMA_RECORD)
+        return with(object, "fields", avro_fields(w, schema));
+    json_t *symbols = json_array();
+    for (uint32_t i = 0; i < schema->count; i++)
+        symbols = appended(symbols, json_string(schema->fields[i].name.data));
+    return with(object, "symbols", symbols);
+}
+
+static json_t *avro_type(writing *w, const lr_schema *schema)
+{
+    if (schema->is_fixed || schema->kind == LR_SCHEMA_RECORD || schema->kind == LR_SCHEMA_ENUM)
+        return avro_named(w, schema);
+    if (schema->items)
+        return with(json_pack("{ss}", "type", lr_schema_kind_name(schema->kind)),
+                    schema->keys ? "values" : "items", avro_type(w, schema->items));
+    if (schema->kind != LR_SCHEMA_UNION)
+        return annotated(schema, NULL);
+    json_t *branches = json_array();
+    for (uint32_t i = 0; i < schema->count; i++)
+        branches = appended(branches, avro_type(w, schema->fields[i].type));
+    return branches;
+}
+
+/* ---- BigQuery ---- */
+
+static json_t *bigquery_fields(writing *w, const lr_schema *record, uint32_t depth);
+
+static const char *bigquery_name(const lr_schema *type)
+{
+    if (type->kind == LR_SCHEMA_DECIMAL &&
+        (type->scale > LR_NUMERIC_SCALE ||
+         type->precision - type->scale > LR_NUMERIC_PRECISION - LR_NUMERIC_SCALE))
+        return "BIGNUMERIC";
+    return type->items ? "JSON" : lr_schema_bigquery_name(type->kind);
+}
+
+static json_t *bigquery_type(writing *w, const lr_schema *type, uint32_t depth)
+{
+    if (type->is_range)
+        return json_pack("{ss,s{ss}}", "type", "RANGE", "rangeElementType", "type",
+                         bigquery_name(lr_schema_plain(type->fields[0].type)));
+    if (type->kind != LR_SCHEMA_RECORD)
+        return json_pack("{ss}", "type", bigquery_name(type));
+    if (depth >= LR_BIGQUERY_DEPTH || w->field_count > MOST_BIGQUERY_FIELDS)
+        return json_pack("{ss}", "type", "JSON");
+    return with(json_pack("{ss}", "type", "RECORD"), "fields", bigquery_fields(w, type, depth + 1));
+}
+
+static json_t *bigquery_field(writing *w, const lr_schema *declared, uint32_t depth)
+{
+    const lr_schema *type = lr_schema_plain(declared);
+    const lr_field pair[] = { { LR_TEXT("key"), LR_TEXT("key"), type->keys },
+                              { LR_TEXT("value"), LR_TEXT("value"), type->items } };
+    const lr_schema entry = { LR_SCHEMA_RECORD, .fields = pair, .count = LR_COUNT(pair) };
+    const lr_schema *single = type->keys ? &entry : type->items ? type->items : type;
+    const char *mode = type->items                       ? "REPEATED"
+                       : lr_schema_is_nullable(declared) ? "NULLABLE"
+                                                         : "REQUIRED";
+    return with(bigquery_type(w, lr_schema_plain(single), depth), "mode", json_string(mode));
+}
+
+static json_t *bigquery_fields(writing *w, const lr_schema *record, uint32_t depth)
+{
+    json_t *list = named_fields(w, record, true);
+    w->field_count += record->count;
+    for (uint32_t i = 0; list && i < record->count; i++)
+        if (json_object_update_new(json_array_get(list, i),
+                                   bigquery_field(w, record->fields[i].type, depth)) != 0)
+            list = appended(list, NULL);
+    return list;
+}
+
+static int append_text(const char *text, size_t length, void *buffer)
+{
+    lr_buffer_append(buffer, text, length);
+    return 0;
+}
+
+lr_status lr_schema_write(const lr_schema *record, lr_schema_form form, bool is_indented,
+                          lr_buffer *out)
+{
+    writing w = { .type_names = json_object(), .defined = json_object() };
+    json_t *document = !w.type_names || !w.defined ? NULL
+                       : form == LR_AS_AVRO        ? avro_type(&w, record)
+                                                   : bigquery_fields(&w, record, 1);
+    const size_t style = is_indented ? JSON_INDENT(2) : JSON_COMPACT;
+    const bool is_written = document && json_dump_callback(document, append_text, out, style) == 0;
+    json_decref(document);
+    json_decref(w.type_names);
+    json_decref(w.defined);
+    lr_arena_release(&w.arena);
+    return is_written ? lr_buffer_status(out) : LR_NOMEM;
+}

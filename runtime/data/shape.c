@@ -1,0 +1,262 @@
+#include "runtime/data/shape.h"
+
+#include "runtime/base/hash.h"
+
+#include <stdlib.h>
+#include <unicode/uchar.h>
+#include <unicode/utf8.h>
+
+enum {
+    FIRST_CAPACITY = 256,
+    USUAL_BUDGET_BYTES = 6 << 20,
+    LARGEST_BUDGET_BYTES = 256 << 20,
+    /* A table that fills within this many records is too small for the recipe itself. */
+    FEWEST_RECORDS_AN_EPOCH = 4,
+};
+
+/* One open-addressed table holds everything. Callers' topics are aligned addresses, which leaves
+ * small numbers and odd addresses for this file. */
+enum { TOPIC_NAME = 1, TOPIC_SHAPE = 2 };
+enum { ABOUT_LONGER_SHAPE = 1, ABOUT_SLOT = 3, ABOUT_SHORTER_SHAPE = 5 };
+
+void lr_shapes_init(lr_shapes *shapes)
+{
+    /* The address varies from run to run, so input cannot be prepared to collide. */
+    *shapes = (lr_shapes){ .budget = USUAL_BUDGET_BYTES,
+                           .epoch = 1,
+                           .last_id = 1,
+                           .seed = lr_hash_mix((uintptr_t)shapes, 0),
+                           .empty = { .id = 1 } };
+}
+
+void lr_shapes_release(lr_shapes *shapes)
+{
+    lr_arena_release(&shapes->arena);
+    free(shapes->entries);
+}
+
+void lr_shapes_expire(lr_shapes *shapes)
+{
+    free(shapes->entries);
+    shapes->entries = NULL;
+    shapes->count = shapes->capacity = shapes->budget = 0;
+}
+
+void lr_shapes_bound(lr_shapes *shapes)
+{
+    shapes->records++;
+    const size_t size = shapes->arena.held + shapes->capacity * sizeof *shapes->entries;
+    if (LR_LIKELY(size < shapes->budget))
+        return;
+    const bool is_too_small = shapes->records <= FEWEST_RECORDS_AN_EPOCH &&
+                              size > USUAL_BUDGET_BYTES && size < LARGEST_BUDGET_BYTES / 2;
+    lr_shapes_expire(shapes);
+    lr_arena_reset(&shapes->arena);
+    shapes->budget = is_too_small ? 2 * size : USUAL_BUDGET_BYTES;
+    shapes->records = 0;
+    shapes->epoch++;
+    shapes->empty.id = ++shapes->last_id;
+}
+
+/* The next entry under a key, after `*probes` others; NULL when there is none. */
+static inline void *next_fact(const lr_shapes *shapes, uint64_t subject, uintptr_t topic,
+                              size_t *probes)
+{
+    if (shapes->count == 0)
+        return NULL;
+    const size_t start = lr_hash_mix(subject, topic);
+    for (;;) {
+        const lr_memo_entry *entry =
+            &shapes->entries[(start + (*probes)++) & (shapes->capacity - 1)];
+        if (!entry->fact || (entry->subject == subject && entry->topic == topic))
+            return entry->fact;
+    }
+}
+
+static inline void *recall(const lr_shapes *shapes, uint64_t subject, uintptr_t topic)
+{
+    size_t probes = 0;
+    return next_fact(shapes, subject, topic, &probes);
+}
+
+static void place(lr_memo_entry *entries, size_t capacity, lr_memo_entry entry)
+{
+    size_t at = lr_hash_mix(entry.subject, entry.topic);
+    while (entries[at & (capacity - 1)].fact)
+        at++;
+    entries[at & (capacity - 1)] = entry;
+}
+
+static bool remember(lr_shapes *shapes, uint64_t subject, uintptr_t topic, void *fact)
+{
+    if (2 * shapes->count >= shapes->capacity) {
+        const size_t capacity = shapes->capacity > 0 ? 2 * shapes->capacity : FIRST_CAPACITY;
+        lr_memo_entry *entries = calloc(capacity, sizeof *entries);
+        if (!entries)
+            return false;
+        for (size_t i = 0; i < shapes->capacity; i++)
+            if (shapes->entries[i].fact)
+                place(entries, capacity, shapes->entries[i]);
+        free(shapes->entries);
+        shapes->entries = entries;
+        shapes->capacity = capacity;
+    }
+    place(shapes->entries, shapes->capacity, (lr_memo_entry){ subject, topic, fact });
+    shapes->count++;
+    return true;
+}
+
+void *lr_shapes_recall(const lr_shapes *shapes, uint64_t subject, const void *topic)
+{
+    return recall(shapes, subject, (uintptr_t)topic);
+}
+
+void lr_shapes_remember(lr_shapes *shapes, uint64_t subject, const void *topic, void *fact)
+{
+    (void)remember(shapes, subject, (uintptr_t)topic, fact);
+}
+
+static uint32_t next_folded(lr_text text, size_t *at)
+{
+    const uint8_t first = (uint8_t)text.data[*at];
+    if (first < 0x80) {
+        ++*at;
+        return first >= 'A' && first <= 'Z' ? first | 0x20U : first;
+    }
+    UChar32 code_point = 0;
+    U8_NEXT_OR_FFFD(text.data, *at, text.length, code_point);
+    return (uint32_t)u_tolower(u_toupper(code_point));
+}
+
+bool lr_text_equal_ignoring_case(lr_text a, lr_text b)
+{
+    size_t in_a = 0;
+    size_t in_b = 0;
+    while (in_a < a.length && in_b < b.length)
+        if (next_folded(a, &in_a) != next_folded(b, &in_b))
+            return false;
+    return in_a == a.length && in_b == b.length;
+}
+
+const lr_name *lr_name_of(lr_shapes *shapes, lr_text text)
+{
+    const uint64_t hash = lr_hash_text(text, shapes->seed);
+    size_t probes = 0;
+    lr_name *name = NULL;
+    while ((name = next_fact(shapes, hash, TOPIC_NAME, &probes)))
+        if (lr_text_equal(name->text, text))
+            return name;
+
+    name = lr_arena_alloc(&shapes->arena, sizeof *name);
+    const char *copy = lr_arena_copy(&shapes->arena, text);
+    if (!name || !copy)
+        return NULL;
+    *name = (lr_name){ { copy, text.length }, hash, shapes->seed };
+    for (size_t at = 0; at < text.length;)
+        name->folded_hash = lr_hash_mix(name->folded_hash, next_folded(text, &at));
+    return remember(shapes, hash, TOPIC_NAME, name) ? name : NULL;
+}
+
+static inline uint64_t hash_with(uint64_t hash, const lr_name *name)
+{
+    return (hash << 7 | hash >> 57) + (uintptr_t)name;
+}
+
+static bool same_names(const lr_name *const *a, const lr_name *const *b, uint32_t count)
+{
+    return count == 0 || memcmp(a, b, count * sizeof(const lr_name *)) == 0;
+}
+
+/* Appending shares the base's array when it can, so a row built a column at a time is linear. */
+static lr_shape *new_shape(lr_shapes *shapes, const lr_shape *base, const lr_name *const *names,
+                           uint32_t count, uint64_t hash)
+{
+    lr_shape *shape = lr_arena_alloc(&shapes->arena, sizeof *shape);
+    if (!shape)
+        return NULL;
+    *shape = (lr_shape){ ++shapes->last_id, base->names, base->width + count, 0, hash };
+    if (count <= base->spare) {
+        shape->spare = base->spare - count;
+        ((lr_shape *)base)->spare = 0;
+    } else {
+        shape->spare = count == 1 ? shape->width / 2 : 0;
+        shape->names = lr_arena_alloc(&shapes->arena, ((size_t)shape->width + shape->spare) *
+                                                          sizeof(const lr_name *));
+        if (!shape->names)
+            return NULL;
+        if (base->width > 0)
+            memcpy(shape->names, base->names, base->width * sizeof(const lr_name *));
+    }
+    memcpy(shape->names + base->width, names, count * sizeof(const lr_name *));
+    (void)remember(shapes, hash, TOPIC_SHAPE, shape);
+    return shape;
+}
+
+const lr_shape *lr_shape_extended(lr_shapes *shapes, const lr_shape *base,
+                                  const lr_name *const *names, uint32_t count)
+{
+    if (count == 0)
+        return base;
+    uint64_t hash = base->hash;
+    for (uint32_t i = 0; i < count; i++)
+        hash = hash_with(hash, names[i]);
+    size_t probes = 0;
+    const lr_shape *known = NULL;
+    while ((known = next_fact(shapes, hash, TOPIC_SHAPE, &probes)))
+        if (known->width == base->width + count &&
+            (known->names == base->names || same_names(known->names, base->names, base->width)) &&
+            same_names(known->names + base->width, names, count))
+            return known;
+    return new_shape(shapes, base, names, count, hash);
+}
+
+const lr_shape *lr_shape_with(lr_shapes *shapes, const lr_shape *base, const lr_name *name)
+{
+    const uintptr_t topic = (uintptr_t)name + ABOUT_LONGER_SHAPE;
+    const lr_shape *longer = recall(shapes, base->id, topic);
+    if (!longer && (longer = lr_shape_extended(shapes, base, &name, 1)))
+        (void)remember(shapes, base->id, topic, (void *)longer);
+    return longer;
+}
+
+const lr_shape *lr_shape_without(lr_shapes *shapes, const lr_shape *base, uint32_t slot)
+{
+    if (base->width == 1)
+        return &shapes->empty;
+    const uintptr_t topic = (uintptr_t)slot * LR_ARENA_ALIGNMENT + ABOUT_SHORTER_SHAPE;
+    const lr_shape *shorter = recall(shapes, base->id, topic);
+    if (shorter)
+        return shorter;
+    shorter = lr_shape_extended(shapes, &shapes->empty, base->names, slot);
+    if (shorter)
+        shorter =
+            lr_shape_extended(shapes, shorter, base->names + slot + 1, base->width - slot - 1);
+    if (shorter)
+        (void)remember(shapes, base->id, topic, (void *)shorter);
+    return shorter;
+}
+
+int32_t lr_names_find(const lr_name *const *names, uint32_t count, const lr_name *name)
+{
+    for (uint32_t slot = 0; slot < count; slot++)
+        if (names[slot]->folded_hash == name->folded_hash &&
+            (names[slot] == name || lr_text_equal_ignoring_case(names[slot]->text, name->text)))
+            return (int32_t)slot;
+    return LR_MISSING;
+}
+
+int32_t lr_shape_find(lr_shapes *shapes, const lr_shape *shape, const lr_name *name)
+{
+    if (shape->width == 0)
+        return LR_MISSING;
+    /* The fact is the address of the name in the shape, or the shape itself if it has none. */
+    const uintptr_t topic = (uintptr_t)name + ABOUT_SLOT;
+    const void *known = recall(shapes, shape->id, topic);
+    if (known)
+        return known == shape ? LR_MISSING
+                              : (int32_t)((const lr_name *const *)known - shape->names);
+    const int32_t slot = lr_names_find(shape->names, shape->width, name);
+    (void)remember(shapes, shape->id, topic,
+                   slot == LR_MISSING ? (void *)shape : (void *)&shape->names[slot]);
+    return slot;
+}

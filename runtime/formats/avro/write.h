@@ -1,0 +1,22 @@
+/* Writing Avro's object container files: a header, then blocks of rows that each end in a marker.
+ */
+#ifndef LR_FORMATS_AVRO_WRITE_H
+#define LR_FORMATS_AVRO_WRITE_H
+
+#include "runtime/data/row.h"
+#include "runtime/data/schema/schema.h"
+
+#define LR_AVRO_MAGIC "Obj\1"
+enum { LR_AVRO_MARKER_SIZE = 16 };
+
+lr_status lr_avro_write_header(const lr_schema *record, lr_text marker, lr_buffer *out);
+
+/* What goes before a block's rows. */
+void lr_avro_open_block(size_t row_count, size_t byte_count, lr_buffer *out);
+
+/* The row is already fitted to the record. A time is rounded down to its field's unit. Rejects a
+ * decimal that would lose a digit, and a time out of its field's range. */
+lr_status lr_avro_write_row(lr_context *cx, const lr_schema *record, const lr_row *row,
+                            lr_buffer *out);
+
+#endif

@@ -1,0 +1,30 @@
+/* Avro as a format of output: each parcel is a block. */
+#include "runtime/formats/writer.h"
+#include "runtime/data/schema/fit.h"
+#include "runtime/formats/avro/write.h"
+
+#include <errno.h>
+#include <sys/random.h>
+
+static lr_status begin(lr_writer *writer)
+{
+    char *marker = lr_arena_alloc(&writer->cx->arena, LR_AVRO_MARKER_SIZE);
+    if (!marker)
+        return LR_NOMEM;
+    if (getrandom(marker, LR_AVRO_MARKER_SIZE, 0) != LR_AVRO_MARKER_SIZE)
+        return lr_reject(writer->cx, "there are no random bytes: %s", strerror(errno));
+    writer->block_end = (lr_text){ marker, LR_AVRO_MARKER_SIZE };
+    return lr_avro_write_header(writer->columns, writer->block_end, &writer->head);
+}
+
+static lr_status encode(const lr_writer *writer, lr_context *cx, const lr_row *row, lr_buffer *out)
+{
+    lr_row fitted = *row;
+    if (!writer->options.schema)
+        LR_TRY(lr_schema_fit(cx, writer->columns, LR_FIT_LOSSLESS, row, &fitted));
+    return lr_avro_write_row(cx, writer->columns, &fitted, out);
+}
+
+const lr_format_ops lr_avro_ops = { .begin = begin,
+                                    .encode = encode,
+                                    .open_block = lr_avro_open_block };

@@ -1,0 +1,77 @@
+/* Records on their way from a source, as bytes. One thread at a time owns a batch. */
+#ifndef LR_FORMATS_BATCH_H
+#define LR_FORMATS_BATCH_H
+
+#include "runtime/base/buffer.h"
+#include "runtime/formats/origin.h"
+
+/* A batch of about this size stays in a core's cache. */
+enum { LR_BATCH_BYTES = 256 << 10, LR_BATCH_RECORDS = 4096 };
+
+typedef struct lr_attribute {
+    lr_text key;
+    lr_text value;
+} lr_attribute;
+
+/* What a queue knows of a record besides its bytes. */
+typedef struct lr_message {
+    lr_text id;
+    int64_t published_micros;
+    const lr_attribute *attributes;
+    uint32_t attribute_count;
+} lr_message;
+
+/* The fate of a record that the source has already decided. */
+typedef struct lr_verdict {
+    const char *message; /* why it is rejected; NULL if it is filtered, as a header is */
+    lr_fault_code code;
+    bool is_truncated; /* the record holds only the start of these bytes of its file: */
+    uint64_t offset;
+    uint64_t length;
+} lr_verdict;
+
+extern const lr_verdict lr_verdict_filtered;
+
+typedef struct lr_record {
+    lr_text bytes;
+    const lr_message *message; /* NULL unless it came from a queue */
+    const lr_verdict *verdict; /* NULL for nearly all */
+} lr_record;
+
+/* A zeroed batch is empty. A source is handed an empty one, whose memory is being reused. */
+typedef struct lr_batch {
+    lr_record *records;
+    size_t count;
+    size_t capacity;
+    lr_buffer bytes; /* these two are for whatever the records point to */
+    lr_arena arena;
+    lr_text span;         /* optional: text that is valid UTF-8 only if every record is */
+    uint64_t span_offset; /* of its first byte in the file */
+    lr_origin *origin;
+    uint64_t first_record; /* its position in the origin, from 1 */
+    void *receipt;         /* the source's own, for settling */
+} lr_batch;
+
+/* Says where the records come from. The batch holds the origin until it is cleared. */
+void lr_batch_place(lr_batch *batch, lr_origin *origin, uint64_t first_record);
+
+lr_status lr_batch_grow(lr_batch *batch);
+
+static inline lr_status lr_batch_add(lr_batch *batch, lr_record record)
+{
+    if (LR_UNLIKELY(batch->count == batch->capacity))
+        LR_TRY(lr_batch_grow(batch));
+    batch->records[batch->count++] = record;
+    return LR_OK;
+}
+
+/* A verdict in the batch's arena that rejects for this fault, or NULL. */
+lr_verdict *lr_batch_verdict(lr_batch *batch, const lr_fault *fault);
+
+void lr_batch_clear(lr_batch *batch);
+void lr_batch_release(lr_batch *batch);
+
+/* Empties a buffer that is used again and again, and lets go of it if one use made it huge. */
+void lr_buffer_recycle(lr_buffer *buffer);
+
+#endif

@@ -1,0 +1,242 @@
+#include "runtime/formats/csv/dialect.h"
+
+#include "runtime/formats/csv/fields.h"
+#include "runtime/simd/kernels.h"
+
+#include <inttypes.h>
+
+static const char usual_delimiters[] = ",;\t|";
+
+/* How some lines look when split at one delimiter. Blank ones do not count. */
+typedef struct survey {
+    lr_text delimiter;
+    uint32_t lines;
+    uint32_t fields;      /* on the first */
+    uint32_t even_lines;  /* that have that many */
+    uint32_t wide_lines;  /* that have something past their first field */
+    uint32_t title_lines; /* before the first of those */
+    size_t title_end;
+} survey;
+
+static uint32_t filled_width(const lr_csv_fields *line)
+{
+    uint32_t width = line->count;
+    while (width > 0 && lr_text_trim(lr_chars(line->fields[width - 1])).length == 0)
+        width--;
+    return width;
+}
+
+static lr_status take_survey(lr_context *cx, lr_text sample, lr_text delimiter, survey *out)
+{
+    *out = (survey){ .delimiter = delimiter };
+    lr_csv_fields line;
+    for (size_t at = 0; at < sample.length; at += line.end) {
+        const lr_status status =
+            lr_csv_split(cx, lr_text_slice(sample, at, sample.length), delimiter, &line);
+        if (status != LR_OK || line.count == 0)
+            return status == LR_NOMEM ? LR_NOMEM : LR_OK;
+        const uint32_t width = filled_width(&line);
+        if (width == 0)
+            continue;
+        if (out->lines++ == 0)
+            out->fields = line.count;
+        out->even_lines += line.count == out->fields;
+        out->wide_lines += width > 1;
+        if (out->wide_lines == 0) {
+            out->title_lines++;
+            out->title_end = at + line.end;
+        }
+    }
+    return LR_OK;
+}
+
+static bool is_even(const survey *seen)
+{
+    return seen->even_lines == seen->lines;
+}
+
+/* Allows for a note or a damaged row among the others. */
+static bool is_mostly_even(const survey *seen)
+{
+    return 4 * seen->even_lines >= 3 * seen->lines;
+}
+
+static bool is_better(const survey *a, const survey *b)
+{
+    if (a->fields < 2 || b->fields < 2)
+        return a->fields >= 2;
+    return is_even(a) != is_even(b) ? is_even(a) : a->fields > b->fields;
+}
+
+static const char *spoken(lr_text delimiter)
+{
+    switch (delimiter.data[0]) {
+    case ',':
+        return "commas";
+    case ';':
+        return "semicolons";
+    case '\t':
+        return "tabs";
+    default:
+        return "bars";
+    }
+}
+
+static lr_status refuse_title(lr_context *cx, const lr_reading *reading, lr_text sample,
+                              const survey *seen)
+{
+    if (seen->title_lines == 0 || 2 * seen->wide_lines < seen->lines)
+        return LR_OK;
+    uint64_t lines = reading->skip_lines;
+    for (size_t i = 0; i < seen->title_end; i++)
+        lines += sample.data[i] == '\n';
+    return lr_reject(cx,
+                     "it seems to have a title above its header, which --skip-lines %" PRIu64
+                     " passes over; if the first line is the header, say --skip-lines 0",
+                     lines);
+}
+
+/* The expected delimiter stays unless the lines speak clearly for the other. */
+static lr_status weigh(lr_context *cx, lr_form form, const survey *expected, const survey *other,
+                       const survey **out)
+{
+    *out = expected;
+    if (other->fields < 2)
+        return LR_OK;
+    if (expected->fields < 2) {
+        const bool is_seldom_split = 2 * expected->wide_lines < expected->lines;
+        if (is_even(other) || (is_mostly_even(other) && is_seldom_split) ||
+            lr_form_is_delimited(form))
+            *out = other;
+    } else if (is_even(other) && other->fields > expected->fields && form != LR_FROM_TSV) {
+        if (!is_even(expected))
+            *out = other;
+        else if (form == LR_FROM_CSV)
+            return lr_reject(cx,
+                             "its fields may be separated by %s or by %s; say which with "
+                             "--delimiter",
+                             spoken(expected->delimiter), spoken(other->delimiter));
+    }
+    return LR_OK;
+}
+
+static lr_text expected_delimiter(const lr_reading *reading, lr_form form)
+{
+    return reading->delimiter.length > 0 ? reading->delimiter
+           : form == LR_FROM_CSV         ? LR_TEXT(",")
+           : form == LR_FROM_TSV         ? LR_TEXT("\t")
+                                         : reading->wish.csv_delimiter;
+}
+
+lr_status lr_csv_choose_delimiter(lr_context *cx, const lr_reading *reading, lr_form form,
+                                  lr_text sample, lr_text *out)
+{
+    survey surveys[sizeof usual_delimiters] = { 0 };
+    const survey *expected = &surveys[0];
+    LR_TRY(take_survey(cx, sample, expected_delimiter(reading, form), &surveys[0]));
+    const bool is_open =
+        reading->delimiter.length == 0 && strchr(usual_delimiters, expected->delimiter.data[0]);
+    const survey *other = &surveys[1];
+    for (size_t i = 1; is_open && i < LR_COUNT(surveys); i++) {
+        const lr_text delimiter = { &usual_delimiters[i - 1], 1 };
+        if (!lr_text_equal(delimiter, expected->delimiter))
+            LR_TRY(take_survey(cx, sample, delimiter, &surveys[i]));
+        if (is_better(&surveys[i], other))
+            other = &surveys[i];
+    }
+    const survey *chosen = NULL;
+    LR_TRY(weigh(cx, form, expected, other, &chosen));
+    *out = chosen->delimiter;
+
+    if (reading->is_start_known || !(lr_form_is_delimited(form) || reading->wish.csv_has_header))
+        return LR_OK;
+    for (size_t i = 0; i < LR_COUNT(surveys); i++)
+        if (chosen == &surveys[i] || chosen->fields < 2)
+            LR_TRY(refuse_title(cx, reading, sample, &surveys[i]));
+    return LR_OK;
+}
+
+lr_status lr_origin_set_delimiter(lr_origin *origin, const lr_reading *reading, lr_text delimiter)
+{
+    const lr_text wished = reading->wish.csv_delimiter;
+    if (origin->form == LR_FROM_LINES && wished.length > 0 && delimiter.length > 0 &&
+        !lr_text_equal(delimiter, wished))
+        LR_TRY(lr_origin_keep(origin, wished, &origin->body_delimiter));
+    return lr_origin_keep(origin, delimiter, &origin->delimiter);
+}
+
+/* ---- The header ---- */
+
+/* The first name that an earlier one has too, or NULL. */
+static lr_status find_repeat(lr_context *cx, lr_text *names, uint32_t count, const lr_text **out)
+{
+    const void *topic = lr_arena_alloc(&cx->lasting, 1); /* that no other header has had */
+    if (!topic)
+        return LR_NOMEM;
+    *out = NULL;
+    for (uint32_t i = 0; i < count && !*out; i++) {
+        const lr_name *name = lr_name_of(&cx->shapes, names[i]);
+        if (!name)
+            return LR_NOMEM;
+        *out = lr_shapes_recall(&cx->shapes, (uintptr_t)name, topic);
+        lr_shapes_remember(&cx->shapes, (uintptr_t)name, topic, &names[i]);
+    }
+    return LR_OK;
+}
+
+static lr_status name_column(lr_origin *origin, lr_context *cx, lr_text field, uint32_t number,
+                             lr_text *out)
+{
+    field = lr_text_trim(field);
+    if (field.length > 0)
+        return lr_origin_keep(origin, field, out);
+    if (!lr_form_is_delimited(origin->form))
+        return lr_reject(cx,
+                         "column %" PRIu32 " of its header has no name, so parse-as-csv would take "
+                         "the header for data; name it, or say --from lines to let that be",
+                         number);
+    const char *name = lr_arena_printf(&origin->arena, "column_%" PRIu32, number);
+    if (!name)
+        return LR_NOMEM;
+    *out = lr_text_of(name);
+    return LR_OK;
+}
+
+lr_status lr_origin_take_header(lr_origin *origin, lr_context *cx, lr_text line)
+{
+    if (!cx->kernels->is_utf8(line))
+        return lr_reject(cx, "its header is not UTF-8; name its encoding with --encoding");
+    if (memchr(line.data, '\0', line.length))
+        return lr_reject(cx, "its header has NUL bytes, as UTF-16 would; name its encoding with "
+                             "--encoding");
+    lr_csv_fields split;
+    const lr_status status = lr_csv_split(cx, line, origin->delimiter, &split);
+    if (status == LR_REJECT)
+        return lr_reject(cx, "in its header, %s; see --delimiter and --skip-lines",
+                         cx->fault.message);
+    LR_TRY(status);
+
+    const bool is_for_recipe = !lr_form_is_delimited(origin->form);
+    const uint32_t count = filled_width(&split);
+    lr_text *names = LR_NEW_ARRAY(&origin->arena, lr_text, count);
+    if (!names)
+        return LR_NOMEM;
+    for (uint32_t i = 0; i < count; i++)
+        LR_TRY(name_column(origin, cx, lr_chars(split.fields[i]), i + 1, &names[i]));
+    const lr_text *repeat = NULL;
+    LR_TRY(find_repeat(cx, names, count, &repeat));
+    if (repeat)
+        return lr_reject(
+            cx,
+            "its header repeats the name `%.*s`; rename one, or say --skip-lines 1 and "
+            "name the columns in the recipe, with parse-as-csv and set-headers",
+            LR_SHOW(*repeat));
+    origin->columns = names;
+    origin->column_count = count;
+    /* Rewriting the lines takes a trailing delimiter off each. */
+    if (is_for_recipe && count < split.count && origin->body_delimiter.length == 0)
+        origin->body_delimiter = origin->delimiter;
+    if (is_for_recipe)
+        return LR_OK;
+    return lr_origin_keep(origin, line, &origin->header);
+}

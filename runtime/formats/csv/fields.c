@@ -1,0 +1,178 @@
+#include "runtime/formats/csv/fields.h"
+
+#include "runtime/simd/kernels.h"
+
+/* Marks are found a window at a time, so a long text costs no more than its first record. */
+enum { WINDOW_BYTES = 512 };
+
+typedef struct scanner {
+    lr_context *cx;
+    lr_text text;
+    lr_text delimiter;
+    size_t window; /* where the marks are counted from */
+    size_t scanned;
+    const uint32_t *next;
+    const uint32_t *end;
+    uint32_t *marks;
+} scanner;
+
+static LR_ALWAYS_INLINE void scan_window(scanner *s)
+{
+    const size_t left = s->text.length - s->scanned;
+    s->window = s->scanned;
+    s->scanned += left < WINDOW_BYTES ? left : WINDOW_BYTES;
+    s->next = s->marks;
+    s->end =
+        s->marks + s->cx->kernels->find_csv_marks(lr_text_slice(s->text, s->window, s->scanned),
+                                                  s->delimiter.data[0], s->marks);
+}
+
+/* The next quote, line end or first byte of a delimiter; the length of the text if none is left. */
+static LR_ALWAYS_INLINE size_t next_mark(scanner *s)
+{
+    while (s->next == s->end) {
+        if (s->scanned == s->text.length)
+            return s->text.length;
+        scan_window(s);
+    }
+    return s->window + *s->next++;
+}
+
+static inline bool is_line_end(char c)
+{
+    return c == '\n' || c == '\r';
+}
+
+static LR_ALWAYS_INLINE bool is_delimiter_at(const scanner *s, size_t at)
+{
+    return s->text.data[at] == s->delimiter.data[0] &&
+           (s->delimiter.length == 1 ||
+            lr_text_starts_with(lr_text_slice(s->text, at, s->text.length), s->delimiter));
+}
+
+/* Where the field ends: at a delimiter, a line end or the end of the text. */
+static LR_ALWAYS_INLINE size_t find_field_end(scanner *s)
+{
+    size_t at = next_mark(s);
+    while (at < s->text.length && !is_delimiter_at(s, at) && !is_line_end(s->text.data[at]))
+        at = next_mark(s);
+    return at;
+}
+
+static lr_status halve_quotes(lr_context *cx, lr_text *field)
+{
+    char *copy = lr_arena_alloc(&cx->arena, field->length);
+    if (!copy)
+        return LR_NOMEM;
+    size_t length = 0;
+    for (size_t at = 0; at < field->length; at += 1 + (field->data[at] == '"'))
+        copy[length++] = field->data[at];
+    *field = (lr_text){ copy, length };
+    return LR_OK;
+}
+
+static LR_ALWAYS_INLINE lr_status read_quoted(scanner *s, size_t start, lr_text *field, size_t *end)
+{
+    const lr_text text = s->text;
+    bool has_quotes = false;
+    size_t closing = 0;
+    (void)next_mark(s); /* the opening quote */
+    for (;;) {
+        do
+            closing = next_mark(s);
+        while (closing < text.length && text.data[closing] != '"');
+        if (closing == text.length)
+            return lr_reject(s->cx, "the quote that starts `%.*s` is never closed",
+                             LR_SHOW(lr_text_slice(text, start, text.length)));
+        if (closing + 1 == text.length || text.data[closing + 1] != '"')
+            break;
+        has_quotes = true;
+        (void)next_mark(s);
+    }
+    *end = find_field_end(s);
+    if (lr_text_trim(lr_text_slice(text, closing + 1, *end)).length > 0)
+        return lr_reject(s->cx, "the field `%.*s` goes on after its closing quote",
+                         LR_SHOW(lr_text_slice(text, start, *end)));
+    *field = lr_text_slice(text, start + 1, closing);
+    return has_quotes ? halve_quotes(s->cx, field) : LR_OK;
+}
+
+/* Most fields run from one delimiter to the very next mark, which is another. Gives the new count.
+ */
+static LR_ALWAYS_INLINE size_t take_plain_fields(scanner *s, size_t *start, lr_value *fields,
+                                                 size_t count, size_t most)
+{
+    const char *window = s->text.data + s->window;
+    const char *from = s->text.data + *start;
+    const char delimiter = s->delimiter.data[0];
+    const uint32_t *next = s->next;
+    const uint32_t *end = (size_t)(s->end - next) < most - count ? s->end : next + (most - count);
+    for (; next < end && window[*next] == delimiter; next++) {
+        const char *to = window + *next;
+        fields[count++] = lr_string((lr_text){ from, (size_t)(to - from) });
+        from = to + 1;
+    }
+    s->next = next;
+    *start = (size_t)(from - s->text.data);
+    return count;
+}
+
+static size_t skip_line_ends(lr_text text, size_t at)
+{
+    while (at < text.length && is_line_end(text.data[at]))
+        at++;
+    return at;
+}
+
+lr_status lr_csv_split(lr_context *cx, lr_text text, lr_text delimiter, lr_csv_fields *out)
+{
+    size_t start = skip_line_ends(text, 0);
+    *out = (lr_csv_fields){ .end = start };
+    if (start == text.length)
+        return LR_OK;
+    uint32_t marks[WINDOW_BYTES + LR_KERNEL_SLACK];
+    scanner s = { cx, text, delimiter, .scanned = start, .marks = marks };
+    scan_window(&s);
+
+    lr_value *fields = NULL;
+    size_t capacity = 0;
+    for (size_t count = 0;; count++) {
+        if (count == capacity) {
+            if (count >= cx->limits.columns)
+                return lr_reject_limit(cx, columns);
+            capacity = 2 * count + (size_t)(s.end - s.next) + 1;
+            capacity = capacity < cx->limits.columns ? capacity : cx->limits.columns;
+            lr_value *larger = lr_arena_alloc(&cx->arena, capacity * sizeof *larger);
+            if (!larger)
+                return LR_NOMEM;
+            fields = count > 0 ? memcpy(larger, fields, count * sizeof *larger) : larger;
+        }
+        if (delimiter.length == 1)
+            count = take_plain_fields(&s, &start, fields, count, capacity - 1);
+        size_t end = 0;
+        if (start < text.length && text.data[start] == '"') {
+            lr_text field;
+            LR_TRY(read_quoted(&s, start, &field, &end));
+            fields[count] = lr_string(field);
+        } else {
+            end = find_field_end(&s);
+            fields[count] = lr_string(lr_text_slice(text, start, end));
+        }
+        if (end == text.length || is_line_end(text.data[end])) {
+            *out = (lr_csv_fields){ fields, (uint32_t)count + 1, skip_line_ends(text, end) };
+            return LR_OK;
+        }
+        start = end + delimiter.length;
+    }
+}
+
+void lr_csv_write_quoted(lr_text field, lr_buffer *out)
+{
+    lr_buffer_put(out, '"');
+    for (size_t at = 0; at < field.length; at++) {
+        if (field.data[at] == '"')
+            lr_buffer_put(out, '"');
+        lr_buffer_put(out, field.data[at]);
+    }
+    lr_buffer_put(out, '"');
+}

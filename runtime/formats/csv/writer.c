@@ -1,0 +1,95 @@
+/* CSV and TSV: a header, then a line for each row, quoted as RFC 4180 has it. */
+#include "runtime/formats/writer.h"
+#include "runtime/data/schema/view.h"
+#include "runtime/number/print.h"
+#include "runtime/time/print.h"
+
+static bool starts_formula(lr_text text)
+{
+    return text.length > 0 && text.data[0] != '\0' && strchr("=+-@\t\r\n", text.data[0]);
+}
+
+static inline bool needs_quotes(lr_text text, char delimiter)
+{
+    /* None of the four comes after the comma, so one word has a bit for each. */
+    const uint64_t marks = 1ULL << delimiter | 1ULL << '"' | 1ULL << '\n' | 1ULL << '\r';
+    for (size_t at = 0; at < text.length; at++) {
+        const uint8_t c = (uint8_t)text.data[at];
+        if (c <= ',' && (marks >> c & 1))
+            return true;
+    }
+    return false;
+}
+
+static void write_quoted(lr_text text, bool is_formula, lr_buffer *out)
+{
+    lr_buffer_string(out, is_formula ? "\"'" : "\"");
+    for (const char *quote = NULL; (quote = memchr(text.data, '"', text.length));) {
+        const size_t length = (size_t)(quote + 1 - text.data);
+        lr_buffer_append(out, text.data, length);
+        lr_buffer_put(out, '"');
+        text = lr_text_slice(text, length, text.length);
+    }
+    lr_buffer_text(out, text);
+    lr_buffer_put(out, '"');
+}
+
+static inline void write_field(const lr_writer *writer, lr_text text, bool is_number,
+                               lr_buffer *out)
+{
+    const bool is_formula = writer->options.escapes_formulas && !is_number && starts_formula(text);
+    /* A lone empty field would be a blank line, which readers skip. */
+    if (is_formula || needs_quotes(text, writer->ops->delimiter) ||
+        (text.length == 0 && writer->columns->count == 1))
+        write_quoted(text, is_formula, out);
+    else
+        lr_buffer_text(out, text);
+}
+
+static inline lr_status write_cell(const lr_writer *writer, lr_context *cx, lr_value value,
+                                   lr_buffer *out)
+{
+    if (value.type == LR_LAZY_SCALAR || value.type == LR_JSON)
+        LR_TRY(lr_view_plain(cx, &value));
+    if (lr_is(value, LR_INTEGERS | LR_A(DOUBLE) | LR_TEMPORALS)) {
+        char *start = lr_buffer_reserve(out, LR_NUMBER_SIZE + LR_ISO_TIME_SIZE);
+        if (!start)
+            return LR_NOMEM;
+        const char *end = value.type == LR_DOUBLE     ? lr_print_double(start, value.real)
+                          : lr_is(value, LR_INTEGERS) ? lr_print_long(start, value.integer)
+                                                      : lr_print_iso_time(start, value);
+        out->length += (size_t)(end - start);
+        return LR_OK;
+    }
+    lr_text text = lr_chars(value);
+    if (value.type != LR_STRING)
+        LR_TRY(lr_view_text(cx, value, &text));
+    write_field(writer, text, lr_is(value, LR_NUMBERS), out);
+    return LR_OK;
+}
+
+static lr_status encode(const lr_writer *writer, lr_context *cx, const lr_row *row, lr_buffer *out)
+{
+    const lr_value *cells = NULL;
+    LR_TRY(lr_writer_cells(writer, cx, row, &cells));
+    for (uint32_t i = 0; i < writer->columns->count; i++) {
+        if (i > 0)
+            lr_buffer_put(out, writer->ops->delimiter);
+        LR_TRY(write_cell(writer, cx, cells[i], out));
+    }
+    lr_buffer_put(out, '\n');
+    return lr_buffer_status(out);
+}
+
+static lr_status begin(lr_writer *writer)
+{
+    const uint32_t count = writer->options.omits_header ? 0 : writer->columns->count;
+    for (uint32_t i = 0; i < count; i++) {
+        write_field(writer, writer->columns->fields[i].name, false, &writer->head);
+        lr_buffer_put(&writer->head, (char)(i + 1 < count ? writer->ops->delimiter : '\n'));
+    }
+    return lr_buffer_status(&writer->head);
+}
+
+const lr_format_ops lr_csv_ops = { .delimiter = ',', .begin = begin, .encode = encode };
+const lr_format_ops lr_tsv_ops = { .delimiter = '\t', .begin = begin, .encode = encode };

@@ -1,0 +1,223 @@
+#include "runtime/formats/decode.h"
+
+#include "runtime/formats/csv/fields.h"
+#include "runtime/json/spread.h"
+#include "runtime/simd/kernels.h"
+#include "runtime/text/charset.h"
+#include "runtime/time/temporal.h"
+
+#include <inttypes.h>
+
+/* Room for the columns that a recipe is about to add. */
+enum { SPARE_CELLS = 16 };
+
+#define unreadable(cx, ...) lr_reject_as((cx), LR_FAULT_UNREADABLE, __VA_ARGS__)
+
+lr_decoder lr_decoder_for(lr_context *cx, const lr_batch *batch, bool as_bytes)
+{
+    const lr_form form = batch->origin->form;
+    const bool is_text = form != LR_FROM_BLOB && form != LR_FROM_MESSAGE;
+    const uint64_t most = form == LR_FROM_BLOB ? cx->limits.blob_bytes : cx->limits.record_bytes;
+    return (lr_decoder){
+        .cx = cx,
+        .origin = batch->origin,
+        .form = as_bytes ? LR_FROM_BLOB : form,
+        .skips_blanks = is_text,
+        .is_known_utf8 =
+            as_bytes || !is_text || (batch->span.data && cx->kernels->is_utf8(batch->span)),
+        .most_bytes = most,
+    };
+}
+
+bool lr_is_blank_record(lr_text text, lr_text delimiter)
+{
+    while (text.length > 0) {
+        const char first = text.data[0];
+        size_t blank = 1;
+        if (first != ' ' && first != '\t' && first != '\r' && first != '\n') {
+            if (delimiter.length == 0 || first != delimiter.data[0] ||
+                !lr_text_starts_with(text, delimiter))
+                return false;
+            blank = delimiter.length;
+        }
+        text = lr_text_slice(text, blank, text.length);
+    }
+    return true;
+}
+
+static lr_status learn_shape(lr_decoder *decoder)
+{
+    const lr_text line[] = { LR_TEXT("offset"), LR_TEXT("body") };
+    const lr_text message[LR_MESSAGE_WIDTH] = { LR_TEXT("message"), LR_TEXT("id"),
+                                                LR_TEXT("timestamp"), LR_TEXT("attributes") };
+    const lr_text *texts = decoder->offsets ? line : line + 1;
+    uint32_t count = decoder->offsets ? 2 : 1;
+    if (decoder->form == LR_FROM_MESSAGE) {
+        texts = message;
+        count = LR_MESSAGE_WIDTH;
+    } else if (lr_form_is_delimited(decoder->form)) {
+        texts = decoder->origin->columns;
+        count = decoder->origin->column_count;
+    }
+    lr_shapes *shapes = &decoder->cx->shapes;
+    const lr_name **names = LR_NEW_ARRAY(&decoder->cx->arena, const lr_name *, count);
+    if (!names)
+        return LR_NOMEM;
+    for (uint32_t i = 0; i < count; i++) {
+        names[i] = lr_name_of(shapes, texts[i]);
+        if (!names[i])
+            return LR_NOMEM;
+    }
+    decoder->shape = lr_shape_extended(shapes, &shapes->empty, names, count);
+    if (!decoder->shape)
+        return LR_NOMEM;
+    decoder->epoch = shapes->epoch;
+    return LR_OK;
+}
+
+static inline lr_status shape_row(lr_decoder *decoder, lr_value *cells, uint32_t capacity,
+                                  lr_row *out)
+{
+    if (LR_UNLIKELY(decoder->epoch != decoder->cx->shapes.epoch))
+        LR_TRY(learn_shape(decoder));
+    *out = (lr_row){ .shape = decoder->shape, .cells = cells, .capacity = capacity };
+    return LR_OK;
+}
+
+/* A message, or a record that is being replayed, has none. */
+static lr_value offset_of(const lr_batch *batch, const lr_record *record)
+{
+    const uintptr_t place = (uintptr_t)record->bytes.data - (uintptr_t)batch->span.data;
+    return lr_long(
+        place < batch->span.length && !record->message ? (int64_t)(batch->span_offset + place) : 0);
+}
+
+static inline lr_status body_row(lr_decoder *decoder, const lr_record *record, lr_value body,
+                                 lr_row *out)
+{
+    lr_value *cells = lr_arena_alloc(&decoder->cx->arena, SPARE_CELLS * sizeof *cells);
+    if (!cells)
+        return LR_NOMEM;
+    if (LR_UNLIKELY(decoder->offsets))
+        cells[0] = offset_of(decoder->offsets, record);
+    cells[decoder->offsets != NULL] = body;
+    return shape_row(decoder, cells, SPARE_CELLS, out);
+}
+
+static lr_status string_value(lr_context *cx, lr_text bytes, lr_value *out)
+{
+    lr_text text;
+    LR_TRY(lr_utf8_decode(cx, bytes, &text));
+    *out = lr_string(text);
+    return LR_OK;
+}
+
+lr_status lr_attribute_map(lr_context *cx, const lr_message *message, lr_value *out)
+{
+    const size_t count = message ? message->attribute_count : 0;
+    lr_map *map = LR_NEW(&cx->arena, lr_map);
+    lr_value *entries = LR_NEW_ARRAY(&cx->arena, lr_value, 2 * count);
+    if (!map || !entries)
+        return LR_NOMEM;
+    for (size_t i = 0; i < count; i++) {
+        LR_TRY(string_value(cx, message->attributes[i].key, &entries[2 * i]));
+        LR_TRY(string_value(cx, message->attributes[i].value, &entries[2 * i + 1]));
+    }
+    *map = (lr_map){ entries, (uint32_t)count };
+    *out = (lr_value){ .type = LR_MAP, .map = map };
+    return LR_OK;
+}
+
+/* A line of a file stands in for a message with no id, time or attributes. */
+static lr_status message_row(lr_decoder *decoder, const lr_record *record, lr_row *out)
+{
+    lr_context *cx = decoder->cx;
+    lr_value *cells = LR_NEW_ARRAY(&cx->arena, lr_value, SPARE_CELLS);
+    if (!cells)
+        return LR_NOMEM;
+    cells[LR_MESSAGE_DATA] = lr_bytes(record->bytes);
+    if (record->message) {
+        LR_TRY(string_value(cx, record->message->id, &cells[LR_MESSAGE_ID]));
+        cells[LR_MESSAGE_TIME] =
+            lr_timestamp_from_epoch(record->message->published_micros, LR_MICROS_PER_SECOND);
+    }
+    LR_TRY(lr_attribute_map(cx, record->message, &cells[LR_MESSAGE_ATTRIBUTES]));
+    return shape_row(decoder, cells, SPARE_CELLS, out);
+}
+
+/* Empty fields past the header's last column are only trailing delimiters. */
+static uint32_t useful_count(const lr_csv_fields *split, uint32_t width)
+{
+    uint32_t count = split->count;
+    while (width > 0 && count > width && split->fields[count - 1].length == 0)
+        count--;
+    return count;
+}
+
+static lr_status csv_row(lr_decoder *decoder, lr_text text, lr_row *out)
+{
+    const uint32_t width = decoder->origin->column_count;
+    lr_csv_fields split;
+    LR_TRY(lr_csv_split(decoder->cx, text, decoder->origin->delimiter, &split));
+    if (useful_count(&split, width) != width)
+        return unreadable(decoder->cx,
+                          "the row has %" PRIu32 " fields but the header has %" PRIu32
+                          "; if the header was misread, use --delimiter or --skip-lines",
+                          split.count, width);
+    return shape_row(decoder, split.fields, width, out);
+}
+
+/* The line as it would be with the delimiter that the recipe expects. */
+static lr_status redelimited_row(lr_decoder *decoder, const lr_record *record, lr_row *out)
+{
+    lr_csv_fields split;
+    LR_TRY(lr_csv_split(decoder->cx, record->bytes, decoder->origin->delimiter, &split));
+    lr_buffer line = lr_scratch(decoder->cx);
+    const uint32_t count = useful_count(&split, decoder->origin->column_count);
+    for (uint32_t i = 0; i < count; i++) {
+        if (i > 0)
+            lr_buffer_text(&line, decoder->origin->body_delimiter);
+        lr_csv_write_quoted(lr_chars(split.fields[i]), &line);
+    }
+    lr_value body;
+    LR_TRY(lr_string_from(&line, &body));
+    return body_row(decoder, record, body, out);
+}
+
+static lr_status read_row(lr_decoder *decoder, const lr_record *record, lr_row *out)
+{
+    switch (decoder->form) {
+    case LR_FROM_LINES:
+        if (LR_UNLIKELY(decoder->origin->body_delimiter.length > 0))
+            return redelimited_row(decoder, record, out);
+        return body_row(decoder, record, lr_string(record->bytes), out);
+    case LR_FROM_BLOB:
+        return body_row(decoder, record, lr_bytes(record->bytes), out);
+    case LR_FROM_MESSAGE:
+        return message_row(decoder, record, out);
+    case LR_FROM_CSV:
+    case LR_FROM_TSV:
+        return csv_row(decoder, record->bytes, out);
+    default:
+        return lr_json_read_row(decoder->cx, record->bytes, out);
+    }
+}
+
+lr_status lr_decode(lr_decoder *decoder, const lr_record *record, lr_row *out)
+{
+    lr_context *cx = decoder->cx;
+    const lr_verdict *verdict = record->verdict;
+    if (LR_UNLIKELY(verdict))
+        return verdict->message ? lr_reject_as(cx, verdict->code, "%s", verdict->message) : LR_DROP;
+    if (LR_UNLIKELY(record->bytes.length > decoder->most_bytes))
+        return decoder->origin->form == LR_FROM_BLOB ? lr_reject_limit(cx, blob_bytes)
+                                                     : lr_reject_limit(cx, record_bytes);
+    if (decoder->skips_blanks && lr_is_blank_record(record->bytes, decoder->origin->delimiter))
+        return LR_DROP;
+    if (!decoder->is_known_utf8 && !cx->kernels->is_utf8(record->bytes))
+        return unreadable(cx, "the record is not UTF-8; name the file's encoding with --encoding");
+    const lr_status status = read_row(decoder, record, out);
+    if (status == LR_REJECT && cx->fault.code == LR_FAULT_FAILED)
+        cx->fault.code = LR_FAULT_UNREADABLE;
+    return status;
+}

@@ -1,0 +1,35 @@
+/* A record's bytes as the row that a transform starts from. */
+#ifndef LR_FORMATS_DECODE_H
+#define LR_FORMATS_DECODE_H
+
+#include "runtime/data/row.h"
+#include "runtime/formats/batch.h"
+
+/* The columns of LR_FROM_MESSAGE. */
+enum { LR_MESSAGE_DATA, LR_MESSAGE_ID, LR_MESSAGE_TIME, LR_MESSAGE_ATTRIBUTES, LR_MESSAGE_WIDTH };
+
+typedef struct lr_decoder {
+    lr_context *cx;
+    const lr_origin *origin;
+    lr_form form;
+    bool skips_blanks;
+    bool is_known_utf8;
+    uint64_t most_bytes;
+    const lr_shape *shape;   /* of every row, unless the records name their own columns */
+    uint64_t epoch;          /* of the shape */
+    const lr_batch *offsets; /* set to the batch for lines to have an `offset` */
+} lr_decoder;
+
+/* For the records of one batch. With `as_bytes` they are not looked into. */
+lr_decoder lr_decoder_for(lr_context *cx, const lr_batch *batch, bool as_bytes);
+
+/* Gives LR_DROP for a header or a blank line. The row borrows from the record. */
+lr_status lr_decode(lr_decoder *decoder, const lr_record *record, lr_row *out);
+
+/* A map of strings; an empty one for NULL. */
+lr_status lr_attribute_map(lr_context *cx, const lr_message *message, lr_value *out);
+
+/* Whether the text holds nothing but white space and delimiters. */
+bool lr_is_blank_record(lr_text text, lr_text delimiter);
+
+#endif

@@ -1,0 +1,180 @@
+/* Replays error records: each line gives back the record that was rejected, to be read as it was
+ * the first time. */
+#include "runtime/formats/csv/dialect.h"
+#include "runtime/formats/decode.h"
+#include "runtime/formats/splitter.h"
+#include "runtime/json/tree.h"
+#include "runtime/text/base64.h"
+
+/* `data` is NULL unless the member is a string. */
+static lr_text string_at(const lr_json *object, const char *key)
+{
+    const lr_json *member = lr_json_get(object, lr_text_of(key));
+    return member && member->kind == LR_JSON_STRING ? lr_json_chars(member) : (lr_text){ 0 };
+}
+
+/* 0 unless the member is a whole number. */
+static int64_t integer_at(lr_context *cx, const lr_json *object, const char *key)
+{
+    const lr_json *member = lr_json_get(object, lr_text_of(key));
+    lr_value value;
+    const bool is_whole =
+        member && lr_json_unwrap(cx, member, &value) == LR_OK && value.type == LR_LONG;
+    return is_whole ? value.integer : 0;
+}
+
+static lr_status keep(lr_batch *batch, lr_text text, lr_text *out)
+{
+    *out = (lr_text){ lr_arena_copy(&batch->arena, text), text.length };
+    return out->data ? LR_OK : LR_NOMEM;
+}
+
+static lr_status parse_error(lr_context *cx, lr_text line, const lr_json **out)
+{
+    const lr_status status =
+        cx->kernels->is_utf8(line) ? lr_json_parse(cx, line, LR_JSON_STRICT, out) : LR_REJECT;
+    if (status == LR_NOMEM)
+        return LR_NOMEM;
+    if (status == LR_OK && (string_at(*out, "input").data || string_at(*out, "input_base64").data))
+        return LR_OK;
+    return lr_reject_as(cx, LR_FAULT_UNREADABLE, "the line is not an error record with an `input`");
+}
+
+static lr_status restore_message(lr_context *cx, const lr_json *error, lr_batch *batch,
+                                 lr_record *record)
+{
+    const lr_text id = string_at(error, "message_id");
+    if (!id.data)
+        return LR_OK;
+    const lr_json *map = lr_json_get(error, LR_TEXT("attributes"));
+    const uint32_t count = map && map->kind == LR_JSON_OBJECT ? map->length : 0;
+    lr_message *message = LR_NEW(&batch->arena, lr_message);
+    lr_attribute *attributes = LR_NEW_ARRAY(&batch->arena, lr_attribute, count);
+    if (!message || !attributes)
+        return LR_NOMEM;
+    for (uint32_t i = 0; i < count; i++) {
+        const lr_json *value = &map->members[i].value;
+        LR_TRY(keep(batch, map->members[i].key, &attributes[i].key));
+        LR_TRY(keep(batch, value->kind == LR_JSON_STRING ? lr_json_chars(value) : LR_TEXT(""),
+                    &attributes[i].value));
+    }
+    *message = (lr_message){ .published_micros = integer_at(cx, error, "published_micros"),
+                             .attributes = attributes,
+                             .attribute_count = count };
+    record->message = message;
+    return keep(batch, id, &message->id);
+}
+
+static lr_status restore_record(lr_context *cx, const lr_json *error, lr_batch *batch,
+                                lr_record *record)
+{
+    lr_text input = string_at(error, "input");
+    lr_buffer decoded = lr_scratch(cx);
+    if (!input.data) {
+        lr_base64_decode(string_at(error, "input_base64"), &decoded);
+        LR_TRY(lr_buffer_status(&decoded));
+        input = lr_buffer_view(&decoded);
+    }
+    LR_TRY(keep(batch, input, &record->bytes));
+    const lr_json *truncated = lr_json_get(error, LR_TEXT("truncated"));
+    if (!truncated || truncated->kind != LR_JSON_TRUE)
+        return restore_message(cx, error, batch, record);
+
+    lr_verdict *verdict = LR_NEW(&batch->arena, lr_verdict);
+    if (!verdict)
+        return LR_NOMEM;
+    *verdict =
+        (lr_verdict){ .message = "only the start of this record was kept; run its file again "
+                                 "with a higher limit",
+                      .code = LR_FAULT_LIMIT,
+                      .is_truncated = true,
+                      .offset = (uint64_t)integer_at(cx, error, "offset"),
+                      .length = (uint64_t)integer_at(cx, error, "length") };
+    record->verdict = verdict;
+    return LR_OK;
+}
+
+/* Records that agree in this can share an origin. */
+static lr_status describe_reading(lr_context *cx, const lr_json *error, lr_text *out)
+{
+    static const char *const keys[] = { "source", "from", "delimiter", "header" };
+    lr_buffer description = lr_scratch(cx);
+    for (size_t i = 0; i < LR_COUNT(keys); i++) {
+        const lr_text text = string_at(error, keys[i]);
+        lr_buffer_append(&description, &text.length, sizeof text.length);
+        lr_buffer_text(&description, text);
+    }
+    *out = lr_buffer_view(&description);
+    return lr_buffer_status(&description);
+}
+
+static lr_status adopt_reading(lr_framer *framer, lr_context *cx, const lr_json *error)
+{
+    lr_reading reading = framer->reading;
+    reading.form = lr_form_named(string_at(error, "from"));
+    if (reading.form == LR_FROM_ERRORS)
+        reading.form = LR_FROM_DEFAULT;
+    const lr_form form = lr_form_for(&reading, "", false);
+    const lr_text header = string_at(error, "header");
+    lr_text delimiter = string_at(error, "delimiter");
+    if (delimiter.data && lr_delimiter_parse(delimiter, &delimiter, &cx->fault) != LR_OK)
+        return LR_REJECT;
+    if (lr_form_is_delimited(form) && (!header.data || !delimiter.data))
+        return lr_reject(cx, "an error record of CSV lacks its `header` or its `delimiter`");
+    LR_TRY(lr_framer_renew_origin(framer, form, delimiter));
+    if (!header.data)
+        return LR_OK;
+    if (delimiter.data)
+        LR_TRY(lr_origin_take_header(framer->origin, cx, header));
+    return lr_origin_keep(framer->origin, header, &framer->origin->header);
+}
+
+/* Turns the batch's last record from a line into what it holds. Gives LR_END instead if that needs
+ * another origin than the records before it. */
+static lr_status replay(lr_framer *framer, lr_batch *batch)
+{
+    lr_record *record = &batch->records[batch->count - 1];
+    if (!record->verdict && lr_is_blank_record(record->bytes, LR_TEXT("")))
+        record->verdict = &lr_verdict_filtered;
+    if (record->verdict)
+        return LR_OK;
+    lr_context *cx = lr_framer_context(framer);
+    const lr_json *error = NULL;
+    const lr_status status = cx ? parse_error(cx, record->bytes, &error) : LR_NOMEM;
+    if (status == LR_REJECT) {
+        record->verdict = lr_batch_verdict(batch, &cx->fault);
+        return record->verdict ? LR_OK : LR_NOMEM;
+    }
+    LR_TRY(status);
+
+    lr_text reading;
+    LR_TRY(describe_reading(cx, error, &reading));
+    if (!lr_text_equal(reading, lr_buffer_view(&framer->replayed))) {
+        if (batch->count > 1)
+            return LR_END;
+        lr_buffer_clear(&framer->replayed);
+        lr_buffer_text(&framer->replayed, reading);
+        LR_TRY(lr_buffer_status(&framer->replayed));
+        LR_TRY(adopt_reading(framer, cx, error));
+    }
+    return restore_record(cx, error, batch, record);
+}
+
+lr_status lr_split_errors(lr_framer *framer, lr_batch *batch, lr_fault *fault)
+{
+    (void)fault;
+    size_t end = 0;
+    while (!lr_batch_is_full(batch) && lr_framer_find_line(framer, &end)) {
+        const size_t start = framer->start;
+        LR_TRY(lr_framer_cut_line(framer, batch, end));
+        const lr_status status = replay(framer, batch);
+        if (status == LR_END) {
+            batch->count--;
+            framer->start = framer->scanned = start;
+            framer->is_backed_up = true;
+            break;
+        }
+        LR_TRY(status);
+    }
+    return LR_OK;
+}

@@ -1,0 +1,304 @@
+#include "runtime/formats/csv/dialect.h"
+#include "runtime/formats/splitter.h"
+
+#include <stdlib.h>
+#include <unicode/utf8.h>
+
+#define GZIP_MARK LR_TEXT("\x1f\x8b")
+
+lr_context *lr_framer_context(lr_framer *framer)
+{
+    if (framer->cx) {
+        lr_context_next_record(framer->cx);
+        return framer->cx;
+    }
+    lr_limits limits = *framer->reading.limits;
+    limits.record_memory = lr_default_limits.record_memory;
+    framer->cx = lr_context_new(&limits);
+    return framer->cx;
+}
+
+lr_status lr_framer_renew_origin(lr_framer *framer, lr_form form, lr_text delimiter)
+{
+    lr_origin *fresh = lr_origin_new(framer->origin->name, form);
+    if (!fresh)
+        return LR_NOMEM;
+    const lr_status status = lr_origin_set_delimiter(fresh, &framer->reading, delimiter);
+    lr_origin_drop(framer->origin);
+    framer->origin = fresh;
+    return status;
+}
+
+/* ---- The start of a file ---- */
+
+static lr_splitter *splitter_for(const lr_framer *framer)
+{
+    const lr_reading *reading = &framer->reading;
+    const lr_form form = framer->origin->form;
+    const bool is_as_wished = form == LR_FROM_LINES && reading->form == LR_FROM_DEFAULT;
+    const bool is_csv_body = form == LR_FROM_LINES && reading->wish.csv_delimiter.length > 0 &&
+                             (is_as_wished || reading->delimiter.length > 0);
+    if (lr_form_is_delimited(form) || is_csv_body)
+        return lr_start_csv;
+    if (is_as_wished && reading->wish.body_is_json)
+        return lr_start_json_body;
+    return form == LR_FROM_JSON     ? lr_start_json
+           : form == LR_FROM_ERRORS ? lr_split_errors
+                                    : lr_start_lines;
+}
+
+static lr_status skip_lines(lr_framer *framer, lr_batch *batch, lr_fault *fault)
+{
+    (void)fault;
+    lr_splitter *const next = splitter_for(framer);
+    const bool skips_header = framer->skips_header && next != lr_start_csv;
+    while (framer->next_record + batch->count <= framer->reading.skip_lines + skips_header) {
+        size_t end = 0;
+        if (lr_batch_is_full(batch) || !lr_framer_find_line(framer, &end))
+            return LR_OK;
+        LR_TRY(lr_framer_cut_line(framer, batch, end));
+        batch->records[batch->count - 1].verdict = &lr_verdict_filtered;
+    }
+    framer->split = next;
+    return LR_OK;
+}
+
+static bool may_become(lr_text start, lr_text mark)
+{
+    return start.length < mark.length && lr_text_starts_with(mark, start);
+}
+
+static lr_status start_text(lr_framer *framer, lr_batch *batch, lr_fault *fault)
+{
+    (void)batch;
+    const lr_text text = lr_framer_rest(framer);
+    const lr_text wide_marks[] = { LR_TEXT("\xff\xfe"), LR_TEXT("\xfe\xff") };
+    bool is_undecided = may_become(text, LR_BYTE_ORDER_MARK);
+    for (size_t i = 0; i < LR_COUNT(wide_marks); i++) {
+        if (lr_text_starts_with(text, wide_marks[i]))
+            return lr_fail(fault, LR_IO,
+                           "it is not UTF-8, and starts as UTF-16 does; try --encoding utf-16");
+        is_undecided |= may_become(text, wide_marks[i]);
+    }
+    if (is_undecided && !framer->is_complete)
+        return LR_OK;
+    if (lr_text_starts_with(text, LR_BYTE_ORDER_MARK))
+        framer->start = framer->scanned = LR_BYTE_ORDER_MARK.length;
+    framer->split = skip_lines;
+    return LR_OK;
+}
+
+lr_status lr_framer_new(const lr_reading *reading, const char *name, lr_framer **out,
+                        lr_fault *fault)
+{
+    *out = NULL;
+    lr_framer *framer = calloc(1, sizeof *framer);
+    if (!framer)
+        return LR_NOMEM;
+    const lr_form form = lr_form_for(reading, name, false);
+    const lr_limits *limits = reading->limits ? reading->limits : &lr_default_limits;
+    const bool is_blob = form == LR_FROM_BLOB;
+    const uint64_t most_bytes = is_blob ? limits->blob_bytes : limits->record_bytes;
+    framer->reading = *reading;
+    framer->reading.limits = limits;
+    framer->kernels = lr_kernels_choose();
+    framer->origin = lr_origin_new(name, form);
+    framer->split = is_blob ? lr_split_blob : start_text;
+    framer->may_be_gzip = !is_blob || lr_has_extension(lr_text_of(name), ".gz");
+    framer->is_hungry = true;
+    framer->line_end = '\n';
+    framer->next_record = 1;
+    framer->most_bytes = most_bytes < UINT32_MAX ? most_bytes : UINT32_MAX;
+
+    framer->skips_header = form == LR_FROM_LINES && reading->wish.skips_header;
+
+    lr_status status = framer->origin ? LR_OK : LR_NOMEM;
+    if (status == LR_OK && reading->encoding)
+        status = lr_unpacker_convert_from(&framer->unpacker, reading->encoding, fault);
+    if (status == LR_OK)
+        *out = framer;
+    else
+        lr_framer_free(framer);
+    return status;
+}
+
+void lr_framer_free(lr_framer *framer)
+{
+    if (!framer)
+        return;
+    lr_unpacker_release(&framer->unpacker);
+    lr_buffer_release(&framer->text);
+    lr_buffer_release(&framer->replayed);
+    lr_origin_drop(framer->origin);
+    lr_context_free(framer->cx);
+    free(framer);
+}
+
+/* ---- Bytes in ---- */
+
+static lr_buffer *inlet(lr_framer *framer)
+{
+    return lr_unpacker_inlet(&framer->unpacker, &framer->text);
+}
+
+static void swap_buffers(lr_buffer *a, lr_buffer *b)
+{
+    const lr_buffer first = *a;
+    *a = *b;
+    *b = first;
+}
+
+bool lr_framer_is_hungry(const lr_framer *framer)
+{
+    return framer->is_hungry;
+}
+
+char *lr_framer_room(lr_framer *framer)
+{
+    return lr_buffer_reserve(inlet(framer), LR_BATCH_BYTES);
+}
+
+void lr_framer_fill(lr_framer *framer, size_t size)
+{
+    inlet(framer)->length += size;
+    framer->is_hungry = false;
+}
+
+lr_status lr_framer_push(lr_framer *framer, lr_text *bytes)
+{
+    const size_t size = bytes->length < LR_BATCH_BYTES ? bytes->length : LR_BATCH_BYTES;
+    lr_buffer_append(inlet(framer), bytes->data, size);
+    *bytes = lr_text_slice(*bytes, size, bytes->length);
+    framer->is_hungry = false;
+    return lr_buffer_status(inlet(framer));
+}
+
+void lr_framer_end(lr_framer *framer)
+{
+    framer->has_ended = true;
+    framer->is_hungry = false;
+}
+
+static lr_status notice_gzip(lr_framer *framer)
+{
+    lr_buffer *first = inlet(framer);
+    const lr_text start = lr_buffer_view(first);
+    framer->may_be_gzip = may_become(start, GZIP_MARK) && !framer->has_ended;
+    if (!lr_text_starts_with(start, GZIP_MARK))
+        return LR_OK;
+    LR_TRY(lr_unpacker_inflate(&framer->unpacker));
+    swap_buffers(first, inlet(framer));
+    return LR_OK;
+}
+
+/* ---- Records that are too long ---- */
+
+static void keep_sample(lr_framer *framer, size_t end)
+{
+    const uint8_t *record = (const uint8_t *)framer->text.data + framer->start;
+    size_t length = end - framer->start;
+    if (length > LR_SAMPLE_BYTES) {
+        length = LR_SAMPLE_BYTES;
+        while (length > LR_SAMPLE_BYTES - U8_MAX_LENGTH && U8_IS_TRAIL(record[length]))
+            length--;
+    }
+    memcpy(framer->sample, record, length);
+    framer->sample_length = length;
+}
+
+static void drop_if_oversized(lr_framer *framer)
+{
+    const size_t held = framer->scanned - framer->start;
+    const uint64_t allowed = framer->dropped_bytes > 0 ? 0 : framer->most_bytes;
+    if (held <= allowed + LR_LOOK_BEHIND_BYTES)
+        return;
+    if (framer->dropped_bytes == 0)
+        keep_sample(framer, framer->scanned);
+    framer->dropped_bytes += held - LR_LOOK_BEHIND_BYTES;
+    framer->start = framer->scanned - LR_LOOK_BEHIND_BYTES;
+}
+
+lr_status lr_framer_cut_oversized(lr_framer *framer, lr_batch *batch, size_t end)
+{
+    if (framer->dropped_bytes == 0)
+        keep_sample(framer, end);
+    lr_fault fault;
+    lr_limit_describe(framer->reading.limits,
+                      framer->split == lr_split_blob ? LR_LIMIT_blob_bytes : LR_LIMIT_record_bytes,
+                      &fault);
+    lr_verdict *verdict = lr_batch_verdict(batch, &fault);
+    const char *sample =
+        lr_arena_copy(&batch->arena, (lr_text){ framer->sample, framer->sample_length });
+    if (!verdict || !sample)
+        return LR_NOMEM;
+    verdict->is_truncated = true;
+    verdict->offset = framer->text_offset + framer->start - framer->dropped_bytes;
+    verdict->length = framer->dropped_bytes + end - framer->start;
+    framer->dropped_bytes = 0;
+    return lr_batch_add(
+        batch, (lr_record){ .bytes = { sample, framer->sample_length }, .verdict = verdict });
+}
+
+/* ---- Records out ---- */
+
+/* The batch takes the buffer that its records point into, and the framer the batch's old one. */
+static lr_status hand_over(lr_framer *framer, lr_batch *batch)
+{
+    if (batch->count > 0) {
+        const lr_text rest = lr_framer_rest(framer);
+        swap_buffers(&framer->text, &batch->bytes);
+        lr_buffer_text(&framer->text, rest);
+        batch->bytes.length = framer->start;
+        if (framer->split != lr_split_errors && framer->split != lr_split_blob)
+            batch->span = lr_buffer_view(&batch->bytes);
+        batch->span_offset = framer->text_offset;
+        lr_batch_place(batch, framer->origin, framer->next_record);
+        framer->next_record += batch->count;
+    } else {
+        lr_buffer_consume(&framer->text, framer->start);
+    }
+    framer->text_offset += framer->start;
+    framer->scanned -= framer->start;
+    framer->start = 0;
+    return lr_buffer_status(&framer->text);
+}
+
+static lr_status split(lr_framer *framer, lr_batch *batch, lr_fault *fault)
+{
+    if (framer->may_be_gzip)
+        LR_TRY(notice_gzip(framer));
+    if (framer->may_be_gzip) {
+        framer->is_hungry = true;
+        return LR_OK;
+    }
+    if (!framer->is_backed_up)
+        LR_TRY(lr_unpacker_step(&framer->unpacker, framer->has_ended, &framer->text, fault));
+    framer->is_complete = framer->has_ended && !framer->unpacker.has_more && !framer->is_backed_up;
+    framer->is_backed_up = false;
+    for (lr_splitter *last = NULL; last != framer->split;) {
+        last = framer->split;
+        LR_TRY(framer->split(framer, batch, fault));
+    }
+    framer->is_backed_up |= lr_batch_is_full(batch);
+    if (!framer->is_backed_up) {
+        drop_if_oversized(framer);
+        framer->is_finished = framer->is_complete;
+        framer->is_hungry = !framer->has_ended && !framer->unpacker.has_more;
+    }
+    return hand_over(framer, batch);
+}
+
+lr_status lr_framer_next(lr_framer *framer, lr_batch *batch, lr_fault *fault)
+{
+    if (framer->is_finished)
+        return LR_END;
+    const lr_status status = split(framer, batch, fault);
+    if (status == LR_OK)
+        return LR_OK;
+    lr_batch_clear(batch);
+    const char *cause = status == LR_REJECT ? framer->cx->fault.message : fault->message;
+    const char *name = framer->origin->name;
+    return status == LR_NOMEM ? LR_NOMEM
+                              : lr_fail(fault, LR_IO, "cannot read %s: %s",
+                                        strcmp(name, "-") == 0 ? "standard input" : name, cause);
+}

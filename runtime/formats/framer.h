@@ -1,0 +1,42 @@
+/* Cuts the bytes of one file, object or request into batches of records. The caller pushes bytes in
+ * pieces of any size, and the framer does no input or output of its own:
+ *
+ *     while (status == LR_OK) {
+ *         if (lr_framer_is_hungry(framer))
+ *             ...lr_framer_push, or lr_framer_room and lr_framer_fill, or lr_framer_end...
+ *         status = lr_framer_next(framer, &batch, &fault);
+ *         ...use the records, if any, and clear the batch...
+ *     }
+ *
+ * It unpacks gzip and converts the encoding, and holds no more than one record and one batch. */
+#ifndef LR_FORMATS_FRAMER_H
+#define LR_FORMATS_FRAMER_H
+
+#include "runtime/formats/batch.h"
+#include "runtime/formats/read_options.h"
+
+typedef struct lr_framer lr_framer;
+
+/* The name gives the default form, and is copied. Gives LR_USAGE for an unknown encoding. */
+lr_status lr_framer_new(const lr_reading *reading, const char *name, lr_framer **out,
+                        lr_fault *fault);
+void lr_framer_free(lr_framer *framer);
+
+/* Whether it needs more bytes, or their end, to go on. Only then may it be given any, in as many
+ * pieces as suit the caller. */
+bool lr_framer_is_hungry(const lr_framer *framer);
+
+/* Takes what it has room for from the front of `*bytes`, and leaves the rest there. */
+lr_status lr_framer_push(lr_framer *framer, lr_text *bytes);
+
+/* The same without a copy: room for LR_BATCH_BYTES, or NULL; then how many were put there. */
+char *lr_framer_room(lr_framer *framer);
+void lr_framer_fill(lr_framer *framer, size_t size);
+
+void lr_framer_end(lr_framer *framer);
+
+/* Moves the whole records at hand, if any, to an empty batch. Gives LR_END once all have been
+ * taken, and LR_IO if the file as a whole is damaged or ambiguous; the batch is then empty. */
+lr_status lr_framer_next(lr_framer *framer, lr_batch *batch, lr_fault *fault);
+
+#endif

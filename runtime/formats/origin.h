@@ -1,0 +1,64 @@
+/* What the records of one file, or one queue, have in common. Batches share it. */
+#ifndef LR_FORMATS_ORIGIN_H
+#define LR_FORMATS_ORIGIN_H
+
+#include "runtime/base/arena.h"
+
+#include <stdatomic.h>
+
+#define LR_FORM_CHOICES "lines|blob|jsonl|json|csv|tsv|message|errors"
+
+/* How bytes become records and records become rows: `--from`, in the order of its choices. */
+typedef enum lr_form {
+    LR_FROM_DEFAULT,
+    LR_FROM_LINES,
+    LR_FROM_BLOB,
+    LR_FROM_JSONL,
+    LR_FROM_JSON,
+    LR_FROM_CSV,
+    LR_FROM_TSV,
+    LR_FROM_MESSAGE,
+    LR_FROM_ERRORS,
+} lr_form;
+
+lr_text lr_form_name(lr_form form);
+
+/* LR_FROM_DEFAULT if there is none. */
+lr_form lr_form_named(lr_text name);
+
+static inline bool lr_form_is_delimited(lr_form form)
+{
+    return form == LR_FROM_CSV || form == LR_FROM_TSV;
+}
+
+typedef struct lr_origin {
+    atomic_uint references;
+    lr_arena arena;
+    const char *name; /* the `source` of error records */
+    lr_form form;     /* never LR_FROM_DEFAULT or LR_FROM_ERRORS in a batch with live records */
+
+    lr_text delimiter;      /* empty unless the records are CSV */
+    lr_text body_delimiter; /* if not empty, `body` is rewritten to use this one */
+    const lr_text *columns; /* as the header of CSV names them */
+    uint32_t column_count;
+
+    /* The record that named the columns, for the file or else for the transform; `data` is NULL
+     * until then. A transform that starts in the middle of the records is shown it first. */
+    lr_text header;
+
+    /* What the transform has learnt from the first records. */
+    void *learnt;
+    void (*forget)(void *learnt);
+} lr_origin;
+
+/* The name is copied. The caller holds the one reference. */
+lr_origin *lr_origin_new(const char *name, lr_form form);
+lr_origin *lr_origin_hold(lr_origin *origin);
+void lr_origin_drop(lr_origin *origin);
+
+void lr_origin_forget(lr_origin *origin);
+
+/* Copies text to where it lasts as long as the origin. */
+lr_status lr_origin_keep(lr_origin *origin, lr_text text, lr_text *out);
+
+#endif

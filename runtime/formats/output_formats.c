@@ -1,0 +1,31 @@
+#include "runtime/formats/writer.h"
+
+static const lr_format_ops jsonl_ops = { .lines = &lr_jsonl_encoder };
+static const lr_format_ops typed_ops = { .lines = &lr_typed_encoder };
+
+static const lr_format formats[] = {
+    { "jsonl", { ".jsonl", ".ndjson" }, "application/x-ndjson", &jsonl_ops },
+    { "csv", { ".csv" }, "text/csv; charset=utf-8", &lr_csv_ops },
+    { "tsv", { ".tsv", ".tab" }, "text/tab-separated-values; charset=utf-8", &lr_tsv_ops },
+    { "avro", { ".avro" }, "application/avro", &lr_avro_ops },
+    { "table", { NULL }, "text/plain; charset=utf-8", &lr_table_ops },
+    { "typed", { NULL }, "application/x-ndjson", &typed_ops },
+};
+
+const lr_format *lr_format_named(const char *name)
+{
+    for (size_t i = 0; i < LR_COUNT(formats); i++)
+        if (strcmp(formats[i].name, name) == 0)
+            return &formats[i];
+    return NULL;
+}
+
+const lr_format *lr_format_of_path(const char *path)
+{
+    const char *extension = strrchr(path, '.');
+    for (size_t i = 0; extension && i < LR_COUNT(formats); i++)
+        for (size_t k = 0; k < LR_COUNT(formats[i].extensions); k++)
+            if (formats[i].extensions[k] && strcasecmp(formats[i].extensions[k], extension) == 0)
+                return &formats[i];
+    return NULL;
+}

@@ -1,0 +1,73 @@
+#include "runtime/formats/read_options.h"
+
+#include <unicode/utf8.h>
+
+static const struct {
+    const char *extension;
+    lr_form form;
+} extensions[] = {
+    { ".json", LR_FROM_JSON }, { ".csv", LR_FROM_CSV },   { ".tsv", LR_FROM_TSV },
+    { ".tab", LR_FROM_TSV },   { ".txt", LR_FROM_LINES }, { ".log", LR_FROM_LINES },
+    { ".xlsx", LR_FROM_BLOB }, { ".avro", LR_FROM_BLOB },
+};
+
+bool lr_has_extension(lr_text name, const char *extension)
+{
+    const size_t length = strlen(extension);
+    return name.length >= length &&
+           lr_text_is_word(lr_text_slice(name, name.length - length, name.length), extension);
+}
+
+static lr_form form_of_file(lr_text name)
+{
+    if (lr_has_extension(name, ".gz"))
+        name.length -= strlen(".gz");
+    for (size_t i = 0; i < LR_COUNT(extensions); i++)
+        if (lr_has_extension(name, extensions[i].extension))
+            return extensions[i].form;
+    return LR_FROM_JSONL;
+}
+
+lr_form lr_form_for(const lr_reading *reading, const char *name, bool is_queue)
+{
+    if (reading->form != LR_FROM_DEFAULT)
+        return reading->form;
+    const lr_form wish = reading->wish.form;
+    if (wish != LR_FROM_DEFAULT && (is_queue || reading->wish.is_firm || wish != LR_FROM_MESSAGE))
+        return wish;
+    return is_queue ? LR_FROM_JSONL : form_of_file(lr_text_of(name));
+}
+
+lr_status lr_queue_origin(const lr_reading *reading, const char *name, lr_origin **out,
+                          lr_fault *fault)
+{
+    const lr_form form = lr_form_for(reading, name, true);
+    *out = NULL;
+    if (lr_form_is_delimited(form) || form == LR_FROM_ERRORS)
+        return lr_fail(fault, LR_USAGE,
+                       "--from %.*s reads files, and %s is a queue; use --from lines and parse "
+                       "`body` in the recipe, or `lariat copy` the queue to a file",
+                       LR_SHOW(lr_form_name(form)), name);
+    if (reading->encoding || reading->delimiter.length > 0 || reading->skip_lines > 0)
+        return lr_fail(fault, LR_USAGE,
+                       "--encoding, --delimiter and --skip-lines are for files, and %s is a queue",
+                       name);
+    *out = lr_origin_new(name, form);
+    return *out ? LR_OK : LR_NOMEM;
+}
+
+lr_status lr_delimiter_parse(lr_text spelling, lr_text *out, lr_fault *fault)
+{
+    *out = lr_text_is(spelling, "\\t") || lr_text_is(spelling, "tab") ? LR_TEXT("\t") : spelling;
+    UChar32 character = -1;
+    size_t used = 0;
+    if (out->length > 0)
+        U8_NEXT(out->data, used, out->length, character);
+    if (character <= 0 || used != out->length || character == '"' || character == '\n' ||
+        character == '\r')
+        return lr_fail(fault, LR_USAGE,
+                       "a delimiter is `tab` or one character other than a quote or a line end, "
+                       "not `%.*s`",
+                       LR_SHOW(spelling));
+    return LR_OK;
+}

@@ -1,0 +1,125 @@
+/* The inside of a framer, for the splitters that find where records end in its text. */
+#ifndef LR_FORMATS_SPLITTER_H
+#define LR_FORMATS_SPLITTER_H
+
+#include "runtime/data/context.h"
+#include "runtime/formats/framer.h"
+#include "runtime/formats/unpack.h"
+#include "runtime/simd/kernels.h"
+
+/* Scans on from `scanned` and cuts records, until the batch is full or it needs more text; once
+ * `is_complete`, to the very end. It may instead name another splitter to take over. It gives
+ * LR_REJECT, with the fault in the context, to refuse the whole file. */
+typedef lr_status lr_splitter(lr_framer *framer, lr_batch *batch, lr_fault *fault);
+
+lr_splitter lr_start_lines, lr_split_blob, lr_start_csv, lr_start_json, lr_start_json_body,
+    lr_split_errors;
+
+enum {
+    LR_SAMPLE_BYTES = 1024,   /* of a record that is too long, for its error record */
+    LR_LOOK_BEHIND_BYTES = 4, /* stay before `scanned` even while such a record is dropped */
+};
+
+typedef struct lr_csv_scan {
+    size_t sampled_bytes; /* from `start`, while the delimiter is yet to be chosen */
+    size_t sample_end;
+    uint32_t sampled_lines;
+    bool is_quoted;
+    bool follows_return;
+    bool awaits_header;
+    uint64_t first_line_end; /* where in the file this record would end but for a quote; or 0 */
+} lr_csv_scan;
+
+typedef struct lr_json_scan {
+    bool opens_arrays; /* the items of an array at the top are the records */
+    bool is_in_array;
+    bool is_in_record;
+    bool is_in_string;
+    bool is_escaped;
+    char last_token;
+    uint64_t depth;
+} lr_json_scan;
+
+struct lr_framer {
+    lr_reading reading;
+    const lr_kernels *kernels;
+    lr_context *cx; /* see lr_framer_context */
+    lr_origin *origin;
+    lr_unpacker unpacker;
+    lr_splitter *split;
+
+    bool skips_header; /* and has yet to meet it */
+    bool may_be_gzip;
+    bool has_ended;   /* there are no more bytes */
+    bool is_complete; /* nor any left to unpack */
+    bool is_hungry;
+    bool is_backed_up; /* the last batch had no room for all the records at hand */
+    bool is_finished;
+
+    lr_buffer text;
+    uint64_t text_offset; /* of its first byte in the whole text */
+    size_t start;         /* of the record being scanned */
+    size_t scanned;
+    char line_end;
+    uint64_t next_record;
+    uint64_t most_bytes;    /* in a record */
+    uint64_t dropped_bytes; /* from the front of this record, because it has more */
+    size_t sample_length;
+    char sample[LR_SAMPLE_BYTES];
+
+    lr_csv_scan csv;
+    lr_json_scan json;
+    lr_buffer replayed; /* how the error records being replayed were first read */
+};
+
+static inline bool lr_batch_is_full(const lr_batch *batch)
+{
+    return batch->count >= LR_BATCH_RECORDS;
+}
+
+/* From the start of the record being scanned to the end of the text at hand. */
+static inline lr_text lr_framer_rest(const lr_framer *framer)
+{
+    return lr_text_slice(lr_buffer_view(&framer->text), framer->start, framer->text.length);
+}
+
+static inline bool lr_framer_has_rest(const lr_framer *framer)
+{
+    return framer->start < framer->text.length || framer->dropped_bytes > 0;
+}
+
+static inline bool lr_framer_is_oversized(const lr_framer *framer, size_t end)
+{
+    return framer->dropped_bytes > 0 || end - framer->start > framer->most_bytes;
+}
+
+lr_status lr_framer_cut_oversized(lr_framer *framer, lr_batch *batch, size_t end);
+
+/* Adds the record that ends at `end`. The next starts at `next`. */
+static inline lr_status lr_framer_cut(lr_framer *framer, lr_batch *batch, size_t end, size_t next)
+{
+    const lr_text bytes = lr_text_slice(lr_buffer_view(&framer->text), framer->start, end);
+    const lr_status status = LR_UNLIKELY(lr_framer_is_oversized(framer, end))
+                                 ? lr_framer_cut_oversized(framer, batch, end)
+                                 : lr_batch_add(batch, (lr_record){ .bytes = bytes });
+    framer->start = framer->scanned = next;
+    return status;
+}
+
+/* The same for a line that ends at `end`, with or without a CR before it. */
+static inline lr_status lr_framer_cut_line(lr_framer *framer, lr_batch *batch, size_t end)
+{
+    const bool has_return = end > framer->start && framer->text.data[end - 1] == '\r';
+    return lr_framer_cut(framer, batch, end - has_return, end + (end < framer->text.length));
+}
+
+/* Finds the end of the next line. False if there is no whole line at hand. */
+bool lr_framer_find_line(lr_framer *framer, size_t *end);
+
+/* A context for parsing headers and such, made on first use and reset at each. Or NULL. */
+lr_context *lr_framer_context(lr_framer *framer);
+
+/* Workers may be reading the origin, so a splitter that learns more makes another. */
+lr_status lr_framer_renew_origin(lr_framer *framer, lr_form form, lr_text delimiter);
+
+#endif

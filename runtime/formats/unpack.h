@@ -1,0 +1,40 @@
+/* What stands between a file's bytes and its UTF-8 text: gzip, then another encoding. */
+#ifndef LR_FORMATS_UNPACK_H
+#define LR_FORMATS_UNPACK_H
+
+#include "runtime/base/buffer.h"
+
+#include <iconv.h>
+#include <zlib.h>
+
+/* A zeroed one does nothing. */
+typedef struct lr_unpacker {
+    bool inflates;
+    bool is_inside_member; /* gzip files may be joined end to end */
+    bool has_more;         /* the last step filled its output */
+    z_stream zlib;
+    lr_buffer packed;
+
+    const char *encoding; /* NULL if there is no converter */
+    iconv_t converter;
+    lr_buffer foreign;
+    uint64_t converted_bytes;
+} lr_unpacker;
+
+lr_status lr_unpacker_convert_from(lr_unpacker *unpacker, const char *encoding, lr_fault *fault);
+
+/* From now on the inlet takes gzip. */
+lr_status lr_unpacker_inflate(lr_unpacker *unpacker);
+
+/* Where the file's bytes go: `text` itself if there is nothing to do. */
+lr_buffer *lr_unpacker_inlet(lr_unpacker *unpacker, lr_buffer *text);
+
+/* Appends about a batch of text at most. It needs more bytes once `has_more` is false. */
+lr_status lr_unpacker_step(lr_unpacker *unpacker, bool has_ended, lr_buffer *text, lr_fault *fault);
+
+void lr_unpacker_release(lr_unpacker *unpacker);
+
+/* Removes bytes from the front. */
+void lr_buffer_consume(lr_buffer *buffer, size_t size);
+
+#endif

@@ -1,0 +1,212 @@
+#include "runtime/formats/writer.h"
+
+#include "runtime/json/print.h"
+
+#include <stdlib.h>
+
+enum { SAMPLE_ROWS = 1000, SAMPLE_BYTES = 32 << 20, BLOCK_BYTES = 1 << 20 };
+
+/* ---- Encoding ---- */
+
+static lr_status encode(const lr_encoder *encoder, void *state, lr_context *cx, const lr_row *row,
+                        lr_buffer *out)
+{
+    (void)state;
+    const lr_writer *writer = encoder->settings;
+    const lr_status status = writer->ops->encode(writer, cx, row, out);
+    if (LR_LIKELY(status != LR_REJECT) || cx->fault.code == LR_FAULT_LIMIT)
+        return status;
+    return lr_reject_as(
+        cx, LR_FAULT_OUTPUT_REFUSED, "%s%s", cx->fault.message,
+        writer->options.schema
+            ? ""
+            : "; the first rows settled the output's columns, unless --schema does");
+}
+
+lr_status lr_writer_cells(const lr_writer *writer, lr_context *cx, const lr_row *row,
+                          const lr_value **out)
+{
+    *out = row->cells;
+    if (writer->options.schema)
+        return LR_OK;
+    const lr_match *match = lr_match_columns(cx, writer->columns, LR_MATCH_NEAREST, row->shape);
+    if (!match)
+        return LR_NOMEM;
+    if (match->shape == row->shape)
+        return LR_OK;
+    if (match->extra_count > 0)
+        return lr_reject(cx, "the header has no place for column `%.*s`",
+                         LR_SHOW(lr_row_name(row, match->extras[0])));
+    lr_value *cells = lr_arena_alloc(&cx->arena, writer->columns->count * sizeof *cells);
+    if (!(*out = cells))
+        return LR_NOMEM;
+    for (uint32_t i = 0; i < writer->columns->count; i++)
+        cells[i] = match->slots[i] == LR_MISSING ? lr_null() : row->cells[match->slots[i]];
+    return LR_OK;
+}
+
+const lr_encoder *lr_writer_encoder(const lr_writer *writer)
+{
+    return writer->ops->lines ? writer->ops->lines : &writer->encoder;
+}
+
+/* ---- Settling ---- */
+
+static lr_status encode_block(lr_writer *writer, size_t *next, lr_buffer *block)
+{
+    const size_t first = *next;
+    lr_buffer_clear(block);
+    for (; *next < writer->held_count && block->length < BLOCK_BYTES; ++*next)
+        LR_TRY(writer->ops->encode(writer, writer->cx, &writer->held[*next], block));
+    if (writer->ops->open_block)
+        writer->ops->open_block(*next - first, block->length, &writer->backlog);
+    lr_buffer_text(&writer->backlog, lr_buffer_view(block));
+    lr_buffer_text(&writer->backlog, writer->block_end);
+    return lr_buffer_status(&writer->backlog);
+}
+
+static lr_status settle(lr_writer *writer, lr_fault *fault)
+{
+    writer->columns = writer->options.schema;
+    if (!writer->columns)
+        LR_TRY(lr_inference_result(writer->inference, &writer->columns));
+    lr_buffer block = { 0 };
+    lr_status status = writer->ops->begin(writer);
+    for (size_t next = 0; status == LR_OK && next < writer->held_count;)
+        status = encode_block(writer, &next, &block);
+    lr_buffer_release(&block);
+    if (status == LR_REJECT)
+        return lr_fail(fault, LR_IO, "cannot start the output: %s", writer->cx->fault.message);
+    atomic_store(&writer->is_settled, status == LR_OK);
+    return status;
+}
+
+bool lr_writer_is_settled(const lr_writer *writer)
+{
+    return atomic_load(&writer->is_settled);
+}
+
+lr_status lr_writer_settle(lr_writer *writer, lr_fault *fault)
+{
+    return lr_writer_is_settled(writer) || writer->held_count == 0 ? LR_OK : settle(writer, fault);
+}
+
+/* A row that is held counts as written, so whatever could fail later is tried now. */
+static lr_status examine(lr_writer *writer, lr_context *cx, const lr_row *rows, uint32_t count)
+{
+    lr_buffer trial = lr_scratch(cx);
+    for (uint32_t i = 0; i < count; i++) {
+        trial.length = 0;
+        LR_TRY(lr_json_write_row(cx, &rows[i], &trial));
+    }
+    for (uint32_t i = 0; !writer->options.schema && i < count; i++)
+        LR_TRY(lr_inference_add(writer->inference, cx, &rows[i]));
+    return LR_OK;
+}
+
+static lr_status keep(lr_writer *writer, lr_context *cx, const lr_row *row)
+{
+    lr_row *held =
+        lr_arena_grow(&writer->cx->arena, writer->held, writer->held_count, sizeof *held);
+    if (!held)
+        return LR_NOMEM;
+    writer->held = held;
+    return lr_row_transfer(cx, row, writer->cx, &held[writer->held_count++]);
+}
+
+lr_status lr_writer_hold(lr_writer *writer, lr_context *cx, const lr_row *rows, uint32_t count)
+{
+    const size_t held_before = writer->held_count;
+    lr_status status = examine(writer, cx, rows, count);
+    for (uint32_t i = 0; status == LR_OK && i < count; i++)
+        status = keep(writer, cx, &rows[i]);
+    if (status != LR_OK) {
+        writer->held_count = held_before;
+        return status;
+    }
+    const bool is_enough =
+        writer->held_count >= SAMPLE_ROWS || writer->cx->arena.held >= SAMPLE_BYTES;
+    return is_enough ? settle(writer, &cx->fault) : LR_OK;
+}
+
+/* ---- Framing ---- */
+
+static void start_frame(lr_writer *writer)
+{
+    lr_buffer_clear(&writer->frame);
+    if (writer->has_begun)
+        return;
+    lr_buffer_text(&writer->frame, lr_buffer_view(&writer->head));
+    lr_buffer_text(&writer->frame, lr_buffer_view(&writer->backlog));
+    lr_buffer_release(&writer->backlog);
+    writer->backlog = (lr_buffer){ 0 };
+    writer->has_begun = true;
+}
+
+lr_status lr_writer_frame(lr_writer *writer, size_t row_count, size_t byte_count, lr_frame *out)
+{
+    *out = (lr_frame){ LR_TEXT(""), LR_TEXT("") };
+    if (!lr_writer_is_settled(writer))
+        return LR_OK;
+    start_frame(writer);
+    if (writer->ops->open_block && row_count > 0) {
+        writer->ops->open_block(row_count, byte_count, &writer->frame);
+        out->after = writer->block_end;
+    }
+    out->before = lr_buffer_view(&writer->frame);
+    return lr_buffer_status(&writer->frame);
+}
+
+lr_status lr_writer_finish(lr_writer *writer, lr_text *out, lr_fault *fault)
+{
+    if (!lr_writer_is_settled(writer))
+        LR_TRY(settle(writer, fault));
+    start_frame(writer);
+    writer->has_begun = false;
+    *out = lr_buffer_view(&writer->frame);
+    return lr_buffer_status(&writer->frame);
+}
+
+/* ---- Making ---- */
+
+static lr_status prepare(lr_writer *writer, lr_fault *fault)
+{
+    writer->cx = lr_context_new(writer->options.limits);
+    writer->inference = lr_inference_new();
+    if (!writer->cx || !writer->inference)
+        return LR_NOMEM;
+    /* Each held row has already kept to the limits by itself. */
+    writer->cx->steps_left = UINT64_MAX;
+    writer->cx->arena.limit = 0;
+    return writer->options.schema && !writer->ops->always_samples ? settle(writer, fault) : LR_OK;
+}
+
+lr_status lr_writer_new(const lr_format *format, const lr_writer_options *options, lr_writer **out,
+                        lr_fault *fault)
+{
+    lr_writer *writer = calloc(1, sizeof *writer);
+    if (!(*out = writer))
+        return LR_NOMEM;
+    writer->ops = format->ops;
+    writer->options = *options;
+    writer->encoder = (lr_encoder){ .settings = writer, .encode = encode };
+    atomic_init(&writer->is_settled, format->ops->lines != NULL);
+    const lr_status status = format->ops->lines ? LR_OK : prepare(writer, fault);
+    if (status != LR_OK) {
+        lr_writer_free(writer);
+        *out = NULL;
+    }
+    return status;
+}
+
+void lr_writer_free(lr_writer *writer)
+{
+    if (!writer)
+        return;
+    lr_context_free(writer->cx);
+    lr_inference_free(writer->inference);
+    lr_buffer_release(&writer->head);
+    lr_buffer_release(&writer->backlog);
+    lr_buffer_release(&writer->frame);
+    free(writer);
+}

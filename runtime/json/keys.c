@@ -1,0 +1,93 @@
+#include "runtime/json/keys.h"
+
+#include "runtime/base/hash.h"
+#include "runtime/json/document.h"
+
+enum { RECENT_KEYS = 1024 };
+
+/* No spelling is this long, so it is never the right guess, and never written to. */
+static const lr_json_key no_key = { .length = SIZE_MAX };
+
+static lr_json_key *new_key(lr_context *cx, const lr_json_key *parent, const lr_name *column,
+                            lr_text spelling)
+{
+    lr_json_key *key = LR_NEW(&cx->shapes.arena, lr_json_key);
+    const char *copy = lr_arena_copy(&cx->shapes.arena, spelling);
+    lr_json_key **recent =
+        parent ? parent->recent : LR_NEW_ARRAY(&cx->shapes.arena, lr_json_key *, RECENT_KEYS);
+    if (!key || !copy || !recent)
+        return NULL;
+    const lr_key_guess none = { (lr_json_key *)&no_key, (lr_json_key *)&no_key };
+    *key = (lr_json_key){ .next = none,
+                          .first = none,
+                          .column = column,
+                          .length = spelling.length,
+                          .spelling = copy,
+                          .parent = parent,
+                          .recent = recent };
+    memcpy(key->head, copy, key->length < sizeof key->head ? key->length : sizeof key->head);
+    if (key->length < sizeof key->head)
+        key->head[key->length] = ':';
+    return key;
+}
+
+lr_json_key *lr_json_root_key(lr_context *cx, const lr_name *prefix)
+{
+    lr_json_key *root = lr_shapes_recall(&cx->shapes, (uintptr_t)prefix, &no_key);
+    if (!root && (root = new_key(cx, NULL, prefix, LR_TEXT(""))))
+        lr_shapes_remember(&cx->shapes, (uintptr_t)prefix, &no_key, root);
+    return root;
+}
+
+static const lr_name *column_of(lr_context *cx, const lr_json_key *parent, const lr_name *key)
+{
+    if (!parent->column)
+        return key;
+    lr_buffer name = lr_scratch(cx);
+    lr_buffer_text(&name, parent->column->text);
+    lr_buffer_put(&name, '_');
+    lr_buffer_text(&name, key->text);
+    return name.failed ? NULL : lr_name_of(&cx->shapes, lr_buffer_view(&name));
+}
+
+static lr_json_key *find_key(lr_context *cx, const lr_json_key *parent, lr_text spelling)
+{
+    lr_text decoded = spelling;
+    const lr_name *name =
+        lr_json_unquote(cx, &decoded) == LR_OK ? lr_name_of(&cx->shapes, decoded) : NULL;
+    if (!name)
+        return NULL;
+    lr_json_key *key = lr_shapes_recall(&cx->shapes, (uintptr_t)parent, name);
+    if (!key) {
+        const lr_name *column = column_of(cx, parent, name);
+        key = column ? new_key(cx, parent, column, spelling) : NULL;
+        if (!key)
+            return NULL;
+        /* A key that was forgotten could be repeated unnoticed. */
+        lr_shapes_remember(&cx->shapes, (uintptr_t)parent, name, key);
+        if (!lr_shapes_recall(&cx->shapes, (uintptr_t)parent, name))
+            return NULL;
+    }
+    return key;
+}
+
+/* By the length and the two ends alone. Keys that share a place only take turns in it. */
+static size_t recent_place(const lr_json_key *parent, lr_text spelling)
+{
+    const char *end = spelling.data + spelling.length;
+    const uint64_t ends = spelling.length >= sizeof(uint64_t)
+                              ? lr_load64(spelling.data) ^ lr_load64(end - sizeof(uint64_t)) << 7
+                              : (uint64_t)(uint8_t)spelling.data[1] << 8 | (uint8_t)end[-2];
+    return lr_hash_mix(ends, (uintptr_t)parent + spelling.length) % RECENT_KEYS;
+}
+
+lr_json_key *lr_json_key_unguessed(lr_context *cx, const lr_json_key *parent, lr_key_guess *guess,
+                                   lr_text spelling)
+{
+    lr_json_key **place = &parent->recent[recent_place(parent, spelling)];
+    if (!*place || (*place)->parent != parent || !lr_json_key_is(*place, spelling))
+        *place = find_key(cx, parent, spelling);
+    if (*place)
+        *guess = (lr_key_guess){ *place, guess->latest };
+    return *place;
+}

@@ -1,0 +1,64 @@
+/* The keys met in JSON objects, each remembering the column it becomes and the key that came after
+ * it. Like records repeat their keys in order, so finding one is mostly a single comparison. */
+#ifndef LR_JSON_KEYS_H
+#define LR_JSON_KEYS_H
+
+#include "runtime/data/value.h"
+
+enum { LR_KEY_HEAD_BYTES = 32 };
+
+typedef struct lr_key_guess {
+    struct lr_json_key *latest; /* never NULL */
+    struct lr_json_key *earlier;
+} lr_key_guess;
+
+/* Lives in the shape table, and so for one epoch. */
+typedef struct lr_json_key {
+    lr_key_guess next;
+    const lr_name *column;        /* NULL for the root of an object whose keys get no prefix */
+    uint64_t last_seen;           /* tells a key that an object repeats */
+    size_t length;                /* of its spelling, quotes included */
+    char head[LR_KEY_HEAD_BYTES]; /* the start of that and a colon, then zeros */
+    const char *spelling;
+    lr_key_guess first; /* of its own members */
+    const struct lr_json_key *parent;
+    struct lr_json_key **recent; /* keys under the same root by a quick hash, for failed guesses */
+} lr_json_key;
+
+/* Stands for a whole object whose columns get that prefix, or none if it is NULL. */
+lr_json_key *lr_json_root_key(lr_context *cx, const lr_name *prefix);
+
+lr_json_key *lr_json_key_unguessed(lr_context *cx, const lr_json_key *parent, lr_key_guess *guess,
+                                   lr_text spelling);
+
+static inline bool lr_json_key_is(const lr_json_key *key, lr_text spelling)
+{
+    return key->length == spelling.length &&
+           memcmp(key->spelling, spelling.data, spelling.length) == 0;
+}
+
+/* The member of `parent` with that spelling, or NULL when memory runs out. */
+static inline lr_json_key *lr_json_key_of(lr_context *cx, const lr_json_key *parent,
+                                          lr_key_guess *guess, lr_text spelling)
+{
+    if (lr_json_key_is(guess->latest, spelling))
+        return guess->latest;
+    if (lr_json_key_is(guess->earlier, spelling)) {
+        *guess = (lr_key_guess){ guess->earlier, guess->latest };
+        return guess->latest;
+    }
+    return lr_json_key_unguessed(cx, parent, guess, spelling);
+}
+
+/* The members of an object on their way into a row. */
+typedef struct lr_members {
+    uint32_t at;       /* the mark before the next */
+    lr_json_key *last; /* the key before it */
+    uint64_t stamp;    /* for `last_seen` */
+    lr_value *cells;
+    const lr_name **names;
+    uint32_t count;
+    uint32_t room;
+} lr_members;
+
+#endif

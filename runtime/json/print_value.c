@@ -1,0 +1,248 @@
+/* Values and rows as JSON text. */
+#include "runtime/json/print.h"
+
+#include "runtime/json/document.h"
+#include "runtime/number/decimal.h"
+#include "runtime/number/print.h"
+#include "runtime/simd/kernels.h"
+#include "runtime/text/base64.h"
+#include "runtime/time/print.h"
+
+#include <math.h>
+
+enum {
+    KEY_COPY_BYTES = 32, /* keys are padded to this, so that most need one move of a fixed size */
+    /* What a cell may need beyond its key and its `length`. */
+    CELL_SLACK = KEY_COPY_BYTES + LR_KERNEL_SLACK + LR_ISO_TIME_SIZE + LR_NUMBER_SIZE,
+};
+
+static lr_status write_value(lr_context *cx, lr_value value, uint64_t depth, lr_buffer *out);
+static lr_status write_row(lr_context *cx, const lr_row *row, uint64_t depth, lr_buffer *out);
+
+static void write_lazy_container(lr_value container, lr_buffer *out)
+{
+    const lr_json_document *document = container.document;
+    if (!document->has_blanks) {
+        lr_buffer_text(out, lr_lazy_text(container));
+        return;
+    }
+    const char *text = document->text.data;
+    const uint32_t closer = document->partners[container.length];
+    for (uint32_t at = container.length; at < closer; at++) {
+        const uint32_t start = lr_json_after(text, document->marks[at], true);
+        lr_buffer_put(out, text[document->marks[at]]);
+        if (start < document->marks[at + 1])
+            lr_buffer_append(out, text + start,
+                             lr_json_before(text, document->marks[at + 1], true) - start);
+    }
+    lr_buffer_put(out, text[document->marks[closer]]);
+}
+
+static lr_status write_sequence(lr_context *cx, lr_value list, uint64_t depth, lr_buffer *out)
+{
+    lr_buffer_put(out, '[');
+    for (uint32_t i = 0; i < list.length; i++) {
+        if (i > 0)
+            lr_buffer_put(out, ',');
+        LR_TRY(write_value(cx, list.items[i], depth, out));
+    }
+    lr_buffer_put(out, ']');
+    return LR_OK;
+}
+
+static lr_status write_as_string(lr_context *cx, lr_value value, lr_buffer *out)
+{
+    lr_text text;
+    LR_TRY(lr_value_text(cx, value, &text));
+    lr_json_write_string(cx, text, LR_JSON_PLAIN, out);
+    return LR_OK;
+}
+
+static lr_status write_map(lr_context *cx, const lr_map *map, uint64_t depth, lr_buffer *out)
+{
+    lr_buffer_put(out, '{');
+    for (size_t i = 0; i < map->count; i++) {
+        if (i > 0)
+            lr_buffer_put(out, ',');
+        LR_TRY(write_as_string(cx, map->entries[2 * i], out));
+        lr_buffer_put(out, ':');
+        LR_TRY(write_value(cx, map->entries[2 * i + 1], depth, out));
+    }
+    lr_buffer_put(out, '}');
+    return LR_OK;
+}
+
+static lr_status write_nested(lr_context *cx, lr_value value, uint64_t depth, lr_buffer *out)
+{
+    LR_TRY(lr_value_descend(cx, value, depth));
+    return value.type == LR_RECORD ? write_row(cx, value.record, depth + 1, out)
+           : value.type == LR_MAP  ? write_map(cx, value.map, depth + 1, out)
+                                   : write_sequence(cx, value, depth + 1, out);
+}
+
+/* A number from the input is copied only if it would be printed the same. */
+static inline bool needs_respelling(lr_value lazy)
+{
+    return lazy.flags & LR_MAY_RESPELL && lazy.chars[0] != '"' && lazy.chars[0] <= '9';
+}
+
+/* Writes the commonest values into room that is known to be there. NULL leaves it to the caller. */
+static LR_ALWAYS_INLINE char *print_simple(const lr_context *cx, lr_value value, char *out)
+{
+    switch (value.type) {
+    case LR_LAZY_SCALAR:
+        return needs_respelling(value) ? NULL : mempcpy(out, value.chars, value.length);
+    case LR_STRING:
+        *out++ = '"';
+        if (cx->kernels->copy_plain_json(lr_chars(value), out) != value.length)
+            return NULL;
+        out[value.length] = '"';
+        return out + value.length + 1;
+    case LR_NULL:
+        return mempcpy(out, "null", 4);
+    case LR_BOOLEAN:
+        return (char *)mempcpy(out, value.integer ? "true" : "false", 5) - (value.integer != 0);
+    case LR_SHORT:
+    case LR_INT:
+    case LR_LONG:
+        return lr_print_long(out, value.integer);
+    case LR_FLOAT:
+        return isfinite(value.real) ? lr_print_float(out, (float)value.real) : NULL;
+    case LR_DOUBLE:
+        return isfinite(value.real) ? lr_print_double(out, value.real) : NULL;
+    case LR_DATE:
+    case LR_TIME:
+    case LR_DATETIME:
+    case LR_TIMESTAMP:
+    case LR_INSTANT:
+        *out = '"';
+        out = lr_print_iso_time(out + 1, value);
+        *out = '"';
+        return out + 1;
+    default:
+        return NULL;
+    }
+}
+
+static inline size_t simple_size(lr_value value)
+{
+    return CELL_SLACK + (lr_is(value, LR_A(STRING) | LR_A(LAZY_SCALAR)) ? value.length : 0);
+}
+
+static lr_status write_other(lr_context *cx, lr_value value, uint64_t depth, lr_buffer *out)
+{
+    switch (value.type) {
+    case LR_LAZY_SCALAR:
+        LR_TRY(lr_value_resolve_lazy(cx, &value));
+        return write_value(cx, value, depth, out);
+    case LR_LAZY_CONTAINER:
+        write_lazy_container(value, out);
+        return LR_OK;
+    case LR_JSON:
+        lr_json_write(cx, value.json, LR_JSON_PLAIN, out);
+        return LR_OK;
+    case LR_BIGINT:
+    case LR_DECIMAL:
+        return lr_decimal_write_plain(cx, value.decimal, out);
+    case LR_BYTES:
+        lr_buffer_put(out, '"');
+        lr_base64_encode(lr_chars(value), out);
+        lr_buffer_put(out, '"');
+        return LR_OK;
+    default:
+        return lr_is(value, LR_CONTAINERS) ? write_nested(cx, value, depth, out)
+                                           : write_as_string(cx, value, out);
+    }
+}
+
+static lr_status write_value(lr_context *cx, lr_value value, uint64_t depth, lr_buffer *out)
+{
+    char *start = lr_buffer_reserve(out, simple_size(value));
+    if (!start)
+        return LR_NOMEM;
+    const char *end = print_simple(cx, value, start);
+    if (!end)
+        return write_other(cx, value, depth, out);
+    out->length += (size_t)(end - start);
+    return LR_OK;
+}
+
+lr_status lr_json_write_value(lr_context *cx, lr_value value, lr_buffer *out)
+{
+    LR_TRY(write_value(cx, value, 0, out));
+    return lr_buffer_status(out);
+}
+
+static const uint64_t key_of_name;
+static const uint64_t keys_of_shape;
+
+/* `,"name":`, ready to copy. */
+static const lr_text *key_of(lr_context *cx, const lr_name *name)
+{
+    lr_text *key = lr_shapes_recall(&cx->shapes, (uintptr_t)name, &key_of_name);
+    if (key)
+        return key;
+    lr_buffer text = lr_scratch(cx);
+    lr_buffer_put(&text, ',');
+    lr_json_write_string(cx, name->text, LR_JSON_PLAIN, &text);
+    lr_buffer_put(&text, ':');
+    key = lr_arena_array(&cx->shapes.arena, 1, sizeof *key + text.length + KEY_COPY_BYTES);
+    if (!key || text.failed)
+        return NULL;
+    *key = (lr_text){ memcpy(key + 1, text.data, text.length), text.length };
+    lr_shapes_remember(&cx->shapes, (uintptr_t)name, &key_of_name, key);
+    return key;
+}
+
+static const lr_text *keys_of(lr_context *cx, const lr_shape *shape)
+{
+    lr_text *keys = lr_shapes_recall(&cx->shapes, shape->id, &keys_of_shape);
+    if (LR_LIKELY(keys))
+        return keys;
+    keys = lr_arena_alloc(&cx->shapes.arena, shape->width * sizeof *keys);
+    if (!keys)
+        return NULL;
+    for (uint32_t slot = 0; slot < shape->width; slot++) {
+        const lr_text *key = key_of(cx, shape->names[slot]);
+        if (!key)
+            return NULL;
+        keys[slot] = *key;
+    }
+    lr_shapes_remember(&cx->shapes, shape->id, &keys_of_shape, keys);
+    return keys;
+}
+
+static lr_status write_row(lr_context *cx, const lr_row *row, uint64_t depth, lr_buffer *out)
+{
+    const uint32_t width = lr_row_width(row);
+    const lr_text *keys = keys_of(cx, row->shape);
+    if (!keys)
+        return LR_NOMEM;
+    const size_t opening = out->length;
+    if (width == 0)
+        lr_buffer_put(out, ',');
+    for (uint32_t slot = 0; slot < width; slot++) {
+        const lr_text key = keys[slot];
+        const lr_value value = row->cells[slot];
+        char *start = lr_buffer_reserve(out, key.length + simple_size(value));
+        if (LR_UNLIKELY(!start))
+            return LR_NOMEM;
+        if (LR_LIKELY(key.length <= KEY_COPY_BYTES))
+            memcpy(start, key.data, KEY_COPY_BYTES);
+        else
+            memcpy(start, key.data, key.length);
+        const char *end = print_simple(cx, value, start + key.length);
+        out->length += end ? (size_t)(end - start) : key.length;
+        if (!end)
+            LR_TRY(write_other(cx, value, depth, out));
+    }
+    lr_buffer_put(out, '}');
+    LR_TRY(lr_buffer_status(out));
+    out->data[opening] = '{'; /* in place of the first key's comma */
+    return LR_OK;
+}
+
+lr_status lr_json_write_row(lr_context *cx, const lr_row *row, lr_buffer *out)
+{
+    return write_row(cx, row, 0, out);
+}

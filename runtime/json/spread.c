@@ -1,0 +1,166 @@
+#include "runtime/json/spread.h"
+
+#include "runtime/json/document.h"
+#include "runtime/json/keys.h"
+#include "runtime/simd/kernels.h"
+
+/* ---- From a tree: the rule itself ---- */
+
+static lr_status spread_tree(lr_context *cx, lr_row *row, lr_buffer *name, const lr_json *object,
+                             int64_t depth)
+{
+    if (depth < 1)
+        return lr_row_set_named(cx, row, lr_buffer_view(name), lr_json_value(object));
+    const size_t prefix = name->length;
+    for (uint32_t i = 0; i < object->length; i++) {
+        const lr_json_member *member = &object->members[i];
+        name->length = prefix;
+        lr_buffer_put(name, '_');
+        lr_buffer_text(name, member->key);
+        LR_TRY(lr_buffer_status(name));
+        if (member->value.kind == LR_JSON_OBJECT) {
+            LR_TRY(spread_tree(cx, row, name, &member->value, depth - 1));
+        } else {
+            lr_value value;
+            LR_TRY(lr_json_unwrap(cx, &member->value, &value));
+            LR_TRY(lr_row_add_named(cx, row, lr_buffer_view(name), value));
+        }
+    }
+    return LR_OK;
+}
+
+lr_status lr_json_spread(lr_context *cx, lr_row *row, lr_text name, const lr_json *object,
+                         int64_t depth)
+{
+    lr_buffer path = lr_scratch(cx);
+    lr_buffer_text(&path, name);
+    LR_TRY(lr_buffer_status(&path));
+    return spread_tree(cx, row, &path, object, depth);
+}
+
+/* ---- From an index: the same result without decoding, for all but odd objects ---- */
+
+typedef struct gathering {
+    lr_members members;
+    lr_context *cx;
+    uint32_t *objects; /* which of the cells hold objects */
+    uint32_t object_count;
+} gathering;
+
+/* Gives LR_DROP for an object that needs the tree: it repeats a key, or is too wide. */
+static lr_status gather(gathering *g, lr_value object, lr_json_key *parent, int64_t depth)
+{
+    const lr_json_document *document = object.document;
+    const char *text = document->text.data;
+    const uint32_t closer = document->partners[object.length];
+    lr_members *members = &g->members;
+    lr_key_guess *guess = &parent->first;
+    for (uint32_t at = object.length; at + 1 < closer;) {
+        const uint32_t start = lr_json_after(text, document->marks[at++], document->has_blanks);
+        const uint32_t end = lr_json_before(text, document->marks[at], document->has_blanks);
+        lr_json_key *key =
+            lr_json_key_of(g->cx, parent, guess, lr_text_slice(document->text, start, end));
+        if (!key)
+            return LR_NOMEM;
+        if (key->last_seen == members->stamp || members->count == members->room)
+            return LR_DROP;
+        key->last_seen = members->stamp;
+
+        const lr_value value = lr_lazy_next(document, &at, document->has_blanks);
+        if (lr_lazy_is(value, '{') && depth > 1) {
+            LR_TRY(gather(g, value, key, depth - 1));
+        } else {
+            if (lr_lazy_is(value, '{'))
+                g->objects[g->object_count++] = members->count;
+            members->names[members->count] = key->column;
+            members->cells[members->count++] = value;
+        }
+        members->at = at;
+        members->last = key;
+        g->cx->kernels->take_guessed_members(document, members);
+        at = members->at;
+        guess = &members->last->next;
+    }
+    return LR_OK;
+}
+
+/* Leaves the row as it was if it gives LR_DROP. */
+static lr_status spread_index(lr_context *cx, lr_row *row, const lr_name *prefix, lr_value object,
+                              int64_t depth)
+{
+    const uint32_t width = lr_row_width(row);
+    const uint32_t most_members = (object.document->partners[object.length] - object.length) / 2;
+    const uint64_t allowed = cx->limits.columns > width ? cx->limits.columns - width : 0;
+    const uint32_t room = most_members < allowed ? most_members : (uint32_t)allowed;
+    LR_TRY(lr_row_reserve(cx, row, width + room));
+    const lr_name **names =
+        lr_arena_alloc(&cx->arena, room * (sizeof(const lr_name *) + sizeof(uint32_t)));
+    lr_json_key *root = lr_json_root_key(cx, prefix);
+    if (!names || !root)
+        return LR_NOMEM;
+    gathering g = { { .stamp = ++cx->shapes.last_id,
+                      .cells = room > 0 ? row->cells + width : NULL,
+                      .names = names,
+                      .room = room },
+                    cx,
+                    (uint32_t *)(names + room) };
+    LR_TRY(gather(&g, object, root, depth));
+
+    const lr_shape *shape = lr_shape_extended(&cx->shapes, row->shape, names, g.members.count);
+    if (!shape)
+        return LR_NOMEM;
+    /* A spread object is set, not appended, which differs when its name is taken. */
+    for (uint32_t i = 0; prefix && i < g.object_count; i++)
+        if (lr_shape_find(&cx->shapes, shape, names[g.objects[i]]) !=
+            (int32_t)(width + g.objects[i]))
+            return LR_DROP;
+    row->shape = shape;
+    return LR_OK;
+}
+
+lr_status lr_json_spread_value(lr_context *cx, lr_row *row, lr_column *column, lr_value object,
+                               int64_t depth)
+{
+    if (depth < 1)
+        return lr_row_set(cx, row, column, object);
+    if (object.type == LR_LAZY_CONTAINER) {
+        const lr_name *prefix = lr_column_name(cx, column);
+        const lr_status status = prefix ? spread_index(cx, row, prefix, object, depth) : LR_NOMEM;
+        if (LR_LIKELY(status != LR_DROP))
+            return status;
+        LR_TRY(lr_value_resolve_lazy(cx, &object));
+    }
+    return lr_json_spread(cx, row, column->text, object.json, depth);
+}
+
+/* ---- Records ---- */
+
+static lr_status read_row_from_tree(lr_context *cx, lr_text text, lr_row *out)
+{
+    const lr_json *object = NULL;
+    LR_TRY(lr_json_parse_unindexed(cx, text, LR_JSON_STRICT, &object));
+    if (object->kind != LR_JSON_OBJECT)
+        return lr_reject(cx, "a record must be a JSON object, not `%.*s`", LR_SHOW(text));
+    for (uint32_t i = 0; i < object->length; i++) {
+        lr_value value = lr_null();
+        if (object->members[i].value.kind != LR_JSON_NULL)
+            LR_TRY(lr_json_unwrap(cx, &object->members[i].value, &value));
+        LR_TRY(lr_row_add_named(cx, out, object->members[i].key, value));
+    }
+    return LR_OK;
+}
+
+lr_status lr_json_read_row(lr_context *cx, lr_text text, lr_row *out)
+{
+    *out = lr_row_empty(cx);
+    lr_value object;
+    LR_TRY(lr_json_index(cx, text, &object));
+    const lr_status status =
+        lr_lazy_is(object, '{') ? spread_index(cx, out, NULL, object, 1) : LR_DROP;
+    if (status != LR_OK)
+        return status == LR_DROP ? read_row_from_tree(cx, text, out) : status;
+    for (uint32_t slot = 0; slot < lr_row_width(out); slot++)
+        if (out->cells[slot].type == LR_LAZY_SCALAR && out->cells[slot].chars[0] == 'n')
+            out->cells[slot] = lr_null();
+    return LR_OK;
+}

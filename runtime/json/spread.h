@@ -1,0 +1,21 @@
+/* Turning the members of a JSON object into columns. */
+#ifndef LR_JSON_SPREAD_H
+#define LR_JSON_SPREAD_H
+
+#include "runtime/data/row.h"
+#include "runtime/json/tree.h"
+
+/* Appends `name_KEY` for each member, and opens members that are objects until `depth` levels are
+ * open. An object past that depth is set under its name as a JSON value. */
+lr_status lr_json_spread(lr_context *cx, lr_row *row, lr_text name, const lr_json *object,
+                         int64_t depth);
+
+/* The same for a JSON object that may be lazy, whose values then stay lazy. */
+lr_status lr_json_spread_value(lr_context *cx, lr_row *row, lr_column *column, lr_value object,
+                               int64_t depth);
+
+/* The row of `--from jsonl`: the strict JSON object in valid UTF-8 text, a column for each member
+ * and JSON null as plain null. */
+lr_status lr_json_read_row(lr_context *cx, lr_text text, lr_row *out);
+
+#endif

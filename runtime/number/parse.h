@@ -1,0 +1,18 @@
+/* Text as numbers, by Java's rules. Each gives false if the whole text is not such a number. */
+#ifndef LR_NUMBER_PARSE_H
+#define LR_NUMBER_PARSE_H
+
+#include "runtime/base/slice.h"
+
+/* An optional sign and digits that fit. */
+bool lr_parse_long(lr_text text, int64_t *out);
+
+/* The same in a radix from 2 to 36, and slower. It takes the digits of every script. */
+bool lr_parse_long_in_radix(lr_text text, int32_t radix, int64_t *out);
+
+/* Correctly rounded; too large gives an infinity. Trims, and takes `.5`, `5.`, `NaN`, `Infinity`,
+ * hexadecimal and a trailing `f` or `d`. */
+bool lr_parse_double(lr_text text, double *out);
+bool lr_parse_float(lr_text text, float *out);
+
+#endif

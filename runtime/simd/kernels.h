@@ -1,0 +1,47 @@
+/* The loops that look at every byte of the input, 64 at a time. One source is compiled for each
+ * instruction set, and all give the same results. None reads outside the text it is given. */
+#ifndef LR_SIMD_KERNELS_H
+#define LR_SIMD_KERNELS_H
+
+#include "runtime/base/slice.h"
+
+/* A kernel that writes may scribble on this many items past its result. */
+enum { LR_KERNEL_SLACK = 64 };
+
+struct lr_json_document;
+struct lr_members;
+
+typedef struct lr_kernels {
+    const char *name;
+
+    bool (*is_utf8)(lr_text text);
+
+    /* The offsets of `byte` in the text, in order. Stops after the 64-byte block that brings the
+     * count to `most`, and says in `*scanned` how many bytes it looked at. */
+    size_t (*find_all)(lr_text text, char byte, uint32_t *offsets, size_t most, size_t *scanned);
+
+    /* The offsets of every delimiter, quote, CR and LF. There must be room for one a byte. */
+    size_t (*find_csv_marks)(lr_text text, char delimiter, uint32_t *offsets);
+
+    /* Indexes the document's text. True if it is an object or array in strict JSON, within that
+     * depth, and has no number that might be too large for a double. */
+    bool (*index_json)(struct lr_json_document *document, uint32_t most_depth);
+
+    /* From a comma, takes members while each has the guessed key and a scalar value. */
+    void (*take_guessed_members)(const struct lr_json_document *document,
+                                 struct lr_members *members);
+
+    /* Decodes the inside of a valid JSON string. The result is never longer. */
+    size_t (*unescape_json)(lr_text escaped, char *out);
+
+    /* Copies text up to the first byte that a JSON string must escape, and says how many. */
+    size_t (*copy_plain_json)(lr_text text, char *out);
+} lr_kernels;
+
+/* The fastest that this processor has, or the one that LARIAT_SIMD names if it has that. */
+const lr_kernels *lr_kernels_choose(void);
+
+/* NULL if the name is unknown or the processor lacks the instructions. */
+const lr_kernels *lr_kernels_named(const char *name);
+
+#endif

@@ -1,0 +1,119 @@
+/* Splitting and replacing at matches. */
+#include "runtime/text/regex.h"
+#include "runtime/text/utf8.h"
+
+lr_status lr_array_append(lr_context *cx, lr_value *array, lr_value item)
+{
+    array->items = lr_arena_grow(&cx->arena, array->items, array->length, sizeof item);
+    if (!array->items)
+        return LR_NOMEM;
+    array->items[array->length++] = item;
+    return LR_OK;
+}
+
+lr_status lr_regex_split(lr_context *cx, const lr_regex *regex, lr_text text, int32_t limit,
+                         lr_value *out)
+{
+    lr_value pieces = lr_sequence(LR_ARRAY, NULL, 0);
+    lr_search search = { .regex = regex, .text = text };
+    size_t start = 0;
+    while (limit <= 0 || pieces.length + 1 < (uint32_t)limit) {
+        LR_TRY(lr_search_next(cx, &search));
+        if (!search.found)
+            break;
+        if (search.end > 0)
+            LR_TRY(
+                lr_array_append(cx, &pieces, lr_string(lr_text_slice(text, start, search.start))));
+        start = search.end;
+    }
+    LR_TRY(lr_array_append(cx, &pieces, lr_string(lr_text_slice(text, start, text.length))));
+    if (limit == 0 && pieces.length > 1)
+        while (pieces.length > 0 && pieces.items[pieces.length - 1].length == 0)
+            pieces.length--;
+    *out = pieces;
+    return LR_OK;
+}
+
+static lr_status refuse(lr_context *cx, lr_text replacement, const char *why)
+{
+    return lr_reject(cx, "the replacement `%.*s` %s", LR_SHOW(replacement), why);
+}
+
+/* The group that the text after a `$` names, or -1. */
+static int64_t read_group(const lr_regex *regex, lr_text replacement, size_t *at)
+{
+    if (replacement.data[*at] == '{') {
+        const size_t start = *at + 1;
+        const size_t end = lr_text_find(replacement, LR_TEXT("}"), start);
+        if (end == LR_NOT_FOUND)
+            return -1;
+        *at = end + 1;
+        return lr_regex_group_named(regex, lr_text_slice(replacement, start, end));
+    }
+    int64_t group = -1;
+    for (; *at < replacement.length && lr_is_digit(replacement.data[*at]); ++*at) {
+        const int64_t longer = (group < 0 ? 0 : group * 10) + (replacement.data[*at] - '0');
+        if (longer > lr_regex_group_count(regex))
+            break;
+        group = longer;
+    }
+    return group;
+}
+
+/* With a search that has found nothing, groups are checked and left out. */
+static lr_status expand(lr_context *cx, const lr_search *search, lr_text replacement,
+                        lr_buffer *out)
+{
+    for (size_t at = 0; at < replacement.length;) {
+        const char next = replacement.data[at++];
+        if (next == '$') {
+            const int64_t group =
+                at < replacement.length ? read_group(search->regex, replacement, &at) : -1;
+            if (group < 0)
+                return refuse(cx, replacement,
+                              "has a `$` that names no group; write `\\$` for the character");
+            lr_text captured;
+            if (search->found && lr_search_group(search, (uint32_t)group, &captured))
+                lr_buffer_text(out, captured);
+        } else if (next != '\\') {
+            lr_buffer_put(out, next);
+        } else if (at < replacement.length) {
+            lr_buffer_put(out, replacement.data[at++]);
+        } else {
+            return refuse(cx, replacement, "ends in a backslash");
+        }
+    }
+    return lr_buffer_status(out);
+}
+
+lr_status lr_replacement_check(lr_context *cx, const lr_regex *regex, lr_text replacement)
+{
+    lr_buffer unused = lr_scratch(cx);
+    return expand(cx, &(lr_search){ .regex = regex }, replacement, &unused);
+}
+
+lr_status lr_regex_replace(lr_context *cx, const lr_regex *regex, lr_text text, lr_text replacement,
+                           lr_occurrences which, lr_text *out)
+{
+    lr_search search = { .regex = regex, .text = text };
+    lr_buffer edited = lr_scratch(cx);
+    size_t copied = 0;
+    *out = text;
+    for (uint64_t nth = 1; nth <= which.last; nth++) {
+        LR_TRY(lr_search_next(cx, &search));
+        if (!search.found && nth <= which.first)
+            return LR_OK;
+        if (!search.found)
+            break;
+        if (nth < which.first)
+            continue;
+        if (nth == which.first)
+            lr_buffer_reserve(&edited, text.length + replacement.length);
+        lr_buffer_text(&edited, lr_text_slice(text, copied, search.start));
+        LR_TRY(expand(cx, &search, replacement, &edited));
+        copied = search.end;
+    }
+    lr_buffer_text(&edited, lr_text_slice(text, copied, text.length));
+    *out = lr_buffer_view(&edited);
+    return edited.length > UINT32_MAX ? LR_NOMEM : lr_buffer_status(&edited);
+}

@@ -1,0 +1,19 @@
+/* Rewrites a pattern from Java's dialect into PCRE2's. Flags are worked into what they affect, so
+ * the result depends on no option but UTF. */
+#ifndef LR_TEXT_REGEX_TRANSLATE_H
+#define LR_TEXT_REGEX_TRANSLATE_H
+
+#include "runtime/data/context.h"
+
+typedef struct lr_translation {
+    lr_text pattern;
+    lr_text literal; /* the one text that the pattern matches, if it is that simple; else empty */
+} lr_translation;
+
+/* A metered pattern has a callout wherever matching can loop or go back. */
+lr_status lr_regex_translate(lr_context *cx, lr_text pattern, bool ignore_case, bool metered,
+                             lr_translation *out);
+
+lr_status lr_regex_refuse(lr_context *cx, lr_text pattern, const char *why);
+
+#endif

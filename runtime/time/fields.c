@@ -1,0 +1,161 @@
+#include "runtime/time/fields.h"
+
+#include "runtime/time/scan.h"
+
+enum { ANY_DIGITS = 19, MONTHS_PER_QUARTER = 3, QUARTERS = 4 };
+
+const lr_date_letter lr_strict_letters['z' + 1] = {
+    ['G'] = { LR_FIELD_ERA, .most = 5, .named_from = 1 },
+    ['y'] = { LR_FIELD_YEAR_OF_ERA, .most = ANY_DIGITS },
+    ['u'] = { LR_FIELD_YEAR, .most = ANY_DIGITS },
+    ['Y'] = { LR_FIELD_WEEK_YEAR, .most = ANY_DIGITS },
+    ['Q'] = { LR_FIELD_QUARTER, .most = 5, .named_from = 3 },
+    ['q'] = { LR_FIELD_QUARTER, .most = 5, .named_from = 3 },
+    ['M'] = { LR_FIELD_MONTH, .most = 5, .named_from = 3 },
+    ['L'] = { LR_FIELD_MONTH, .most = 5, .named_from = 3 },
+    ['w'] = { LR_FIELD_WEEK_OF_YEAR, .most = 2 },
+    ['W'] = { LR_FIELD_WEEK_OF_MONTH, .most = 1 },
+    ['D'] = { LR_FIELD_DAY_OF_YEAR, .most = 3 },
+    ['d'] = { LR_FIELD_DAY, .most = 2 },
+    ['F'] = { LR_FIELD_DAY_OF_ALIGNED_WEEK, .most = 1 },
+    ['E'] = { LR_FIELD_WEEKDAY, .most = 5, .named_from = 1 },
+    ['e'] = { LR_FIELD_WEEKDAY, .most = 5, .named_from = 3 },
+    ['c'] = { LR_FIELD_WEEKDAY, .most = 5, .named_from = 3, .bad_counts = 1 << 2 },
+    ['a'] = { LR_FIELD_HALF_OF_DAY, .most = 1, .named_from = 1 },
+    ['H'] = { LR_FIELD_HOUR, .most = 2 },
+    ['k'] = { LR_FIELD_HOUR_FROM_1, .most = 2 },
+    ['K'] = { LR_FIELD_HALF_DAY_HOUR, .most = 2 },
+    ['h'] = { LR_FIELD_HALF_DAY_HOUR_FROM_1, .most = 2 },
+    ['m'] = { LR_FIELD_MINUTE, .most = 2 },
+    ['s'] = { LR_FIELD_SECOND, .most = 2 },
+    ['S'] = { LR_FIELD_NANO, .most = LR_FRACTION_DIGITS },
+    ['n'] = { LR_FIELD_NANO, .most = ANY_DIGITS },
+    ['A'] = { LR_FIELD_MILLI_OF_DAY, .most = ANY_DIGITS },
+    ['N'] = { LR_FIELD_NANO_OF_DAY, .most = ANY_DIGITS },
+    ['X'] = { LR_FIELD_ZONE, .most = 5, .named_from = 1 },
+    ['x'] = { LR_FIELD_ZONE, .most = 5, .named_from = 1 },
+    ['Z'] = { LR_FIELD_ZONE, .most = 5, .named_from = 1 },
+    ['O'] = { LR_FIELD_ZONE, .most = 4, .named_from = 1, .bad_counts = 1 << 2 | 1 << 3 },
+    ['V'] = { LR_FIELD_ZONE, .most = 2, .named_from = 1, .bad_counts = 1 << 1 },
+    ['z'] = { LR_FIELD_ZONE, .most = 4, .named_from = 1 },
+};
+
+static int64_t week_number(int64_t first, int64_t days)
+{
+    return (days - lr_nth_week_start(first, 1)) / LR_DAYS_PER_WEEK + 1;
+}
+
+/* A week belongs to the year of its Saturday. */
+static int64_t week_year(int64_t days)
+{
+    return lr_civil_from_days(lr_week_start(days, LR_SUNDAY) + LR_DAYS_PER_WEEK - 1).year;
+}
+
+static int64_t nano_of_day(const lr_clock_face *face)
+{
+    return lr_seconds_from(0, face->hour, face->minute, face->second) * LR_NANOS_PER_SECOND +
+           face->nanos;
+}
+
+int64_t lr_date_field_of(lr_date_field field, const lr_clock_face *face)
+{
+    switch (field) {
+    case LR_FIELD_ERA:
+        return face->date.year > 0;
+    case LR_FIELD_YEAR_OF_ERA:
+        return face->date.year > 0 ? face->date.year : 1 - face->date.year;
+    case LR_FIELD_YEAR:
+        return face->date.year;
+    case LR_FIELD_WEEK_YEAR:
+        return week_year(face->days);
+    case LR_FIELD_QUARTER:
+        return (face->date.month - 1) / MONTHS_PER_QUARTER + 1;
+    case LR_FIELD_MONTH:
+        return face->date.month;
+    case LR_FIELD_WEEK_OF_YEAR:
+        return week_number(lr_days_from_civil(week_year(face->days), 1, 1), face->days);
+    case LR_FIELD_WEEK_OF_MONTH:
+        return week_number(face->days - face->date.day + 1, face->days);
+    case LR_FIELD_DAY_OF_YEAR:
+        return lr_day_of_year(face->days);
+    case LR_FIELD_DAY:
+        return face->date.day;
+    case LR_FIELD_DAY_OF_ALIGNED_WEEK:
+        return (face->date.day - 1) % LR_DAYS_PER_WEEK + 1;
+    case LR_FIELD_WEEKDAY:
+        return lr_weekday(face->days) % LR_DAYS_PER_WEEK + 1;
+    case LR_FIELD_HALF_OF_DAY:
+        return face->hour / LR_HOURS_PER_HALF_DAY;
+    case LR_FIELD_HOUR:
+        return face->hour;
+    case LR_FIELD_HOUR_FROM_1:
+        return lr_wrap(face->hour - 1, LR_HOURS_PER_DAY) + 1;
+    case LR_FIELD_HALF_DAY_HOUR:
+        return face->hour % LR_HOURS_PER_HALF_DAY;
+    case LR_FIELD_HALF_DAY_HOUR_FROM_1:
+        return lr_wrap(face->hour - 1, LR_HOURS_PER_HALF_DAY) + 1;
+    case LR_FIELD_MINUTE:
+        return face->minute;
+    case LR_FIELD_SECOND:
+        return face->second;
+    case LR_FIELD_NANO:
+        return face->nanos;
+    case LR_FIELD_MILLI_OF_DAY:
+        return nano_of_day(face) / LR_NANOS_PER_MILLI;
+    case LR_FIELD_NANO_OF_DAY:
+        return nano_of_day(face);
+    default:
+        return 0;
+    }
+}
+
+/* The initial, the first three letters or all of a name. */
+static lr_text cut_name(lr_text name, uint32_t letters)
+{
+    if (letters != LR_LONG_NAME_LETTERS)
+        name.length = letters == LR_NARROW_NAME_LETTERS ? 1 : LR_SHORT_NAME_LENGTH;
+    return name;
+}
+
+lr_text lr_date_item_name(const lr_date_item *item, int64_t value)
+{
+    static const char *const eras[][3] = { { "BC", "Before Christ", "B" },
+                                           { "AD", "Anno Domini", "A" } };
+    static const char *const quarters[QUARTERS][3] = {
+        { "Q1", "1st quarter", "1" },
+        { "Q2", "2nd quarter", "2" },
+        { "Q3", "3rd quarter", "3" },
+        { "Q4", "4th quarter", "4" },
+    };
+    const uint32_t style =
+        item->count < LR_LONG_NAME_LETTERS ? 0 : item->count - LR_SHORT_NAME_LENGTH;
+    const lr_date_field field = lr_date_item_field(item);
+    if (field == LR_FIELD_MONTH && value >= 1)
+        return cut_name(lr_month_names[value], item->count);
+    if (field == LR_FIELD_WEEKDAY && value >= 1 && value <= LR_DAYS_PER_WEEK)
+        return cut_name(lr_weekday_names[value == 1 ? LR_SUNDAY : value - 1], item->count);
+    if (field == LR_FIELD_QUARTER && value >= 1 && value <= QUARTERS)
+        return lr_text_of(quarters[value - 1][style]);
+    if (field == LR_FIELD_ERA && value <= 1)
+        return lr_text_of(eras[value][style]);
+    if (field == LR_FIELD_HALF_OF_DAY && value <= 1)
+        return value == 0 ? LR_TEXT("AM") : LR_TEXT("PM");
+    return LR_TEXT("");
+}
+
+uint32_t lr_date_item_offset_forms(const lr_date_item *item)
+{
+    static const uint32_t by_count[] = {
+        [1] = LR_OFFSET_HOURS | LR_OFFSET_PACKED,
+        [2] = LR_OFFSET_PACKED,
+        [3] = LR_OFFSET_COLON,
+        [4] = LR_OFFSET_PACKED | LR_OFFSET_SECONDS,
+        [5] = LR_OFFSET_COLON | LR_OFFSET_SECONDS,
+    };
+    if (lr_date_item_follows_gmt(item))
+        return LR_OFFSET_COLON | LR_OFFSET_SECONDS |
+               (item->count == 1 ? LR_OFFSET_HOURS | LR_OFFSET_SHORT_HOUR : 0);
+    if (item->letter == 'Z' && item->count < LR_LONG_NAME_LETTERS)
+        return LR_OFFSET_PACKED;
+    return by_count[item->count] | (item->letter == 'x' ? 0 : LR_OFFSET_ZULU);
+}

@@ -1,0 +1,17 @@
+/* Most data spells every field of its pattern at full width and in range, so each is at a known
+ * place. A plan reads such text at once, and leaves all other text to the general readers. */
+#ifndef LR_TIME_FIXED_WIDTH_H
+#define LR_TIME_FIXED_WIDTH_H
+
+#include "runtime/time/pattern.h"
+
+typedef struct lr_date_plan lr_date_plan;
+
+/* Gives NULL for a pattern without a fixed layout. */
+lr_status lr_date_plan_make(lr_arena *arena, const lr_date_pattern *pattern,
+                            lr_date_language language, const lr_date_plan **out);
+
+/* If true, the result is what the language's general reader would give. */
+bool lr_date_plan_read(const lr_date_plan *plan, lr_text text, lr_value *out);
+
+#endif

@@ -1,0 +1,25 @@
+/* The frame of a `.lbc` file: a header, then tagged sections. See docs/program-files.md. */
+#ifndef LR_VM_FILE_SECTIONS_H
+#define LR_VM_FILE_SECTIONS_H
+
+#include "runtime/data/context.h"
+
+enum { LR_TAG_SIZE = 4 };
+
+/* The subject is the program or the pipeline. */
+typedef struct lr_section {
+    char tag[LR_TAG_SIZE + 1];
+    lr_status (*write)(const void *subject, lr_buffer *out);
+    lr_status (*read)(void *subject, lr_text bytes);
+} lr_section;
+
+lr_status lr_sections_write(const lr_section *sections, size_t count, const void *subject,
+                            lr_buffer *out);
+
+/* Each must be there, in this order. Gives LR_INVALID with the reason in cx->fault. */
+lr_status lr_sections_read(const lr_section *sections, size_t count, lr_context *cx, lr_text file,
+                           void *subject);
+
+bool lr_starts_with_section(lr_text file, const lr_section *section);
+
+#endif

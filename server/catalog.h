@@ -1,0 +1,51 @@
+/* The server's programs and their versions. Any thread may look; one at a time may change them. */
+#ifndef LR_SERVER_CATALOG_H
+#define LR_SERVER_CATALOG_H
+
+#include "server/metrics.h"
+#include "server/sorted_map.h"
+#include "server/state.h"
+#include "server/version.h"
+
+/* The first two need setting, and the lock. */
+typedef struct lr_catalog {
+    const lr_state *state;
+    const lr_loader *loader;
+    pthread_mutex_t lock;
+    lr_roster entries;
+} lr_catalog;
+
+/* Reads the state folder. A program that no longer loads is kept, with the reason. */
+lr_status lr_catalog_restore(lr_catalog *catalog, lr_fault *fault);
+void lr_catalog_release(lr_catalog *catalog);
+
+/* Each of these gives LR_END if there is no such program or version. */
+
+/* The current version, for the caller to drop. Gives LR_INVALID if that did not load. */
+lr_status lr_catalog_hold(lr_catalog *catalog, const char *name, lr_release **out, lr_fault *fault);
+
+/* As a reply shows it, for the caller to own. */
+lr_status lr_catalog_describe(lr_catalog *catalog, const char *name, json_t **out, lr_fault *fault);
+
+/* Version 0 stands for the current one. */
+lr_status lr_catalog_read(lr_catalog *catalog, const char *name, uint64_t version, lr_buffer *out,
+                          lr_fault *fault);
+
+/* Loads a kept version. Version 0 stands for the one before the current one. */
+lr_status lr_catalog_load(lr_catalog *catalog, const char *name, uint64_t version, lr_release **out,
+                          lr_fault *fault);
+
+/* Makes a release the current one: as a new version if there is an upload, unless that is the same
+ * as the current one; else as the kept version that it is. A failure changes nothing. */
+lr_status lr_catalog_activate(lr_catalog *catalog, const char *name, lr_release *release,
+                              const lr_upload *upload, lr_fault *fault);
+lr_status lr_catalog_delete(lr_catalog *catalog, const char *name, lr_fault *fault);
+
+bool lr_catalog_has(lr_catalog *catalog, const char *name);
+json_t *lr_catalog_list(lr_catalog *catalog);
+
+/* Counts the records of one request. */
+void lr_catalog_count(lr_catalog *catalog, const char *name, const lr_tally *tally, double seconds);
+void lr_catalog_measure(lr_catalog *catalog, lr_metrics *metrics);
+
+#endif

@@ -1,0 +1,38 @@
+/* A pipeline's definition, which is a JSON object, and the ends that it stands for. */
+#ifndef LR_SERVER_DEFINITION_H
+#define LR_SERVER_DEFINITION_H
+
+#include "runtime/connectors/address.h"
+#include "server/permissions.h"
+#include "server/push_source.h"
+#include "server/version.h"
+
+/* Checks its keys and their types. Gives LR_INVALID. */
+lr_status lr_definition_check(json_t *definition, lr_fault *fault);
+
+bool lr_definition_is_pushed(const json_t *definition);
+
+/* It starts as zero, and outlives what is opened from it, as do the definition and the release. */
+typedef struct lr_ends {
+    lr_arena arena;
+    lr_loaded export; /* empty for a recipe */
+    lr_route route;
+    lr_plan plan;
+    bool is_pushed;
+} lr_ends;
+
+void lr_ends_release(lr_ends *ends);
+
+/* Works out the addresses and keeps them within bounds, but opens nothing. Gives LR_IO for input
+ * files that are not there yet. */
+lr_status lr_ends_resolve(lr_ends *ends, const json_t *definition, const lr_release *release,
+                          const lr_bounds *bounds, lr_fault *fault);
+
+/* Whether they resolve, or may once the input is there. */
+lr_status lr_ends_check(const json_t *definition, const lr_release *release,
+                        const lr_bounds *bounds, lr_fault *fault);
+
+/* Fills in the plan's source and sinks, or leaves none open. */
+lr_status lr_ends_open(lr_ends *ends, lr_inbox *inbox, lr_fault *fault);
+
+#endif

@@ -1,0 +1,12 @@
+/* The compiler's diagnostics as replies give them. */
+#ifndef LR_SERVER_DIAGNOSTICS_H
+#define LR_SERVER_DIAGNOSTICS_H
+
+#include "compiler/diagnostic.h"
+
+#include <jansson.h>
+
+/* An array that the caller owns, or NULL. */
+json_t *lr_diagnostics_json(const lr_diagnostics *diagnostics, const lr_source *source);
+
+#endif

@@ -1,0 +1,178 @@
+#include "server/permissions.h"
+
+#include "runtime/connectors/files/files.h"
+#include "runtime/connectors/net/http.h"
+
+#include <fnmatch.h>
+#include <limits.h>
+#include <stdlib.h>
+
+#define KAFKA_PREFIX "kafka://"
+#define KAFKA_PORT "9092"
+
+bool lr_is_path(const char *address)
+{
+    const lr_scheme *scheme = lr_scheme_of(address);
+    return scheme && scheme->prefix[0] == '\0';
+}
+
+/* ---- Hosts ---- */
+
+static lr_status check_host(const lr_bounds *bounds, lr_http_target target, lr_fault *fault)
+{
+    const lr_environment *environment = bounds->environment;
+    if (lr_is_listed_target(environment->allowed_hosts, environment->allowed_host_count, target))
+        return LR_OK;
+    return lr_fail(fault, LR_FORBIDDEN, "the server needs --allow-host %s to reach that host",
+                   target.host);
+}
+
+/* Some of librdkafka's settings name hosts, files, commands and libraries to load. */
+static lr_status check_kafka_settings(const char *address, lr_fault *fault)
+{
+    for (const char *at = strchr(address, '?'); at; at = strchr(at + 1, '&')) {
+        const lr_text key = { at + 1, strcspn(at + 1, "=&") };
+        if (!lr_text_is(key, "group"))
+            return lr_fail(fault, LR_FORBIDDEN,
+                           "only the server's LARIAT_KAFKA_ variables may set `%.*s`",
+                           LR_SHOW(key));
+    }
+    return LR_OK;
+}
+
+static lr_status check_brokers(const lr_bounds *bounds, lr_arena *arena, const char *list,
+                               lr_fault *fault)
+{
+    LR_TRY(check_kafka_settings(list, fault));
+    char *rest = lr_arena_copy(arena, (lr_text){ list, strcspn(list, "/") });
+    if (!rest)
+        return LR_NOMEM;
+    while (rest) {
+        char *broker = strsep(&rest, ",");
+        char *colon = strrchr(broker, ':');
+        const bool has_port = colon && colon[1 + strspn(colon + 1, "0123456789")] == '\0';
+        if (has_port)
+            *colon = '\0';
+        LR_TRY(check_host(bounds, (lr_http_target){ broker, has_port ? colon + 1 : KAFKA_PORT },
+                          fault));
+    }
+    return LR_OK;
+}
+
+/* A scheme that is not known here is refused, so a new connector starts out of reach. */
+static lr_status check_service(const lr_bounds *bounds, lr_arena *arena, const char *address,
+                               lr_fault *fault)
+{
+    static const struct {
+        const char *prefix;
+        const char *host;
+    } services[] = {
+        { "pubsub://", "pubsub.googleapis.com" },
+        { "bigquery://", "bigquery.googleapis.com" },
+        { "gs://", "storage.googleapis.com" },
+    };
+    const lr_text text = lr_text_of(address);
+    for (size_t i = 0; i < LR_COUNT(services); i++)
+        if (lr_text_starts_with(text, lr_text_of(services[i].prefix)))
+            return check_host(bounds, (lr_http_target){ services[i].host, "443" }, fault);
+    if (lr_text_starts_with(text, LR_TEXT(KAFKA_PREFIX)))
+        return check_brokers(bounds, arena, address + strlen(KAFKA_PREFIX), fault);
+    return lr_fail(fault, LR_INVALID, "a pipeline cannot use an address such as %.*s",
+                   LR_SHOW_ADDRESS(address));
+}
+
+/* ---- Files ---- */
+
+static bool is_under(const char *path, const char *folder)
+{
+    const size_t length = strcmp(folder, "/") == 0 ? 0 : strlen(folder);
+    return strncmp(path, folder, length) == 0 && (path[length] == '/' || path[length] == '\0');
+}
+
+/* Goes by the nearest part of the path that exists. A link that leads nowhere is out of bounds. */
+static bool is_in_bounds(const lr_bounds *bounds, const char *path)
+{
+    char existing[PATH_MAX];
+    char real[PATH_MAX];
+    if ((size_t)snprintf(existing, sizeof existing, "%s", path) >= sizeof existing)
+        return false;
+    struct stat ignored;
+    for (char *slash = NULL; lstat(existing, &ignored) != 0 && (slash = strrchr(existing, '/'));)
+        *slash = '\0';
+    return realpath(existing, real) && is_under(real, bounds->data_root) &&
+           !is_under(real, bounds->state_folder);
+}
+
+/* Whether a part of the path is `..`, or a pattern that matches it. */
+static bool may_climb(char *path)
+{
+    while (path)
+        if (fnmatch(strsep(&path, "/"), "..", FNM_PERIOD) == 0)
+            return true;
+    return false;
+}
+
+static lr_status confine_path(const lr_bounds *bounds, lr_arena *arena, const char *address,
+                              const char **out, lr_fault *fault)
+{
+    if (!bounds->data_root)
+        return lr_fail(fault, LR_FORBIDDEN, "the server needs --data-root to reach any file");
+    if (address[0] == '\0' || lr_is_standard_stream(address))
+        return lr_fail(fault, LR_FORBIDDEN, "a pipeline cannot use the server's standard streams");
+    char *parts = lr_arena_copy(arena, lr_text_of(address));
+    *out =
+        address[0] == '/' ? address : lr_arena_printf(arena, "%s/%s", bounds->data_root, address);
+    if (!parts || !*out)
+        return LR_NOMEM;
+    if (may_climb(parts) || !is_in_bounds(bounds, *out))
+        return lr_fail(fault, LR_FORBIDDEN,
+                       "%s is out of bounds: a path must stay under --data-root and out of the "
+                       "state folder, and have no `..`",
+                       address);
+    return LR_OK;
+}
+
+lr_status lr_confine(const lr_bounds *bounds, lr_arena *arena, const char *address, bool is_output,
+                     const char **out, lr_fault *fault)
+{
+    *out = address;
+    if (!lr_is_path(address))
+        return check_service(bounds, arena, address, fault);
+    LR_TRY(confine_path(bounds, arena, address, out, fault));
+    /* A pipe that nobody reads would keep the pipeline from ever stopping. */
+    struct stat status;
+    if (is_output && stat(*out, &status) == 0 && !S_ISREG(status.st_mode))
+        return lr_fail(fault, LR_INVALID, "%s is not a regular file", address);
+    return LR_OK;
+}
+
+static lr_status check_files(const lr_bounds *bounds, lr_arena *arena, const lr_input_files *list,
+                             const char **paths, lr_fault *fault)
+{
+    for (size_t i = 0; i < list->count; i++) {
+        if (!is_in_bounds(bounds, list->files[i].path))
+            return lr_fail(fault, LR_FORBIDDEN,
+                           "the input includes a file outside --data-root, or in the state folder");
+        paths[i] = lr_arena_copy(arena, lr_text_of(list->files[i].path));
+        if (!paths[i])
+            return LR_NOMEM;
+    }
+    return LR_OK;
+}
+
+lr_status lr_confine_files(const lr_bounds *bounds, lr_arena *arena, const char *const **inputs,
+                           size_t *count, lr_fault *fault)
+{
+    lr_input_files list = { 0 };
+    lr_status status = lr_input_files_add(&list, (*inputs)[0], fault);
+    const char **paths = LR_NEW_ARRAY(arena, const char *, list.count);
+    if (status == LR_OK)
+        status = paths ? check_files(bounds, arena, &list, paths, fault) : LR_NOMEM;
+    /* An empty folder stays as it is, since no input at all would mean standard input. */
+    if (status == LR_OK && list.count > 0) {
+        *inputs = paths;
+        *count = list.count;
+    }
+    lr_arena_release(&list.arena);
+    return status;
+}

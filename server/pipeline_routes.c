@@ -1,0 +1,183 @@
+/* Defining, directing and watching pipelines, and pushing messages to them. */
+#include "server/log.h"
+#include "server/push.h"
+#include "server/server.h"
+#include "server/values.h"
+
+static void list_pipelines(lr_request *request)
+{
+    lr_roster held = { 0 };
+    json_t *list =
+        lr_server_hold_keepers(lr_server_of(request), NULL, &held) == LR_OK ? json_array() : NULL;
+    for (size_t i = 0; i < held.count; i++)
+        lr_json_push(&list, lr_keeper_describe(held.items[i]));
+    lr_drop_keepers(&held);
+    lr_reply_json(request, LR_REPLY_OK, json_pack("{s:o}", "pipelines", list));
+}
+
+/* Hands `act` the pipeline that the request names. Unless it fails, it replies. */
+typedef lr_status action(lr_request *request, lr_keeper *keeper, lr_fault *fault);
+
+static void act_on_pipeline(lr_request *request, action *act)
+{
+    lr_keeper *keeper = lr_server_hold_keeper(lr_server_of(request), request->name);
+    lr_fault fault;
+    const lr_status status =
+        keeper ? act(request, keeper, &fault)
+               : lr_fail(&fault, LR_END, "there is no pipeline `%s`", request->name);
+    if (status != LR_OK)
+        lr_reply_failure(request, status, &fault);
+    lr_keeper_drop(keeper);
+}
+
+#define DEFINE_HANDLER(act)                                                                        \
+    static void handle_##act(lr_request *request)                                                  \
+    {                                                                                              \
+        act_on_pipeline(request, act);                                                             \
+    }
+
+static lr_status describe(lr_request *request, lr_keeper *keeper, lr_fault *fault)
+{
+    (void)fault;
+    lr_reply_json(request, LR_REPLY_OK, lr_keeper_describe(keeper));
+    return LR_OK;
+}
+DEFINE_HANDLER(describe)
+
+static lr_status start(lr_request *request, lr_keeper *keeper, lr_fault *fault)
+{
+    LR_TRY(lr_keeper_direct(keeper, NULL, LR_AIM_RUNNING, fault));
+    lr_keeper_await(keeper);
+    return describe(request, keeper, fault);
+}
+DEFINE_HANDLER(start)
+
+static lr_status stop(lr_request *request, lr_keeper *keeper, lr_fault *fault)
+{
+    LR_TRY(lr_keeper_direct(keeper, NULL, LR_AIM_STOPPED, fault));
+    lr_keeper_await(keeper);
+    return describe(request, keeper, fault);
+}
+DEFINE_HANDLER(stop)
+
+static lr_status discard(lr_request *request, lr_keeper *keeper, lr_fault *fault)
+{
+    LR_TRY(lr_server_delete_keeper(lr_server_of(request), keeper, fault));
+    lr_keeper_await(keeper);
+    lr_log(LR_LOG_INFO, "pipeline deleted", json_pack("{s:s}", "pipeline", keeper->name));
+    lr_reply_nothing(request);
+    return LR_OK;
+}
+DEFINE_HANDLER(discard)
+
+static lr_status list_rejections(lr_request *request, lr_keeper *keeper, lr_fault *fault)
+{
+    (void)fault;
+    lr_reply_json(request, LR_REPLY_OK,
+                  json_pack("{s:o}", "rejections", lr_recent_list(&keeper->recent)));
+    return LR_OK;
+}
+DEFINE_HANDLER(list_rejections)
+
+static lr_status deliver(lr_request *request, lr_keeper *keeper, lr_fault *fault)
+{
+    json_t *body = lr_request_object(request);
+    if (!body)
+        return LR_OK;
+    lr_arena arena = { 0 };
+    lr_record record;
+    lr_status status = lr_push_read(&arena, body, &record, fault);
+    if (status == LR_OK)
+        status = lr_inbox_deliver(&keeper->inbox, record, fault);
+    if (status == LR_OK)
+        lr_reply_nothing(request);
+    lr_arena_release(&arena);
+    json_decref(body);
+    return status;
+}
+
+static lr_status push(lr_request *request, lr_keeper *keeper, lr_fault *fault)
+{
+    json_t *definition = lr_keeper_definition(keeper);
+    if (!definition)
+        return LR_NOMEM;
+    const bool is_pushed = lr_definition_is_pushed(definition);
+    json_decref(definition);
+    if (is_pushed)
+        return deliver(request, keeper, fault);
+    lr_reply_error(request, LR_REPLY_CONFLICT, "this pipeline's input is not `push`");
+    return LR_OK;
+}
+DEFINE_HANDLER(push)
+
+/* ---- Defining ---- */
+
+static lr_status check_definition(lr_server *server, json_t *definition, lr_fault *fault)
+{
+    LR_TRY(lr_definition_check(definition, fault));
+    lr_release *release = NULL;
+    lr_status status =
+        lr_catalog_hold(&server->catalog, lr_member_text(definition, "program"), &release, fault);
+    if (status == LR_OK)
+        status = lr_ends_check(definition, release, &server->home.bounds, fault);
+    lr_release_drop(release);
+    return status == LR_END ? LR_INVALID : status;
+}
+
+typedef struct defining {
+    json_t *definition;
+    lr_aim aim;
+    lr_keeper *keeper;
+    bool is_new;
+} defining;
+
+static lr_status define(lr_server *server, const char *name, defining *self, lr_fault *fault)
+{
+    LR_TRY(check_definition(server, self->definition, fault));
+    self->keeper = lr_server_hold_keeper(server, name);
+    self->is_new = !self->keeper;
+    if (self->is_new)
+        LR_TRY(lr_server_add_keeper(server, name, self->definition, &self->keeper));
+    const lr_status status = lr_keeper_direct(self->keeper, self->definition, self->aim, fault);
+    if (status != LR_OK && self->is_new)
+        lr_server_remove_keeper(server, self->keeper);
+    return status;
+}
+
+static void put_pipeline(lr_request *request)
+{
+    uint32_t starts = true;
+    if (!lr_request_takes(request, (const char *const[]){ "start", NULL }) ||
+        !lr_query_choice(request, "start", "false|true", &starts))
+        return;
+    defining self = { lr_request_object(request), starts ? LR_AIM_RUNNING : LR_AIM_STOPPED };
+    if (!self.definition)
+        return;
+    lr_server *server = lr_server_of(request);
+    lr_fault fault;
+    pthread_mutex_lock(&server->change_lock);
+    const lr_status status = define(server, request->name, &self, &fault);
+    pthread_mutex_unlock(&server->change_lock);
+    json_decref(self.definition);
+    if (status == LR_OK) {
+        lr_log(LR_LOG_INFO, "pipeline defined", json_pack("{s:s}", "pipeline", request->name));
+        lr_keeper_await(self.keeper);
+        lr_reply_json(request, self.is_new ? LR_REPLY_CREATED : LR_REPLY_OK,
+                      lr_keeper_describe(self.keeper));
+    } else {
+        lr_reply_failure(request, status, &fault);
+    }
+    lr_keeper_drop(self.keeper);
+}
+
+const lr_http_route lr_pipeline_endpoints[] = {
+    { "GET", "/v1/pipelines", list_pipelines },
+    { "GET", "/v1/pipelines/{name}", handle_describe },
+    { "PUT", "/v1/pipelines/{name}", put_pipeline },
+    { "DELETE", "/v1/pipelines/{name}", handle_discard },
+    { "POST", "/v1/pipelines/{name}/start", handle_start },
+    { "POST", "/v1/pipelines/{name}/stop", handle_stop },
+    { "GET", "/v1/pipelines/{name}/rejections", handle_list_rejections },
+    { "POST", "/v1/pipelines/{name}/push", handle_push, .takes_push_token = true },
+    { NULL },
+};

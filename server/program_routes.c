@@ -1,0 +1,180 @@
+/* Uploading, describing, rolling back and deleting programs. */
+#include "server/diagnostics.h"
+#include "server/log.h"
+#include "server/server.h"
+
+static const char *const version_key[] = { "version", NULL };
+
+static void list_programs(lr_request *request)
+{
+    lr_reply_json(request, LR_REPLY_OK,
+                  json_pack("{s:o}", "programs", lr_catalog_list(&lr_server_of(request)->catalog)));
+}
+
+static void get_program(lr_request *request)
+{
+    json_t *description = NULL;
+    lr_fault fault;
+    const lr_status status =
+        lr_catalog_describe(&lr_server_of(request)->catalog, request->name, &description, &fault);
+    if (status == LR_OK)
+        lr_reply_json(request, LR_REPLY_OK, description);
+    else
+        lr_reply_failure(request, status, &fault);
+}
+
+static bool take_version(lr_request *request, uint64_t *version)
+{
+    if (!lr_request_takes(request, version_key) || !lr_query_number(request, "version", version))
+        return false;
+    if (*version > 0 || !lr_request_query(request, "version"))
+        return true;
+    lr_reply_error(request, LR_REPLY_NOT_FOUND, "versions count from 1");
+    return false;
+}
+
+static void get_source(lr_request *request)
+{
+    uint64_t version = 0;
+    if (!take_version(request, &version))
+        return;
+    lr_buffer bytes = { 0 };
+    lr_fault fault;
+    const lr_status status =
+        lr_catalog_read(&lr_server_of(request)->catalog, request->name, version, &bytes, &fault);
+    if (status == LR_OK)
+        lr_reply(request, LR_REPLY_OK, "application/octet-stream", lr_buffer_view(&bytes));
+    else
+        lr_reply_failure(request, status, &fault);
+    lr_buffer_release(&bytes);
+}
+
+/* ---- Changing the current version ---- */
+
+typedef struct change {
+    const lr_upload *upload; /* NULL for a rollback to: */
+    uint64_t version;
+    lr_release *release;
+    lr_roster users; /* the pipelines of the program */
+    bool is_new;
+    json_t *description;
+} change;
+
+static lr_status check_user(lr_keeper *keeper, const lr_release *release, lr_fault *fault)
+{
+    json_t *definition = lr_keeper_definition(keeper);
+    const lr_status status =
+        definition ? lr_ends_check(definition, release, &keeper->home->bounds, fault) : LR_NOMEM;
+    json_decref(definition);
+    if (status == LR_OK || status == LR_NOMEM)
+        return status;
+    return lr_fail(fault, status, "the pipeline `%s` could not use it: %s", keeper->name,
+                   fault->message);
+}
+
+static lr_status apply_change(lr_server *server, const char *name, change *self, lr_fault *fault)
+{
+    if (!self->upload)
+        LR_TRY(lr_catalog_load(&server->catalog, name, self->version, &self->release, fault));
+    LR_TRY(lr_server_hold_keepers(server, name, &self->users));
+    for (size_t i = 0; i < self->users.count; i++)
+        LR_TRY(check_user(self->users.items[i], self->release, fault));
+    self->is_new = !lr_catalog_has(&server->catalog, name);
+    LR_TRY(lr_catalog_activate(&server->catalog, name, self->release, self->upload, fault));
+    lr_log(LR_LOG_INFO, self->upload ? "program uploaded" : "program rolled back",
+           json_pack("{s:s,s:I}", "program", name, "version", (json_int_t)self->release->version));
+    return lr_catalog_describe(&server->catalog, name, &self->description, fault);
+}
+
+/* Replies once every pipeline has switched. Any warnings go with the reply. */
+static void make_change(lr_request *request, change *self, json_t *warnings)
+{
+    lr_server *server = lr_server_of(request);
+    lr_fault fault;
+    pthread_mutex_lock(&server->change_lock);
+    const lr_status status = apply_change(server, request->name, self, &fault);
+    pthread_mutex_unlock(&server->change_lock);
+    if (status == LR_OK) {
+        for (size_t i = 0; i < self->users.count; i++)
+            lr_keeper_refresh(self->users.items[i]);
+        (void)json_object_set(self->description, "diagnostics", warnings);
+        lr_reply_json(request, self->is_new ? LR_REPLY_CREATED : LR_REPLY_OK, self->description);
+    } else {
+        lr_reply_failure(request, status, &fault);
+    }
+    lr_drop_keepers(&self->users);
+    lr_release_drop(self->release);
+}
+
+static void accept_upload(lr_request *request, const lr_upload *upload)
+{
+    change uploading = { .upload = upload };
+    lr_diagnostics diagnostics = { 0 };
+    lr_fault fault;
+    const lr_status status =
+        lr_release_new(request->loader, upload, &diagnostics, &uploading.release, &fault);
+    json_t *findings = lr_diagnostics_json(&diagnostics, &upload->source);
+    lr_diagnostics_release(&diagnostics);
+    if (status == LR_OK)
+        make_change(request, &uploading, findings);
+    else if (status == LR_INVALID)
+        lr_reply_diagnostics(request, fault.message, json_incref(findings));
+    else
+        lr_reply_failure(request, status, &fault);
+    json_decref(findings);
+}
+
+static void put_program(lr_request *request)
+{
+    if (!lr_request_takes(request, (const char *const[]){ "define", NULL }))
+        return;
+    const lr_upload upload = { { request->name, lr_request_body(request) },
+                               lr_query_values(request, "define") };
+    /* An empty recipe is valid, but an empty body is far likelier to be a slip. */
+    if (upload.source.text.length == 0)
+        lr_reply_error(request, LR_REPLY_BAD_REQUEST, "the body is empty; send the program in it");
+    else if (!upload.defines)
+        lr_reply_error(request, LR_REPLY_BAD_REQUEST, "`define` must be UTF-8");
+    else
+        accept_upload(request, &upload);
+    json_decref(upload.defines);
+}
+
+static void roll_back(lr_request *request)
+{
+    change rollback = { 0 };
+    if (take_version(request, &rollback.version))
+        make_change(request, &rollback, NULL);
+}
+
+static void delete_program(lr_request *request)
+{
+    lr_server *server = lr_server_of(request);
+    lr_roster users = { 0 };
+    lr_fault fault;
+    pthread_mutex_lock(&server->change_lock);
+    lr_status status = lr_server_hold_keepers(server, request->name, &users);
+    if (status == LR_OK && users.count == 0)
+        status = lr_catalog_delete(&server->catalog, request->name, &fault);
+    pthread_mutex_unlock(&server->change_lock);
+    if (status != LR_OK) {
+        lr_reply_failure(request, status, &fault);
+    } else if (users.count > 0) {
+        lr_reply_error(request, LR_REPLY_CONFLICT, "the pipeline `%s` uses this program",
+                       ((const lr_keeper *)users.items[0])->name);
+    } else {
+        lr_log(LR_LOG_INFO, "program deleted", json_pack("{s:s}", "program", request->name));
+        lr_reply_nothing(request);
+    }
+    lr_drop_keepers(&users);
+}
+
+const lr_http_route lr_program_endpoints[] = {
+    { "GET", "/v1/programs", list_programs },
+    { "GET", "/v1/programs/{name}", get_program },
+    { "PUT", "/v1/programs/{name}", put_program },
+    { "DELETE", "/v1/programs/{name}", delete_program },
+    { "GET", "/v1/programs/{name}/source", get_source },
+    { "POST", "/v1/programs/{name}/rollback", roll_back },
+    { NULL },
+};

@@ -1,0 +1,26 @@
+/* The latest rejected records of a pipeline, for people to look at. Any thread may use it. */
+#ifndef LR_SERVER_REJECTIONS_H
+#define LR_SERVER_REJECTIONS_H
+
+#include "runtime/engine/sink.h"
+
+#include <jansson.h>
+#include <pthread.h>
+
+enum { LR_RECENT_REJECTIONS = 100 };
+
+/* Only the lock needs setting. */
+typedef struct lr_recent {
+    pthread_mutex_t lock;
+    json_t *ring[LR_RECENT_REJECTIONS];
+    uint64_t count; /* ever added */
+} lr_recent;
+
+void lr_recent_add(lr_recent *recent, const lr_error *error);
+
+/* Newest first, for the caller to own. */
+json_t *lr_recent_list(lr_recent *recent);
+
+void lr_recent_release(lr_recent *recent);
+
+#endif

@@ -1,0 +1,32 @@
+/* One body on its way through a program, in the caller's thread. The rows are stashed, since most
+ * clients read nothing until they have sent everything. */
+#ifndef LR_SERVER_REQUEST_RUN_H
+#define LR_SERVER_REQUEST_RUN_H
+
+#include "runtime/formats/framer.h"
+#include "server/spill_buffer.h"
+#include "server/version.h"
+
+/* The caller sets the first six, and the stashes' folder. The rest starts as zero. */
+typedef struct lr_conversion {
+    lr_release *release; /* taken over, as are the next two */
+    lr_framer *framer;
+    lr_packing packing;
+    bool stops_on_error;
+    uint64_t most_bytes; /* in the two stashes */
+    lr_stash rows;
+    lr_stash errors;
+
+    lr_tally tally;
+    lr_rig *rig;
+    size_t undigested; /* bytes that wait in the framer */
+} lr_conversion;
+
+/* Each gives LR_INVALID if the body as a whole cannot be read, and LR_REJECT for the record that
+ * stops it or, with LR_FAULT_LIMIT, for too many bytes. */
+lr_status lr_conversion_feed(lr_conversion *conversion, lr_text bytes, lr_fault *fault);
+lr_status lr_conversion_finish(lr_conversion *conversion, lr_fault *fault);
+
+void lr_conversion_release(lr_conversion *conversion);
+
+#endif

@@ -1,0 +1,187 @@
+/* Running a request's body through a program. */
+#include "runtime/base/clock.h"
+#include "runtime/connectors/address.h"
+#include "server/request_run.h"
+#include "server/server.h"
+
+#include <stdlib.h>
+
+typedef struct run {
+    lr_conversion conversion;
+    const lr_format *format;
+    uint32_t appends_errors;
+    int64_t began_at_ns;
+} run;
+
+static void refuse(lr_request *request, lr_status status, const lr_fault *fault)
+{
+    if (status == LR_REJECT && fault->code == LR_FAULT_LIMIT)
+        lr_reply_error(request, LR_REPLY_TOO_LARGE, "%s", fault->message);
+    else
+        lr_reply_failure(request, status, fault);
+}
+
+/* The body counts as a file of this name, whose extension gives the default form. */
+static const char *name_of_body(const lr_request *request)
+{
+    static const struct {
+        const char *type;
+        const char *name;
+    } names[] = {
+        { "text/csv", "request.csv" },
+        { "text/tab-separated-values", "request.tsv" },
+        { "application/json", "request.json" },
+    };
+    const char *type = lr_request_header(request, "Content-Type");
+    for (size_t i = 0; type && i < LR_COUNT(names); i++)
+        if (lr_text_is_word((lr_text){ type, strcspn(type, "; ") }, names[i].type))
+            return names[i].name;
+    return "request";
+}
+
+static lr_status open_input(lr_request *request, lr_conversion *conversion, lr_fault *fault)
+{
+    const char *form = lr_request_query(request, "from");
+    const char *delimiter = lr_request_query(request, "delimiter");
+    lr_reading reading = { .form = form ? lr_form_named(lr_text_of(form)) : LR_FROM_DEFAULT,
+                           .wish = conversion->release->loaded.transform->wish,
+                           .limits = &conversion->release->loader->limits,
+                           .encoding = lr_request_query(request, "encoding"),
+                           .is_start_known = lr_request_query(request, "skip-lines") != NULL };
+    (void)lr_query_number(request, "skip-lines", &reading.skip_lines);
+    if (delimiter)
+        LR_TRY(lr_delimiter_parse(lr_text_of(delimiter), &reading.delimiter, fault));
+    return lr_framer_new(&reading, name_of_body(request), &conversion->framer, fault);
+}
+
+static lr_status open_output(lr_request *request, run *self, lr_fault *fault)
+{
+    const lr_release *release = self->conversion.release;
+    if (release->loaded.transform->output_count != 1)
+        return lr_fail(fault, LR_INVALID, "the program has several outputs; make a pipeline of it");
+    const char *format = lr_request_query(request, "to");
+    uint32_t escapes_formulas = 0;
+    (void)lr_query_choice(request, "escape-formulas", "false|true", &escapes_formulas);
+    self->format = lr_format_named(format ? format : "jsonl");
+    const lr_sink_options options = {
+        .format = self->format,
+        .writer = { &release->loader->limits, lr_transform_schema(release->loaded.transform, 0),
+                    escapes_formulas },
+    };
+    LR_TRY(lr_packing_for("", &options, &self->conversion.packing, fault));
+    if (self->appends_errors && self->conversion.packing.writer)
+        return lr_fail(fault, LR_USAGE, "errors=append needs to=jsonl or to=typed");
+    return LR_OK;
+}
+
+static bool take_choices(lr_request *request, run *self)
+{
+    static const char *const keys[] = { "from",      "to",       "errors",          "on-error",
+                                        "delimiter", "encoding", "escape-formulas", "skip-lines",
+                                        NULL };
+    uint32_t ignored = 0;
+    uint32_t stops_on_error = 0;
+    const bool is_sound =
+        lr_request_takes(request, keys) &&
+        lr_query_choice(request, "from", LR_FORM_CHOICES, &ignored) &&
+        lr_query_choice(request, "to", LR_FORMAT_CHOICES, &ignored) &&
+        lr_query_choice(request, "errors", "link|append", &self->appends_errors) &&
+        lr_query_choice(request, "on-error", "reject|stop", &stops_on_error);
+    self->conversion.stops_on_error = stops_on_error;
+    return is_sound;
+}
+
+static lr_status open_run(lr_request *request, run *self, lr_fault *fault)
+{
+    lr_server *server = lr_server_of(request);
+    lr_conversion *conversion = &self->conversion;
+    self->began_at_ns = lr_monotonic_ns();
+    conversion->most_bytes = server->limits.reply_bytes;
+    conversion->rows.folder = conversion->errors.folder = server->state.folder;
+    LR_TRY(lr_catalog_hold(&server->catalog, request->name, &conversion->release, fault));
+    LR_TRY(open_input(request, conversion, fault));
+    return open_output(request, self, fault);
+}
+
+static void begin_run(lr_request *request)
+{
+    run *self = request->intake_state = calloc(1, sizeof *self);
+    if (self && !take_choices(request, self))
+        return;
+    lr_fault fault;
+    const lr_status status = self ? open_run(request, self, &fault) : LR_NOMEM;
+    if (status != LR_OK)
+        lr_reply_failure(request, status, &fault);
+}
+
+static void feed_run(lr_request *request, lr_text piece)
+{
+    run *self = request->intake_state;
+    lr_fault fault;
+    const lr_status status = lr_conversion_feed(&self->conversion, piece, &fault);
+    if (status != LR_OK)
+        refuse(request, status, &fault);
+}
+
+static void link_to_errors(lr_request *request, lr_stash *errors)
+{
+    const lr_shelf_id id = lr_shelf_put(&lr_server_of(request)->shelf, errors);
+    char link[sizeof "/v1/errors/" + sizeof id.text];
+    (void)snprintf(link, sizeof link, "/v1/errors/%s", id.text);
+    lr_reply_header(request, "Lariat-Errors", link);
+}
+
+static lr_status complete_reply(run *self, lr_fault *fault)
+{
+    lr_conversion *conversion = &self->conversion;
+    LR_TRY(lr_conversion_finish(conversion, fault));
+    LR_TRY(lr_stash_seal(&conversion->errors, fault));
+    if (self->appends_errors)
+        LR_TRY(lr_stash_join(&conversion->rows, &conversion->errors, fault));
+    return lr_stash_seal(&conversion->rows, fault);
+}
+
+static void finish_run(lr_request *request)
+{
+    run *self = request->intake_state;
+    lr_conversion *conversion = &self->conversion;
+    lr_fault fault;
+    const lr_status status = complete_reply(self, &fault);
+    if (status != LR_OK) {
+        refuse(request, status, &fault);
+        return;
+    }
+    const lr_tally *tally = &conversion->tally;
+    lr_catalog_count(&lr_server_of(request)->catalog, request->name, tally,
+                     (double)(lr_monotonic_ns() - self->began_at_ns) * 1e-9);
+    lr_reply_stash(request, self->format->media_type, &conversion->rows);
+    lr_reply_number(request, "Lariat-Version", conversion->release->version);
+    lr_reply_number(request, "Lariat-Read", tally->read);
+    lr_reply_number(request, "Lariat-Emitted", tally->emitted);
+    lr_reply_number(request, "Lariat-Filtered", tally->filtered);
+    lr_reply_number(request, "Lariat-Rejected", tally->rejected);
+    lr_reply_number(request, "Lariat-Rows", tally->rows);
+    if (tally->rejected > 0 && !self->appends_errors)
+        link_to_errors(request, &conversion->errors);
+}
+
+static void release_run(lr_request *request)
+{
+    run *self = request->intake_state;
+    if (self)
+        lr_conversion_release(&self->conversion);
+    free(self);
+}
+
+static void get_errors(lr_request *request)
+{
+    lr_shelf_reply(&lr_server_of(request)->shelf, request);
+}
+
+static const lr_intake run_intake = { begin_run, feed_run, release_run };
+
+const lr_http_route lr_run_endpoints[] = {
+    { "POST", "/v1/programs/{name}/run", finish_run, .intake = &run_intake },
+    { "GET", "/v1/errors/{name}", get_errors },
+    { NULL },
+};

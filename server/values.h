@@ -1,0 +1,45 @@
+/* The small values that replies, logs and saved state are made of. JSON that could not be made for
+ * want of memory is NULL, which each of these passes on. */
+#ifndef LR_SERVER_VALUES_H
+#define LR_SERVER_VALUES_H
+
+#include "runtime/base/buffer.h"
+
+#include <jansson.h>
+
+/* With U+FFFD for bytes that are not UTF-8. */
+json_t *lr_json_text(lr_text bytes);
+
+/* In ISO 8601. */
+json_t *lr_json_now(void);
+
+/* Takes over the item. */
+void lr_json_push(json_t **array, json_t *item);
+
+/* Appends it on one line, with the line end. */
+lr_status lr_json_line(const json_t *value, lr_buffer *out);
+
+/* NULL if there is no such text. */
+static inline const char *lr_member_text(const json_t *object, const char *key)
+{
+    return json_string_value(json_object_get(object, key));
+}
+
+/* 0 if there is no such number. */
+static inline uint64_t lr_member_count(const json_t *object, const char *key)
+{
+    return (uint64_t)json_integer_value(json_object_get(object, key));
+}
+
+/* The words end with NULL. */
+bool lr_is_listed(const char *const *words, const char *word);
+
+/* Finds a word's position among choices such as "a|b". */
+bool lr_find_choice(const char *choices, const char *word, uint32_t *out);
+
+static inline const char *lr_failure_message(lr_status status, const lr_fault *fault)
+{
+    return status == LR_NOMEM ? "out of memory" : fault->message;
+}
+
+#endif

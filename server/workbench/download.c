@@ -1,0 +1,120 @@
+/* A draft's program file, and all the rows that it makes of its sample. */
+#include "server/diagnostics.h"
+#include "server/workbench/draft.h"
+#include "server/workbench/handlers.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+enum { MOST_ROWS = 1000000, MOST_BYTES = 64 << 20, MOST_MS = 10000 };
+
+/* NULL once it has replied. */
+static lr_program *compile(const lr_draft *draft, lr_purpose purpose)
+{
+    lr_diagnostics diagnostics = { 0 };
+    lr_program *program = NULL;
+    if (lr_draft_compile(draft, &draft->recipe, purpose, &diagnostics, &program) == LR_INVALID)
+        lr_reply_diagnostics(draft->request,
+                             purpose == LR_TO_RUN
+                                 ? "the recipe has errors, or needs a file or a host"
+                                 : "the recipe has errors",
+                             lr_diagnostics_json(&diagnostics, &draft->recipe));
+    lr_diagnostics_release(&diagnostics);
+    return program;
+}
+
+static void reply_with_program(lr_draft *draft)
+{
+    lr_program *program = compile(draft, LR_TO_KEEP);
+    lr_buffer file = { 0 };
+    if (program && lr_program_write(program, &file) == LR_OK)
+        lr_reply(draft->request, LR_REPLY_OK, "application/octet-stream", lr_buffer_view(&file));
+    lr_buffer_release(&file);
+    lr_program_free(program);
+}
+
+void lr_workbench_compile(lr_request *request)
+{
+    lr_draft_handle(request, reply_with_program);
+}
+
+typedef struct row_file {
+    lr_writer *writer;
+    lr_buffer bytes;
+    lr_trial_result result;
+} row_file;
+
+static lr_status take_rows(void *user, const lr_batch *batch, const lr_outcome *outcome)
+{
+    (void)batch;
+    row_file *file = user;
+    const lr_packed *rows = outcome->outputs;
+    lr_frame frame = { 0 };
+    LR_TRY(lr_writer_frame(file->writer, rows->row_count, rows->bytes.length, &frame));
+    lr_buffer_text(&file->bytes, frame.before);
+    lr_buffer_text(&file->bytes, lr_buffer_view(&rows->bytes));
+    lr_buffer_text(&file->bytes, frame.after);
+    return file->bytes.length > MOST_BYTES ? LR_END : lr_buffer_status(&file->bytes);
+}
+
+static lr_status write_rows(const lr_draft *draft, lr_program *program, const lr_format *format,
+                            row_file *file, lr_fault *fault)
+{
+    /* A download is likely to be opened in a spreadsheet. */
+    const lr_writer_options options = { .limits = draft->trial.limits, .escapes_formulas = true };
+    LR_TRY(lr_writer_new(format, &options, &file->writer, fault));
+    lr_trial trial = draft->trial;
+    trial.most_records = UINT64_MAX;
+    trial.most_rows = MOST_ROWS;
+    trial.most_ms = MOST_MS;
+    trial.packing = (lr_packing){ lr_writer_encoder(file->writer), .writer = file->writer };
+    trial.take = take_rows;
+    trial.user = file;
+    LR_TRY(lr_trial_run(&trial, program, &file->result, fault));
+    lr_text last;
+    LR_TRY(lr_writer_finish(file->writer, &last, fault));
+    lr_buffer_text(&file->bytes, last);
+    return lr_buffer_status(&file->bytes);
+}
+
+static void send_rows(lr_request *request, const lr_format *format, const row_file *file)
+{
+    if (file->result.is_partial) {
+        lr_reply_error(request, LR_REPLY_TOO_LARGE,
+                       "the rows are too many or too slow to download; use `lariat run`");
+        return;
+    }
+    char rejected[sizeof "18446744073709551615"];
+    (void)snprintf(rejected, sizeof rejected, "%" PRIu64, file->result.tally.rejected);
+    lr_reply(request, LR_REPLY_OK, format->media_type, lr_buffer_view(&file->bytes));
+    lr_reply_header(request, "Lariat-Rejected", rejected);
+}
+
+static void reply_with_rows(lr_draft *draft)
+{
+    const lr_format *format = lr_format_named(draft->to);
+    if (!format) {
+        lr_reply_error(draft->request, LR_REPLY_BAD_REQUEST, "`to` is one of %s",
+                       LR_FORMAT_CHOICES);
+        return;
+    }
+    lr_program *program = compile(draft, LR_TO_RUN);
+    if (!program)
+        return;
+    row_file file = { 0 };
+    lr_fault fault;
+    const lr_status status = write_rows(draft, program, format, &file, &fault);
+    if (status == LR_OK)
+        send_rows(draft->request, format, &file);
+    else if (status != LR_NOMEM)
+        lr_reply_error(draft->request, LR_REPLY_UNPROCESSABLE, "%s", fault.message);
+    lr_buffer_release(&file.bytes);
+    if (file.writer)
+        lr_writer_free(file.writer);
+    lr_program_free(program);
+}
+
+void lr_workbench_rows(lr_request *request)
+{
+    lr_draft_handle(request, reply_with_rows);
+}

@@ -1,0 +1,14 @@
+/* The handlers of the workbench's routes. */
+#ifndef LR_SERVER_WORKBENCH_HANDLERS_H
+#define LR_SERVER_WORKBENCH_HANDLERS_H
+
+#include "server/http.h"
+
+void lr_workbench_page(lr_request *request);
+void lr_workbench_file(lr_request *request);
+void lr_workbench_directives(lr_request *request);
+void lr_workbench_preview(lr_request *request);
+void lr_workbench_rows(lr_request *request);
+void lr_workbench_compile(lr_request *request);
+
+#endif

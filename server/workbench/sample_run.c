@@ -1,0 +1,116 @@
+#include "server/workbench/sample_run.h"
+
+#include "runtime/base/clock.h"
+#include "runtime/engine/executor.h"
+#include "runtime/engine/recipe.h"
+#include "runtime/formats/framer.h"
+
+typedef struct progress {
+    const lr_trial *trial;
+    lr_trial_result *result;
+    lr_worker *worker;
+    lr_outcome outcome;
+    int64_t deadline_ms;
+} progress;
+
+static bool is_spent(const progress *run)
+{
+    const lr_tally *tally = &run->result->tally;
+    return tally->read >= run->trial->most_records || tally->rows > run->trial->most_rows ||
+           lr_monotonic_ms() > run->deadline_ms;
+}
+
+static lr_status run_record(progress *run, const lr_batch *batch, size_t index, lr_fault *fault)
+{
+    if (is_spent(run))
+        return LR_END;
+    const lr_trial *trial = run->trial;
+    const lr_batch one = { .records = &batch->records[index],
+                           .count = 1,
+                           .origin = batch->origin,
+                           .first_record = batch->first_record + index };
+    /* One row past the bound shows that there were more. */
+    const lr_task task = { .packings = &trial->packing,
+                           .most_rows = trial->most_rows + 1 - run->result->tally.rows };
+    LR_TRY(lr_worker_run(run->worker, &task, &one, &run->outcome, fault));
+    lr_tally_add(&run->result->tally, &run->outcome.tally);
+    LR_TRY(trial->take(trial->user, &one, &run->outcome));
+    return run->outcome.is_cut_short ? LR_END : LR_OK;
+}
+
+static lr_status run_batch(progress *run, const lr_batch *batch, lr_fault *fault)
+{
+    lr_status status = LR_OK;
+    for (size_t i = 0; status == LR_OK && i < batch->count; i++)
+        status = run_record(run, batch, i, fault);
+    run->result->is_partial = status == LR_END;
+    return status;
+}
+
+static lr_status feed(lr_framer *framer, lr_text *rest)
+{
+    if (!lr_framer_is_hungry(framer))
+        return LR_OK;
+    if (rest->length > 0)
+        return lr_framer_push(framer, rest);
+    lr_framer_end(framer);
+    return LR_OK;
+}
+
+static lr_status run_sample(progress *run, lr_framer *framer, lr_fault *fault)
+{
+    lr_text rest = run->trial->sample;
+    lr_batch batch = { 0 };
+    lr_status status = LR_OK;
+    while (status == LR_OK) {
+        status = feed(framer, &rest);
+        if (status == LR_OK)
+            status = lr_framer_next(framer, &batch, fault);
+        if (status == LR_OK)
+            status = run_batch(run, &batch, fault);
+        lr_batch_clear(&batch);
+        /* A small gzip file can hold a record that takes minutes to skip. */
+        if (status == LR_OK && lr_monotonic_ms() > run->deadline_ms) {
+            run->result->is_partial = true;
+            status = LR_END;
+        }
+    }
+    lr_batch_release(&batch);
+    return status == LR_END ? LR_OK : status;
+}
+
+/* Unoptimised, a program has an instruction for each step. */
+static void cut_after(lr_program *program, uint32_t line)
+{
+    while (program->step_count > 0 && program->steps[program->step_count - 1].line > line)
+        program->step_count--;
+    lr_block *block = &program->code.blocks[LR_RECORD_BLOCK];
+    block->instructions[program->step_count] = (lr_instruction){ .op = LR_OP_EMIT };
+    block->count = program->step_count + 1;
+}
+
+lr_status lr_trial_run(const lr_trial *trial, lr_program *program, lr_trial_result *out,
+                       lr_fault *fault)
+{
+    lr_reading reading = trial->reading;
+    reading.wish = lr_program_wish(program);
+    reading.limits = trial->limits;
+    *out = (lr_trial_result){ .form = lr_form_for(&reading, trial->name, false) };
+    cut_after(program, trial->last_line);
+
+    progress run = { trial, out, .deadline_ms = lr_monotonic_ms() + trial->most_ms };
+    lr_transform *transform = NULL;
+    lr_framer *framer = NULL;
+    lr_status status = lr_recipe_transform_new(program, LR_TEXT(""), false, &transform, fault);
+    if (status == LR_OK)
+        status = lr_worker_new(transform, trial->limits, &run.worker, fault);
+    if (status == LR_OK)
+        status = lr_framer_new(&reading, trial->name, &framer, fault);
+    if (status == LR_OK)
+        status = run_sample(&run, framer, fault);
+    lr_framer_free(framer);
+    lr_outcome_release(&run.outcome);
+    lr_worker_free(run.worker);
+    lr_transform_free(transform);
+    return status;
+}

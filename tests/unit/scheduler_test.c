@@ -1,0 +1,315 @@
+/* The runner between a queue and sinks that answer late, from threads of their own. */
+#include "runtime/engine/scaler.h"
+#include "runtime/engine/scheduler.h"
+#include "tests/unit/support.h"
+
+#include <poll.h>
+#include <pthread.h>
+
+enum {
+    MESSAGES = 20000,
+    PER_BATCH = 7,
+    REFUSED_EVERY = 13,
+    REJECTED_EVERY = 17,
+    MOST_PARCELS_OUT = 1024,
+    OUTPUTS = 2,
+};
+
+/* Message N holds the number N. The transform sends it to output N % 2, and 0 mod 5 to both. */
+typedef struct world {
+    lr_record_source source;
+    lr_origin *origin;
+    uint32_t given;
+    atomic_uint stored[MESSAGES]; /* rows */
+    atomic_uint reported[MESSAGES];
+    atomic_uint acknowledged;
+    atomic_uint handed_back;
+    atomic_bool was_early;
+    lr_runner *runner;
+    uint32_t stop_at;
+} world;
+
+typedef struct late_sink {
+    lr_sink sink;
+    world *world;
+    pthread_t thread;
+    pthread_mutex_t lock;
+    lr_parcel *parcels;
+    atomic_bool is_closing;
+    bool takes_errors;
+    uint32_t fails_at;
+} late_sink;
+
+static uint32_t number_of(const lr_record *record)
+{
+    return lr_load32(record->bytes.data);
+}
+
+static lr_status read_queue(lr_record_source *source, lr_batch *batch, int32_t wait_ms,
+                            lr_fault *fault)
+{
+    (void)wait_ms;
+    (void)fault;
+    world *self = (world *)source;
+    lr_batch_place(batch, self->origin, self->given + 1);
+    for (; batch->count < PER_BATCH && self->given < MESSAGES; self->given++) {
+        const lr_text number = { (const char *)&self->given, sizeof self->given };
+        const lr_text copy = { lr_arena_copy(&batch->arena, number), number.length };
+        LR_TRY(lr_batch_add(batch, (lr_record){ copy }));
+    }
+    if (self->stop_at > 0 && self->given >= self->stop_at)
+        lr_runner_stop(self->runner);
+    return LR_OK;
+}
+
+static void settle(lr_record_source *source, lr_batch *batch, bool stored)
+{
+    world *self = (world *)source;
+    for (size_t i = 0; stored && i < batch->count; i++) {
+        const uint32_t number = number_of(&batch->records[i]);
+        if (self->stored[number] < (number % 5 == 0 ? 2U : 1U) && self->reported[number] == 0)
+            self->was_early = true;
+    }
+    *(stored ? &self->acknowledged : &self->handed_back) += batch->count;
+}
+
+static lr_status close_queue(lr_record_source *source, lr_fault *fault)
+{
+    (void)fault;
+    lr_origin_drop(((world *)source)->origin);
+    return LR_OK;
+}
+
+static void store(late_sink *self, lr_parcel *parcel)
+{
+    lr_fault fault;
+    lr_status status = LR_OK;
+    for (size_t row = 0; row < parcel->row_count; row++) {
+        const uint32_t number = number_of(&parcel->batch->records[parcel->row_records[row]]);
+        if (self->takes_errors)
+            self->world->reported[number]++;
+        else if (self->fails_at > 0 && number >= self->fails_at)
+            status = lr_fail(&fault, LR_IO, "the table is gone");
+        else if (number % REFUSED_EVERY == 0)
+            parcel->refuse(parcel, row, "not wanted");
+        else
+            self->world->stored[number]++;
+    }
+    parcel->done(parcel, status, &fault);
+}
+
+/* Answers the newest parcel first. */
+static void *serve(void *argument)
+{
+    late_sink *self = argument;
+    for (bool is_last = false; !is_last; (void)poll(NULL, 0, 1)) {
+        is_last = self->is_closing;
+        pthread_mutex_lock(&self->lock);
+        lr_parcel *parcel = self->parcels;
+        self->parcels = NULL;
+        pthread_mutex_unlock(&self->lock);
+        for (lr_parcel *next = NULL; parcel; parcel = next) {
+            next = parcel->next;
+            store(self, parcel);
+        }
+    }
+    return NULL;
+}
+
+static void write_late(lr_sink *sink, lr_parcel *parcel)
+{
+    late_sink *self = (late_sink *)sink;
+    pthread_mutex_lock(&self->lock);
+    parcel->next = self->parcels;
+    self->parcels = parcel;
+    pthread_mutex_unlock(&self->lock);
+}
+
+static lr_status close_late(lr_sink *sink, bool keep, lr_fault *fault)
+{
+    (void)keep;
+    (void)fault;
+    late_sink *self = (late_sink *)sink;
+    self->is_closing = true;
+    pthread_join(self->thread, NULL);
+    return LR_OK;
+}
+
+static lr_status keep_context(lr_transform *transform, lr_context *context, void **state,
+                              lr_fault *fault)
+{
+    (void)transform;
+    (void)fault;
+    *state = context;
+    return LR_OK;
+}
+
+static void finish(lr_transform *transform, void *state)
+{
+    (void)transform;
+    (void)state;
+}
+
+static lr_status route(void *state, lr_row *record, lr_rows *out)
+{
+    const uint32_t number = lr_load32(record->cells[0].chars);
+    if (number % REJECTED_EVERY == 0)
+        return lr_reject((lr_context *)state, "unlucky");
+    for (uint32_t output = 0; output < OUTPUTS; output++)
+        if (number % OUTPUTS == output || number % 5 == 0)
+            out[output] = (lr_rows){ record, 1 };
+    return LR_OK;
+}
+
+static lr_status reject_all(void *state, lr_row *record, lr_rows *out)
+{
+    (void)record;
+    (void)out;
+    return lr_reject((lr_context *)state, "swapped");
+}
+
+static const lr_transform_ops routing = { keep_context, finish, route };
+static const lr_transform_ops rejecting = { keep_context, finish, reject_all };
+
+typedef struct trial {
+    world world;
+    late_sink sinks[OUTPUTS + 1];
+    lr_transform transform;
+    lr_status status;
+    lr_ending ending;
+    lr_fault fault;
+} trial;
+
+static trial *set_up(double idle_seconds)
+{
+    static const lr_source_ops queue_ops = { read_queue, settle, close_queue };
+    static const lr_sink_ops sink_ops = { .write = write_late, .close = close_late };
+    trial *self = LR_NEW(&cx->arena, trial);
+    self->world.source.ops = &queue_ops;
+    self->world.source.is_queue = true;
+    self->world.origin = lr_origin_new("queue", LR_FROM_BLOB);
+    self->transform = (lr_transform){ .ops = &routing, .output_count = OUTPUTS };
+    for (size_t i = 0; i < LR_COUNT(self->sinks); i++) {
+        late_sink *sink = &self->sinks[i];
+        sink->sink = (lr_sink){ &sink_ops, { &lr_jsonl_encoder }, .is_deferred = true };
+        sink->world = &self->world;
+        sink->takes_errors = i == OUTPUTS;
+        pthread_mutex_init(&sink->lock, NULL);
+        pthread_create(&sink->thread, NULL, serve, sink);
+    }
+    lr_sink *const sinks[] = { &self->sinks[0].sink, &self->sinks[1].sink };
+    self->world.runner = lr_runner_new(&(lr_plan){ &self->world.source, &self->transform, sinks,
+                                                   &self->sinks[OUTPUTS].sink, .most_workers = 4,
+                                                   .idle_seconds = idle_seconds });
+    return self;
+}
+
+static void *run(void *argument)
+{
+    trial *self = argument;
+    self->status = lr_runner_run(self->world.runner, &self->ending, &self->fault);
+    return NULL;
+}
+
+/* Checks what holds for every run. */
+static lr_tally conclude(trial *self)
+{
+    lr_counters counters;
+    lr_runner_count(self->world.runner, &counters);
+    lr_runner_free(self->world.runner);
+    const lr_tally tally = counters.tally;
+    ck_assert(!self->world.was_early);
+    ck_assert_uint_eq(self->world.acknowledged + self->world.handed_back, self->world.given);
+    ck_assert_uint_eq(tally.read, self->world.acknowledged);
+    ck_assert_uint_eq(tally.read, tally.emitted + tally.filtered + tally.rejected);
+    ck_assert_uint_eq(counters.records_in_flight, 0);
+    return tally;
+}
+
+START_TEST(a_refused_row_rejects_its_record_once)
+{
+    trial *self = set_up(0.001);
+    run(self);
+    const lr_tally tally = conclude(self);
+    ck_assert_int_eq(self->status, LR_OK);
+    ck_assert_uint_eq(tally.read, MESSAGES);
+    uint64_t rejected = 0;
+    uint64_t rows = 0;
+    for (uint32_t number = 0; number < MESSAGES; number++) {
+        const bool is_bad = number % REFUSED_EVERY == 0 || number % REJECTED_EVERY == 0;
+        expect(self->world.reported[number] == is_bad, "message %u", number);
+        rejected += is_bad;
+        rows += self->world.stored[number];
+    }
+    ck_assert_uint_eq(tally.rejected, rejected);
+    ck_assert_uint_eq(tally.rows, rows);
+}
+END_TEST
+
+START_TEST(stopping_finishes_what_was_read)
+{
+    trial *self = set_up(0);
+    self->world.stop_at = 100 * PER_BATCH;
+    run(self);
+    ck_assert_uint_eq(conclude(self).read, self->world.stop_at);
+    ck_assert_int_eq(self->status, LR_OK);
+    ck_assert_int_eq(self->ending, LR_ENDED_ON_REQUEST);
+}
+END_TEST
+
+START_TEST(a_failed_sink_hands_messages_back)
+{
+    trial *self = set_up(0);
+    self->sinks[1].fails_at = MESSAGES / 2;
+    run(self);
+    ck_assert_uint_le(conclude(self).read, MESSAGES / 2 + PER_BATCH);
+    ck_assert_uint_gt(self->world.handed_back, 0);
+    ck_assert_int_eq(self->status, LR_IO);
+    ck_assert_str_eq(self->fault.message, "the table is gone");
+}
+END_TEST
+
+START_TEST(a_stalled_sink_holds_the_source_back_and_a_swap_loses_nothing)
+{
+    trial *self = set_up(0.001);
+    late_sink *stalled = &self->sinks[OUTPUTS];
+    stalled->is_closing = true;
+    pthread_join(stalled->thread, NULL);
+    pthread_t thread;
+    pthread_create(&thread, NULL, run, self);
+
+    lr_counters counters = { 0 };
+    for (; counters.records_in_flight < MOST_PARCELS_OUT * PER_BATCH; (void)poll(NULL, 0, 1))
+        lr_runner_count(self->world.runner, &counters);
+    lr_transform next = { .ops = &rejecting, .output_count = OUTPUTS };
+    expect_ok(lr_runner_swap(self->world.runner, &next, &cx->fault));
+    lr_runner_count(self->world.runner, &counters);
+    ck_assert_uint_le(counters.records_in_flight, MOST_PARCELS_OUT * PER_BATCH);
+
+    stalled->is_closing = false;
+    pthread_create(&stalled->thread, NULL, serve, stalled);
+    pthread_join(thread, NULL);
+    ck_assert_int_eq(lr_runner_swap(self->world.runner, &next, &cx->fault), LR_END);
+    ck_assert_uint_eq(conclude(self).read, MESSAGES);
+    ck_assert_uint_eq(self->world.stored[1], 1);
+    ck_assert_uint_eq(self->world.reported[MESSAGES - 1], 1);
+}
+END_TEST
+
+START_TEST(workers_follow_the_load)
+{
+    lr_scaler scaler = lr_scaler_at(0);
+    scaler.busy_seconds += 0.01;
+    ck_assert_uint_eq(lr_scaler_review(&scaler, 0.01), 2);
+    scaler.busy_seconds += 0.02;
+    ck_assert_uint_eq(lr_scaler_review(&scaler, 0.02), 4);
+    ck_assert_uint_eq(lr_scaler_review(&scaler, 1), 4);
+    scaler.busy_seconds += 1.5;
+    ck_assert_uint_eq(lr_scaler_review(&scaler, 3), 2);
+    ck_assert_uint_eq(lr_scaler_review(&scaler, 6), 1);
+}
+END_TEST
+
+SUITE(runner, a_refused_row_rejects_its_record_once, stopping_finishes_what_was_read,
+      a_failed_sink_hands_messages_back,
+      a_stalled_sink_holds_the_source_back_and_a_swap_loses_nothing, workers_follow_the_load)

@@ -1,0 +1,17 @@
+/* Running one case, in memory, and comparing what it gave with what it expects. */
+#ifndef LR_TOOLS_TEST_RUN_CASE_H
+#define LR_TOOLS_TEST_RUN_CASE_H
+
+#include "compiler/load.h"
+#include "tools/test/suite.h"
+
+/* Gives the `out` and `rejected` lines that the input comes to. The input's name gives its default
+ * form. No source or sink of a pipeline is opened. */
+lr_status lr_try_input(lr_arena *arena, const lr_loaded *loaded, lr_reading reading,
+                       const lr_source *input, lr_test_lines *out, lr_fault *fault);
+
+/* Writes nothing if they agree. */
+lr_status lr_compare_lines(const lr_test_lines *expected, const lr_test_lines *actual,
+                           lr_buffer *difference);
+
+#endif
