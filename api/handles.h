@@ -32,11 +32,11 @@ struct lariat_runner {
     lariat_rejection_receiver *on_rejection;
     void *user;
 
-    lr_reading reading; /* which points into these three */
+    lr_read_options read_options; /* which points into these three */
     char *source;
     char *encoding;
     char *delimiter;
-    lr_packing packing;
+    lr_output output;
     lr_arena schemas; /* all that there have been, since the worker remembers their addresses */
 
     /* The input at hand has a framer if it comes as bytes, and an origin if as records. */
@@ -49,7 +49,7 @@ struct lariat_runner {
     lr_batch batch;
     lr_outcome outcome;
     lr_buffer positions;
-    lr_error_packer error_packer;
+    lr_error_encoder error_encoder;
     lr_packed error_records;
     lariat_counts counts;
     lr_fault fault;

@@ -66,7 +66,7 @@ const lariat_diagnostic *lariat_program_diagnostic(const lariat_program *program
                                                                    : NULL;
 }
 
-static lr_status publish_findings(lariat_program *program, const lr_source *source)
+static lr_status publish_findings(lariat_program *program, const lr_source_file *source)
 {
     lr_diagnostics *findings = &program->findings;
     lr_diagnostics_render(findings, source, false, &program->report);
@@ -196,7 +196,7 @@ static lr_status require_one_output(const lr_loaded *loaded, const char *name, l
                    name, loaded->transform->output_count);
 }
 
-static lr_status load(lariat_program *program, const lr_source *source, lr_fault *fault)
+static lr_status load(lariat_program *program, const lr_source_file *source, lr_fault *fault)
 {
     LR_TRY(begin_change(program, fault));
     lr_diagnostics_release(&program->findings);
@@ -216,7 +216,7 @@ static lr_status load(lariat_program *program, const lr_source *source, lr_fault
 lariat_status lariat_program_load(lariat_program *program, const char *name, const void *bytes,
                                   size_t size)
 {
-    const lr_source source = { name, { size > 0 ? bytes : "", size } };
+    const lr_source_file source = { name, { size > 0 ? bytes : "", size } };
     lr_fault fault = { 0 };
     const locale_t hosts = uselocale(program->locale);
     const lr_status status = load(program, &source, &fault);

@@ -25,10 +25,10 @@ static lr_status deliver_rows(lariat_runner *runner)
 
 static lr_status deliver_rejections(lariat_runner *runner)
 {
-    const lr_parcel error_records = lr_packed_parcel(&runner->error_records, &runner->batch);
+    const lr_chunk error_records = lr_packed_chunk(&runner->error_records, &runner->batch);
     for (size_t i = 0; i < runner->outcome.rejection_count; i++) {
         const lr_error error = lr_outcome_error(&runner->outcome, &runner->batch, i);
-        const lr_text json = lr_parcel_row(&error_records, i);
+        const lr_text json = lr_chunk_row(&error_records, i);
         const lariat_rejection rejection = { .record = error.position,
                                              .code = error.code,
                                              .line = error.line,
@@ -46,7 +46,7 @@ static lr_status deliver_rejections(lariat_runner *runner)
 
 static lr_status transform_batch(lariat_runner *runner)
 {
-    const lr_task task = { .packings = &runner->packing };
+    const lr_task task = { .packings = &runner->output };
     LR_TRY(lr_worker_run(runner->worker, &task, &runner->batch, &runner->outcome, &runner->fault));
     const lr_tally *tally = &runner->outcome.tally;
     runner->counts.read += tally->read;
@@ -56,8 +56,8 @@ static lr_status transform_batch(lariat_runner *runner)
     runner->counts.rows += tally->rows;
     return tally->rejected == 0
                ? LR_OK
-               : lr_pack_errors(&runner->error_packer, &runner->batch, &runner->outcome,
-                                &runner->error_records, &runner->fault);
+               : lr_encode_errors(&runner->error_encoder, &runner->batch, &runner->outcome,
+                                  &runner->error_records, &runner->fault);
 }
 
 static lr_status run_batch(lariat_runner *runner)
@@ -83,7 +83,7 @@ static lr_status refuse_mixture(lariat_runner *runner)
 /* Runs the records that the framer has, until it is hungry or finished. */
 static lr_status drain(lariat_runner *runner)
 {
-    while (!lr_framer_is_hungry(runner->framer)) {
+    while (!lr_framer_needs_input(runner->framer)) {
         const lr_status status = lr_framer_next(runner->framer, &runner->batch, &runner->fault);
         if (status != LR_OK)
             return status == LR_END ? LR_OK : status;
@@ -97,7 +97,8 @@ static lr_status push_bytes(lariat_runner *runner, lr_text bytes)
     if (runner->origin)
         return refuse_mixture(runner);
     if (!runner->framer)
-        LR_TRY(lr_framer_new(&runner->reading, runner->source, &runner->framer, &runner->fault));
+        LR_TRY(
+            lr_framer_new(&runner->read_options, runner->source, &runner->framer, &runner->fault));
     while (bytes.length > 0) {
         LR_TRY(lr_framer_push(runner->framer, &bytes));
         LR_TRY(drain(runner));
@@ -111,7 +112,8 @@ static lr_status push_records(lariat_runner *runner, const char *const *records,
     if (runner->framer)
         return refuse_mixture(runner);
     if (!runner->origin) {
-        LR_TRY(lr_queue_origin(&runner->reading, runner->source, &runner->origin, &runner->fault));
+        LR_TRY(lr_queue_origin(&runner->read_options, runner->source, &runner->origin,
+                               &runner->fault));
         runner->next_record = 1;
     }
     lr_batch *batch = &runner->batch;

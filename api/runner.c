@@ -28,9 +28,9 @@ lariat_status lariat_runner_new(const lariat_program *program, lariat_row_receiv
         .on_rows = on_rows,
         .on_rejection = on_rejection,
         .user = user,
-        .reading = { .wish = program->loaded.transform->wish, .limits = &program->limits },
-        .packing.encoder = &lr_jsonl_encoder,
-        .error_packer.packing.encoder = &lr_jsonl_encoder,
+        .read_options = { .hint = program->loaded.transform->hint, .limits = &program->limits },
+        .output.encoder = &lr_jsonl_encoder,
+        .error_encoder.output.encoder = &lr_jsonl_encoder,
     };
     lr_fault fault;
     lr_status status = keep(&runner->source, "input");
@@ -54,7 +54,7 @@ void lariat_runner_free(lariat_runner *runner)
     lr_origin_drop(runner->origin);
     lr_outcome_release(&runner->outcome);
     lr_buffer_release(&runner->positions);
-    lr_error_packer_release(&runner->error_packer);
+    lr_error_encoder_release(&runner->error_encoder);
     lr_packed_release(&runner->error_records);
     lr_arena_release(&runner->schemas);
     free(runner->source);
@@ -77,10 +77,11 @@ const lariat_counts *lariat_runner_counts(const lariat_runner *runner)
 
 static lr_status set_from(lariat_runner *runner, const char *value)
 {
-    const lr_form form = lr_form_named(lr_text_of(value));
+    const lr_input_format form = lr_input_format_named(lr_text_of(value));
     if (form == LR_FROM_DEFAULT)
-        return lr_fail(&runner->fault, LR_USAGE, "from takes " LR_FORM_CHOICES ", not `%s`", value);
-    runner->reading.form = form;
+        return lr_fail(&runner->fault, LR_USAGE, "from takes " LR_INPUT_FORMAT_CHOICES ", not `%s`",
+                       value);
+    runner->read_options.format = form;
     return LR_OK;
 }
 
@@ -89,21 +90,22 @@ static lr_status set_delimiter(lariat_runner *runner, const char *value)
     lr_text checked;
     LR_TRY(lr_delimiter_parse(lr_text_of(value), &checked, &runner->fault));
     LR_TRY(keep(&runner->delimiter, value));
-    return lr_delimiter_parse(lr_text_of(runner->delimiter), &runner->reading.delimiter,
+    return lr_delimiter_parse(lr_text_of(runner->delimiter), &runner->read_options.delimiter,
                               &runner->fault);
 }
 
 static lr_status set_skip_lines(lariat_runner *runner, const char *value)
 {
-    LR_TRY(lr_setting_number("skip-lines", value, 0, &runner->reading.skip_lines, &runner->fault));
-    runner->reading.is_start_known = true;
+    LR_TRY(lr_setting_number("skip-lines", value, 0, &runner->read_options.skip_lines,
+                             &runner->fault));
+    runner->read_options.is_start_known = true;
     return LR_OK;
 }
 
 static lr_status set_encoding(lariat_runner *runner, const char *value)
 {
     LR_TRY(keep(&runner->encoding, value));
-    runner->reading.encoding = runner->encoding;
+    runner->read_options.encoding = runner->encoding;
     return LR_OK;
 }
 
@@ -112,7 +114,7 @@ static lr_status set_to(lariat_runner *runner, const char *value)
     const bool is_typed = strcmp(value, "typed") == 0;
     if (!is_typed && strcmp(value, "jsonl") != 0)
         return lr_fail(&runner->fault, LR_USAGE, "to takes jsonl|typed, not `%s`", value);
-    runner->packing.encoder = is_typed ? &lr_typed_encoder : &lr_jsonl_encoder;
+    runner->output.encoder = is_typed ? &lr_typed_encoder : &lr_jsonl_encoder;
     return LR_OK;
 }
 
@@ -125,7 +127,7 @@ static lr_status set_table_schema(lariat_runner *runner, const char *value)
 {
     const lr_schema *schema = NULL;
     LR_TRY(lr_schema_parse(&runner->schemas, lr_text_of(value), &schema, &runner->fault));
-    runner->packing.schema = schema;
+    runner->output.schema = schema;
     return LR_OK;
 }
 

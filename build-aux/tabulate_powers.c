@@ -26,7 +26,7 @@ static void print_row(int32_t exponent)
 int main(void)
 {
     puts("#include \"runtime/number/powers.h\"\n\nconst lr_power lr_powers[] = {");
-    for (int32_t exponent = LR_LEAST_POWER; exponent <= LR_MOST_POWER; exponent++)
+    for (int32_t exponent = LR_MIN_POWER; exponent <= LR_MAX_POWER; exponent++)
         print_row(exponent);
     puts("};");
     return fclose(stdout) == 0 ? EXIT_SUCCESS : EXIT_FAILURE;

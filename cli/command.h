@@ -24,14 +24,14 @@ typedef struct lr_option {
     const char *doc;
 } lr_option;
 
-typedef struct lr_given {
+typedef struct lr_given_option {
     const lr_option *option;
     const char *value; /* "" for a switch */
-} lr_given;
+} lr_given_option;
 
 typedef struct lr_command_line {
     const struct lr_command *command;
-    lr_given *options; /* in the order given */
+    lr_given_option *options; /* in the order given */
     size_t option_count;
     const char **operands;
     size_t operand_count;
@@ -40,8 +40,8 @@ typedef struct lr_command_line {
 typedef struct lr_command {
     const char *name;
     const char *operands; /* "PROGRAM [INPUT...]" */
-    size_t fewest_operands;
-    size_t most_operands;
+    size_t min_operands;
+    size_t max_operands;
     const char *doc;
     const lr_option *const *options; /* tables, each ending with a NULL flag; ends with NULL */
     lr_exit (*run)(const lr_command_line *line);

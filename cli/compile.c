@@ -11,10 +11,10 @@ static const lr_option options[] = {
     { NULL },
 };
 
-static void warn_of_obstacle(const lr_pipeline_end *end)
+static void warn_if_unusable(const lr_pipeline_end *end)
 {
-    if (end->obstacle)
-        fprintf(stderr, "lariat: warning: stage `%s`: %s\n", end->stage, end->obstacle);
+    if (end->unusable_reason)
+        fprintf(stderr, "lariat: warning: stage `%s`: %s\n", end->stage, end->unusable_reason);
 }
 
 static lr_exit save(const lr_loaded *loaded, const char *path)
@@ -38,9 +38,9 @@ static lr_exit load_and_save(const lr_command_line *line, lr_loader *loader, con
     lr_exit status = lr_load_schema(loader, schema, &wanted.schema);
     if (status == LR_EXIT_DONE)
         status = lr_load_path(loader, line->operands[0], wanted, &loaded);
-    warn_of_obstacle(&loaded.source);
+    warn_if_unusable(&loaded.source);
     for (uint32_t i = 0; loaded.pipeline && i < loaded.transform->output_count; i++)
-        warn_of_obstacle(&loaded.outputs[i]);
+        warn_if_unusable(&loaded.outputs[i]);
     if (status == LR_EXIT_DONE && output)
         status = save(&loaded, output);
     lr_loaded_release(&loaded);
@@ -72,8 +72,8 @@ static lr_exit compile(const lr_command_line *line)
 const lr_command lr_compile_command = {
     .name = "compile",
     .operands = "RECIPE",
-    .fewest_operands = 1,
-    .most_operands = 1,
+    .min_operands = 1,
+    .max_operands = 1,
     .doc = "Compile a recipe or a Data Fusion export to a program file.\n"
            "Macros are filled now. Resources and hosts are given when the program is run.",
     .options = (const lr_option *const[]){ options, lr_stage_options, lr_program_options,

@@ -12,18 +12,18 @@ static bool is_raw(const lr_route *route)
 {
     const char *sink = route->outputs[0];
     const lr_scheme *scheme = lr_scheme_of(sink);
-    const lr_form form = route->source.reading.form;
+    const lr_input_format form = route->source.read_options.format;
     if (route->sink.format || (scheme && scheme->needs_columns))
         return false;
     if (form != LR_FROM_DEFAULT)
         return form == LR_FROM_LINES || form == LR_FROM_BLOB || form == LR_FROM_ERRORS;
-    const lr_format *format = lr_format_of_path(sink);
+    const lr_output_format *format = lr_output_format_of_path(sink);
     if (!format)
         return true;
     const lr_scheme *source = lr_scheme_of(route->inputs[0]);
-    const lr_form implied =
-        lr_form_for(&route->source.reading, route->inputs[0], source && source->is_queue);
-    return strcmp(format->name, "jsonl") == 0 && !lr_form_is_delimited(implied) &&
+    const lr_input_format implied = lr_input_format_for(
+        &route->source.read_options, route->inputs[0], source && source->is_queue);
+    return strcmp(format->name, "jsonl") == 0 && !lr_is_delimited(implied) &&
            implied != LR_FROM_JSON;
 }
 
@@ -38,12 +38,12 @@ static lr_exit copy(const lr_command_line *line)
     session.route.outputs = line->operands + session.route.input_count;
     session.route.sink.is_raw = is_raw(&session.route);
     lr_transform transform = lr_copy_transform(session.route.sink.is_raw);
-    session.plan.transform = &transform;
+    session.config.transform = &transform;
 
     lr_loader loader;
     lr_sink *sinks[] = { NULL };
     lr_exit status = lr_loader_init(&loader, line);
-    session.plan.limits = &loader.limits;
+    session.config.limits = &loader.limits;
     if (status == LR_EXIT_DONE)
         status = lr_session_run(&session, sinks);
     lr_loader_release(&loader);
@@ -53,8 +53,8 @@ static lr_exit copy(const lr_command_line *line)
 const lr_command lr_copy_command = {
     .name = "copy",
     .operands = "SOURCE... SINK",
-    .fewest_operands = 2,
-    .most_operands = SIZE_MAX,
+    .min_operands = 2,
+    .max_operands = SIZE_MAX,
     .doc = "Copy records from files or a queue to a file, a queue or a table.\n"
            "Each line or message is copied as it is, unless a format calls for its columns.",
     .options = (const lr_option *const[]){ own_options, lr_input_options, lr_format_options,

@@ -40,7 +40,7 @@ static lr_status list_instruction(const lr_program *program, uint32_t at, lr_buf
     LR_TRY(lr_disassemble_instruction(program, LR_RECORD_BLOCK, at, INSTRUCTION_INDENT, out));
     for (uint32_t i = 0; i < count; i++) {
         const lr_arg *args = program->steps[instruction.a + i].args;
-        for (size_t j = 0; j < LR_MOST_PARAMS; j++)
+        for (size_t j = 0; j < LR_MAX_PARAMS; j++)
             if (args[j].kind == LR_ARG_EXPRESSION)
                 LR_TRY(lr_disassemble_block(program, args[j].block, EXPRESSION_INDENT, out));
     }
@@ -124,10 +124,10 @@ static lr_exit explain(const lr_command_line *line)
 const lr_command lr_explain_command = {
     .name = "explain",
     .operands = "PROGRAM|CODE",
-    .fewest_operands = 1,
-    .most_operands = 1,
+    .min_operands = 1,
+    .max_operands = 1,
     .doc = "Show a program's bytecode or lineage, or what a code such as L0002 means.",
-    .options = (const lr_option *const[]){ options, lr_knowledge_options, lr_input_options,
+    .options = (const lr_option *const[]){ options, lr_lint_input_options, lr_input_options,
                                            lr_program_options, lr_limit_options, NULL },
     .run = explain,
 };

@@ -12,7 +12,8 @@ typedef struct job {
     bool only_checks;
 } job;
 
-static lr_exit deliver(const job *j, const char *path, const lr_source *source, lr_text formatted)
+static lr_exit deliver(const job *j, const char *path, const lr_source_file *source,
+                       lr_text formatted)
 {
     const bool is_unchanged = lr_text_equal(source->text, formatted);
     if (j->only_checks && !is_unchanged) {
@@ -27,7 +28,7 @@ static lr_exit deliver(const job *j, const char *path, const lr_source *source, 
 static lr_exit format_file(void *user, const char *path)
 {
     job *j = user;
-    lr_source source;
+    lr_source_file source;
     lr_exit result = lr_load_source(&j->loader, path, &source);
     if (result != LR_EXIT_DONE)
         return result;
@@ -60,8 +61,8 @@ static lr_exit fmt(const lr_command_line *line)
 const lr_command lr_fmt_command = {
     .name = "fmt",
     .operands = "PATH...",
-    .fewest_operands = 1,
-    .most_operands = SIZE_MAX,
+    .min_operands = 1,
+    .max_operands = SIZE_MAX,
     .doc =
         "Rewrite recipes in one spelling, which Wrangler reads as lariat does.\n"
         "A folder stands for its *.recipe files; `-` goes from standard input to standard output.",

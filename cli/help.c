@@ -73,7 +73,7 @@ static bool is_named(lr_suggestion *wanted, lr_text name)
 
 static bool is_directive_named(lr_suggestion *wanted, const lr_directive *directive)
 {
-    for (size_t i = 0; i < LR_MOST_ALIASES && directive->aliases[i].words; i++) {
+    for (size_t i = 0; i < LR_MAX_ALIASES && directive->aliases[i].words; i++) {
         const char *words = directive->aliases[i].words;
         if (is_named(wanted, lr_text_of(words)) ||
             is_named(wanted, (lr_text){ words, strcspn(words, " ") }))
@@ -171,7 +171,7 @@ static lr_exit help(const lr_command_line *line)
 const lr_command lr_help_command = {
     .name = "help",
     .operands = "[NAME]",
-    .most_operands = 1,
+    .max_operands = 1,
     .doc = "Describe a command, directive, function, method or code.\n"
            "The names `directives` and `functions` list them all.",
     .options = (const lr_option *const[]){ options, NULL },

@@ -20,7 +20,7 @@ static const lr_option options[] = {
 
 typedef struct job {
     const lr_command_line *line;
-    lr_knowledge knowledge;
+    lr_lint_inputs inputs;
     lr_code_set unwanted;
     lr_report report;
     size_t file_count;
@@ -32,13 +32,13 @@ static lr_exit exit_for(lr_status status)
     return status == LR_NOMEM ? lr_report_failure(status, NULL) : LR_EXIT_DONE;
 }
 
-static lr_exit lint_recipe(const job *j, const lr_source *recipe, lr_wrangling stage,
+static lr_exit lint_recipe(const job *j, const lr_source_file *recipe, lr_stage_context stage,
                            lr_diagnostics *findings)
 {
     lr_sample *sample = NULL;
-    lr_exit status = lr_knowledge_apply(&j->knowledge, recipe, &stage, &sample);
+    lr_exit status = lr_lint_inputs_apply(&j->inputs, recipe, &stage, &sample);
     if (status == LR_EXIT_DONE)
-        status = exit_for(lr_lint(recipe, &j->knowledge.loader.options, &stage.setting, findings));
+        status = exit_for(lr_lint(recipe, &j->inputs.loader.options, &stage.setting, findings));
     lr_sample_free(sample);
     return status;
 }
@@ -46,18 +46,19 @@ static lr_exit lint_recipe(const job *j, const lr_source *recipe, lr_wrangling s
 static lr_exit lint_stage(const job *j, lr_arena *arena, const lr_export *export, uint32_t index,
                           lr_diagnostics *findings)
 {
-    lr_wrangling stage;
-    if (lr_wrangling_of(arena, export, index, &stage) != LR_OK ||
-        lr_lint_stage(arena, export, index, &j->knowledge.loader.options, findings) != LR_OK)
+    lr_stage_context stage;
+    if (lr_stage_context_of(arena, export, index, &stage) != LR_OK ||
+        lr_lint_stage(arena, export, index, &j->inputs.loader.options, findings) != LR_OK)
         return exit_for(LR_NOMEM);
     lr_diagnostics found = { 0 };
-    const lr_exit status = lint_recipe(j, &(lr_source){ "", stage.directives.text }, stage, &found);
+    const lr_exit status =
+        lint_recipe(j, &(lr_source_file){ "", stage.directives.text }, stage, &found);
     lr_export_relocate(&stage.directives, &found, findings);
     lr_diagnostics_release(&found);
     return status;
 }
 
-static lr_exit lint_export(const job *j, const lr_source *file, lr_diagnostics *findings)
+static lr_exit lint_export(const job *j, const lr_source_file *file, lr_diagnostics *findings)
 {
     lr_arena arena = { 0 };
     lr_export export;
@@ -71,9 +72,9 @@ static lr_exit lint_export(const job *j, const lr_source *file, lr_diagnostics *
     return findings->failed && status == LR_EXIT_DONE ? exit_for(LR_NOMEM) : status;
 }
 
-static lr_exit find(const job *j, const lr_source *file, lr_diagnostics *findings)
+static lr_exit find(const job *j, const lr_source_file *file, lr_diagnostics *findings)
 {
-    const lr_wrangling alone = { .is_first = true, .is_last = true };
+    const lr_stage_context alone = { .is_first = true, .is_last = true };
     const lr_exit status = lr_is_export(file->text) ? lint_export(j, file, findings)
                                                     : lint_recipe(j, file, alone, findings);
     lr_findings_remove(findings, &j->unwanted);
@@ -81,7 +82,7 @@ static lr_exit find(const job *j, const lr_source *file, lr_diagnostics *finding
 }
 
 /* Leaves the file's new text in `file`, and what is still wrong with it in `findings`. */
-static lr_exit fix(job *j, lr_arena *arena, lr_source *file, lr_diagnostics *findings)
+static lr_exit fix(job *j, lr_arena *arena, lr_source_file *file, lr_diagnostics *findings)
 {
     lr_buffer fixed = { .arena = arena };
     const size_t count = lr_findings_fix(findings, file->text, &fixed);
@@ -102,7 +103,7 @@ static void flush(lr_buffer *text)
     text->length = 0;
 }
 
-static lr_exit lint_source(job *j, lr_arena *arena, lr_source file)
+static lr_exit lint_source(job *j, lr_arena *arena, lr_source_file file)
 {
     if (lr_is_program_file(file.text))
         return lr_usage_error(j->line, "%s is compiled; lint needs its recipe", file.name);
@@ -129,8 +130,8 @@ static bool is_operand(const lr_command_line *line, const char *path)
 static lr_exit lint_file(void *user, const char *path)
 {
     job *j = user;
-    lr_loader reader = { .limits = j->knowledge.loader.limits };
-    lr_source file;
+    lr_loader reader = { .limits = j->inputs.loader.limits };
+    lr_source_file file;
     lr_exit status = lr_load_source(&reader, path, &file);
 
     /* Schemas and data lie in the same folders as exports. */
@@ -146,7 +147,7 @@ static lr_exit choose_codes(job *j)
 {
     lr_code_set selected = { 0 };
     for (size_t i = 0; i < j->line->option_count; i++) {
-        const lr_given *given = &j->line->options[i];
+        const lr_given_option *given = &j->line->options[i];
         if (given->option != &options[SELECT] && given->option != &options[IGNORE])
             continue;
         const lr_text unknown = lr_code_set_add(
@@ -209,21 +210,21 @@ static lr_exit lint(const lr_command_line *line)
     job j = { .line = line };
     lr_exit status = take_options(&j);
     if (status == LR_EXIT_DONE)
-        status = lr_knowledge_init(&j.knowledge, line, lr_option_value(line, &options[SCHEMA]));
+        status = lr_lint_inputs_init(&j.inputs, line, lr_option_value(line, &options[SCHEMA]));
     if (status == LR_EXIT_DONE)
         status = lint_all(&j);
-    lr_loader_release(&j.knowledge.loader);
+    lr_loader_release(&j.inputs.loader);
     return status;
 }
 
 const lr_command lr_lint_command = {
     .name = "lint",
     .operands = "PATH...",
-    .fewest_operands = 1,
-    .most_operands = SIZE_MAX,
+    .min_operands = 1,
+    .max_operands = SIZE_MAX,
     .doc = "Find mistakes in recipes and Data Fusion exports before they run.\n"
            "A folder stands for its *.recipe files and exports; `-` is standard input.",
-    .options = (const lr_option *const[]){ options, lr_knowledge_options, lr_input_options,
+    .options = (const lr_option *const[]){ options, lr_lint_input_options, lr_input_options,
                                            lr_program_options, lr_limit_options, NULL },
     .run = lint,
 };

@@ -46,10 +46,10 @@ static lr_exit load(const lr_command_line *line, const lr_session *session, lr_l
 }
 
 /* Rows that are fitted to a schema have been checked against the table by its sink. */
-static lr_status check_table(const void *program, const lr_plan *plan, lr_fault *fault)
+static lr_status check_table(const void *program, const lr_run_config *config, lr_fault *fault)
 {
-    const lr_schema *table = plan->sinks[0]->packing.schema;
-    if (!table || lr_transform_schema(plan->transform, 0))
+    const lr_schema *table = config->sinks[0]->output.schema;
+    if (!table || lr_transform_schema(config->transform, 0))
         return LR_OK;
     return lr_check_table(program, table, fault);
 }
@@ -59,8 +59,8 @@ static lr_exit run_loaded(lr_session *session, lr_loader *loader, const lr_loade
     lr_sink **sinks = LR_NEW_ARRAY(&loader->arena, lr_sink *, loaded->transform->output_count);
     if (!sinks)
         return lr_report_failure(LR_NOMEM, NULL);
-    session->plan.transform = loaded->transform;
-    session->plan.limits = &loader->limits;
+    session->config.transform = loaded->transform;
+    session->config.limits = &loader->limits;
     session->check = loaded->program ? check_table : NULL;
     session->check_user = loaded->program;
     const lr_exit status = loaded->pipeline
@@ -99,8 +99,8 @@ static lr_exit run(const lr_command_line *line)
 const lr_command lr_run_command = {
     .name = "run",
     .operands = "PROGRAM [INPUT...]",
-    .fewest_operands = 1,
-    .most_operands = SIZE_MAX,
+    .min_operands = 1,
+    .max_operands = SIZE_MAX,
     .doc =
         "Run a recipe, a compiled program, a pipeline export or FILE.js:FUNCTION on every record.\n"
         "An INPUT is a file, a directory, a pattern or an address; the default is standard input.",

@@ -19,10 +19,10 @@ static lr_status observe(const lr_encoder *encoder, void *state, lr_context *cx,
     return lr_inference_add(*inference, cx, row);
 }
 
-static void discard(lr_sink *sink, lr_parcel *parcel)
+static void discard(lr_sink *sink, lr_chunk *chunk)
 {
     (void)sink;
-    parcel->done(parcel, LR_OK, NULL);
+    chunk->done(chunk, LR_OK, NULL);
 }
 
 static lr_status close_sink(lr_sink *sink, bool keep, lr_fault *fault)
@@ -37,15 +37,15 @@ static lr_exit observe_rows(lr_session *session, const lr_program *program, lr_i
 {
     lr_fault fault;
     const lr_status status =
-        lr_recipe_transform_new(program, LR_TEXT(""), false, &session->plan.transform, &fault);
+        lr_recipe_transform_new(program, LR_TEXT(""), false, &session->config.transform, &fault);
     if (status != LR_OK)
         return lr_report_failure(status, &fault);
     static const lr_sink_ops ops = { .write = discard, .close = close_sink };
     const lr_encoder encoder = { .settings = &inference, .encode = observe };
-    lr_sink sink = { .ops = &ops, .packing.encoder = &encoder };
-    session->plan.most_workers = 1; /* fields come in the order that they were first seen */
+    lr_sink sink = { .ops = &ops, .output.encoder = &encoder };
+    session->config.max_workers = 1; /* fields come in the order that they were first seen */
     const lr_exit exit_status = lr_session_run(session, (lr_sink *[]){ &sink });
-    lr_transform_free(session->plan.transform);
+    lr_transform_free(session->config.transform);
     return exit_status;
 }
 
@@ -95,7 +95,7 @@ static lr_exit schema(const lr_command_line *line)
     lr_loader loader;
     lr_program *program = NULL;
     lr_exit status = lr_loader_init(&loader, line);
-    session.plan.limits = &loader.limits;
+    session.config.limits = &loader.limits;
     if (status == LR_EXIT_DONE)
         status = lr_load_program(&loader, line->operands[0], &program);
     if (status == LR_EXIT_DONE)
@@ -108,8 +108,8 @@ static lr_exit schema(const lr_command_line *line)
 const lr_command lr_schema_command = {
     .name = "schema",
     .operands = "PROGRAM SAMPLE...",
-    .fewest_operands = 2,
-    .most_operands = SIZE_MAX,
+    .min_operands = 2,
+    .max_operands = SIZE_MAX,
     .doc = "Print a schema for the rows that a program makes of a sample.",
     .options = (const lr_option *const[]){ own_options, lr_input_options, lr_running_options,
                                            lr_program_options, lr_limit_options, NULL },

@@ -68,8 +68,8 @@ static lr_status read_data_root(const lr_command_line *line, lr_server *server, 
     char *root = lr_arena_alloc(&server->loader.arena, PATH_MAX);
     if (!inside || !root)
         return LR_NOMEM;
-    server->home.bounds.data_root = realpath(inside, root);
-    if (!server->home.bounds.data_root)
+    server->shared.permissions.data_root = realpath(inside, root);
+    if (!server->shared.permissions.data_root)
         return lr_fail(fault, LR_USAGE, "cannot use %s as --data-root: %s", given, strerror(errno));
     return LR_OK;
 }
@@ -93,33 +93,33 @@ static void prepare_process(sigset_t *stop_signals)
 static lr_status open_server(const lr_command_line *line, lr_server *server, lr_listener **listener,
                              lr_fault *fault)
 {
-    lr_listening listening = { .address = value_or(line, LISTEN, DEFAULT_ADDRESS),
-                               .tables = tables,
-                               .access = lr_access_from_environment(),
-                               .limits = &server->limits,
-                               .loader = &server->loader,
-                               .service = server };
+    lr_listener_options listening = { .address = value_or(line, LISTEN, DEFAULT_ADDRESS),
+                                      .tables = tables,
+                                      .access = lr_access_from_environment(),
+                                      .limits = &server->limits,
+                                      .loader = &server->loader,
+                                      .service = server };
     LR_TRY(read_names(line, &server->loader.arena, &listening.access));
     LR_TRY(read_data_root(line, server, fault));
     LR_TRY(lr_listener_new(&listening, listener, fault));
     LR_TRY(lr_state_open(&server->state, value_or(line, STATE, DEFAULT_STATE), fault));
     server->catalog.state = &server->state;
     server->catalog.loader = &server->loader;
-    server->home.catalog = &server->catalog;
-    server->home.bounds.state_folder = server->state.folder;
-    server->home.bounds.environment = &server->loader.environment;
+    server->shared.catalog = &server->catalog;
+    server->shared.permissions.state_folder = server->state.folder;
+    server->shared.permissions.environment = &server->loader.environment;
     /* One pipeline whose output is stuck must leave connections for the others. */
-    server->home.most_pushes = (server->limits.connections + 1) / 2;
+    server->shared.max_pushes = (server->limits.connections + 1) / 2;
     LR_TRY(lr_catalog_restore(&server->catalog, fault));
-    LR_TRY(lr_server_restore_keepers(server, fault));
+    LR_TRY(lr_server_restore_supervisors(server, fault));
     return lr_listener_start(*listener, fault);
 }
 
 static void close_pipelines(lr_server *server)
 {
     pthread_mutex_lock(&server->change_lock);
-    for (size_t i = 0; i < server->keepers.count; i++)
-        lr_keeper_close(server->keepers.items[i]);
+    for (size_t i = 0; i < server->supervisors.count; i++)
+        lr_supervisor_close(server->supervisors.items[i]);
     pthread_mutex_unlock(&server->change_lock);
 }
 
@@ -147,8 +147,8 @@ static lr_exit run_server(const lr_command_line *line, lr_server *server)
         serve_until_signalled(server, listener, &signals);
     lr_listener_free(listener);
     close_pipelines(server);
-    lr_drop_keepers(&server->keepers);
-    lr_shelf_release(&server->shelf);
+    lr_drop_supervisors(&server->supervisors);
+    lr_error_store_release(&server->error_store);
     lr_catalog_release(&server->catalog);
     lr_state_close(&server->state);
     if (status != LR_OK)
@@ -163,9 +163,9 @@ static lr_exit serve(const lr_command_line *line)
     if (!server)
         return lr_report_failure(LR_NOMEM, NULL);
     pthread_mutex_init(&server->catalog.lock, NULL);
-    pthread_mutex_init(&server->shelf.lock, NULL);
+    pthread_mutex_init(&server->error_store.lock, NULL);
     pthread_mutex_init(&server->change_lock, NULL);
-    pthread_mutex_init(&server->keepers_lock, NULL);
+    pthread_mutex_init(&server->supervisors_lock, NULL);
     lr_exit status = lr_loader_init(&server->loader, line);
     if (status == LR_EXIT_DONE)
         status = read_limits(line, &server->limits) ? run_server(line, server) : LR_EXIT_USAGE;

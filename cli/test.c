@@ -59,7 +59,7 @@ static const char *program_path(job *j)
                                                                                       : recipe;
 }
 
-static lr_exit read_whole(job *j, const char *path, lr_source *out)
+static lr_exit read_whole(job *j, const char *path, lr_source_file *out)
 {
     if (!path)
         return lr_report_failure(LR_NOMEM, NULL);
@@ -108,7 +108,7 @@ static lr_status add_bindings(job *j)
 static lr_exit load_suite(job *j, const char *given)
 {
     const bool is_suite = lr_has_extension(lr_text_of(given), EXTENSION);
-    lr_source source;
+    lr_source_file source;
     const lr_exit status = read_whole(
         j, is_suite ? given : with_extension(&j->loader.arena, given, EXTENSION), &source);
     if (status != LR_EXIT_DONE)
@@ -135,7 +135,7 @@ static lr_exit load_program(job *j, const char *given)
 
 /* ---- Running ---- */
 
-static lr_exit gather_input(job *j, const lr_test_lines *lines, lr_source *out)
+static lr_exit gather_input(job *j, const lr_test_lines *lines, lr_source_file *out)
 {
     const char *file = lr_test_setting(lines, LR_KEY_INPUT);
     if (file)
@@ -144,27 +144,27 @@ static lr_exit gather_input(job *j, const lr_test_lines *lines, lr_source *out)
     for (size_t i = 0; i < lines->count; i++)
         if (lines->items[i].key == LR_KEY_IN)
             lr_buffer_printf(&text, "%s\n", lines->items[i].value.data);
-    *out = (lr_source){ "the input", lr_buffer_view(&text) };
+    *out = (lr_source_file){ "the input", lr_buffer_view(&text) };
     return text.failed ? lr_report_failure(LR_NOMEM, NULL) : LR_EXIT_DONE;
 }
 
 static lr_exit run_case(job *j, lr_test_case *test)
 {
-    lr_source input;
+    lr_source_file input;
     const lr_exit gathered = gather_input(j, &test->lines, &input);
     if (gathered != LR_EXIT_DONE)
         return gathered;
     const char *form = lr_test_setting(&test->lines, LR_KEY_FROM);
     form = form ? form : lr_test_setting(&j->suite.settings, LR_KEY_FROM);
-    const lr_reading reading = { .form = form ? lr_form_named(lr_text_of(form)) : LR_FROM_DEFAULT,
-                                 .limits = &j->loader.limits,
-                                 .encoding = lr_test_setting(&test->lines, LR_KEY_INPUT)
-                                                 ? j->loaded.source.encoding
-                                                 : NULL };
+    const lr_read_options read_options = {
+        .format = form ? lr_input_format_named(lr_text_of(form)) : LR_FROM_DEFAULT,
+        .limits = &j->loader.limits,
+        .encoding = lr_test_setting(&test->lines, LR_KEY_INPUT) ? j->loaded.source.encoding : NULL
+    };
     lr_buffer failure = { .arena = &j->loader.arena };
     lr_fault fault;
     lr_status status =
-        lr_try_input(&j->loader.arena, &j->loaded, reading, &input, &test->actual, &fault);
+        lr_run_case(&j->loader.arena, &j->loaded, read_options, &input, &test->actual, &fault);
     test->has_run = status == LR_OK;
     if (status == LR_OK)
         status = lr_compare_lines(&test->lines, &test->actual, &failure);
@@ -251,8 +251,8 @@ static lr_exit test(const lr_command_line *line)
 const lr_command lr_test_command = {
     .name = "test",
     .operands = "PATH...",
-    .fewest_operands = 1,
-    .most_operands = SIZE_MAX,
+    .min_operands = 1,
+    .max_operands = SIZE_MAX,
     .doc = "Check recipes and pipelines against the .test files beside them.\n"
            "A PATH is a .test file, a program that has one, or a directory to search.",
     .options = (const lr_option *const[]){ options, lr_program_options, lr_limit_options, NULL },

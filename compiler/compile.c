@@ -32,7 +32,7 @@ static lr_status add_step(builder *b, lr_bound *bound)
 {
     lr_recipe *recipe = b->recipe;
     lr_program *program = recipe->program;
-    for (size_t i = 0; i < LR_MOST_PARAMS; i++)
+    for (size_t i = 0; i < LR_MAX_PARAMS; i++)
         if (bound->args[i].kind == LR_ARG_EXPRESSION)
             LR_TRY(compile_expression(recipe, bound->written[i], &bound->args[i]));
 
@@ -55,9 +55,9 @@ static lr_instruction instruction_for(const builder *b, uint32_t step)
     const lr_directive *directive = b->origins[step]->directive;
     if (!directive->reshape)
         return (lr_instruction){ .op = directive->map ? LR_OP_MAP : LR_OP_RUN, .a = step };
-    const uint32_t most = b->recipe->options->unoptimised ? 1 : UINT16_MAX;
+    const uint32_t maximum = b->recipe->options->unoptimised ? 1 : UINT16_MAX;
     uint32_t count = 1;
-    while (count < most && step + count < b->recipe->program->step_count &&
+    while (count < maximum && step + count < b->recipe->program->step_count &&
            b->origins[step + count]->directive->reshape)
         count++;
     return (lr_instruction){ .op = LR_OP_RESHAPE, .a = step, .b = (uint16_t)count };
@@ -106,7 +106,7 @@ lr_status lr_recipe_build(lr_recipe *recipe)
     return linked == LR_NOMEM || recipe->diagnostics->failed ? LR_NOMEM : LR_OK;
 }
 
-lr_status lr_compile(const lr_source *source, const lr_compile_options *options,
+lr_status lr_compile(const lr_source_file *source, const lr_compile_options *options,
                      lr_diagnostics *diagnostics, lr_program **out)
 {
     lr_recipe recipe;

@@ -22,7 +22,7 @@ typedef struct lr_compile_options {
 
 /* On LR_OK the caller owns `*out`; otherwise it is NULL. LR_INVALID means that an error was added
  * to the diagnostics; warnings may be added either way. */
-lr_status lr_compile(const lr_source *source, const lr_compile_options *options,
+lr_status lr_compile(const lr_source_file *source, const lr_compile_options *options,
                      lr_diagnostics *diagnostics, lr_program **out);
 
 #endif

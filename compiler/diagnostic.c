@@ -75,7 +75,7 @@ void lr_diagnostics_sort(lr_diagnostics *diagnostics)
 void lr_position_seek(lr_position *position, lr_text text, uint32_t offset)
 {
     if (position->line == 0 || offset < position->offset)
-        *position = (lr_position){ .offset = lr_source_start(text), .line = 1, .column = 1 };
+        *position = (lr_position){ .offset = lr_first_character(text), .line = 1, .column = 1 };
     for (; position->offset < offset && position->offset < text.length; position->offset++) {
         const char byte = text.data[position->offset];
         position->line += byte == '\n';

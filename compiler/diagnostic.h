@@ -6,13 +6,13 @@
 #include "grammar/span.h"
 #include "runtime/base/buffer.h"
 
-typedef struct lr_source {
+typedef struct lr_source_file {
     const char *name; /* as messages show it */
     lr_text text;
-} lr_source;
+} lr_source_file;
 
 /* The offset of the first character, which is past any byte-order mark. */
-static inline uint32_t lr_source_start(lr_text text)
+static inline uint32_t lr_first_character(lr_text text)
 {
     const lr_text mark = LR_TEXT("\xEF\xBB\xBF");
     return lr_text_starts_with(text, mark) ? (uint32_t)mark.length : 0;
@@ -77,7 +77,7 @@ typedef struct lr_position {
 void lr_position_seek(lr_position *position, lr_text text, uint32_t offset);
 
 /* The view for people: the first hundred, each with its lines of the source. */
-void lr_diagnostics_render(const lr_diagnostics *diagnostics, const lr_source *source, bool colour,
-                           lr_buffer *out);
+void lr_diagnostics_render(const lr_diagnostics *diagnostics, const lr_source_file *source,
+                           bool colour, lr_buffer *out);
 
 #endif

@@ -64,7 +64,7 @@ static void check_optional(lr_recipe *recipe, const lr_arg *arg, const lr_term *
 
 static void check_arguments(lr_recipe *recipe, const lr_bound *bound)
 {
-    for (size_t i = 0; i < LR_MOST_PARAMS; i++) {
+    for (size_t i = 0; i < LR_MAX_PARAMS; i++) {
         const lr_phrase *written = bound->written[i];
         if (written && bound->directive->params[i].optional)
             check_optional(recipe, &bound->args[i], written->first);
@@ -153,13 +153,13 @@ static void check_neighbours(lr_recipe *recipe)
 
 static void check_expressions(lr_recipe *recipe)
 {
-    for (size_t i = 0; i < recipe->tree.remark_count; i++) {
-        const lr_remark *remark = &recipe->tree.remarks[i];
-        if (remark->kind == LR_REMARK_NESTED_WORDS)
-            lr_recipe_diagnose(recipe, NESTED_WORDS, remark->span,
+    for (size_t i = 0; i < recipe->tree.note_count; i++) {
+        const lr_syntax_note *note = &recipe->tree.notes[i];
+        if (note->kind == LR_NOTE_NESTED_WORDS)
+            lr_recipe_diagnose(recipe, NESTED_WORDS, note->span,
                                "inside these braces Wrangler joins the two words into one");
-        if (remark->kind == LR_REMARK_SIGNED_FRACTION)
-            lr_recipe_diagnose(recipe, SIGNED_FRACTION, remark->span,
+        if (note->kind == LR_NOTE_SIGNED_FRACTION)
+            lr_recipe_diagnose(recipe, SIGNED_FRACTION, note->span,
                                "Wrangler cuts this number at its dot, and fails every record")
                 ->help = "put a space after the minus";
     }

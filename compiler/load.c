@@ -7,7 +7,7 @@
 #include <inttypes.h>
 
 typedef struct loading {
-    const lr_source *source;
+    const lr_source_file *source;
     const lr_load_options *options;
     const lr_limits *limits;
     lr_diagnostics *diagnostics;
@@ -53,11 +53,11 @@ static lr_status read_file(const loading *l)
         lr_limit_describe(l->limits, LR_LIMIT_blob_bytes, l->fault);
         return LR_INVALID;
     }
-    if (!lr_is_pipeline_file(bytes)) {
+    if (!lr_is_stage_graph_file(bytes)) {
         LR_TRY(lr_program_read(bytes, l->limits, &l->out->program, l->fault));
         return link_program(l, l->out->program);
     }
-    LR_TRY(lr_pipeline_read(bytes, l->limits, &l->out->pipeline, l->fault));
+    LR_TRY(lr_stage_graph_read(bytes, l->limits, &l->out->pipeline, l->fault));
     for (uint32_t i = 0; i < l->out->pipeline->stage_count; i++) {
         LR_TRY(link_program(l, l->out->pipeline->stages[i].recipe));
         LR_TRY(link_program(l, l->out->pipeline->stages[i].precondition));
@@ -68,7 +68,7 @@ static lr_status read_file(const loading *l)
 /* ---- Text ---- */
 
 /* A failed download leaves an empty file, which as a recipe would pass every record on. */
-static bool is_meant_as_export(const lr_source *source)
+static bool is_meant_as_export(const lr_source_file *source)
 {
     return lr_is_export(source->text) || (lr_text_trim(source->text).length == 0 &&
                                           lr_has_extension(lr_text_of(source->name), ".json"));
@@ -95,7 +95,7 @@ static lr_status keep_schema(const loading *l, lr_context *owner, lr_text *out)
     const lr_text schema = l->options->schema;
     if (schema.length == 0)
         return LR_OK;
-    const lr_text json = lr_text_slice(schema, lr_source_start(schema), schema.length);
+    const lr_text json = lr_text_slice(schema, lr_first_character(schema), schema.length);
     const lr_schema *checked = NULL;
     LR_TRY(lr_schema_parse(&owner->arena, json, &checked, l->fault));
     *out = (lr_text){ lr_arena_copy(&owner->arena, json), json.length };
@@ -112,12 +112,12 @@ static lr_status prepare_program(const loading *l, lr_program *program)
                                    &l->out->transform, l->fault);
 }
 
-static lr_status prepare_pipeline(const loading *l, lr_pipeline *pipeline)
+static lr_status prepare_pipeline(const loading *l, lr_stage_graph *pipeline)
 {
     const lr_load_options *options = l->options;
     if (options->stage)
-        LR_TRY(lr_pipeline_isolate(pipeline, options->stage, l->fault));
-    LR_TRY(lr_pipeline_redirect(pipeline, &options->redirection, l->fault));
+        LR_TRY(lr_stage_graph_isolate(pipeline, options->stage, l->fault));
+    LR_TRY(lr_stage_graph_redirect(pipeline, &options->redirection, l->fault));
     for (uint32_t i = 0; i < pipeline->stage_count; i++)
         if (lr_is_main_output(pipeline, i))
             LR_TRY(keep_schema(l, pipeline->cx, &pipeline->stages[i].settings[LR_SETTING_SCHEMA]));
@@ -137,7 +137,7 @@ static lr_status load(const loading *l)
                            : prepare_pipeline(l, l->out->pipeline);
 }
 
-lr_status lr_load(const lr_source *source, const lr_load_options *options,
+lr_status lr_load(const lr_source_file *source, const lr_load_options *options,
                   lr_diagnostics *diagnostics, lr_loaded *out, lr_fault *fault)
 {
     const lr_environment *environment = options->compile->environment;
@@ -154,14 +154,14 @@ void lr_loaded_release(lr_loaded *loaded)
 {
     lr_transform_free(loaded->transform);
     lr_program_free(loaded->program);
-    lr_pipeline_free(loaded->pipeline);
+    lr_stage_graph_free(loaded->pipeline);
     *loaded = (lr_loaded){ 0 };
 }
 
 lr_status lr_loaded_write(const lr_loaded *loaded, lr_buffer *out, lr_fault *fault)
 {
     if (loaded->pipeline)
-        return lr_pipeline_write(loaded->pipeline, out, fault);
+        return lr_stage_graph_write(loaded->pipeline, out, fault);
     const lr_status status = lr_program_write(loaded->program, out);
     *fault = loaded->program->cx->fault;
     return status;

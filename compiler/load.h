@@ -23,7 +23,7 @@ typedef struct lr_load_options {
 typedef struct lr_loaded {
     lr_transform *transform;
     lr_program *program; /* one of these two is NULL */
-    lr_pipeline *pipeline;
+    lr_stage_graph *pipeline;
     lr_pipeline_end source;         /* of a pipeline */
     const lr_pipeline_end *outputs; /* of a pipeline: one for each of the transform's */
 } lr_loaded;
@@ -31,7 +31,7 @@ typedef struct lr_loaded {
 /* Prints nothing. A failure leaves `out` empty and sets the fault, unless it is LR_NOMEM: to the
  * first error of the diagnostics if it added any, and otherwise to a cause that has no place in
  * the source. Warnings may be added either way. LR_USAGE blames the options. */
-lr_status lr_load(const lr_source *source, const lr_load_options *options,
+lr_status lr_load(const lr_source_file *source, const lr_load_options *options,
                   lr_diagnostics *diagnostics, lr_loaded *out, lr_fault *fault);
 
 void lr_loaded_release(lr_loaded *loaded);

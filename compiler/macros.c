@@ -30,10 +30,10 @@ static const lr_macro *find_value(const lr_compile_options *options, lr_text nam
 }
 
 lr_status lr_fill_macros(lr_arena *arena, lr_text written, const lr_compile_options *options,
-                         size_t most_bytes, lr_filled_text *out)
+                         size_t max_bytes, lr_filled_text *out)
 {
     *out = (lr_filled_text){ .text = written };
-    if (written.length > most_bytes)
+    if (written.length > max_bytes)
         return LR_INVALID;
     lr_buffer text = { .arena = arena };
     uint32_t copied = 0;
@@ -44,19 +44,20 @@ lr_status lr_fill_macros(lr_arena *arena, lr_text written, const lr_compile_opti
         lr_buffer_text(&text, lr_text_slice(written, copied, macro.start));
         const uint32_t start = (uint32_t)text.length;
         lr_buffer_text(&text, given->value);
-        if (text.length > most_bytes)
+        if (text.length > max_bytes)
             return LR_INVALID;
-        out->fillings = lr_arena_grow(arena, out->fillings, out->filling_count, sizeof(lr_filling));
+        out->fillings =
+            lr_arena_grow(arena, out->fillings, out->filling_count, sizeof(lr_macro_fill));
         if (!out->fillings)
             return LR_NOMEM;
         out->fillings[out->filling_count++] =
-            (lr_filling){ macro, { start, (uint32_t)text.length } };
+            (lr_macro_fill){ macro, { start, (uint32_t)text.length } };
         copied = macro.end;
     }
     lr_buffer_text(&text, lr_text_slice(written, copied, written.length));
     LR_TRY(lr_buffer_status(&text));
     out->text = lr_buffer_view(&text);
-    return text.length > most_bytes ? LR_INVALID : LR_OK;
+    return text.length > max_bytes ? LR_INVALID : LR_OK;
 }
 
 /* The bytes of the user's text that gave the byte at `offset`. */
@@ -71,7 +72,7 @@ static lr_span origin_of(const lr_filled_text *filled, uint32_t offset)
             high = middle;
     }
     if (low > 0) {
-        const lr_filling *before = &filled->fillings[low - 1];
+        const lr_macro_fill *before = &filled->fillings[low - 1];
         if (offset < before->filled.end)
             return before->written;
         offset = offset - before->filled.end + before->written.end;

@@ -4,21 +4,21 @@
 
 #include "compiler/compile.h"
 
-typedef struct lr_filling {
+typedef struct lr_macro_fill {
     lr_span written; /* the macro, in the user's text */
     lr_span filled;  /* its value, in the filled text */
-} lr_filling;
+} lr_macro_fill;
 
 typedef struct lr_filled_text {
     lr_text text;
-    lr_filling *fillings;
+    lr_macro_fill *fillings;
     size_t filling_count;
 } lr_filled_text;
 
-/* Values are not searched for further macros. Gives LR_INVALID if the result passes `most_bytes`.
+/* Values are not searched for further macros. Gives LR_INVALID if the result passes `max_bytes`.
  */
 lr_status lr_fill_macros(lr_arena *arena, lr_text written, const lr_compile_options *options,
-                         size_t most_bytes, lr_filled_text *out);
+                         size_t max_bytes, lr_filled_text *out);
 
 /* From the filled text to the user's. Any part of a value stands for its whole macro. */
 lr_span lr_written_span(const lr_filled_text *filled, lr_span span);

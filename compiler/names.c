@@ -3,15 +3,15 @@
 
 #include "compiler/suggest.h"
 
-_Static_assert((int)LR_MOST_SLOTS >= (int)LR_MOST_PARAMS, "a form has room for every parameter");
+_Static_assert((int)LR_MAX_SLOTS >= (int)LR_MAX_PARAMS, "a form has room for every parameter");
 
-static lr_form form_for(const lr_directive *directive, const lr_alias *alias)
+static lr_syntax form_for(const lr_directive *directive, const lr_alias *alias)
 {
-    lr_form form = { .directive = directive,
-                     .alias = alias,
-                     .takes_second_word = alias && strchr(alias->words, ' ') };
+    lr_syntax form = { .directive = directive,
+                       .alias = alias,
+                       .takes_second_word = alias && strchr(alias->words, ' ') };
     lr_slot *slot = form.slots;
-    for (size_t i = 0; i < LR_MOST_PARAMS && directive->params[i].name; i++) {
+    for (size_t i = 0; i < LR_MAX_PARAMS && directive->params[i].name; i++) {
         const lr_param *param = &directive->params[i];
         if (!alias || !alias->fixed[i])
             *slot++ =
@@ -33,29 +33,30 @@ static bool is_spelt(const lr_alias *alias, lr_text first, lr_text second)
     return !alias->words[first.length] || lr_text_is_word(second, alias->words + first.length + 1);
 }
 
-lr_form lr_form_of(const void *registry, lr_text first, lr_text second)
+lr_syntax lr_syntax_of(const void *registry, lr_text first, lr_text second)
 {
     lr_registry_cursor cursor = { 0 };
     for (const lr_directive *directive;
          (directive = lr_registry_next_directive(registry, &cursor));) {
         if (lr_text_is(first, directive->name))
             return form_for(directive, NULL);
-        for (size_t i = 0; i < LR_MOST_ALIASES && directive->aliases[i].words; i++)
+        for (size_t i = 0; i < LR_MAX_ALIASES && directive->aliases[i].words; i++)
             if (is_spelt(&directive->aliases[i], first, second))
                 return form_for(directive, &directive->aliases[i]);
     }
-    return (lr_form){ 0 };
+    return (lr_syntax){ 0 };
 }
 
 /* Finds the nearest name, and lists the aliases that start with exactly this one. */
-static void survey_names(const lr_registry *registry, lr_suggestion *suggestion, lr_buffer *aliases)
+static void collect_names(const lr_registry *registry, lr_suggestion *suggestion,
+                          lr_buffer *aliases)
 {
     lr_registry_cursor cursor = { 0 };
     for (const lr_directive *directive;
          (directive = lr_registry_next_directive(registry, &cursor));) {
         if (!directive->unsupported)
             lr_suggestion_offer(suggestion, lr_text_of(directive->name));
-        for (size_t i = 0; i < LR_MOST_ALIASES && directive->aliases[i].words; i++) {
+        for (size_t i = 0; i < LR_MAX_ALIASES && directive->aliases[i].words; i++) {
             const lr_alias *alias = &directive->aliases[i];
             lr_suggestion_offer(suggestion, first_word(alias));
             if (lr_text_equal(first_word(alias), suggestion->written))
@@ -76,7 +77,7 @@ void lr_refuse_unknown_name(lr_recipe *recipe, lr_span name)
     lr_diagnostics *diagnostics = recipe->diagnostics;
     lr_suggestion suggestion = { .written = word };
     lr_buffer aliases = { .arena = &recipe->arena };
-    survey_names(recipe->options->registry, &suggestion, &aliases);
+    collect_names(recipe->options->registry, &suggestion, &aliases);
     if (aliases.length > 0) {
         lr_recipe_diagnose(recipe, UNKNOWN_DIRECTIVE, name, "`%.*s` needs a known word after it",
                            LR_SHOW(word))

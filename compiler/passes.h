@@ -4,8 +4,8 @@
 
 #include "compiler/recipe.h"
 
-/* An lr_form_lookup whose user is a registry. The form holds an lr_directive and an lr_alias. */
-lr_form lr_form_of(const void *registry, lr_text first, lr_text second);
+/* An lr_syntax_lookup whose user is a registry. The form holds an lr_directive and an lr_alias. */
+lr_syntax lr_syntax_of(const void *registry, lr_text first, lr_text second);
 
 void lr_refuse_unknown_name(lr_recipe *recipe, lr_span name);
 

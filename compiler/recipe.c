@@ -34,10 +34,10 @@ static bool check_text(lr_recipe *recipe)
 static lr_status fill(lr_recipe *recipe)
 {
     const lr_limits *limits = &recipe->program->cx->limits;
-    const size_t most_bytes =
+    const size_t max_bytes =
         limits->recipe_bytes < INT32_MAX / 2 ? limits->recipe_bytes : INT32_MAX / 2;
     const lr_status status = lr_fill_macros(&recipe->arena, recipe->source->text, recipe->options,
-                                            most_bytes, &recipe->filled);
+                                            max_bytes, &recipe->filled);
     if (status == LR_INVALID) {
         lr_fault fault;
         lr_limit_describe(limits, LR_LIMIT_recipe_bytes, &fault);
@@ -58,14 +58,14 @@ static void refuse_macro(lr_recipe *recipe, lr_span around)
 
 static void report_faults(lr_recipe *recipe)
 {
-    for (size_t i = 0; i < recipe->tree.remark_count; i++) {
-        const lr_remark *remark = &recipe->tree.remarks[i];
-        if (remark->kind == LR_REMARK_SYNTAX)
-            lr_recipe_diagnose(recipe, SYNTAX, remark->span, "%s", remark->message);
-        if (remark->kind == LR_REMARK_UNKNOWN_NAME)
-            lr_refuse_unknown_name(recipe, remark->span);
-        if (remark->kind == LR_REMARK_MACRO && !recipe->options->tolerate_macros)
-            refuse_macro(recipe, remark->span);
+    for (size_t i = 0; i < recipe->tree.note_count; i++) {
+        const lr_syntax_note *note = &recipe->tree.notes[i];
+        if (note->kind == LR_NOTE_SYNTAX)
+            lr_recipe_diagnose(recipe, SYNTAX, note->span, "%s", note->message);
+        if (note->kind == LR_NOTE_UNKNOWN_NAME)
+            lr_refuse_unknown_name(recipe, note->span);
+        if (note->kind == LR_NOTE_MACRO && !recipe->options->tolerate_macros)
+            refuse_macro(recipe, note->span);
     }
 }
 
@@ -108,16 +108,16 @@ static lr_status bind_statement(lr_recipe *recipe, const lr_statement *statement
 static lr_status bind_all(lr_recipe *recipe)
 {
     const size_t count = recipe->tree.statement_count;
-    const size_t most_errors = recipe->diagnostics->error_count + LR_MOST_FAULTS;
+    const size_t max_errors = recipe->diagnostics->error_count + LR_MAX_FAULTS;
     recipe->bound = lr_arena_alloc(&recipe->arena, count * sizeof *recipe->bound);
     if (!recipe->bound)
         return LR_NOMEM;
-    for (size_t i = 0; i < count && recipe->diagnostics->error_count < most_errors; i++)
+    for (size_t i = 0; i < count && recipe->diagnostics->error_count < max_errors; i++)
         LR_TRY(bind_statement(recipe, &recipe->tree.statements[i]));
     return LR_OK;
 }
 
-lr_status lr_recipe_read(lr_recipe *recipe, const lr_source *source,
+lr_status lr_recipe_read(lr_recipe *recipe, const lr_source_file *source,
                          const lr_compile_options *options, lr_diagnostics *diagnostics)
 {
     *recipe = (lr_recipe){ .source = source,
@@ -128,7 +128,7 @@ lr_status lr_recipe_read(lr_recipe *recipe, const lr_source *source,
     if (filled == LR_NOMEM)
         return LR_NOMEM;
     if (filled == LR_OK && check_text(recipe)) {
-        LR_TRY(lr_parse_recipe(&recipe->arena, recipe->filled.text, lr_form_of, options->registry,
+        LR_TRY(lr_parse_recipe(&recipe->arena, recipe->filled.text, lr_syntax_of, options->registry,
                                &recipe->tree));
         report_faults(recipe);
         LR_TRY(bind_all(recipe));

@@ -9,14 +9,14 @@
 typedef struct lr_bound {
     const lr_statement *statement;
     const lr_directive *directive;
-    lr_arg args[LR_MOST_PARAMS];              /* expressions have no block yet */
-    const lr_phrase *written[LR_MOST_PARAMS]; /* NULL if left out, or implied by an alias */
-    int32_t step;                             /* in the program; -1 while it has none */
+    lr_arg args[LR_MAX_PARAMS];              /* expressions have no block yet */
+    const lr_phrase *written[LR_MAX_PARAMS]; /* NULL if left out, or implied by an alias */
+    int32_t step;                            /* in the program; -1 while it has none */
 } lr_bound;
 
 /* Spans in the tree are in `filled.text`; lr_recipe_span turns them into the user's. */
 typedef struct lr_recipe {
-    const lr_source *source;
+    const lr_source_file *source;
     const lr_compile_options *options;
     lr_diagnostics *diagnostics;
     lr_arena arena;
@@ -33,7 +33,7 @@ typedef struct lr_recipe {
 
 /* Both report every fault that they find and go on, so they give only LR_OK or LR_NOMEM. The
  * program may run if the diagnostics then hold no error. The recipe needs releasing either way. */
-lr_status lr_recipe_read(lr_recipe *recipe, const lr_source *source,
+lr_status lr_recipe_read(lr_recipe *recipe, const lr_source_file *source,
                          const lr_compile_options *options, lr_diagnostics *diagnostics);
 lr_status lr_recipe_build(lr_recipe *recipe);
 

@@ -6,7 +6,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-enum { MOST_SHOWN = 100, BYTES_AROUND = 100, TAB_WIDTH = 4, DELETE = 0x7F, FIRST_PRINTABLE = 0xA0 };
+enum { MAX_SHOWN = 100, BYTES_AROUND = 100, TAB_WIDTH = 4, DELETE = 0x7F, FIRST_PRINTABLE = 0xA0 };
 
 #define PLAIN "\033[0m"
 #define BOLD "\033[1m"
@@ -15,7 +15,7 @@ enum { MOST_SHOWN = 100, BYTES_AROUND = 100, TAB_WIDTH = 4, DELETE = 0x7F, FIRST
 #define BLUE "\033[1;34m"
 
 typedef struct renderer {
-    const lr_source *source;
+    const lr_source_file *source;
     bool colour;
     lr_buffer *out;
     int gutter; /* digits in the line numbers */
@@ -49,7 +49,7 @@ static int put_visibly(const renderer *r, lr_text text)
 /* The line that holds an offset, or as much of a long one as is near it. */
 static lr_span excerpt_around(lr_text text, uint32_t offset)
 {
-    const uint32_t first = lr_source_start(text);
+    const uint32_t first = lr_first_character(text);
     lr_span line = { offset, offset };
     while (line.start > first && text.data[line.start - 1] != '\n' &&
            offset - line.start < BYTES_AROUND)
@@ -150,8 +150,8 @@ static void put_diagnostic(renderer *r, const lr_diagnostic *diagnostic, lr_posi
     lr_buffer_printf(r->out, "%*s = run `lariat explain %s` for details\n", r->gutter, "", code);
 }
 
-void lr_diagnostics_render(const lr_diagnostics *diagnostics, const lr_source *source, bool colour,
-                           lr_buffer *out)
+void lr_diagnostics_render(const lr_diagnostics *diagnostics, const lr_source_file *source,
+                           bool colour, lr_buffer *out)
 {
     renderer r = { .source = source, .colour = colour, .out = out };
     lr_position position = { 0 };
@@ -159,8 +159,8 @@ void lr_diagnostics_render(const lr_diagnostics *diagnostics, const lr_source *s
 
     /* However many warnings there are, they never crowd out an error. */
     size_t room_for_warnings =
-        diagnostics->error_count < MOST_SHOWN ? MOST_SHOWN - diagnostics->error_count : 0;
-    for (size_t i = 0; i < diagnostics->count && shown < MOST_SHOWN; i++) {
+        diagnostics->error_count < MAX_SHOWN ? MAX_SHOWN - diagnostics->error_count : 0;
+    for (size_t i = 0; i < diagnostics->count && shown < MAX_SHOWN; i++) {
         const lr_diagnostic *diagnostic = &diagnostics->items[i];
         const bool is_warning = diagnostic->severity == LR_SEVERITY_WARNING;
         if (is_warning && room_for_warnings == 0)

@@ -3,7 +3,7 @@
 size_t lr_param_count(const lr_directive *directive)
 {
     size_t count = 0;
-    while (count < LR_MOST_PARAMS && directive->params[count].name)
+    while (count < LR_MAX_PARAMS && directive->params[count].name)
         count++;
     return count;
 }

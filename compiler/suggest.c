@@ -1,6 +1,6 @@
 #include "compiler/suggest.h"
 
-enum { LONGEST_NAME = 64, LETTERS_FOR_A_SLIP = 4, MOST_SLIPS = 3 };
+enum { LONGEST_NAME = 64, LETTERS_PER_TYPO = 4, MAX_TYPOS = 3 };
 
 /* Case, and `_` for `-`, cost nothing. */
 static bool is_alike(char a, char b)
@@ -42,7 +42,7 @@ void lr_suggestion_offer(lr_suggestion *suggestion, lr_text candidate)
         return;
     const size_t longer = written.length > candidate.length ? written.length : candidate.length;
     const size_t distance = count_slips(written, candidate);
-    if (distance > least(longer / LETTERS_FOR_A_SLIP, MOST_SLIPS))
+    if (distance > least(longer / LETTERS_PER_TYPO, MAX_TYPOS))
         return;
     if (!suggestion->best.data || distance < suggestion->distance) {
         suggestion->best = candidate;

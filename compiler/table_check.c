@@ -49,11 +49,11 @@ lr_status lr_check_table(const lr_program *program, const lr_schema *table, lr_f
         lr_buffer_text(&text, program->steps[i].source);
         lr_buffer_put(&text, '\n');
     }
-    const lr_source source = { "", lr_buffer_view(&text) };
+    const lr_source_file source = { "", lr_buffer_view(&text) };
     const lr_environment environment = { .limits = &program->cx->limits, .only_checking = true };
     const lr_compile_options options = { .registry = program->code.registry,
                                          .environment = &environment };
-    const lr_lint_setting setting = { .never_guesses = true };
+    const lr_lint_context setting = { .never_guesses = true };
     lr_diagnostics unused = { 0 };
     lr_recipe recipe;
     lr_flow flow;

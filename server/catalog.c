@@ -11,7 +11,7 @@
 typedef struct entry {
     char name[LR_NAME_SIZE];
     json_t *manifest;    /* replaced, never changed */
-    lr_release *current; /* NULL if it did not load, because of: */
+    lr_version *current; /* NULL if it did not load, because of: */
     lr_fault failure;
     lr_counters counters;
 } entry;
@@ -24,34 +24,34 @@ static lr_status no_program(const char *name, lr_fault *fault)
 static void free_entry(entry *program)
 {
     json_decref(program->manifest);
-    lr_release_drop(program->current);
+    lr_version_drop(program->current);
     free(program);
 }
 
 /* Takes over the manifest and the release. */
 static lr_status set_entry(lr_catalog *catalog, const char *name, json_t *manifest,
-                           lr_release *release, const lr_fault *failure)
+                           lr_version *program, const lr_fault *failure)
 {
     entry *fresh = calloc(1, sizeof *fresh);
     if (!fresh) {
         json_decref(manifest);
-        lr_release_drop(release);
+        lr_version_drop(program);
         return LR_NOMEM;
     }
     (void)snprintf(fresh->name, sizeof fresh->name, "%s", name);
     fresh->manifest = manifest;
-    fresh->current = release;
-    if (!release)
+    fresh->current = program;
+    if (!program)
         fresh->failure = *failure;
 
     pthread_mutex_lock(&catalog->lock);
-    entry *old = lr_roster_find(&catalog->entries, name);
-    const lr_status status = old ? LR_OK : lr_roster_add(&catalog->entries, fresh);
+    entry *old = lr_sorted_map_find(&catalog->entries, name);
+    const lr_status status = old ? LR_OK : lr_sorted_map_add(&catalog->entries, fresh);
     if (old) {
         fresh->manifest = old->manifest;
         fresh->current = old->current;
         old->manifest = manifest;
-        old->current = release;
+        old->current = program;
     }
     pthread_mutex_unlock(&catalog->lock);
     if (old || status != LR_OK)
@@ -63,7 +63,7 @@ static lr_status set_entry(lr_catalog *catalog, const char *name, json_t *manife
 static json_t *hold_manifest(lr_catalog *catalog, const char *name)
 {
     pthread_mutex_lock(&catalog->lock);
-    const entry *program = lr_roster_find(&catalog->entries, name);
+    const entry *program = lr_sorted_map_find(&catalog->entries, name);
     json_t *manifest = program ? json_incref(program->manifest) : NULL;
     pthread_mutex_unlock(&catalog->lock);
     return manifest;
@@ -74,16 +74,16 @@ static json_t *hold_manifest(lr_catalog *catalog, const char *name)
 bool lr_catalog_has(lr_catalog *catalog, const char *name)
 {
     pthread_mutex_lock(&catalog->lock);
-    const bool has = lr_roster_find(&catalog->entries, name) != NULL;
+    const bool has = lr_sorted_map_find(&catalog->entries, name) != NULL;
     pthread_mutex_unlock(&catalog->lock);
     return has;
 }
 
-lr_status lr_catalog_hold(lr_catalog *catalog, const char *name, lr_release **out, lr_fault *fault)
+lr_status lr_catalog_hold(lr_catalog *catalog, const char *name, lr_version **out, lr_fault *fault)
 {
     pthread_mutex_lock(&catalog->lock);
-    const entry *program = lr_roster_find(&catalog->entries, name);
-    *out = program ? lr_release_hold(program->current) : NULL;
+    const entry *program = lr_sorted_map_find(&catalog->entries, name);
+    *out = program ? lr_version_hold(program->current) : NULL;
     lr_status status = program ? LR_OK : no_program(name, fault);
     if (program && !*out)
         status = lr_fail(fault, LR_INVALID, "the program `%s` did not load: %s", name,
@@ -103,7 +103,7 @@ static json_t *describe(const entry *program)
 lr_status lr_catalog_describe(lr_catalog *catalog, const char *name, json_t **out, lr_fault *fault)
 {
     pthread_mutex_lock(&catalog->lock);
-    const entry *program = lr_roster_find(&catalog->entries, name);
+    const entry *program = lr_sorted_map_find(&catalog->entries, name);
     *out = program ? describe(program) : NULL;
     pthread_mutex_unlock(&catalog->lock);
     return !program ? no_program(name, fault) : *out ? LR_OK : LR_NOMEM;
@@ -122,7 +122,7 @@ json_t *lr_catalog_list(lr_catalog *catalog)
 void lr_catalog_count(lr_catalog *catalog, const char *name, const lr_tally *tally, double seconds)
 {
     pthread_mutex_lock(&catalog->lock);
-    entry *program = lr_roster_find(&catalog->entries, name);
+    entry *program = lr_sorted_map_find(&catalog->entries, name);
     if (program) {
         lr_tally_add(&program->counters.tally, tally);
         lr_latency_add(&program->counters.latency, seconds, tally->read);
@@ -176,7 +176,7 @@ lr_status lr_catalog_read(lr_catalog *catalog, const char *name, uint64_t versio
 }
 
 static lr_status load_version(const lr_catalog *catalog, const char *name, const json_t *manifest,
-                              uint64_t version, lr_release **out, lr_fault *fault)
+                              uint64_t version, lr_version **out, lr_fault *fault)
 {
     lr_buffer bytes = { 0 };
     lr_diagnostics diagnostics = { 0 };
@@ -186,7 +186,7 @@ static lr_status load_version(const lr_catalog *catalog, const char *name, const
     if (status == LR_OK && !lr_version_is(kept, &upload))
         status = lr_fail(fault, LR_INVALID, "its file in the state folder is damaged");
     if (status == LR_OK)
-        status = lr_release_new(catalog->loader, &upload, &diagnostics, out, fault);
+        status = lr_version_new(catalog->loader, &upload, &diagnostics, out, fault);
     if (status == LR_OK)
         (*out)->version = version;
     lr_diagnostics_release(&diagnostics);
@@ -194,7 +194,7 @@ static lr_status load_version(const lr_catalog *catalog, const char *name, const
     return status;
 }
 
-lr_status lr_catalog_load(lr_catalog *catalog, const char *name, uint64_t version, lr_release **out,
+lr_status lr_catalog_load(lr_catalog *catalog, const char *name, uint64_t version, lr_version **out,
                           lr_fault *fault)
 {
     json_t *manifest = hold_manifest(catalog, name);
@@ -234,19 +234,19 @@ static lr_status save_version(lr_catalog *catalog, const char *name, const json_
     return lr_state_save_json(catalog->state, LR_PROGRAMS, name, manifest, fault);
 }
 
-lr_status lr_catalog_activate(lr_catalog *catalog, const char *name, lr_release *release,
+lr_status lr_catalog_activate(lr_catalog *catalog, const char *name, lr_version *program,
                               const lr_upload *upload, lr_fault *fault)
 {
     json_t *old = hold_manifest(catalog, name);
     const uint64_t current = lr_manifest_current(old);
     const bool is_repeat = upload && lr_version_is(lr_manifest_find(old, current), upload);
     json_t *manifest = upload && !is_repeat
-                           ? lr_manifest_add(old, upload, release->kind)
-                           : lr_manifest_choose(old, is_repeat ? current : release->version);
-    release->version = lr_manifest_current(manifest);
+                           ? lr_manifest_add(old, upload, program->kind)
+                           : lr_manifest_choose(old, is_repeat ? current : program->version);
+    program->version = lr_manifest_current(manifest);
     lr_status status = save_version(catalog, name, manifest, upload, fault);
     if (status == LR_OK)
-        status = set_entry(catalog, name, json_incref(manifest), lr_release_hold(release), NULL);
+        status = set_entry(catalog, name, json_incref(manifest), lr_version_hold(program), NULL);
     if (status == LR_OK)
         discard_sources(catalog, name, old, manifest);
     json_decref(manifest);
@@ -260,8 +260,8 @@ lr_status lr_catalog_delete(lr_catalog *catalog, const char *name, lr_fault *fau
         return no_program(name, fault);
     LR_TRY(lr_state_remove(catalog->state, LR_PROGRAMS, name, fault));
     pthread_mutex_lock(&catalog->lock);
-    entry *program = lr_roster_find(&catalog->entries, name);
-    lr_roster_remove(&catalog->entries, program);
+    entry *program = lr_sorted_map_find(&catalog->entries, name);
+    lr_sorted_map_remove(&catalog->entries, program);
     pthread_mutex_unlock(&catalog->lock);
     discard_sources(catalog, name, program->manifest, NULL);
     free_entry(program);
@@ -276,13 +276,13 @@ static lr_status restore_program(void *user, const char *name, json_t *manifest,
     const uint64_t version = lr_manifest_current(manifest);
     if (!lr_manifest_find(manifest, version))
         return lr_fail(fault, LR_INVALID, "it does not list its current version");
-    lr_release *release = NULL;
-    if (load_version(catalog, name, manifest, version, &release, fault) == LR_NOMEM)
+    lr_version *program = NULL;
+    if (load_version(catalog, name, manifest, version, &program, fault) == LR_NOMEM)
         return LR_NOMEM;
-    if (!release)
+    if (!program)
         lr_log(LR_LOG_ERROR, "a program did not load",
                json_pack("{s:s,s:s}", "program", name, "error", fault->message));
-    return set_entry(catalog, name, json_incref(manifest), release, fault);
+    return set_entry(catalog, name, json_incref(manifest), program, fault);
 }
 
 lr_status lr_catalog_restore(lr_catalog *catalog, lr_fault *fault)

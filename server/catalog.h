@@ -12,7 +12,7 @@ typedef struct lr_catalog {
     const lr_state *state;
     const lr_loader *loader;
     pthread_mutex_t lock;
-    lr_roster entries;
+    lr_sorted_map entries;
 } lr_catalog;
 
 /* Reads the state folder. A program that no longer loads is kept, with the reason. */
@@ -22,7 +22,7 @@ void lr_catalog_release(lr_catalog *catalog);
 /* Each of these gives LR_END if there is no such program or version. */
 
 /* The current version, for the caller to drop. Gives LR_INVALID if that did not load. */
-lr_status lr_catalog_hold(lr_catalog *catalog, const char *name, lr_release **out, lr_fault *fault);
+lr_status lr_catalog_hold(lr_catalog *catalog, const char *name, lr_version **out, lr_fault *fault);
 
 /* As a reply shows it, for the caller to own. */
 lr_status lr_catalog_describe(lr_catalog *catalog, const char *name, json_t **out, lr_fault *fault);
@@ -32,12 +32,12 @@ lr_status lr_catalog_read(lr_catalog *catalog, const char *name, uint64_t versio
                           lr_fault *fault);
 
 /* Loads a kept version. Version 0 stands for the one before the current one. */
-lr_status lr_catalog_load(lr_catalog *catalog, const char *name, uint64_t version, lr_release **out,
+lr_status lr_catalog_load(lr_catalog *catalog, const char *name, uint64_t version, lr_version **out,
                           lr_fault *fault);
 
 /* Makes a release the current one: as a new version if there is an upload, unless that is the same
  * as the current one; else as the kept version that it is. A failure changes nothing. */
-lr_status lr_catalog_activate(lr_catalog *catalog, const char *name, lr_release *release,
+lr_status lr_catalog_activate(lr_catalog *catalog, const char *name, lr_version *program,
                               const lr_upload *upload, lr_fault *fault);
 lr_status lr_catalog_delete(lr_catalog *catalog, const char *name, lr_fault *fault);
 

@@ -17,12 +17,13 @@ static bool is_text(const json_t *value)
 
 static bool is_form(const json_t *value)
 {
-    return is_text(value) && lr_form_named(lr_text_of(json_string_value(value))) != LR_FROM_DEFAULT;
+    return is_text(value) &&
+           lr_input_format_named(lr_text_of(json_string_value(value))) != LR_FROM_DEFAULT;
 }
 
 static bool is_format(const json_t *value)
 {
-    return is_text(value) && lr_format_named(json_string_value(value));
+    return is_text(value) && lr_output_format_named(json_string_value(value));
 }
 
 static bool is_count(const json_t *value)
@@ -49,8 +50,8 @@ static const struct field {
     { "input", is_text, "a path, an address or `" PUSH_INPUT "`" },
     { "output", is_text, "a path or an address" },
     { "errors", is_text, "a path or an address" },
-    { "from", is_form, LR_FORM_CHOICES },
-    { "to", is_format, LR_FORMAT_CHOICES },
+    { "from", is_form, LR_INPUT_FORMAT_CHOICES },
+    { "to", is_format, LR_OUTPUT_FORMAT_CHOICES },
     { "delimiter", is_text, "a character" },
     { "encoding", is_text, "a name" },
     { "skip_lines", is_count, "a whole number" },
@@ -90,40 +91,40 @@ static lr_status read_options(lr_ends *ends, const json_t *definition, lr_fault 
     const char *form = lr_member_text(definition, "from");
     const char *format = lr_member_text(definition, "to");
     const char *delimiter = lr_member_text(definition, "delimiter");
-    lr_reading *reading = &ends->route.source.reading;
-    reading->form = form ? lr_form_named(lr_text_of(form)) : LR_FROM_DEFAULT;
-    reading->encoding = lr_member_text(definition, "encoding");
-    reading->skip_lines = lr_member_count(definition, "skip_lines");
-    reading->is_start_known = json_object_get(definition, "skip_lines") != NULL;
+    lr_read_options *read_options = &ends->route.source.read_options;
+    read_options->format = form ? lr_input_format_named(lr_text_of(form)) : LR_FROM_DEFAULT;
+    read_options->encoding = lr_member_text(definition, "encoding");
+    read_options->skip_lines = lr_member_count(definition, "skip_lines");
+    read_options->is_start_known = json_object_get(definition, "skip_lines") != NULL;
     ends->route.source.records_per_second = json_number_value(json_object_get(definition, "rate"));
-    ends->route.sink.format = format ? lr_format_named(format) : NULL;
+    ends->route.sink.format = format ? lr_output_format_named(format) : NULL;
     ends->route.errors = lr_member_text(definition, "errors");
-    ends->plan.most_workers = (uint32_t)lr_member_count(definition, "workers");
-    return delimiter ? lr_delimiter_parse(lr_text_of(delimiter), &reading->delimiter, fault)
+    ends->config.max_workers = (uint32_t)lr_member_count(definition, "workers");
+    return delimiter ? lr_delimiter_parse(lr_text_of(delimiter), &read_options->delimiter, fault)
                      : LR_OK;
 }
 
-static lr_status check_obstacle(const lr_pipeline_end *end, const char *key, lr_fault *fault)
+static lr_status check_usable(const lr_pipeline_end *end, const char *key, lr_fault *fault)
 {
-    if (!end->obstacle)
+    if (!end->unusable_reason)
         return LR_OK;
     return lr_fail(fault, LR_INVALID, "stage `%s`: %s; `%s` takes the place of this stage",
-                   end->stage, end->obstacle, key);
+                   end->stage, end->unusable_reason, key);
 }
 
-static lr_status name_export_ends(lr_ends *ends, const lr_release *release, lr_fault *fault)
+static lr_status name_export_ends(lr_ends *ends, const lr_version *program, lr_fault *fault)
 {
     lr_loaded *export = &ends->export;
-    LR_TRY(lr_release_reload(release, ends->route.outputs[0], export, fault));
-    ends->plan.transform = export->transform;
+    LR_TRY(lr_version_reload(program, ends->route.outputs[0], export, fault));
+    ends->config.transform = export->transform;
     if (ends->route.input_count == 0)
-        LR_TRY(check_obstacle(&export->source, "input", fault));
+        LR_TRY(check_usable(&export->source, "input", fault));
     for (uint32_t i = 0; i < export->transform->output_count; i++)
-        LR_TRY(check_obstacle(&export->outputs[i], "output", fault));
+        LR_TRY(check_usable(&export->outputs[i], "output", fault));
     return lr_route_pipeline_ends(&ends->arena, export, &ends->route);
 }
 
-static lr_status name_ends(lr_ends *ends, const json_t *definition, const lr_release *release,
+static lr_status name_ends(lr_ends *ends, const json_t *definition, const lr_version *program,
                            lr_fault *fault)
 {
     lr_route *route = &ends->route;
@@ -136,22 +137,24 @@ static lr_status name_ends(lr_ends *ends, const json_t *definition, const lr_rel
     route->inputs = input;
     route->input_count = *input ? 1 : 0;
     route->outputs = output;
-    if (release->loaded.pipeline)
-        LR_TRY(name_export_ends(ends, release, fault));
+    if (program->loaded.pipeline)
+        LR_TRY(name_export_ends(ends, program, fault));
     else if (!*output)
         return lr_fail(fault, LR_INVALID, "a pipeline needs an `output`");
     return route->input_count > 0 ? LR_OK
                                   : lr_fail(fault, LR_INVALID, "a pipeline needs an `input`");
 }
 
-static lr_status confine_all(lr_ends *ends, const lr_bounds *bounds, const char *const **addresses,
-                             size_t count, bool are_outputs, lr_fault *fault)
+static lr_status confine_all(lr_ends *ends, const lr_permissions *permissions,
+                             const char *const **addresses, size_t count, bool are_outputs,
+                             lr_fault *fault)
 {
     const char **confined = LR_NEW_ARRAY(&ends->arena, const char *, count);
     if (!confined)
         return LR_NOMEM;
     for (size_t i = 0; i < count; i++)
-        LR_TRY(lr_confine(bounds, &ends->arena, (*addresses)[i], are_outputs, &confined[i], fault));
+        LR_TRY(lr_confine(permissions, &ends->arena, (*addresses)[i], are_outputs, &confined[i],
+                          fault));
     *addresses = confined;
     return LR_OK;
 }
@@ -159,17 +162,17 @@ static lr_status confine_all(lr_ends *ends, const lr_bounds *bounds, const char 
 /* A file with a header cannot be added to, so such a pipeline could never start again. */
 static lr_status check_resumable(const lr_ends *ends, uint32_t at, lr_fault *fault)
 {
-    const char *output = ends->route.outputs[at];
-    if (!lr_is_path(output))
+    const char *address = ends->route.outputs[at];
+    if (!lr_is_path(address))
         return LR_OK;
     lr_sink_options options = ends->route.sink;
     if (!options.format && ends->route.styles)
         options.format = ends->route.styles[at].format;
-    lr_packing packing;
-    LR_TRY(lr_packing_for(output, &options, &packing, fault));
-    if (!packing.writer)
+    lr_output output;
+    LR_TRY(lr_output_for(address, &options, &output, fault));
+    if (!output.writer)
         return LR_OK;
-    lr_writer_free(packing.writer);
+    lr_writer_free(output.writer);
     return lr_fail(fault, LR_INVALID,
                    "a queue's rows are added to their file at every start, so it must be jsonl");
 }
@@ -180,51 +183,52 @@ static lr_status check_queue(const lr_ends *ends, lr_fault *fault)
     if (route->source.records_per_second > 0)
         return lr_fail(fault, LR_INVALID, "`rate` is for files, and the input is a queue");
     lr_origin *origin = NULL;
-    LR_TRY(lr_queue_origin(&route->source.reading, route->inputs[0], &origin, fault));
+    LR_TRY(lr_queue_origin(&route->source.read_options, route->inputs[0], &origin, fault));
     lr_origin_drop(origin);
-    for (uint32_t i = 0; i < ends->plan.transform->output_count; i++)
+    for (uint32_t i = 0; i < ends->config.transform->output_count; i++)
         LR_TRY(check_resumable(ends, i, fault));
     return LR_OK;
 }
 
-static lr_status confine_outputs(lr_ends *ends, const lr_bounds *bounds, lr_fault *fault)
+static lr_status confine_outputs(lr_ends *ends, const lr_permissions *permissions, lr_fault *fault)
 {
     lr_route *route = &ends->route;
-    const uint32_t count = ends->plan.transform->output_count;
-    LR_TRY(confine_all(ends, bounds, &route->outputs, count, true, fault));
+    const uint32_t count = ends->config.transform->output_count;
+    LR_TRY(confine_all(ends, permissions, &route->outputs, count, true, fault));
     if (!route->errors)
         return LR_OK;
-    LR_TRY(lr_confine(bounds, &ends->arena, route->errors, true, &route->errors, fault));
+    LR_TRY(lr_confine(permissions, &ends->arena, route->errors, true, &route->errors, fault));
     for (uint32_t i = 0; i < count; i++)
         if (lr_is_path(route->errors) && lr_is_same_output(route->errors, route->outputs[i]))
             return lr_fail(fault, LR_INVALID, "rows and error records need a file each");
     return LR_OK;
 }
 
-lr_status lr_ends_resolve(lr_ends *ends, const json_t *definition, const lr_release *release,
-                          const lr_bounds *bounds, lr_fault *fault)
+lr_status lr_ends_resolve(lr_ends *ends, const json_t *definition, const lr_version *program,
+                          const lr_permissions *permissions, lr_fault *fault)
 {
     lr_route *route = &ends->route;
     ends->is_pushed = lr_definition_is_pushed(definition);
-    ends->plan.transform = release->loaded.transform;
-    ends->plan.limits = &release->loader->limits;
+    ends->config.transform = program->loaded.transform;
+    ends->config.limits = &program->loader->limits;
     LR_TRY(read_options(ends, definition, fault));
-    LR_TRY(name_ends(ends, definition, release, fault));
-    LR_TRY(confine_outputs(ends, bounds, fault));
+    LR_TRY(name_ends(ends, definition, program, fault));
+    LR_TRY(confine_outputs(ends, permissions, fault));
     if (ends->is_pushed)
         return check_queue(ends, fault);
-    LR_TRY(confine_all(ends, bounds, &route->inputs, route->input_count, false, fault));
+    LR_TRY(confine_all(ends, permissions, &route->inputs, route->input_count, false, fault));
     if (lr_is_path(route->inputs[0]))
-        return lr_confine_files(bounds, &ends->arena, &route->inputs, &route->input_count, fault);
+        return lr_confine_files(permissions, &ends->arena, &route->inputs, &route->input_count,
+                                fault);
     const lr_scheme *scheme = lr_scheme_of(route->inputs[0]);
     return scheme && scheme->is_queue ? check_queue(ends, fault) : LR_OK;
 }
 
-lr_status lr_ends_check(const json_t *definition, const lr_release *release,
-                        const lr_bounds *bounds, lr_fault *fault)
+lr_status lr_ends_check(const json_t *definition, const lr_version *program,
+                        const lr_permissions *permissions, lr_fault *fault)
 {
     lr_ends ends = { 0 };
-    const lr_status status = lr_ends_resolve(&ends, definition, release, bounds, fault);
+    const lr_status status = lr_ends_resolve(&ends, definition, program, permissions, fault);
     lr_ends_release(&ends);
     return status == LR_IO ? LR_OK : status == LR_USAGE ? LR_INVALID : status;
 }
@@ -240,7 +244,7 @@ void lr_ends_release(lr_ends *ends)
 /* Goes by the confined addresses, not by the export's own. */
 static lr_status make_folders(lr_ends *ends)
 {
-    for (uint32_t i = 0; ends->export.pipeline && i < ends->plan.transform->output_count; i++) {
+    for (uint32_t i = 0; ends->export.pipeline && i < ends->config.transform->output_count; i++) {
         if (!ends->export.outputs[i].folder)
             continue;
         char *path = lr_arena_copy(&ends->arena, lr_text_of(ends->route.outputs[i]));
@@ -249,16 +253,17 @@ static lr_status make_folders(lr_ends *ends)
     return LR_OK;
 }
 
-lr_status lr_ends_open(lr_ends *ends, lr_inbox *inbox, lr_fault *fault)
+lr_status lr_ends_open(lr_ends *ends, lr_push_source *push_source, lr_fault *fault)
 {
-    lr_sink **sinks = LR_NEW_ARRAY(&ends->arena, lr_sink *, ends->plan.transform->output_count);
+    lr_sink **sinks = LR_NEW_ARRAY(&ends->arena, lr_sink *, ends->config.transform->output_count);
     if (!sinks)
         return LR_NOMEM;
     LR_TRY(make_folders(ends));
     if (ends->is_pushed) {
-        lr_reading reading = ends->route.source.reading;
-        reading.wish = ends->plan.transform->wish;
-        LR_TRY(lr_inbox_open(inbox, &reading, PUSH_INPUT, &ends->route.opened_source, fault));
+        lr_read_options read_options = ends->route.source.read_options;
+        read_options.hint = ends->config.transform->hint;
+        LR_TRY(lr_push_source_open(push_source, &read_options, PUSH_INPUT,
+                                   &ends->route.opened_source, fault));
     }
-    return lr_route_open(&ends->route, sinks, &ends->plan, fault);
+    return lr_route_open(&ends->route, sinks, &ends->config, fault);
 }

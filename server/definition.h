@@ -17,7 +17,7 @@ typedef struct lr_ends {
     lr_arena arena;
     lr_loaded export; /* empty for a recipe */
     lr_route route;
-    lr_plan plan;
+    lr_run_config config;
     bool is_pushed;
 } lr_ends;
 
@@ -25,14 +25,14 @@ void lr_ends_release(lr_ends *ends);
 
 /* Works out the addresses and keeps them within bounds, but opens nothing. Gives LR_IO for input
  * files that are not there yet. */
-lr_status lr_ends_resolve(lr_ends *ends, const json_t *definition, const lr_release *release,
-                          const lr_bounds *bounds, lr_fault *fault);
+lr_status lr_ends_resolve(lr_ends *ends, const json_t *definition, const lr_version *program,
+                          const lr_permissions *permissions, lr_fault *fault);
 
 /* Whether they resolve, or may once the input is there. */
-lr_status lr_ends_check(const json_t *definition, const lr_release *release,
-                        const lr_bounds *bounds, lr_fault *fault);
+lr_status lr_ends_check(const json_t *definition, const lr_version *program,
+                        const lr_permissions *permissions, lr_fault *fault);
 
 /* Fills in the plan's source and sinks, or leaves none open. */
-lr_status lr_ends_open(lr_ends *ends, lr_inbox *inbox, lr_fault *fault);
+lr_status lr_ends_open(lr_ends *ends, lr_push_source *push_source, lr_fault *fault);
 
 #endif

@@ -2,7 +2,7 @@
 
 #include "server/values.h"
 
-json_t *lr_diagnostics_json(const lr_diagnostics *diagnostics, const lr_source *source)
+json_t *lr_diagnostics_json(const lr_diagnostics *diagnostics, const lr_source_file *source)
 {
     json_t *list = json_array();
     lr_position at = { 0 };

@@ -7,6 +7,6 @@
 #include <jansson.h>
 
 /* An array that the caller owns, or NULL. */
-json_t *lr_diagnostics_json(const lr_diagnostics *diagnostics, const lr_source *source);
+json_t *lr_diagnostics_json(const lr_diagnostics *diagnostics, const lr_source_file *source);
 
 #endif

@@ -3,55 +3,56 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { MOST_BYTES = 64 << 20 }; /* besides those of the newest */
+enum { MAX_BYTES = 64 << 20 }; /* besides those of the newest */
 
-static void evict(lr_shelf *shelf)
+static void evict(lr_error_store *error_store)
 {
-    lr_stash *errors = &shelf->slots[shelf->oldest].errors;
-    shelf->bytes -= errors->size;
-    lr_stash_release(errors);
-    shelf->oldest = (shelf->oldest + 1) % LR_SHELF_SLOTS;
-    shelf->count--;
+    lr_spill_buffer *errors = &error_store->slots[error_store->oldest].errors;
+    error_store->bytes -= errors->size;
+    lr_spill_buffer_release(errors);
+    error_store->oldest = (error_store->oldest + 1) % LR_ERROR_STORE_SLOTS;
+    error_store->count--;
 }
 
-lr_shelf_id lr_shelf_put(lr_shelf *shelf, lr_stash *errors)
+lr_error_store_id lr_error_store_put(lr_error_store *error_store, lr_spill_buffer *errors)
 {
     /* A count would name another run's errors after a restart. */
     uint64_t chance = 0;
-    lr_shelf_id id;
+    lr_error_store_id id;
     arc4random_buf(&chance, sizeof chance);
     (void)snprintf(id.text, sizeof id.text, "%016" PRIx64, chance);
 
-    pthread_mutex_lock(&shelf->lock);
-    while (shelf->count == LR_SHELF_SLOTS || shelf->bytes > MOST_BYTES)
-        evict(shelf);
-    shelf->slots[(shelf->oldest + shelf->count++) % LR_SHELF_SLOTS] =
-        (struct lr_shelf_slot){ id, *errors };
-    shelf->bytes += errors->size;
-    pthread_mutex_unlock(&shelf->lock);
-    *errors = (lr_stash){ 0 };
+    pthread_mutex_lock(&error_store->lock);
+    while (error_store->count == LR_ERROR_STORE_SLOTS || error_store->bytes > MAX_BYTES)
+        evict(error_store);
+    error_store->slots[(error_store->oldest + error_store->count++) % LR_ERROR_STORE_SLOTS] =
+        (struct lr_error_store_slot){ id, *errors };
+    error_store->bytes += errors->size;
+    pthread_mutex_unlock(&error_store->lock);
+    *errors = (lr_spill_buffer){ 0 };
     return id;
 }
 
-void lr_shelf_reply(lr_shelf *shelf, lr_request *request)
+void lr_error_store_reply(lr_error_store *error_store, lr_request *request)
 {
-    const lr_stash *found = NULL;
-    pthread_mutex_lock(&shelf->lock);
-    for (size_t i = shelf->count; i > 0 && !found; i--) {
-        const struct lr_shelf_slot *slot = &shelf->slots[(shelf->oldest + i - 1) % LR_SHELF_SLOTS];
+    const lr_spill_buffer *found = NULL;
+    pthread_mutex_lock(&error_store->lock);
+    for (size_t i = error_store->count; i > 0 && !found; i--) {
+        const struct lr_error_store_slot *slot =
+            &error_store->slots[(error_store->oldest + i - 1) % LR_ERROR_STORE_SLOTS];
         if (strcmp(slot->id.text, request->name) == 0)
             found = &slot->errors;
     }
     if (found)
-        lr_reply_stash(request, "application/x-ndjson", found);
-    pthread_mutex_unlock(&shelf->lock);
+        lr_reply_spill_buffer(request, "application/x-ndjson", found);
+    pthread_mutex_unlock(&error_store->lock);
     if (!found)
         lr_reply_error(request, LR_REPLY_NOT_FOUND,
                        "those error records are no longer kept; run again with errors=append");
 }
 
-void lr_shelf_release(lr_shelf *shelf)
+void lr_error_store_release(lr_error_store *error_store)
 {
-    while (shelf->count > 0)
-        evict(shelf);
+    while (error_store->count > 0)
+        evict(error_store);
 }

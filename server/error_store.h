@@ -4,30 +4,30 @@
 
 #include "server/request.h"
 
-enum { LR_SHELF_SLOTS = 4096 };
+enum { LR_ERROR_STORE_SLOTS = 4096 };
 
-typedef struct lr_shelf_id {
+typedef struct lr_error_store_id {
     char text[sizeof "0123456789abcdef"];
-} lr_shelf_id;
+} lr_error_store_id;
 
 /* Only the lock needs setting. */
-typedef struct lr_shelf {
+typedef struct lr_error_store {
     pthread_mutex_t lock;
-    struct lr_shelf_slot {
-        lr_shelf_id id;
-        lr_stash errors;
-    } slots[LR_SHELF_SLOTS];
+    struct lr_error_store_slot {
+        lr_error_store_id id;
+        lr_spill_buffer errors;
+    } slots[LR_ERROR_STORE_SLOTS];
     size_t oldest;
     size_t count;
     uint64_t bytes;
-} lr_shelf;
+} lr_error_store;
 
-/* Takes over what the stash holds. */
-lr_shelf_id lr_shelf_put(lr_shelf *shelf, lr_stash *errors);
+/* Takes over what the spill buffer holds. */
+lr_error_store_id lr_error_store_put(lr_error_store *error_store, lr_spill_buffer *errors);
 
 /* Replies with those that the request names. */
-void lr_shelf_reply(lr_shelf *shelf, lr_request *request);
+void lr_error_store_reply(lr_error_store *error_store, lr_request *request);
 
-void lr_shelf_release(lr_shelf *shelf);
+void lr_error_store_release(lr_error_store *error_store);
 
 #endif

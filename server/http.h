@@ -31,12 +31,12 @@ typedef enum lr_reply_code {
 typedef struct lr_request lr_request;
 
 /* For a route that takes its body in pieces. `begin` and `take` may reply, and the rest of the body
- * is then skipped. `release` follows `begin` whatever happens. */
-typedef struct lr_intake {
+ * is then skipped. `end` follows `begin` whatever happens. */
+typedef struct lr_body_handler {
     void (*begin)(lr_request *request);
     void (*take)(lr_request *request, lr_text piece);
-    void (*release)(lr_request *request);
-} lr_intake;
+    void (*end)(lr_request *request);
+} lr_body_handler;
 
 /* A table ends with a NULL method. GET also answers HEAD. */
 typedef struct lr_http_route {
@@ -44,7 +44,7 @@ typedef struct lr_http_route {
     const char *path;                    /* one whole segment may be `{name}` */
     void (*handle)(lr_request *request); /* once the body is in; it replies */
     bool is_public;                      /* it needs no token */
-    const lr_intake *intake;             /* NULL to have the body gathered, up to --max-upload */
+    const lr_body_handler *body_handler; /* NULL to have the body gathered, up to --max-upload */
     bool takes_push_token;               /* as `?token=`, instead of the server's */
 } lr_http_route;
 

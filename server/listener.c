@@ -24,7 +24,7 @@ enum {
 const lr_http_limits lr_default_http_limits = { LR_HTTP_LIMITS(AS_DEFAULT) };
 
 struct lr_listener {
-    lr_listening settings;
+    lr_listener_options settings;
     const lr_mhd *mhd;
     lr_socket socket;
     struct MHD_Daemon *daemon;
@@ -68,12 +68,12 @@ static int descriptor_of(const lr_request *request)
 static bool check_size(const lr_listener *listener, lr_request *request, uint64_t size)
 {
     const lr_http_limits *limits = listener->settings.limits;
-    const bool is_streamed = request->endpoint->intake != NULL;
-    const uint64_t most = is_streamed ? limits->body_bytes : limits->upload_bytes;
-    if (size > most)
-        lr_reply_error(request, LR_REPLY_TOO_LARGE, "the body is over %" PRIu64 " bytes (%s)", most,
-                       is_streamed ? "--max-body" : "--max-upload");
-    return size <= most;
+    const bool is_streamed = request->endpoint->body_handler != NULL;
+    const uint64_t maximum = is_streamed ? limits->body_bytes : limits->upload_bytes;
+    if (size > maximum)
+        lr_reply_error(request, LR_REPLY_TOO_LARGE, "the body is over %" PRIu64 " bytes (%s)",
+                       maximum, is_streamed ? "--max-body" : "--max-upload");
+    return size <= maximum;
 }
 
 static bool check_room(const lr_listener *listener, lr_request *request)
@@ -94,16 +94,16 @@ static bool check_room(const lr_listener *listener, lr_request *request)
 
 static void admit(const lr_listener *listener, lr_request *request)
 {
-    const lr_listening *settings = &listener->settings;
+    const lr_listener_options *settings = &listener->settings;
     const lr_http_route *endpoint = lr_find_endpoint(settings->tables, request);
     const char *length = lr_request_header(request, "Content-Length");
     if (lr_check_site(&settings->access, request) &&
         lr_check_token(&settings->access, endpoint, request) &&
         lr_route_request(settings->tables, endpoint, request) && check_room(listener, request) &&
         check_size(listener, request, length ? strtoull(length, NULL, 10) : 0) &&
-        request->endpoint->intake) {
-        request->has_begun_intake = true;
-        request->endpoint->intake->begin(request);
+        request->endpoint->body_handler) {
+        request->has_begun_body_handler = true;
+        request->endpoint->body_handler->begin(request);
     }
 }
 
@@ -142,8 +142,8 @@ static enum MHD_Result take(const lr_listener *listener, lr_request *request, lr
     request->received += piece.length;
     if (!check_size(listener, request, request->received))
         return MHD_YES;
-    if (request->endpoint->intake)
-        request->endpoint->intake->take(request, piece);
+    if (request->endpoint->body_handler)
+        request->endpoint->body_handler->take(request, piece);
     else
         lr_buffer_text(&request->body, piece);
     return MHD_YES;
@@ -199,8 +199,8 @@ static void on_completion(void *user, struct MHD_Connection *connection, void **
     lr_request *request = *context;
     if (!request)
         return;
-    if (request->has_begun_intake)
-        request->endpoint->intake->release(request);
+    if (request->has_begun_body_handler)
+        request->endpoint->body_handler->end(request);
     if (request->reply)
         request->mhd->MHD_destroy_response(request->reply);
     lr_buffer_release(&request->body);
@@ -227,7 +227,7 @@ lr_access lr_access_from_environment(void)
                         .push_token = secret_named("LARIAT_PUSH_TOKEN") };
 }
 
-lr_status lr_listener_new(const lr_listening *listening, lr_listener **out, lr_fault *fault)
+lr_status lr_listener_new(const lr_listener_options *listening, lr_listener **out, lr_fault *fault)
 {
     const lr_mhd *mhd = lr_mhd_load(fault);
     if (!mhd)
@@ -251,8 +251,8 @@ lr_status lr_listener_new(const lr_listening *listening, lr_listener **out, lr_f
 
 static unsigned int capped(uint64_t number)
 {
-    enum { MOST = 1000000 };
-    return number < MOST ? (unsigned int)number : MOST;
+    enum { MAX = 1000000 };
+    return number < MAX ? (unsigned int)number : MAX;
 }
 
 lr_status lr_listener_start(lr_listener *listener, lr_fault *fault)

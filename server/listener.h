@@ -19,7 +19,7 @@ typedef struct lr_http_limits {
 extern const lr_http_limits lr_default_http_limits;
 
 /* What it points to outlives the listener. */
-typedef struct lr_listening {
+typedef struct lr_listener_options {
     const char *address;                /* HOST:PORT */
     const lr_http_route *const *tables; /* ends with NULL */
     lr_access access;
@@ -27,7 +27,7 @@ typedef struct lr_listening {
     const lr_loader *loader;
     void *service; /* for the handlers */
     bool is_quiet; /* refusals are not logged */
-} lr_listening;
+} lr_listener_options;
 
 typedef struct lr_listener lr_listener;
 
@@ -35,7 +35,7 @@ typedef struct lr_listener lr_listener;
 lr_access lr_access_from_environment(void);
 
 /* Takes the address, but answers nobody until it is started. */
-lr_status lr_listener_new(const lr_listening *listening, lr_listener **out, lr_fault *fault);
+lr_status lr_listener_new(const lr_listener_options *listening, lr_listener **out, lr_fault *fault);
 lr_status lr_listener_start(lr_listener *listener, lr_fault *fault);
 const char *lr_listener_url(const lr_listener *listener);
 

@@ -5,7 +5,7 @@
 
 #include <openssl/sha.h>
 
-enum { MOST_KEPT_VERSIONS = 20 };
+enum { MAX_KEPT_VERSIONS = 20 };
 
 static size_t count_of(const json_t *manifest)
 {
@@ -72,7 +72,7 @@ json_t *lr_manifest_add(const json_t *manifest, const lr_upload *upload, const c
     const size_t oldest = number_at(manifest, 0) == lr_manifest_current(manifest) ? 1 : 0;
     json_t *versions = json_array();
     for (size_t i = 0; i < count; i++)
-        if (count < MOST_KEPT_VERSIONS || i != oldest)
+        if (count < MAX_KEPT_VERSIONS || i != oldest)
             lr_json_push(&versions, json_incref(version_at(manifest, i)));
     const lr_text bytes = upload->source.text;
     lr_json_push(&versions, json_pack("{s:I,s:s,s:I,s:o,s:o,s:O}", "version", number, "kind", kind,

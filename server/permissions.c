@@ -18,9 +18,10 @@ bool lr_is_path(const char *address)
 
 /* ---- Hosts ---- */
 
-static lr_status check_host(const lr_bounds *bounds, lr_http_target target, lr_fault *fault)
+static lr_status check_host(const lr_permissions *permissions, lr_http_target target,
+                            lr_fault *fault)
 {
-    const lr_environment *environment = bounds->environment;
+    const lr_environment *environment = permissions->environment;
     if (lr_is_listed_target(environment->allowed_hosts, environment->allowed_host_count, target))
         return LR_OK;
     return lr_fail(fault, LR_FORBIDDEN, "the server needs --allow-host %s to reach that host",
@@ -40,7 +41,7 @@ static lr_status check_kafka_settings(const char *address, lr_fault *fault)
     return LR_OK;
 }
 
-static lr_status check_brokers(const lr_bounds *bounds, lr_arena *arena, const char *list,
+static lr_status check_brokers(const lr_permissions *permissions, lr_arena *arena, const char *list,
                                lr_fault *fault)
 {
     LR_TRY(check_kafka_settings(list, fault));
@@ -53,15 +54,15 @@ static lr_status check_brokers(const lr_bounds *bounds, lr_arena *arena, const c
         const bool has_port = colon && colon[1 + strspn(colon + 1, "0123456789")] == '\0';
         if (has_port)
             *colon = '\0';
-        LR_TRY(check_host(bounds, (lr_http_target){ broker, has_port ? colon + 1 : KAFKA_PORT },
-                          fault));
+        LR_TRY(check_host(permissions,
+                          (lr_http_target){ broker, has_port ? colon + 1 : KAFKA_PORT }, fault));
     }
     return LR_OK;
 }
 
 /* A scheme that is not known here is refused, so a new connector starts out of reach. */
-static lr_status check_service(const lr_bounds *bounds, lr_arena *arena, const char *address,
-                               lr_fault *fault)
+static lr_status check_service(const lr_permissions *permissions, lr_arena *arena,
+                               const char *address, lr_fault *fault)
 {
     static const struct {
         const char *prefix;
@@ -74,9 +75,9 @@ static lr_status check_service(const lr_bounds *bounds, lr_arena *arena, const c
     const lr_text text = lr_text_of(address);
     for (size_t i = 0; i < LR_COUNT(services); i++)
         if (lr_text_starts_with(text, lr_text_of(services[i].prefix)))
-            return check_host(bounds, (lr_http_target){ services[i].host, "443" }, fault);
+            return check_host(permissions, (lr_http_target){ services[i].host, "443" }, fault);
     if (lr_text_starts_with(text, LR_TEXT(KAFKA_PREFIX)))
-        return check_brokers(bounds, arena, address + strlen(KAFKA_PREFIX), fault);
+        return check_brokers(permissions, arena, address + strlen(KAFKA_PREFIX), fault);
     return lr_fail(fault, LR_INVALID, "a pipeline cannot use an address such as %.*s",
                    LR_SHOW_ADDRESS(address));
 }
@@ -90,7 +91,7 @@ static bool is_under(const char *path, const char *folder)
 }
 
 /* Goes by the nearest part of the path that exists. A link that leads nowhere is out of bounds. */
-static bool is_in_bounds(const lr_bounds *bounds, const char *path)
+static bool is_in_bounds(const lr_permissions *permissions, const char *path)
 {
     char existing[PATH_MAX];
     char real[PATH_MAX];
@@ -99,8 +100,8 @@ static bool is_in_bounds(const lr_bounds *bounds, const char *path)
     struct stat ignored;
     for (char *slash = NULL; lstat(existing, &ignored) != 0 && (slash = strrchr(existing, '/'));)
         *slash = '\0';
-    return realpath(existing, real) && is_under(real, bounds->data_root) &&
-           !is_under(real, bounds->state_folder);
+    return realpath(existing, real) && is_under(real, permissions->data_root) &&
+           !is_under(real, permissions->state_folder);
 }
 
 /* Whether a part of the path is `..`, or a pattern that matches it. */
@@ -112,19 +113,19 @@ static bool may_climb(char *path)
     return false;
 }
 
-static lr_status confine_path(const lr_bounds *bounds, lr_arena *arena, const char *address,
-                              const char **out, lr_fault *fault)
+static lr_status confine_path(const lr_permissions *permissions, lr_arena *arena,
+                              const char *address, const char **out, lr_fault *fault)
 {
-    if (!bounds->data_root)
+    if (!permissions->data_root)
         return lr_fail(fault, LR_FORBIDDEN, "the server needs --data-root to reach any file");
     if (address[0] == '\0' || lr_is_standard_stream(address))
         return lr_fail(fault, LR_FORBIDDEN, "a pipeline cannot use the server's standard streams");
     char *parts = lr_arena_copy(arena, lr_text_of(address));
-    *out =
-        address[0] == '/' ? address : lr_arena_printf(arena, "%s/%s", bounds->data_root, address);
+    *out = address[0] == '/' ? address
+                             : lr_arena_printf(arena, "%s/%s", permissions->data_root, address);
     if (!parts || !*out)
         return LR_NOMEM;
-    if (may_climb(parts) || !is_in_bounds(bounds, *out))
+    if (may_climb(parts) || !is_in_bounds(permissions, *out))
         return lr_fail(fault, LR_FORBIDDEN,
                        "%s is out of bounds: a path must stay under --data-root and out of the "
                        "state folder, and have no `..`",
@@ -132,13 +133,13 @@ static lr_status confine_path(const lr_bounds *bounds, lr_arena *arena, const ch
     return LR_OK;
 }
 
-lr_status lr_confine(const lr_bounds *bounds, lr_arena *arena, const char *address, bool is_output,
-                     const char **out, lr_fault *fault)
+lr_status lr_confine(const lr_permissions *permissions, lr_arena *arena, const char *address,
+                     bool is_output, const char **out, lr_fault *fault)
 {
     *out = address;
     if (!lr_is_path(address))
-        return check_service(bounds, arena, address, fault);
-    LR_TRY(confine_path(bounds, arena, address, out, fault));
+        return check_service(permissions, arena, address, fault);
+    LR_TRY(confine_path(permissions, arena, address, out, fault));
     /* A pipe that nobody reads would keep the pipeline from ever stopping. */
     struct stat status;
     if (is_output && stat(*out, &status) == 0 && !S_ISREG(status.st_mode))
@@ -146,11 +147,11 @@ lr_status lr_confine(const lr_bounds *bounds, lr_arena *arena, const char *addre
     return LR_OK;
 }
 
-static lr_status check_files(const lr_bounds *bounds, lr_arena *arena, const lr_input_files *list,
-                             const char **paths, lr_fault *fault)
+static lr_status check_files(const lr_permissions *permissions, lr_arena *arena,
+                             const lr_input_files *list, const char **paths, lr_fault *fault)
 {
     for (size_t i = 0; i < list->count; i++) {
-        if (!is_in_bounds(bounds, list->files[i].path))
+        if (!is_in_bounds(permissions, list->files[i].path))
             return lr_fail(fault, LR_FORBIDDEN,
                            "the input includes a file outside --data-root, or in the state folder");
         paths[i] = lr_arena_copy(arena, lr_text_of(list->files[i].path));
@@ -160,14 +161,14 @@ static lr_status check_files(const lr_bounds *bounds, lr_arena *arena, const lr_
     return LR_OK;
 }
 
-lr_status lr_confine_files(const lr_bounds *bounds, lr_arena *arena, const char *const **inputs,
-                           size_t *count, lr_fault *fault)
+lr_status lr_confine_files(const lr_permissions *permissions, lr_arena *arena,
+                           const char *const **inputs, size_t *count, lr_fault *fault)
 {
     lr_input_files list = { 0 };
     lr_status status = lr_input_files_add(&list, (*inputs)[0], fault);
     const char **paths = LR_NEW_ARRAY(arena, const char *, list.count);
     if (status == LR_OK)
-        status = paths ? check_files(bounds, arena, &list, paths, fault) : LR_NOMEM;
+        status = paths ? check_files(permissions, arena, &list, paths, fault) : LR_NOMEM;
     /* An empty folder stays as it is, since no input at all would mean standard input. */
     if (status == LR_OK && list.count > 0) {
         *inputs = paths;

@@ -4,19 +4,19 @@
 
 #include "server/http.h"
 
-typedef struct lr_bounds {
+typedef struct lr_permissions {
     const char *data_root; /* real paths; NULL if no file may be reached */
     const char *state_folder;
     const lr_environment *environment; /* for its allowed hosts */
-} lr_bounds;
+} lr_permissions;
 
 /* Gives the address to open, in which a path is absolute; or LR_FORBIDDEN. */
-lr_status lr_confine(const lr_bounds *bounds, lr_arena *arena, const char *address, bool is_output,
-                     const char **out, lr_fault *fault);
+lr_status lr_confine(const lr_permissions *permissions, lr_arena *arena, const char *address,
+                     bool is_output, const char **out, lr_fault *fault);
 
 /* Replaces a confined input that is a folder or a pattern with its files, having checked each. */
-lr_status lr_confine_files(const lr_bounds *bounds, lr_arena *arena, const char *const **inputs,
-                           size_t *count, lr_fault *fault);
+lr_status lr_confine_files(const lr_permissions *permissions, lr_arena *arena,
+                           const char *const **inputs, size_t *count, lr_fault *fault);
 
 bool lr_is_path(const char *address);
 

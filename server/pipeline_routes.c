@@ -6,28 +6,29 @@
 
 static void list_pipelines(lr_request *request)
 {
-    lr_roster held = { 0 };
-    json_t *list =
-        lr_server_hold_keepers(lr_server_of(request), NULL, &held) == LR_OK ? json_array() : NULL;
+    lr_sorted_map held = { 0 };
+    json_t *list = lr_server_hold_supervisors(lr_server_of(request), NULL, &held) == LR_OK
+                       ? json_array()
+                       : NULL;
     for (size_t i = 0; i < held.count; i++)
-        lr_json_push(&list, lr_keeper_describe(held.items[i]));
-    lr_drop_keepers(&held);
+        lr_json_push(&list, lr_supervisor_describe(held.items[i]));
+    lr_drop_supervisors(&held);
     lr_reply_json(request, LR_REPLY_OK, json_pack("{s:o}", "pipelines", list));
 }
 
 /* Hands `act` the pipeline that the request names. Unless it fails, it replies. */
-typedef lr_status action(lr_request *request, lr_keeper *keeper, lr_fault *fault);
+typedef lr_status action(lr_request *request, lr_supervisor *supervisor, lr_fault *fault);
 
 static void act_on_pipeline(lr_request *request, action *act)
 {
-    lr_keeper *keeper = lr_server_hold_keeper(lr_server_of(request), request->name);
+    lr_supervisor *supervisor = lr_server_hold_supervisor(lr_server_of(request), request->name);
     lr_fault fault;
     const lr_status status =
-        keeper ? act(request, keeper, &fault)
-               : lr_fail(&fault, LR_END, "there is no pipeline `%s`", request->name);
+        supervisor ? act(request, supervisor, &fault)
+                   : lr_fail(&fault, LR_END, "there is no pipeline `%s`", request->name);
     if (status != LR_OK)
         lr_reply_failure(request, status, &fault);
-    lr_keeper_drop(keeper);
+    lr_supervisor_drop(supervisor);
 }
 
 #define DEFINE_HANDLER(act)                                                                        \
@@ -36,50 +37,50 @@ static void act_on_pipeline(lr_request *request, action *act)
         act_on_pipeline(request, act);                                                             \
     }
 
-static lr_status describe(lr_request *request, lr_keeper *keeper, lr_fault *fault)
+static lr_status describe(lr_request *request, lr_supervisor *supervisor, lr_fault *fault)
 {
     (void)fault;
-    lr_reply_json(request, LR_REPLY_OK, lr_keeper_describe(keeper));
+    lr_reply_json(request, LR_REPLY_OK, lr_supervisor_describe(supervisor));
     return LR_OK;
 }
 DEFINE_HANDLER(describe)
 
-static lr_status start(lr_request *request, lr_keeper *keeper, lr_fault *fault)
+static lr_status start(lr_request *request, lr_supervisor *supervisor, lr_fault *fault)
 {
-    LR_TRY(lr_keeper_direct(keeper, NULL, LR_AIM_RUNNING, fault));
-    lr_keeper_await(keeper);
-    return describe(request, keeper, fault);
+    LR_TRY(lr_supervisor_direct(supervisor, NULL, LR_DESIRED_RUNNING, fault));
+    lr_supervisor_await(supervisor);
+    return describe(request, supervisor, fault);
 }
 DEFINE_HANDLER(start)
 
-static lr_status stop(lr_request *request, lr_keeper *keeper, lr_fault *fault)
+static lr_status stop(lr_request *request, lr_supervisor *supervisor, lr_fault *fault)
 {
-    LR_TRY(lr_keeper_direct(keeper, NULL, LR_AIM_STOPPED, fault));
-    lr_keeper_await(keeper);
-    return describe(request, keeper, fault);
+    LR_TRY(lr_supervisor_direct(supervisor, NULL, LR_DESIRED_STOPPED, fault));
+    lr_supervisor_await(supervisor);
+    return describe(request, supervisor, fault);
 }
 DEFINE_HANDLER(stop)
 
-static lr_status discard(lr_request *request, lr_keeper *keeper, lr_fault *fault)
+static lr_status discard(lr_request *request, lr_supervisor *supervisor, lr_fault *fault)
 {
-    LR_TRY(lr_server_delete_keeper(lr_server_of(request), keeper, fault));
-    lr_keeper_await(keeper);
-    lr_log(LR_LOG_INFO, "pipeline deleted", json_pack("{s:s}", "pipeline", keeper->name));
+    LR_TRY(lr_server_delete_supervisor(lr_server_of(request), supervisor, fault));
+    lr_supervisor_await(supervisor);
+    lr_log(LR_LOG_INFO, "pipeline deleted", json_pack("{s:s}", "pipeline", supervisor->name));
     lr_reply_nothing(request);
     return LR_OK;
 }
 DEFINE_HANDLER(discard)
 
-static lr_status list_rejections(lr_request *request, lr_keeper *keeper, lr_fault *fault)
+static lr_status list_rejections(lr_request *request, lr_supervisor *supervisor, lr_fault *fault)
 {
     (void)fault;
     lr_reply_json(request, LR_REPLY_OK,
-                  json_pack("{s:o}", "rejections", lr_recent_list(&keeper->recent)));
+                  json_pack("{s:o}", "rejections", lr_recent_list(&supervisor->recent)));
     return LR_OK;
 }
 DEFINE_HANDLER(list_rejections)
 
-static lr_status deliver(lr_request *request, lr_keeper *keeper, lr_fault *fault)
+static lr_status deliver(lr_request *request, lr_supervisor *supervisor, lr_fault *fault)
 {
     json_t *body = lr_request_object(request);
     if (!body)
@@ -88,7 +89,7 @@ static lr_status deliver(lr_request *request, lr_keeper *keeper, lr_fault *fault
     lr_record record;
     lr_status status = lr_push_read(&arena, body, &record, fault);
     if (status == LR_OK)
-        status = lr_inbox_deliver(&keeper->inbox, record, fault);
+        status = lr_push_source_deliver(&supervisor->push_source, record, fault);
     if (status == LR_OK)
         lr_reply_nothing(request);
     lr_arena_release(&arena);
@@ -96,15 +97,15 @@ static lr_status deliver(lr_request *request, lr_keeper *keeper, lr_fault *fault
     return status;
 }
 
-static lr_status push(lr_request *request, lr_keeper *keeper, lr_fault *fault)
+static lr_status push(lr_request *request, lr_supervisor *supervisor, lr_fault *fault)
 {
-    json_t *definition = lr_keeper_definition(keeper);
+    json_t *definition = lr_supervisor_definition(supervisor);
     if (!definition)
         return LR_NOMEM;
     const bool is_pushed = lr_definition_is_pushed(definition);
     json_decref(definition);
     if (is_pushed)
-        return deliver(request, keeper, fault);
+        return deliver(request, supervisor, fault);
     lr_reply_error(request, LR_REPLY_CONFLICT, "this pipeline's input is not `push`");
     return LR_OK;
 }
@@ -115,32 +116,33 @@ DEFINE_HANDLER(push)
 static lr_status check_definition(lr_server *server, json_t *definition, lr_fault *fault)
 {
     LR_TRY(lr_definition_check(definition, fault));
-    lr_release *release = NULL;
+    lr_version *program = NULL;
     lr_status status =
-        lr_catalog_hold(&server->catalog, lr_member_text(definition, "program"), &release, fault);
+        lr_catalog_hold(&server->catalog, lr_member_text(definition, "program"), &program, fault);
     if (status == LR_OK)
-        status = lr_ends_check(definition, release, &server->home.bounds, fault);
-    lr_release_drop(release);
+        status = lr_ends_check(definition, program, &server->shared.permissions, fault);
+    lr_version_drop(program);
     return status == LR_END ? LR_INVALID : status;
 }
 
 typedef struct defining {
     json_t *definition;
-    lr_aim aim;
-    lr_keeper *keeper;
+    lr_desired_state desired_state;
+    lr_supervisor *supervisor;
     bool is_new;
 } defining;
 
 static lr_status define(lr_server *server, const char *name, defining *self, lr_fault *fault)
 {
     LR_TRY(check_definition(server, self->definition, fault));
-    self->keeper = lr_server_hold_keeper(server, name);
-    self->is_new = !self->keeper;
+    self->supervisor = lr_server_hold_supervisor(server, name);
+    self->is_new = !self->supervisor;
     if (self->is_new)
-        LR_TRY(lr_server_add_keeper(server, name, self->definition, &self->keeper));
-    const lr_status status = lr_keeper_direct(self->keeper, self->definition, self->aim, fault);
+        LR_TRY(lr_server_add_supervisor(server, name, self->definition, &self->supervisor));
+    const lr_status status =
+        lr_supervisor_direct(self->supervisor, self->definition, self->desired_state, fault);
     if (status != LR_OK && self->is_new)
-        lr_server_remove_keeper(server, self->keeper);
+        lr_server_remove_supervisor(server, self->supervisor);
     return status;
 }
 
@@ -150,7 +152,8 @@ static void put_pipeline(lr_request *request)
     if (!lr_request_takes(request, (const char *const[]){ "start", NULL }) ||
         !lr_query_choice(request, "start", "false|true", &starts))
         return;
-    defining self = { lr_request_object(request), starts ? LR_AIM_RUNNING : LR_AIM_STOPPED };
+    defining self = { lr_request_object(request),
+                      starts ? LR_DESIRED_RUNNING : LR_DESIRED_STOPPED };
     if (!self.definition)
         return;
     lr_server *server = lr_server_of(request);
@@ -161,13 +164,13 @@ static void put_pipeline(lr_request *request)
     json_decref(self.definition);
     if (status == LR_OK) {
         lr_log(LR_LOG_INFO, "pipeline defined", json_pack("{s:s}", "pipeline", request->name));
-        lr_keeper_await(self.keeper);
+        lr_supervisor_await(self.supervisor);
         lr_reply_json(request, self.is_new ? LR_REPLY_CREATED : LR_REPLY_OK,
-                      lr_keeper_describe(self.keeper));
+                      lr_supervisor_describe(self.supervisor));
     } else {
         lr_reply_failure(request, status, &fault);
     }
-    lr_keeper_drop(self.keeper);
+    lr_supervisor_drop(self.supervisor);
 }
 
 const lr_http_route lr_pipeline_endpoints[] = {

@@ -54,35 +54,36 @@ static void get_source(lr_request *request)
 typedef struct change {
     const lr_upload *upload; /* NULL for a rollback to: */
     uint64_t version;
-    lr_release *release;
-    lr_roster users; /* the pipelines of the program */
+    lr_version *program;
+    lr_sorted_map users; /* the pipelines of the program */
     bool is_new;
     json_t *description;
 } change;
 
-static lr_status check_user(lr_keeper *keeper, const lr_release *release, lr_fault *fault)
+static lr_status check_user(lr_supervisor *supervisor, const lr_version *program, lr_fault *fault)
 {
-    json_t *definition = lr_keeper_definition(keeper);
+    json_t *definition = lr_supervisor_definition(supervisor);
     const lr_status status =
-        definition ? lr_ends_check(definition, release, &keeper->home->bounds, fault) : LR_NOMEM;
+        definition ? lr_ends_check(definition, program, &supervisor->shared->permissions, fault)
+                   : LR_NOMEM;
     json_decref(definition);
     if (status == LR_OK || status == LR_NOMEM)
         return status;
-    return lr_fail(fault, status, "the pipeline `%s` could not use it: %s", keeper->name,
+    return lr_fail(fault, status, "the pipeline `%s` could not use it: %s", supervisor->name,
                    fault->message);
 }
 
 static lr_status apply_change(lr_server *server, const char *name, change *self, lr_fault *fault)
 {
     if (!self->upload)
-        LR_TRY(lr_catalog_load(&server->catalog, name, self->version, &self->release, fault));
-    LR_TRY(lr_server_hold_keepers(server, name, &self->users));
+        LR_TRY(lr_catalog_load(&server->catalog, name, self->version, &self->program, fault));
+    LR_TRY(lr_server_hold_supervisors(server, name, &self->users));
     for (size_t i = 0; i < self->users.count; i++)
-        LR_TRY(check_user(self->users.items[i], self->release, fault));
+        LR_TRY(check_user(self->users.items[i], self->program, fault));
     self->is_new = !lr_catalog_has(&server->catalog, name);
-    LR_TRY(lr_catalog_activate(&server->catalog, name, self->release, self->upload, fault));
+    LR_TRY(lr_catalog_activate(&server->catalog, name, self->program, self->upload, fault));
     lr_log(LR_LOG_INFO, self->upload ? "program uploaded" : "program rolled back",
-           json_pack("{s:s,s:I}", "program", name, "version", (json_int_t)self->release->version));
+           json_pack("{s:s,s:I}", "program", name, "version", (json_int_t)self->program->version));
     return lr_catalog_describe(&server->catalog, name, &self->description, fault);
 }
 
@@ -96,14 +97,14 @@ static void make_change(lr_request *request, change *self, json_t *warnings)
     pthread_mutex_unlock(&server->change_lock);
     if (status == LR_OK) {
         for (size_t i = 0; i < self->users.count; i++)
-            lr_keeper_refresh(self->users.items[i]);
+            lr_supervisor_refresh(self->users.items[i]);
         (void)json_object_set(self->description, "diagnostics", warnings);
         lr_reply_json(request, self->is_new ? LR_REPLY_CREATED : LR_REPLY_OK, self->description);
     } else {
         lr_reply_failure(request, status, &fault);
     }
-    lr_drop_keepers(&self->users);
-    lr_release_drop(self->release);
+    lr_drop_supervisors(&self->users);
+    lr_version_drop(self->program);
 }
 
 static void accept_upload(lr_request *request, const lr_upload *upload)
@@ -112,7 +113,7 @@ static void accept_upload(lr_request *request, const lr_upload *upload)
     lr_diagnostics diagnostics = { 0 };
     lr_fault fault;
     const lr_status status =
-        lr_release_new(request->loader, upload, &diagnostics, &uploading.release, &fault);
+        lr_version_new(request->loader, upload, &diagnostics, &uploading.program, &fault);
     json_t *findings = lr_diagnostics_json(&diagnostics, &upload->source);
     lr_diagnostics_release(&diagnostics);
     if (status == LR_OK)
@@ -150,10 +151,10 @@ static void roll_back(lr_request *request)
 static void delete_program(lr_request *request)
 {
     lr_server *server = lr_server_of(request);
-    lr_roster users = { 0 };
+    lr_sorted_map users = { 0 };
     lr_fault fault;
     pthread_mutex_lock(&server->change_lock);
-    lr_status status = lr_server_hold_keepers(server, request->name, &users);
+    lr_status status = lr_server_hold_supervisors(server, request->name, &users);
     if (status == LR_OK && users.count == 0)
         status = lr_catalog_delete(&server->catalog, request->name, &fault);
     pthread_mutex_unlock(&server->change_lock);
@@ -161,12 +162,12 @@ static void delete_program(lr_request *request)
         lr_reply_failure(request, status, &fault);
     } else if (users.count > 0) {
         lr_reply_error(request, LR_REPLY_CONFLICT, "the pipeline `%s` uses this program",
-                       ((const lr_keeper *)users.items[0])->name);
+                       ((const lr_supervisor *)users.items[0])->name);
     } else {
         lr_log(LR_LOG_INFO, "program deleted", json_pack("{s:s}", "program", request->name));
         lr_reply_nothing(request);
     }
-    lr_drop_keepers(&users);
+    lr_drop_supervisors(&users);
 }
 
 const lr_http_route lr_program_endpoints[] = {

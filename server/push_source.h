@@ -1,4 +1,5 @@
-/* A queue whose messages are pushed by requests, each of which waits until its own is settled. */
+/* A queue whose messages are pushed by requests, each of which waits until its own is acknowledged.
+ */
 #ifndef LR_SERVER_PUSH_SOURCE_H
 #define LR_SERVER_PUSH_SOURCE_H
 
@@ -8,26 +9,26 @@
 #include <pthread.h>
 
 /* It outlasts the runs that read it. */
-typedef struct lr_inbox {
-    lr_record_source source;
-    uint64_t most_waiting;
+typedef struct lr_push_source {
+    lr_source source;
+    uint64_t max_waiting;
     pthread_mutex_t lock; /* for all that follows */
-    pthread_cond_t has_mail;
-    pthread_cond_t has_settled;
+    pthread_cond_t has_message;
+    pthread_cond_t has_answered;
     lr_origin *origin; /* NULL while no run reads it */
     uint64_t next_record;
     uint64_t waiting;
-    struct lr_letter *unread; /* oldest first */
-} lr_inbox;
+    struct lr_pushed_message *unread; /* oldest first */
+} lr_push_source;
 
-void lr_inbox_init(lr_inbox *inbox, uint64_t most_waiting);
-void lr_inbox_release(lr_inbox *inbox);
+void lr_push_source_init(lr_push_source *push_source, uint64_t max_waiting);
+void lr_push_source_release(lr_push_source *push_source);
 
 /* Gives it as the source of one run. */
-lr_status lr_inbox_open(lr_inbox *inbox, const lr_reading *reading, const char *name,
-                        lr_record_source **out, lr_fault *fault);
+lr_status lr_push_source_open(lr_push_source *push_source, const lr_read_options *read_options,
+                              const char *name, lr_source **out, lr_fault *fault);
 
 /* Gives LR_OK once the record's rows or its error record are stored, and else LR_AGAIN. */
-lr_status lr_inbox_deliver(lr_inbox *inbox, lr_record record, lr_fault *fault);
+lr_status lr_push_source_deliver(lr_push_source *push_source, lr_record record, lr_fault *fault);
 
 #endif

@@ -40,7 +40,7 @@ const lr_loader *lr_request_loader(const lr_request *request)
 json_t *lr_request_object(lr_request *request)
 {
     const lr_text body = lr_request_body(request);
-    const size_t start = lr_source_start(body);
+    const size_t start = lr_first_character(body);
     json_error_t error;
     json_t *object =
         json_loadb(body.data + start, body.length - start, JSON_REJECT_DUPLICATES, &error);
@@ -171,7 +171,7 @@ void lr_reply_nothing(lr_request *request)
     lr_reply(request, LR_REPLY_NO_CONTENT, NULL, LR_TEXT(""));
 }
 
-void lr_reply_stash(lr_request *request, const char *type, const lr_stash *body)
+void lr_reply_spill_buffer(lr_request *request, const char *type, const lr_spill_buffer *body)
 {
     if (!body->has_file) {
         lr_reply(request, LR_REPLY_OK, type, lr_buffer_view(&body->memory));

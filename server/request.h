@@ -36,8 +36,8 @@ struct lr_request {
 
     uint64_t received; /* bytes of the body */
     lr_buffer body;
-    void *intake_state;
-    bool has_begun_intake;
+    void *body_handler_state;
+    bool has_begun_body_handler;
 
     lr_reply_code code; /* 0 until there is a reply */
     struct MHD_Response *reply;
@@ -46,7 +46,7 @@ struct lr_request {
     bool is_body_unread;
 };
 
-void lr_reply_stash(lr_request *request, const char *type, const lr_stash *body);
+void lr_reply_spill_buffer(lr_request *request, const char *type, const lr_spill_buffer *body);
 void lr_reply_number(lr_request *request, const char *header, uint64_t number);
 void lr_reply_nothing(lr_request *request);
 

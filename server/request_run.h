@@ -8,25 +8,25 @@
 #include "server/version.h"
 
 /* The caller sets the first six, and the stashes' folder. The rest starts as zero. */
-typedef struct lr_conversion {
-    lr_release *release; /* taken over, as are the next two */
+typedef struct lr_request_run {
+    lr_version *program; /* taken over, as are the next two */
     lr_framer *framer;
-    lr_packing packing;
+    lr_output output;
     bool stops_on_error;
-    uint64_t most_bytes; /* in the two stashes */
-    lr_stash rows;
-    lr_stash errors;
+    uint64_t max_bytes; /* in the two stashes */
+    lr_spill_buffer rows;
+    lr_spill_buffer errors;
 
     lr_tally tally;
-    lr_rig *rig;
+    lr_cached_run *cached_run;
     size_t undigested; /* bytes that wait in the framer */
-} lr_conversion;
+} lr_request_run;
 
 /* Each gives LR_INVALID if the body as a whole cannot be read, and LR_REJECT for the record that
  * stops it or, with LR_FAULT_LIMIT, for too many bytes. */
-lr_status lr_conversion_feed(lr_conversion *conversion, lr_text bytes, lr_fault *fault);
-lr_status lr_conversion_finish(lr_conversion *conversion, lr_fault *fault);
+lr_status lr_request_run_feed(lr_request_run *request_run, lr_text bytes, lr_fault *fault);
+lr_status lr_request_run_finish(lr_request_run *request_run, lr_fault *fault);
 
-void lr_conversion_release(lr_conversion *conversion);
+void lr_request_run_release(lr_request_run *request_run);
 
 #endif

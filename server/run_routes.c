@@ -7,8 +7,8 @@
 #include <stdlib.h>
 
 typedef struct run {
-    lr_conversion conversion;
-    const lr_format *format;
+    lr_request_run request_run;
+    const lr_output_format *format;
     uint32_t appends_errors;
     int64_t began_at_ns;
 } run;
@@ -39,37 +39,39 @@ static const char *name_of_body(const lr_request *request)
     return "request";
 }
 
-static lr_status open_input(lr_request *request, lr_conversion *conversion, lr_fault *fault)
+static lr_status open_input(lr_request *request, lr_request_run *request_run, lr_fault *fault)
 {
     const char *form = lr_request_query(request, "from");
     const char *delimiter = lr_request_query(request, "delimiter");
-    lr_reading reading = { .form = form ? lr_form_named(lr_text_of(form)) : LR_FROM_DEFAULT,
-                           .wish = conversion->release->loaded.transform->wish,
-                           .limits = &conversion->release->loader->limits,
-                           .encoding = lr_request_query(request, "encoding"),
-                           .is_start_known = lr_request_query(request, "skip-lines") != NULL };
-    (void)lr_query_number(request, "skip-lines", &reading.skip_lines);
+    lr_read_options read_options = {
+        .format = form ? lr_input_format_named(lr_text_of(form)) : LR_FROM_DEFAULT,
+        .hint = request_run->program->loaded.transform->hint,
+        .limits = &request_run->program->loader->limits,
+        .encoding = lr_request_query(request, "encoding"),
+        .is_start_known = lr_request_query(request, "skip-lines") != NULL
+    };
+    (void)lr_query_number(request, "skip-lines", &read_options.skip_lines);
     if (delimiter)
-        LR_TRY(lr_delimiter_parse(lr_text_of(delimiter), &reading.delimiter, fault));
-    return lr_framer_new(&reading, name_of_body(request), &conversion->framer, fault);
+        LR_TRY(lr_delimiter_parse(lr_text_of(delimiter), &read_options.delimiter, fault));
+    return lr_framer_new(&read_options, name_of_body(request), &request_run->framer, fault);
 }
 
 static lr_status open_output(lr_request *request, run *self, lr_fault *fault)
 {
-    const lr_release *release = self->conversion.release;
-    if (release->loaded.transform->output_count != 1)
+    const lr_version *program = self->request_run.program;
+    if (program->loaded.transform->output_count != 1)
         return lr_fail(fault, LR_INVALID, "the program has several outputs; make a pipeline of it");
     const char *format = lr_request_query(request, "to");
     uint32_t escapes_formulas = 0;
     (void)lr_query_choice(request, "escape-formulas", "false|true", &escapes_formulas);
-    self->format = lr_format_named(format ? format : "jsonl");
+    self->format = lr_output_format_named(format ? format : "jsonl");
     const lr_sink_options options = {
         .format = self->format,
-        .writer = { &release->loader->limits, lr_transform_schema(release->loaded.transform, 0),
+        .writer = { &program->loader->limits, lr_transform_schema(program->loaded.transform, 0),
                     escapes_formulas },
     };
-    LR_TRY(lr_packing_for("", &options, &self->conversion.packing, fault));
-    if (self->appends_errors && self->conversion.packing.writer)
+    LR_TRY(lr_output_for("", &options, &self->request_run.output, fault));
+    if (self->appends_errors && self->request_run.output.writer)
         return lr_fail(fault, LR_USAGE, "errors=append needs to=jsonl or to=typed");
     return LR_OK;
 }
@@ -83,29 +85,29 @@ static bool take_choices(lr_request *request, run *self)
     uint32_t stops_on_error = 0;
     const bool is_sound =
         lr_request_takes(request, keys) &&
-        lr_query_choice(request, "from", LR_FORM_CHOICES, &ignored) &&
-        lr_query_choice(request, "to", LR_FORMAT_CHOICES, &ignored) &&
+        lr_query_choice(request, "from", LR_INPUT_FORMAT_CHOICES, &ignored) &&
+        lr_query_choice(request, "to", LR_OUTPUT_FORMAT_CHOICES, &ignored) &&
         lr_query_choice(request, "errors", "link|append", &self->appends_errors) &&
         lr_query_choice(request, "on-error", "reject|stop", &stops_on_error);
-    self->conversion.stops_on_error = stops_on_error;
+    self->request_run.stops_on_error = stops_on_error;
     return is_sound;
 }
 
 static lr_status open_run(lr_request *request, run *self, lr_fault *fault)
 {
     lr_server *server = lr_server_of(request);
-    lr_conversion *conversion = &self->conversion;
+    lr_request_run *request_run = &self->request_run;
     self->began_at_ns = lr_monotonic_ns();
-    conversion->most_bytes = server->limits.reply_bytes;
-    conversion->rows.folder = conversion->errors.folder = server->state.folder;
-    LR_TRY(lr_catalog_hold(&server->catalog, request->name, &conversion->release, fault));
-    LR_TRY(open_input(request, conversion, fault));
+    request_run->max_bytes = server->limits.reply_bytes;
+    request_run->rows.folder = request_run->errors.folder = server->state.folder;
+    LR_TRY(lr_catalog_hold(&server->catalog, request->name, &request_run->program, fault));
+    LR_TRY(open_input(request, request_run, fault));
     return open_output(request, self, fault);
 }
 
 static void begin_run(lr_request *request)
 {
-    run *self = request->intake_state = calloc(1, sizeof *self);
+    run *self = request->body_handler_state = calloc(1, sizeof *self);
     if (self && !take_choices(request, self))
         return;
     lr_fault fault;
@@ -116,16 +118,16 @@ static void begin_run(lr_request *request)
 
 static void feed_run(lr_request *request, lr_text piece)
 {
-    run *self = request->intake_state;
+    run *self = request->body_handler_state;
     lr_fault fault;
-    const lr_status status = lr_conversion_feed(&self->conversion, piece, &fault);
+    const lr_status status = lr_request_run_feed(&self->request_run, piece, &fault);
     if (status != LR_OK)
         refuse(request, status, &fault);
 }
 
-static void link_to_errors(lr_request *request, lr_stash *errors)
+static void link_to_errors(lr_request *request, lr_spill_buffer *errors)
 {
-    const lr_shelf_id id = lr_shelf_put(&lr_server_of(request)->shelf, errors);
+    const lr_error_store_id id = lr_error_store_put(&lr_server_of(request)->error_store, errors);
     char link[sizeof "/v1/errors/" + sizeof id.text];
     (void)snprintf(link, sizeof link, "/v1/errors/%s", id.text);
     lr_reply_header(request, "Lariat-Errors", link);
@@ -133,55 +135,55 @@ static void link_to_errors(lr_request *request, lr_stash *errors)
 
 static lr_status complete_reply(run *self, lr_fault *fault)
 {
-    lr_conversion *conversion = &self->conversion;
-    LR_TRY(lr_conversion_finish(conversion, fault));
-    LR_TRY(lr_stash_seal(&conversion->errors, fault));
+    lr_request_run *request_run = &self->request_run;
+    LR_TRY(lr_request_run_finish(request_run, fault));
+    LR_TRY(lr_spill_buffer_seal(&request_run->errors, fault));
     if (self->appends_errors)
-        LR_TRY(lr_stash_join(&conversion->rows, &conversion->errors, fault));
-    return lr_stash_seal(&conversion->rows, fault);
+        LR_TRY(lr_spill_buffer_join(&request_run->rows, &request_run->errors, fault));
+    return lr_spill_buffer_seal(&request_run->rows, fault);
 }
 
 static void finish_run(lr_request *request)
 {
-    run *self = request->intake_state;
-    lr_conversion *conversion = &self->conversion;
+    run *self = request->body_handler_state;
+    lr_request_run *request_run = &self->request_run;
     lr_fault fault;
     const lr_status status = complete_reply(self, &fault);
     if (status != LR_OK) {
         refuse(request, status, &fault);
         return;
     }
-    const lr_tally *tally = &conversion->tally;
+    const lr_tally *tally = &request_run->tally;
     lr_catalog_count(&lr_server_of(request)->catalog, request->name, tally,
                      (double)(lr_monotonic_ns() - self->began_at_ns) * 1e-9);
-    lr_reply_stash(request, self->format->media_type, &conversion->rows);
-    lr_reply_number(request, "Lariat-Version", conversion->release->version);
+    lr_reply_spill_buffer(request, self->format->media_type, &request_run->rows);
+    lr_reply_number(request, "Lariat-Version", request_run->program->version);
     lr_reply_number(request, "Lariat-Read", tally->read);
     lr_reply_number(request, "Lariat-Emitted", tally->emitted);
     lr_reply_number(request, "Lariat-Filtered", tally->filtered);
     lr_reply_number(request, "Lariat-Rejected", tally->rejected);
     lr_reply_number(request, "Lariat-Rows", tally->rows);
     if (tally->rejected > 0 && !self->appends_errors)
-        link_to_errors(request, &conversion->errors);
+        link_to_errors(request, &request_run->errors);
 }
 
 static void release_run(lr_request *request)
 {
-    run *self = request->intake_state;
+    run *self = request->body_handler_state;
     if (self)
-        lr_conversion_release(&self->conversion);
+        lr_request_run_release(&self->request_run);
     free(self);
 }
 
 static void get_errors(lr_request *request)
 {
-    lr_shelf_reply(&lr_server_of(request)->shelf, request);
+    lr_error_store_reply(&lr_server_of(request)->error_store, request);
 }
 
-static const lr_intake run_intake = { begin_run, feed_run, release_run };
+static const lr_body_handler run_body_handler = { begin_run, feed_run, release_run };
 
 const lr_http_route lr_run_endpoints[] = {
-    { "POST", "/v1/programs/{name}/run", finish_run, .intake = &run_intake },
+    { "POST", "/v1/programs/{name}/run", finish_run, .body_handler = &run_body_handler },
     { "GET", "/v1/errors/{name}", get_errors },
     { NULL },
 };

@@ -11,16 +11,16 @@ typedef struct lr_server {
     lr_http_limits limits;
     lr_state state;
     lr_catalog catalog;
-    lr_shelf shelf;
-    lr_keeper_home home;
+    lr_error_store error_store;
+    lr_supervisor_shared shared;
     atomic_bool is_draining;
 
     /* Held while a program or a pipeline is changed, but never while waiting for a pipeline. */
     pthread_mutex_t change_lock;
 
-    /* Changing the roster takes both locks, and reading it either. */
-    pthread_mutex_t keepers_lock;
-    lr_roster keepers;
+    /* Changing the sorted map takes both locks, and reading it either. */
+    pthread_mutex_t supervisors_lock;
+    lr_sorted_map supervisors;
 } lr_server;
 
 static inline lr_server *lr_server_of(const lr_request *request)
@@ -34,22 +34,24 @@ extern const lr_http_route lr_run_endpoints[];
 extern const lr_http_route lr_pipeline_endpoints[];
 
 /* Held for the caller; NULL if there is none. */
-lr_keeper *lr_server_hold_keeper(lr_server *server, const char *name);
+lr_supervisor *lr_server_hold_supervisor(lr_server *server, const char *name);
 
-/* These two need the change lock. The caller holds the keeper, and drops it even after a failure.
+/* These two need the change lock. The caller holds the supervisor, and drops it even after a
+ * failure.
  */
-lr_status lr_server_add_keeper(lr_server *server, const char *name, json_t *definition,
-                               lr_keeper **out);
-void lr_server_remove_keeper(lr_server *server, lr_keeper *keeper);
+lr_status lr_server_add_supervisor(lr_server *server, const char *name, json_t *definition,
+                                   lr_supervisor **out);
+void lr_server_remove_supervisor(lr_server *server, lr_supervisor *supervisor);
 
-/* From the roster and from the state folder. */
-lr_status lr_server_delete_keeper(lr_server *server, lr_keeper *keeper, lr_fault *fault);
+/* From the sorted map and from the state folder. */
+lr_status lr_server_delete_supervisor(lr_server *server, lr_supervisor *supervisor,
+                                      lr_fault *fault);
 
 /* The pipelines, or with a program those that use it, each held for the caller. */
-lr_status lr_server_hold_keepers(lr_server *server, const char *program, lr_roster *out);
-void lr_drop_keepers(lr_roster *held);
+lr_status lr_server_hold_supervisors(lr_server *server, const char *program, lr_sorted_map *out);
+void lr_drop_supervisors(lr_sorted_map *held);
 
 /* Reads the state folder, and resumes the pipelines that were running. */
-lr_status lr_server_restore_keepers(lr_server *server, lr_fault *fault);
+lr_status lr_server_restore_supervisors(lr_server *server, lr_fault *fault);
 
 #endif

@@ -7,15 +7,15 @@
 #include <stddef.h>
 
 /* A zeroed one is empty. */
-typedef struct lr_roster {
+typedef struct lr_sorted_map {
     void **items;
     size_t count;
-} lr_roster;
+} lr_sorted_map;
 
 /* NULL if there is none. */
-void *lr_roster_find(const lr_roster *roster, const char *name);
+void *lr_sorted_map_find(const lr_sorted_map *sorted_map, const char *name);
 
-lr_status lr_roster_add(lr_roster *roster, void *item);
-void lr_roster_remove(lr_roster *roster, const void *item);
+lr_status lr_sorted_map_add(lr_sorted_map *sorted_map, void *item);
+void lr_sorted_map_remove(lr_sorted_map *sorted_map, const void *item);
 
 #endif

@@ -17,7 +17,7 @@
 static const struct {
     const char *folder;
     const char *extension;
-} drawers[] = {
+} subfolders[] = {
     [LR_PROGRAMS] = { "programs", ".json" },
     [LR_SOURCES] = { "sources", "" },
     [LR_PIPELINES] = { "pipelines", ".json" },
@@ -34,11 +34,11 @@ static path in_folder(const lr_state *state, const char *name)
     return result;
 }
 
-static path in_drawer(const lr_state *state, lr_drawer drawer, const char *name)
+static path in_subfolder(const lr_state *state, lr_state_folder subfolder, const char *name)
 {
     path result;
     (void)snprintf(result.text, sizeof result.text, "%s/%s/%s%s", state->folder,
-                   drawers[drawer].folder, name, drawers[drawer].extension);
+                   subfolders[subfolder].folder, name, subfolders[subfolder].extension);
     return result;
 }
 
@@ -88,7 +88,7 @@ static lr_status check_format(const lr_state *state, lr_fault *fault)
     return status;
 }
 
-static lr_status prepare_drawer(const char *name, lr_fault *fault)
+static lr_status prepare_subfolder(const char *name, lr_fault *fault)
 {
     DIR *folder = mkdir(name, S_IRWXU) == 0 || errno == EEXIST ? opendir(name) : NULL;
     if (!folder)
@@ -109,8 +109,8 @@ lr_status lr_state_open(lr_state *state, const char *folder, lr_fault *fault)
         return cannot("make", folder, fault);
     LR_TRY(take_lock(state, fault));
     LR_TRY(check_format(state, fault));
-    for (size_t i = 0; i < LR_COUNT(drawers); i++)
-        LR_TRY(prepare_drawer(in_folder(state, drawers[i].folder).text, fault));
+    for (size_t i = 0; i < LR_COUNT(subfolders); i++)
+        LR_TRY(prepare_subfolder(in_folder(state, subfolders[i].folder).text, fault));
     return LR_OK;
 }
 
@@ -124,33 +124,33 @@ void lr_state_close(lr_state *state)
 
 /* ---- Files ---- */
 
-lr_status lr_state_save(const lr_state *state, lr_drawer drawer, const char *name, lr_text content,
-                        lr_fault *fault)
+lr_status lr_state_save(const lr_state *state, lr_state_folder subfolder, const char *name,
+                        lr_text content, lr_fault *fault)
 {
-    return lr_output_save(in_drawer(state, drawer, name).text, content, fault);
+    return lr_output_save(in_subfolder(state, subfolder, name).text, content, fault);
 }
 
-lr_status lr_state_save_json(const lr_state *state, lr_drawer drawer, const char *name,
+lr_status lr_state_save_json(const lr_state *state, lr_state_folder subfolder, const char *name,
                              const json_t *content, lr_fault *fault)
 {
     lr_buffer text = { 0 };
     lr_status status = lr_json_line(content, &text);
     if (status == LR_OK)
-        status = lr_state_save(state, drawer, name, lr_buffer_view(&text), fault);
+        status = lr_state_save(state, subfolder, name, lr_buffer_view(&text), fault);
     lr_buffer_release(&text);
     return status;
 }
 
-lr_status lr_state_read(const lr_state *state, lr_drawer drawer, const char *name, lr_buffer *out,
-                        lr_fault *fault)
+lr_status lr_state_read(const lr_state *state, lr_state_folder subfolder, const char *name,
+                        lr_buffer *out, lr_fault *fault)
 {
-    return read_file(in_drawer(state, drawer, name).text, out, fault);
+    return read_file(in_subfolder(state, subfolder, name).text, out, fault);
 }
 
-lr_status lr_state_remove(const lr_state *state, lr_drawer drawer, const char *name,
+lr_status lr_state_remove(const lr_state *state, lr_state_folder subfolder, const char *name,
                           lr_fault *fault)
 {
-    const path file = in_drawer(state, drawer, name);
+    const path file = in_subfolder(state, subfolder, name);
     if (unlink(file.text) != 0 && errno != ENOENT)
         return cannot("remove", file.text, fault);
     lr_sync_directory_of(file.text);
@@ -171,24 +171,24 @@ static lr_status visit_file(const char *file, const char *name, lr_state_visitor
     return status;
 }
 
-lr_status lr_state_visit(const lr_state *state, lr_drawer drawer, lr_state_visitor *visit,
+lr_status lr_state_visit(const lr_state *state, lr_state_folder subfolder, lr_state_visitor *visit,
                          void *user, lr_fault *fault)
 {
-    const path place = in_folder(state, drawers[drawer].folder);
+    const path place = in_folder(state, subfolders[subfolder].folder);
     DIR *folder = opendir(place.text);
     if (!folder)
         return cannot("read", place.text, fault);
     lr_status status = LR_OK;
     for (struct dirent *entry = NULL; status == LR_OK && (entry = readdir(folder));) {
         const char *dot = strrchr(entry->d_name, '.');
-        if (!dot || strcmp(dot, drawers[drawer].extension) != 0)
+        if (!dot || strcmp(dot, subfolders[subfolder].extension) != 0)
             continue;
         const lr_text stem = { entry->d_name, (size_t)(dot - entry->d_name) };
         if (!lr_is_good_name(stem))
             continue;
         char name[LR_NAME_SIZE] = "";
         memcpy(name, stem.data, stem.length);
-        status = visit_file(in_drawer(state, drawer, name).text, name, visit, user, fault);
+        status = visit_file(in_subfolder(state, subfolder, name).text, name, visit, user, fault);
     }
     closedir(folder);
     return status;

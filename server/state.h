@@ -17,24 +17,25 @@ typedef struct lr_state {
     int lock;
 } lr_state;
 
-typedef enum lr_drawer { LR_PROGRAMS, LR_SOURCES, LR_PIPELINES } lr_drawer;
+typedef enum lr_state_folder { LR_PROGRAMS, LR_SOURCES, LR_PIPELINES } lr_state_folder;
 
 /* Makes the folder if need be. It needs closing whatever this gives. */
 lr_status lr_state_open(lr_state *state, const char *folder, lr_fault *fault);
 void lr_state_close(lr_state *state);
 
-lr_status lr_state_save(const lr_state *state, lr_drawer drawer, const char *name, lr_text content,
-                        lr_fault *fault);
-lr_status lr_state_save_json(const lr_state *state, lr_drawer drawer, const char *name,
+lr_status lr_state_save(const lr_state *state, lr_state_folder subfolder, const char *name,
+                        lr_text content, lr_fault *fault);
+lr_status lr_state_save_json(const lr_state *state, lr_state_folder subfolder, const char *name,
                              const json_t *content, lr_fault *fault);
-lr_status lr_state_read(const lr_state *state, lr_drawer drawer, const char *name, lr_buffer *out,
-                        lr_fault *fault);
-lr_status lr_state_remove(const lr_state *state, lr_drawer drawer, const char *name,
+lr_status lr_state_read(const lr_state *state, lr_state_folder subfolder, const char *name,
+                        lr_buffer *out, lr_fault *fault);
+lr_status lr_state_remove(const lr_state *state, lr_state_folder subfolder, const char *name,
                           lr_fault *fault);
 
-/* Visits each file in a drawer of JSON. A visitor gives LR_INVALID for one that makes no sense. */
+/* Visits each file in a subfolder of JSON. A visitor gives LR_INVALID for one that makes no sense.
+ */
 typedef lr_status lr_state_visitor(void *user, const char *name, json_t *content, lr_fault *fault);
-lr_status lr_state_visit(const lr_state *state, lr_drawer drawer, lr_state_visitor *visit,
+lr_status lr_state_visit(const lr_state *state, lr_state_folder subfolder, lr_state_visitor *visit,
                          void *user, lr_fault *fault);
 
 #endif

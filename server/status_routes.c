@@ -16,12 +16,12 @@ static void get_metrics(lr_request *request)
 {
     lr_server *server = lr_server_of(request);
     lr_metrics metrics = { 0 };
-    lr_roster pipelines = { 0 };
-    metrics.failed = lr_server_hold_keepers(server, NULL, &pipelines) != LR_OK;
+    lr_sorted_map pipelines = { 0 };
+    metrics.failed = lr_server_hold_supervisors(server, NULL, &pipelines) != LR_OK;
     lr_catalog_measure(&server->catalog, &metrics);
     for (size_t i = 0; i < pipelines.count; i++)
-        lr_keeper_measure(pipelines.items[i], &metrics);
-    lr_drop_keepers(&pipelines);
+        lr_supervisor_measure(pipelines.items[i], &metrics);
+    lr_drop_supervisors(&pipelines);
     lr_reply_metrics(request, &metrics);
 }
 

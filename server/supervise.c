@@ -10,10 +10,10 @@ enum {
     LONGEST_PAUSE_MS = 60000, /* also how long a run must last for the pauses to start afresh */
 };
 
-static void note(const lr_keeper *keeper, lr_log_level level, const char *message,
+static void note(const lr_supervisor *supervisor, lr_log_level level, const char *message,
                  const char *error)
 {
-    lr_log(level, message, json_pack("{s:s,s:s*}", "pipeline", keeper->name, "error", error));
+    lr_log(level, message, json_pack("{s:s,s:s*}", "pipeline", supervisor->name, "error", error));
 }
 
 static void on_notice(void *user, const char *message)
@@ -23,58 +23,59 @@ static void on_notice(void *user, const char *message)
 
 static void on_rejection(void *user, const lr_error *error)
 {
-    lr_keeper *keeper = user;
-    lr_recent_add(&keeper->recent, error);
+    lr_supervisor *supervisor = user;
+    lr_recent_add(&supervisor->recent, error);
 }
 
 /* ---- One run ---- */
 
-static void publish_runner(lr_keeper *keeper, lr_runner *runner, lr_release *release)
+static void publish_scheduler(lr_supervisor *supervisor, lr_scheduler *scheduler,
+                              lr_version *program)
 {
-    pthread_mutex_lock(&keeper->lock);
-    keeper->runner = runner;
-    keeper->release = lr_release_hold(release);
-    keeper->version = release->version;
-    keeper->has_failed = false;
-    if (keeper->is_interrupted)
-        lr_runner_stop(runner);
-    pthread_cond_broadcast(&keeper->has_changed);
-    pthread_mutex_unlock(&keeper->lock);
+    pthread_mutex_lock(&supervisor->lock);
+    supervisor->scheduler = scheduler;
+    supervisor->program = lr_version_hold(program);
+    supervisor->version = program->version;
+    supervisor->has_failed = false;
+    if (supervisor->is_interrupted)
+        lr_scheduler_stop(scheduler);
+    pthread_cond_broadcast(&supervisor->has_changed);
+    pthread_mutex_unlock(&supervisor->lock);
 }
 
-static void retire_runner(lr_keeper *keeper)
+static void retire_scheduler(lr_supervisor *supervisor)
 {
-    pthread_mutex_lock(&keeper->swap_lock);
-    pthread_mutex_lock(&keeper->lock);
-    keeper->past = lr_keeper_count(keeper);
-    lr_runner_free(keeper->runner);
-    lr_release_drop(keeper->release);
-    keeper->runner = NULL;
-    keeper->release = NULL;
-    pthread_mutex_unlock(&keeper->lock);
-    pthread_mutex_unlock(&keeper->swap_lock);
+    pthread_mutex_lock(&supervisor->swap_lock);
+    pthread_mutex_lock(&supervisor->lock);
+    supervisor->past = lr_supervisor_count(supervisor);
+    lr_scheduler_free(supervisor->scheduler);
+    lr_version_drop(supervisor->program);
+    supervisor->scheduler = NULL;
+    supervisor->program = NULL;
+    pthread_mutex_unlock(&supervisor->lock);
+    pthread_mutex_unlock(&supervisor->swap_lock);
 }
 
-static lr_status run_release(lr_keeper *keeper, const json_t *definition, lr_release *release,
-                             lr_ends *ends, lr_fault *fault)
+static lr_status run_version(lr_supervisor *supervisor, const json_t *definition,
+                             lr_version *program, lr_ends *ends, lr_fault *fault)
 {
-    LR_TRY(lr_ends_resolve(ends, definition, release, &keeper->home->bounds, fault));
-    ends->route.surroundings = (lr_surroundings){ .notice = on_notice,
-                                                  .user = keeper,
-                                                  .is_stopping = &keeper->is_interrupted };
-    ends->plan.on_error = on_rejection;
-    ends->plan.user = keeper;
-    const lr_status opened = lr_ends_open(ends, &keeper->inbox, fault);
+    LR_TRY(lr_ends_resolve(ends, definition, program, &supervisor->shared->permissions, fault));
+    ends->route.environment = (lr_connector_environment){
+        .notice = on_notice, .user = supervisor, .is_stopping = &supervisor->is_interrupted
+    };
+    ends->config.on_error = on_rejection;
+    ends->config.user = supervisor;
+    const lr_status opened = lr_ends_open(ends, &supervisor->push_source, fault);
     if (opened != LR_OK)
         return opened == LR_END ? LR_AGAIN : opened;
-    lr_runner *runner = lr_runner_new(&ends->plan);
-    if (!runner)
+    lr_scheduler *scheduler = lr_scheduler_new(&ends->config);
+    if (!scheduler)
         return LR_NOMEM;
-    publish_runner(keeper, runner, release);
-    note(keeper, LR_LOG_INFO, "pipeline started", NULL);
+    publish_scheduler(supervisor, scheduler, program);
+    note(supervisor, LR_LOG_INFO, "pipeline started", NULL);
     lr_ending ending = LR_ENDED_INPUT;
-    const lr_status status = lr_runner_run(runner, &ending, fault);
-    retire_runner(keeper);
+    const lr_status status = lr_scheduler_run(scheduler, &ending, fault);
+    retire_scheduler(supervisor);
     LR_TRY(status);
     if (ending == LR_ENDED_ON_REQUEST)
         return LR_AGAIN;
@@ -85,125 +86,129 @@ static lr_status run_release(lr_keeper *keeper, const json_t *definition, lr_rel
 }
 
 /* Gives LR_OK once the whole input is stored, and LR_AGAIN if it was interrupted. */
-static lr_status run_once(lr_keeper *keeper, const json_t *definition, lr_fault *fault)
+static lr_status run_once(lr_supervisor *supervisor, const json_t *definition, lr_fault *fault)
 {
     /* The ends point into this release, so it is held even after a switch to another. */
-    lr_release *release = NULL;
-    LR_TRY(lr_catalog_hold(keeper->home->catalog, lr_member_text(definition, "program"), &release,
-                           fault));
+    lr_version *program = NULL;
+    LR_TRY(lr_catalog_hold(supervisor->shared->catalog, lr_member_text(definition, "program"),
+                           &program, fault));
     lr_ends ends = { 0 };
-    const lr_status status = run_release(keeper, definition, release, &ends, fault);
+    const lr_status status = run_version(supervisor, definition, program, &ends, fault);
     lr_ends_release(&ends);
-    lr_release_drop(release);
+    lr_version_drop(program);
     return status;
 }
 
 /* ---- Between runs, with the lock ---- */
 
 /* Notes how a run ended, and says whether it failed. */
-static bool conclude(lr_keeper *keeper, const json_t *definition, lr_status status, lr_fault *fault)
+static bool conclude(lr_supervisor *supervisor, const json_t *definition, lr_status status,
+                     lr_fault *fault)
 {
     const bool has_failed = status != LR_OK && status != LR_AGAIN;
     if (has_failed) {
-        keeper->has_failed = true;
-        lr_fault_set(&keeper->failure, LR_FAULT_FAILED, "%s", lr_failure_message(status, fault));
-        note(keeper, LR_LOG_ERROR, "pipeline failed", keeper->failure.message);
-    } else if (status == LR_OK && json_equal(definition, keeper->definition)) {
-        keeper->aim = LR_AIM_FINISHED;
-        const lr_status saved = lr_keeper_save(keeper, keeper->definition, keeper->aim, fault);
-        note(keeper, LR_LOG_INFO, "pipeline finished",
+        supervisor->has_failed = true;
+        lr_fault_set(&supervisor->failure, LR_FAULT_FAILED, "%s",
+                     lr_failure_message(status, fault));
+        note(supervisor, LR_LOG_ERROR, "pipeline failed", supervisor->failure.message);
+    } else if (status == LR_OK && json_equal(definition, supervisor->definition)) {
+        supervisor->desired_state = LR_DESIRED_FINISHED;
+        const lr_status saved = lr_supervisor_save(supervisor, supervisor->definition,
+                                                   supervisor->desired_state, fault);
+        note(supervisor, LR_LOG_INFO, "pipeline finished",
              saved == LR_OK ? NULL : lr_failure_message(saved, fault));
     } else {
-        note(keeper, LR_LOG_INFO, "pipeline stopped", NULL);
+        note(supervisor, LR_LOG_INFO, "pipeline stopped", NULL);
     }
     return has_failed;
 }
 
-static bool attempt(lr_keeper *keeper)
+static bool attempt(lr_supervisor *supervisor)
 {
-    json_t *definition = json_deep_copy(keeper->definition);
-    keeper->is_interrupted = false;
-    keeper->is_busy = true;
-    pthread_mutex_unlock(&keeper->lock);
+    json_t *definition = json_deep_copy(supervisor->definition);
+    supervisor->is_interrupted = false;
+    supervisor->is_busy = true;
+    pthread_mutex_unlock(&supervisor->lock);
     lr_fault fault;
-    const lr_status status = definition ? run_once(keeper, definition, &fault) : LR_NOMEM;
-    pthread_mutex_lock(&keeper->lock);
-    const bool has_failed = conclude(keeper, definition, status, &fault);
-    keeper->is_busy = false;
-    pthread_cond_broadcast(&keeper->has_changed);
+    const lr_status status = definition ? run_once(supervisor, definition, &fault) : LR_NOMEM;
+    pthread_mutex_lock(&supervisor->lock);
+    const bool has_failed = conclude(supervisor, definition, status, &fault);
+    supervisor->is_busy = false;
+    pthread_cond_broadcast(&supervisor->has_changed);
     json_decref(definition);
     return has_failed;
 }
 
-static void back_off(lr_keeper *keeper, int64_t pause_ms)
+static void back_off(lr_supervisor *supervisor, int64_t pause_ms)
 {
     const int64_t deadline = lr_monotonic_ms() + pause_ms;
-    while (!keeper->is_interrupted && lr_monotonic_ms() < deadline)
-        lr_wait_until(&keeper->has_changed, &keeper->lock, deadline);
-    keeper->restarts += keeper->aim == LR_AIM_RUNNING && !keeper->is_closing;
+    while (!supervisor->is_interrupted && lr_monotonic_ms() < deadline)
+        lr_wait_until(&supervisor->has_changed, &supervisor->lock, deadline);
+    supervisor->restarts +=
+        supervisor->desired_state == LR_DESIRED_RUNNING && !supervisor->is_closing;
 }
 
-void *lr_keeper_supervise(void *argument)
+void *lr_supervisor_supervise(void *argument)
 {
-    lr_keeper *keeper = argument;
+    lr_supervisor *supervisor = argument;
     int64_t pause_ms = FIRST_PAUSE_MS;
-    pthread_mutex_lock(&keeper->lock);
-    while (!keeper->is_closing) {
-        if (keeper->aim != LR_AIM_RUNNING) {
-            pthread_cond_wait(&keeper->has_changed, &keeper->lock);
+    pthread_mutex_lock(&supervisor->lock);
+    while (!supervisor->is_closing) {
+        if (supervisor->desired_state != LR_DESIRED_RUNNING) {
+            pthread_cond_wait(&supervisor->has_changed, &supervisor->lock);
             continue;
         }
         const int64_t began_at = lr_monotonic_ms();
-        const bool was_asked = keeper->is_interrupted;
-        if (!attempt(keeper))
+        const bool was_asked = supervisor->is_interrupted;
+        if (!attempt(supervisor))
             continue;
         if (was_asked || lr_monotonic_ms() - began_at >= LONGEST_PAUSE_MS)
             pause_ms = FIRST_PAUSE_MS;
-        back_off(keeper, pause_ms);
+        back_off(supervisor, pause_ms);
         pause_ms = 2 * pause_ms < LONGEST_PAUSE_MS ? 2 * pause_ms : LONGEST_PAUSE_MS;
     }
-    pthread_mutex_unlock(&keeper->lock);
+    pthread_mutex_unlock(&supervisor->lock);
     return NULL;
 }
 
 /* ---- Switching programs ---- */
 
 /* With both locks, though it lets go of the second meanwhile. False if it takes a new run. */
-static bool swap_to(lr_keeper *keeper, lr_release *next)
+static bool swap_to(lr_supervisor *supervisor, lr_version *next)
 {
-    lr_runner *runner = keeper->runner;
-    if (!runner || keeper->is_interrupted)
+    lr_scheduler *scheduler = supervisor->scheduler;
+    if (!scheduler || supervisor->is_interrupted)
         return false;
-    if (next->version == keeper->version)
+    if (next->version == supervisor->version)
         return true;
     /* An export may name other ends than those that are open. */
-    if (next->loaded.pipeline || keeper->release->loaded.pipeline)
+    if (next->loaded.pipeline || supervisor->program->loaded.pipeline)
         return false;
-    pthread_mutex_unlock(&keeper->lock);
+    pthread_mutex_unlock(&supervisor->lock);
     lr_fault ignored;
-    const lr_status status = lr_runner_swap(runner, next->loaded.transform, &ignored);
-    pthread_mutex_lock(&keeper->lock);
+    const lr_status status = lr_scheduler_swap(scheduler, next->loaded.transform, &ignored);
+    pthread_mutex_lock(&supervisor->lock);
     if (status != LR_OK)
         return false;
-    lr_release_drop(keeper->release);
-    keeper->release = lr_release_hold(next);
-    keeper->version = next->version;
-    note(keeper, LR_LOG_INFO, "pipeline switched its program", NULL);
+    lr_version_drop(supervisor->program);
+    supervisor->program = lr_version_hold(next);
+    supervisor->version = next->version;
+    note(supervisor, LR_LOG_INFO, "pipeline switched its program", NULL);
     return true;
 }
 
-void lr_keeper_refresh(lr_keeper *keeper)
+void lr_supervisor_refresh(lr_supervisor *supervisor)
 {
-    lr_release *next = NULL;
+    lr_version *next = NULL;
     lr_fault ignored;
-    pthread_mutex_lock(&keeper->swap_lock);
-    pthread_mutex_lock(&keeper->lock);
-    (void)lr_catalog_hold(keeper->home->catalog, lr_member_text(keeper->definition, "program"),
-                          &next, &ignored);
-    if (!next || !swap_to(keeper, next))
-        lr_keeper_interrupt(keeper);
-    pthread_mutex_unlock(&keeper->lock);
-    pthread_mutex_unlock(&keeper->swap_lock);
-    lr_release_drop(next);
-    lr_keeper_await(keeper);
+    pthread_mutex_lock(&supervisor->swap_lock);
+    pthread_mutex_lock(&supervisor->lock);
+    (void)lr_catalog_hold(supervisor->shared->catalog,
+                          lr_member_text(supervisor->definition, "program"), &next, &ignored);
+    if (!next || !swap_to(supervisor, next))
+        lr_supervisor_interrupt(supervisor);
+    pthread_mutex_unlock(&supervisor->lock);
+    pthread_mutex_unlock(&supervisor->swap_lock);
+    lr_version_drop(next);
+    lr_supervisor_await(supervisor);
 }

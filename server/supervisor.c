@@ -6,132 +6,138 @@
 
 #include <stdlib.h>
 
-enum { STARTING_PATIENCE_MS = 2000, STOPPING_PATIENCE_MS = 30000 };
+enum { STARTING_TIMEOUT_MS = 2000, STOPPING_TIMEOUT_MS = 30000 };
 
-static void free_keeper(lr_keeper *keeper)
+static void free_supervisor(lr_supervisor *supervisor)
 {
-    lr_inbox_release(&keeper->inbox);
-    lr_recent_release(&keeper->recent);
-    json_decref(keeper->definition);
-    pthread_cond_destroy(&keeper->has_changed);
-    pthread_mutex_destroy(&keeper->lock);
-    pthread_mutex_destroy(&keeper->swap_lock);
-    free(keeper);
+    lr_push_source_release(&supervisor->push_source);
+    lr_recent_release(&supervisor->recent);
+    json_decref(supervisor->definition);
+    pthread_cond_destroy(&supervisor->has_changed);
+    pthread_mutex_destroy(&supervisor->lock);
+    pthread_mutex_destroy(&supervisor->swap_lock);
+    free(supervisor);
 }
 
-lr_status lr_keeper_new(const lr_keeper_home *home, const char *name, json_t *definition,
-                        lr_keeper **out)
+lr_status lr_supervisor_new(const lr_supervisor_shared *shared, const char *name,
+                            json_t *definition, lr_supervisor **out)
 {
-    lr_keeper *keeper = malloc(sizeof *keeper);
-    if (!keeper)
+    lr_supervisor *supervisor = malloc(sizeof *supervisor);
+    if (!supervisor)
         return LR_NOMEM;
-    *keeper = (lr_keeper){ .home = home,
-                           .references = 1,
-                           .recent.lock = PTHREAD_MUTEX_INITIALIZER,
-                           .swap_lock = PTHREAD_MUTEX_INITIALIZER,
-                           .lock = PTHREAD_MUTEX_INITIALIZER,
-                           .has_changed = PTHREAD_COND_INITIALIZER,
-                           .definition = json_incref(definition) };
-    (void)snprintf(keeper->name, sizeof keeper->name, "%s", name);
-    lr_inbox_init(&keeper->inbox, home->most_pushes);
-    if (pthread_create(&keeper->thread, NULL, lr_keeper_supervise, keeper) != 0) {
-        free_keeper(keeper);
+    *supervisor = (lr_supervisor){ .shared = shared,
+                                   .references = 1,
+                                   .recent.lock = PTHREAD_MUTEX_INITIALIZER,
+                                   .swap_lock = PTHREAD_MUTEX_INITIALIZER,
+                                   .lock = PTHREAD_MUTEX_INITIALIZER,
+                                   .has_changed = PTHREAD_COND_INITIALIZER,
+                                   .definition = json_incref(definition) };
+    (void)snprintf(supervisor->name, sizeof supervisor->name, "%s", name);
+    lr_push_source_init(&supervisor->push_source, shared->max_pushes);
+    if (pthread_create(&supervisor->thread, NULL, lr_supervisor_supervise, supervisor) != 0) {
+        free_supervisor(supervisor);
         return LR_NOMEM;
     }
-    *out = keeper;
+    *out = supervisor;
     return LR_OK;
 }
 
-lr_keeper *lr_keeper_hold(lr_keeper *keeper)
+lr_supervisor *lr_supervisor_hold(lr_supervisor *supervisor)
 {
-    if (keeper)
-        keeper->references++;
-    return keeper;
+    if (supervisor)
+        supervisor->references++;
+    return supervisor;
 }
 
-void lr_keeper_drop(lr_keeper *keeper)
+void lr_supervisor_drop(lr_supervisor *supervisor)
 {
-    if (!keeper || --keeper->references > 0)
+    if (!supervisor || --supervisor->references > 0)
         return;
-    lr_keeper_close(keeper);
-    pthread_join(keeper->thread, NULL);
-    free_keeper(keeper);
+    lr_supervisor_close(supervisor);
+    pthread_join(supervisor->thread, NULL);
+    free_supervisor(supervisor);
 }
 
 /* ---- Directing ---- */
 
-static const char *const aim_names[] = {
-    [LR_AIM_STOPPED] = "stopped", [LR_AIM_RUNNING] = "running", [LR_AIM_FINISHED] = "finished"
-};
+static const char *const aim_names[] = { [LR_DESIRED_STOPPED] = "stopped",
+                                         [LR_DESIRED_RUNNING] = "running",
+                                         [LR_DESIRED_FINISHED] = "finished" };
 
-lr_status lr_keeper_save(const lr_keeper *keeper, json_t *definition, lr_aim aim, lr_fault *fault)
+lr_status lr_supervisor_save(const lr_supervisor *supervisor, json_t *definition,
+                             lr_desired_state desired_state, lr_fault *fault)
 {
-    if (keeper->is_deleted)
-        return lr_fail(fault, LR_END, "the pipeline `%s` has been deleted", keeper->name);
-    json_t *record = json_pack("{s:O,s:s}", "definition", definition, "aim", aim_names[aim]);
-    const lr_status status =
-        lr_state_save_json(keeper->home->catalog->state, LR_PIPELINES, keeper->name, record, fault);
+    if (supervisor->is_deleted)
+        return lr_fail(fault, LR_END, "the pipeline `%s` has been deleted", supervisor->name);
+    json_t *record =
+        json_pack("{s:O,s:s}", "definition", definition, "aim", aim_names[desired_state]);
+    const lr_status status = lr_state_save_json(supervisor->shared->catalog->state, LR_PIPELINES,
+                                                supervisor->name, record, fault);
     json_decref(record);
     return status;
 }
 
-void lr_keeper_interrupt(lr_keeper *keeper)
+void lr_supervisor_interrupt(lr_supervisor *supervisor)
 {
-    keeper->is_interrupted = true;
-    if (keeper->runner)
-        lr_runner_stop(keeper->runner);
-    pthread_cond_broadcast(&keeper->has_changed);
+    supervisor->is_interrupted = true;
+    if (supervisor->scheduler)
+        lr_scheduler_stop(supervisor->scheduler);
+    pthread_cond_broadcast(&supervisor->has_changed);
 }
 
-static lr_status direct(lr_keeper *keeper, json_t *definition, lr_aim aim, lr_fault *fault)
+static lr_status direct(lr_supervisor *supervisor, json_t *definition,
+                        lr_desired_state desired_state, lr_fault *fault)
 {
-    const bool is_new = definition && !json_equal(definition, keeper->definition);
-    if (keeper->aim == LR_AIM_FINISHED && !is_new && (definition || aim == LR_AIM_STOPPED))
+    const bool is_new = definition && !json_equal(definition, supervisor->definition);
+    if (supervisor->desired_state == LR_DESIRED_FINISHED && !is_new &&
+        (definition || desired_state == LR_DESIRED_STOPPED))
         return LR_OK;
-    LR_TRY(lr_keeper_save(keeper, is_new ? definition : keeper->definition, aim, fault));
+    LR_TRY(lr_supervisor_save(supervisor, is_new ? definition : supervisor->definition,
+                              desired_state, fault));
     if (is_new) {
-        json_decref(keeper->definition);
-        keeper->definition = json_incref(definition);
+        json_decref(supervisor->definition);
+        supervisor->definition = json_incref(definition);
     }
-    if (is_new || aim != keeper->aim || !keeper->is_busy)
-        lr_keeper_interrupt(keeper);
-    keeper->aim = aim;
+    if (is_new || desired_state != supervisor->desired_state || !supervisor->is_busy)
+        lr_supervisor_interrupt(supervisor);
+    supervisor->desired_state = desired_state;
     return LR_OK;
 }
 
-lr_status lr_keeper_direct(lr_keeper *keeper, json_t *definition, lr_aim aim, lr_fault *fault)
+lr_status lr_supervisor_direct(lr_supervisor *supervisor, json_t *definition,
+                               lr_desired_state desired_state, lr_fault *fault)
 {
-    pthread_mutex_lock(&keeper->lock);
-    const lr_status status = direct(keeper, definition, aim, fault);
-    pthread_mutex_unlock(&keeper->lock);
+    pthread_mutex_lock(&supervisor->lock);
+    const lr_status status = direct(supervisor, definition, desired_state, fault);
+    pthread_mutex_unlock(&supervisor->lock);
     return status;
 }
 
-void lr_keeper_resume(lr_keeper *keeper, lr_aim aim)
+void lr_supervisor_resume(lr_supervisor *supervisor, lr_desired_state desired_state)
 {
-    pthread_mutex_lock(&keeper->lock);
-    keeper->aim = aim;
-    lr_keeper_interrupt(keeper);
-    pthread_mutex_unlock(&keeper->lock);
+    pthread_mutex_lock(&supervisor->lock);
+    supervisor->desired_state = desired_state;
+    lr_supervisor_interrupt(supervisor);
+    pthread_mutex_unlock(&supervisor->lock);
 }
 
-void lr_keeper_close(lr_keeper *keeper)
+void lr_supervisor_close(lr_supervisor *supervisor)
 {
-    pthread_mutex_lock(&keeper->lock);
-    keeper->is_closing = true;
-    lr_keeper_interrupt(keeper);
-    pthread_mutex_unlock(&keeper->lock);
+    pthread_mutex_lock(&supervisor->lock);
+    supervisor->is_closing = true;
+    lr_supervisor_interrupt(supervisor);
+    pthread_mutex_unlock(&supervisor->lock);
 }
 
-lr_status lr_keeper_delete(lr_keeper *keeper, lr_fault *fault)
+lr_status lr_supervisor_delete(lr_supervisor *supervisor, lr_fault *fault)
 {
-    pthread_mutex_lock(&keeper->lock);
+    pthread_mutex_lock(&supervisor->lock);
     const lr_status status =
-        lr_state_remove(keeper->home->catalog->state, LR_PIPELINES, keeper->name, fault);
-    keeper->is_deleted = status == LR_OK;
-    pthread_mutex_unlock(&keeper->lock);
+        lr_state_remove(supervisor->shared->catalog->state, LR_PIPELINES, supervisor->name, fault);
+    supervisor->is_deleted = status == LR_OK;
+    pthread_mutex_unlock(&supervisor->lock);
     if (status == LR_OK)
-        lr_keeper_close(keeper);
+        lr_supervisor_close(supervisor);
     return status;
 }
 
@@ -139,56 +145,57 @@ lr_status lr_keeper_delete(lr_keeper *keeper, lr_fault *fault)
 
 typedef enum state { STARTING, RUNNING, RETRYING, STOPPING, AT_REST } state;
 
-static state state_of(const lr_keeper *keeper)
+static state state_of(const lr_supervisor *supervisor)
 {
-    if (keeper->aim != LR_AIM_RUNNING || keeper->is_closing)
-        return keeper->is_busy ? STOPPING : AT_REST;
-    if (keeper->is_interrupted)
+    if (supervisor->desired_state != LR_DESIRED_RUNNING || supervisor->is_closing)
+        return supervisor->is_busy ? STOPPING : AT_REST;
+    if (supervisor->is_interrupted)
         return STARTING;
-    if (keeper->runner)
+    if (supervisor->scheduler)
         return RUNNING;
-    return keeper->has_failed && !keeper->is_busy ? RETRYING : STARTING;
+    return supervisor->has_failed && !supervisor->is_busy ? RETRYING : STARTING;
 }
 
-static const char *name_of_state(const lr_keeper *keeper)
+static const char *name_of_state(const lr_supervisor *supervisor)
 {
     static const char *const names[] = { [STARTING] = "starting",
                                          [RUNNING] = "running",
                                          [RETRYING] = "retrying",
                                          [STOPPING] = "stopping",
                                          [AT_REST] = "stopped" };
-    return keeper->aim == LR_AIM_FINISHED ? aim_names[keeper->aim] : names[state_of(keeper)];
+    return supervisor->desired_state == LR_DESIRED_FINISHED ? aim_names[supervisor->desired_state]
+                                                            : names[state_of(supervisor)];
 }
 
-void lr_keeper_await(lr_keeper *keeper)
+void lr_supervisor_await(lr_supervisor *supervisor)
 {
-    pthread_mutex_lock(&keeper->lock);
-    const state passing = state_of(keeper) == STOPPING ? STOPPING : STARTING;
+    pthread_mutex_lock(&supervisor->lock);
+    const state passing = state_of(supervisor) == STOPPING ? STOPPING : STARTING;
     const int64_t deadline =
-        lr_monotonic_ms() + (passing == STOPPING ? STOPPING_PATIENCE_MS : STARTING_PATIENCE_MS);
-    while (state_of(keeper) == passing && lr_monotonic_ms() < deadline)
-        lr_wait_until(&keeper->has_changed, &keeper->lock, deadline);
-    pthread_mutex_unlock(&keeper->lock);
+        lr_monotonic_ms() + (passing == STOPPING ? STOPPING_TIMEOUT_MS : STARTING_TIMEOUT_MS);
+    while (state_of(supervisor) == passing && lr_monotonic_ms() < deadline)
+        lr_wait_until(&supervisor->has_changed, &supervisor->lock, deadline);
+    pthread_mutex_unlock(&supervisor->lock);
 }
 
-json_t *lr_keeper_definition(lr_keeper *keeper)
+json_t *lr_supervisor_definition(lr_supervisor *supervisor)
 {
-    pthread_mutex_lock(&keeper->lock);
-    json_t *definition = json_deep_copy(keeper->definition);
-    pthread_mutex_unlock(&keeper->lock);
+    pthread_mutex_lock(&supervisor->lock);
+    json_t *definition = json_deep_copy(supervisor->definition);
+    pthread_mutex_unlock(&supervisor->lock);
     return definition;
 }
 
-lr_counters lr_keeper_count(const lr_keeper *keeper)
+lr_counters lr_supervisor_count(const lr_supervisor *supervisor)
 {
     lr_counters total = { 0 };
-    if (keeper->runner)
-        lr_runner_count(keeper->runner, &total);
-    lr_tally_add(&total.tally, &keeper->past.tally);
-    total.retries += keeper->past.retries;
-    total.latency.total_seconds += keeper->past.latency.total_seconds;
+    if (supervisor->scheduler)
+        lr_scheduler_count(supervisor->scheduler, &total);
+    lr_tally_add(&total.tally, &supervisor->past.tally);
+    total.retries += supervisor->past.retries;
+    total.latency.total_seconds += supervisor->past.latency.total_seconds;
     for (size_t i = 0; i < LR_LATENCY_BUCKETS; i++)
-        total.latency.buckets[i] += keeper->past.latency.buckets[i];
+        total.latency.buckets[i] += supervisor->past.latency.buckets[i];
     return total;
 }
 
@@ -205,30 +212,31 @@ static json_t *describe_counters(const lr_counters *counters)
         (json_int_t)counters->workers);
 }
 
-json_t *lr_keeper_describe(lr_keeper *keeper)
+json_t *lr_supervisor_describe(lr_supervisor *supervisor)
 {
     struct timespec now;
-    pthread_mutex_lock(&keeper->lock);
+    pthread_mutex_lock(&supervisor->lock);
     clock_gettime(CLOCK_REALTIME, &now);
-    const lr_counters counters = lr_keeper_count(keeper);
+    const lr_counters counters = lr_supervisor_count(supervisor);
     json_t *description = json_pack(
-        "{s:s,s:o,s:s,s:I,s:I,s:s*,s:f,s:o}", "name", keeper->name, "definition",
-        json_deep_copy(keeper->definition), "state", name_of_state(keeper), "version",
-        (json_int_t)keeper->version, "restarts", (json_int_t)keeper->restarts, "error",
-        keeper->has_failed ? keeper->failure.message : NULL, "time",
+        "{s:s,s:o,s:s,s:I,s:I,s:s*,s:f,s:o}", "name", supervisor->name, "definition",
+        json_deep_copy(supervisor->definition), "state", name_of_state(supervisor), "version",
+        (json_int_t)supervisor->version, "restarts", (json_int_t)supervisor->restarts, "error",
+        supervisor->has_failed ? supervisor->failure.message : NULL, "time",
         (double)now.tv_sec + (double)now.tv_nsec * 1e-9, "counters", describe_counters(&counters));
-    pthread_mutex_unlock(&keeper->lock);
+    pthread_mutex_unlock(&supervisor->lock);
     return description;
 }
 
-void lr_keeper_measure(lr_keeper *keeper, lr_metrics *metrics)
+void lr_supervisor_measure(lr_supervisor *supervisor, lr_metrics *metrics)
 {
-    pthread_mutex_lock(&keeper->lock);
-    lr_metrics_add(metrics, &(lr_series){ .kind = LR_OF_PIPELINE,
-                                          .program = lr_member_text(keeper->definition, "program"),
-                                          .pipeline = keeper->name,
-                                          .counters = lr_keeper_count(keeper),
-                                          .restarts = keeper->restarts,
-                                          .is_running = state_of(keeper) == RUNNING });
-    pthread_mutex_unlock(&keeper->lock);
+    pthread_mutex_lock(&supervisor->lock);
+    lr_metrics_add(metrics,
+                   &(lr_series){ .kind = LR_OF_PIPELINE,
+                                 .program = lr_member_text(supervisor->definition, "program"),
+                                 .pipeline = supervisor->name,
+                                 .counters = lr_supervisor_count(supervisor),
+                                 .restarts = supervisor->restarts,
+                                 .is_running = state_of(supervisor) == RUNNING });
+    pthread_mutex_unlock(&supervisor->lock);
 }

@@ -1,5 +1,5 @@
 /* Keeps one pipeline going. A thread of its own carries out one run after another, for as long as
- * the pipeline is meant to be running. Any thread that holds a keeper may call these. */
+ * the pipeline is meant to be running. Any thread that holds a supervisor may call these. */
 #ifndef LR_SERVER_SUPERVISOR_H
 #define LR_SERVER_SUPERVISOR_H
 
@@ -8,86 +8,93 @@
 #include "server/rejections.h"
 #include "server/request.h"
 
-/* What all keepers share. */
-typedef struct lr_keeper_home {
+/* What all supervisors share. */
+typedef struct lr_supervisor_shared {
     lr_catalog *catalog;
-    lr_bounds bounds;
-    uint64_t most_pushes; /* that may wait for one pipeline */
-} lr_keeper_home;
+    lr_permissions permissions;
+    uint64_t max_pushes; /* that may wait for one pipeline */
+} lr_supervisor_shared;
 
-#define LR_AIM_CHOICES "stopped|running|finished"
+#define LR_DESIRED_STATE_CHOICES "stopped|running|finished"
 
 /* What a pipeline is meant to be, which is saved with its definition. */
-typedef enum lr_aim { LR_AIM_STOPPED, LR_AIM_RUNNING, LR_AIM_FINISHED } lr_aim;
+typedef enum lr_desired_state {
+    LR_DESIRED_STOPPED,
+    LR_DESIRED_RUNNING,
+    LR_DESIRED_FINISHED
+} lr_desired_state;
 
-typedef struct lr_keeper {
+typedef struct lr_supervisor {
     char name[LR_NAME_SIZE];
-    const lr_keeper_home *home;
+    const lr_supervisor_shared *shared;
     atomic_uint references;
     pthread_t thread;
-    lr_inbox inbox;
-    lr_recent recent;
+    lr_push_source push_source;
+    lr_recent_errors recent;
     atomic_bool is_interrupted; /* the run at hand, or the wait for the next, is to end */
 
-    /* Held while the runner is given another program, and to free the runner. It comes first. */
+    /* Held while the scheduler is given another program, and to free the scheduler. It comes first.
+     */
     pthread_mutex_t swap_lock;
 
     pthread_mutex_t lock; /* for all that follows */
     pthread_cond_t has_changed;
     json_t *definition; /* replaced, never changed */
-    lr_aim aim;
+    lr_desired_state desired_state;
     bool is_closing;
     bool is_deleted;
     bool is_busy; /* with a run, from opening its ends to closing them */
-    lr_runner *runner;
-    lr_release *release; /* that the runner uses */
+    lr_scheduler *scheduler;
+    lr_version *program; /* that the scheduler uses */
     uint64_t version;
     uint64_t restarts;
     bool has_failed;
     lr_fault failure;
     lr_counters past; /* of the runs that are over */
-} lr_keeper;
+} lr_supervisor;
 
 /* It holds the definition, and the caller the one reference. It does nothing until it is directed.
  */
-lr_status lr_keeper_new(const lr_keeper_home *home, const char *name, json_t *definition,
-                        lr_keeper **out);
-lr_keeper *lr_keeper_hold(lr_keeper *keeper);
+lr_status lr_supervisor_new(const lr_supervisor_shared *shared, const char *name,
+                            json_t *definition, lr_supervisor **out);
+lr_supervisor *lr_supervisor_hold(lr_supervisor *supervisor);
 
 /* The last to do so waits for its thread. */
-void lr_keeper_drop(lr_keeper *keeper);
+void lr_supervisor_drop(lr_supervisor *supervisor);
 
-/* Saves the aim and a new definition, if any, and acts on them. Giving a finished pipeline the same
- * definition again changes nothing. */
-lr_status lr_keeper_direct(lr_keeper *keeper, json_t *definition, lr_aim aim, lr_fault *fault);
+/* Saves the desired state and a new definition, if any, and acts on them. Giving a finished
+ * pipeline the same definition again changes nothing. */
+lr_status lr_supervisor_direct(lr_supervisor *supervisor, json_t *definition,
+                               lr_desired_state desired_state, lr_fault *fault);
 
-/* Acts on an aim that has been saved already. */
-void lr_keeper_resume(lr_keeper *keeper, lr_aim aim);
+/* Acts on an desired state that has been saved already. */
+void lr_supervisor_resume(lr_supervisor *supervisor, lr_desired_state desired_state);
 
 /* Switches to the program's current version, and waits for that. */
-void lr_keeper_refresh(lr_keeper *keeper);
+void lr_supervisor_refresh(lr_supervisor *supervisor);
 
 /* Each ends the run at hand and starts no more. After closing, it resumes with the next server. */
-void lr_keeper_close(lr_keeper *keeper);
-lr_status lr_keeper_delete(lr_keeper *keeper, lr_fault *fault);
+void lr_supervisor_close(lr_supervisor *supervisor);
+lr_status lr_supervisor_delete(lr_supervisor *supervisor, lr_fault *fault);
 
 /* Waits, though not for ever, while the pipeline is starting or stopping. */
-void lr_keeper_await(lr_keeper *keeper);
+void lr_supervisor_await(lr_supervisor *supervisor);
 
 /* Each is the caller's to let go of. */
-json_t *lr_keeper_definition(lr_keeper *keeper);
-json_t *lr_keeper_describe(lr_keeper *keeper);
+json_t *lr_supervisor_definition(lr_supervisor *supervisor);
+json_t *lr_supervisor_describe(lr_supervisor *supervisor);
 
-void lr_keeper_measure(lr_keeper *keeper, lr_metrics *metrics);
+void lr_supervisor_measure(lr_supervisor *supervisor, lr_metrics *metrics);
 
-/* ---- Between keeper.c and supervise.c ---- */
+/* ---- Between supervisor.c and supervise.c ---- */
 
-/* The body of a keeper's thread. */
-void *lr_keeper_supervise(void *argument);
+/* The body of a supervisor's thread. */
+void *lr_supervisor_supervise(void *argument);
 
 /* The lock is held for these. */
-lr_status lr_keeper_save(const lr_keeper *keeper, json_t *definition, lr_aim aim, lr_fault *fault);
-void lr_keeper_interrupt(lr_keeper *keeper);
-lr_counters lr_keeper_count(const lr_keeper *keeper);
+lr_status lr_supervisor_save(const lr_supervisor *supervisor, json_t *definition,
+                             lr_desired_state desired_state, lr_fault *fault);
+void lr_supervisor_interrupt(lr_supervisor *supervisor);
+lr_counters lr_supervisor_count(const lr_supervisor *supervisor);
 
 #endif

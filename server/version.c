@@ -2,66 +2,66 @@
 
 #include <stdlib.h>
 
-enum { MOST_IDLE_RIGS = 16 };
+enum { MAX_IDLE_CACHED_RUNS = 16 };
 
 /* ---- Rigs ---- */
 
-static void free_rig(lr_rig *rig)
+static void free_cached_run(lr_cached_run *cached_run)
 {
-    lr_worker_free(rig->worker);
-    lr_batch_release(&rig->batch);
-    lr_outcome_release(&rig->outcome);
-    lr_error_packer_release(&rig->error_packer);
-    lr_packed_release(&rig->errors);
-    free(rig);
+    lr_worker_free(cached_run->worker);
+    lr_batch_release(&cached_run->batch);
+    lr_outcome_release(&cached_run->outcome);
+    lr_error_encoder_release(&cached_run->error_encoder);
+    lr_packed_release(&cached_run->errors);
+    free(cached_run);
 }
 
-static lr_rig *take_idle_rig(lr_release *release)
+static lr_cached_run *take_idle_cached_run(lr_version *program)
 {
-    pthread_mutex_lock(&release->lock);
-    lr_rig *rig = release->idle_rigs;
-    if (rig) {
-        release->idle_rigs = rig->next;
-        release->idle_count--;
+    pthread_mutex_lock(&program->lock);
+    lr_cached_run *cached_run = program->idle_cached_runs;
+    if (cached_run) {
+        program->idle_cached_runs = cached_run->next;
+        program->idle_count--;
     }
-    pthread_mutex_unlock(&release->lock);
-    return rig;
+    pthread_mutex_unlock(&program->lock);
+    return cached_run;
 }
 
-lr_status lr_rig_take(lr_release *release, lr_rig **out, lr_fault *fault)
+lr_status lr_cached_run_take(lr_version *program, lr_cached_run **out, lr_fault *fault)
 {
-    *out = take_idle_rig(release);
+    *out = take_idle_cached_run(program);
     if (*out)
         return LR_OK;
-    lr_rig *rig = calloc(1, sizeof *rig);
-    if (!rig)
+    lr_cached_run *cached_run = calloc(1, sizeof *cached_run);
+    if (!cached_run)
         return LR_NOMEM;
-    rig->error_packer.packing.encoder = &lr_jsonl_encoder;
-    const lr_status status =
-        lr_worker_new(release->loaded.transform, &release->loader->limits, &rig->worker, fault);
+    cached_run->error_encoder.output.encoder = &lr_jsonl_encoder;
+    const lr_status status = lr_worker_new(program->loaded.transform, &program->loader->limits,
+                                           &cached_run->worker, fault);
     if (status == LR_OK)
-        *out = rig;
+        *out = cached_run;
     else
-        free_rig(rig);
+        free_cached_run(cached_run);
     return status;
 }
 
-void lr_rig_give_back(lr_release *release, lr_rig *rig)
+void lr_cached_run_give_back(lr_version *program, lr_cached_run *cached_run)
 {
-    lr_batch_clear(&rig->batch);
-    lr_packed_clear(&rig->errors);
-    for (uint32_t i = 0; i < rig->outcome.output_count; i++)
-        lr_packed_clear(&rig->outcome.outputs[i]);
-    pthread_mutex_lock(&release->lock);
-    const bool is_kept = release->idle_count < MOST_IDLE_RIGS;
+    lr_batch_clear(&cached_run->batch);
+    lr_packed_clear(&cached_run->errors);
+    for (uint32_t i = 0; i < cached_run->outcome.output_count; i++)
+        lr_packed_clear(&cached_run->outcome.outputs[i]);
+    pthread_mutex_lock(&program->lock);
+    const bool is_kept = program->idle_count < MAX_IDLE_CACHED_RUNS;
     if (is_kept) {
-        rig->next = release->idle_rigs;
-        release->idle_rigs = rig;
-        release->idle_count++;
+        cached_run->next = program->idle_cached_runs;
+        program->idle_cached_runs = cached_run;
+        program->idle_count++;
     }
-    pthread_mutex_unlock(&release->lock);
+    pthread_mutex_unlock(&program->lock);
     if (!is_kept)
-        free_rig(rig);
+        free_cached_run(cached_run);
 }
 
 /* ---- Loading ---- */
@@ -99,78 +99,78 @@ static lr_status load(const lr_loader *loader, const lr_upload *upload, lr_redir
     return status;
 }
 
-static lr_status fill_release(lr_release *release, const lr_upload *upload,
+static lr_status fill_version(lr_version *program, const lr_upload *upload,
                               lr_diagnostics *diagnostics, lr_fault *fault)
 {
-    lr_loaded *loaded = &release->loaded;
-    lr_status status = load(release->loader, upload, (lr_redirection){ .has_one_output = true },
+    lr_loaded *loaded = &program->loaded;
+    lr_status status = load(program->loader, upload, (lr_redirection){ .has_one_output = true },
                             diagnostics, loaded, fault);
     /* Sinks that get different rows cannot become one, but may still serve a pipeline. */
     if (status == LR_USAGE) {
         lr_diagnostics_release(diagnostics);
         *diagnostics = (lr_diagnostics){ 0 };
-        status = load(release->loader, upload, (lr_redirection){ 0 }, diagnostics, loaded, fault);
+        status = load(program->loader, upload, (lr_redirection){ 0 }, diagnostics, loaded, fault);
     }
     LR_TRY(status);
-    release->kind = lr_is_program_file(upload->source.text) ? "lbc"
+    program->kind = lr_is_program_file(upload->source.text) ? "lbc"
                     : loaded->pipeline                      ? "export"
                                                             : "recipe";
     if (!loaded->pipeline)
         return LR_OK;
-    release->defines = json_deep_copy(upload->defines);
-    lr_buffer_text(&release->export, upload->source.text);
-    return release->defines ? lr_buffer_status(&release->export) : LR_NOMEM;
+    program->defines = json_deep_copy(upload->defines);
+    lr_buffer_text(&program->export, upload->source.text);
+    return program->defines ? lr_buffer_status(&program->export) : LR_NOMEM;
 }
 
-static void free_release(lr_release *release)
+static void free_version(lr_version *program)
 {
-    while (release->idle_rigs)
-        free_rig(take_idle_rig(release));
-    lr_loaded_release(&release->loaded);
-    lr_buffer_release(&release->export);
-    json_decref(release->defines);
-    pthread_mutex_destroy(&release->lock);
-    free(release);
+    while (program->idle_cached_runs)
+        free_cached_run(take_idle_cached_run(program));
+    lr_loaded_release(&program->loaded);
+    lr_buffer_release(&program->export);
+    json_decref(program->defines);
+    pthread_mutex_destroy(&program->lock);
+    free(program);
 }
 
-lr_status lr_release_new(const lr_loader *loader, const lr_upload *upload,
-                         lr_diagnostics *diagnostics, lr_release **out, lr_fault *fault)
+lr_status lr_version_new(const lr_loader *loader, const lr_upload *upload,
+                         lr_diagnostics *diagnostics, lr_version **out, lr_fault *fault)
 {
     *out = NULL;
-    lr_release *release = malloc(sizeof *release);
-    if (!release)
+    lr_version *program = malloc(sizeof *program);
+    if (!program)
         return LR_NOMEM;
-    *release = (lr_release){ .references = 1, .loader = loader, .lock = PTHREAD_MUTEX_INITIALIZER };
-    const lr_status status = fill_release(release, upload, diagnostics, fault);
+    *program = (lr_version){ .references = 1, .loader = loader, .lock = PTHREAD_MUTEX_INITIALIZER };
+    const lr_status status = fill_version(program, upload, diagnostics, fault);
     if (status == LR_OK)
-        *out = release;
+        *out = program;
     else
-        free_release(release);
+        free_version(program);
     return status;
 }
 
-lr_status lr_release_reload(const lr_release *release, const char *output, lr_loaded *out,
+lr_status lr_version_reload(const lr_version *program, const char *output, lr_loaded *out,
                             lr_fault *fault)
 {
-    const lr_upload upload = { { "the export", lr_buffer_view(&release->export) },
-                               release->defines };
+    const lr_upload upload = { { "the export", lr_buffer_view(&program->export) },
+                               program->defines };
     lr_diagnostics ignored = { 0 };
     const lr_status status =
-        load(release->loader, &upload, (lr_redirection){ &output, output ? 1 : 0 }, &ignored, out,
+        load(program->loader, &upload, (lr_redirection){ &output, output ? 1 : 0 }, &ignored, out,
              fault);
     lr_diagnostics_release(&ignored);
     return status;
 }
 
-lr_release *lr_release_hold(lr_release *release)
+lr_version *lr_version_hold(lr_version *program)
 {
-    if (release)
-        release->references++;
-    return release;
+    if (program)
+        program->references++;
+    return program;
 }
 
-void lr_release_drop(lr_release *release)
+void lr_version_drop(lr_version *program)
 {
-    if (release && --release->references == 0)
-        free_release(release);
+    if (program && --program->references == 0)
+        free_version(program);
 }

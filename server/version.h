@@ -11,22 +11,22 @@
 #include <pthread.h>
 
 /* What a request needs in order to run records. It is kept for the next, with its caches warm. */
-typedef struct lr_rig {
-    struct lr_rig *next;
+typedef struct lr_cached_run {
+    struct lr_cached_run *next;
     lr_worker *worker;
     lr_batch batch;
     lr_outcome outcome;
-    lr_error_packer error_packer;
+    lr_error_encoder error_encoder;
     lr_packed errors;
-} lr_rig;
+} lr_cached_run;
 
 /* What an upload holds. `defines` is an array of NAME=VALUE, which come after the loader's own. */
 typedef struct lr_upload {
-    lr_source source;
+    lr_source_file source;
     json_t *defines;
 } lr_upload;
 
-typedef struct lr_release {
+typedef struct lr_version {
     atomic_uint references;
     uint64_t version;
     const char *kind; /* "recipe", "lbc" or "export" */
@@ -38,21 +38,21 @@ typedef struct lr_release {
     json_t *defines;
 
     pthread_mutex_t lock; /* for the two below */
-    lr_rig *idle_rigs;
+    lr_cached_run *idle_cached_runs;
     size_t idle_count;
-} lr_release;
+} lr_version;
 
 /* The caller holds the one reference. LR_INVALID comes with the first error as its fault. */
-lr_status lr_release_new(const lr_loader *loader, const lr_upload *upload,
-                         lr_diagnostics *diagnostics, lr_release **out, lr_fault *fault);
-lr_release *lr_release_hold(lr_release *release);
-void lr_release_drop(lr_release *release);
+lr_status lr_version_new(const lr_loader *loader, const lr_upload *upload,
+                         lr_diagnostics *diagnostics, lr_version **out, lr_fault *fault);
+lr_version *lr_version_hold(lr_version *program);
+void lr_version_drop(lr_version *program);
 
 /* Of an export. The output, if not NULL, is as `-o` takes it. */
-lr_status lr_release_reload(const lr_release *release, const char *output, lr_loaded *out,
+lr_status lr_version_reload(const lr_version *program, const char *output, lr_loaded *out,
                             lr_fault *fault);
 
-lr_status lr_rig_take(lr_release *release, lr_rig **out, lr_fault *fault);
-void lr_rig_give_back(lr_release *release, lr_rig *rig);
+lr_status lr_cached_run_take(lr_version *program, lr_cached_run **out, lr_fault *fault);
+void lr_cached_run_give_back(lr_version *program, lr_cached_run *cached_run);
 
 #endif

@@ -5,10 +5,10 @@
 
 static bool is_blocked(const lr_pipeline_end *end, const char *remedy)
 {
-    if (end->obstacle)
+    if (end->unusable_reason)
         fprintf(stderr, "lariat: stage `%s`: %s\n  %s takes the place of this stage\n", end->stage,
-                end->obstacle, remedy);
-    return end->obstacle != NULL;
+                end->unusable_reason, remedy);
+    return end->unusable_reason != NULL;
 }
 
 lr_status lr_make_folders(lr_arena *arena, const char *folder)
@@ -24,7 +24,7 @@ lr_status lr_make_folders(lr_arena *arena, const char *folder)
     return LR_OK;
 }
 
-static void note_unused_sinks(const lr_pipeline *pipeline)
+static void note_unused_sinks(const lr_stage_graph *pipeline)
 {
     for (uint32_t i = 0; i < pipeline->stage_count; i++) {
         const lr_stage *stage = &pipeline->stages[i];
@@ -52,8 +52,8 @@ lr_status lr_route_pipeline_ends(lr_arena *arena, const lr_loaded *loaded, lr_ro
         route->inputs = &loaded->source.address;
         route->input_count = 1;
     }
-    if (!route->source.reading.encoding)
-        route->source.reading.encoding = loaded->source.encoding;
+    if (!route->source.read_options.encoding)
+        route->source.read_options.encoding = loaded->source.encoding;
     return LR_OK;
 }
 

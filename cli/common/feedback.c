@@ -7,7 +7,7 @@
 
 enum {
     BAR_WIDTH = 20,
-    MOST_SHOWN_REASONS = 5,
+    MAX_SHOWN_REASONS = 5,
     SECONDS_PER_MINUTE = 60,
     GROUPED_SIZE = sizeof "18,446,744,073,709,551,615",
 };
@@ -40,7 +40,7 @@ static const char *plural(uint64_t count)
 }
 
 /* Data must not be able to drive the terminal. */
-static void print_inert(lr_text text)
+static void print_without_controls(lr_text text)
 {
     for (size_t i = 0; i < text.length; i++) {
         const uint8_t byte = (uint8_t)text.data[i];
@@ -84,7 +84,7 @@ static void print_reason(const lr_reason *reason)
         fprintf(stderr, " (%s)", reason->directive);
     fprintf(stderr, ", %s record %" PRIu64 ": ", reason->count > 1 ? "first" : "at",
             reason->first_position);
-    print_inert(lr_text_of(reason->first_message));
+    print_without_controls(lr_text_of(reason->first_message));
     fputc('\n', stderr);
 }
 
@@ -105,7 +105,7 @@ static void print_missing_columns(const lr_recipe_findings *findings)
         if (!column->was_sought || column->was_found)
             continue;
         fprintf(stderr, "  line %" PRIu32 " names the column `", column->line);
-        print_inert(column->name);
+        print_without_controls(column->name);
         fputs("`, which no record had there\n", stderr);
     }
 }
@@ -113,7 +113,7 @@ static void print_missing_columns(const lr_recipe_findings *findings)
 static void print_stage_name(const lr_stage_findings *stage)
 {
     fputs("stage `", stderr);
-    print_inert(stage->name);
+    print_without_controls(stage->name);
     fputs("`\n", stderr);
 }
 
@@ -143,7 +143,7 @@ void lr_print_summary(const lr_counters *counters, const lr_reasons *reasons,
         fprintf(stderr, "no rows came out%s\n", tally->read == 0 ? ": the input was empty" : "");
     if (findings)
         print_filters(findings);
-    for (size_t i = 0; i < reasons->count && i < MOST_SHOWN_REASONS; i++)
+    for (size_t i = 0; i < reasons->count && i < MAX_SHOWN_REASONS; i++)
         print_reason(&reasons->items[i]);
     if (findings)
         print_missing_columns(findings);
@@ -162,7 +162,7 @@ static void print_times(const lr_recipe_findings *findings)
         const double time = (double)findings->steps[i].nanoseconds;
         fprintf(stderr, "%5" PRIu32 " %10.2f %5.1f%%  ", step->line,
                 time / nanoseconds_per_millisecond, total > 0 ? 100 * time / total : 0);
-        print_inert(step->source.length > 0 ? step->source : step->name);
+        print_without_controls(step->source.length > 0 ? step->source : step->name);
         fputc('\n', stderr);
     }
 }

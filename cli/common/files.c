@@ -6,7 +6,7 @@
 #include <fts.h>
 #include <sys/stat.h>
 
-static lr_exit complain(const char *path, int error)
+static lr_exit report_error(const char *path, int error)
 {
     fprintf(stderr, "lariat: cannot read %s: %s\n", path, strerror(error));
     return LR_EXIT_IO;
@@ -37,14 +37,14 @@ static lr_exit visit_folder(const char *folder, const char *const *suffixes, lr_
     char *const roots[] = { (char *)folder, NULL };
     FTS *walk = fts_open(roots, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, compare_names);
     if (!walk)
-        return complain(folder, errno);
+        return report_error(folder, errno);
     lr_exit status = LR_EXIT_DONE;
     for (FTSENT *entry; (entry = fts_read(walk));) {
         const int kind = entry->fts_info;
         if (entry->fts_level > 0 && entry->fts_name[0] == '.')
             fts_set(walk, entry, FTS_SKIP);
         else if (kind == FTS_DNR || kind == FTS_ERR || kind == FTS_NS)
-            status = worse(status, complain(entry->fts_path, entry->fts_errno));
+            status = worse(status, report_error(entry->fts_path, entry->fts_errno));
         else if ((kind == FTS_F || kind == FTS_SL) && has_suffix(entry->fts_name, suffixes))
             status = worse(status, visit(user, entry->fts_path));
     }

@@ -4,7 +4,7 @@
 #include "runtime/vm/program.h"
 
 typedef struct job {
-    lr_knowledge knowledge;
+    lr_lint_inputs inputs;
     lr_lineage_form form;
     lr_buffer out;
 } job;
@@ -16,13 +16,13 @@ static lr_exit exit_for(lr_status status)
     return status == LR_OK ? LR_EXIT_DONE : LR_EXIT_BAD_PROGRAM;
 }
 
-static lr_exit trace_recipe(job *j, const lr_source *recipe, lr_wrangling stage)
+static lr_exit trace_recipe(job *j, const lr_source_file *recipe, lr_stage_context stage)
 {
     lr_sample *sample = NULL;
     lr_diagnostics diagnostics = { 0 };
-    lr_exit status = lr_knowledge_apply(&j->knowledge, recipe, &stage, &sample);
+    lr_exit status = lr_lint_inputs_apply(&j->inputs, recipe, &stage, &sample);
     if (status == LR_EXIT_DONE)
-        status = exit_for(lr_write_lineage(recipe, &j->knowledge.loader.options, &stage.setting,
+        status = exit_for(lr_write_lineage(recipe, &j->inputs.loader.options, &stage.setting,
                                            j->form, &diagnostics, &j->out));
     lr_print_diagnostics(recipe, &diagnostics);
     lr_diagnostics_release(&diagnostics);
@@ -33,19 +33,19 @@ static lr_exit trace_recipe(job *j, const lr_source *recipe, lr_wrangling stage)
 static lr_exit trace_stage(job *j, const lr_export *export, uint32_t index)
 {
     const lr_text name = export->stages[index].name.text;
-    lr_wrangling stage;
-    if (lr_wrangling_of(&j->knowledge.loader.arena, export, index, &stage) != LR_OK)
+    lr_stage_context stage;
+    if (lr_stage_context_of(&j->inputs.loader.arena, export, index, &stage) != LR_OK)
         return exit_for(LR_NOMEM);
     lr_buffer_printf(&j->out, "// stage %.*s\n", (int)strcspn(name.data, "\r\n"), name.data);
-    return trace_recipe(j, &(lr_source){ name.data, stage.directives.text }, stage);
+    return trace_recipe(j, &(lr_source_file){ name.data, stage.directives.text }, stage);
 }
 
-static lr_exit trace_export(job *j, const lr_source *file)
+static lr_exit trace_export(job *j, const lr_source_file *file)
 {
     lr_diagnostics diagnostics = { 0 };
     lr_export export;
     lr_exit status =
-        exit_for(lr_export_read(&j->knowledge.loader.arena, file->text, &diagnostics, &export));
+        exit_for(lr_export_read(&j->inputs.loader.arena, file->text, &diagnostics, &export));
     lr_print_diagnostics(file, &diagnostics);
     lr_diagnostics_release(&diagnostics);
     for (uint32_t i = 0; status == LR_EXIT_DONE && i < export.stage_count; i++)
@@ -56,26 +56,26 @@ static lr_exit trace_export(job *j, const lr_source *file)
 
 static lr_exit trace_file(job *j, const lr_command_line *line)
 {
-    lr_source file;
-    const lr_exit status = lr_load_source(&j->knowledge.loader, line->operands[0], &file);
+    lr_source_file file;
+    const lr_exit status = lr_load_source(&j->inputs.loader, line->operands[0], &file);
     if (status != LR_EXIT_DONE)
         return status;
     if (lr_is_program_file(file.text))
         return lr_usage_error(line, "%s is compiled; --lineage needs its recipe", file.name);
     if (lr_is_export(file.text))
         return trace_export(j, &file);
-    return trace_recipe(j, &file, (lr_wrangling){ .is_first = true, .is_last = true });
+    return trace_recipe(j, &file, (lr_stage_context){ .is_first = true, .is_last = true });
 }
 
 lr_exit lr_explain_lineage(const lr_command_line *line, bool as_graphviz)
 {
     job j = { .form = as_graphviz ? LR_LINEAGE_GRAPHVIZ : LR_LINEAGE_TEXT };
-    lr_exit status = lr_knowledge_init(&j.knowledge, line, NULL);
+    lr_exit status = lr_lint_inputs_init(&j.inputs, line, NULL);
     if (status == LR_EXIT_DONE)
         status = trace_file(&j, line);
     if (status == LR_EXIT_DONE)
         status = lr_save_buffer("-", &j.out);
     lr_buffer_release(&j.out);
-    lr_loader_release(&j.knowledge.loader);
+    lr_loader_release(&j.inputs.loader);
     return status;
 }

@@ -9,24 +9,24 @@
 #include "tools/lint/sample.h"
 
 /* --input-schema and --sample. A command that lists these also lists lr_input_options. */
-extern const lr_option lr_knowledge_options[];
+extern const lr_option lr_lint_input_options[];
 
-typedef struct lr_knowledge {
+typedef struct lr_lint_inputs {
     lr_loader loader;
     const lr_schema *input; /* each may be NULL */
     const lr_schema *output;
     const char *sample_path;
-    lr_reading reading;
-} lr_knowledge;
+    lr_read_options read_options;
+} lr_lint_inputs;
 
 /* The loader needs releasing whatever this gives. `output_path` may be NULL. */
-lr_exit lr_knowledge_init(lr_knowledge *knowledge, const lr_command_line *line,
-                          const char *output_path);
+lr_exit lr_lint_inputs_init(lr_lint_inputs *inputs, const lr_command_line *line,
+                            const char *output_path);
 
 /* Puts what the command line says in place of what a stage's export does. A recipe file counts as
  * a first and last stage. The caller frees `*sample`, which may be NULL. */
-lr_exit lr_knowledge_apply(const lr_knowledge *knowledge, const lr_source *recipe,
-                           lr_wrangling *stage, lr_sample **sample);
+lr_exit lr_lint_inputs_apply(const lr_lint_inputs *inputs, const lr_source_file *recipe,
+                             lr_stage_context *stage, lr_sample **sample);
 
 /* `explain --lineage`. */
 lr_exit lr_explain_lineage(const lr_command_line *line, bool as_graphviz);

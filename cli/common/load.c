@@ -34,7 +34,7 @@ static bool read_limits(const lr_command_line *line, lr_limits *limits)
     return true;
 }
 
-static bool is_option(const lr_given *given, size_t option)
+static bool is_option(const lr_given_option *given, size_t option)
 {
     return given->option == &lr_program_options[option];
 }
@@ -51,7 +51,7 @@ static lr_exit read_bindings(lr_loader *loader, const lr_command_line *line)
     loader->environment.allowed_hosts = hosts;
 
     for (size_t i = 0; i < line->option_count; i++) {
-        const lr_given *given = &line->options[i];
+        const lr_given_option *given = &line->options[i];
         if (is_option(given, OPTION_ALLOW_HOST))
             hosts[loader->environment.allowed_host_count++] = given->value;
         if (!is_option(given, OPTION_DEFINE) && !is_option(given, OPTION_RESOURCE))
@@ -102,7 +102,7 @@ static void read_stream(const lr_limits *limits, FILE *stream, lr_buffer *bytes)
     }
 }
 
-lr_exit lr_load_source(lr_loader *loader, const char *path, lr_source *out)
+lr_exit lr_load_source(lr_loader *loader, const char *path, lr_source_file *out)
 {
     const bool is_standard = strcmp(path, "-") == 0;
     FILE *stream = is_standard ? stdin : fopen(path, "rb");
@@ -112,7 +112,7 @@ lr_exit lr_load_source(lr_loader *loader, const char *path, lr_source *out)
     const int error = !stream || ferror(stream) ? errno : 0;
     if (stream && !is_standard)
         fclose(stream);
-    *out = (lr_source){ is_standard ? "<stdin>" : path, lr_buffer_view(&bytes) };
+    *out = (lr_source_file){ is_standard ? "<stdin>" : path, lr_buffer_view(&bytes) };
     if (error != 0) {
         fprintf(stderr, "lariat: cannot read %s: %s\n", out->name, strerror(error));
         return LR_EXIT_IO;
@@ -120,7 +120,7 @@ lr_exit lr_load_source(lr_loader *loader, const char *path, lr_source *out)
     return bytes.failed ? lr_report_failure(LR_NOMEM, NULL) : LR_EXIT_DONE;
 }
 
-void lr_print_diagnostics(const lr_source *source, const lr_diagnostics *diagnostics)
+void lr_print_diagnostics(const lr_source_file *source, const lr_diagnostics *diagnostics)
 {
     lr_buffer text = { 0 };
     lr_diagnostics_render(diagnostics, source, isatty(STDERR_FILENO) && !getenv("NO_COLOR"), &text);
@@ -130,7 +130,7 @@ void lr_print_diagnostics(const lr_source *source, const lr_diagnostics *diagnos
 
 lr_exit lr_load_schema(lr_loader *loader, const char *path, lr_text *out)
 {
-    lr_source source = { 0 };
+    lr_source_file source = { 0 };
     const lr_exit loaded = path ? lr_load_source(loader, path, &source) : LR_EXIT_DONE;
     *out = source.text;
     if (!path || loaded != LR_EXIT_DONE)
@@ -143,7 +143,8 @@ lr_exit lr_load_schema(lr_loader *loader, const char *path, lr_text *out)
     return status == LR_OK ? LR_EXIT_DONE : lr_report_failure(status, &fault);
 }
 
-static lr_exit load_bytes(const lr_source *source, const lr_load_options *options, lr_loaded *out)
+static lr_exit load_bytes(const lr_source_file *source, const lr_load_options *options,
+                          lr_loaded *out)
 {
     if (lr_is_program_file(source->text) && options->compile->macro_count > 0)
         fprintf(stderr, "lariat: warning: -D does nothing to %s, whose macros are already filled\n",
@@ -161,7 +162,7 @@ static lr_exit load_bytes(const lr_source *source, const lr_load_options *option
 
 lr_exit lr_load_path(lr_loader *loader, const char *path, lr_load_options options, lr_loaded *out)
 {
-    lr_source source;
+    lr_source_file source;
     *out = (lr_loaded){ 0 };
     options.compile = &loader->options;
     const lr_exit status = lr_load_source(loader, path, &source);

@@ -26,7 +26,7 @@ lr_exit lr_loader_init(lr_loader *loader, const lr_command_line *line);
 void lr_loader_release(lr_loader *loader);
 
 /* Reads a recipe or a program file; `-` is standard input. The text lasts as long as the loader. */
-lr_exit lr_load_source(lr_loader *loader, const char *path, lr_source *out);
+lr_exit lr_load_source(lr_loader *loader, const char *path, lr_source_file *out);
 
 /* Reads and checks the JSON of a schema. It is empty for a NULL path. */
 lr_exit lr_load_schema(lr_loader *loader, const char *path, lr_text *out);
@@ -38,6 +38,6 @@ lr_exit lr_load_path(lr_loader *loader, const char *path, lr_load_options option
 lr_exit lr_load_program(lr_loader *loader, const char *path, lr_program **out);
 
 /* To standard error, in colour on a terminal. */
-void lr_print_diagnostics(const lr_source *source, const lr_diagnostics *diagnostics);
+void lr_print_diagnostics(const lr_source_file *source, const lr_diagnostics *diagnostics);
 
 #endif

@@ -121,7 +121,7 @@ static lr_exit take_option(lr_command_line *line, size_t count, char *const *wor
         value = words[++*at];
     if (option->value && !is_allowed(option, value))
         return lr_usage_error(line, "%s takes %s, not `%s`", option->flag, option->value, value);
-    line->options[line->option_count++] = (lr_given){ option, value ? value : "" };
+    line->options[line->option_count++] = (lr_given_option){ option, value ? value : "" };
     return LR_EXIT_DONE;
 }
 
@@ -142,10 +142,10 @@ static lr_exit parse_and_run(lr_command_line *line, size_t count, char *const *w
             return LR_EXIT_USAGE;
         }
     }
-    if (line->operand_count < command->fewest_operands)
+    if (line->operand_count < command->min_operands)
         return lr_usage_error(line, "it needs %s", command->operands);
-    if (line->operand_count > command->most_operands)
-        return lr_usage_error(line, "unexpected `%s`", line->operands[command->most_operands]);
+    if (line->operand_count > command->max_operands)
+        return lr_usage_error(line, "unexpected `%s`", line->operands[command->max_operands]);
     return command->run(line);
 }
 

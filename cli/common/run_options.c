@@ -5,7 +5,7 @@
 
 enum { FROM, DELIMITER, SKIP_LINES, ENCODING };
 const lr_option lr_input_options[] = {
-    [FROM] = { "--from", 0, LR_FORM_CHOICES,
+    [FROM] = { "--from", 0, LR_INPUT_FORMAT_CHOICES,
                "How to read records (default: as the recipe or the extension implies)" },
     [DELIMITER] = { "--delimiter", 0, "CHARACTER", "What separates the fields of CSV input" },
     [SKIP_LINES] = { "--skip-lines", 0, "N", "Pass over the first N lines of each file" },
@@ -15,7 +15,7 @@ const lr_option lr_input_options[] = {
 
 enum { TO, ESCAPE_FORMULAS };
 const lr_option lr_format_options[] = {
-    [TO] = { "--to", 0, LR_FORMAT_CHOICES,
+    [TO] = { "--to", 0, LR_OUTPUT_FORMAT_CHOICES,
              "How to write rows (default: as the extension implies, or jsonl)" },
     [ESCAPE_FORMULAS] = { "--escape-formulas", 0, NULL,
                           "In CSV, put ' before text that a spreadsheet would run" },
@@ -54,32 +54,32 @@ static bool is_given_as(const lr_command_line *line, const lr_option *option, co
     return given && strcmp(given, value) == 0;
 }
 
-static bool take_reading(const lr_command_line *line, lr_reading *reading)
+static bool take_reading(const lr_command_line *line, lr_read_options *read_options)
 {
     const char *form = lr_option_value(line, &lr_input_options[FROM]);
     const char *delimiter = lr_option_value(line, &lr_input_options[DELIMITER]);
-    reading->form = form ? lr_form_named(lr_text_of(form)) : LR_FROM_DEFAULT;
-    reading->encoding = lr_option_value(line, &lr_input_options[ENCODING]);
-    reading->is_start_known = lr_option_value(line, &lr_input_options[SKIP_LINES]) != NULL;
+    read_options->format = form ? lr_input_format_named(lr_text_of(form)) : LR_FROM_DEFAULT;
+    read_options->encoding = lr_option_value(line, &lr_input_options[ENCODING]);
+    read_options->is_start_known = lr_option_value(line, &lr_input_options[SKIP_LINES]) != NULL;
     lr_fault fault;
     if (delimiter &&
-        lr_delimiter_parse(lr_text_of(delimiter), &reading->delimiter, &fault) != LR_OK) {
+        lr_delimiter_parse(lr_text_of(delimiter), &read_options->delimiter, &fault) != LR_OK) {
         (void)lr_usage_error(line, "%s", fault.message);
         return false;
     }
-    return lr_option_number(line, &lr_input_options[SKIP_LINES], 0, &reading->skip_lines);
+    return lr_option_number(line, &lr_input_options[SKIP_LINES], 0, &read_options->skip_lines);
 }
 
-static bool take_plan(const lr_command_line *line, lr_plan *plan)
+static bool take_plan(const lr_command_line *line, lr_run_config *config)
 {
     uint64_t workers = 0;
     if (!is_given_as(line, &lr_running_options[WORKERS], "auto") &&
         !lr_option_number(line, &lr_running_options[WORKERS], 1, &workers))
         return false;
-    plan->most_workers = workers < UINT32_MAX ? (uint32_t)workers : UINT32_MAX;
-    plan->stops_on_error = is_given_as(line, &lr_running_options[ON_ERROR], "stop");
-    return lr_option_number(line, &lr_running_options[LIMIT], 1, &plan->most_rows) &&
-           lr_option_amount(line, &lr_running_options[UNTIL_IDLE], &plan->idle_seconds);
+    config->max_workers = workers < UINT32_MAX ? (uint32_t)workers : UINT32_MAX;
+    config->stops_on_error = is_given_as(line, &lr_running_options[ON_ERROR], "stop");
+    return lr_option_number(line, &lr_running_options[LIMIT], 1, &config->max_rows) &&
+           lr_option_amount(line, &lr_running_options[UNTIL_IDLE], &config->idle_seconds);
 }
 
 lr_exit lr_session_init(lr_session *session, const lr_command_line *line)
@@ -87,7 +87,7 @@ lr_exit lr_session_init(lr_session *session, const lr_command_line *line)
     const char *format = lr_option_value(line, &lr_format_options[TO]);
     *session = (lr_session){
         .route.errors = lr_option_value(line, &lr_running_options[ERRORS]),
-        .route.sink.format = format ? lr_format_named(format) : NULL,
+        .route.sink.format = format ? lr_output_format_named(format) : NULL,
         .route.sink.writer.escapes_formulas =
             lr_option_value(line, &lr_format_options[ESCAPE_FORMULAS]) != NULL,
         .stats_path = lr_option_value(line, &lr_running_options[STATS]),
@@ -96,7 +96,8 @@ lr_exit lr_session_init(lr_session *session, const lr_command_line *line)
         .never_stops = is_given_as(line, &lr_running_options[ON_ERROR], "reject"),
         .wants_summary = lr_option_value(line, &lr_running_options[SUMMARY]) != NULL,
     };
-    return take_reading(line, &session->route.source.reading) && take_plan(line, &session->plan)
+    return take_reading(line, &session->route.source.read_options) &&
+                   take_plan(line, &session->config)
                ? LR_EXIT_DONE
                : LR_EXIT_USAGE;
 }

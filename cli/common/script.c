@@ -46,17 +46,17 @@ lr_exit lr_load_script(const lr_command_line *line, lr_loader *loader, lr_text s
     const char *rest = path.data + path.length;
     lr_js_function function = { .path = lr_arena_copy(&loader->arena, path),
                                 .name = *rest ? rest + 1 : rest,
-                                .most_millis = LR_JS_USUAL_MILLIS,
-                                .most_bytes = LR_JS_USUAL_MEMORY_BYTES };
+                                .max_millis = LR_JS_DEFAULT_MILLIS,
+                                .max_bytes = LR_JS_DEFAULT_MEMORY_BYTES };
     if (!function.path)
         return lr_report_failure(LR_NOMEM, NULL);
     if (!*function.name)
         return lr_usage_error(line, "name the function to run, as in %s:process", function.path);
-    if (!lr_option_number(line, &lr_script_options[TIME], 1, &function.most_millis) ||
-        !lr_option_number(line, &lr_script_options[MEMORY], 1, &function.most_bytes))
+    if (!lr_option_number(line, &lr_script_options[TIME], 1, &function.max_millis) ||
+        !lr_option_number(line, &lr_script_options[MEMORY], 1, &function.max_bytes))
         return LR_EXIT_USAGE;
 
-    lr_source source;
+    lr_source_file source;
     const lr_exit loaded = lr_load_source(loader, function.path, &source);
     if (loaded != LR_EXIT_DONE)
         return loaded;

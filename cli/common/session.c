@@ -14,7 +14,7 @@ enum { STATS_SIZE = 512 };
 
 static const int stop_signals[] = { SIGINT, SIGTERM, SIGHUP };
 
-static lr_runner *_Atomic running;
+static lr_scheduler *_Atomic running;
 static atomic_bool drains;
 static atomic_bool is_stopping;
 static atomic_int caught_signal;
@@ -32,15 +32,15 @@ static void handle_signals(void (*handler)(int))
 /* The first signal drains a queue and a second gives up on that. One more ends the process. */
 static void on_signal(int number)
 {
-    const bool is_patient = drains && !is_stopping;
+    const bool may_drain = drains && !is_stopping;
     caught_signal = number;
     is_stopping = true;
-    if (!is_patient)
+    if (!may_drain)
         handle_signals(SIG_DFL);
-    if (running && is_patient)
-        lr_runner_stop(running);
+    if (running && may_drain)
+        lr_scheduler_stop(running);
     else if (running)
-        lr_runner_abandon(running);
+        lr_scheduler_abandon(running);
 }
 
 /* So that a shell sees why the run ended. */
@@ -54,7 +54,7 @@ static void die_if_interrupted(void)
 static bool needs_tidying(const lr_session *session)
 {
     const lr_route *route = &session->route;
-    for (uint32_t i = 0; route->outputs && i < session->plan.transform->output_count; i++)
+    for (uint32_t i = 0; route->outputs && i < session->config.transform->output_count; i++)
         if (route->outputs[i] && !lr_is_standard_stream(route->outputs[i]))
             return true;
     return route->errors || session->stats_path || drains;
@@ -67,11 +67,11 @@ typedef struct display {
     bool shares_terminal_with_errors;
 } display;
 
-static void on_tick(void *user, lr_runner *runner)
+static void on_tick(void *user, lr_scheduler *scheduler)
 {
     display *progress = user;
     lr_counters counters;
-    lr_runner_count(runner, &counters);
+    lr_scheduler_count(scheduler, &counters);
     if (progress->shares_terminal_with_errors && counters.tally.rejected > 0)
         return;
     lr_show_progress(&counters);
@@ -86,7 +86,7 @@ static void on_error(void *user, const lr_error *error)
 }
 
 /* Not while someone types the input, or the rows go to the same screen. */
-static void plan_progress(const lr_route *route, display *progress, lr_plan *plan)
+static void plan_progress(const lr_route *route, display *progress, lr_run_config *config)
 {
     const bool is_typed = route->input_count == 0 || lr_is_standard_stream(route->inputs[0]);
     const bool is_printed = !route->outputs || lr_is_standard_stream(route->outputs[0]);
@@ -94,9 +94,9 @@ static void plan_progress(const lr_route *route, display *progress, lr_plan *pla
         (is_printed && isatty(STDOUT_FILENO)))
         return;
     progress->shares_terminal_with_errors = !route->errors;
-    plan->on_tick = on_tick;
-    plan->on_error = route->errors ? NULL : on_error;
-    plan->user = progress;
+    config->on_tick = on_tick;
+    config->on_error = route->errors ? NULL : on_error;
+    config->user = progress;
 }
 
 /* ---- The end ---- */
@@ -114,22 +114,22 @@ static lr_status write_stats(const char *path, const lr_counters *counters, lr_f
     return lr_output_save(path, lr_text_of(json), fault);
 }
 
-static void print_feedback(const lr_session *session, lr_runner *runner, lr_ending ending)
+static void print_feedback(const lr_session *session, lr_scheduler *scheduler, lr_ending ending)
 {
     lr_counters counters;
-    lr_runner_count(runner, &counters);
+    lr_scheduler_count(scheduler, &counters);
     if (session->wants_summary || (isatty(STDERR_FILENO) && ending != LR_ENDED_UNREAD))
-        lr_print_summary(&counters, lr_runner_reasons(runner), session->plan.transform);
+        lr_print_summary(&counters, lr_scheduler_reasons(scheduler), session->config.transform);
     if (session->wants_profile)
-        lr_print_profile(session->plan.transform);
+        lr_print_profile(session->config.transform);
 }
 
-static lr_exit conclude(const lr_session *session, lr_runner *runner, lr_ending ending)
+static lr_exit conclude(const lr_session *session, lr_scheduler *scheduler, lr_ending ending)
 {
-    print_feedback(session, runner, ending);
-    const lr_reasons *reasons = lr_runner_reasons(runner);
+    print_feedback(session, scheduler, ending);
+    const lr_reasons *reasons = lr_scheduler_reasons(scheduler);
     /* Without --errors the error record has said this, and standard error holds only those. */
-    if (ending == LR_ENDED_ON_ERROR && !session->plan.stops_on_error)
+    if (ending == LR_ENDED_ON_ERROR && !session->config.stops_on_error)
         fputs("lariat: stopped, because a record failed in a stage whose `on-error` is "
               "`fail-pipeline`; --on-error reject goes on\n",
               stderr);
@@ -138,30 +138,31 @@ static lr_exit conclude(const lr_session *session, lr_runner *runner, lr_ending 
                 reasons->items[0].first_position,
                 LR_SHOW_ADDRESS(lr_output_name(session->route.errors)));
     lr_counters counters;
-    lr_runner_count(runner, &counters);
+    lr_scheduler_count(scheduler, &counters);
     const bool is_unclaimed =
         counters.tally.rejected > counters.tally.collected && !session->route.errors;
     return ending == LR_ENDED_ON_ERROR || is_unclaimed ? LR_EXIT_REJECTED : LR_EXIT_DONE;
 }
 
-static lr_exit run_to_the_end(const lr_session *session, lr_runner *runner, const display *progress)
+static lr_exit run_to_the_end(const lr_session *session, lr_scheduler *scheduler,
+                              const display *progress)
 {
     lr_ending ending = LR_ENDED_INPUT;
     lr_fault fault;
-    lr_status status = lr_runner_run(runner, &ending, &fault);
+    lr_status status = lr_scheduler_run(scheduler, &ending, &fault);
     handle_signals(SIG_DFL);
     if (progress->is_shown)
         lr_erase_progress();
 
     lr_counters counters;
     lr_fault stats_fault;
-    lr_runner_count(runner, &counters);
+    lr_scheduler_count(scheduler, &counters);
     const lr_status counted =
         session->stats_path ? write_stats(session->stats_path, &counters, &stats_fault) : LR_OK;
     die_if_interrupted();
     if (status != LR_OK)
         return lr_report_failure(status, &fault);
-    const lr_exit exit_status = conclude(session, runner, ending);
+    const lr_exit exit_status = conclude(session, scheduler, ending);
     return counted == LR_OK || counted == LR_END ? exit_status
                                                  : lr_report_failure(counted, &stats_fault);
 }
@@ -184,12 +185,13 @@ static lr_status open_route(lr_session *session, lr_sink **sinks, lr_fault *faul
     if (session->metrics_address)
         LR_TRY(lr_exporter_open(&session->exporter, session->metrics_address, fault));
     route->also_written = session->stats_path;
-    route->surroundings = (lr_surroundings){ .notice = print_notice, .is_stopping = &is_stopping };
-    LR_TRY(lr_route_open(route, sinks, &session->plan, fault));
+    route->environment =
+        (lr_connector_environment){ .notice = print_notice, .is_stopping = &is_stopping };
+    LR_TRY(lr_route_open(route, sinks, &session->config, fault));
     const lr_status status =
-        session->check ? session->check(session->check_user, &session->plan, fault) : LR_OK;
+        session->check ? session->check(session->check_user, &session->config, fault) : LR_OK;
     if (status != LR_OK)
-        lr_plan_discard(&session->plan);
+        lr_run_config_discard(&session->config);
     return status;
 }
 
@@ -203,18 +205,18 @@ lr_exit lr_session_run(lr_session *session, lr_sink **sinks)
         return status == LR_END ? LR_EXIT_DONE : lr_report_failure(status, &fault);
     }
     display progress = { 0 };
-    lr_plan plan = session->plan;
-    plan_progress(&session->route, &progress, &plan);
-    lr_runner *runner = lr_runner_new(&plan);
-    if (!runner) {
+    lr_run_config config = session->config;
+    plan_progress(&session->route, &progress, &config);
+    lr_scheduler *scheduler = lr_scheduler_new(&config);
+    if (!scheduler) {
         lr_exporter_close(&session->exporter);
         return lr_report_failure(LR_NOMEM, NULL);
     }
-    running = session->exporter.runner = runner;
+    running = session->exporter.scheduler = scheduler;
     if (is_stopping)
-        lr_runner_stop(runner);
-    const lr_exit exit_status = run_to_the_end(session, runner, &progress);
+        lr_scheduler_stop(scheduler);
+    const lr_exit exit_status = run_to_the_end(session, scheduler, &progress);
     lr_exporter_close(&session->exporter);
-    lr_runner_free(runner);
+    lr_scheduler_free(scheduler);
     return exit_status;
 }

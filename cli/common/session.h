@@ -15,7 +15,7 @@ extern const lr_option lr_running_options[];
 
 typedef struct lr_session {
     lr_route route;
-    lr_plan plan;
+    lr_run_config config;
     const char *stats_path;
     const char *metrics_address;
     lr_exporter exporter;
@@ -24,7 +24,7 @@ typedef struct lr_session {
     bool wants_profile;
 
     /* Optional: may refuse the run once its ends are open, before anything is read. */
-    lr_status (*check)(const void *user, const lr_plan *plan, lr_fault *fault);
+    lr_status (*check)(const void *user, const lr_run_config *config, lr_fault *fault);
     const void *check_user;
 } lr_session;
 

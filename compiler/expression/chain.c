@@ -1,7 +1,7 @@
 /* Names, calls, and chains of members, elements and methods. */
 #include "compiler/expression/emitter.h"
 
-enum { MOST_DOTS = 16 };
+enum { MAX_DOTS = 16 };
 
 static bool is_variable_or_column(lr_emitter *e, lr_text name)
 {
@@ -22,14 +22,14 @@ void lr_emit_name(lr_emitter *e, lr_text name)
 }
 
 /* Emits the arguments after any receiver, and the call. */
-static void emit_invocation(lr_emitter *e, const lr_node *node)
+static void emit_invocation(lr_emitter *e, const lr_expr *node)
 {
     lr_callee callee = { .name = node->name,
                          .kind = lr_callee_kind_of(node),
                          .count = node->count };
     for (uint32_t i = callee.kind != LR_CALLEE_FUNCTION; i < node->count; i++) {
         lr_emit_node(e, node->children[i]);
-        if (i < LR_PREPARED_ARGUMENTS && lr_node_is_string(node->children[i]))
+        if (i < LR_PREPARED_ARGUMENTS && lr_expr_is_string(node->children[i]))
             callee.constants[i] = e->compiler->code->constant_count;
     }
     uint32_t number = 0;
@@ -37,7 +37,7 @@ static void emit_invocation(lr_emitter *e, const lr_node *node)
     lr_emit_op(e, LR_OP_CALL, number, e->unit.is_quiet);
 }
 
-void lr_emit_call(lr_emitter *e, const lr_node *node)
+void lr_emit_call(lr_emitter *e, const lr_expr *node)
 {
     if (!lr_calls_own_function(e, node)) {
         emit_invocation(e, node);
@@ -49,21 +49,21 @@ void lr_emit_call(lr_emitter *e, const lr_node *node)
     lr_emit_op(e, LR_OP_APPLY, node->count, e->unit.is_quiet);
 }
 
-bool lr_is_constant_collection(const lr_emitter *e, const lr_node *node)
+bool lr_is_constant_collection(const lr_emitter *e, const lr_expr *node)
 {
     bool is_constant =
         e->compiler->optimise && node->count > 0 && node->count <= UINT16_MAX &&
-        (node->kind == LR_NODE_ARRAY || node->kind == LR_NODE_SET || node->kind == LR_NODE_MAP);
+        (node->kind == LR_EXPR_ARRAY || node->kind == LR_EXPR_SET || node->kind == LR_EXPR_MAP);
     for (uint32_t i = 0; is_constant && i < node->count; i++)
-        is_constant = node->children[i]->kind == LR_NODE_LITERAL;
+        is_constant = node->children[i]->kind == LR_EXPR_LITERAL;
     return is_constant;
 }
 
 /* Backwards, because the last of a map's repeated keys counts and a search stops at the first. */
-void lr_emit_with_constants(lr_emitter *e, lr_opcode op, const lr_node *collection)
+void lr_emit_with_constants(lr_emitter *e, lr_opcode op, const lr_expr *collection)
 {
     const uint32_t first = e->compiler->code->constant_count;
-    const uint32_t stride = collection->kind == LR_NODE_MAP ? 2 : 1;
+    const uint32_t stride = collection->kind == LR_EXPR_MAP ? 2 : 1;
     for (uint32_t end = collection->count; end > 0; end -= stride) {
         (void)lr_constant_number(e, collection->children[end - stride]->value);
         if (op == LR_OP_LOOKUP)
@@ -73,12 +73,12 @@ void lr_emit_with_constants(lr_emitter *e, lr_opcode op, const lr_node *collecti
 }
 
 /* Spells `a.b.c`, if a column of that name is to be looked for. */
-static bool spell_dotted(lr_emitter *e, const lr_node *node, uint32_t dots, lr_buffer *out)
+static bool spell_dotted(lr_emitter *e, const lr_expr *node, uint32_t dots, lr_buffer *out)
 {
-    if (node->kind == LR_NODE_NAME) {
+    if (node->kind == LR_EXPR_NAME) {
         if (lr_symbol_of(e, node->name)->stands_alone || !is_variable_or_column(e, node->name))
             return false;
-    } else if (node->kind == LR_NODE_MEMBER && dots < MOST_DOTS &&
+    } else if (node->kind == LR_EXPR_MEMBER && dots < MAX_DOTS &&
                spell_dotted(e, node->children[0], dots + 1, out)) {
         lr_buffer_put(out, '.');
     } else {
@@ -89,12 +89,12 @@ static bool spell_dotted(lr_emitter *e, const lr_node *node, uint32_t dots, lr_b
 }
 
 typedef struct chain {
-    const lr_node *last;
+    const lr_expr *last;
     bool is_lenient;
     lr_jumps exits;
 } chain;
 
-static void emit_start(lr_emitter *e, chain *whole, const lr_node *node, lr_text name)
+static void emit_start(lr_emitter *e, chain *whole, const lr_expr *node, lr_text name)
 {
     lr_emit_name(e, name);
     if (node == whole->last)
@@ -106,9 +106,9 @@ static void emit_start(lr_emitter *e, chain *whole, const lr_node *node, lr_text
 }
 
 /* Emits the chain up to a node, and what deals with a null there. */
-static void emit_through(lr_emitter *e, chain *whole, const lr_node *node)
+static void emit_through(lr_emitter *e, chain *whole, const lr_expr *node)
 {
-    if (node->kind == LR_NODE_NAME) {
+    if (node->kind == LR_EXPR_NAME) {
         emit_start(e, whole, node, node->name);
         return;
     }
@@ -122,12 +122,12 @@ static void emit_through(lr_emitter *e, chain *whole, const lr_node *node)
         lr_emit_jump(e, LR_OP_JUMP, 0, &found);
         lr_land_jumps(e, absent);
     }
-    if (!lr_node_is_link(node)) {
+    if (!lr_expr_is_link(node)) {
         lr_emit_node(e, node);
-    } else if (node->kind != LR_NODE_INDEX) {
+    } else if (node->kind != LR_EXPR_INDEX) {
         emit_through(e, whole, node->children[0]);
         emit_invocation(e, node);
-    } else if (node->children[0]->kind == LR_NODE_MAP &&
+    } else if (node->children[0]->kind == LR_EXPR_MAP &&
                lr_is_constant_collection(e, node->children[0])) {
         lr_emit_node(e, node->children[1]);
         lr_emit_with_constants(e, LR_OP_LOOKUP, node->children[0]);
@@ -141,7 +141,7 @@ static void emit_through(lr_emitter *e, chain *whole, const lr_node *node)
     lr_land_jumps(e, found);
 }
 
-void lr_emit_chain(lr_emitter *e, const lr_node *node, bool is_lenient)
+void lr_emit_chain(lr_emitter *e, const lr_expr *node, bool is_lenient)
 {
     chain whole = { .last = node, .is_lenient = is_lenient || e->unit.is_quiet };
     emit_through(e, &whole, node);

@@ -10,16 +10,16 @@ static lr_status compile(lr_emitter *e, lr_text source)
 {
     const lr_expression_compiler *compiler = e->compiler;
     const lr_function_lookup functions = { function_exists, compiler->registry };
-    lr_node *tree = NULL;
+    lr_expr *tree = NULL;
     LR_TRY(lr_parse_expression(e->scratch, source, functions, &tree, e->error));
-    lr_survey(e, tree);
+    lr_collect_symbols(e, tree);
     LR_TRY(e->status);
     if (compiler->optimise)
         lr_fold(e, tree);
 
     LR_TRY(lr_code_add_block(compiler->cx, compiler->code, &e->expression));
     e->unit.block = e->expression;
-    e->unit.locals = lr_arena_alloc(&e->scratch->arena, LR_MOST_LOCALS * sizeof(lr_symbol *));
+    e->unit.locals = lr_arena_alloc(&e->scratch->arena, LR_MAX_LOCALS * sizeof(lr_symbol *));
     if (!e->unit.locals)
         return LR_NOMEM;
     lr_emit_body(e, tree);

@@ -55,12 +55,12 @@ lr_symbol *lr_symbol_of(lr_emitter *e, lr_text name)
 {
     lr_shapes *table = &e->scratch->shapes;
     const uintptr_t key = (uintptr_t)lr_name_of(table, name);
-    lr_symbol *symbol = lr_shapes_recall(table, key, e);
+    lr_symbol *symbol = lr_shapes_cached(table, key, e);
     if (key && !symbol) {
         symbol = LR_NEW(&table->arena, lr_symbol);
         if (symbol)
-            lr_shapes_remember(table, key, e, symbol);
-        symbol = lr_shapes_recall(table, key, e);
+            lr_shapes_cache(table, key, e, symbol);
+        symbol = lr_shapes_cached(table, key, e);
     }
     lr_emitter_note(e, symbol ? LR_OK : LR_NOMEM);
     return symbol ? symbol : &e->spare;
@@ -89,9 +89,9 @@ int32_t lr_local_named(lr_emitter *e, lr_text name)
 
 uint32_t lr_add_local(lr_emitter *e, const lr_symbol *symbol, lr_span span)
 {
-    if (e->unit.local_count == LR_MOST_LOCALS) {
+    if (e->unit.local_count == LR_MAX_LOCALS) {
         lr_emitter_refuse(e, LR_EXPRESSION_TOO_LARGE, span,
-                          "the expression needs more than %d locals", LR_MOST_LOCALS);
+                          "the expression needs more than %d locals", LR_MAX_LOCALS);
         return 0;
     }
     e->unit.locals[e->unit.local_count] = symbol;

@@ -62,7 +62,7 @@ void lr_emit_constant(lr_emitter *e, lr_value value);
 /* ---- Names ---- */
 
 /* Fills in the symbols. */
-void lr_survey(lr_emitter *e, const lr_node *node);
+void lr_collect_symbols(lr_emitter *e, const lr_expr *node);
 
 lr_symbol *lr_symbol_of(lr_emitter *e, lr_text name);
 uint32_t lr_name_number(lr_emitter *e, lr_text name);
@@ -74,42 +74,42 @@ int32_t lr_local_named(lr_emitter *e, lr_text name);
 uint32_t lr_add_local(lr_emitter *e, const lr_symbol *symbol, lr_span span);
 
 /* Whether a call is of a function that the expression defines. Refuses one that nothing does. */
-bool lr_calls_own_function(lr_emitter *e, const lr_node *call);
+bool lr_calls_own_function(lr_emitter *e, const lr_expr *call);
 
 /* ---- Nodes. Each leaves one value on the stack. ---- */
 
 /* Replaces the parts that are the same for every record with literals. */
-void lr_fold(lr_emitter *e, lr_node *node);
+void lr_fold(lr_emitter *e, lr_expr *node);
 
 /* The opcode that does a unary or binary operator, or its opposite if `is_negated` is set. */
 lr_opcode lr_opcode_of(lr_operator op, bool *is_negated);
 
-static inline lr_callee_kind lr_callee_kind_of(const lr_node *node)
+static inline lr_callee_kind lr_callee_kind_of(const lr_expr *node)
 {
-    return node->kind == LR_NODE_CALL     ? LR_CALLEE_FUNCTION
-           : node->kind == LR_NODE_METHOD ? LR_CALLEE_METHOD
+    return node->kind == LR_EXPR_CALL     ? LR_CALLEE_FUNCTION
+           : node->kind == LR_EXPR_METHOD ? LR_CALLEE_METHOD
                                           : LR_CALLEE_MEMBER;
 }
 
-void lr_emit_node(lr_emitter *e, const lr_node *node);
-void lr_emit_statement(lr_emitter *e, const lr_node *node);
+void lr_emit_node(lr_emitter *e, const lr_expr *node);
+void lr_emit_statement(lr_emitter *e, const lr_expr *node);
 void lr_emit_name(lr_emitter *e, lr_text name);
-void lr_emit_call(lr_emitter *e, const lr_node *node);
+void lr_emit_call(lr_emitter *e, const lr_expr *node);
 
 /* The value is a boolean; null rejects. */
-void lr_emit_condition(lr_emitter *e, const lr_node *node);
+void lr_emit_condition(lr_emitter *e, const lr_expr *node);
 
 /* The left operand is already on the stack. */
-void lr_emit_operation(lr_emitter *e, lr_operator operation, const lr_node *right);
+void lr_emit_operation(lr_emitter *e, lr_operator operation, const lr_expr *right);
 
 /* Writes and ends the current block. */
-void lr_emit_body(lr_emitter *e, const lr_node *node);
+void lr_emit_body(lr_emitter *e, const lr_expr *node);
 
 /* A lenient chain gives null if the name that starts it is null. */
-void lr_emit_chain(lr_emitter *e, const lr_node *node, bool is_lenient);
+void lr_emit_chain(lr_emitter *e, const lr_expr *node, bool is_lenient);
 
 /* A collection that is written with constants alone can be searched without being made. */
-bool lr_is_constant_collection(const lr_emitter *e, const lr_node *node);
-void lr_emit_with_constants(lr_emitter *e, lr_opcode op, const lr_node *collection);
+bool lr_is_constant_collection(const lr_emitter *e, const lr_expr *node);
+void lr_emit_with_constants(lr_emitter *e, lr_opcode op, const lr_expr *collection);
 
 #endif

@@ -40,14 +40,14 @@ lr_opcode lr_opcode_of(lr_operator op, bool *is_negated)
     return opcodes[op];
 }
 
-static bool gives_boolean(const lr_node *node)
+static bool gives_boolean(const lr_expr *node)
 {
-    while (node->kind == LR_NODE_GROUP)
+    while (node->kind == LR_EXPR_GROUP)
         node = node->children[0];
     return lr_operator_gives_boolean(node->op);
 }
 
-void lr_emit_condition(lr_emitter *e, const lr_node *node)
+void lr_emit_condition(lr_emitter *e, const lr_expr *node)
 {
     lr_emit_node(e, node);
     if (!e->compiler->optimise || !gives_boolean(node))
@@ -55,15 +55,15 @@ void lr_emit_condition(lr_emitter *e, const lr_node *node)
 }
 
 /* A part of `? :` or `?:`. */
-static void emit_choice(lr_emitter *e, const lr_node *node)
+static void emit_choice(lr_emitter *e, const lr_expr *node)
 {
-    if (lr_node_is_link(node))
+    if (lr_expr_is_link(node))
         lr_emit_chain(e, node, true);
     else
         lr_emit_node(e, node);
 }
 
-static void emit_conditional(lr_emitter *e, const lr_node *node)
+static void emit_conditional(lr_emitter *e, const lr_expr *node)
 {
     lr_jumps otherwise = 0;
     lr_jumps end = 0;
@@ -76,7 +76,7 @@ static void emit_conditional(lr_emitter *e, const lr_node *node)
     lr_land_jumps(e, end);
 }
 
-static void emit_unary(lr_emitter *e, const lr_node *node)
+static void emit_unary(lr_emitter *e, const lr_expr *node)
 {
     const bool was_quiet = e->unit.is_quiet;
     e->unit.is_quiet |= node->op == LR_OPERATOR_EMPTY || node->op == LR_OPERATOR_SIZE;
@@ -86,11 +86,11 @@ static void emit_unary(lr_emitter *e, const lr_node *node)
     lr_emit_op(e, lr_opcode_of(node->op, &is_negated), 0, 0);
 }
 
-void lr_emit_operation(lr_emitter *e, lr_operator operation, const lr_node *right)
+void lr_emit_operation(lr_emitter *e, lr_operator operation, const lr_expr *right)
 {
     bool is_negated = false;
     const lr_opcode op = lr_opcode_of(operation, &is_negated);
-    if (right->kind == LR_NODE_LITERAL && (e->compiler->optimise || op == LR_OP_MATCH)) {
+    if (right->kind == LR_EXPR_LITERAL && (e->compiler->optimise || op == LR_OP_MATCH)) {
         lr_emit_op(e, op, 1 + lr_constant_number(e, right->value), 0);
     } else if (op == LR_OP_MATCH && lr_is_constant_collection(e, right)) {
         lr_emit_with_constants(e, LR_OP_AMONG, right);
@@ -102,7 +102,7 @@ void lr_emit_operation(lr_emitter *e, lr_operator operation, const lr_node *righ
         lr_emit_op(e, LR_OP_NOT, 0, 0);
 }
 
-static void emit_binary(lr_emitter *e, const lr_node *node)
+static void emit_binary(lr_emitter *e, const lr_expr *node)
 {
     lr_jumps end = 0;
     if (node->op == LR_OPERATOR_ELVIS) {
@@ -120,52 +120,52 @@ static void emit_binary(lr_emitter *e, const lr_node *node)
     lr_land_jumps(e, end);
 }
 
-static void emit_collection(lr_emitter *e, const lr_node *node, lr_opcode op)
+static void emit_collection(lr_emitter *e, const lr_expr *node, lr_opcode op)
 {
     for (uint32_t i = 0; i < node->count; i++)
         lr_emit_node(e, node->children[i]);
     lr_emit_op(e, op, node->count, 0);
 }
 
-void lr_emit_node(lr_emitter *e, const lr_node *node)
+void lr_emit_node(lr_emitter *e, const lr_expr *node)
 {
     if (e->status != LR_OK)
         return;
     switch (node->kind) {
-    case LR_NODE_LITERAL:
+    case LR_EXPR_LITERAL:
         lr_emit_constant(e, node->value);
         break;
-    case LR_NODE_NAME:
-    case LR_NODE_MEMBER:
-    case LR_NODE_INDEX:
-    case LR_NODE_METHOD:
+    case LR_EXPR_NAME:
+    case LR_EXPR_MEMBER:
+    case LR_EXPR_INDEX:
+    case LR_EXPR_METHOD:
         lr_emit_chain(e, node, false);
         break;
-    case LR_NODE_GROUP:
+    case LR_EXPR_GROUP:
         lr_emit_node(e, node->children[0]);
         break;
-    case LR_NODE_ARRAY:
+    case LR_EXPR_ARRAY:
         emit_collection(e, node, LR_OP_MAKE_ARRAY);
         break;
-    case LR_NODE_SET:
+    case LR_EXPR_SET:
         emit_collection(e, node, LR_OP_MAKE_SET);
         break;
-    case LR_NODE_MAP:
+    case LR_EXPR_MAP:
         emit_collection(e, node, LR_OP_MAKE_MAP);
         break;
-    case LR_NODE_UNARY:
+    case LR_EXPR_UNARY:
         emit_unary(e, node);
         break;
-    case LR_NODE_BINARY:
+    case LR_EXPR_BINARY:
         emit_binary(e, node);
         break;
-    case LR_NODE_CONDITIONAL:
+    case LR_EXPR_CONDITIONAL:
         emit_conditional(e, node);
         break;
-    case LR_NODE_CALL:
+    case LR_EXPR_CALL:
         lr_emit_call(e, node);
         break;
-    case LR_NODE_NEW:
+    case LR_EXPR_NEW:
         lr_emit_node(e, node->children[1]);
         lr_emit_op(e, LR_OP_DECIMAL, 0, 0);
         break;

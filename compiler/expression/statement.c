@@ -4,7 +4,7 @@
 enum { SOURCE_BYTES_PER_STEP = 256 };
 
 /* Goes by the source, not the code, so that optimising does not change the cost. */
-static void emit_cost(lr_emitter *e, const lr_node *repeated)
+static void emit_cost(lr_emitter *e, const lr_expr *repeated)
 {
     const uint32_t steps = (repeated->span.end - repeated->span.start) / SOURCE_BYTES_PER_STEP;
     if (steps > 0)
@@ -13,7 +13,7 @@ static void emit_cost(lr_emitter *e, const lr_node *repeated)
 
 /* The locals of a function start as a copy of those around it. `itself` is 1 + the slot that is
  * about to hold the function, so that it can call itself; or 0. */
-static void emit_function(lr_emitter *e, const lr_node *node, uint32_t itself)
+static void emit_function(lr_emitter *e, const lr_expr *node, uint32_t itself)
 {
     const lr_unit outer = e->unit;
     uint32_t block = 0;
@@ -34,13 +34,13 @@ static void emit_function(lr_emitter *e, const lr_node *node, uint32_t itself)
 }
 
 /* Makes sure that a `var` has its slot. */
-static void declare(lr_emitter *e, const lr_node *target)
+static void declare(lr_emitter *e, const lr_expr *target)
 {
-    if (target->kind == LR_NODE_VAR && lr_local_named(e, target->name) == LR_MISSING)
+    if (target->kind == LR_EXPR_VAR && lr_local_named(e, target->name) == LR_MISSING)
         (void)lr_add_local(e, lr_symbol_of(e, target->name), target->span);
 }
 
-static void emit_store(lr_emitter *e, const lr_node *target)
+static void emit_store(lr_emitter *e, const lr_expr *target)
 {
     const int32_t slot = lr_local_named(e, target->name);
     if (slot != LR_MISSING)
@@ -52,28 +52,28 @@ static void emit_store(lr_emitter *e, const lr_node *target)
         lr_emit_op(e, LR_OP_ASSIGN, lr_name_number(e, target->name), 0);
 }
 
-static void emit_plain_assignment(lr_emitter *e, const lr_node *target, const lr_node *value)
+static void emit_plain_assignment(lr_emitter *e, const lr_expr *target, const lr_expr *value)
 {
     declare(e, target);
     if (!value)
         lr_emit_constant(e, lr_null());
-    else if (value->kind == LR_NODE_FUNCTION)
+    else if (value->kind == LR_EXPR_FUNCTION)
         emit_function(e, value, (uint32_t)(lr_local_named(e, target->name) + 1));
     else
         lr_emit_node(e, value);
     emit_store(e, target);
 }
 
-static void emit_put(lr_emitter *e, const lr_node *node)
+static void emit_put(lr_emitter *e, const lr_expr *node)
 {
-    const lr_node *target = node->children[0];
+    const lr_expr *target = node->children[0];
     const bool is_compound = node->op != LR_OPERATOR_NONE;
     const uint32_t receiver = is_compound ? lr_add_local(e, NULL, node->span) : 0;
     const uint32_t key = is_compound ? lr_add_local(e, NULL, node->span) : 0;
     lr_emit_node(e, target->children[0]);
     if (is_compound)
         lr_emit_op(e, LR_OP_SET, receiver, 0);
-    if (target->kind == LR_NODE_MEMBER)
+    if (target->kind == LR_EXPR_MEMBER)
         lr_emit_constant(e, lr_string(target->name));
     else
         lr_emit_node(e, target->children[1]);
@@ -89,10 +89,10 @@ static void emit_put(lr_emitter *e, const lr_node *node)
     lr_emit_op(e, LR_OP_PUT, 0, 0);
 }
 
-static void emit_assignment(lr_emitter *e, const lr_node *node)
+static void emit_assignment(lr_emitter *e, const lr_expr *node)
 {
-    const lr_node *target = node->children[0];
-    if (lr_node_is_link(target)) {
+    const lr_expr *target = node->children[0];
+    if (lr_expr_is_link(target)) {
         emit_put(e, node);
     } else if (node->op == LR_OPERATOR_NONE) {
         emit_plain_assignment(e, target, node->children[1]);
@@ -103,7 +103,7 @@ static void emit_assignment(lr_emitter *e, const lr_node *node)
     }
 }
 
-static void emit_block(lr_emitter *e, const lr_node *node)
+static void emit_block(lr_emitter *e, const lr_expr *node)
 {
     if (node->count == 0)
         lr_emit_constant(e, lr_null());
@@ -114,7 +114,7 @@ static void emit_block(lr_emitter *e, const lr_node *node)
     }
 }
 
-static void emit_child_or_null(lr_emitter *e, const lr_node *node, uint32_t child)
+static void emit_child_or_null(lr_emitter *e, const lr_expr *node, uint32_t child)
 {
     if (child < node->count)
         lr_emit_node(e, node->children[child]);
@@ -122,7 +122,7 @@ static void emit_child_or_null(lr_emitter *e, const lr_node *node, uint32_t chil
         lr_emit_constant(e, lr_null());
 }
 
-static void emit_if(lr_emitter *e, const lr_node *node)
+static void emit_if(lr_emitter *e, const lr_expr *node)
 {
     lr_jumps otherwise = 0;
     lr_jumps end = 0;
@@ -136,7 +136,7 @@ static void emit_if(lr_emitter *e, const lr_node *node)
 }
 
 /* The value of the last whole turn waits on the stack. */
-static void emit_turns(lr_emitter *e, const lr_node *body, lr_loop *loop)
+static void emit_turns(lr_emitter *e, const lr_expr *body, lr_loop *loop)
 {
     lr_loop *outer = e->unit.loop;
     e->unit.loop = loop;
@@ -147,7 +147,7 @@ static void emit_turns(lr_emitter *e, const lr_node *body, lr_loop *loop)
     lr_land_jumps(e, loop->breaks);
 }
 
-static void emit_while(lr_emitter *e, const lr_node *node)
+static void emit_while(lr_emitter *e, const lr_expr *node)
 {
     lr_emit_constant(e, lr_null());
     lr_loop loop = { .start = lr_next_place(e) };
@@ -157,7 +157,7 @@ static void emit_while(lr_emitter *e, const lr_node *node)
     emit_turns(e, node->children[1], &loop);
 }
 
-static void emit_for(lr_emitter *e, const lr_node *node)
+static void emit_for(lr_emitter *e, const lr_expr *node)
 {
     const uint32_t cursor = e->unit.local_count;
     for (uint32_t i = 0; i < LR_CURSOR_SIZE; i++)
@@ -180,43 +180,43 @@ static void emit_for(lr_emitter *e, const lr_node *node)
     emit_turns(e, node->children[2], &loop);
 }
 
-static void emit_loop_exit(lr_emitter *e, const lr_node *node)
+static void emit_loop_exit(lr_emitter *e, const lr_expr *node)
 {
     lr_loop *loop = e->unit.loop;
     if (!loop)
         lr_emitter_refuse(e, LR_EXPRESSION_SYNTAX, node->span, "`%.*s` is not inside a loop",
                           LR_SHOW(node->name));
-    else if (node->kind == LR_NODE_BREAK)
+    else if (node->kind == LR_EXPR_BREAK)
         lr_emit_jump(e, LR_OP_JUMP, 0, &loop->breaks);
     else
         lr_emit_op(e, LR_OP_LOOP, loop->start, 0);
 }
 
-void lr_emit_statement(lr_emitter *e, const lr_node *node)
+void lr_emit_statement(lr_emitter *e, const lr_expr *node)
 {
     switch (node->kind) {
-    case LR_NODE_ASSIGN:
+    case LR_EXPR_ASSIGN:
         emit_assignment(e, node);
         break;
-    case LR_NODE_VAR:
+    case LR_EXPR_VAR:
         emit_plain_assignment(e, node, node->count > 0 ? node->children[0] : NULL);
         break;
-    case LR_NODE_FUNCTION:
+    case LR_EXPR_FUNCTION:
         emit_function(e, node, 0);
         break;
-    case LR_NODE_BLOCK:
+    case LR_EXPR_BLOCK:
         emit_block(e, node);
         break;
-    case LR_NODE_IF:
+    case LR_EXPR_IF:
         emit_if(e, node);
         break;
-    case LR_NODE_FOR:
+    case LR_EXPR_FOR:
         emit_for(e, node);
         break;
-    case LR_NODE_WHILE:
+    case LR_EXPR_WHILE:
         emit_while(e, node);
         break;
-    case LR_NODE_RETURN:
+    case LR_EXPR_RETURN:
         emit_child_or_null(e, node, 0);
         lr_emit_op(e, LR_OP_RETURN, 0, 0);
         break;
@@ -225,7 +225,7 @@ void lr_emit_statement(lr_emitter *e, const lr_node *node)
     }
 }
 
-void lr_emit_body(lr_emitter *e, const lr_node *node)
+void lr_emit_body(lr_emitter *e, const lr_expr *node)
 {
     lr_emit_node(e, node);
     lr_emit_op(e, LR_OP_RETURN, 0, 0);

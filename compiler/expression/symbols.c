@@ -17,7 +17,7 @@ static lr_text without_namespace(lr_text name)
     return lr_text_slice(name, namespace_of(name).length, name.length);
 }
 
-static void refuse_call(lr_emitter *e, const lr_node *call)
+static void refuse_call(lr_emitter *e, const lr_expr *call)
 {
     const lr_text space = namespace_of(call->name);
     bool space_exists = space.length == 0;
@@ -46,7 +46,7 @@ static void refuse_call(lr_emitter *e, const lr_node *call)
     e->error->suggestion = similar.best.data || !space_exists ? similar.best.data : elsewhere;
 }
 
-bool lr_calls_own_function(lr_emitter *e, const lr_node *call)
+bool lr_calls_own_function(lr_emitter *e, const lr_expr *call)
 {
     const lr_symbol *symbol = lr_symbol_of(e, call->name);
     const bool is_set = symbol->is_assigned || lr_local_named(e, call->name) != LR_MISSING;
@@ -59,41 +59,41 @@ bool lr_calls_own_function(lr_emitter *e, const lr_node *call)
     return is_set;
 }
 
-static void check_construction(lr_emitter *e, const lr_node *node)
+static void check_construction(lr_emitter *e, const lr_expr *node)
 {
-    if (node->count != 2 || !lr_node_is_string(node->children[0]) ||
+    if (node->count != 2 || !lr_expr_is_string(node->children[0]) ||
         !lr_text_is(lr_chars(node->children[0]->value), DECIMAL_CLASS))
         lr_emitter_refuse(e, LR_EXPRESSION_UNKNOWN_FUNCTION, node->span,
                           "lariat runs no Java classes; the only `new` is `new(\"" DECIMAL_CLASS
                           "\", x)`");
 }
 
-static void note_assignment(lr_emitter *e, const lr_node *target, const lr_node *value)
+static void note_assignment(lr_emitter *e, const lr_expr *target, const lr_expr *value)
 {
-    if (lr_node_is_link(target)) {
+    if (lr_expr_is_link(target)) {
         e->changes_collections = true;
         return;
     }
     lr_symbol *symbol = lr_symbol_of(e, target->name);
-    symbol->is_assigned |= target->kind == LR_NODE_NAME;
-    symbol->holds_function |= value->kind == LR_NODE_FUNCTION;
+    symbol->is_assigned |= target->kind == LR_EXPR_NAME;
+    symbol->holds_function |= value->kind == LR_EXPR_FUNCTION;
 }
 
-void lr_survey(lr_emitter *e, const lr_node *node)
+void lr_collect_symbols(lr_emitter *e, const lr_expr *node)
 {
-    if (node->kind == LR_NODE_NAME) {
+    if (node->kind == LR_EXPR_NAME) {
         lr_symbol_of(e, node->name)->stands_alone = true;
-    } else if (node->kind == LR_NODE_ASSIGN || node->kind == LR_NODE_FOR) {
+    } else if (node->kind == LR_EXPR_ASSIGN || node->kind == LR_EXPR_FOR) {
         note_assignment(e, node->children[0], node->children[1]);
-    } else if (node->kind == LR_NODE_VAR && node->count > 0) {
+    } else if (node->kind == LR_EXPR_VAR && node->count > 0) {
         note_assignment(e, node, node->children[0]);
-    } else if (node->kind == LR_NODE_NEW) {
+    } else if (node->kind == LR_EXPR_NEW) {
         check_construction(e, node);
-    } else if (node->kind == LR_NODE_CALL && node->count > 0) {
+    } else if (node->kind == LR_EXPR_CALL && node->count > 0) {
         const lr_function *function = lr_function_named(e->compiler->registry, node->name);
         e->changes_collections |= function && function->impure;
     }
     for (uint32_t i = 0; i < node->count; i++)
-        if (node->kind != LR_NODE_MEMBER || node->children[i]->kind != LR_NODE_NAME)
-            lr_survey(e, node->children[i]);
+        if (node->kind != LR_EXPR_MEMBER || node->children[i]->kind != LR_EXPR_NAME)
+            lr_collect_symbols(e, node->children[i]);
 }

@@ -20,7 +20,7 @@ typedef struct reader {
 
 static lr_text without_mark(lr_text bytes)
 {
-    return lr_text_slice(bytes, lr_source_start(bytes), bytes.length);
+    return lr_text_slice(bytes, lr_first_character(bytes), bytes.length);
 }
 
 bool lr_is_export(lr_text bytes)
@@ -175,8 +175,8 @@ static lr_status read_stage(reader *r, lr_value object)
         return refuse(r, stage.name.span, "a stage needs a `name`, and a `plugin` with its own");
     if (find_stage(r, stage.name.text, &twin))
         return refuse(r, stage.name.span, "two stages are named `%.*s`", LR_SHOW(stage.name.text));
-    if (r->out->stage_count == LR_MOST_STAGES)
-        return refuse(r, stage.name.span, "a pipeline may have %d stages at most", LR_MOST_STAGES);
+    if (r->out->stage_count == LR_MAX_STAGES)
+        return refuse(r, stage.name.span, "a pipeline may have %d stages at most", LR_MAX_STAGES);
     r->stages = lr_arena_grow(r->arena, r->stages, r->out->stage_count, sizeof stage);
     if (!r->stages)
         return LR_NOMEM;
@@ -236,7 +236,7 @@ static lr_status check_syntax(const reader *r, lr_text json)
         return LR_OK;
     if (error.text[0] == '\0' || json_error_code(&error) == json_error_out_of_memory)
         return LR_NOMEM;
-    const uint32_t end = lr_source_start(r->file) + (uint32_t)error.position;
+    const uint32_t end = lr_first_character(r->file) + (uint32_t)error.position;
     return refuse(r, ((lr_span){ end, end }), "the export is not JSON: %s", error.text);
 }
 

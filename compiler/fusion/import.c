@@ -61,7 +61,7 @@ static void import_stage(const lr_importer *im)
 static lr_status connect_stage(const graph *g, uint32_t number)
 {
     lr_stage *stage = g->im.to;
-    bool is_taken[LR_MOST_STAGES] = { false };
+    bool is_taken[LR_MAX_STAGES] = { false };
     uint32_t *inputs = NULL;
     for (size_t i = 0; i < g->export.connection_count; i++) {
         const lr_export_connection connection = g->export.connections[i];
@@ -95,7 +95,7 @@ static void check_plugins(const graph *g)
 static void check_connections(const graph *g)
 {
     const lr_export *export = &g->export;
-    bool feeds[LR_MOST_STAGES] = { false };
+    bool feeds[LR_MAX_STAGES] = { false };
     for (size_t i = 0; i < export->connection_count; i++)
         feeds[export->connections[i].from] = true;
     bool has_source = false;
@@ -117,7 +117,7 @@ static void check_connections(const graph *g)
 /* The first stage that is yet to be placed and whose inputs all are. */
 static bool find_ready(const graph *g, uint32_t *out)
 {
-    bool is_waiting[LR_MOST_STAGES] = { false };
+    bool is_waiting[LR_MAX_STAGES] = { false };
     for (size_t i = 0; i < g->export.connection_count; i++)
         is_waiting[g->export.connections[i].to] |=
             g->places[g->export.connections[i].from] == UNPLACED;
@@ -184,7 +184,7 @@ static lr_status import(graph *g, lr_arena *scratch, lr_text json)
         return LR_INVALID;
     }
     LR_TRY(lr_export_read(scratch, json, g->im.diagnostics, &g->export));
-    lr_pipeline *pipeline = g->im.pipeline;
+    lr_stage_graph *pipeline = g->im.pipeline;
     pipeline->stages = LR_NEW_ARRAY(&pipeline->cx->arena, lr_stage, g->export.stage_count);
     g->places = LR_NEW_ARRAY(scratch, int32_t, g->export.stage_count);
     if (!pipeline->stages || !g->places)
@@ -195,16 +195,16 @@ static lr_status import(graph *g, lr_arena *scratch, lr_text json)
     return lr_diagnostics_status(g->im.diagnostics);
 }
 
-lr_status lr_import(const lr_source *source, const lr_compile_options *options,
-                    lr_import_scope scope, lr_diagnostics *diagnostics, lr_pipeline **out)
+lr_status lr_import(const lr_source_file *source, const lr_compile_options *options,
+                    lr_import_scope scope, lr_diagnostics *diagnostics, lr_stage_graph **out)
 {
     lr_arena scratch = { 0 };
-    graph g = { .im = { options, scope, diagnostics, lr_pipeline_new() } };
+    graph g = { .im = { options, scope, diagnostics, lr_stage_graph_new() } };
     const lr_status status = g.im.pipeline ? import(&g, &scratch, source->text) : LR_NOMEM;
     lr_arena_release(&scratch);
     lr_diagnostics_sort(diagnostics);
     *out = status == LR_OK ? g.im.pipeline : NULL;
     if (status != LR_OK)
-        lr_pipeline_free(g.im.pipeline);
+        lr_stage_graph_free(g.im.pipeline);
     return status;
 }

@@ -7,12 +7,12 @@
 
 /* What the pipeline is wanted for. Zero is to be run whole. */
 typedef struct lr_import_scope {
-    const char *stage; /* only this Wrangler stage is compiled, for lr_pipeline_isolate */
+    const char *stage; /* only this Wrangler stage is compiled, for lr_stage_graph_isolate */
     bool needs_ends;   /* a source or sink that lariat cannot run is an error, not an obstacle */
 } lr_import_scope;
 
 /* As lr_compile. Diagnostics point into the JSON. */
-lr_status lr_import(const lr_source *source, const lr_compile_options *options,
-                    lr_import_scope scope, lr_diagnostics *diagnostics, lr_pipeline **out);
+lr_status lr_import(const lr_source_file *source, const lr_compile_options *options,
+                    lr_import_scope scope, lr_diagnostics *diagnostics, lr_stage_graph **out);
 
 #endif

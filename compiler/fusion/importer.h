@@ -11,7 +11,7 @@ typedef struct lr_importer {
     const lr_compile_options *options;
     lr_import_scope scope;
     lr_diagnostics *diagnostics;
-    lr_pipeline *pipeline;
+    lr_stage_graph *pipeline;
     const lr_export_stage *from;
     lr_stage *to;
 } lr_importer;

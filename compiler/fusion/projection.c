@@ -133,11 +133,11 @@ static lr_status apply(const lr_node_run *run, lr_row *row, lr_rows *out)
     (void)out;
     lr_context *cx = run->cx;
     const projection *self = run->node->prepared;
-    plan *known = lr_shapes_recall(&cx->shapes, row->shape->id, self);
+    plan *known = lr_shapes_cached(&cx->shapes, row->shape->id, self);
     if (!known) {
         known = LR_NEW(&cx->shapes.arena, plan);
         LR_TRY(known ? make_plan(cx, self, row->shape, known) : LR_NOMEM);
-        lr_shapes_remember(&cx->shapes, row->shape->id, self, known);
+        lr_shapes_cache(&cx->shapes, row->shape->id, self, known);
     }
     for (uint32_t i = 0; i < known->shape->width; i++) {
         const uint32_t slot = known->slots[i];

@@ -25,8 +25,8 @@ void lr_import_refuse(const lr_importer *im, lr_diagnostic_code code, const char
 {
     const bool is_end = LR_OF_ENDS >> im->to->kind & 1;
     if (is_end && !(im->scope.needs_ends && code == LR_CODE_CANNOT_RUN)) {
-        if (!lr_stage_has(im->to, LR_SETTING_OBSTACLE))
-            im->to->settings[LR_SETTING_OBSTACLE] = reason;
+        if (!lr_stage_has(im->to, LR_SETTING_UNUSABLE_REASON))
+            im->to->settings[LR_SETTING_UNUSABLE_REASON] = reason;
         return;
     }
     const lr_span span = property ? lr_export_get(im->from, property).span : im->from->plugin.span;

@@ -8,9 +8,9 @@
 
 /* ---- Redirecting ---- */
 
-bool lr_is_main_output(const lr_pipeline *pipeline, uint32_t stage)
+bool lr_is_main_output(const lr_stage_graph *pipeline, uint32_t stage)
 {
-    bool gets_rows[LR_MOST_STAGES] = { true };
+    bool gets_rows[LR_MAX_STAGES] = { true };
     for (uint32_t i = 1; i <= stage; i++) {
         const lr_stage *at = &pipeline->stages[i];
         for (uint32_t input = 0; at->kind != LR_STAGE_COLLECTOR && input < at->input_count; input++)
@@ -20,7 +20,7 @@ bool lr_is_main_output(const lr_pipeline *pipeline, uint32_t stage)
 }
 
 /* Only the schema stays, so the address goes by the same rules as any other OUTPUT. */
-static lr_status send_to(lr_pipeline *pipeline, lr_stage *sink, const char *address)
+static lr_status send_to(lr_stage_graph *pipeline, lr_stage *sink, const char *address)
 {
     const char *copy = lr_arena_copy(&pipeline->cx->arena, lr_text_of(address));
     if (!copy)
@@ -33,7 +33,7 @@ static lr_status send_to(lr_pipeline *pipeline, lr_stage *sink, const char *addr
 }
 
 /* 0, which is the source, if the output names no sink. */
-static uint32_t sink_named_by(const lr_pipeline *pipeline, const char *output)
+static uint32_t sink_named_by(const lr_stage_graph *pipeline, const char *output)
 {
     for (uint32_t i = 0; i < pipeline->stage_count; i++) {
         const lr_stage *stage = &pipeline->stages[i];
@@ -52,12 +52,13 @@ static bool get_same_rows(const lr_stage *a, const lr_stage *b)
 
 static bool is_local(const lr_stage *sink)
 {
-    return lr_stage_has(sink, LR_SETTING_ADDRESS) && !lr_stage_has(sink, LR_SETTING_OBSTACLE) &&
+    return lr_stage_has(sink, LR_SETTING_ADDRESS) &&
+           !lr_stage_has(sink, LR_SETTING_UNUSABLE_REASON) &&
            !strstr(sink->settings[LR_SETTING_ADDRESS].data, "://");
 }
 
-static lr_status replace_the_rest(lr_pipeline *pipeline, const bool *is_named, const char *address,
-                                  bool keeps_local_errors, lr_fault *fault)
+static lr_status replace_the_rest(lr_stage_graph *pipeline, const bool *is_named,
+                                  const char *address, bool keeps_local_errors, lr_fault *fault)
 {
     lr_stage *first = NULL;
     for (uint32_t i = 0; i < pipeline->stage_count; i++) {
@@ -80,10 +81,10 @@ static lr_status replace_the_rest(lr_pipeline *pipeline, const bool *is_named, c
     return send_to(pipeline, first, address);
 }
 
-lr_status lr_pipeline_redirect(lr_pipeline *pipeline, const lr_redirection *redirection,
-                               lr_fault *fault)
+lr_status lr_stage_graph_redirect(lr_stage_graph *pipeline, const lr_redirection *redirection,
+                                  lr_fault *fault)
 {
-    bool is_named[LR_MOST_STAGES] = { false };
+    bool is_named[LR_MAX_STAGES] = { false };
     const char *plain = redirection->has_one_output ? "-" : NULL;
     for (size_t i = 0; i < redirection->output_count; i++) {
         const char *output = redirection->outputs[i];
@@ -118,8 +119,8 @@ static lr_status name_project(lr_arena *arena, lr_pipeline_end *end)
     if (!place || lr_text_starts_with(lr_text_of(end->address), LR_TEXT("gs:")))
         return LR_OK;
     if (!project || !*project) {
-        end->obstacle = "the export does not name its project: give -D project=ID, or set "
-                        "GOOGLE_CLOUD_PROJECT";
+        end->unusable_reason = "the export does not name its project: give -D project=ID, or set "
+                               "GOOGLE_CLOUD_PROJECT";
         return LR_OK;
     }
     end->address = lr_arena_printf(arena, "%.*s://%s/%s", (int)(place - end->address), end->address,
@@ -139,11 +140,12 @@ static lr_status write_suffix(lr_context *cx, lr_text suffix, lr_buffer *path)
 static lr_status name_file(lr_context *cx, const lr_stage *sink, lr_pipeline_end *end)
 {
     const char *format = setting_of(sink, LR_SETTING_FORMAT);
-    end->style.format = lr_format_named(strcmp(format, "json") == 0 ? "jsonl" : format);
+    end->style.format = lr_output_format_named(strcmp(format, "json") == 0 ? "jsonl" : format);
     end->style.omits_header = !lr_stage_says(sink, LR_SETTING_WRITE_HEADER, "true");
     lr_text given = lr_text_of(end->address);
-    const bool is_file = !lr_stage_has(sink, LR_SETTING_SUFFIX) &&
-                         (lr_format_of_path(end->address) || lr_has_extension(given, ".json"));
+    const bool is_file =
+        !lr_stage_has(sink, LR_SETTING_SUFFIX) &&
+        (lr_output_format_of_path(end->address) || lr_has_extension(given, ".json"));
     if (is_file)
         return LR_OK;
     while (given.length > 1 && given.data[given.length - 1] == '/')
@@ -163,21 +165,21 @@ static lr_status name_file(lr_context *cx, const lr_stage *sink, lr_pipeline_end
 static lr_status describe(lr_context *cx, const lr_stage *stage, lr_pipeline_end *out)
 {
     *out = (lr_pipeline_end){ stage->name.data, setting_of(stage, LR_SETTING_ADDRESS),
-                              setting_of(stage, LR_SETTING_OBSTACLE) };
+                              setting_of(stage, LR_SETTING_UNUSABLE_REASON) };
     if (!lr_stage_says(stage, LR_SETTING_ENCODING, "utf-8"))
         out->encoding = setting_of(stage, LR_SETTING_ENCODING);
-    if (!out->address || out->obstacle)
+    if (!out->address || out->unusable_reason)
         return LR_OK;
     if (stage->kind != LR_STAGE_SINK || !lr_stage_has(stage, LR_SETTING_FORMAT))
         return name_project(&cx->arena, out);
     const lr_status status = name_file(cx, stage, out);
     if (status != LR_REJECT)
         return status;
-    out->obstacle = lr_arena_printf(&cx->arena, "in its `suffix`, %s", cx->fault.message);
-    return out->obstacle ? LR_OK : LR_NOMEM;
+    out->unusable_reason = lr_arena_printf(&cx->arena, "in its `suffix`, %s", cx->fault.message);
+    return out->unusable_reason ? LR_OK : LR_NOMEM;
 }
 
-lr_status lr_pipeline_ends(lr_pipeline *pipeline, lr_pipeline_end *source,
+lr_status lr_pipeline_ends(lr_stage_graph *pipeline, lr_pipeline_end *source,
                            const lr_pipeline_end **outputs)
 {
     lr_pipeline_end *next =

@@ -16,24 +16,24 @@ typedef struct lr_redirection {
 } lr_redirection;
 
 /* Gives LR_USAGE if the outputs do not fit the sinks. */
-lr_status lr_pipeline_redirect(lr_pipeline *pipeline, const lr_redirection *redirection,
-                               lr_fault *fault);
+lr_status lr_stage_graph_redirect(lr_stage_graph *pipeline, const lr_redirection *redirection,
+                                  lr_fault *fault);
 
 /* Whether the stage is a sink that is in use, and gets more than what a collector took. */
-bool lr_is_main_output(const lr_pipeline *pipeline, uint32_t stage);
+bool lr_is_main_output(const lr_stage_graph *pipeline, uint32_t stage);
 
 /* Its texts last as long as the pipeline. */
 typedef struct lr_pipeline_end {
     const char *stage;
-    const char *address;  /* NULL for standard input or output */
-    const char *obstacle; /* why the address cannot be used; NULL if it can */
-    const char *encoding; /* of a source; NULL for UTF-8 */
-    const char *folder;   /* of a sink: a local one that must first be made; or NULL */
+    const char *address;         /* NULL for standard input or output */
+    const char *unusable_reason; /* why the address cannot be used; NULL if it can */
+    const char *encoding;        /* of a source; NULL for UTF-8 */
+    const char *folder;          /* of a sink: a local one that must first be made; or NULL */
     lr_output_style style;
 } lr_pipeline_end;
 
 /* Names files after the time, and finds an unnamed project in GOOGLE_CLOUD_PROJECT. */
-lr_status lr_pipeline_ends(lr_pipeline *pipeline, lr_pipeline_end *source,
+lr_status lr_pipeline_ends(lr_stage_graph *pipeline, lr_pipeline_end *source,
                            const lr_pipeline_end **outputs);
 
 #endif

@@ -1,4 +1,5 @@
 /* A decoded record as the row that a Data Fusion source would give. */
+#include "grammar/recipe/tree.h"
 #include "runtime/data/schema/fit.h"
 #include "runtime/data/schema/match.h"
 #include "runtime/engine/pipeline/node.h"
@@ -12,8 +13,8 @@
 #include <inttypes.h>
 
 typedef struct source {
-    lr_form form;      /* LR_FROM_DEFAULT if the stage only stands in for another */
-    lr_text delimiter; /* not empty if lines are split into the schema's fields */
+    lr_input_format form; /* LR_FROM_DEFAULT if the stage only stands in for another */
+    lr_text delimiter;    /* not empty if lines are split into the schema's fields */
     bool ignores_quotes;
     const lr_schema *fields;  /* that columns are made to fit; NULL to leave them as they are */
     const lr_schema *message; /* the record that a message's JSON is; may be NULL */
@@ -63,11 +64,11 @@ static lr_status choose_delimiter(const lr_stage *stage, source *self, lr_fault 
                                                                                  : LR_INVALID;
 }
 
-static lr_form form_of(const lr_stage *stage)
+static lr_input_format form_of(const lr_stage *stage)
 {
     static const struct {
         const char *format;
-        lr_form form;
+        lr_input_format form;
     } forms[] = {
         { "text", LR_FROM_LINES },      { "blob", LR_FROM_BLOB },
         { "csv", LR_FROM_CSV },         { "tsv", LR_FROM_TSV },
@@ -90,45 +91,45 @@ static lr_status prepare(lr_node *node, lr_arena *arena, lr_fault *fault)
     self->parses_message = lr_stage_says(node->stage, LR_SETTING_FORMAT, "json-message");
     const lr_schema *message = field_type(node->schema, LR_TEXT("message"));
     self->message = message && message->kind == LR_SCHEMA_RECORD ? message : NULL;
-    if (lr_form_is_delimited(self->form))
+    if (lr_is_delimited(self->form))
         LR_TRY(choose_delimiter(node->stage, self, fault));
-    const bool has_columns = self->form == LR_FROM_DEFAULT || self->form == LR_FROM_JSONL ||
-                             lr_form_is_delimited(self->form);
+    const bool has_columns =
+        self->form == LR_FROM_DEFAULT || self->form == LR_FROM_JSONL || lr_is_delimited(self->form);
     return node->schema && has_columns ? choose_fields(node, arena, self) : LR_OK;
 }
 
 /* What the first recipe asks for, as it would if it ran alone. */
-static lr_wish stand_in_wish(const lr_node *node, const lr_node *reader)
+static lr_input_hint stand_in_hint(const lr_node *node, const lr_node *reader)
 {
-    const lr_wish wish = reader ? reader->recipe->wish : (lr_wish){ 0 };
+    const lr_input_hint hint = reader ? reader->recipe->hint : (lr_input_hint){ 0 };
     const bool wants_body = reader && lr_text_is(lr_wrangler_field(reader->stage), "body");
     const bool is_text = field_type(node->schema, LR_TEXT("body")) &&
                          node->schema->count == 1U + !!field_type(node->schema, LR_TEXT("offset"));
-    if (wish.form == LR_FROM_DEFAULT && (wants_body || is_text))
-        return (lr_wish){ LR_FROM_LINES };
-    return wish;
+    if (hint.format == LR_FROM_DEFAULT && (wants_body || is_text))
+        return (lr_input_hint){ LR_FROM_LINES };
+    return hint;
 }
 
-lr_wish lr_source_wish(const lr_node *node, const lr_node *reader)
+lr_input_hint lr_source_hint(const lr_node *node, const lr_node *reader)
 {
     const source *self = node->prepared;
     const bool skips_header = lr_stage_says(node->stage, LR_SETTING_SKIP_HEADER, "true");
     const bool has_offset = field_type(node->schema, LR_TEXT("offset")) != NULL;
-    lr_wish wish = { self->form, .is_firm = true };
+    lr_input_hint hint = { self->form, .is_declared = true };
     if (self->form == LR_FROM_DEFAULT) {
-        wish = stand_in_wish(node, reader);
-        wish.has_offset = has_offset;
+        hint = stand_in_hint(node, reader);
+        hint.has_offset = has_offset;
     } else if (self->form == LR_FROM_LINES) {
-        if (reader && reader->recipe->wish.form == LR_FROM_LINES)
-            wish = reader->recipe->wish;
-        wish.has_offset = has_offset || !node->schema;
-        wish.skips_header = skips_header;
-    } else if (lr_form_is_delimited(self->form) && (self->fields || !skips_header)) {
-        wish = (lr_wish){ LR_FROM_LINES, .skips_header = skips_header };
+        if (reader && reader->recipe->hint.format == LR_FROM_LINES)
+            hint = reader->recipe->hint;
+        hint.has_offset = has_offset || !node->schema;
+        hint.skips_header = skips_header;
+    } else if (lr_is_delimited(self->form) && (self->fields || !skips_header)) {
+        hint = (lr_input_hint){ LR_FROM_LINES, .skips_header = skips_header };
         if (!self->ignores_quotes)
-            wish.csv_delimiter = self->delimiter;
+            hint.csv_delimiter = self->delimiter;
     }
-    return wish;
+    return hint;
 }
 
 /* ---- Running ---- */
@@ -223,7 +224,7 @@ static lr_status finish_message(lr_context *cx, const source *self, lr_row *row)
                                 : LR_OK;
 }
 
-static lr_status read_fields(lr_context *cx, const source *self, lr_form form, lr_row *row)
+static lr_status read_fields(lr_context *cx, const source *self, lr_input_format form, lr_row *row)
 {
     if (form == LR_FROM_MESSAGE)
         return finish_message(cx, self, row);
@@ -247,7 +248,7 @@ static lr_status add_path(const lr_node_run *run, lr_row *row)
 static lr_status apply(const lr_node_run *run, lr_row *row, lr_rows *out)
 {
     (void)out;
-    const lr_form form = run->origin ? run->origin->form : LR_FROM_JSONL;
+    const lr_input_format form = run->origin ? run->origin->format : LR_FROM_JSONL;
     const lr_status status = read_fields(run->cx, run->node->prepared, form, row);
     if (status == LR_REJECT && run->cx->fault.code == LR_FAULT_FAILED)
         run->cx->fault.code = LR_FAULT_UNREADABLE;

@@ -46,14 +46,14 @@ static lr_status narrow_to_field(lr_arena *arena, lr_text field, const lr_schema
     return LR_OK;
 }
 
-lr_status lr_wrangling_of(lr_arena *arena, const lr_export *export, uint32_t stage,
-                          lr_wrangling *out)
+lr_status lr_stage_context_of(lr_arena *arena, const lr_export *export, uint32_t stage,
+                              lr_stage_context *out)
 {
     const lr_export_stage *self = &export->stages[stage];
-    *out = (lr_wrangling){ .directives = lr_export_get(self, "directives"),
-                           .setting.output_selects = true,
-                           .is_first = true,
-                           .is_last = true };
+    *out = (lr_stage_context){ .directives = lr_export_get(self, "directives"),
+                               .setting.output_selects = true,
+                               .is_first = true,
+                               .is_last = true };
     const lr_export_stage *feeder = NULL;
     size_t feeder_count = 0;
     for (size_t i = 0; i < export->connection_count; i++) {
@@ -74,14 +74,14 @@ lr_status lr_wrangling_of(lr_arena *arena, const lr_export *export, uint32_t sta
 
 /* Lints a recipe that stands for a property, and points every finding at the whole property. */
 static lr_status lint_stand_in(const char *recipe, const lr_compile_options *options,
-                               const lr_lint_setting *setting, lr_span property,
+                               const lr_lint_context *setting, lr_span property,
                                lr_diagnostics *findings)
 {
     if (!recipe)
         return LR_NOMEM;
     lr_diagnostics found = { 0 };
     const lr_status status =
-        lr_lint(&(lr_source){ "", lr_text_of(recipe) }, options, setting, &found);
+        lr_lint(&(lr_source_file){ "", lr_text_of(recipe) }, options, setting, &found);
     lr_export_relocate(&(lr_export_text){ .span = property }, &found, findings);
     lr_diagnostics_release(&found);
     return status;
@@ -91,7 +91,7 @@ static lr_status check_sink(lr_arena *arena, const lr_schema *rows, const lr_exp
                             const lr_compile_options *options, lr_diagnostics *findings)
 {
     const lr_export_text declared = lr_export_get(sink, "schema");
-    lr_lint_setting setting = { .input = rows, .output_selects = true };
+    lr_lint_context setting = { .input = rows, .output_selects = true };
     if (!lr_text_is(sink->type.text, "batchsink"))
         return LR_OK;
     LR_TRY(try_schema(arena, declared.text, &setting.output));
@@ -105,7 +105,7 @@ lr_status lr_lint_stage(lr_arena *arena, const lr_export *export, uint32_t stage
     const lr_export_text condition = lr_export_get(self, "precondition");
     if (lr_text_trim(condition.text).length > 0)
         LR_TRY(lint_stand_in(lr_arena_printf(arena, "filter-row exp:{%s\n}", condition.text.data),
-                             options, &(lr_lint_setting){ 0 }, condition.span, findings));
+                             options, &(lr_lint_context){ 0 }, condition.span, findings));
 
     const lr_export_text declared = schema_text(self);
     const lr_schema *rows = NULL;

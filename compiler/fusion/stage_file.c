@@ -30,7 +30,7 @@ static void write_settings(const lr_stage *stage, lr_buffer *out)
 
 static lr_status write_stages(const void *subject, lr_buffer *out)
 {
-    const lr_pipeline *pipeline = subject;
+    const lr_stage_graph *pipeline = subject;
     lr_wire_put32(out, pipeline->stage_count);
     for (uint32_t i = 0; i < pipeline->stage_count; i++) {
         const lr_stage *stage = &pipeline->stages[i];
@@ -47,7 +47,7 @@ static lr_status write_stages(const void *subject, lr_buffer *out)
 }
 
 typedef struct reading {
-    lr_pipeline *pipeline;
+    lr_stage_graph *pipeline;
     const lr_limits *limits;
 } reading;
 
@@ -82,7 +82,7 @@ static lr_status read_program(const reading *r, lr_wire *wire, lr_program **out)
     if (file.length == 0)
         return LR_OK;
     LR_TRY(lr_program_read(file, r->limits, out, &wire->cx->fault));
-    return lr_pipeline_adopt(r->pipeline, *out);
+    return lr_stage_graph_adopt(r->pipeline, *out);
 }
 
 static lr_status read_stage(const reading *r, lr_wire *wire, uint32_t number)
@@ -104,10 +104,10 @@ static lr_status read_stage(const reading *r, lr_wire *wire, uint32_t number)
 static lr_status read_stages(void *subject, lr_text bytes)
 {
     const reading *r = subject;
-    lr_pipeline *pipeline = r->pipeline;
+    lr_stage_graph *pipeline = r->pipeline;
     lr_wire wire = { pipeline->cx, bytes };
     const uint32_t count = lr_wire_take32(&wire);
-    lr_wire_require(&wire, count > 0 && count <= LR_MOST_STAGES);
+    lr_wire_require(&wire, count > 0 && count <= LR_MAX_STAGES);
     pipeline->stage_count = wire.status == LR_OK ? count : 0;
     pipeline->stages = LR_NEW_ARRAY(&pipeline->cx->arena, lr_stage, pipeline->stage_count);
     if (!pipeline->stages)
@@ -119,23 +119,23 @@ static lr_status read_stages(void *subject, lr_text bytes)
 
 static const lr_section section = { "PIPE", write_stages, read_stages };
 
-bool lr_is_pipeline_file(lr_text bytes)
+bool lr_is_stage_graph_file(lr_text bytes)
 {
     return lr_starts_with_section(bytes, &section);
 }
 
-lr_status lr_pipeline_write(const lr_pipeline *pipeline, lr_buffer *out, lr_fault *fault)
+lr_status lr_stage_graph_write(const lr_stage_graph *pipeline, lr_buffer *out, lr_fault *fault)
 {
     const lr_status status = lr_sections_write(&section, 1, pipeline, out);
     *fault = pipeline->cx->fault;
     return status;
 }
 
-lr_status lr_pipeline_read(lr_text bytes, const lr_limits *limits, lr_pipeline **out,
-                           lr_fault *fault)
+lr_status lr_stage_graph_read(lr_text bytes, const lr_limits *limits, lr_stage_graph **out,
+                              lr_fault *fault)
 {
     *out = NULL;
-    reading r = { lr_pipeline_new(), limits };
+    reading r = { lr_stage_graph_new(), limits };
     if (!r.pipeline)
         return LR_NOMEM;
     const lr_status status = lr_sections_read(&section, 1, r.pipeline->cx, bytes, &r);
@@ -144,6 +144,6 @@ lr_status lr_pipeline_read(lr_text bytes, const lr_limits *limits, lr_pipeline *
         return LR_OK;
     }
     *fault = r.pipeline->cx->fault;
-    lr_pipeline_free(r.pipeline);
+    lr_stage_graph_free(r.pipeline);
     return status;
 }

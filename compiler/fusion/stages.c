@@ -5,9 +5,9 @@
 #define AS_NAME(tag, name, kinds) name,
 const char *const lr_setting_names[LR_SETTING_COUNT] = { LR_SETTINGS(AS_NAME) };
 
-lr_pipeline *lr_pipeline_new(void)
+lr_stage_graph *lr_stage_graph_new(void)
 {
-    lr_pipeline *pipeline = calloc(1, sizeof *pipeline);
+    lr_stage_graph *pipeline = calloc(1, sizeof *pipeline);
     if (!pipeline)
         return NULL;
     pipeline->cx = lr_context_new(NULL);
@@ -17,7 +17,7 @@ lr_pipeline *lr_pipeline_new(void)
     return NULL;
 }
 
-void lr_pipeline_free(lr_pipeline *pipeline)
+void lr_stage_graph_free(lr_stage_graph *pipeline)
 {
     if (!pipeline)
         return;
@@ -30,12 +30,12 @@ static void free_program(void *program)
     lr_program_free(program);
 }
 
-lr_status lr_pipeline_adopt(lr_pipeline *pipeline, lr_program *program)
+lr_status lr_stage_graph_adopt(lr_stage_graph *pipeline, lr_program *program)
 {
     return lr_arena_defer(&pipeline->cx->arena, free_program, program);
 }
 
-static lr_status keep_only(lr_pipeline *pipeline, const lr_stage *stage)
+static lr_status keep_only(lr_stage_graph *pipeline, const lr_stage *stage)
 {
     enum { SOURCE, WRANGLER, SINK, COUNT };
     static const uint32_t numbers[] = { SOURCE, WRANGLER };
@@ -55,7 +55,7 @@ static lr_status keep_only(lr_pipeline *pipeline, const lr_stage *stage)
     return LR_OK;
 }
 
-lr_status lr_pipeline_isolate(lr_pipeline *pipeline, const char *name, lr_fault *fault)
+lr_status lr_stage_graph_isolate(lr_stage_graph *pipeline, const char *name, lr_fault *fault)
 {
     lr_buffer names = lr_scratch(pipeline->cx);
     for (uint32_t i = 0; i < pipeline->stage_count; i++) {

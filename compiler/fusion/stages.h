@@ -20,7 +20,7 @@ typedef enum lr_stage_kind {
 /* tag, name, the kinds of stage that take it from an export's property of that name */
 #define LR_SETTINGS(X)                                                                             \
     X(ADDRESS, "address", 0)                                                                       \
-    X(OBSTACLE, "obstacle", 0) /* why the address cannot be used */                                \
+    X(UNUSABLE_REASON, "obstacle", 0) /* why the address cannot be used */                         \
     X(SCHEMA, "schema", LR_OF_ENDS | LR_OF(WRANGLER))                                              \
     X(FORMAT, "format", LR_OF_ENDS)                                                                \
     X(DELIMITER, "delimiter", LR_OF_ENDS)                                                          \
@@ -60,23 +60,23 @@ typedef struct lr_stage {
     lr_program *precondition; /* optional: filters the rows that it is to skip */
 } lr_stage;
 
-typedef struct lr_pipeline {
+typedef struct lr_stage_graph {
     lr_context *cx;   /* its arena holds everything here but the programs */
     lr_stage *stages; /* the source, and then the others */
     uint32_t stage_count;
-} lr_pipeline;
+} lr_stage_graph;
 
-enum { LR_MOST_STAGES = 1000 };
+enum { LR_MAX_STAGES = 1000 };
 
-lr_pipeline *lr_pipeline_new(void);
-void lr_pipeline_free(lr_pipeline *pipeline);
+lr_stage_graph *lr_stage_graph_new(void);
+void lr_stage_graph_free(lr_stage_graph *pipeline);
 
 /* Has the program freed with the pipeline, or at once if this fails. */
-lr_status lr_pipeline_adopt(lr_pipeline *pipeline, lr_program *program);
+lr_status lr_stage_graph_adopt(lr_stage_graph *pipeline, lr_program *program);
 
 /* Leaves one Wrangler stage, between a source and a sink that have no address. The source has the
  * schema of the stage's input. Gives LR_USAGE if there is no such stage. */
-lr_status lr_pipeline_isolate(lr_pipeline *pipeline, const char *name, lr_fault *fault);
+lr_status lr_stage_graph_isolate(lr_stage_graph *pipeline, const char *name, lr_fault *fault);
 
 static inline bool lr_stage_has(const lr_stage *stage, lr_setting setting)
 {
@@ -94,9 +94,9 @@ static inline bool lr_stage_is_output(const lr_stage *stage)
 }
 
 /* The `.lbc` format. The programs of a pipeline that was read still need linking. */
-bool lr_is_pipeline_file(lr_text bytes);
-lr_status lr_pipeline_write(const lr_pipeline *pipeline, lr_buffer *out, lr_fault *fault);
-lr_status lr_pipeline_read(lr_text bytes, const lr_limits *limits, lr_pipeline **out,
-                           lr_fault *fault);
+bool lr_is_stage_graph_file(lr_text bytes);
+lr_status lr_stage_graph_write(const lr_stage_graph *pipeline, lr_buffer *out, lr_fault *fault);
+lr_status lr_stage_graph_read(lr_text bytes, const lr_limits *limits, lr_stage_graph **out,
+                              lr_fault *fault);
 
 #endif

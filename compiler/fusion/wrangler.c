@@ -4,7 +4,7 @@
 
 static void adopt(const lr_importer *im, lr_program *program, lr_program **out)
 {
-    if (lr_pipeline_adopt(im->pipeline, program) == LR_OK)
+    if (lr_stage_graph_adopt(im->pipeline, program) == LR_OK)
         *out = program;
     else
         im->diagnostics->failed = true;
@@ -13,7 +13,7 @@ static void adopt(const lr_importer *im, lr_program *program, lr_program **out)
 static void compile_directives(const lr_importer *im)
 {
     const lr_export_text directives = lr_export_get(im->from, "directives");
-    const lr_source source = { im->from->name.text.data, directives.text };
+    const lr_source_file source = { im->from->name.text.data, directives.text };
     lr_diagnostics found = { 0 };
     lr_program *program = NULL;
     found.failed |= lr_compile(&source, im->options, &found, &program) == LR_NOMEM;

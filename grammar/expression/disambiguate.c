@@ -5,20 +5,20 @@
 /* A bracket that is open, or the whole text. */
 typedef struct bracket {
     struct bracket *outer;
-    int32_t kind;        /* as settled */
-    bool is_header;      /* the parentheses after `if`, `for`, `while` or `function` */
-    bool is_statement;   /* a block that is not the body of a function */
-    bool is_parameters;  /* the parentheses after `function` */
-    uint32_t colons_due; /* for each `?`, a map's key or a `for` */
-    uint32_t doubtful;   /* the last colon that might have followed a namespace; 0 if none */
+    int32_t kind;             /* as settled */
+    bool is_header;           /* the parentheses after `if`, `for`, `while` or `function` */
+    bool is_statement;        /* a block that is not the body of a function */
+    bool is_parameters;       /* the parentheses after `function` */
+    uint32_t colons_due;      /* for each `?`, a map's key or a `for` */
+    uint32_t ambiguous_colon; /* the last colon that might have followed a namespace; 0 if none */
 } bracket;
 
-typedef struct settling {
+typedef struct disambiguator {
     lr_expression_reader *reader;
     lr_lexemes out;
     bracket *open;
     bracket closed; /* the one that the last lexeme closed; else zero */
-} settling;
+} disambiguator;
 
 static int32_t closer_of(int32_t kind)
 {
@@ -36,7 +36,7 @@ static bool is_statement_keyword(int32_t kind)
            kind == TOKEN_RETURN || kind == TOKEN_BREAK || kind == TOKEN_CONTINUE;
 }
 
-static bool is_word(const settling *s, const lr_lexeme *lexeme)
+static bool is_word(const disambiguator *s, const lr_lexeme *lexeme)
 {
     if (lexeme->kind == TOKEN_YYEOF)
         return false;
@@ -71,12 +71,12 @@ static lr_status pair_brackets(lr_expression_reader *reader)
 }
 
 /* The kind of a lexeme already settled, counting back from 1. The text starts as after a `;`. */
-static int32_t kind_before(const settling *s, uint32_t distance)
+static int32_t kind_before(const disambiguator *s, uint32_t distance)
 {
     return distance <= s->out.count ? s->out.items[s->out.count - distance].kind : ';';
 }
 
-static bool needs_semicolon_before(const settling *s, const lr_lexeme *next)
+static bool needs_semicolon_before(const disambiguator *s, const lr_lexeme *next)
 {
     if (s->open->kind != TOKEN_BLOCK || s->closed.is_header || next->kind == TOKEN_YYEOF)
         return false;
@@ -89,7 +89,7 @@ static bool needs_semicolon_before(const settling *s, const lr_lexeme *next)
             last == TOKEN_CONTINUE || last == TOKEN_RETURN);
 }
 
-static void settle_brace(const settling *s, const lr_lexeme *brace, bracket *opened)
+static void disambiguate_brace(const disambiguator *s, const lr_lexeme *brace, bracket *opened)
 {
     const int32_t last = kind_before(s, 1);
     const bool starts_statement = last == ';' || last == TOKEN_BLOCK;
@@ -106,7 +106,8 @@ static void settle_brace(const settling *s, const lr_lexeme *brace, bracket *ope
     }
 }
 
-static void settle_parenthesis(const settling *s, const lr_lexeme *parenthesis, bracket *opened)
+static void disambiguate_parenthesis(const disambiguator *s, const lr_lexeme *parenthesis,
+                                     bracket *opened)
 {
     const int32_t last = kind_before(s, 1);
     opened->is_parameters = last == TOKEN_FUNCTION;
@@ -119,16 +120,16 @@ static void settle_parenthesis(const settling *s, const lr_lexeme *parenthesis, 
         opened->kind = TOKEN_PARAMETERS;
 }
 
-static lr_status open_bracket(settling *s, lr_lexeme *lexeme)
+static lr_status open_bracket(disambiguator *s, lr_lexeme *lexeme)
 {
     bracket *opened = LR_NEW(&s->reader->cx->arena, bracket);
     if (!opened)
         return LR_NOMEM;
     *opened = (bracket){ .outer = s->open, .kind = lexeme->kind };
     if (lexeme->kind == '{')
-        settle_brace(s, lexeme, opened);
+        disambiguate_brace(s, lexeme, opened);
     else if (lexeme->kind == '(')
-        settle_parenthesis(s, lexeme, opened);
+        disambiguate_parenthesis(s, lexeme, opened);
     lexeme->kind = opened->kind;
     s->open = opened;
     return LR_OK;
@@ -136,7 +137,7 @@ static lr_status open_bracket(settling *s, lr_lexeme *lexeme)
 
 /* In `p : f(`, the colon follows a namespace if there is such a function, or if nothing else wants
  * a colon, so that a misspelt function is reported as that. */
-static lr_status settle_colon(settling *s, lr_lexeme *colon)
+static lr_status disambiguate_colon(disambiguator *s, lr_lexeme *colon)
 {
     bracket *open = s->open;
     const bool may_qualify = kind_before(s, 1) == TOKEN_NAME && kind_before(s, 2) != '.' &&
@@ -149,18 +150,18 @@ static lr_status settle_colon(settling *s, lr_lexeme *colon)
             colon->kind = TOKEN_QUALIFIER;
             return LR_OK;
         }
-        open->doubtful = s->out.count;
+        open->ambiguous_colon = s->out.count;
     }
     if (open->colons_due > 0) {
         open->colons_due--;
-    } else if (open->doubtful > 0) {
-        s->out.items[open->doubtful].kind = TOKEN_QUALIFIER;
-        open->doubtful = 0;
+    } else if (open->ambiguous_colon > 0) {
+        s->out.items[open->ambiguous_colon].kind = TOKEN_QUALIFIER;
+        open->ambiguous_colon = 0;
     }
     return LR_OK;
 }
 
-static lr_status settle(settling *s, lr_lexeme *lexeme)
+static lr_status disambiguate(disambiguator *s, lr_lexeme *lexeme)
 {
     const int32_t last = kind_before(s, 1);
     bracket closed = { 0 };
@@ -178,26 +179,26 @@ static lr_status settle(settling *s, lr_lexeme *lexeme)
     } else if (lexeme->kind == '?') {
         s->open->colons_due++;
     } else if (lexeme->kind == ':') {
-        LR_TRY(settle_colon(s, lexeme));
+        LR_TRY(disambiguate_colon(s, lexeme));
     } else if (lexeme->kind == ',' || lexeme->kind == ';') {
         s->open->colons_due = s->open->kind == '{';
-        s->open->doubtful = 0;
+        s->open->ambiguous_colon = 0;
     }
     s->closed = closed;
     return lr_lexemes_add(s->reader->cx, &s->out, *lexeme);
 }
 
-lr_status lr_expression_settle(lr_expression_reader *reader)
+lr_status lr_expression_disambiguate(lr_expression_reader *reader)
 {
     LR_TRY(pair_brackets(reader));
     bracket whole = { .kind = TOKEN_BLOCK };
-    settling s = { .reader = reader, .open = &whole };
+    disambiguator s = { .reader = reader, .open = &whole };
     for (uint32_t at = 0; at < reader->lexemes.count; at++) {
         lr_lexeme *lexeme = &reader->lexemes.items[at];
         lr_lexeme implied = { .kind = ';', .span = { lexeme->span.start, lexeme->span.start } };
         if (lexeme->kind != TOKEN_ELSE && needs_semicolon_before(&s, lexeme))
-            LR_TRY(settle(&s, &implied));
-        LR_TRY(settle(&s, lexeme));
+            LR_TRY(disambiguate(&s, &implied));
+        LR_TRY(disambiguate(&s, lexeme));
     }
     reader->lexemes = s.out;
     return LR_OK;

@@ -74,7 +74,7 @@ lr_status lr_expression_unexpected(lr_expression_reader *reader)
 }
 
 lr_status lr_parse_expression(lr_context *cx, lr_text source, lr_function_lookup functions,
-                              lr_node **out, lr_expression_error *error)
+                              lr_expr **out, lr_expression_error *error)
 {
     lr_expression_reader reader = {
         .cx = cx, .source = source, .functions = functions, .error = error
@@ -84,7 +84,7 @@ lr_status lr_parse_expression(lr_context *cx, lr_text source, lr_function_lookup
         return lr_expression_refuse(cx, error, LR_EXPRESSION_TOO_LARGE, (lr_span){ 0 },
                                     "the expression is too long");
     LR_TRY(lr_expression_scan(&reader));
-    LR_TRY(lr_expression_settle(&reader));
+    LR_TRY(lr_expression_disambiguate(&reader));
     LR_TRY(lr_expression_build(&reader));
     *out = reader.tree;
     return LR_OK;

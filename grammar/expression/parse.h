@@ -27,7 +27,7 @@ typedef struct lr_function_lookup {
 /* Gives a block, or LR_INVALID with the first error. Both are in cx->arena, and the tree borrows
  * from the source, which must be valid UTF-8. */
 lr_status lr_parse_expression(lr_context *cx, lr_text source, lr_function_lookup functions,
-                              lr_node **out, lr_expression_error *error);
+                              lr_expr **out, lr_expression_error *error);
 
 /* Fills in the error, with its message in cx->arena, and gives LR_INVALID or LR_NOMEM. */
 lr_status lr_expression_refuse(lr_context *cx, lr_expression_error *error, lr_expression_fault kind,

@@ -29,8 +29,8 @@ static void *allocate(lr_expression_reader *reader, size_t size)
     return piece;
 }
 
-#define NODE(kind, token) lr_node_new(reader, LR_NODE_##kind, (token))
-#define ADD(parent, child) lr_node_add(reader, (parent), (child))
+#define NODE(kind, token) lr_expr_new(reader, LR_EXPR_##kind, (token))
+#define ADD(parent, child) lr_expr_add(reader, (parent), (child))
 #define BINARY(left, sign, right) ADD(ADD(NODE(BINARY, sign), left), right)
 #define BODY(statement, before) ((statement) ? (statement) : NODE(BLOCK, before))
 }
@@ -45,9 +45,9 @@ static void *allocate(lr_expression_reader *reader, size_t size)
 %token QUALIFIER              /* a `:` after a namespace */
 %token FOREIGN                /* an operator of other languages */
 
-%type <lr_node *> text statements statement block_start block declaration loop_name
-%type <lr_node *> expression operand callee arguments items set entries
-%type <lr_node *> function_start function_names arrow_start arrow_names
+%type <lr_expr *> text statements statement block_start block declaration loop_name
+%type <lr_expr *> expression operand callee arguments items set entries
+%type <lr_expr *> function_start function_names arrow_start arrow_names
 
 %precedence THEN
 %precedence ELSE
@@ -78,7 +78,7 @@ statements:
   block_start statement                       { $$ = ADD($1, $2); }
 | statements ';' statement                    { $$ = ADD($1, $3); }
 
-block: statements '}'                         { $$ = lr_node_until($1, $2); }
+block: statements '}'                         { $$ = lr_expr_until($1, $2); }
 
 statement:
   %empty                                      { $$ = NULL; }
@@ -109,7 +109,7 @@ loop_name:
 
 expression:
   operand
-| expression ASSIGN expression                { $$ = lr_node_assignment(reader, $1, $2, $3); }
+| expression ASSIGN expression                { $$ = lr_expr_assignment(reader, $1, $2, $3); }
 | expression '?' expression ':' expression %prec '?'
     { $$ = ADD(ADD(ADD(NODE(CONDITIONAL, $2), $1), $3), $5); $$->op = LR_OPERATOR_NONE; }
 | expression '?' ':' expression %prec '?'     { $$ = BINARY($1, $2, $4); }
@@ -130,21 +130,21 @@ expression:
     { $$ = ADD(NODE(UNARY, $1), $2); $$->op = LR_OPERATOR_NEGATE; }
 
 operand:
-  LITERAL                                     { $$ = lr_node_literal(reader, $1); }
+  LITERAL                                     { $$ = lr_expr_literal(reader, $1); }
 | NAME                                        { $$ = NODE(NAME, $1); }
-| '(' expression ')'                          { $$ = lr_node_until(ADD(NODE(GROUP, $1), $2), $3); }
-| MEASURE MEASURED expression ')'             { $$ = lr_node_until(ADD(NODE(UNARY, $1), $3), $4); }
-| '[' ']'                                     { $$ = lr_node_until(NODE(ARRAY, $1), $2); }
-| items ']'                                   { $$ = lr_node_until($1, $2); }
-| '{' '}'                                     { $$ = lr_node_until(NODE(SET, $1), $2); }
-| set '}'                                     { $$ = lr_node_until($1, $2); }
-| '{' ':' '}'                                 { $$ = lr_node_until(NODE(MAP, $1), $3); }
-| entries '}'                                 { $$ = lr_node_until($1, $2); }
+| '(' expression ')'                          { $$ = lr_expr_until(ADD(NODE(GROUP, $1), $2), $3); }
+| MEASURE MEASURED expression ')'             { $$ = lr_expr_until(ADD(NODE(UNARY, $1), $3), $4); }
+| '[' ']'                                     { $$ = lr_expr_until(NODE(ARRAY, $1), $2); }
+| items ']'                                   { $$ = lr_expr_until($1, $2); }
+| '{' '}'                                     { $$ = lr_expr_until(NODE(SET, $1), $2); }
+| set '}'                                     { $$ = lr_expr_until($1, $2); }
+| '{' ':' '}'                                 { $$ = lr_expr_until(NODE(MAP, $1), $3); }
+| entries '}'                                 { $$ = lr_expr_until($1, $2); }
 | operand '.' NAME                            { $$ = ADD(NODE(MEMBER, $3), $1); }
 | operand '[' expression ']'
-    { $$ = lr_node_until(ADD(ADD(NODE(INDEX, $2), $1), $3), $4); }
-| callee ')'                                  { $$ = lr_node_end_call($1, $2); }
-| arguments ')'                               { $$ = lr_node_end_call($1, $2); }
+    { $$ = lr_expr_until(ADD(ADD(NODE(INDEX, $2), $1), $3), $4); }
+| callee ')'                                  { $$ = lr_expr_end_call($1, $2); }
+| arguments ')'                               { $$ = lr_expr_end_call($1, $2); }
 | function_start ')' block                    { $$ = ADD($1, $3); }
 | function_names ')' block                    { $$ = ADD($1, $3); }
 | arrow_start ')' ARROW block                 { $$ = ADD($1, $4); }
@@ -153,7 +153,7 @@ operand:
 
 callee:
   NAME '('                                    { $$ = NODE(CALL, $1); }
-| NAME QUALIFIER NAME '('                     { $$ = lr_node_qualified(reader, $1, $3); }
+| NAME QUALIFIER NAME '('                     { $$ = lr_expr_qualified(reader, $1, $3); }
 | NEW '('                                     { $$ = NODE(NEW, $1); }
 | operand '.' NAME '('                        { $$ = ADD(NODE(METHOD, $3), $1); }
 

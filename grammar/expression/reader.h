@@ -26,8 +26,8 @@ typedef struct lr_expression_reader {
     lr_status status; /* the first failure */
     lr_lexemes lexemes;
     uint32_t taken; /* by the parser */
-    lr_node *tree;
-    lr_node spare; /* stands in for a node once reading has failed */
+    lr_expr *tree;
+    lr_expr spare; /* stands in for a node once reading has failed */
 } lr_expression_reader;
 
 #define lr_syntax_error(reader, span, ...)                                                         \
@@ -38,7 +38,7 @@ lr_status lr_lexemes_add(lr_context *cx, lr_lexemes *lexemes, lr_lexeme lexeme);
 /* The three passes. The first cuts the source into lexemes. The second settles what depends on
  * context: line ends, and what a bracket, a colon or a keyword stands for. */
 lr_status lr_expression_scan(lr_expression_reader *reader);
-lr_status lr_expression_settle(lr_expression_reader *reader);
+lr_status lr_expression_disambiguate(lr_expression_reader *reader);
 lr_status lr_expression_build(lr_expression_reader *reader);
 
 /* Explains why the parser cannot use the lexeme that it took last. */
@@ -49,13 +49,13 @@ lr_status lr_qualified_name(lr_expression_reader *reader, lr_span space, lr_span
                             lr_text *out);
 
 /* For the parser's actions. They remember a failure in `status`, and always give a node. */
-lr_node *lr_node_new(lr_expression_reader *reader, lr_node_kind kind, lr_lexeme token);
-lr_node *lr_node_add(lr_expression_reader *reader, lr_node *parent, lr_node *child);
-lr_node *lr_node_until(lr_node *node, lr_lexeme last);
-lr_node *lr_node_literal(lr_expression_reader *reader, lr_lexeme token);
-lr_node *lr_node_qualified(lr_expression_reader *reader, lr_lexeme space, lr_lexeme name);
-lr_node *lr_node_assignment(lr_expression_reader *reader, lr_node *target, lr_lexeme sign,
-                            lr_node *value);
-lr_node *lr_node_end_call(lr_node *call, lr_lexeme closer);
+lr_expr *lr_expr_new(lr_expression_reader *reader, lr_expr_kind kind, lr_lexeme token);
+lr_expr *lr_expr_add(lr_expression_reader *reader, lr_expr *parent, lr_expr *child);
+lr_expr *lr_expr_until(lr_expr *node, lr_lexeme last);
+lr_expr *lr_expr_literal(lr_expression_reader *reader, lr_lexeme token);
+lr_expr *lr_expr_qualified(lr_expression_reader *reader, lr_lexeme space, lr_lexeme name);
+lr_expr *lr_expr_assignment(lr_expression_reader *reader, lr_expr *target, lr_lexeme sign,
+                            lr_expr *value);
+lr_expr *lr_expr_end_call(lr_expr *call, lr_lexeme closer);
 
 #endif

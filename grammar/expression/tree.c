@@ -5,7 +5,7 @@ enum {
     /* A long sum or a long `else if` does not look nested to its writer, so each link of such a
      * chain counts as a fraction of a level. */
     LINKS_PER_LEVEL = 8,
-    MOST_LEVELS = 1024, /* whatever the limit says, for the sake of the C stack */
+    MAX_LEVELS = 1024, /* whatever the limit says, for the sake of the C stack */
 };
 
 static bool succeeded(lr_expression_reader *reader, lr_status status)
@@ -15,14 +15,14 @@ static bool succeeded(lr_expression_reader *reader, lr_status status)
     return reader->status == LR_OK;
 }
 
-lr_node *lr_node_new(lr_expression_reader *reader, lr_node_kind kind, lr_lexeme token)
+lr_expr *lr_expr_new(lr_expression_reader *reader, lr_expr_kind kind, lr_lexeme token)
 {
-    lr_node *node = LR_NEW(&reader->cx->arena, lr_node);
+    lr_expr *node = LR_NEW(&reader->cx->arena, lr_expr);
     if (!node) {
         succeeded(reader, LR_NOMEM);
         return &reader->spare;
     }
-    *node = (lr_node){ .kind = kind,
+    *node = (lr_expr){ .kind = kind,
                        .op = token.op,
                        .span = token.span,
                        .token = token.span,
@@ -30,23 +30,23 @@ lr_node *lr_node_new(lr_expression_reader *reader, lr_node_kind kind, lr_lexeme 
     return node;
 }
 
-static bool next_child_extends_chain(const lr_node *parent)
+static bool next_child_extends_chain(const lr_expr *parent)
 {
-    if (parent->kind == LR_NODE_CONDITIONAL || parent->kind == LR_NODE_IF)
+    if (parent->kind == LR_EXPR_CONDITIONAL || parent->kind == LR_EXPR_IF)
         return parent->count == 2;
-    return parent->count == 0 && (parent->kind == LR_NODE_BINARY || lr_node_is_link(parent));
+    return parent->count == 0 && (parent->kind == LR_EXPR_BINARY || lr_expr_is_link(parent));
 }
 
-static lr_status adopt(lr_expression_reader *reader, lr_node *parent, lr_node *child)
+static lr_status adopt(lr_expression_reader *reader, lr_expr *parent, lr_expr *child)
 {
     lr_context *cx = reader->cx;
-    const uint32_t levels = cx->limits.depth < MOST_LEVELS ? cx->limits.depth : MOST_LEVELS;
+    const uint32_t levels = cx->limits.depth < MAX_LEVELS ? cx->limits.depth : MAX_LEVELS;
     const uint32_t height =
         child->height + (next_child_extends_chain(parent) ? 1 : LINKS_PER_LEVEL);
     if (height > levels * LINKS_PER_LEVEL)
         return lr_expression_refuse(cx, reader->error, LR_EXPRESSION_TOO_LARGE, parent->token,
                                     "the expression has more than %u levels of nesting", levels);
-    lr_node **children = lr_arena_grow(&cx->arena, parent->children, parent->count, sizeof child);
+    lr_expr **children = lr_arena_grow(&cx->arena, parent->children, parent->count, sizeof child);
     if (!children)
         return LR_NOMEM;
     children[parent->count++] = child;
@@ -60,22 +60,22 @@ static lr_status adopt(lr_expression_reader *reader, lr_node *parent, lr_node *c
     return LR_OK;
 }
 
-lr_node *lr_node_add(lr_expression_reader *reader, lr_node *parent, lr_node *child)
+lr_expr *lr_expr_add(lr_expression_reader *reader, lr_expr *parent, lr_expr *child)
 {
     if (child && reader->status == LR_OK)
         reader->status = adopt(reader, parent, child);
     return parent;
 }
 
-lr_node *lr_node_until(lr_node *node, lr_lexeme last)
+lr_expr *lr_expr_until(lr_expr *node, lr_lexeme last)
 {
     node->span.end = last.span.end;
     return node;
 }
 
-lr_node *lr_node_literal(lr_expression_reader *reader, lr_lexeme token)
+lr_expr *lr_expr_literal(lr_expression_reader *reader, lr_lexeme token)
 {
-    lr_node *node = lr_node_new(reader, LR_NODE_LITERAL, token);
+    lr_expr *node = lr_expr_new(reader, LR_EXPR_LITERAL, token);
     if (reader->status == LR_OK)
         reader->status = lr_literal_value(reader, token.span, &node->value);
     return node;
@@ -91,35 +91,35 @@ lr_status lr_qualified_name(lr_expression_reader *reader, lr_span space, lr_span
     return lr_buffer_status(&joined);
 }
 
-lr_node *lr_node_qualified(lr_expression_reader *reader, lr_lexeme space, lr_lexeme name)
+lr_expr *lr_expr_qualified(lr_expression_reader *reader, lr_lexeme space, lr_lexeme name)
 {
     const lr_lexeme both = { .span = { space.span.start, name.span.end } };
-    lr_node *node = lr_node_new(reader, LR_NODE_CALL, both);
+    lr_expr *node = lr_expr_new(reader, LR_EXPR_CALL, both);
     succeeded(reader, lr_qualified_name(reader, space.span, name.span, &node->name));
     return node;
 }
 
-lr_node *lr_node_assignment(lr_expression_reader *reader, lr_node *target, lr_lexeme sign,
-                            lr_node *value)
+lr_expr *lr_expr_assignment(lr_expression_reader *reader, lr_expr *target, lr_lexeme sign,
+                            lr_expr *value)
 {
-    const bool is_place = target->kind == LR_NODE_NAME || target->kind == LR_NODE_MEMBER ||
-                          target->kind == LR_NODE_INDEX;
+    const bool is_place = target->kind == LR_EXPR_NAME || target->kind == LR_EXPR_MEMBER ||
+                          target->kind == LR_EXPR_INDEX;
     if (!is_place && reader->status == LR_OK) {
         reader->status = lr_syntax_error(reader, sign.span,
                                          "only a name, a member or an element can be assigned to");
         reader->error->suggestion = sign.op == LR_OPERATOR_NONE ? "==" : NULL;
     }
-    lr_node *node = lr_node_add(reader, lr_node_new(reader, LR_NODE_ASSIGN, sign), target);
-    return lr_node_add(reader, node, value);
+    lr_expr *node = lr_expr_add(reader, lr_expr_new(reader, LR_EXPR_ASSIGN, sign), target);
+    return lr_expr_add(reader, node, value);
 }
 
-lr_node *lr_node_end_call(lr_node *call, lr_lexeme closer)
+lr_expr *lr_expr_end_call(lr_expr *call, lr_lexeme closer)
 {
     const bool is_size = lr_text_is(call->name, "size");
-    if (call->kind == LR_NODE_METHOD && call->count == 1 &&
+    if (call->kind == LR_EXPR_METHOD && call->count == 1 &&
         (is_size || lr_text_is(call->name, "empty"))) {
-        call->kind = LR_NODE_UNARY;
+        call->kind = LR_EXPR_UNARY;
         call->op = is_size ? LR_OPERATOR_SIZE : LR_OPERATOR_EMPTY;
     }
-    return lr_node_until(call, closer);
+    return lr_expr_until(call, closer);
 }

@@ -6,32 +6,32 @@
 #include "runtime/data/value.h"
 
 /* With the members that each uses, and its children in order. */
-typedef enum lr_node_kind {
-    LR_NODE_LITERAL,     /* value */
-    LR_NODE_NAME,        /* name */
-    LR_NODE_GROUP,       /* what is in the parentheses */
-    LR_NODE_ARRAY,       /* items */
-    LR_NODE_SET,         /* items */
-    LR_NODE_MAP,         /* keys and values by turns */
-    LR_NODE_UNARY,       /* op; the operand. Also `x.size()` and `x.empty()` */
-    LR_NODE_BINARY,      /* op; left, right */
-    LR_NODE_CONDITIONAL, /* condition, then, else */
-    LR_NODE_ASSIGN,      /* op, unless it is a plain `=`; a name, member or index, the value */
-    LR_NODE_MEMBER,      /* name; the receiver */
-    LR_NODE_INDEX,       /* the receiver, the key */
-    LR_NODE_METHOD,      /* name; the receiver, arguments */
-    LR_NODE_CALL,        /* name, with any namespace as `string:trim`; arguments */
-    LR_NODE_NEW,         /* arguments */
-    LR_NODE_FUNCTION,    /* the names of parameters, a block */
-    LR_NODE_BLOCK,       /* statements */
-    LR_NODE_VAR,         /* name; the value if there is one */
-    LR_NODE_IF,          /* condition, then, and else if there is one */
-    LR_NODE_FOR,         /* a name or var, the collection, the body */
-    LR_NODE_WHILE,       /* condition, body */
-    LR_NODE_RETURN,      /* the value if there is one */
-    LR_NODE_BREAK,
-    LR_NODE_CONTINUE,
-} lr_node_kind;
+typedef enum lr_expr_kind {
+    LR_EXPR_LITERAL,     /* value */
+    LR_EXPR_NAME,        /* name */
+    LR_EXPR_GROUP,       /* what is in the parentheses */
+    LR_EXPR_ARRAY,       /* items */
+    LR_EXPR_SET,         /* items */
+    LR_EXPR_MAP,         /* keys and values by turns */
+    LR_EXPR_UNARY,       /* op; the operand. Also `x.size()` and `x.empty()` */
+    LR_EXPR_BINARY,      /* op; left, right */
+    LR_EXPR_CONDITIONAL, /* condition, then, else */
+    LR_EXPR_ASSIGN,      /* op, unless it is a plain `=`; a name, member or index, the value */
+    LR_EXPR_MEMBER,      /* name; the receiver */
+    LR_EXPR_INDEX,       /* the receiver, the key */
+    LR_EXPR_METHOD,      /* name; the receiver, arguments */
+    LR_EXPR_CALL,        /* name, with any namespace as `string:trim`; arguments */
+    LR_EXPR_NEW,         /* arguments */
+    LR_EXPR_FUNCTION,    /* the names of parameters, a block */
+    LR_EXPR_BLOCK,       /* statements */
+    LR_EXPR_VAR,         /* name; the value if there is one */
+    LR_EXPR_IF,          /* condition, then, and else if there is one */
+    LR_EXPR_FOR,         /* a name or var, the collection, the body */
+    LR_EXPR_WHILE,       /* condition, body */
+    LR_EXPR_RETURN,      /* the value if there is one */
+    LR_EXPR_BREAK,
+    LR_EXPR_CONTINUE,
+} lr_expr_kind;
 
 typedef enum lr_operator {
     LR_OPERATOR_NONE,
@@ -73,28 +73,28 @@ static inline bool lr_operator_gives_boolean(lr_operator op)
            (op >= LR_OPERATOR_EQUAL && op <= LR_OPERATOR_OR);
 }
 
-typedef struct lr_node {
-    lr_node_kind kind;
+typedef struct lr_expr {
+    lr_expr_kind kind;
     lr_operator op;
     lr_span span;  /* all of it */
     lr_span token; /* its name, operator or keyword */
     lr_text name;
     lr_value value;
-    struct lr_node **children;
+    struct lr_expr **children;
     uint32_t count;
     uint32_t height;
-} lr_node;
+} lr_expr;
 
-static inline bool lr_node_is_string(const lr_node *node)
+static inline bool lr_expr_is_string(const lr_expr *node)
 {
-    return node->kind == LR_NODE_LITERAL && node->value.type == LR_STRING;
+    return node->kind == LR_EXPR_LITERAL && node->value.type == LR_STRING;
 }
 
 /* Whether it applies to a receiver, its first child. */
-static inline bool lr_node_is_link(const lr_node *node)
+static inline bool lr_expr_is_link(const lr_expr *node)
 {
-    return node->kind == LR_NODE_MEMBER || node->kind == LR_NODE_INDEX ||
-           node->kind == LR_NODE_METHOD;
+    return node->kind == LR_EXPR_MEMBER || node->kind == LR_EXPR_INDEX ||
+           node->kind == LR_EXPR_METHOD;
 }
 
 #endif

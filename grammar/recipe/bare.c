@@ -2,43 +2,43 @@
  * each counts as punctuation only where nothing else can be meant. */
 #include "grammar/recipe/reader.h"
 
-static bool is_comment_at(lr_reading *reader, uint32_t at)
+static bool is_comment_at(lr_recipe_reader *reader, uint32_t at)
 {
-    const lr_lexeme_kind kind = lr_reading_peek(reader, at, LR_EXPECT_STATEMENT).kind;
-    return kind == LR_LEXEME_COMMENT || kind == LR_LEXEME_BLOCK_COMMENT ||
-           kind == LR_LEXEME_UNCLOSED_COMMENT;
+    const lr_recipe_lexeme_kind kind = lr_recipe_reader_peek(reader, at, LR_EXPECT_STATEMENT).kind;
+    return kind == LR_RECIPE_LEXEME_COMMENT || kind == LR_RECIPE_LEXEME_BLOCK_COMMENT ||
+           kind == LR_RECIPE_LEXEME_UNCLOSED_COMMENT;
 }
 
 /* Asks only at a quote, or a text that starts like a comment would be followed to its end. */
-static bool find_quoted(lr_reading *reader, lr_span *quoted)
+static bool find_quoted(lr_recipe_reader *reader, lr_span *quoted)
 {
-    if (!lr_reading_is_quote(reader, reader->at))
+    if (!lr_recipe_reader_is_quote(reader, reader->at))
         return false;
-    const lr_lexeme lexeme = lr_reading_peek(reader, reader->at, LR_EXPECT_ARGUMENT);
+    const lr_recipe_lexeme lexeme = lr_recipe_reader_peek(reader, reader->at, LR_EXPECT_ARGUMENT);
     *quoted = lexeme.span;
-    return lexeme.kind == LR_LEXEME_TEXT;
+    return lexeme.kind == LR_RECIPE_LEXEME_TEXT;
 }
 
 /* Whether there is a `;` here with a directive, a comment or nothing after it. */
-static bool is_terminator(lr_reading *reader, uint32_t at)
+static bool is_terminator(lr_recipe_reader *reader, uint32_t at)
 {
-    if (lr_reading_char(reader, at) != ';')
+    if (lr_recipe_reader_char(reader, at) != ';')
         return false;
-    at = lr_reading_past_blanks(reader, at + 1);
-    lr_lexeme next = lr_reading_peek(reader, at, LR_EXPECT_STATEMENT);
-    if (next.kind == LR_LEXEME_WORD)
-        return lr_reading_form(reader, &next.span).directive != NULL;
-    return next.kind == LR_LEXEME_NEWLINE || next.kind == LR_LEXEME_PRAGMA ||
-           lr_reading_char(reader, at) == ';' || is_comment_at(reader, at);
+    at = lr_recipe_reader_past_blanks(reader, at + 1);
+    lr_recipe_lexeme next = lr_recipe_reader_peek(reader, at, LR_EXPECT_STATEMENT);
+    if (next.kind == LR_RECIPE_LEXEME_WORD)
+        return lr_recipe_reader_syntax(reader, &next.span).directive != NULL;
+    return next.kind == LR_RECIPE_LEXEME_NEWLINE || next.kind == LR_RECIPE_LEXEME_PRAGMA ||
+           lr_recipe_reader_char(reader, at) == ';' || is_comment_at(reader, at);
 }
 
-static bool is_wrapped_in_quotes(const lr_reading *reader, lr_span span)
+static bool is_wrapped_in_quotes(const lr_recipe_reader *reader, lr_span span)
 {
-    return span.end - span.start >= 2 && lr_reading_is_quote(reader, span.start) &&
-           lr_reading_char(reader, span.end - 1) == lr_reading_char(reader, span.start);
+    return span.end - span.start >= 2 && lr_recipe_reader_is_quote(reader, span.start) &&
+           lr_recipe_reader_char(reader, span.end - 1) == lr_recipe_reader_char(reader, span.start);
 }
 
-static bool take_text(lr_reading *reader, lr_span span, lr_term *term)
+static bool take_text(lr_recipe_reader *reader, lr_span span, lr_term *term)
 {
     if (span.start == span.end)
         return false;
@@ -50,38 +50,38 @@ static bool take_text(lr_reading *reader, lr_span span, lr_term *term)
 }
 
 /* Without blanks and one `;` at the end. */
-static lr_span rest_of_line(const lr_reading *reader)
+static lr_span rest_of_line(const lr_recipe_reader *reader)
 {
     lr_span rest = { reader->at, reader->line_end };
     for (bool may_lose_semicolon = true; rest.end > rest.start; rest.end--) {
-        if (may_lose_semicolon && lr_reading_char(reader, rest.end - 1) == ';')
+        if (may_lose_semicolon && lr_recipe_reader_char(reader, rest.end - 1) == ';')
             may_lose_semicolon = false;
-        else if (!lr_reading_is_blank(reader, rest.end - 1))
+        else if (!lr_recipe_reader_is_blank(reader, rest.end - 1))
             break;
     }
     return rest;
 }
 
 /* A `;` alone before a comment is the text itself: `split-to-rows tags ; // why`. */
-static bool loses_semicolon(lr_reading *reader, lr_span word)
+static bool loses_semicolon(lr_recipe_reader *reader, lr_span word)
 {
     const lr_slot *next = reader->slot + 1;
     if (next->kind != LR_ARG_ABSENT && !next->optional)
         return false;
     if (word.end - word.start == 1 &&
-        is_comment_at(reader, lr_reading_past_blanks(reader, word.end)))
+        is_comment_at(reader, lr_recipe_reader_past_blanks(reader, word.end)))
         return false;
     return is_terminator(reader, word.end - 1);
 }
 
-bool lr_cut_bare_word(lr_reading *reader, lr_term *term)
+bool lr_cut_bare_word(lr_recipe_reader *reader, lr_term *term)
 {
     lr_span quoted;
     if (find_quoted(reader, &quoted) &&
-        (lr_reading_is_blank(reader, quoted.end) || is_terminator(reader, quoted.end)))
+        (lr_recipe_reader_is_blank(reader, quoted.end) || is_terminator(reader, quoted.end)))
         return take_text(reader, quoted, term);
 
-    lr_span word = lr_reading_peek(reader, reader->at, LR_EXPECT_BARE_WORD).span;
+    lr_span word = lr_recipe_reader_peek(reader, reader->at, LR_EXPECT_BARE_WORD).span;
     if (loses_semicolon(reader, word)) {
         word.end--;
         return take_text(reader, word, term);
@@ -90,23 +90,23 @@ bool lr_cut_bare_word(lr_reading *reader, lr_term *term)
     /* As in `parse-as-csv body ,; true`, where the `;` is part of nothing. */
     const bool has_stray_semicolon = reader->slot[1].kind == LR_ARG_BOOLEAN &&
                                      word.end - word.start > 1 &&
-                                     lr_reading_char(reader, word.end - 1) == ';';
+                                     lr_recipe_reader_char(reader, word.end - 1) == ';';
     take_text(reader, (lr_span){ word.start, word.end - has_stray_semicolon }, term);
     reader->at = word.end;
     return true;
 }
 
 /* Whether a quoted text at the start of the rest of the line is the whole argument. */
-static bool stands_alone(lr_reading *reader, lr_span quoted)
+static bool stands_alone(lr_recipe_reader *reader, lr_span quoted)
 {
-    const uint32_t next = lr_reading_past_blanks(reader, quoted.end);
+    const uint32_t next = lr_recipe_reader_past_blanks(reader, quoted.end);
     if (is_terminator(reader, next))
         return true;
     return next > quoted.end &&
            (is_comment_at(reader, next) || is_wrapped_in_quotes(reader, rest_of_line(reader)));
 }
 
-bool lr_cut_bare_text(lr_reading *reader, lr_term *term)
+bool lr_cut_bare_text(lr_recipe_reader *reader, lr_term *term)
 {
     lr_span quoted;
     if (find_quoted(reader, &quoted) && stands_alone(reader, quoted))
@@ -116,23 +116,24 @@ bool lr_cut_bare_text(lr_reading *reader, lr_term *term)
     const bool starts_with_note =
         lr_text_starts_with(lr_span_text(reader->tree->text, rest), LR_TEXT("// "));
     const bool starts_with_end =
-        lr_reading_is_blank(reader, reader->at + 1) || reader->line_is_full;
+        lr_recipe_reader_is_blank(reader, reader->at + 1) || reader->line_is_full;
     if (reader->slot->optional &&
         (starts_with_note || (starts_with_end && is_terminator(reader, reader->at))))
         return false;
     return take_text(reader, rest, term);
 }
 
-bool lr_cut_bare_expression(lr_reading *reader, lr_term *term)
+bool lr_cut_bare_expression(lr_recipe_reader *reader, lr_term *term)
 {
-    if (lr_reading_char(reader, reader->at) == 'e' &&
-        lr_reading_peek(reader, reader->at, LR_EXPECT_ARGUMENT).kind == LR_LEXEME_EXPRESSION_START)
+    if (lr_recipe_reader_char(reader, reader->at) == 'e' &&
+        lr_recipe_reader_peek(reader, reader->at, LR_EXPECT_ARGUMENT).kind ==
+            LR_RECIPE_LEXEME_EXPRESSION_START)
         return false;
     const lr_span rest = rest_of_line(reader);
     if (rest.start == rest.end)
         return false;
     *term = (lr_term){ .kind = LR_ARG_EXPRESSION, .span = rest, .value = rest };
     reader->at = rest.end;
-    lr_survey_expression(reader, term);
+    lr_scan_expression(reader, term);
     return true;
 }

@@ -14,31 +14,31 @@ typedef enum lr_expectation {
     LR_EXPECT_EXPRESSION,
 } lr_expectation;
 
-typedef enum lr_lexeme_kind {
-    LR_LEXEME_OTHER, /* one character */
-    LR_LEXEME_NEWLINE,
-    LR_LEXEME_BLANKS,
-    LR_LEXEME_COMMENT,
-    LR_LEXEME_BLOCK_COMMENT,
-    LR_LEXEME_UNCLOSED_COMMENT,
-    LR_LEXEME_PRAGMA, /* the whole line */
-    LR_LEXEME_MACRO,  /* with any column name that it is joined to */
-    LR_LEXEME_WORD,
-    LR_LEXEME_COLUMN,
-    LR_LEXEME_TEXT,
-    LR_LEXEME_NUMBER,
-    LR_LEXEME_BOOLEAN,
-    LR_LEXEME_BOUNDS, /* `1:2=` */
-    LR_LEXEME_TRAILING_COMMAS,
-    LR_LEXEME_EXPRESSION_START,
-    LR_LEXEME_PROPERTIES_START,
-    LR_LEXEME_SIGNED_FRACTION,
-} lr_lexeme_kind;
+typedef enum lr_recipe_lexeme_kind {
+    LR_RECIPE_LEXEME_OTHER, /* one character */
+    LR_RECIPE_LEXEME_NEWLINE,
+    LR_RECIPE_LEXEME_BLANKS,
+    LR_RECIPE_LEXEME_COMMENT,
+    LR_RECIPE_LEXEME_BLOCK_COMMENT,
+    LR_RECIPE_LEXEME_UNCLOSED_COMMENT,
+    LR_RECIPE_LEXEME_PRAGMA, /* the whole line */
+    LR_RECIPE_LEXEME_MACRO,  /* with any column name that it is joined to */
+    LR_RECIPE_LEXEME_WORD,
+    LR_RECIPE_LEXEME_COLUMN,
+    LR_RECIPE_LEXEME_TEXT,
+    LR_RECIPE_LEXEME_NUMBER,
+    LR_RECIPE_LEXEME_BOOLEAN,
+    LR_RECIPE_LEXEME_BOUNDS, /* `1:2=` */
+    LR_RECIPE_LEXEME_TRAILING_COMMAS,
+    LR_RECIPE_LEXEME_EXPRESSION_START,
+    LR_RECIPE_LEXEME_PROPERTIES_START,
+    LR_RECIPE_LEXEME_SIGNED_FRACTION,
+} lr_recipe_lexeme_kind;
 
-typedef struct lr_lexeme {
-    lr_lexeme_kind kind;
+typedef struct lr_recipe_lexeme {
+    lr_recipe_lexeme_kind kind;
     lr_span span;
-} lr_lexeme;
+} lr_recipe_lexeme;
 
 typedef struct lr_lexer lr_lexer;
 
@@ -46,6 +46,6 @@ typedef struct lr_lexer lr_lexer;
 lr_lexer *lr_lexer_new(lr_arena *arena, lr_text text);
 
 /* `offset` is at most the length of the text. */
-lr_lexeme lr_lexeme_at(lr_lexer *lexer, uint32_t offset, lr_expectation expectation);
+lr_recipe_lexeme lr_recipe_lexeme_at(lr_lexer *lexer, uint32_t offset, lr_expectation expectation);
 
 #endif

@@ -6,20 +6,20 @@
 %define api.value.type union
 %define parse.error custom
 %expect 0
-%param {lr_reading *reader}
+%param {lr_recipe_reader *reader}
 
 %code requires {
 #include "grammar/recipe/reader.h"
 }
 
 %code {
-static int yylex(YYSTYPE *value, lr_reading *reader)
+static int yylex(YYSTYPE *value, lr_recipe_reader *reader)
 {
-    return lr_reading_next(reader, &value->LR_TOKEN_LITERAL);
+    return lr_recipe_reader_next(reader, &value->LR_TOKEN_LITERAL);
 }
 
 /* Syntax errors do not come here, so the stack has run out. */
-static void yyerror(lr_reading *reader, const char *message)
+static void yyerror(lr_recipe_reader *reader, const char *message)
 {
     (void)message;
     reader->out_of_memory = true;
@@ -38,20 +38,20 @@ static const lr_phrase nothing;
 recipe
     : %empty
     | recipe NEWLINE
-    | recipe ';'                 { lr_reading_finish(reader, true); }
-    | recipe statement ';'       { lr_reading_finish(reader, true); }
-    | recipe statement NEWLINE   { lr_reading_finish(reader, false); }
-    | recipe error NEWLINE       { lr_reading_finish(reader, false); yyerrok; }
+    | recipe ';'                 { lr_recipe_reader_finish(reader, true); }
+    | recipe statement ';'       { lr_recipe_reader_finish(reader, true); }
+    | recipe statement NEWLINE   { lr_recipe_reader_finish(reader, false); }
+    | recipe error NEWLINE       { lr_recipe_reader_finish(reader, false); yyerrok; }
     ;
 
 statement
     : NAME
-    | statement argument         { lr_reading_add_argument(reader, $argument); }
+    | statement argument         { lr_recipe_reader_add_argument(reader, $argument); }
     ;
 
 argument
     : list
-    | EXPRESSION                 { $$ = lr_reading_join(reader, nothing, $EXPRESSION); }
+    | EXPRESSION                 { $$ = lr_recipe_reader_join(reader, nothing, $EXPRESSION); }
     | opening properties '}'     { $$ = $properties;
                                    $$.span = (lr_span){ $opening, reader->last_token.end }; }
     ;
@@ -62,8 +62,8 @@ opening
     ;
 
 list
-    : term                       { $$ = lr_reading_join(reader, nothing, $term); }
-    | list ',' term              { $$ = lr_reading_join(reader, $1, $term); }
+    : term                       { $$ = lr_recipe_reader_join(reader, nothing, $term); }
+    | list ',' term              { $$ = lr_recipe_reader_join(reader, $1, $term); }
     ;
 
 term
@@ -75,8 +75,8 @@ term
     ;
 
 properties
-    : property                   { $$ = lr_reading_join(reader, nothing, $property); }
-    | properties ',' property    { $$ = lr_reading_join(reader, $1, $property); }
+    : property                   { $$ = lr_recipe_reader_join(reader, nothing, $property); }
+    | properties ',' property    { $$ = lr_recipe_reader_join(reader, $1, $property); }
     ;
 
 property
@@ -107,7 +107,7 @@ static const char *describe_wanted(const yypcontext_t *context)
     }
 }
 
-static int yyreport_syntax_error(const yypcontext_t *context, lr_reading *reader)
+static int yyreport_syntax_error(const yypcontext_t *context, lr_recipe_reader *reader)
 {
     const char *wanted = describe_wanted(context);
     const char *message =
@@ -116,6 +116,6 @@ static int yyreport_syntax_error(const yypcontext_t *context, lr_reading *reader
             : lr_arena_printf(reader->arena, "expected %s, not `%.*s`", wanted,
                               LR_SHOW(lr_span_text(reader->tree->text, reader->last_token)));
     reader->out_of_memory |= !message;
-    lr_reading_refuse(reader, LR_REMARK_SYNTAX, reader->last_token, message);
+    lr_recipe_reader_refuse(reader, LR_NOTE_SYNTAX, reader->last_token, message);
     return 0;
 }

@@ -5,11 +5,11 @@
 #include "grammar/recipe/lexeme.h"
 #include "grammar/recipe/tree.h"
 
-typedef struct lr_reading {
+typedef struct lr_recipe_reader {
     lr_arena *arena;
     lr_tree *tree;
     lr_lexer *lexer;
-    lr_form_lookup *lookup;
+    lr_syntax_lookup *lookup;
     const void *user;
     bool out_of_memory;
 
@@ -27,36 +27,37 @@ typedef struct lr_reading {
     bool is_skipping;    /* it has a fault, so the rest of its line only needs to be passed over */
     const lr_slot *slot; /* the next bare argument; NULL once only the full spelling can follow */
     lr_span last_token;
-} lr_reading;
+} lr_recipe_reader;
 
 /* The next token for the parser, and for most the term that it stands for. */
-int lr_reading_next(lr_reading *reader, lr_term *term);
+int lr_recipe_reader_next(lr_recipe_reader *reader, lr_term *term);
 
-static inline lr_lexeme lr_reading_peek(lr_reading *reader, uint32_t at, lr_expectation expectation)
+static inline lr_recipe_lexeme lr_recipe_reader_peek(lr_recipe_reader *reader, uint32_t at,
+                                                     lr_expectation expectation)
 {
-    return lr_lexeme_at(reader->lexer, at, expectation);
+    return lr_recipe_lexeme_at(reader->lexer, at, expectation);
 }
 
 /* Past the end, a line end. */
-static inline char lr_reading_char(const lr_reading *reader, uint32_t at)
+static inline char lr_recipe_reader_char(const lr_recipe_reader *reader, uint32_t at)
 {
     return at < reader->tree->text.length ? reader->tree->text.data[at] : '\n';
 }
 
-static inline bool lr_reading_is_blank(const lr_reading *reader, uint32_t at)
+static inline bool lr_recipe_reader_is_blank(const lr_recipe_reader *reader, uint32_t at)
 {
-    return (uint8_t)lr_reading_char(reader, at) <= ' ';
+    return (uint8_t)lr_recipe_reader_char(reader, at) <= ' ';
 }
 
-static inline bool lr_reading_is_quote(const lr_reading *reader, uint32_t at)
+static inline bool lr_recipe_reader_is_quote(const lr_recipe_reader *reader, uint32_t at)
 {
-    return lr_reading_char(reader, at) == '\'' || lr_reading_char(reader, at) == '"';
+    return lr_recipe_reader_char(reader, at) == '\'' || lr_recipe_reader_char(reader, at) == '"';
 }
 
 /* Stops at a line end. */
-static inline uint32_t lr_reading_past_blanks(const lr_reading *reader, uint32_t at)
+static inline uint32_t lr_recipe_reader_past_blanks(const lr_recipe_reader *reader, uint32_t at)
 {
-    while (lr_reading_is_blank(reader, at) && lr_reading_char(reader, at) != '\n')
+    while (lr_recipe_reader_is_blank(reader, at) && lr_recipe_reader_char(reader, at) != '\n')
         at++;
     return at;
 }
@@ -64,34 +65,36 @@ static inline uint32_t lr_reading_past_blanks(const lr_reading *reader, uint32_t
 /* ---- tokens.c ---- */
 
 /* The form of the statement whose first word is `*name`, which grows to take in an alias. */
-lr_form lr_reading_form(lr_reading *reader, lr_span *name);
+lr_syntax lr_recipe_reader_syntax(lr_recipe_reader *reader, lr_span *name);
 
 /* ---- bare.c: each gives false, and takes nothing, if the statement ends before the argument ----
  */
 
-bool lr_cut_bare_word(lr_reading *reader, lr_term *term);
-bool lr_cut_bare_text(lr_reading *reader, lr_term *term);
-bool lr_cut_bare_expression(lr_reading *reader, lr_term *term);
+bool lr_cut_bare_word(lr_recipe_reader *reader, lr_term *term);
+bool lr_cut_bare_text(lr_recipe_reader *reader, lr_term *term);
+bool lr_cut_bare_expression(lr_recipe_reader *reader, lr_term *term);
 
 /* ---- expression.c ---- */
 
 /* Finds the brace that closes `opener`, and moves past it; false if there is none. */
-bool lr_cut_expression(lr_reading *reader, lr_span opener, lr_term *term);
+bool lr_cut_expression(lr_recipe_reader *reader, lr_span opener, lr_term *term);
 
-/* Makes the remarks on an expression that has no braces around it. */
-void lr_survey_expression(lr_reading *reader, lr_term *term);
+/* Makes the notes on an expression that has no braces around it. */
+void lr_scan_expression(lr_recipe_reader *reader, lr_term *term);
 
 /* ---- tree.c ---- */
 
-void lr_reading_remark(lr_reading *reader, lr_remark_kind kind, lr_span span, const char *message);
-void lr_reading_comment(lr_reading *reader, lr_span span);
+void lr_recipe_reader_note(lr_recipe_reader *reader, lr_syntax_note_kind kind, lr_span span,
+                           const char *message);
+void lr_recipe_reader_comment(lr_recipe_reader *reader, lr_span span);
 
 /* Gives the statement up. Only its first fault is remarked on. */
-void lr_reading_refuse(lr_reading *reader, lr_remark_kind kind, lr_span span, const char *message);
+void lr_recipe_reader_refuse(lr_recipe_reader *reader, lr_syntax_note_kind kind, lr_span span,
+                             const char *message);
 
 /* Adds a term to a phrase, which may be zeroed. */
-lr_phrase lr_reading_join(lr_reading *reader, lr_phrase phrase, lr_term term);
-void lr_reading_add_argument(lr_reading *reader, lr_phrase phrase);
-void lr_reading_finish(lr_reading *reader, bool has_semicolon);
+lr_phrase lr_recipe_reader_join(lr_recipe_reader *reader, lr_phrase phrase, lr_term term);
+void lr_recipe_reader_add_argument(lr_recipe_reader *reader, lr_phrase phrase);
+void lr_recipe_reader_finish(lr_recipe_reader *reader, bool has_semicolon);
 
 #endif

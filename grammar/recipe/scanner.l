@@ -44,51 +44,51 @@ DOUBLE     \"([^"\\\n]|\\.)*\\?\"
 
 %%
 
-<*>\n                                      return LR_LEXEME_NEWLINE;
-<*>{BLANK}+                                return LR_LEXEME_BLANKS;
-<BARE_WORD>[^\x00-\x20]+                   return LR_LEXEME_WORD;
+<*>\n                                      return LR_RECIPE_LEXEME_NEWLINE;
+<*>{BLANK}+                                return LR_RECIPE_LEXEME_BLANKS;
+<BARE_WORD>[^\x00-\x20]+                   return LR_RECIPE_LEXEME_WORD;
 
 <STATEMENT>{
-    {MARK}                                 return LR_LEXEME_BLANKS;
-    "#pragma".*                            return LR_LEXEME_PRAGMA;
+    {MARK}                                 return LR_RECIPE_LEXEME_BLANKS;
+    "#pragma".*                            return LR_RECIPE_LEXEME_PRAGMA;
 }
 
-"//".*                                     return LR_LEXEME_COMMENT;
-"/*"([^*]|"*"+[^*/])*"*"+"/"               return LR_LEXEME_BLOCK_COMMENT;
-"/*"([^*]|"*"+[^*/])*                      return LR_LEXEME_UNCLOSED_COMMENT;
-{SINGLE}|{DOUBLE}                          return LR_LEXEME_TEXT;
-{MACRO}                                    return LR_LEXEME_MACRO;
+"//".*                                     return LR_RECIPE_LEXEME_COMMENT;
+"/*"([^*]|"*"+[^*/])*"*"+"/"               return LR_RECIPE_LEXEME_BLOCK_COMMENT;
+"/*"([^*]|"*"+[^*/])*                      return LR_RECIPE_LEXEME_UNCLOSED_COMMENT;
+{SINGLE}|{DOUBLE}                          return LR_RECIPE_LEXEME_TEXT;
+{MACRO}                                    return LR_RECIPE_LEXEME_MACRO;
 
 <EXPRESSION>{
-    ("#"|"--"{BLANK}).*                    return LR_LEXEME_COMMENT;
-    \n{BLANK}*"--".*                       return LR_LEXEME_COMMENT;
-    `([^`\\\n]|\\.)*\\?`                   return LR_LEXEME_TEXT;
-    ([A-Za-z_][A-Za-z0-9_]*"-"[0-9]+|"-0")"."[0-9]+ return LR_LEXEME_SIGNED_FRACTION;
-    [A-Za-z0-9_]+                          return LR_LEXEME_WORD;
+    ("#"|"--"{BLANK}).*                    return LR_RECIPE_LEXEME_COMMENT;
+    \n{BLANK}*"--".*                       return LR_RECIPE_LEXEME_COMMENT;
+    `([^`\\\n]|\\.)*\\?`                   return LR_RECIPE_LEXEME_TEXT;
+    ([A-Za-z_][A-Za-z0-9_]*"-"[0-9]+|"-0")"."[0-9]+ return LR_RECIPE_LEXEME_SIGNED_FRACTION;
+    [A-Za-z0-9_]+                          return LR_RECIPE_LEXEME_WORD;
 }
 
 <STATEMENT,ARGUMENT,BARE_COLUMN>{
-    ("#"|"--").*                           return LR_LEXEME_COMMENT;
-    (":"{NAME}?|{WORD}){MACRO}             return LR_LEXEME_MACRO;
+    ("#"|"--").*                           return LR_RECIPE_LEXEME_COMMENT;
+    (":"{NAME}?|{WORD}){MACRO}             return LR_RECIPE_LEXEME_MACRO;
 }
 
 <BARE_COLUMN>{
-    {NAME}                                 return LR_LEXEME_COLUMN;
-    {NAME}{MACRO}                          return LR_LEXEME_MACRO;
-    ","+{BLANK}*[;\n]                      { yyless(yyleng - 1); return LR_LEXEME_TRAILING_COMMAS; }
+    {NAME}                                 return LR_RECIPE_LEXEME_COLUMN;
+    {NAME}{MACRO}                          return LR_RECIPE_LEXEME_MACRO;
+    ","+{BLANK}*[;\n]                      { yyless(yyleng - 1); return LR_RECIPE_LEXEME_TRAILING_COMMAS; }
 }
 
 <ARGUMENT,BARE_COLUMN>{
-    ":"{NAME}                              return LR_LEXEME_COLUMN;
-    {NUMBER}                               return LR_LEXEME_NUMBER;
-    (?i:true|false)                        return LR_LEXEME_BOOLEAN;
-    {NUMBER}{BLANK}*":"{BLANK}*{NUMBER}{BLANK}*"=" return LR_LEXEME_BOUNDS;
-    "exp"{BLANK}*":"{BLANK}*"{"            return LR_LEXEME_EXPRESSION_START;
-    "prop"{BLANK}*":"{BLANK}*"{"           return LR_LEXEME_PROPERTIES_START;
+    ":"{NAME}                              return LR_RECIPE_LEXEME_COLUMN;
+    {NUMBER}                               return LR_RECIPE_LEXEME_NUMBER;
+    (?i:true|false)                        return LR_RECIPE_LEXEME_BOOLEAN;
+    {NUMBER}{BLANK}*":"{BLANK}*{NUMBER}{BLANK}*"=" return LR_RECIPE_LEXEME_BOUNDS;
+    "exp"{BLANK}*":"{BLANK}*"{"            return LR_RECIPE_LEXEME_EXPRESSION_START;
+    "prop"{BLANK}*":"{BLANK}*"{"           return LR_RECIPE_LEXEME_PROPERTIES_START;
 }
 
-<STATEMENT,ARGUMENT>{WORD}                 return LR_LEXEME_WORD;
-[\xC0-\xFF]{TAIL}+|.                       return LR_LEXEME_OTHER;
+<STATEMENT,ARGUMENT>{WORD}                 return LR_RECIPE_LEXEME_WORD;
+[\xC0-\xFF]{TAIL}+|.                       return LR_RECIPE_LEXEME_OTHER;
 
 %%
 
@@ -126,7 +126,7 @@ lr_lexer *lr_lexer_new(lr_arena *arena, lr_text text)
     return lexer;
 }
 
-lr_lexeme lr_lexeme_at(lr_lexer *lexer, uint32_t offset, lr_expectation expectation)
+lr_recipe_lexeme lr_recipe_lexeme_at(lr_lexer *lexer, uint32_t offset, lr_expectation expectation)
 {
     static const int conditions[] = {
         [LR_EXPECT_STATEMENT] = STATEMENT,     [LR_EXPECT_ARGUMENT] = ARGUMENT,
@@ -138,6 +138,6 @@ lr_lexeme lr_lexeme_at(lr_lexer *lexer, uint32_t offset, lr_expectation expectat
     /* The whole text is in the buffer, so giving back can move to any place in it. */
     yyless((int)(lexer->copy + offset - yytext));
     BEGIN(conditions[expectation]);
-    const lr_lexeme_kind kind = (lr_lexeme_kind)yylex(lexer->flex);
-    return (lr_lexeme){ kind, { offset, offset + (uint32_t)yyleng } };
+    const lr_recipe_lexeme_kind kind = (lr_recipe_lexeme_kind)yylex(lexer->flex);
+    return (lr_recipe_lexeme){ kind, { offset, offset + (uint32_t)yyleng } };
 }

@@ -5,7 +5,7 @@
 #define APPEND(reader, items, count)                                                               \
     (make_room((reader), (void **)&(items), (count), sizeof *(items)) ? &(items)[(count)++] : NULL)
 
-static bool make_room(lr_reading *reader, void **items, size_t count, size_t item_size)
+static bool make_room(lr_recipe_reader *reader, void **items, size_t count, size_t item_size)
 {
     void *grown = lr_arena_grow(reader->arena, *items, count, item_size);
     if (grown)
@@ -14,34 +14,36 @@ static bool make_room(lr_reading *reader, void **items, size_t count, size_t ite
     return grown != NULL;
 }
 
-void lr_reading_remark(lr_reading *reader, lr_remark_kind kind, lr_span span, const char *message)
+void lr_recipe_reader_note(lr_recipe_reader *reader, lr_syntax_note_kind kind, lr_span span,
+                           const char *message)
 {
     if (reader->is_skipping)
         return;
-    lr_remark *remark = APPEND(reader, reader->tree->remarks, reader->tree->remark_count);
-    if (remark)
-        *remark = (lr_remark){ kind, span, message };
+    lr_syntax_note *note = APPEND(reader, reader->tree->notes, reader->tree->note_count);
+    if (note)
+        *note = (lr_syntax_note){ kind, span, message };
 }
 
-void lr_reading_comment(lr_reading *reader, lr_span span)
+void lr_recipe_reader_comment(lr_recipe_reader *reader, lr_span span)
 {
-    while (lr_reading_is_blank(reader, span.end - 1))
+    while (lr_recipe_reader_is_blank(reader, span.end - 1))
         span.end--;
     lr_span *comment = APPEND(reader, reader->tree->comments, reader->tree->comment_count);
     if (comment)
         *comment = span;
 }
 
-void lr_reading_refuse(lr_reading *reader, lr_remark_kind kind, lr_span span, const char *message)
+void lr_recipe_reader_refuse(lr_recipe_reader *reader, lr_syntax_note_kind kind, lr_span span,
+                             const char *message)
 {
-    lr_reading_remark(reader, kind, span, message);
-    reader->fault_count += !reader->is_skipping && kind != LR_REMARK_MACRO;
+    lr_recipe_reader_note(reader, kind, span, message);
+    reader->fault_count += !reader->is_skipping && kind != LR_NOTE_MACRO;
     reader->statement.kind = LR_STATEMENT_UNREADABLE;
     reader->is_skipping = true;
     reader->slot = NULL;
 }
 
-lr_phrase lr_reading_join(lr_reading *reader, lr_phrase phrase, lr_term term)
+lr_phrase lr_recipe_reader_join(lr_recipe_reader *reader, lr_phrase phrase, lr_term term)
 {
     lr_term *joined = LR_NEW(reader->arena, lr_term);
     if (!joined) {
@@ -61,7 +63,7 @@ lr_phrase lr_reading_join(lr_reading *reader, lr_phrase phrase, lr_term term)
     return phrase;
 }
 
-void lr_reading_add_argument(lr_reading *reader, lr_phrase phrase)
+void lr_recipe_reader_add_argument(lr_recipe_reader *reader, lr_phrase phrase)
 {
     lr_phrase *added = LR_NEW(reader->arena, lr_phrase);
     if (!added) {
@@ -76,7 +78,7 @@ void lr_reading_add_argument(lr_reading *reader, lr_phrase phrase)
     reader->last_argument = added;
 }
 
-void lr_reading_finish(lr_reading *reader, bool has_semicolon)
+void lr_recipe_reader_finish(lr_recipe_reader *reader, bool has_semicolon)
 {
     const lr_tree *tree = reader->tree;
     if (!reader->has_begun && tree->statement_count > 0 &&
@@ -95,15 +97,15 @@ void lr_reading_finish(lr_reading *reader, bool has_semicolon)
     reader->is_skipping = false;
 }
 
-lr_status lr_parse_recipe(lr_arena *arena, lr_text text, lr_form_lookup *lookup, const void *user,
+lr_status lr_parse_recipe(lr_arena *arena, lr_text text, lr_syntax_lookup *lookup, const void *user,
                           lr_tree *out)
 {
     *out = (lr_tree){ .text = text };
-    lr_reading reader = { .arena = arena,
-                          .tree = out,
-                          .lexer = lr_lexer_new(arena, text),
-                          .lookup = lookup,
-                          .user = user };
+    lr_recipe_reader reader = { .arena = arena,
+                                .tree = out,
+                                .lexer = lr_lexer_new(arena, text),
+                                .lookup = lookup,
+                                .user = user };
     if (!reader.lexer)
         return LR_NOMEM;
     return lr_recipe_parse(&reader) != 0 || reader.out_of_memory ? LR_NOMEM : LR_OK;

@@ -31,8 +31,9 @@ void *lr_arena_alloc_in_new_chunk(lr_arena *arena, size_t size)
     }
     const size_t needed = lr_arena_rounded(size);
     const size_t doubled = FIRST_CHUNK_BYTES + arena->held;
-    const size_t usual = doubled < LARGEST_KEPT_CHUNK_BYTES ? doubled : LARGEST_KEPT_CHUNK_BYTES;
-    const size_t chunk_size = needed > usual ? needed : usual;
+    const size_t preferred =
+        doubled < LARGEST_KEPT_CHUNK_BYTES ? doubled : LARGEST_KEPT_CHUNK_BYTES;
+    const size_t chunk_size = needed > preferred ? needed : preferred;
     lr_arena_chunk *chunk = malloc(sizeof *chunk + chunk_size);
     if (!chunk) {
         arena->over_limit |= arena->held + chunk_size > GREAT_BYTES;

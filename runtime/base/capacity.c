@@ -9,7 +9,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { LARGEST_FILE_BYTES = 4096, USUAL_BUDGET_BYTES = 48 << 20, SHARES_OF_MEMORY = 8 };
+enum { LARGEST_FILE_BYTES = 4096, DEFAULT_BUDGET_BYTES = 48 << 20, SHARES_OF_MEMORY = 8 };
 
 static const char cgroup_root[] = "/sys/fs/cgroup";
 
@@ -82,5 +82,5 @@ size_t lr_memory_budget(void)
 {
     const uint64_t usable =
         least(group_limit("memory.max"), limit_in("/memory", "memory.limit_in_bytes"));
-    return least(USUAL_BUDGET_BYTES, usable / SHARES_OF_MEMORY);
+    return least(DEFAULT_BUDGET_BYTES, usable / SHARES_OF_MEMORY);
 }

@@ -42,7 +42,7 @@ typedef enum lr_fault_code {
 /* What a rejection means to the run, from the mildest to the gravest. */
 typedef enum lr_handling {
     LR_HANDLING_COLLECTED = -1, /* a pipeline's error branch has the record */
-    LR_HANDLING_USUAL,
+    LR_HANDLING_DEFAULT,
     LR_HANDLING_FATAL, /* the run stops */
 } lr_handling;
 

@@ -30,7 +30,7 @@ static lr_status unusable(const char *address, const char *use, lr_fault *fault)
 }
 
 lr_status lr_source_open(const char *const *addresses, size_t count,
-                         const lr_source_options *options, lr_record_source **out, lr_fault *fault)
+                         const lr_source_options *options, lr_source **out, lr_fault *fault)
 {
     static const char *const standard_input[] = { "-" };
     if (count == 0)
@@ -62,11 +62,12 @@ lr_status lr_sink_open(const char *address, const lr_sink_options *options, lr_s
     return scheme->open_sink(address, options, out, fault);
 }
 
-lr_status lr_packing_for(const char *address, const lr_sink_options *options, lr_packing *out,
-                         lr_fault *fault)
+lr_status lr_output_for(const char *address, const lr_sink_options *options, lr_output *out,
+                        lr_fault *fault)
 {
-    const lr_format *format = options->format ? options->format : lr_format_of_path(address);
-    *out = (lr_packing){ .encoder = options->is_raw ? &lr_raw_encoder : &lr_jsonl_encoder };
+    const lr_output_format *format =
+        options->format ? options->format : lr_output_format_of_path(address);
+    *out = (lr_output){ .encoder = options->is_raw ? &lr_raw_encoder : &lr_jsonl_encoder };
     if (options->is_raw || options->is_for_errors || !format || strcmp(format->name, "jsonl") == 0)
         return LR_OK;
     if (strcmp(format->name, "typed") == 0) {
@@ -88,14 +89,14 @@ static const char *target(const lr_route *route, uint32_t output_count, uint32_t
     return route->outputs ? route->outputs[at] : NULL;
 }
 
-static lr_status check_overlaps(const lr_route *route, const lr_plan *plan, lr_fault *fault)
+static lr_status check_overlaps(const lr_route *route, const lr_run_config *config, lr_fault *fault)
 {
-    const uint32_t count = plan->transform->output_count;
+    const uint32_t count = config->transform->output_count;
     for (uint32_t i = 0; i < count + OTHER_TARGETS; i++) {
         const char *address = target(route, count, i);
         if (!address || lr_scheme_of(address) != &file_scheme)
             continue;
-        if (lr_source_reads_file(plan->source, address))
+        if (lr_source_reads_file(config->source, address))
             return lr_fail(fault, LR_USAGE, "%s is also an input; write to another file",
                            lr_output_name(address));
         for (uint32_t j = 0; j < i; j++)
@@ -106,25 +107,26 @@ static lr_status check_overlaps(const lr_route *route, const lr_plan *plan, lr_f
     return LR_OK;
 }
 
-static lr_status open_ends(const lr_route *route, lr_sink **sinks, lr_plan *plan, lr_fault *fault)
+static lr_status open_ends(const lr_route *route, lr_sink **sinks, lr_run_config *config,
+                           lr_fault *fault)
 {
-    lr_surroundings surroundings = route->surroundings;
-    if (surroundings.memory_budget == 0)
-        surroundings.memory_budget = lr_memory_budget();
+    lr_connector_environment environment = route->environment;
+    if (environment.memory_budget == 0)
+        environment.memory_budget = lr_memory_budget();
     lr_source_options source = route->source;
-    source.surroundings = surroundings;
-    source.reading.wish = plan->transform->wish;
-    source.reading.limits = plan->limits;
-    if (!plan->source)
-        LR_TRY(lr_source_open(route->inputs, route->input_count, &source, &plan->source, fault));
-    LR_TRY(check_overlaps(route, plan, fault));
+    source.environment = environment;
+    source.read_options.hint = config->transform->hint;
+    source.read_options.limits = config->limits;
+    if (!config->source)
+        LR_TRY(lr_source_open(route->inputs, route->input_count, &source, &config->source, fault));
+    LR_TRY(check_overlaps(route, config, fault));
 
     lr_sink_options sink = route->sink;
-    sink.surroundings = surroundings;
-    sink.is_fed_by_queue = plan->source->is_queue;
-    sink.writer.limits = plan->limits;
-    for (uint32_t i = 0; i < plan->transform->output_count; i++) {
-        sink.writer.schema = lr_transform_schema(plan->transform, i);
+    sink.environment = environment;
+    sink.is_fed_by_queue = config->source->is_queue;
+    sink.writer.limits = config->limits;
+    for (uint32_t i = 0; i < config->transform->output_count; i++) {
+        sink.writer.schema = lr_transform_schema(config->transform, i);
         if (route->styles && !route->sink.format) {
             sink.format = route->styles[i].format;
             sink.writer.omits_header = route->styles[i].omits_header;
@@ -132,20 +134,21 @@ static lr_status open_ends(const lr_route *route, lr_sink **sinks, lr_plan *plan
         if (!sinks[i])
             LR_TRY(lr_sink_open(route->outputs[i], &sink, &sinks[i], fault));
     }
-    const lr_sink_options errors = { .surroundings = surroundings,
+    const lr_sink_options errors = { .environment = environment,
                                      .is_for_errors = true,
                                      .is_fed_by_queue = sink.is_fed_by_queue };
-    return route->errors ? lr_sink_open(route->errors, &errors, &plan->errors, fault)
-                         : lr_standard_error_sink(&plan->errors);
+    return route->errors ? lr_sink_open(route->errors, &errors, &config->errors, fault)
+                         : lr_standard_error_sink(&config->errors);
 }
 
-lr_status lr_route_open(const lr_route *route, lr_sink **sinks, lr_plan *plan, lr_fault *fault)
+lr_status lr_route_open(const lr_route *route, lr_sink **sinks, lr_run_config *config,
+                        lr_fault *fault)
 {
-    plan->source = route->opened_source;
-    plan->sinks = sinks;
-    plan->errors = NULL;
-    const lr_status status = open_ends(route, sinks, plan, fault);
+    config->source = route->opened_source;
+    config->sinks = sinks;
+    config->errors = NULL;
+    const lr_status status = open_ends(route, sinks, config, fault);
     if (status != LR_OK)
-        lr_plan_discard(plan);
+        lr_run_config_discard(config);
     return status;
 }

@@ -9,9 +9,9 @@ static lr_status parse_query(char *query, lr_location *location, lr_fault *fault
         const char *key = strsep(&value, "=");
         const char *const *keys = location->form->keys;
         size_t at = 0;
-        while (at < LR_MOST_KEYS && !(keys[at] && strcmp(keys[at], key) == 0))
+        while (at < LR_MAX_KEYS && !(keys[at] && strcmp(keys[at], key) == 0))
             at++;
-        if (at == LR_MOST_KEYS || !value)
+        if (at == LR_MAX_KEYS || !value)
             return lr_fail(fault, LR_USAGE,
                            "%s: `%s` is not a setting with a value; the form is %s", location->name,
                            key, location->form->pattern);
@@ -38,14 +38,14 @@ lr_status lr_location_parse(lr_arena *arena, const char *address, const lr_locat
     return parse_query(query, out, fault);
 }
 
-lr_status lr_location_cap(const lr_location *location, size_t key, uint32_t most, uint32_t *out,
+lr_status lr_location_cap(const lr_location *location, size_t key, uint32_t maximum, uint32_t *out,
                           lr_fault *fault)
 {
-    int64_t cap = most;
+    int64_t cap = maximum;
     const char *given = location->values[key];
-    if (given && (!lr_parse_long(lr_text_of(given), &cap) || cap < 1 || cap > most))
+    if (given && (!lr_parse_long(lr_text_of(given), &cap) || cap < 1 || cap > maximum))
         return lr_fail(fault, LR_USAGE, "%s: `%s` must be a number from 1 to %u", location->name,
-                       location->form->keys[key], most);
+                       location->form->keys[key], maximum);
     *out = (uint32_t)cap;
     return LR_OK;
 }

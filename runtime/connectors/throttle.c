@@ -12,8 +12,8 @@ enum { MILLISECONDS_PER_SECOND = 1000, SHORTEST_WAIT_MS = 5 };
 static const double longest_burst_seconds = 0.25;
 
 typedef struct throttle {
-    lr_record_source source;
-    lr_record_source *inner;
+    lr_source source;
+    lr_source *inner;
     double rate;
     double next_due; /* when the next record may go; 0 before the first */
     lr_batch held;
@@ -26,16 +26,16 @@ static lr_status copy_record(const lr_record *record, lr_batch *batch)
                                   record->bytes.length } };
     if (!copy.bytes.data)
         return LR_NOMEM;
-    if (record->verdict) {
-        const char *message = record->verdict->message;
-        lr_verdict *verdict = LR_NEW(&batch->arena, lr_verdict);
-        if (!verdict)
+    if (record->early_result) {
+        const char *message = record->early_result->message;
+        lr_early_result *early_result = LR_NEW(&batch->arena, lr_early_result);
+        if (!early_result)
             return LR_NOMEM;
-        *verdict = *record->verdict;
-        verdict->message = message ? lr_arena_copy(&batch->arena, lr_text_of(message)) : NULL;
-        if (message && !verdict->message)
+        *early_result = *record->early_result;
+        early_result->message = message ? lr_arena_copy(&batch->arena, lr_text_of(message)) : NULL;
+        if (message && !early_result->message)
             return LR_NOMEM;
-        copy.verdict = verdict;
+        copy.early_result = early_result;
     }
     return lr_batch_add(batch, copy);
 }
@@ -49,8 +49,7 @@ static void await_due_time(throttle *self, int32_t wait_ms)
         (void)poll(NULL, 0, (int)fmin(wait_ms, fmax(ceil(early_ms), SHORTEST_WAIT_MS)));
 }
 
-static lr_status read_slowly(lr_record_source *source, lr_batch *batch, int32_t wait_ms,
-                             lr_fault *fault)
+static lr_status read_slowly(lr_source *source, lr_batch *batch, int32_t wait_ms, lr_fault *fault)
 {
     throttle *self = (throttle *)source;
     if (self->given == self->held.count) {
@@ -72,10 +71,10 @@ static lr_status read_slowly(lr_record_source *source, lr_batch *batch, int32_t 
     return LR_OK;
 }
 
-static lr_status close_throttle(lr_record_source *source, lr_fault *fault)
+static lr_status close_throttle(lr_source *source, lr_fault *fault)
 {
     throttle *self = (throttle *)source;
-    lr_record_source *inner = self->inner;
+    lr_source *inner = self->inner;
     lr_batch_release(&self->held);
     free(self);
     return inner->ops->close(inner, fault);
@@ -83,7 +82,7 @@ static lr_status close_throttle(lr_record_source *source, lr_fault *fault)
 
 static const lr_source_ops throttle_ops = { .read = read_slowly, .close = close_throttle };
 
-lr_record_source *lr_throttle(lr_record_source *inner, double records_per_second)
+lr_source *lr_throttle(lr_source *inner, double records_per_second)
 {
     throttle *self = calloc(1, sizeof *self);
     if (!self) {
@@ -98,7 +97,7 @@ lr_record_source *lr_throttle(lr_record_source *inner, double records_per_second
     return &self->source;
 }
 
-const lr_record_source *lr_unthrottled(const lr_record_source *source)
+const lr_source *lr_unthrottled(const lr_source *source)
 {
     return source->ops == &throttle_ops ? ((const throttle *)source)->inner : source;
 }

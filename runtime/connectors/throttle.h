@@ -5,9 +5,9 @@
 #include "runtime/engine/source.h"
 
 /* Takes over a source that is not a queue, even if it gives NULL. */
-lr_record_source *lr_throttle(lr_record_source *inner, double records_per_second);
+lr_source *lr_throttle(lr_source *inner, double records_per_second);
 
 /* The source inside a throttle; any other itself. */
-const lr_record_source *lr_unthrottled(const lr_record_source *source);
+const lr_source *lr_unthrottled(const lr_source *source);
 
 #endif

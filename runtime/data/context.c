@@ -37,7 +37,7 @@ void lr_context_next_record(lr_context *cx)
 {
     lr_arena_reset(&cx->arena);
     cx->steps_left = cx->limits.steps;
-    lr_shapes_bound(&cx->shapes);
+    lr_shapes_trim(&cx->shapes);
 }
 
 void *lr_context_local(lr_context *cx, const lr_local_kind *kind)

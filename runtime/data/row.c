@@ -38,11 +38,11 @@ int32_t lr_row_find_named(lr_context *cx, const lr_row *row, lr_text name)
 
 lr_status lr_row_grow(lr_context *cx, lr_row *row, size_t width)
 {
-    const size_t most = cx->limits.columns < INT32_MAX ? cx->limits.columns : INT32_MAX;
-    if (width > most)
+    const size_t maximum = cx->limits.columns < INT32_MAX ? cx->limits.columns : INT32_MAX;
+    if (width > maximum)
         return lr_reject_limit(cx, columns);
-    const size_t roomy = width + lr_row_width(row) + SPARE_CELLS;
-    const size_t capacity = roomy < most ? roomy : most;
+    const size_t capacity_wanted = width + lr_row_width(row) + SPARE_CELLS;
+    const size_t capacity = capacity_wanted < maximum ? capacity_wanted : maximum;
     lr_value *cells = lr_arena_alloc(&cx->arena, capacity * sizeof *cells);
     if (!cells)
         return LR_NOMEM;
@@ -148,9 +148,9 @@ typedef struct series {
 
 static series *series_from(lr_context *cx, const lr_shape *shape, const lr_name *base)
 {
-    series *known = lr_shapes_recall(&cx->shapes, shape->id, &base->hash);
+    series *known = lr_shapes_cached(&cx->shapes, shape->id, &base->hash);
     if (!known && (known = LR_NEW(&cx->shapes.arena, series)))
-        lr_shapes_remember(&cx->shapes, shape->id, &base->hash, known);
+        lr_shapes_cache(&cx->shapes, shape->id, &base->hash, known);
     return known;
 }
 

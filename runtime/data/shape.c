@@ -8,10 +8,10 @@
 
 enum {
     FIRST_CAPACITY = 256,
-    USUAL_BUDGET_BYTES = 6 << 20,
+    DEFAULT_BUDGET_BYTES = 6 << 20,
     LARGEST_BUDGET_BYTES = 256 << 20,
     /* A table that fills within this many records is too small for the recipe itself. */
-    FEWEST_RECORDS_AN_EPOCH = 4,
+    MIN_RECORDS_AN_EPOCH = 4,
 };
 
 /* One open-addressed table holds everything. Callers' topics are aligned addresses, which leaves
@@ -22,7 +22,7 @@ enum { ABOUT_LONGER_SHAPE = 1, ABOUT_SLOT = 3, ABOUT_SHORTER_SHAPE = 5 };
 void lr_shapes_init(lr_shapes *shapes)
 {
     /* The address varies from run to run, so input cannot be prepared to collide. */
-    *shapes = (lr_shapes){ .budget = USUAL_BUDGET_BYTES,
+    *shapes = (lr_shapes){ .budget = DEFAULT_BUDGET_BYTES,
                            .epoch = 1,
                            .last_id = 1,
                            .seed = lr_hash_mix((uintptr_t)shapes, 0),
@@ -42,17 +42,17 @@ void lr_shapes_expire(lr_shapes *shapes)
     shapes->count = shapes->capacity = shapes->budget = 0;
 }
 
-void lr_shapes_bound(lr_shapes *shapes)
+void lr_shapes_trim(lr_shapes *shapes)
 {
     shapes->records++;
     const size_t size = shapes->arena.held + shapes->capacity * sizeof *shapes->entries;
     if (LR_LIKELY(size < shapes->budget))
         return;
-    const bool is_too_small = shapes->records <= FEWEST_RECORDS_AN_EPOCH &&
-                              size > USUAL_BUDGET_BYTES && size < LARGEST_BUDGET_BYTES / 2;
+    const bool is_too_small = shapes->records <= MIN_RECORDS_AN_EPOCH &&
+                              size > DEFAULT_BUDGET_BYTES && size < LARGEST_BUDGET_BYTES / 2;
     lr_shapes_expire(shapes);
     lr_arena_reset(&shapes->arena);
-    shapes->budget = is_too_small ? 2 * size : USUAL_BUDGET_BYTES;
+    shapes->budget = is_too_small ? 2 * size : DEFAULT_BUDGET_BYTES;
     shapes->records = 0;
     shapes->epoch++;
     shapes->empty.id = ++shapes->last_id;
@@ -106,12 +106,12 @@ static bool remember(lr_shapes *shapes, uint64_t subject, uintptr_t topic, void 
     return true;
 }
 
-void *lr_shapes_recall(const lr_shapes *shapes, uint64_t subject, const void *topic)
+void *lr_shapes_cached(const lr_shapes *shapes, uint64_t subject, const void *topic)
 {
     return recall(shapes, subject, (uintptr_t)topic);
 }
 
-void lr_shapes_remember(lr_shapes *shapes, uint64_t subject, const void *topic, void *fact)
+void lr_shapes_cache(lr_shapes *shapes, uint64_t subject, const void *topic, void *fact)
 {
     (void)remember(shapes, subject, (uintptr_t)topic, fact);
 }

@@ -43,7 +43,7 @@ void lr_shapes_init(lr_shapes *shapes);
 void lr_shapes_release(lr_shapes *shapes);
 
 /* Called between records: empties the table if it has outgrown its budget. */
-void lr_shapes_bound(lr_shapes *shapes);
+void lr_shapes_trim(lr_shapes *shapes);
 
 /* Forgets every fact, because a topic is about to be freed. Names last until the next record. */
 void lr_shapes_expire(lr_shapes *shapes);
@@ -69,7 +69,7 @@ bool lr_text_equal_ignoring_case(lr_text a, lr_text b);
 /* Facts that a caller worked out about a subject (a shape's id, a name's address), under a topic
  * (the address of something the caller owns). They last as long as the epoch, so they belong in
  * shapes->arena. Remembering may fail silently, which only costs working the fact out again. */
-void *lr_shapes_recall(const lr_shapes *shapes, uint64_t subject, const void *topic);
-void lr_shapes_remember(lr_shapes *shapes, uint64_t subject, const void *topic, void *fact);
+void *lr_shapes_cached(const lr_shapes *shapes, uint64_t subject, const void *topic);
+void lr_shapes_cache(lr_shapes *shapes, uint64_t subject, const void *topic, void *fact);
 
 #endif

@@ -34,7 +34,7 @@ void lr_reasons_add(lr_reasons *reasons, const lr_error *error)
     size_t at = 0;
     while (at < reasons->count && (items[at].line != error->line || items[at].code != error->code))
         at++;
-    if (at == LR_MOST_REASONS)
+    if (at == LR_MAX_REASONS)
         return;
     if (at == reasons->count)
         start_reason(&items[reasons->count++], error);

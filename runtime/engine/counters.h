@@ -31,7 +31,7 @@ typedef struct lr_counters {
     uint32_t peak_workers;
 } lr_counters;
 
-enum { LR_MOST_REASONS = 64, LR_REASON_SIZE = 240 };
+enum { LR_MAX_REASONS = 64, LR_REASON_SIZE = 240 };
 
 /* The rejections of one recipe line with one code, and the first of them. */
 typedef struct lr_reason {
@@ -45,7 +45,7 @@ typedef struct lr_reason {
 
 /* The commonest come first. Once it is full, new reasons go uncounted. */
 typedef struct lr_reasons {
-    lr_reason items[LR_MOST_REASONS];
+    lr_reason items[LR_MAX_REASONS];
     size_t count;
 } lr_reasons;
 

@@ -1,5 +1,5 @@
-/* The inside of a runner. Its workers take turns at the source, each reading a batch that it then
- * works on. Whoever finds a batch ready for its next phase takes it there, so no thread is set
+/* The inside of a scheduler. Its workers take turns at the source, each reading a batch that it
+ * then works on. Whoever finds a batch ready for its next phase takes it there, so no thread is set
  * aside for reading or writing. */
 #ifndef LR_ENGINE_CREW_H
 #define LR_ENGINE_CREW_H
@@ -13,7 +13,7 @@
 #include <pthread.h>
 
 /* How long anything waits before it looks for a request to stop. */
-enum { LR_PATIENCE_MS = 200 };
+enum { LR_STOP_POLL_MS = 200 };
 
 typedef enum lr_phase {
     LR_WORKING,
@@ -24,16 +24,16 @@ typedef enum lr_phase {
 } lr_phase;
 
 typedef struct lr_shipment {
-    lr_parcel parcel;
+    lr_chunk chunk;
     struct lr_job *job;
 } lr_shipment;
 
 /* A batch from being read to being settled. */
 typedef struct lr_job {
     struct lr_job *next;
-    lr_runner *runner;
+    lr_scheduler *scheduler;
     lr_phase phase;
-    uint32_t awaited; /* parcels that are out in this phase, and one for whoever sends them */
+    uint32_t awaited; /* chunks that are out in this phase, and one for whoever sends them */
     bool is_lost;     /* not all of it was stored */
     double read_at;
     size_t weight; /* in bytes of memory */
@@ -44,22 +44,22 @@ typedef struct lr_job {
 } lr_job;
 
 typedef struct lr_seat {
-    lr_runner *runner;
+    lr_scheduler *scheduler;
     lr_worker *worker;
     pthread_t thread;
     bool has_thread; /* that is yet to be joined */
     bool is_taken;
 } lr_seat;
 
-struct lr_runner {
-    lr_plan plan;
+struct lr_scheduler {
+    lr_run_config config;
     lr_arena arena;
     uint32_t output_count;
-    lr_packing *packings;
+    lr_output *packings;
     lr_seat *seats;
     bool is_queue;
     bool is_deferred;
-    size_t most_weight; /* of the jobs under way */
+    size_t max_weight; /* of the jobs under way */
     atomic_bool is_asked_to_stop;
     atomic_bool is_abandoned;
 
@@ -69,7 +69,7 @@ struct lr_runner {
     double ticked_at;
 
     /* For whoever is reporting. */
-    lr_error_packer error_packer;
+    lr_error_encoder error_encoder;
     lr_reasons reasons;
 
     pthread_mutex_t lock; /* for all that follows */
@@ -107,16 +107,16 @@ static inline double lr_seconds_now(void)
  */
 
 /* Remembers the first failure and reads no more. Breaking also gives up on what is under way. */
-void lr_crew_fail(lr_runner *runner, lr_status status, const lr_fault *fault);
-void lr_crew_break(lr_runner *runner, lr_status status, const lr_fault *fault);
+void lr_crew_fail(lr_scheduler *scheduler, lr_status status, const lr_fault *fault);
+void lr_crew_break(lr_scheduler *scheduler, lr_status status, const lr_fault *fault);
 
 /* Waits a while for the jobs under way, and tells the sinks so. */
-void lr_crew_await_jobs(lr_runner *runner);
+void lr_crew_await_jobs(lr_scheduler *scheduler);
 
 /* Reads and works on batches until there are no more for this seat. */
 void lr_crew_work(lr_seat *seat);
 
-lr_job *lr_job_take(lr_runner *runner);
+lr_job *lr_job_take(lr_scheduler *scheduler);
 void lr_job_give_back(lr_job *job);
 void lr_job_free(lr_job *job);
 

@@ -37,18 +37,18 @@ static lr_status add_input(lr_context *cx, const lr_record *record, lr_row *row)
         LR_TRY(add(cx, row, "input", lr_string(record->bytes)));
     else
         LR_TRY(add(cx, row, "input_base64", lr_bytes(record->bytes)));
-    if (!record->verdict || !record->verdict->is_truncated)
+    if (!record->early_result || !record->early_result->is_truncated)
         return LR_OK;
-    LR_TRY(add(cx, row, "offset", lr_long((int64_t)record->verdict->offset)));
-    LR_TRY(add(cx, row, "length", lr_long((int64_t)record->verdict->length)));
+    LR_TRY(add(cx, row, "offset", lr_long((int64_t)record->early_result->offset)));
+    LR_TRY(add(cx, row, "length", lr_long((int64_t)record->early_result->length)));
     return add(cx, row, "truncated", lr_boolean(true));
 }
 
 /* What a replay needs in order to read the input as it was read this time. */
 static lr_status add_reading(lr_context *cx, const lr_error *error, lr_row *row)
 {
-    if (error->origin->form != LR_FROM_ERRORS)
-        LR_TRY(add(cx, row, "from", lr_string(lr_form_name(error->origin->form))));
+    if (error->origin->format != LR_FROM_ERRORS)
+        LR_TRY(add(cx, row, "from", lr_string(lr_input_format_name(error->origin->format))));
     if (error->origin->delimiter.length > 0)
         LR_TRY(add_text(cx, row, "delimiter", error->origin->delimiter));
     return error->header.data ? add_text(cx, row, "header", error->header) : LR_OK;
@@ -72,23 +72,23 @@ lr_status lr_error_row(lr_context *cx, const lr_error *error, lr_row *out)
     return error->record->message ? add_message(cx, error->record->message, out) : LR_OK;
 }
 
-static lr_status pack_error(lr_error_packer *packer, const lr_error *error, uint32_t record,
+static lr_status pack_error(lr_error_encoder *packer, const lr_error *error, uint32_t record,
                             lr_packed *out)
 {
     lr_row row;
     LR_TRY((packer->form ? packer->form : lr_error_row)(packer->cx, error, &row));
-    return lr_pack(&packer->packing, packer->encoder_state, packer->cx, &row, record, out);
+    return lr_pack(&packer->output, packer->encoder_state, packer->cx, &row, record, out);
 }
 
-lr_status lr_pack_errors(lr_error_packer *packer, const lr_batch *batch, const lr_outcome *outcome,
-                         lr_packed *out, lr_fault *fault)
+lr_status lr_encode_errors(lr_error_encoder *packer, const lr_batch *batch,
+                           const lr_outcome *outcome, lr_packed *out, lr_fault *fault)
 {
     lr_packed_clear(out);
     if (!packer->cx)
         packer->cx = lr_context_new(NULL);
     if (packer->cx && !packer->encoder_state)
         packer->encoder_state =
-            lr_arena_array(&packer->cx->lasting, 1, packer->packing.encoder->state_size);
+            lr_arena_array(&packer->cx->lasting, 1, packer->output.encoder->state_size);
     if (!packer->cx || !packer->encoder_state)
         return LR_NOMEM;
     lr_status status = LR_OK;
@@ -103,7 +103,7 @@ lr_status lr_pack_errors(lr_error_packer *packer, const lr_batch *batch, const l
     return status;
 }
 
-void lr_error_packer_release(lr_error_packer *packer)
+void lr_error_encoder_release(lr_error_encoder *packer)
 {
     lr_context_free(packer->cx);
     packer->cx = NULL;

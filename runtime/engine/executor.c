@@ -67,9 +67,9 @@ void lr_worker_free(lr_worker *worker)
     free(worker);
 }
 
-static bool is_holding(const lr_packing *packing)
+static bool is_holding(const lr_output *output_spec)
 {
-    return packing->writer && !lr_writer_is_settled(packing->writer);
+    return output_spec->writer && !lr_writer_has_columns(output_spec->writer);
 }
 
 bool lr_worker_needs_order(const lr_worker *worker, const lr_task *task, const lr_batch *batch)
@@ -112,7 +112,7 @@ static lr_status fit_rows(lr_context *cx, const lr_schema *schema, lr_rows *rows
     return LR_OK;
 }
 
-static lr_status write_output(lr_worker *worker, const lr_packing *packing, uint32_t output,
+static lr_status write_output(lr_worker *worker, const lr_output *output_spec, uint32_t output,
                               uint32_t record, lr_packed *packed)
 {
     lr_context *cx = worker->cx;
@@ -122,7 +122,7 @@ static lr_status write_output(lr_worker *worker, const lr_packing *packing, uint
         LR_TRY(fit_rows(cx, out->schema, rows));
     const size_t length_before = packed->bytes.length;
     for (uint32_t i = 0; !out->is_holding && i < rows->count; i++) {
-        LR_TRY(lr_pack(packing, out->encoder_state, cx, &rows->rows[i], record, packed));
+        LR_TRY(lr_pack(output_spec, out->encoder_state, cx, &rows->rows[i], record, packed));
         if (LR_UNLIKELY(packed->bytes.length - length_before > cx->limits.record_memory))
             return lr_reject_limit(cx, record_memory);
     }
@@ -160,8 +160,8 @@ static lr_status write_rows(lr_worker *worker, const lr_task *task, uint32_t rec
     lr_status status = LR_OK;
     for (uint32_t i = 0; status == LR_OK && i < outcome->output_count; i++) {
         lr_rows *rows = &worker->rows[i];
-        if (LR_UNLIKELY(task->most_rows > 0) && rows->count > task->most_rows - total)
-            rows->count = (uint32_t)(task->most_rows - total);
+        if (LR_UNLIKELY(task->max_rows > 0) && rows->count > task->max_rows - total)
+            rows->count = (uint32_t)(task->max_rows - total);
         total += rows->count;
         status = write_output(worker, &task->packings[i], i, record, &outcome->outputs[i]);
     }
@@ -243,7 +243,7 @@ static inline lr_status run_record(lr_worker *worker, const lr_task *task, lr_de
 /* Shows the transform a header that came before the records it is about to see. */
 static lr_status recall_header(lr_worker *worker, lr_decoder decoder, const lr_origin *origin)
 {
-    if (!origin->header.data || lr_form_is_delimited(origin->form))
+    if (!origin->header.data || lr_is_delimited(origin->format))
         return LR_OK;
     decoder.is_known_utf8 = false;
     lr_row record;
@@ -258,7 +258,7 @@ static lr_status run_records(lr_worker *worker, const lr_task *task, const lr_ba
     const lr_transform *transform = worker->transform;
     lr_origin *origin = batch->origin;
     lr_decoder decoder = lr_decoder_for(worker->cx, batch, transform->takes_bytes);
-    if (transform->wish.has_offset && decoder.form == LR_FROM_LINES)
+    if (transform->hint.has_offset && decoder.format == LR_FROM_LINES)
         decoder.offsets = batch;
     if (transform->ops->enter)
         LR_TRY(transform->ops->enter(worker->state, origin));
@@ -271,7 +271,7 @@ static lr_status run_records(lr_worker *worker, const lr_task *task, const lr_ba
             awaits_header = false;
             LR_TRY(lr_origin_keep(origin, batch->records[i].bytes, &origin->header));
         }
-        if (LR_UNLIKELY(task->most_rows > 0) && outcome->tally.rows == task->most_rows)
+        if (LR_UNLIKELY(task->max_rows > 0) && outcome->tally.rows == task->max_rows)
             outcome->is_cut_short = true;
     }
     outcome->header = origin->header;

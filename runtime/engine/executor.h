@@ -14,9 +14,9 @@ void lr_worker_free(lr_worker *worker);
 
 /* What to do with one batch. */
 typedef struct lr_task {
-    const lr_packing *packings; /* one for each of the transform's outputs */
+    const lr_output *packings; /* one for each of the transform's outputs */
     bool stops_on_error;
-    uint64_t most_rows; /* 0 for no limit */
+    uint64_t max_rows; /* 0 for no limit */
 } lr_task;
 
 /* An encoder's state lasts from batch to batch for as long as its address stays the same, so this

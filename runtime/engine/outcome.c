@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-enum { FIRST_ROWS = 64, MOST_KEPT_ROWS = 16 * LR_BATCH_RECORDS };
+enum { FIRST_ROWS = 64, MAX_KEPT_ROWS = 16 * LR_BATCH_RECORDS };
 
 void lr_tally_add(lr_tally *total, const lr_tally *part)
 {
@@ -33,34 +33,34 @@ static lr_status grow(lr_packed *packed)
     return LR_OK;
 }
 
-lr_status lr_pack(const lr_packing *packing, void *state, lr_context *cx, const lr_row *row,
+lr_status lr_pack(const lr_output *output_spec, void *state, lr_context *cx, const lr_row *row,
                   uint32_t record, lr_packed *out)
 {
     lr_row fitted;
-    if (packing->schema) {
-        LR_TRY(lr_schema_fit(cx, packing->schema, LR_FIT_LOSSLESS, row, &fitted));
+    if (output_spec->schema) {
+        LR_TRY(lr_schema_fit(cx, output_spec->schema, LR_FIT_LOSSLESS, row, &fitted));
         row = &fitted;
     }
     if (LR_UNLIKELY(out->row_count == out->capacity))
         LR_TRY(grow(out));
-    LR_TRY(packing->encoder->encode(packing->encoder, state, cx, row, &out->bytes));
+    LR_TRY(output_spec->encoder->encode(output_spec->encoder, state, cx, row, &out->bytes));
     out->row_ends[out->row_count] = out->bytes.length;
     out->row_records[out->row_count++] = record;
     return lr_buffer_status(&out->bytes);
 }
 
-lr_parcel lr_packed_parcel(const lr_packed *packed, const lr_batch *batch)
+lr_chunk lr_packed_chunk(const lr_packed *packed, const lr_batch *batch)
 {
-    return (lr_parcel){ .bytes = lr_buffer_view(&packed->bytes),
-                        .row_ends = packed->row_ends,
-                        .row_records = packed->row_records,
-                        .row_count = packed->row_count,
-                        .batch = batch };
+    return (lr_chunk){ .bytes = lr_buffer_view(&packed->bytes),
+                       .row_ends = packed->row_ends,
+                       .row_records = packed->row_records,
+                       .row_count = packed->row_count,
+                       .batch = batch };
 }
 
 void lr_packed_clear(lr_packed *packed)
 {
-    if (packed->capacity > MOST_KEPT_ROWS)
+    if (packed->capacity > MAX_KEPT_ROWS)
         lr_packed_release(packed);
     lr_buffer_recycle(&packed->bytes);
     packed->row_count = 0;

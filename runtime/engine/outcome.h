@@ -28,11 +28,11 @@ typedef struct lr_packed {
 } lr_packed;
 
 /* Fits a row to the packing's schema, if any, and appends it. `state` is the encoder's. */
-lr_status lr_pack(const lr_packing *packing, void *state, lr_context *cx, const lr_row *row,
+lr_status lr_pack(const lr_output *output_spec, void *state, lr_context *cx, const lr_row *row,
                   uint32_t record, lr_packed *out);
 
-/* A parcel of all the rows, whose callbacks are left for the caller to set. */
-lr_parcel lr_packed_parcel(const lr_packed *packed, const lr_batch *batch);
+/* A chunk of all the rows, whose callbacks are left for the caller to set. */
+lr_chunk lr_packed_chunk(const lr_packed *packed, const lr_batch *batch);
 
 void lr_packed_clear(lr_packed *packed);
 void lr_packed_release(lr_packed *packed);

@@ -104,7 +104,7 @@ static lr_status enter(void *opaque, lr_origin *origin)
 static bool has_learnt(const lr_transform *transform, const lr_origin *origin)
 {
     (void)transform;
-    return origin->learnt && lr_headers_are_settled(origin->learnt);
+    return origin->learnt && lr_headers_are_known(origin->learnt);
 }
 
 static void free_recipe(lr_transform *transform)
@@ -120,24 +120,24 @@ static const lr_transform_ops learning_ops = {
     start, finish, apply, enter, has_learnt, free_recipe
 };
 
-lr_wish lr_program_wish(const lr_program *program)
+lr_input_hint lr_program_hint(const lr_program *program)
 {
-    static const lr_form forms[] = { [LR_WANTS_COLUMNS] = LR_FROM_DEFAULT,
-                                     [LR_WANTS_LINES] = LR_FROM_LINES,
-                                     [LR_WANTS_BLOB] = LR_FROM_BLOB,
-                                     [LR_WANTS_MESSAGE] = LR_FROM_MESSAGE };
-    lr_wish wish = { .form = forms[lr_program_appetite(program)] };
+    static const lr_input_format forms[] = { [LR_WANTS_COLUMNS] = LR_FROM_DEFAULT,
+                                             [LR_WANTS_LINES] = LR_FROM_LINES,
+                                             [LR_WANTS_BLOB] = LR_FROM_BLOB,
+                                             [LR_WANTS_MESSAGE] = LR_FROM_MESSAGE };
+    lr_input_hint hint = { .format = forms[lr_program_appetite(program)] };
     const lr_step *first = program->steps;
-    if (wish.form != LR_FROM_LINES || !(first->directive->traits & LR_PARSES_TEXT))
-        return wish;
+    if (hint.format != LR_FROM_LINES || !(first->directive->traits & LR_PARSES_TEXT))
+        return hint;
     const lr_text name = lr_text_of(first->directive->name);
-    wish.body_is_json = lr_text_is(name, "parse-as-json");
+    hint.body_is_json = lr_text_is(name, "parse-as-json");
     if (lr_text_is(name, "parse-as-csv")) {
         /* What that directive prepares is its delimiter. */
-        wish.csv_delimiter = *(const lr_text *)first->prepared;
-        wish.csv_has_header = first->reads_header;
+        hint.csv_delimiter = *(const lr_text *)first->prepared;
+        hint.csv_has_header = first->reads_header;
     }
-    return wish;
+    return hint;
 }
 
 lr_status lr_recipe_transform_new(const lr_program *program, lr_text schema_json, bool is_profiled,
@@ -152,7 +152,7 @@ lr_status lr_recipe_transform_new(const lr_program *program, lr_text schema_json
         (lr_transform){ .ops = lr_program_reads_headers(program) ? &learning_ops : &plain_ops,
                         .output_count = 1,
                         .schemas = &self->schema,
-                        .wish = lr_program_wish(program) };
+                        .hint = lr_program_hint(program) };
     self->is_profiled = is_profiled;
     self->findings.program = program;
     self->findings.steps = LR_NEW_ARRAY(&self->arena, lr_step_tally, program->step_count);

@@ -10,7 +10,7 @@ lr_status lr_recipe_transform_new(const lr_program *program, lr_text schema_json
                                   lr_transform **out, lr_fault *fault);
 
 /* What a program expects of its records, going by how it starts. */
-lr_wish lr_program_wish(const lr_program *program);
+lr_input_hint lr_program_hint(const lr_program *program);
 
 typedef struct lr_column_sighting {
     uint32_t line;

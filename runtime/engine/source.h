@@ -1,28 +1,29 @@
-/* Where records come from. A connector's struct starts with an lr_record_source. */
+/* Where records come from. A connector's struct starts with an lr_source. */
 #ifndef LR_ENGINE_SOURCE_H
 #define LR_ENGINE_SOURCE_H
 
 #include "runtime/formats/batch.h"
 
-typedef struct lr_record_source lr_record_source;
+typedef struct lr_source lr_source;
 
 typedef struct lr_source_ops {
     /* Fills a batch with what is at hand, waiting up to `wait_ms` for a first record. It may stay
      * empty, and does unless this gives LR_OK. LR_END follows the last. One thread at a time calls
      * this. A source of files uses a framer; a queue adds its messages and calls lr_batch_place. */
-    lr_status (*read)(lr_record_source *source, lr_batch *batch, int32_t wait_ms, lr_fault *fault);
+    lr_status (*read)(lr_source *source, lr_batch *batch, int32_t wait_ms, lr_fault *fault);
 
     /* Optional. Called once for each batch that held records, from any thread and in any order:
      * `stored` if all its rows and error records are safe, else so that it can be handed back. */
-    void (*settle)(lr_record_source *source, lr_batch *batch, bool stored);
+    void (*acknowledge)(lr_source *source, lr_batch *batch, bool stored);
 
     /* Finishes acknowledging, hands back what was never read, and frees the source. */
-    lr_status (*close)(lr_record_source *source, lr_fault *fault);
+    lr_status (*close)(lr_source *source, lr_fault *fault);
 } lr_source_ops;
 
-struct lr_record_source {
+struct lr_source {
     const lr_source_ops *ops;
-    bool is_queue; /* it has no end and no order, and sends again what is not settled as stored */
+    bool is_queue; /* it has no end and no order, and sends again what is not acknowledged as stored
+                    */
     atomic_bool is_behind; /* a queue has yet to learn whether more is waiting, so is not idle */
     uint64_t total_bytes;  /* 0 if unknown */
     atomic_uint_fast64_t read_bytes; /* of those, so far */

@@ -18,7 +18,7 @@ lr_transform lr_copy_transform(bool takes_bytes)
     static const lr_transform_ops ops = { .apply = pass_on };
     return (lr_transform){ .ops = &ops,
                            .output_count = 1,
-                           .wish.form = takes_bytes ? LR_FROM_LINES : LR_FROM_DEFAULT,
+                           .hint.format = takes_bytes ? LR_FROM_LINES : LR_FROM_DEFAULT,
                            .takes_bytes = takes_bytes };
 }
 

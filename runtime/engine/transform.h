@@ -33,7 +33,7 @@ struct lr_transform {
     const lr_transform_ops *ops;
     uint32_t output_count;
     const lr_schema *const *schemas; /* that each output's rows are fitted to; any may be NULL */
-    lr_wish wish;
+    lr_input_hint hint;
     bool takes_bytes; /* every record comes unread, as bytes in `body` */
 };
 

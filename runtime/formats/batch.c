@@ -4,7 +4,7 @@
 
 enum { FIRST_CAPACITY = 64, LARGEST_KEPT_BYTES = 16 * LR_BATCH_BYTES };
 
-const lr_verdict lr_verdict_filtered = { 0 };
+const lr_early_result lr_early_result_filtered = { 0 };
 
 void lr_batch_place(lr_batch *batch, lr_origin *origin, uint64_t first_record)
 {
@@ -25,14 +25,14 @@ lr_status lr_batch_grow(lr_batch *batch)
     return LR_OK;
 }
 
-lr_verdict *lr_batch_verdict(lr_batch *batch, const lr_fault *fault)
+lr_early_result *lr_batch_early_result(lr_batch *batch, const lr_fault *fault)
 {
-    lr_verdict *verdict = LR_NEW(&batch->arena, lr_verdict);
-    if (!verdict)
+    lr_early_result *early_result = LR_NEW(&batch->arena, lr_early_result);
+    if (!early_result)
         return NULL;
-    verdict->code = fault->code;
-    verdict->message = lr_arena_copy(&batch->arena, lr_text_of(fault->message));
-    return verdict->message ? verdict : NULL;
+    early_result->code = fault->code;
+    early_result->message = lr_arena_copy(&batch->arena, lr_text_of(fault->message));
+    return early_result->message ? early_result : NULL;
 }
 
 void lr_buffer_recycle(lr_buffer *buffer)

@@ -22,20 +22,20 @@ typedef struct lr_message {
 } lr_message;
 
 /* The fate of a record that the source has already decided. */
-typedef struct lr_verdict {
+typedef struct lr_early_result {
     const char *message; /* why it is rejected; NULL if it is filtered, as a header is */
     lr_fault_code code;
     bool is_truncated; /* the record holds only the start of these bytes of its file: */
     uint64_t offset;
     uint64_t length;
-} lr_verdict;
+} lr_early_result;
 
-extern const lr_verdict lr_verdict_filtered;
+extern const lr_early_result lr_early_result_filtered;
 
 typedef struct lr_record {
     lr_text bytes;
-    const lr_message *message; /* NULL unless it came from a queue */
-    const lr_verdict *verdict; /* NULL for nearly all */
+    const lr_message *message;           /* NULL unless it came from a queue */
+    const lr_early_result *early_result; /* NULL for nearly all */
 } lr_record;
 
 /* A zeroed batch is empty. A source is handed an empty one, whose memory is being reused. */
@@ -65,8 +65,8 @@ static inline lr_status lr_batch_add(lr_batch *batch, lr_record record)
     return LR_OK;
 }
 
-/* A verdict in the batch's arena that rejects for this fault, or NULL. */
-lr_verdict *lr_batch_verdict(lr_batch *batch, const lr_fault *fault);
+/* A early result in the batch's arena that rejects for this fault, or NULL. */
+lr_early_result *lr_batch_early_result(lr_batch *batch, const lr_fault *fault);
 
 void lr_batch_clear(lr_batch *batch);
 void lr_batch_release(lr_batch *batch);

@@ -15,17 +15,18 @@ enum { SPARE_CELLS = 16 };
 
 lr_decoder lr_decoder_for(lr_context *cx, const lr_batch *batch, bool as_bytes)
 {
-    const lr_form form = batch->origin->form;
-    const bool is_text = form != LR_FROM_BLOB && form != LR_FROM_MESSAGE;
-    const uint64_t most = form == LR_FROM_BLOB ? cx->limits.blob_bytes : cx->limits.record_bytes;
+    const lr_input_format format = batch->origin->format;
+    const bool is_text = format != LR_FROM_BLOB && format != LR_FROM_MESSAGE;
+    const uint64_t maximum =
+        format == LR_FROM_BLOB ? cx->limits.blob_bytes : cx->limits.record_bytes;
     return (lr_decoder){
         .cx = cx,
         .origin = batch->origin,
-        .form = as_bytes ? LR_FROM_BLOB : form,
+        .format = as_bytes ? LR_FROM_BLOB : format,
         .skips_blanks = is_text,
         .is_known_utf8 =
             as_bytes || !is_text || (batch->span.data && cx->kernels->is_utf8(batch->span)),
-        .most_bytes = most,
+        .max_bytes = maximum,
     };
 }
 
@@ -52,10 +53,10 @@ static lr_status learn_shape(lr_decoder *decoder)
                                                 LR_TEXT("timestamp"), LR_TEXT("attributes") };
     const lr_text *texts = decoder->offsets ? line : line + 1;
     uint32_t count = decoder->offsets ? 2 : 1;
-    if (decoder->form == LR_FROM_MESSAGE) {
+    if (decoder->format == LR_FROM_MESSAGE) {
         texts = message;
         count = LR_MESSAGE_WIDTH;
-    } else if (lr_form_is_delimited(decoder->form)) {
+    } else if (lr_is_delimited(decoder->format)) {
         texts = decoder->origin->columns;
         count = decoder->origin->column_count;
     }
@@ -186,7 +187,7 @@ static lr_status redelimited_row(lr_decoder *decoder, const lr_record *record, l
 
 static lr_status read_row(lr_decoder *decoder, const lr_record *record, lr_row *out)
 {
-    switch (decoder->form) {
+    switch (decoder->format) {
     case LR_FROM_LINES:
         if (LR_UNLIKELY(decoder->origin->body_delimiter.length > 0))
             return redelimited_row(decoder, record, out);
@@ -206,12 +207,14 @@ static lr_status read_row(lr_decoder *decoder, const lr_record *record, lr_row *
 lr_status lr_decode(lr_decoder *decoder, const lr_record *record, lr_row *out)
 {
     lr_context *cx = decoder->cx;
-    const lr_verdict *verdict = record->verdict;
-    if (LR_UNLIKELY(verdict))
-        return verdict->message ? lr_reject_as(cx, verdict->code, "%s", verdict->message) : LR_DROP;
-    if (LR_UNLIKELY(record->bytes.length > decoder->most_bytes))
-        return decoder->origin->form == LR_FROM_BLOB ? lr_reject_limit(cx, blob_bytes)
-                                                     : lr_reject_limit(cx, record_bytes);
+    const lr_early_result *early_result = record->early_result;
+    if (LR_UNLIKELY(early_result))
+        return early_result->message
+                   ? lr_reject_as(cx, early_result->code, "%s", early_result->message)
+                   : LR_DROP;
+    if (LR_UNLIKELY(record->bytes.length > decoder->max_bytes))
+        return decoder->origin->format == LR_FROM_BLOB ? lr_reject_limit(cx, blob_bytes)
+                                                       : lr_reject_limit(cx, record_bytes);
     if (decoder->skips_blanks && lr_is_blank_record(record->bytes, decoder->origin->delimiter))
         return LR_DROP;
     if (!decoder->is_known_utf8 && !cx->kernels->is_utf8(record->bytes))

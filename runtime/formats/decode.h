@@ -11,10 +11,10 @@ enum { LR_MESSAGE_DATA, LR_MESSAGE_ID, LR_MESSAGE_TIME, LR_MESSAGE_ATTRIBUTES, L
 typedef struct lr_decoder {
     lr_context *cx;
     const lr_origin *origin;
-    lr_form form;
+    lr_input_format format;
     bool skips_blanks;
     bool is_known_utf8;
-    uint64_t most_bytes;
+    uint64_t max_bytes;
     const lr_shape *shape;   /* of every row, unless the records name their own columns */
     uint64_t epoch;          /* of the shape */
     const lr_batch *offsets; /* set to the batch for lines to have an `offset` */

@@ -12,18 +12,18 @@ lr_context *lr_framer_context(lr_framer *framer)
         lr_context_next_record(framer->cx);
         return framer->cx;
     }
-    lr_limits limits = *framer->reading.limits;
+    lr_limits limits = *framer->read_options.limits;
     limits.record_memory = lr_default_limits.record_memory;
     framer->cx = lr_context_new(&limits);
     return framer->cx;
 }
 
-lr_status lr_framer_renew_origin(lr_framer *framer, lr_form form, lr_text delimiter)
+lr_status lr_framer_renew_origin(lr_framer *framer, lr_input_format format, lr_text delimiter)
 {
-    lr_origin *fresh = lr_origin_new(framer->origin->name, form);
+    lr_origin *fresh = lr_origin_new(framer->origin->name, format);
     if (!fresh)
         return LR_NOMEM;
-    const lr_status status = lr_origin_set_delimiter(fresh, &framer->reading, delimiter);
+    const lr_status status = lr_origin_set_delimiter(fresh, &framer->read_options, delimiter);
     lr_origin_drop(framer->origin);
     framer->origin = fresh;
     return status;
@@ -33,18 +33,19 @@ lr_status lr_framer_renew_origin(lr_framer *framer, lr_form form, lr_text delimi
 
 static lr_splitter *splitter_for(const lr_framer *framer)
 {
-    const lr_reading *reading = &framer->reading;
-    const lr_form form = framer->origin->form;
-    const bool is_as_wished = form == LR_FROM_LINES && reading->form == LR_FROM_DEFAULT;
-    const bool is_csv_body = form == LR_FROM_LINES && reading->wish.csv_delimiter.length > 0 &&
-                             (is_as_wished || reading->delimiter.length > 0);
-    if (lr_form_is_delimited(form) || is_csv_body)
+    const lr_read_options *read_options = &framer->read_options;
+    const lr_input_format format = framer->origin->format;
+    const bool follows_hint = format == LR_FROM_LINES && read_options->format == LR_FROM_DEFAULT;
+    const bool is_csv_body = format == LR_FROM_LINES &&
+                             read_options->hint.csv_delimiter.length > 0 &&
+                             (follows_hint || read_options->delimiter.length > 0);
+    if (lr_is_delimited(format) || is_csv_body)
         return lr_start_csv;
-    if (is_as_wished && reading->wish.body_is_json)
+    if (follows_hint && read_options->hint.body_is_json)
         return lr_start_json_body;
-    return form == LR_FROM_JSON     ? lr_start_json
-           : form == LR_FROM_ERRORS ? lr_split_errors
-                                    : lr_start_lines;
+    return format == LR_FROM_JSON     ? lr_start_json
+           : format == LR_FROM_ERRORS ? lr_split_errors
+                                      : lr_start_lines;
 }
 
 static lr_status skip_lines(lr_framer *framer, lr_batch *batch, lr_fault *fault)
@@ -52,12 +53,12 @@ static lr_status skip_lines(lr_framer *framer, lr_batch *batch, lr_fault *fault)
     (void)fault;
     lr_splitter *const next = splitter_for(framer);
     const bool skips_header = framer->skips_header && next != lr_start_csv;
-    while (framer->next_record + batch->count <= framer->reading.skip_lines + skips_header) {
+    while (framer->next_record + batch->count <= framer->read_options.skip_lines + skips_header) {
         size_t end = 0;
         if (lr_batch_is_full(batch) || !lr_framer_find_line(framer, &end))
             return LR_OK;
         LR_TRY(lr_framer_cut_line(framer, batch, end));
-        batch->records[batch->count - 1].verdict = &lr_verdict_filtered;
+        batch->records[batch->count - 1].early_result = &lr_early_result_filtered;
     }
     framer->split = next;
     return LR_OK;
@@ -88,33 +89,33 @@ static lr_status start_text(lr_framer *framer, lr_batch *batch, lr_fault *fault)
     return LR_OK;
 }
 
-lr_status lr_framer_new(const lr_reading *reading, const char *name, lr_framer **out,
+lr_status lr_framer_new(const lr_read_options *read_options, const char *name, lr_framer **out,
                         lr_fault *fault)
 {
     *out = NULL;
     lr_framer *framer = calloc(1, sizeof *framer);
     if (!framer)
         return LR_NOMEM;
-    const lr_form form = lr_form_for(reading, name, false);
-    const lr_limits *limits = reading->limits ? reading->limits : &lr_default_limits;
-    const bool is_blob = form == LR_FROM_BLOB;
-    const uint64_t most_bytes = is_blob ? limits->blob_bytes : limits->record_bytes;
-    framer->reading = *reading;
-    framer->reading.limits = limits;
+    const lr_input_format format = lr_input_format_for(read_options, name, false);
+    const lr_limits *limits = read_options->limits ? read_options->limits : &lr_default_limits;
+    const bool is_blob = format == LR_FROM_BLOB;
+    const uint64_t max_bytes = is_blob ? limits->blob_bytes : limits->record_bytes;
+    framer->read_options = *read_options;
+    framer->read_options.limits = limits;
     framer->kernels = lr_kernels_choose();
-    framer->origin = lr_origin_new(name, form);
+    framer->origin = lr_origin_new(name, format);
     framer->split = is_blob ? lr_split_blob : start_text;
     framer->may_be_gzip = !is_blob || lr_has_extension(lr_text_of(name), ".gz");
-    framer->is_hungry = true;
+    framer->needs_input = true;
     framer->line_end = '\n';
     framer->next_record = 1;
-    framer->most_bytes = most_bytes < UINT32_MAX ? most_bytes : UINT32_MAX;
+    framer->max_bytes = max_bytes < UINT32_MAX ? max_bytes : UINT32_MAX;
 
-    framer->skips_header = form == LR_FROM_LINES && reading->wish.skips_header;
+    framer->skips_header = format == LR_FROM_LINES && read_options->hint.skips_header;
 
     lr_status status = framer->origin ? LR_OK : LR_NOMEM;
-    if (status == LR_OK && reading->encoding)
-        status = lr_unpacker_convert_from(&framer->unpacker, reading->encoding, fault);
+    if (status == LR_OK && read_options->encoding)
+        status = lr_unpacker_convert_from(&framer->unpacker, read_options->encoding, fault);
     if (status == LR_OK)
         *out = framer;
     else
@@ -136,9 +137,9 @@ void lr_framer_free(lr_framer *framer)
 
 /* ---- Bytes in ---- */
 
-static lr_buffer *inlet(lr_framer *framer)
+static lr_buffer *input_buffer(lr_framer *framer)
 {
-    return lr_unpacker_inlet(&framer->unpacker, &framer->text);
+    return lr_unpacker_input(&framer->unpacker, &framer->text);
 }
 
 static void swap_buffers(lr_buffer *a, lr_buffer *b)
@@ -148,46 +149,46 @@ static void swap_buffers(lr_buffer *a, lr_buffer *b)
     *b = first;
 }
 
-bool lr_framer_is_hungry(const lr_framer *framer)
+bool lr_framer_needs_input(const lr_framer *framer)
 {
-    return framer->is_hungry;
+    return framer->needs_input;
 }
 
 char *lr_framer_room(lr_framer *framer)
 {
-    return lr_buffer_reserve(inlet(framer), LR_BATCH_BYTES);
+    return lr_buffer_reserve(input_buffer(framer), LR_BATCH_BYTES);
 }
 
 void lr_framer_fill(lr_framer *framer, size_t size)
 {
-    inlet(framer)->length += size;
-    framer->is_hungry = false;
+    input_buffer(framer)->length += size;
+    framer->needs_input = false;
 }
 
 lr_status lr_framer_push(lr_framer *framer, lr_text *bytes)
 {
     const size_t size = bytes->length < LR_BATCH_BYTES ? bytes->length : LR_BATCH_BYTES;
-    lr_buffer_append(inlet(framer), bytes->data, size);
+    lr_buffer_append(input_buffer(framer), bytes->data, size);
     *bytes = lr_text_slice(*bytes, size, bytes->length);
-    framer->is_hungry = false;
-    return lr_buffer_status(inlet(framer));
+    framer->needs_input = false;
+    return lr_buffer_status(input_buffer(framer));
 }
 
 void lr_framer_end(lr_framer *framer)
 {
     framer->has_ended = true;
-    framer->is_hungry = false;
+    framer->needs_input = false;
 }
 
 static lr_status notice_gzip(lr_framer *framer)
 {
-    lr_buffer *first = inlet(framer);
+    lr_buffer *first = input_buffer(framer);
     const lr_text start = lr_buffer_view(first);
     framer->may_be_gzip = may_become(start, GZIP_MARK) && !framer->has_ended;
     if (!lr_text_starts_with(start, GZIP_MARK))
         return LR_OK;
     LR_TRY(lr_unpacker_inflate(&framer->unpacker));
-    swap_buffers(first, inlet(framer));
+    swap_buffers(first, input_buffer(framer));
     return LR_OK;
 }
 
@@ -209,7 +210,7 @@ static void keep_sample(lr_framer *framer, size_t end)
 static void drop_if_oversized(lr_framer *framer)
 {
     const size_t held = framer->scanned - framer->start;
-    const uint64_t allowed = framer->dropped_bytes > 0 ? 0 : framer->most_bytes;
+    const uint64_t allowed = framer->dropped_bytes > 0 ? 0 : framer->max_bytes;
     if (held <= allowed + LR_LOOK_BEHIND_BYTES)
         return;
     if (framer->dropped_bytes == 0)
@@ -223,20 +224,20 @@ lr_status lr_framer_cut_oversized(lr_framer *framer, lr_batch *batch, size_t end
     if (framer->dropped_bytes == 0)
         keep_sample(framer, end);
     lr_fault fault;
-    lr_limit_describe(framer->reading.limits,
+    lr_limit_describe(framer->read_options.limits,
                       framer->split == lr_split_blob ? LR_LIMIT_blob_bytes : LR_LIMIT_record_bytes,
                       &fault);
-    lr_verdict *verdict = lr_batch_verdict(batch, &fault);
+    lr_early_result *early_result = lr_batch_early_result(batch, &fault);
     const char *sample =
         lr_arena_copy(&batch->arena, (lr_text){ framer->sample, framer->sample_length });
-    if (!verdict || !sample)
+    if (!early_result || !sample)
         return LR_NOMEM;
-    verdict->is_truncated = true;
-    verdict->offset = framer->text_offset + framer->start - framer->dropped_bytes;
-    verdict->length = framer->dropped_bytes + end - framer->start;
+    early_result->is_truncated = true;
+    early_result->offset = framer->text_offset + framer->start - framer->dropped_bytes;
+    early_result->length = framer->dropped_bytes + end - framer->start;
     framer->dropped_bytes = 0;
-    return lr_batch_add(
-        batch, (lr_record){ .bytes = { sample, framer->sample_length }, .verdict = verdict });
+    return lr_batch_add(batch, (lr_record){ .bytes = { sample, framer->sample_length },
+                                            .early_result = early_result });
 }
 
 /* ---- Records out ---- */
@@ -268,7 +269,7 @@ static lr_status split(lr_framer *framer, lr_batch *batch, lr_fault *fault)
     if (framer->may_be_gzip)
         LR_TRY(notice_gzip(framer));
     if (framer->may_be_gzip) {
-        framer->is_hungry = true;
+        framer->needs_input = true;
         return LR_OK;
     }
     if (!framer->is_backed_up)
@@ -283,7 +284,7 @@ static lr_status split(lr_framer *framer, lr_batch *batch, lr_fault *fault)
     if (!framer->is_backed_up) {
         drop_if_oversized(framer);
         framer->is_finished = framer->is_complete;
-        framer->is_hungry = !framer->has_ended && !framer->unpacker.has_more;
+        framer->needs_input = !framer->has_ended && !framer->unpacker.has_more;
     }
     return hand_over(framer, batch);
 }

@@ -2,7 +2,7 @@
  * pieces of any size, and the framer does no input or output of its own:
  *
  *     while (status == LR_OK) {
- *         if (lr_framer_is_hungry(framer))
+ *         if (lr_framer_needs_input(framer))
  *             ...lr_framer_push, or lr_framer_room and lr_framer_fill, or lr_framer_end...
  *         status = lr_framer_next(framer, &batch, &fault);
  *         ...use the records, if any, and clear the batch...
@@ -17,14 +17,14 @@
 
 typedef struct lr_framer lr_framer;
 
-/* The name gives the default form, and is copied. Gives LR_USAGE for an unknown encoding. */
-lr_status lr_framer_new(const lr_reading *reading, const char *name, lr_framer **out,
+/* The name gives the default format, and is copied. Gives LR_USAGE for an unknown encoding. */
+lr_status lr_framer_new(const lr_read_options *read_options, const char *name, lr_framer **out,
                         lr_fault *fault);
 void lr_framer_free(lr_framer *framer);
 
 /* Whether it needs more bytes, or their end, to go on. Only then may it be given any, in as many
  * pieces as suit the caller. */
-bool lr_framer_is_hungry(const lr_framer *framer);
+bool lr_framer_needs_input(const lr_framer *framer);
 
 /* Takes what it has room for from the front of `*bytes`, and leaves the rest there. */
 lr_status lr_framer_push(lr_framer *framer, lr_text *bytes);

@@ -2,23 +2,23 @@
 
 #include <stdlib.h>
 
-lr_text lr_form_name(lr_form form)
+lr_text lr_input_format_name(lr_input_format format)
 {
-    const char *name = LR_FORM_CHOICES;
-    for (lr_form earlier = LR_FROM_LINES; earlier < form; earlier++)
+    const char *name = LR_INPUT_FORMAT_CHOICES;
+    for (lr_input_format earlier = LR_FROM_LINES; earlier < format; earlier++)
         name += strcspn(name, "|") + 1;
     return (lr_text){ name, strcspn(name, "|") };
 }
 
-lr_form lr_form_named(lr_text name)
+lr_input_format lr_input_format_named(lr_text name)
 {
-    for (lr_form form = LR_FROM_LINES; form <= LR_FROM_ERRORS; form++)
-        if (lr_text_equal(name, lr_form_name(form)))
-            return form;
+    for (lr_input_format format = LR_FROM_LINES; format <= LR_FROM_ERRORS; format++)
+        if (lr_text_equal(name, lr_input_format_name(format)))
+            return format;
     return LR_FROM_DEFAULT;
 }
 
-lr_origin *lr_origin_new(const char *name, lr_form form)
+lr_origin *lr_origin_new(const char *name, lr_input_format format)
 {
     const size_t name_size = strlen(name) + 1;
     lr_origin *origin = calloc(1, sizeof *origin + name_size);
@@ -26,7 +26,7 @@ lr_origin *lr_origin_new(const char *name, lr_form form)
         return NULL;
     atomic_init(&origin->references, 1);
     origin->name = memcpy(origin + 1, name, name_size);
-    origin->form = form;
+    origin->format = format;
     return origin;
 }
 

@@ -6,10 +6,10 @@
 
 #include <stdatomic.h>
 
-#define LR_FORM_CHOICES "lines|blob|jsonl|json|csv|tsv|message|errors"
+#define LR_INPUT_FORMAT_CHOICES "lines|blob|jsonl|json|csv|tsv|message|errors"
 
 /* How bytes become records and records become rows: `--from`, in the order of its choices. */
-typedef enum lr_form {
+typedef enum lr_input_format {
     LR_FROM_DEFAULT,
     LR_FROM_LINES,
     LR_FROM_BLOB,
@@ -19,23 +19,24 @@ typedef enum lr_form {
     LR_FROM_TSV,
     LR_FROM_MESSAGE,
     LR_FROM_ERRORS,
-} lr_form;
+} lr_input_format;
 
-lr_text lr_form_name(lr_form form);
+lr_text lr_input_format_name(lr_input_format format);
 
 /* LR_FROM_DEFAULT if there is none. */
-lr_form lr_form_named(lr_text name);
+lr_input_format lr_input_format_named(lr_text name);
 
-static inline bool lr_form_is_delimited(lr_form form)
+static inline bool lr_is_delimited(lr_input_format format)
 {
-    return form == LR_FROM_CSV || form == LR_FROM_TSV;
+    return format == LR_FROM_CSV || format == LR_FROM_TSV;
 }
 
 typedef struct lr_origin {
     atomic_uint references;
     lr_arena arena;
     const char *name; /* the `source` of error records */
-    lr_form form;     /* never LR_FROM_DEFAULT or LR_FROM_ERRORS in a batch with live records */
+    lr_input_format
+        format; /* never LR_FROM_DEFAULT or LR_FROM_ERRORS in a batch with live records */
 
     lr_text delimiter;      /* empty unless the records are CSV */
     lr_text body_delimiter; /* if not empty, `body` is rewritten to use this one */
@@ -52,7 +53,7 @@ typedef struct lr_origin {
 } lr_origin;
 
 /* The name is copied. The caller holds the one reference. */
-lr_origin *lr_origin_new(const char *name, lr_form form);
+lr_origin *lr_origin_new(const char *name, lr_input_format format);
 lr_origin *lr_origin_hold(lr_origin *origin);
 void lr_origin_drop(lr_origin *origin);
 

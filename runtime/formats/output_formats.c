@@ -1,9 +1,9 @@
 #include "runtime/formats/writer.h"
 
-static const lr_format_ops jsonl_ops = { .lines = &lr_jsonl_encoder };
-static const lr_format_ops typed_ops = { .lines = &lr_typed_encoder };
+static const lr_writer_ops jsonl_ops = { .lines = &lr_jsonl_encoder };
+static const lr_writer_ops typed_ops = { .lines = &lr_typed_encoder };
 
-static const lr_format formats[] = {
+static const lr_output_format formats[] = {
     { "jsonl", { ".jsonl", ".ndjson" }, "application/x-ndjson", &jsonl_ops },
     { "csv", { ".csv" }, "text/csv; charset=utf-8", &lr_csv_ops },
     { "tsv", { ".tsv", ".tab" }, "text/tab-separated-values; charset=utf-8", &lr_tsv_ops },
@@ -12,7 +12,7 @@ static const lr_format formats[] = {
     { "typed", { NULL }, "application/x-ndjson", &typed_ops },
 };
 
-const lr_format *lr_format_named(const char *name)
+const lr_output_format *lr_output_format_named(const char *name)
 {
     for (size_t i = 0; i < LR_COUNT(formats); i++)
         if (strcmp(formats[i].name, name) == 0)
@@ -20,7 +20,7 @@ const lr_format *lr_format_named(const char *name)
     return NULL;
 }
 
-const lr_format *lr_format_of_path(const char *path)
+const lr_output_format *lr_output_format_of_path(const char *path)
 {
     const char *extension = strrchr(path, '.');
     for (size_t i = 0; extension && i < LR_COUNT(formats); i++)

@@ -1,5 +1,5 @@
 /* The formats of output, for any sink that stores bytes. Threads encode rows at the same time with
- * the writer's encoder; then one thread at a time puts a frame around each parcel of them.
+ * the writer's encoder; then one thread at a time puts a frame around each chunk of them.
  *
  * A writer may need to see the first rows before it knows its columns. Until it is settled, the
  * caller gives it each record's rows to hold, in input order, and encodes none. They come out with
@@ -10,18 +10,18 @@
 #include "runtime/data/schema/schema.h"
 #include "runtime/formats/encoder.h"
 
-#define LR_FORMAT_CHOICES "jsonl|csv|tsv|avro|table|typed"
+#define LR_OUTPUT_FORMAT_CHOICES "jsonl|csv|tsv|avro|table|typed"
 
-typedef struct lr_format {
+typedef struct lr_output_format {
     const char *name;
     const char *extensions[2]; /* ".csv"; either may be NULL */
     const char *media_type;
-    const struct lr_format_ops *ops;
-} lr_format;
+    const struct lr_writer_ops *ops;
+} lr_output_format;
 
 /* Each gives NULL if there is none. An extension may be in any case. */
-const lr_format *lr_format_named(const char *name);
-const lr_format *lr_format_of_path(const char *path);
+const lr_output_format *lr_output_format_named(const char *name);
+const lr_output_format *lr_output_format_of_path(const char *path);
 
 typedef struct lr_writer_options {
     const lr_limits *limits; /* NULL for the defaults */
@@ -32,8 +32,8 @@ typedef struct lr_writer_options {
 
 typedef struct lr_writer lr_writer;
 
-lr_status lr_writer_new(const lr_format *format, const lr_writer_options *options, lr_writer **out,
-                        lr_fault *fault);
+lr_status lr_writer_new(const lr_output_format *format, const lr_writer_options *options,
+                        lr_writer **out, lr_fault *fault);
 void lr_writer_free(lr_writer *writer);
 
 /* Its address is good from the start, but it may only run once the writer is settled. It rejects a
@@ -41,22 +41,22 @@ void lr_writer_free(lr_writer *writer);
 const lr_encoder *lr_writer_encoder(const lr_writer *writer);
 
 /* From any thread. Once true, it stays so. */
-bool lr_writer_is_settled(const lr_writer *writer);
+bool lr_writer_has_columns(const lr_writer *writer);
 
 /* Copies all of one record's rows, or rejects the record. Settles once it has seen enough. */
 lr_status lr_writer_hold(lr_writer *writer, lr_context *cx, const lr_row *rows, uint32_t count);
 
 /* Settles on the rows held so far, if there are any: for when they must not wait, as before a
  * queue's messages are acknowledged. Only the thread that may hold rows calls this. */
-lr_status lr_writer_settle(lr_writer *writer, lr_fault *fault);
+lr_status lr_writer_choose_columns(lr_writer *writer, lr_fault *fault);
 
-/* What to store on either side of a parcel's bytes. It lasts until the next frame or the finish. */
+/* What to store on either side of a chunk's bytes. It lasts until the next frame or the finish. */
 typedef struct lr_frame {
     lr_text before;
     lr_text after;
 } lr_frame;
 
-/* Called for every parcel, even one without rows. It may run while another thread holds rows. */
+/* Called for every chunk, even one without rows. It may run while another thread holds rows. */
 lr_status lr_writer_frame(lr_writer *writer, size_t row_count, size_t byte_count, lr_frame *out);
 
 /* Gives the last bytes of the output. A frame after this starts another file of the same kind. */

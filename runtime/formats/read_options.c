@@ -4,7 +4,7 @@
 
 static const struct {
     const char *extension;
-    lr_form form;
+    lr_input_format format;
 } extensions[] = {
     { ".json", LR_FROM_JSON }, { ".csv", LR_FROM_CSV },   { ".tsv", LR_FROM_TSV },
     { ".tab", LR_FROM_TSV },   { ".txt", LR_FROM_LINES }, { ".log", LR_FROM_LINES },
@@ -18,41 +18,44 @@ bool lr_has_extension(lr_text name, const char *extension)
            lr_text_is_word(lr_text_slice(name, name.length - length, name.length), extension);
 }
 
-static lr_form form_of_file(lr_text name)
+static lr_input_format format_of_file(lr_text name)
 {
     if (lr_has_extension(name, ".gz"))
         name.length -= strlen(".gz");
     for (size_t i = 0; i < LR_COUNT(extensions); i++)
         if (lr_has_extension(name, extensions[i].extension))
-            return extensions[i].form;
+            return extensions[i].format;
     return LR_FROM_JSONL;
 }
 
-lr_form lr_form_for(const lr_reading *reading, const char *name, bool is_queue)
+lr_input_format lr_input_format_for(const lr_read_options *read_options, const char *name,
+                                    bool is_queue)
 {
-    if (reading->form != LR_FROM_DEFAULT)
-        return reading->form;
-    const lr_form wish = reading->wish.form;
-    if (wish != LR_FROM_DEFAULT && (is_queue || reading->wish.is_firm || wish != LR_FROM_MESSAGE))
-        return wish;
-    return is_queue ? LR_FROM_JSONL : form_of_file(lr_text_of(name));
+    if (read_options->format != LR_FROM_DEFAULT)
+        return read_options->format;
+    const lr_input_format hint = read_options->hint.format;
+    if (hint != LR_FROM_DEFAULT &&
+        (is_queue || read_options->hint.is_declared || hint != LR_FROM_MESSAGE))
+        return hint;
+    return is_queue ? LR_FROM_JSONL : format_of_file(lr_text_of(name));
 }
 
-lr_status lr_queue_origin(const lr_reading *reading, const char *name, lr_origin **out,
+lr_status lr_queue_origin(const lr_read_options *read_options, const char *name, lr_origin **out,
                           lr_fault *fault)
 {
-    const lr_form form = lr_form_for(reading, name, true);
+    const lr_input_format format = lr_input_format_for(read_options, name, true);
     *out = NULL;
-    if (lr_form_is_delimited(form) || form == LR_FROM_ERRORS)
+    if (lr_is_delimited(format) || format == LR_FROM_ERRORS)
         return lr_fail(fault, LR_USAGE,
                        "--from %.*s reads files, and %s is a queue; use --from lines and parse "
                        "`body` in the recipe, or `lariat copy` the queue to a file",
-                       LR_SHOW(lr_form_name(form)), name);
-    if (reading->encoding || reading->delimiter.length > 0 || reading->skip_lines > 0)
+                       LR_SHOW(lr_input_format_name(format)), name);
+    if (read_options->encoding || read_options->delimiter.length > 0 ||
+        read_options->skip_lines > 0)
         return lr_fail(fault, LR_USAGE,
                        "--encoding, --delimiter and --skip-lines are for files, and %s is a queue",
                        name);
-    *out = lr_origin_new(name, form);
+    *out = lr_origin_new(name, format);
     return *out ? LR_OK : LR_NOMEM;
 }
 

@@ -6,32 +6,33 @@
 #include "runtime/formats/origin.h"
 
 /* What a transform expects of its records. All zero stands for columns. */
-typedef struct lr_wish {
-    lr_form form;          /* LR_FROM_LINES, LR_FROM_BLOB, or LR_FROM_MESSAGE of a queue */
-    bool body_is_json;     /* so a document may span lines */
-    lr_text csv_delimiter; /* not empty if it parses `body` as CSV, whose records may too */
+typedef struct lr_input_hint {
+    lr_input_format format; /* LR_FROM_LINES, LR_FROM_BLOB, or LR_FROM_MESSAGE of a queue */
+    bool body_is_json;      /* so a document may span lines */
+    lr_text csv_delimiter;  /* not empty if it parses `body` as CSV, whose records may too */
     bool csv_has_header;
-    bool is_firm;      /* the form, whichever it is, is also that of a file */
+    bool is_declared;  /* the format, whichever it is, is also that of a file */
     bool has_offset;   /* a line's place in its file comes before `body`, as `offset` */
     bool skips_header; /* the first line of each file is filtered */
-} lr_wish;
+} lr_input_hint;
 
 /* Zero is the default for each. What it points to outlives whatever reads with it. */
-typedef struct lr_reading {
-    lr_form form;
-    lr_wish wish;
+typedef struct lr_read_options {
+    lr_input_format format;
+    lr_input_hint hint;
     const lr_limits *limits;
     const char *encoding; /* as iconv names it */
     lr_text delimiter;    /* one character */
     uint64_t skip_lines;
     bool is_start_known; /* the lines to skip were given, so a title is not looked for */
-} lr_reading;
+} lr_read_options;
 
-/* The form of the file or queue of that name. */
-lr_form lr_form_for(const lr_reading *reading, const char *name, bool is_queue);
+/* The format of the file or queue of that name. */
+lr_input_format lr_input_format_for(const lr_read_options *read_options, const char *name,
+                                    bool is_queue);
 
 /* For a queue, each of whose messages is a record. Gives LR_USAGE for options that need a file. */
-lr_status lr_queue_origin(const lr_reading *reading, const char *name, lr_origin **out,
+lr_status lr_queue_origin(const lr_read_options *read_options, const char *name, lr_origin **out,
                           lr_fault *fault);
 
 /* Takes one character, `\t` or `tab`; else LR_USAGE. The result may borrow the spelling. */

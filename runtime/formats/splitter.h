@@ -41,7 +41,7 @@ typedef struct lr_json_scan {
 } lr_json_scan;
 
 struct lr_framer {
-    lr_reading reading;
+    lr_read_options read_options;
     const lr_kernels *kernels;
     lr_context *cx; /* see lr_framer_context */
     lr_origin *origin;
@@ -52,7 +52,7 @@ struct lr_framer {
     bool may_be_gzip;
     bool has_ended;   /* there are no more bytes */
     bool is_complete; /* nor any left to unpack */
-    bool is_hungry;
+    bool needs_input;
     bool is_backed_up; /* the last batch had no room for all the records at hand */
     bool is_finished;
 
@@ -62,7 +62,7 @@ struct lr_framer {
     size_t scanned;
     char line_end;
     uint64_t next_record;
-    uint64_t most_bytes;    /* in a record */
+    uint64_t max_bytes;     /* in a record */
     uint64_t dropped_bytes; /* from the front of this record, because it has more */
     size_t sample_length;
     char sample[LR_SAMPLE_BYTES];
@@ -90,7 +90,7 @@ static inline bool lr_framer_has_rest(const lr_framer *framer)
 
 static inline bool lr_framer_is_oversized(const lr_framer *framer, size_t end)
 {
-    return framer->dropped_bytes > 0 || end - framer->start > framer->most_bytes;
+    return framer->dropped_bytes > 0 || end - framer->start > framer->max_bytes;
 }
 
 lr_status lr_framer_cut_oversized(lr_framer *framer, lr_batch *batch, size_t end);
@@ -120,6 +120,6 @@ bool lr_framer_find_line(lr_framer *framer, size_t *end);
 lr_context *lr_framer_context(lr_framer *framer);
 
 /* Workers may be reading the origin, so a splitter that learns more makes another. */
-lr_status lr_framer_renew_origin(lr_framer *framer, lr_form form, lr_text delimiter);
+lr_status lr_framer_renew_origin(lr_framer *framer, lr_input_format format, lr_text delimiter);
 
 #endif

@@ -40,7 +40,7 @@ static lr_buffer *after_inflating(lr_unpacker *unpacker, lr_buffer *text)
     return unpacker->encoding ? &unpacker->foreign : text;
 }
 
-lr_buffer *lr_unpacker_inlet(lr_unpacker *unpacker, lr_buffer *text)
+lr_buffer *lr_unpacker_input(lr_unpacker *unpacker, lr_buffer *text)
 {
     return unpacker->inflates ? &unpacker->packed : after_inflating(unpacker, text);
 }

@@ -23,11 +23,11 @@ typedef struct lr_unpacker {
 
 lr_status lr_unpacker_convert_from(lr_unpacker *unpacker, const char *encoding, lr_fault *fault);
 
-/* From now on the inlet takes gzip. */
+/* From now on the input buffer takes gzip. */
 lr_status lr_unpacker_inflate(lr_unpacker *unpacker);
 
 /* Where the file's bytes go: `text` itself if there is nothing to do. */
-lr_buffer *lr_unpacker_inlet(lr_unpacker *unpacker, lr_buffer *text);
+lr_buffer *lr_unpacker_input(lr_unpacker *unpacker, lr_buffer *text);
 
 /* Appends about a batch of text at most. It needs more bytes once `has_more` is false. */
 lr_status lr_unpacker_step(lr_unpacker *unpacker, bool has_ended, lr_buffer *text, lr_fault *fault);

@@ -65,7 +65,7 @@ static lr_status encode_block(lr_writer *writer, size_t *next, lr_buffer *block)
     return lr_buffer_status(&writer->backlog);
 }
 
-static lr_status settle(lr_writer *writer, lr_fault *fault)
+static lr_status choose_columns(lr_writer *writer, lr_fault *fault)
 {
     writer->columns = writer->options.schema;
     if (!writer->columns)
@@ -77,18 +77,19 @@ static lr_status settle(lr_writer *writer, lr_fault *fault)
     lr_buffer_release(&block);
     if (status == LR_REJECT)
         return lr_fail(fault, LR_IO, "cannot start the output: %s", writer->cx->fault.message);
-    atomic_store(&writer->is_settled, status == LR_OK);
+    atomic_store(&writer->has_columns, status == LR_OK);
     return status;
 }
 
-bool lr_writer_is_settled(const lr_writer *writer)
+bool lr_writer_has_columns(const lr_writer *writer)
 {
-    return atomic_load(&writer->is_settled);
+    return atomic_load(&writer->has_columns);
 }
 
-lr_status lr_writer_settle(lr_writer *writer, lr_fault *fault)
+lr_status lr_writer_choose_columns(lr_writer *writer, lr_fault *fault)
 {
-    return lr_writer_is_settled(writer) || writer->held_count == 0 ? LR_OK : settle(writer, fault);
+    return lr_writer_has_columns(writer) || writer->held_count == 0 ? LR_OK
+                                                                    : choose_columns(writer, fault);
 }
 
 /* A row that is held counts as written, so whatever could fail later is tried now. */
@@ -126,7 +127,7 @@ lr_status lr_writer_hold(lr_writer *writer, lr_context *cx, const lr_row *rows, 
     }
     const bool is_enough =
         writer->held_count >= SAMPLE_ROWS || writer->cx->arena.held >= SAMPLE_BYTES;
-    return is_enough ? settle(writer, &cx->fault) : LR_OK;
+    return is_enough ? choose_columns(writer, &cx->fault) : LR_OK;
 }
 
 /* ---- Framing ---- */
@@ -146,7 +147,7 @@ static void start_frame(lr_writer *writer)
 lr_status lr_writer_frame(lr_writer *writer, size_t row_count, size_t byte_count, lr_frame *out)
 {
     *out = (lr_frame){ LR_TEXT(""), LR_TEXT("") };
-    if (!lr_writer_is_settled(writer))
+    if (!lr_writer_has_columns(writer))
         return LR_OK;
     start_frame(writer);
     if (writer->ops->open_block && row_count > 0) {
@@ -159,8 +160,8 @@ lr_status lr_writer_frame(lr_writer *writer, size_t row_count, size_t byte_count
 
 lr_status lr_writer_finish(lr_writer *writer, lr_text *out, lr_fault *fault)
 {
-    if (!lr_writer_is_settled(writer))
-        LR_TRY(settle(writer, fault));
+    if (!lr_writer_has_columns(writer))
+        LR_TRY(choose_columns(writer, fault));
     start_frame(writer);
     writer->has_begun = false;
     *out = lr_buffer_view(&writer->frame);
@@ -178,11 +179,12 @@ static lr_status prepare(lr_writer *writer, lr_fault *fault)
     /* Each held row has already kept to the limits by itself. */
     writer->cx->steps_left = UINT64_MAX;
     writer->cx->arena.limit = 0;
-    return writer->options.schema && !writer->ops->always_samples ? settle(writer, fault) : LR_OK;
+    return writer->options.schema && !writer->ops->always_samples ? choose_columns(writer, fault)
+                                                                  : LR_OK;
 }
 
-lr_status lr_writer_new(const lr_format *format, const lr_writer_options *options, lr_writer **out,
-                        lr_fault *fault)
+lr_status lr_writer_new(const lr_output_format *format, const lr_writer_options *options,
+                        lr_writer **out, lr_fault *fault)
 {
     lr_writer *writer = calloc(1, sizeof *writer);
     if (!(*out = writer))
@@ -190,7 +192,7 @@ lr_status lr_writer_new(const lr_format *format, const lr_writer_options *option
     writer->ops = format->ops;
     writer->options = *options;
     writer->encoder = (lr_encoder){ .settings = writer, .encode = encode };
-    atomic_init(&writer->is_settled, format->ops->lines != NULL);
+    atomic_init(&writer->has_columns, format->ops->lines != NULL);
     const lr_status status = format->ops->lines ? LR_OK : prepare(writer, fault);
     if (status != LR_OK) {
         lr_writer_free(writer);

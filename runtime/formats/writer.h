@@ -9,10 +9,10 @@
 #include <stdatomic.h>
 
 struct lr_writer {
-    const struct lr_format_ops *ops;
+    const struct lr_writer_ops *ops;
     lr_writer_options options;
     lr_encoder encoder; /* whose settings are the writer */
-    atomic_bool is_settled;
+    atomic_bool has_columns;
 
     /* The sample. The context never moves on to another record. */
     lr_context *cx;
@@ -31,7 +31,7 @@ struct lr_writer {
     bool has_begun;
 };
 
-typedef struct lr_format_ops {
+typedef struct lr_writer_ops {
     const lr_encoder *lines; /* for a format without columns, and then all that it needs */
     bool always_samples;     /* even if there is a schema */
     char delimiter;
@@ -40,12 +40,12 @@ typedef struct lr_format_ops {
     lr_status (*begin)(lr_writer *writer);
     lr_status (*encode)(const lr_writer *writer, lr_context *cx, const lr_row *row, lr_buffer *out);
     void (*open_block)(size_t row_count, size_t byte_count, lr_buffer *out); /* optional */
-} lr_format_ops;
+} lr_writer_ops;
 
-extern const lr_format_ops lr_csv_ops;
-extern const lr_format_ops lr_tsv_ops;
-extern const lr_format_ops lr_table_ops;
-extern const lr_format_ops lr_avro_ops;
+extern const lr_writer_ops lr_csv_ops;
+extern const lr_writer_ops lr_tsv_ops;
+extern const lr_writer_ops lr_table_ops;
+extern const lr_writer_ops lr_avro_ops;
 
 /* The row's value for each of the writer's columns. Rejects a row that has another column. */
 lr_status lr_writer_cells(const lr_writer *writer, lr_context *cx, const lr_row *row,

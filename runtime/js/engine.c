@@ -27,7 +27,7 @@ static int poll_time(JSRuntime *runtime, void *opaque)
     if (engine->first_polled_ms < 0)
         engine->first_polled_ms = now_ms;
     engine->is_out_of_time =
-        (uint64_t)(now_ms - engine->first_polled_ms) > engine->function->most_millis;
+        (uint64_t)(now_ms - engine->first_polled_ms) > engine->function->max_millis;
     return engine->is_out_of_time;
 }
 
@@ -76,11 +76,11 @@ static void describe_limit(const lr_js_engine *engine, lr_fault *fault)
     if (engine->is_out_of_time)
         lr_fault_set(fault, LR_FAULT_LIMIT,
                      "the script ran for more than %" PRIu64 " ms; raise " LR_JS_TIME_FLAG,
-                     engine->function->most_millis);
+                     engine->function->max_millis);
     else
         lr_fault_set(fault, LR_FAULT_LIMIT,
                      "the script needs more than %" PRIu64 " bytes; raise " LR_JS_MEMORY_FLAG,
-                     engine->function->most_bytes);
+                     engine->function->max_bytes);
 }
 
 static void take_exception(lr_js_engine *engine, lr_fault *fault)
@@ -142,7 +142,7 @@ static lr_status find_callee(lr_js_engine *engine, lr_fault *fault)
 
 static lr_status load(lr_js_engine *engine, lr_fault *fault)
 {
-    engine->heap.most_bytes = SIZE_MAX;
+    engine->heap.max_bytes = SIZE_MAX;
     JSRuntime *runtime = lr_js_heap_runtime(&engine->heap);
     engine->context = runtime ? JS_NewContext(runtime) : NULL;
     if (!engine->context)
@@ -150,7 +150,7 @@ static lr_status load(lr_js_engine *engine, lr_fault *fault)
     JS_SetMaxStackSize(runtime, STACK_BYTES);
     JS_SetInterruptHandler(runtime, poll_time, engine);
     renew_limits(engine);
-    engine->heap.most_bytes = engine->function->most_bytes;
+    engine->heap.max_bytes = engine->function->max_bytes;
     LR_TRY(run_top_level(engine, lr_text_of(prelude), fault));
     LR_TRY(run_top_level(engine, engine->function->script, fault));
     return find_callee(engine, fault);

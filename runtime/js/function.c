@@ -104,7 +104,7 @@ lr_status lr_js_transform_new(const lr_js_function *function, lr_text schema_jso
     self->transform = (lr_transform){ .ops = &ops,
                                       .output_count = 1,
                                       .schemas = &self->schema,
-                                      .wish.form = LR_FROM_LINES,
+                                      .hint.format = LR_FROM_LINES,
                                       .takes_bytes = true };
     const lr_status status = set_up(self, schema_json, fault);
     if (status == LR_OK)

@@ -8,15 +8,15 @@
 #define LR_JS_TIME_FLAG "--max-js-millis"
 #define LR_JS_MEMORY_FLAG "--max-js-memory"
 
-enum { LR_JS_USUAL_MILLIS = 5000, LR_JS_USUAL_MEMORY_BYTES = 256 << 20 };
+enum { LR_JS_DEFAULT_MILLIS = 5000, LR_JS_DEFAULT_MEMORY_BYTES = 256 << 20 };
 
 /* What it points to outlives the transform. */
 typedef struct lr_js_function {
     const char *path; /* for messages */
     lr_text script;
     const char *name;
-    uint64_t most_millis; /* of processor time, for one call */
-    uint64_t most_bytes;  /* for one worker's copy of the script */
+    uint64_t max_millis; /* of processor time, for one call */
+    uint64_t max_bytes;  /* for one worker's copy of the script */
 } lr_js_function;
 
 /* Gives LR_INVALID if the script does not load or lacks the function, or if this build has no

@@ -21,14 +21,14 @@ static size_t usable_size(const void *bytes)
 }
 
 /* QuickJS goes by `malloc_size` to decide when to collect cycles. */
-static void enlist(JSMallocState *state, block *added)
+static void link_block(JSMallocState *state, block *added)
 {
     lr_js_heap *heap = state->opaque;
     LIST_INSERT_HEAD(&heap->blocks, added, link);
     state->malloc_size += sizeof *added + added->size;
 }
 
-static block *delist(JSMallocState *state, void *bytes)
+static block *unlink_block(JSMallocState *state, void *bytes)
 {
     if (!bytes)
         return NULL;
@@ -40,7 +40,7 @@ static block *delist(JSMallocState *state, void *bytes)
 
 static void release(JSMallocState *state, void *bytes)
 {
-    free(delist(state, bytes));
+    free(unlink_block(state, bytes));
 }
 
 static void *resize(JSMallocState *state, void *bytes, size_t size)
@@ -50,17 +50,17 @@ static void *resize(JSMallocState *state, void *bytes, size_t size)
         release(state, bytes);
         return NULL;
     }
-    block *old = delist(state, bytes);
-    const bool fits = size <= heap->most_bytes && state->malloc_size <= heap->most_bytes - size;
+    block *old = unlink_block(state, bytes);
+    const bool fits = size <= heap->max_bytes && state->malloc_size <= heap->max_bytes - size;
     heap->is_over_limit |= !fits;
     block *resized = fits ? realloc(old, sizeof *resized + size) : NULL;
     if (!resized) {
         if (old)
-            enlist(state, old);
+            link_block(state, old);
         return NULL;
     }
     resized->size = size;
-    enlist(state, resized);
+    link_block(state, resized);
     return resized->bytes;
 }
 
@@ -82,5 +82,5 @@ void lr_js_heap_release(lr_js_heap *heap)
         next = LIST_NEXT(freed, link);
         free(freed);
     }
-    *heap = (lr_js_heap){ .most_bytes = heap->most_bytes };
+    *heap = (lr_js_heap){ .max_bytes = heap->max_bytes };
 }

@@ -7,9 +7,9 @@
 #include <stdbool.h>
 #include <sys/queue.h>
 
-/* Only `most_bytes` needs setting; the rest starts as zero. It must not move while in use. */
+/* Only `max_bytes` needs setting; the rest starts as zero. It must not move while in use. */
 typedef struct lr_js_heap {
-    size_t most_bytes;
+    size_t max_bytes;
     bool is_over_limit;
     LIST_HEAD(, lr_js_block) blocks;
 } lr_js_heap;

@@ -5,15 +5,15 @@
 
 enum {
     /* An index may need eight bytes for each of the text, which past this size is too dear. */
-    MOST_INDEXED_BYTES = 4 << 20,
+    MAX_INDEXED_BYTES = 4 << 20,
     /* A number with no more than this and a two-digit exponent is far below the largest double. */
-    MOST_SAFE_NUMBER_BYTES = 200,
+    MAX_SAFE_NUMBER_BYTES = 200,
 };
 
 lr_status lr_json_index(lr_context *cx, lr_text text, lr_value *out)
 {
     *out = lr_null();
-    if (text.length > MOST_INDEXED_BYTES)
+    if (text.length > MAX_INDEXED_BYTES)
         return LR_OK;
     lr_json_document *document = lr_arena_alloc(
         &cx->arena, sizeof *document + (2 * text.length + LR_KERNEL_SLACK) * sizeof(uint32_t));
@@ -41,7 +41,7 @@ bool lr_json_document_takes_number(lr_json_document *document, lr_text number)
     while (lr_is_digit(number.data[number.length - 1 - last_digits]))
         last_digits++;
     const char before = number.data[number.length - 1 - last_digits];
-    return number.length <= MOST_SAFE_NUMBER_BYTES &&
+    return number.length <= MAX_SAFE_NUMBER_BYTES &&
            (before == '.' || before == '-' || last_digits <= 2);
 }
 

@@ -33,9 +33,9 @@ static lr_json_key *new_key(lr_context *cx, const lr_json_key *parent, const lr_
 
 lr_json_key *lr_json_root_key(lr_context *cx, const lr_name *prefix)
 {
-    lr_json_key *root = lr_shapes_recall(&cx->shapes, (uintptr_t)prefix, &no_key);
+    lr_json_key *root = lr_shapes_cached(&cx->shapes, (uintptr_t)prefix, &no_key);
     if (!root && (root = new_key(cx, NULL, prefix, LR_TEXT(""))))
-        lr_shapes_remember(&cx->shapes, (uintptr_t)prefix, &no_key, root);
+        lr_shapes_cache(&cx->shapes, (uintptr_t)prefix, &no_key, root);
     return root;
 }
 
@@ -57,15 +57,15 @@ static lr_json_key *find_key(lr_context *cx, const lr_json_key *parent, lr_text 
         lr_json_unquote(cx, &decoded) == LR_OK ? lr_name_of(&cx->shapes, decoded) : NULL;
     if (!name)
         return NULL;
-    lr_json_key *key = lr_shapes_recall(&cx->shapes, (uintptr_t)parent, name);
+    lr_json_key *key = lr_shapes_cached(&cx->shapes, (uintptr_t)parent, name);
     if (!key) {
         const lr_name *column = column_of(cx, parent, name);
         key = column ? new_key(cx, parent, column, spelling) : NULL;
         if (!key)
             return NULL;
         /* A key that was forgotten could be repeated unnoticed. */
-        lr_shapes_remember(&cx->shapes, (uintptr_t)parent, name, key);
-        if (!lr_shapes_recall(&cx->shapes, (uintptr_t)parent, name))
+        lr_shapes_cache(&cx->shapes, (uintptr_t)parent, name, key);
+        if (!lr_shapes_cached(&cx->shapes, (uintptr_t)parent, name))
             return NULL;
     }
     return key;

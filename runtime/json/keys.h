@@ -51,7 +51,7 @@ static inline lr_json_key *lr_json_key_of(lr_context *cx, const lr_json_key *par
 }
 
 /* The members of an object on their way into a row. */
-typedef struct lr_members {
+typedef struct lr_row_members {
     uint32_t at;       /* the mark before the next */
     lr_json_key *last; /* the key before it */
     uint64_t stamp;    /* for `last_seen` */
@@ -59,6 +59,6 @@ typedef struct lr_members {
     const lr_name **names;
     uint32_t count;
     uint32_t room;
-} lr_members;
+} lr_row_members;
 
 #endif

@@ -179,7 +179,7 @@ static const uint64_t keys_of_shape;
 /* `,"name":`, ready to copy. */
 static const lr_text *key_of(lr_context *cx, const lr_name *name)
 {
-    lr_text *key = lr_shapes_recall(&cx->shapes, (uintptr_t)name, &key_of_name);
+    lr_text *key = lr_shapes_cached(&cx->shapes, (uintptr_t)name, &key_of_name);
     if (key)
         return key;
     lr_buffer text = lr_scratch(cx);
@@ -190,13 +190,13 @@ static const lr_text *key_of(lr_context *cx, const lr_name *name)
     if (!key || text.failed)
         return NULL;
     *key = (lr_text){ memcpy(key + 1, text.data, text.length), text.length };
-    lr_shapes_remember(&cx->shapes, (uintptr_t)name, &key_of_name, key);
+    lr_shapes_cache(&cx->shapes, (uintptr_t)name, &key_of_name, key);
     return key;
 }
 
 static const lr_text *keys_of(lr_context *cx, const lr_shape *shape)
 {
-    lr_text *keys = lr_shapes_recall(&cx->shapes, shape->id, &keys_of_shape);
+    lr_text *keys = lr_shapes_cached(&cx->shapes, shape->id, &keys_of_shape);
     if (LR_LIKELY(keys))
         return keys;
     keys = lr_arena_alloc(&cx->shapes.arena, shape->width * sizeof *keys);
@@ -208,7 +208,7 @@ static const lr_text *keys_of(lr_context *cx, const lr_shape *shape)
             return NULL;
         keys[slot] = *key;
     }
-    lr_shapes_remember(&cx->shapes, shape->id, &keys_of_shape, keys);
+    lr_shapes_cache(&cx->shapes, shape->id, &keys_of_shape, keys);
     return keys;
 }
 

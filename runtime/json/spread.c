@@ -41,7 +41,7 @@ lr_status lr_json_spread(lr_context *cx, lr_row *row, lr_text name, const lr_jso
 /* ---- From an index: the same result without decoding, for all but odd objects ---- */
 
 typedef struct gathering {
-    lr_members members;
+    lr_row_members members;
     lr_context *cx;
     uint32_t *objects; /* which of the cells hold objects */
     uint32_t object_count;
@@ -53,7 +53,7 @@ static lr_status gather(gathering *g, lr_value object, lr_json_key *parent, int6
     const lr_json_document *document = object.document;
     const char *text = document->text.data;
     const uint32_t closer = document->partners[object.length];
-    lr_members *members = &g->members;
+    lr_row_members *members = &g->members;
     lr_key_guess *guess = &parent->first;
     for (uint32_t at = object.length; at + 1 < closer;) {
         const uint32_t start = lr_json_after(text, document->marks[at++], document->has_blanks);
@@ -89,9 +89,9 @@ static lr_status spread_index(lr_context *cx, lr_row *row, const lr_name *prefix
                               int64_t depth)
 {
     const uint32_t width = lr_row_width(row);
-    const uint32_t most_members = (object.document->partners[object.length] - object.length) / 2;
+    const uint32_t max_members = (object.document->partners[object.length] - object.length) / 2;
     const uint64_t allowed = cx->limits.columns > width ? cx->limits.columns - width : 0;
-    const uint32_t room = most_members < allowed ? most_members : (uint32_t)allowed;
+    const uint32_t room = max_members < allowed ? max_members : (uint32_t)allowed;
     LR_TRY(lr_row_reserve(cx, row, width + room));
     const lr_name **names =
         lr_arena_alloc(&cx->arena, room * (sizeof(const lr_name *) + sizeof(uint32_t)));

@@ -7,7 +7,7 @@
 
 #include <math.h>
 
-enum { MOST_KEYS_COMPARED_IN_PAIRS = 12 };
+enum { MAX_KEYS_COMPARED_IN_PAIRS = 12 };
 
 const lr_json lr_json_null = { .kind = LR_JSON_NULL };
 
@@ -36,7 +36,7 @@ lr_status lr_json_object(lr_context *cx, lr_json_member *members, uint32_t count
 {
     uint32_t *table = NULL;
     size_t table_size = 0;
-    if (count > MOST_KEYS_COMPARED_IN_PAIRS) {
+    if (count > MAX_KEYS_COMPARED_IN_PAIRS) {
         table_size = (size_t)4 << (31 - __builtin_clz(count));
         table = LR_NEW_ARRAY(&cx->arena, uint32_t, table_size);
         if (!table)

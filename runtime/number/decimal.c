@@ -202,7 +202,8 @@ lr_status lr_decimal_strip_zeros(lr_context *cx, const lr_decimal *decimal, cons
     return lr_decimal_strip_to(cx, decimal, decimal->magnitude.size > 0 ? INT32_MIN : 0, out);
 }
 
-lr_status lr_decimal_to_long(lr_context *cx, const lr_decimal *decimal, int64_t *out, lr_fit *fit)
+lr_status lr_decimal_to_long(lr_context *cx, const lr_decimal *decimal, int64_t *out,
+                             lr_conversion_result *fit)
 {
     *out = 0;
     *fit = LR_FIT_OVERFLOW;

@@ -66,13 +66,14 @@ lr_status lr_decimal_compare(lr_context *cx, const lr_decimal *a, const lr_decim
 bool lr_decimal_same(const lr_decimal *a, const lr_decimal *b);
 
 /* What became of a decimal on its way to 64 bits. */
-typedef enum lr_fit {
+typedef enum lr_conversion_result {
     LR_FIT_EXACT,
     LR_FIT_TRUNCATED, /* a fraction was cut off */
     LR_FIT_OVERFLOW,  /* the number given is 0 */
-} lr_fit;
+} lr_conversion_result;
 
-lr_status lr_decimal_to_long(lr_context *cx, const lr_decimal *decimal, int64_t *out, lr_fit *fit);
+lr_status lr_decimal_to_long(lr_context *cx, const lr_decimal *decimal, int64_t *out,
+                             lr_conversion_result *fit);
 
 /* The nearest; too large gives an infinity. */
 lr_status lr_decimal_to_double(lr_context *cx, const lr_decimal *decimal, double *out);

@@ -6,7 +6,7 @@
 #include <inttypes.h>
 
 /* A decimal whose first digit is further right than this is written with an exponent. */
-enum { LEAST_PLAIN_EXPONENT = -6 };
+enum { MIN_PLAIN_EXPONENT = -6 };
 
 static size_t skip_digits(lr_text text, size_t at)
 {
@@ -101,7 +101,7 @@ lr_status lr_decimal_write_plain(lr_context *cx, const lr_decimal *decimal, lr_b
 lr_status lr_decimal_write(lr_context *cx, const lr_decimal *decimal, lr_buffer *out)
 {
     const int64_t exponent = decimal->precision - 1 - decimal->scale;
-    if (decimal->scale >= 0 && exponent >= LEAST_PLAIN_EXPONENT)
+    if (decimal->scale >= 0 && exponent >= MIN_PLAIN_EXPONENT)
         return lr_decimal_write_plain(cx, decimal, out);
     LR_TRY(write_at_scale(cx, decimal, decimal->precision - 1, out));
     lr_buffer_printf(out, "E%+" PRId64, exponent);

@@ -66,9 +66,9 @@ lr_status lr_natural_of(lr_context *cx, uint64_t number, lr_natural *out)
 
 lr_status lr_natural_parse(lr_context *cx, lr_text digits, lr_natural *out)
 {
-    const mp_size_t most = (mp_size_t)(digits.length / LR_WORD_DIGITS) + 1;
+    const mp_size_t maximum = (mp_size_t)(digits.length / LR_WORD_DIGITS) + 1;
     mp_limb_t *limbs;
-    LR_TRY(allocate(cx, most, most, &limbs));
+    LR_TRY(allocate(cx, maximum, maximum, &limbs));
     mp_size_t size = 0;
     mp_limb_t word = 0;
     int64_t count = 0;
@@ -248,14 +248,14 @@ lr_status lr_natural_append_zeros(lr_context *cx, lr_natural n, int64_t count, l
     return LR_OK;
 }
 
-lr_status lr_natural_remove_zeros(lr_context *cx, lr_natural *n, int64_t most, int64_t *removed)
+lr_status lr_natural_remove_zeros(lr_context *cx, lr_natural *n, int64_t maximum, int64_t *removed)
 {
     mp_limb_t *limbs;
     LR_TRY(copy(cx, *n, 0, 1, &limbs));
     *removed = 0;
     for (int64_t step = 16; step > 0; step /= 2) {
         const mp_limb_t power = lr_power_of_ten(step);
-        while (*removed + step <= most && mpn_mod_1(limbs, n->size, power) == 0) {
+        while (*removed + step <= maximum && mpn_mod_1(limbs, n->size, power) == 0) {
             LR_TRY(charge(cx, n->size, 2));
             mpn_divrem_1(limbs, 0, limbs, n->size, power);
             *n = trimmed(limbs, n->size);

@@ -39,8 +39,8 @@ lr_status lr_natural_divide(lr_context *cx, lr_natural a, lr_natural b, lr_natur
 /* Multiplies by ten `count` times, if that is positive. */
 lr_status lr_natural_append_zeros(lr_context *cx, lr_natural n, int64_t count, lr_natural *out);
 
-/* Removes up to `most` trailing zeros from a number that is not zero. */
-lr_status lr_natural_remove_zeros(lr_context *cx, lr_natural *n, int64_t most, int64_t *removed);
+/* Removes up to `maximum` trailing zeros from a number that is not zero. */
+lr_status lr_natural_remove_zeros(lr_context *cx, lr_natural *n, int64_t maximum, int64_t *removed);
 
 extern const lr_natural lr_natural_one;
 

@@ -114,11 +114,11 @@ static bool read_exponent(lr_text text, int64_t *out)
 static LR_ALWAYS_INLINE bool round_wide_product(uint64_t digits, int64_t exponent, int32_t bits,
                                                 double *out)
 {
-    if (digits == 0 || exponent < LR_LEAST_POWER || exponent > LR_MOST_POWER)
+    if (digits == 0 || exponent < LR_MIN_POWER || exponent > LR_MAX_POWER)
         return false;
     const int32_t padding = __builtin_clzll(digits);
     const lr_uint128 product =
-        lr_power_times(lr_powers[exponent - LR_LEAST_POWER], digits << padding);
+        lr_power_times(lr_powers[exponent - LR_MIN_POWER], digits << padding);
     const int32_t spare = 127 + (int32_t)(product >> 127) - bits;
     const lr_uint128 half = (lr_uint128)1 << (spare - 1);
     const lr_uint128 dropped = product & (2 * half - 1);
@@ -143,8 +143,8 @@ static LR_ALWAYS_INLINE bool round_exact_quotient(uint64_t digits, int64_t expon
                                                   double *out)
 {
     const bool is_float = bits == FLT_MANT_DIG;
-    const int64_t most_places = is_float ? 10 : 18;
-    if (digits >> bits != 0 || exponent > 0 || exponent < -most_places)
+    const int64_t max_places = is_float ? 10 : 18;
+    if (digits >> bits != 0 || exponent > 0 || exponent < -max_places)
         return false;
     const int64_t power = (int64_t)lr_power_of_ten(-exponent);
     *out =

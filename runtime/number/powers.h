@@ -23,8 +23,8 @@ typedef struct lr_power {
     uint64_t low;
 } lr_power;
 
-enum { LR_LEAST_POWER = -326, LR_MOST_POWER = 324 };
-extern const lr_power lr_powers[LR_MOST_POWER - LR_LEAST_POWER + 1];
+enum { LR_MIN_POWER = -326, LR_MAX_POWER = 324 };
+extern const lr_power lr_powers[LR_MAX_POWER - LR_MIN_POWER + 1];
 
 /* The first 128 bits of the 192 in `power` times `factor`. */
 static inline lr_uint128 lr_power_times(lr_power power, uint64_t factor)

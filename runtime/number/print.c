@@ -81,37 +81,37 @@ static inline uint64_t sticky_product(lr_power power, uint64_t factor)
 
 /* Picks a power of ten so that the numbers which read back as this one span 1 to 10 units. They
  * then include at most one multiple of ten, which is shortest, or else a neighbouring whole number.
- * `lopsided` says that the number below is half as far away as the one above. */
-static LR_ALWAYS_INLINE scaled shortest(scaled binary, bool lopsided)
+ * `is_asymmetric` says that the number below is half as far away as the one above. */
+static LR_ALWAYS_INLINE scaled shortest(scaled binary, bool is_asymmetric)
 {
     /* log10(2) and log10(4/3), in fixed point. */
-    const int32_t exponent = (binary.exponent * 1262611 - (lopsided ? 524031 : 0)) >> 22;
+    const int32_t exponent = (binary.exponent * 1262611 - (is_asymmetric ? 524031 : 0)) >> 22;
     const int32_t shift = binary.exponent + lr_log2_of_power_of_ten(-exponent) + 1;
-    lr_power power = lr_powers[-exponent - LR_LEAST_POWER];
+    lr_power power = lr_powers[-exponent - LR_MIN_POWER];
     power.low++; /* now rounded up; no entry carries */
 
     /* In quarters of a unit. The ends only read back as a number whose digits are even. */
     const uint64_t quarters = 4 * binary.digits;
     const uint64_t odd = binary.digits & 1;
-    const uint64_t least = sticky_product(power, (quarters - 2 + lopsided) << shift) + odd;
+    const uint64_t least = sticky_product(power, (quarters - 2 + is_asymmetric) << shift) + odd;
     const uint64_t exact = sticky_product(power, quarters << shift);
-    const uint64_t most = sticky_product(power, (quarters + 2) << shift) - odd;
+    const uint64_t maximum = sticky_product(power, (quarters + 2) << shift) - odd;
 
     const uint64_t units = exact / 4;
     const uint64_t tens = units / 10;
-    const bool next_ten_fits = 40 * (tens + 1) <= most;
+    const bool next_ten_fits = 40 * (tens + 1) <= maximum;
     /* Two digits are always shown, so fewer would only lose accuracy. */
     if (units >= 100 && (least <= 40 * tens || next_ten_fits))
         return (scaled){ tens + next_ten_fits, exponent + 1 };
 
     const bool next_is_nearer = exact + (units & 1) > 4 * units + 2;
-    const bool next_fits = 4 * (units + 1) <= most;
+    const bool next_fits = 4 * (units + 1) <= maximum;
     return (scaled){ units + (least > 4 * units || (next_fits && next_is_nearer)), exponent };
 }
 
 /* Of a positive number, given as the bits of a type with that size of significand and least
  * exponent, both as <float.h> counts them. */
-static LR_ALWAYS_INLINE scaled shortest_of_bits(uint64_t bits, int32_t size, int32_t least_exponent)
+static LR_ALWAYS_INLINE scaled shortest_of_bits(uint64_t bits, int32_t size, int32_t min_exponent)
 {
     const uint64_t hidden_bit = UINT64_C(1) << (size - 1);
     const uint64_t fraction = bits % hidden_bit;
@@ -119,40 +119,40 @@ static LR_ALWAYS_INLINE scaled shortest_of_bits(uint64_t bits, int32_t size, int
     if (LR_UNLIKELY(field == 0)) {
         /* The least number of all would get one digit. Ten times it has the two that are wanted. */
         const bool is_least = fraction == 1;
-        const scaled binary = { is_least ? 10 : fraction, least_exponent - size };
+        const scaled binary = { is_least ? 10 : fraction, min_exponent - size };
         const scaled decimal = shortest(binary, false);
         return (scaled){ decimal.digits, decimal.exponent - is_least };
     }
-    const scaled binary = { hidden_bit | fraction, least_exponent - size + field - 1 };
+    const scaled binary = { hidden_bit | fraction, min_exponent - size + field - 1 };
     return shortest(binary, fraction == 0 && field > 1);
 }
 
 /* ---- Java's layout ---- */
 
 /* Numbers from 10^-3 to below 10^7 are written without an exponent. */
-enum { LEAST_PLAIN = -3, MOST_PLAIN = 6, MOST_DIGITS = 24 };
+enum { MIN_PLAIN = -3, MAX_PLAIN = 6, MAX_DIGITS = 24 };
 
 /* Copies are of a fixed size, which is quicker than the right one. */
 static char *put_decimal(char *out, scaled number)
 {
-    char digits[2 * MOST_DIGITS];
+    char digits[2 * MAX_DIGITS];
     memset(digits, '0', sizeof digits);
     int32_t count = (int32_t)(put_unsigned(digits, number.digits) - digits);
     const int32_t leading = number.exponent + count - 1;
     while (count > 1 && digits[count - 1] == '0')
         count--;
 
-    const bool plain = leading >= LEAST_PLAIN && leading <= MOST_PLAIN;
+    const bool plain = leading >= MIN_PLAIN && leading <= MAX_PLAIN;
     if (plain && leading < 0) {
         put_block(out, 0);
         out[1] = '.';
-        memcpy(out + 1 - leading, digits, MOST_DIGITS);
+        memcpy(out + 1 - leading, digits, MAX_DIGITS);
         return out + 1 - leading + count;
     }
     const int32_t whole = plain ? leading + 1 : 1;
-    memcpy(out, digits, MOST_PLAIN + 2);
+    memcpy(out, digits, MAX_PLAIN + 2);
     out[whole] = '.';
-    memcpy(out + whole + 1, digits + whole, MOST_DIGITS);
+    memcpy(out + whole + 1, digits + whole, MAX_DIGITS);
     out += 1 + (count > whole ? count : whole + 1);
     if (plain)
         return out;

@@ -81,9 +81,9 @@ STEP uint64_t equal(block bytes, uint8_t byte)
 
 STEP uint64_t below(block bytes, uint8_t byte)
 {
-    const __m256i most = _mm256_set1_epi8((char)(byte - 1));
-    return mask_of(_mm256_cmpeq_epi8(_mm256_min_epu8(bytes.low, most), bytes.low),
-                   _mm256_cmpeq_epi8(_mm256_min_epu8(bytes.high, most), bytes.high));
+    const __m256i maximum = _mm256_set1_epi8((char)(byte - 1));
+    return mask_of(_mm256_cmpeq_epi8(_mm256_min_epu8(bytes.low, maximum), bytes.low),
+                   _mm256_cmpeq_epi8(_mm256_min_epu8(bytes.high, maximum), bytes.high));
 }
 
 /* Byte n of this is bit n: what the high four bits of an ASCII byte choose. */

@@ -55,7 +55,7 @@ STEP walk_result pass_values(lr_json_document *document, const uint32_t **cursor
 }
 
 /* While a container is open its partner is the container around it, which makes a stack. */
-STEP bool check_grammar(lr_json_document *document, uint32_t most_depth, bool spaced)
+STEP bool check_grammar(lr_json_document *document, uint32_t max_depth, bool spaced)
 {
     const char *text = document->text.data;
     const uint32_t *const marks = document->marks;
@@ -68,7 +68,7 @@ STEP bool check_grammar(lr_json_document *document, uint32_t most_depth, bool sp
         if (result == WALK_OPENED) {
             partners[mark - marks] = open;
             open = (uint32_t)(mark - marks);
-            if (LR_UNLIKELY(++depth > most_depth))
+            if (LR_UNLIKELY(++depth > max_depth))
                 return false;
             if (text[lr_json_after(text, *mark, spaced)] == lr_json_closer_of(text[*mark])) {
                 mark++;
@@ -94,13 +94,13 @@ STEP bool check_grammar(lr_json_document *document, uint32_t most_depth, bool sp
     return false;
 }
 
-KERNEL bool index_json(lr_json_document *document, uint32_t most_depth)
+KERNEL bool index_json(lr_json_document *document, uint32_t max_depth)
 {
     const lr_text text = document->text;
     if (text.length < 2 || !lr_json_is_opener(text.data[0]) ||
         text.data[text.length - 1] != lr_json_closer_of(text.data[0]) || !find_marks(document))
         return false;
     document->partners = document->marks + document->mark_count;
-    return document->has_blanks ? check_grammar(document, most_depth, true)
-                                : check_grammar(document, most_depth, false);
+    return document->has_blanks ? check_grammar(document, max_depth, true)
+                                : check_grammar(document, max_depth, false);
 }

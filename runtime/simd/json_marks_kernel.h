@@ -21,26 +21,26 @@ BYTE_SET(high_surrogate_set, IS_8_TO_B);
 BYTE_SET(low_surrogate_set, IS_C_TO_F);
 
 /* What the last block's `\u` escapes ask of the start of the next. */
-typedef struct unicode_debts {
+typedef struct pending_escapes {
     uint64_t digits;
     uint64_t first_digit;
     uint64_t second_digit; /* after a `d` */
     uint64_t low_half;     /* the second digit of a low surrogate */
-} unicode_debts;
+} pending_escapes;
 
 /* `letters` are the escapes that are not short, and so must be `\u`. Gives a mask of errors. */
-STEP uint64_t check_unicode_escapes(block bytes, uint64_t letters, unicode_debts *debts)
+STEP uint64_t check_unicode_escapes(block bytes, uint64_t letters, pending_escapes *pending)
 {
     const uint64_t digits =
-        debts->digits | letters << 1 | letters << 2 | letters << 3 | letters << 4;
-    const uint64_t starts_with_d = (debts->first_digit | letters << 1) & among(bytes, &d_set);
-    const uint64_t after_d = debts->second_digit | starts_with_d << 1;
+        pending->digits | letters << 1 | letters << 2 | letters << 3 | letters << 4;
+    const uint64_t starts_with_d = (pending->first_digit | letters << 1) & among(bytes, &d_set);
+    const uint64_t after_d = pending->second_digit | starts_with_d << 1;
     const uint64_t high = after_d & among(bytes, &high_surrogate_set);
     const uint64_t low = after_d & among(bytes, &low_surrogate_set);
     const uint64_t errors = (letters & ~equal(bytes, 'u')) | (digits & ~among(bytes, &hex_set)) |
-                            (low ^ (debts->low_half | high << 6));
-    *debts = (unicode_debts){ letters >> 63 | letters >> 62 | letters >> 61 | letters >> 60,
-                              letters >> 63, starts_with_d >> 63, high >> 58 };
+                            (low ^ (pending->low_half | high << 6));
+    *pending = (pending_escapes){ letters >> 63 | letters >> 62 | letters >> 61 | letters >> 60,
+                                  letters >> 63, starts_with_d >> 63, high >> 58 };
     return errors;
 }
 
@@ -67,8 +67,8 @@ STEP bool find_marks(lr_json_document *document)
     uint64_t escape_carry = 0;
     uint64_t string_carry = 0; /* all ones while inside a string */
     uint64_t mark_owed = 0;    /* 1 if a string ended and its mark is yet to come */
-    uint64_t is_in_debt = 0;
-    unicode_debts debts = { 0 };
+    uint64_t is_pending = 0;
+    pending_escapes pending = { 0 };
 
     /* A block's marks are stored a turn late, when they have long been ready. */
     uint64_t marks = 0;
@@ -79,9 +79,9 @@ STEP bool find_marks(lr_json_document *document)
         const uint64_t backslashes = equal(bytes, '\\');
         const uint64_t escaped = find_escapes(backslashes, &escape_carry).letters;
         const uint64_t long_escapes = escaped & ~among(bytes, &short_escape_set);
-        if (LR_UNLIKELY(long_escapes | is_in_debt)) {
-            errors |= check_unicode_escapes(bytes, long_escapes, &debts);
-            is_in_debt = debts.digits | debts.low_half;
+        if (LR_UNLIKELY(long_escapes | is_pending)) {
+            errors |= check_unicode_escapes(bytes, long_escapes, &pending);
+            is_pending = pending.digits | pending.low_half;
         }
         const uint64_t all_quotes = equal(bytes, '"');
         const uint64_t quotes = all_quotes & ~escaped;
@@ -106,7 +106,7 @@ STEP bool find_marks(lr_json_document *document)
 
         /* Many escaped quotes mean a document within a string, which will go on for long. */
         if (LR_UNLIKELY(__builtin_popcountll(all_quotes & escaped) > 4) && string_carry &&
-            !is_in_debt)
+            !is_pending)
             at = pass_long_string(text, at + BLOCK_BYTES, &escape_carry) - BLOCK_BYTES;
     }
     marks_end = store_offsets(marks_end, (uint32_t)marks_at, marks);

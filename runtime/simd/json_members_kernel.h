@@ -2,7 +2,7 @@
 #include "runtime/json/keys.h"
 
 /* A key's head ends with its colon, so one comparison settles both the key and its length. */
-STEP void take_members(const lr_json_document *document, lr_members *members, bool spaced)
+STEP void take_members(const lr_json_document *document, lr_row_members *members, bool spaced)
 {
     const char *const text = document->text.data;
     const uint32_t *mark = document->marks + members->at;
@@ -38,7 +38,7 @@ STEP void take_members(const lr_json_document *document, lr_members *members, bo
     members->count = (uint32_t)count;
 }
 
-KERNEL void take_guessed_members(const lr_json_document *document, lr_members *members)
+KERNEL void take_guessed_members(const lr_json_document *document, lr_row_members *members)
 {
     if (document->text.length < LR_KEY_HEAD_BYTES)
         return;

@@ -9,7 +9,7 @@
 enum { LR_KERNEL_SLACK = 64 };
 
 struct lr_json_document;
-struct lr_members;
+struct lr_row_members;
 
 typedef struct lr_kernels {
     const char *name;
@@ -17,19 +17,19 @@ typedef struct lr_kernels {
     bool (*is_utf8)(lr_text text);
 
     /* The offsets of `byte` in the text, in order. Stops after the 64-byte block that brings the
-     * count to `most`, and says in `*scanned` how many bytes it looked at. */
-    size_t (*find_all)(lr_text text, char byte, uint32_t *offsets, size_t most, size_t *scanned);
+     * count to `maximum`, and says in `*scanned` how many bytes it looked at. */
+    size_t (*find_all)(lr_text text, char byte, uint32_t *offsets, size_t maximum, size_t *scanned);
 
     /* The offsets of every delimiter, quote, CR and LF. There must be room for one a byte. */
     size_t (*find_csv_marks)(lr_text text, char delimiter, uint32_t *offsets);
 
     /* Indexes the document's text. True if it is an object or array in strict JSON, within that
      * depth, and has no number that might be too large for a double. */
-    bool (*index_json)(struct lr_json_document *document, uint32_t most_depth);
+    bool (*index_json)(struct lr_json_document *document, uint32_t max_depth);
 
     /* From a comma, takes members while each has the guessed key and a scalar value. */
     void (*take_guessed_members)(const struct lr_json_document *document,
-                                 struct lr_members *members);
+                                 struct lr_row_members *members);
 
     /* Decodes the inside of a valid JSON string. The result is never longer. */
     size_t (*unescape_json)(lr_text escaped, char *out);

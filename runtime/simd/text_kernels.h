@@ -15,28 +15,28 @@ STEP uint64_t second_bytes_out_of_range(block bytes, uint8_t previous)
 KERNEL bool is_utf8(lr_text text)
 {
     uint64_t errors = 0;
-    uint64_t owed = 0; /* continuation bytes that the last block left to this one */
+    uint64_t expected = 0; /* continuation bytes that the last block left to this one */
     for (size_t at = 0; at < text.length; at += BLOCK_BYTES) {
         const block bytes = load_at(text, at);
         const uint64_t non_ascii = ~below(bytes, 0x80);
-        if (!(non_ascii | owed))
+        if (!(non_ascii | expected))
             continue;
         const uint64_t leads_2 = ~below(bytes, 0xC0);
         const uint64_t leads_3 = ~below(bytes, 0xE0);
         const uint64_t leads_4 = ~below(bytes, 0xF0);
-        errors |= (owed | leads_2 << 1 | leads_3 << 2 | leads_4 << 3) ^ (non_ascii & ~leads_2);
+        errors |= (expected | leads_2 << 1 | leads_3 << 2 | leads_4 << 3) ^ (non_ascii & ~leads_2);
         errors |= (leads_2 & below(bytes, 0xC2)) | ~below(bytes, 0xF5);
-        errors |= second_bytes_out_of_range(bytes, owed ? (uint8_t)text.data[at - 1] : 0);
-        owed = leads_2 >> 63 | leads_3 >> 62 | leads_4 >> 61;
+        errors |= second_bytes_out_of_range(bytes, expected ? (uint8_t)text.data[at - 1] : 0);
+        expected = leads_2 >> 63 | leads_3 >> 62 | leads_4 >> 61;
     }
-    return !(errors | owed);
+    return !(errors | expected);
 }
 
-KERNEL size_t find_all(lr_text text, char byte, uint32_t *offsets, size_t most, size_t *scanned)
+KERNEL size_t find_all(lr_text text, char byte, uint32_t *offsets, size_t maximum, size_t *scanned)
 {
     uint32_t *end = offsets;
     size_t at = 0;
-    for (; at < text.length && (size_t)(end - offsets) < most; at += BLOCK_BYTES) {
+    for (; at < text.length && (size_t)(end - offsets) < maximum; at += BLOCK_BYTES) {
         const uint64_t found = equal(load_at(text, at), (uint8_t)byte);
         if (found)
             end = store_offsets(end, (uint32_t)at, found & within(text, at));

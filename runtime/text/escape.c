@@ -4,7 +4,7 @@
 
 #include <unicode/utf16.h>
 
-enum { UNIT_DIGITS = 4, MOST_OCTAL_DIGITS = 3 };
+enum { UNIT_DIGITS = 4, MAX_OCTAL_DIGITS = 3 };
 
 int32_t lr_read_hex(lr_text text, size_t *at, size_t digits)
 {
@@ -39,7 +39,7 @@ int32_t lr_read_octal(lr_text text, size_t *at)
 {
     const size_t start = *at;
     int32_t number = 0;
-    for (; *at < text.length && *at - start < MOST_OCTAL_DIGITS; ++*at) {
+    for (; *at < text.length && *at - start < MAX_OCTAL_DIGITS; ++*at) {
         const int32_t digit = text.data[*at] - '0';
         if (digit < 0 || digit >= 8 || number * 8 > UINT8_MAX)
             break;

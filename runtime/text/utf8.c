@@ -11,10 +11,10 @@ static size_t units_at(char byte)
     return (size_t)!U8_IS_TRAIL(byte) + ((uint8_t)byte >= FIRST_FOUR_BYTE_LEAD);
 }
 
-/* How many bytes, up to `most`, are seen to be ASCII when looking a word at a time. */
-static size_t skip_ascii(lr_text text, size_t most)
+/* How many bytes, up to `maximum`, are seen to be ASCII when looking a word at a time. */
+static size_t skip_ascii(lr_text text, size_t maximum)
 {
-    const size_t end = most < text.length ? most : text.length;
+    const size_t end = maximum < text.length ? maximum : text.length;
     size_t at = 0;
     while (at + sizeof(uint64_t) <= end && (lr_load64(text.data + at) & LR_HIGH_BITS) == 0)
         at += sizeof(uint64_t);

@@ -34,7 +34,7 @@ typedef enum lr_date_field {
 
 typedef struct lr_date_letter {
     lr_date_field field;
-    uint8_t most;       /* letters in a run; 0 if this is no pattern letter */
+    uint8_t maximum;    /* letters in a run; 0 if this is no pattern letter */
     uint8_t named_from; /* letters from which it is not a number; 0 if it always is */
     uint8_t bad_counts; /* a bit for each smaller count that is not allowed */
 } lr_date_letter;

@@ -3,7 +3,7 @@
 #include "runtime/time/scan.h"
 #include "runtime/time/temporal.h"
 
-enum { WORD = sizeof(uint64_t), MOST_BYTES = 64, ABSENT = UINT8_MAX };
+enum { WORD = sizeof(uint64_t), MAX_BYTES = 64, ABSENT = UINT8_MAX };
 
 /* A table of short names. The factor gives each month, and each weekday, a slot of its own. */
 enum { NAME_SLOT_BITS = 4, NAME_HASH_FACTOR = 42609 };
@@ -32,10 +32,10 @@ typedef enum part {
 enum { LITERAL_SLACK = 127, DIGIT_SLACK = 127 - 9 };
 #define HIGH_BITS UINT64_C(0x8080808080808080)
 
-struct lr_date_plan {
-    uint8_t model[MOST_BYTES];
-    uint8_t checked[MOST_BYTES];
-    uint8_t slack[MOST_BYTES];
+struct lr_fixed_width {
+    uint8_t model[MAX_BYTES];
+    uint8_t checked[MAX_BYTES];
+    uint8_t slack[MAX_BYTES];
     name_table months;
     name_table weekdays;
     uint8_t at[PART_COUNT];
@@ -43,87 +43,88 @@ struct lr_date_plan {
     uint8_t offset_minutes_at;
     uint32_t length;
     bool is_strict;
-    const lr_date_plan *other; /* for text that has `Z` as its offset */
+    const lr_fixed_width *other; /* for text that has `Z` as its offset */
 };
 
 /* ---- Making ---- */
 
-static bool add_byte(lr_date_plan *plan, char model, uint8_t checked, uint8_t slack)
+static bool add_byte(lr_fixed_width *fixed_width, char model, uint8_t checked, uint8_t slack)
 {
-    if (plan->length == MOST_BYTES)
+    if (fixed_width->length == MAX_BYTES)
         return false;
-    plan->model[plan->length] = (uint8_t)model;
-    plan->checked[plan->length] = checked;
-    plan->slack[plan->length++] = slack;
+    fixed_width->model[fixed_width->length] = (uint8_t)model;
+    fixed_width->checked[fixed_width->length] = checked;
+    fixed_width->slack[fixed_width->length++] = slack;
     return true;
 }
 
 /* In a shape, `0` is a digit, `?` is checked when it is read, and all else is literal. */
-static bool add_part(lr_date_plan *plan, part which, const char *shape)
+static bool add_part(lr_fixed_width *fixed_width, part which, const char *shape)
 {
-    if (plan->at[which] != ABSENT)
+    if (fixed_width->at[which] != ABSENT)
         return false;
-    plan->at[which] = (uint8_t)plan->length;
+    fixed_width->at[which] = (uint8_t)fixed_width->length;
     for (; *shape; shape++)
-        if (!add_byte(plan, *shape, *shape == '?' ? 0 : UINT8_MAX,
+        if (!add_byte(fixed_width, *shape, *shape == '?' ? 0 : UINT8_MAX,
                       *shape == '0' ? DIGIT_SLACK : LITERAL_SLACK))
             return false;
     return true;
 }
 
-static bool add_literal(lr_date_plan *plan, lr_text literal)
+static bool add_literal(lr_fixed_width *fixed_width, lr_text literal)
 {
     for (size_t i = 0; i < literal.length; i++)
-        if (!add_byte(plan, literal.data[i], UINT8_MAX, LITERAL_SLACK))
+        if (!add_byte(fixed_width, literal.data[i], UINT8_MAX, LITERAL_SLACK))
             return false;
     return true;
 }
 
-static bool add_fraction(lr_date_plan *plan, uint32_t digits)
+static bool add_fraction(lr_fixed_width *fixed_width, uint32_t digits)
 {
     static const char zeros[] = "000000000";
-    const uint32_t fewest = plan->is_strict ? 1 : 3; /* fewer are a lenient count, not a fraction */
-    plan->fraction_digits = (uint8_t)digits;
-    return digits >= fewest && digits <= LR_FRACTION_DIGITS &&
-           add_part(plan, FRACTION, zeros + LR_FRACTION_DIGITS - digits);
+    const uint32_t minimum =
+        fixed_width->is_strict ? 1 : 3; /* fewer are a lenient count, not a fraction */
+    fixed_width->fraction_digits = (uint8_t)digits;
+    return digits >= minimum && digits <= LR_FRACTION_DIGITS &&
+           add_part(fixed_width, FRACTION, zeros + LR_FRACTION_DIGITS - digits);
 }
 
-static bool add_offset(lr_date_plan *plan, const char *shape)
+static bool add_offset(lr_fixed_width *fixed_width, const char *shape)
 {
-    const bool fits = add_part(plan, OFFSET, shape);
-    plan->offset_minutes_at = (uint8_t)(plan->length - 2);
+    const bool fits = add_part(fixed_width, OFFSET, shape);
+    fixed_width->offset_minutes_at = (uint8_t)(fixed_width->length - 2);
     return fits;
 }
 
-static bool add_item(lr_date_plan *plan, const lr_date_item *item, bool as_zulu)
+static bool add_item(lr_fixed_width *fixed_width, const lr_date_item *item, bool as_zulu)
 {
     const uint32_t count = item->count;
     switch (item->letter) {
     case LR_DATE_LITERAL:
-        return add_literal(plan, item->literal);
+        return add_literal(fixed_width, item->literal);
     case 'y':
-        return count == 4 && add_part(plan, YEAR, "0000");
+        return count == 4 && add_part(fixed_width, YEAR, "0000");
     case 'M':
-        return count == 3 ? add_part(plan, MONTH_NAME, "???")
-                          : count == 2 && add_part(plan, MONTH, "00");
+        return count == 3 ? add_part(fixed_width, MONTH_NAME, "???")
+                          : count == 2 && add_part(fixed_width, MONTH, "00");
     case 'd':
-        return count == 2 && add_part(plan, DAY, "00");
+        return count == 2 && add_part(fixed_width, DAY, "00");
     case 'E':
-        return count <= 3 && add_part(plan, WEEKDAY_NAME, "???");
+        return count <= 3 && add_part(fixed_width, WEEKDAY_NAME, "???");
     case 'H':
-        return count == 2 && add_part(plan, HOUR, "00");
+        return count == 2 && add_part(fixed_width, HOUR, "00");
     case 'm':
-        return count == 2 && add_part(plan, MINUTE, "00");
+        return count == 2 && add_part(fixed_width, MINUTE, "00");
     case 's':
-        return count == 2 && add_part(plan, SECOND, "00");
+        return count == 2 && add_part(fixed_width, SECOND, "00");
     case 'S':
-        return add_fraction(plan, count);
+        return add_fraction(fixed_width, count);
     case 'Z':
-        return count <= 3 && add_offset(plan, "?0000");
+        return count <= 3 && add_offset(fixed_width, "?0000");
     case 'X':
         if (as_zulu)
-            return add_literal(plan, LR_TEXT("Z"));
-        return count <= 3 && add_offset(plan, count == 3 ? "?00:00" : "?0000");
+            return add_literal(fixed_width, LR_TEXT("Z"));
+        return count <= 3 && add_offset(fixed_width, count == 3 ? "?00:00" : "?0000");
     default:
         return false;
     }
@@ -140,18 +141,19 @@ static bool may_run_into(const lr_date_item *item, const lr_date_item *next)
     return lr_is_digit(first) || (!item->is_number && lr_is_letter(first));
 }
 
-static bool has(const lr_date_plan *plan, part which)
+static bool has(const lr_fixed_width *fixed_width, part which)
 {
-    return plan->at[which] != ABSENT;
+    return fixed_width->at[which] != ABSENT;
 }
 
-static bool is_complete(const lr_date_plan *plan)
+static bool is_complete(const lr_fixed_width *fixed_width)
 {
     for (part unit = MINUTE; unit <= FRACTION; unit++)
-        if (has(plan, unit) && !has(plan, unit - 1))
+        if (has(fixed_width, unit) && !has(fixed_width, unit - 1))
             return false;
-    return plan->length >= WORD && has(plan, YEAR) && has(plan, MONTH) != has(plan, MONTH_NAME) &&
-           has(plan, DAY) && (has(plan, HOUR) || !plan->is_strict);
+    return fixed_width->length >= WORD && has(fixed_width, YEAR) &&
+           has(fixed_width, MONTH) != has(fixed_width, MONTH_NAME) && has(fixed_width, DAY) &&
+           (has(fixed_width, HOUR) || !fixed_width->is_strict);
 }
 
 static uint32_t name_key(const char *name)
@@ -174,24 +176,24 @@ static void fill_names(name_table *table, const lr_text *names, uint32_t last)
     }
 }
 
-static bool lay_out(lr_date_plan *plan, const lr_date_pattern *pattern, bool as_zulu)
+static bool lay_out(lr_fixed_width *fixed_width, const lr_date_pattern *pattern, bool as_zulu)
 {
-    memset(plan->at, ABSENT, sizeof plan->at);
+    memset(fixed_width->at, ABSENT, sizeof fixed_width->at);
     for (uint32_t i = 0; i < pattern->count; i++) {
         const lr_date_item *item = &pattern->items[i];
-        if (item->padding > 0 || !add_item(plan, item, as_zulu) ||
+        if (item->padding > 0 || !add_item(fixed_width, item, as_zulu) ||
             (i + 1 < pattern->count && may_run_into(item, item + 1)))
             return false;
     }
-    fill_names(&plan->months, lr_month_names, LR_MONTHS_PER_YEAR);
-    fill_names(&plan->weekdays, lr_weekday_names, LR_DAYS_PER_WEEK);
-    return is_complete(plan);
+    fill_names(&fixed_width->months, lr_month_names, LR_MONTHS_PER_YEAR);
+    fill_names(&fixed_width->weekdays, lr_weekday_names, LR_DAYS_PER_WEEK);
+    return is_complete(fixed_width);
 }
 
-lr_status lr_date_plan_make(lr_arena *arena, const lr_date_pattern *pattern,
-                            lr_date_language language, const lr_date_plan **out)
+lr_status lr_fixed_width_make(lr_arena *arena, const lr_date_pattern *pattern,
+                              lr_date_language language, const lr_fixed_width **out)
 {
-    lr_date_plan *plans = LR_NEW_ARRAY(arena, lr_date_plan, 2);
+    lr_fixed_width *plans = LR_NEW_ARRAY(arena, lr_fixed_width, 2);
     if (!plans)
         return LR_NOMEM;
     plans[0].is_strict = plans[1].is_strict = language == LR_DATE_STRICT;
@@ -203,19 +205,20 @@ lr_status lr_date_plan_make(lr_arena *arena, const lr_date_pattern *pattern,
 
 /* ---- Reading ---- */
 
-static LR_ALWAYS_INLINE uint64_t misfits_at(const lr_date_plan *plan, const char *text, size_t at)
+static LR_ALWAYS_INLINE uint64_t misfits_at(const lr_fixed_width *fixed_width, const char *text,
+                                            size_t at)
 {
-    const uint64_t distance =
-        (lr_load64(text + at) ^ lr_load64(plan->model + at)) & lr_load64(plan->checked + at);
-    return distance | (distance + lr_load64(plan->slack + at));
+    const uint64_t distance = (lr_load64(text + at) ^ lr_load64(fixed_width->model + at)) &
+                              lr_load64(fixed_width->checked + at);
+    return distance | (distance + lr_load64(fixed_width->slack + at));
 }
 
-static bool has_shape(const lr_date_plan *plan, const char *text)
+static bool has_shape(const lr_fixed_width *fixed_width, const char *text)
 {
-    const size_t last = plan->length - WORD;
-    uint64_t misfits = misfits_at(plan, text, last);
+    const size_t last = fixed_width->length - WORD;
+    uint64_t misfits = misfits_at(fixed_width, text, last);
     for (size_t at = 0; at < last; at += WORD)
-        misfits |= misfits_at(plan, text, at);
+        misfits |= misfits_at(fixed_width, text, at);
     return (misfits & HIGH_BITS) == 0;
 }
 
@@ -224,9 +227,10 @@ static LR_ALWAYS_INLINE int32_t pair(const char *digits)
     return digits[0] * 10 + digits[1] - '0' * 11;
 }
 
-static LR_ALWAYS_INLINE int32_t pair_or_zero(const lr_date_plan *plan, const char *text, part which)
+static LR_ALWAYS_INLINE int32_t pair_or_zero(const lr_fixed_width *fixed_width, const char *text,
+                                             part which)
 {
-    return has(plan, which) ? pair(text + plan->at[which]) : 0;
+    return has(fixed_width, which) ? pair(text + fixed_width->at[which]) : 0;
 }
 
 /* Zero if it is no name. */
@@ -236,56 +240,60 @@ static LR_ALWAYS_INLINE int32_t number_of_name(const name_table *table, const ch
     return table->keys[name_slot(key)] == key ? table->numbers[name_slot(key)] : 0;
 }
 
-static LR_ALWAYS_INLINE bool read_days(const lr_date_plan *plan, const char *text, int64_t *days)
+static LR_ALWAYS_INLINE bool read_days(const lr_fixed_width *fixed_width, const char *text,
+                                       int64_t *days)
 {
-    const char *year_digits = text + plan->at[YEAR];
+    const char *year_digits = text + fixed_width->at[YEAR];
     const int32_t year = pair(year_digits) * LR_YEARS_PER_CENTURY + pair(year_digits + 2);
-    const int32_t month = has(plan, MONTH)
-                              ? pair(text + plan->at[MONTH])
-                              : number_of_name(&plan->months, text + plan->at[MONTH_NAME]);
-    const int32_t day = pair(text + plan->at[DAY]);
+    const int32_t month =
+        has(fixed_width, MONTH)
+            ? pair(text + fixed_width->at[MONTH])
+            : number_of_name(&fixed_width->months, text + fixed_width->at[MONTH_NAME]);
+    const int32_t day = pair(text + fixed_width->at[DAY]);
     const int32_t days_in_any_month = 28;
     if (year < 1 || month < 1 || month > LR_MONTHS_PER_YEAR || day < 1 ||
-        (plan->is_strict && day > days_in_any_month && day > lr_days_in_month(year, month)))
+        (fixed_width->is_strict && day > days_in_any_month && day > lr_days_in_month(year, month)))
         return false;
     *days = lr_days_from_civil(year, month, day);
-    if (!has(plan, WEEKDAY_NAME))
+    if (!has(fixed_width, WEEKDAY_NAME))
         return true;
-    const int32_t weekday = number_of_name(&plan->weekdays, text + plan->at[WEEKDAY_NAME]);
-    return plan->is_strict ? weekday == lr_weekday(*days) : weekday != 0;
+    const int32_t weekday =
+        number_of_name(&fixed_width->weekdays, text + fixed_width->at[WEEKDAY_NAME]);
+    return fixed_width->is_strict ? weekday == lr_weekday(*days) : weekday != 0;
 }
 
-static LR_ALWAYS_INLINE bool read_offset(const lr_date_plan *plan, const char *text,
+static LR_ALWAYS_INLINE bool read_offset(const lr_fixed_width *fixed_width, const char *text,
                                          int64_t *offset)
 {
-    const char sign = text[plan->at[OFFSET]];
-    const int32_t hours = pair(text + plan->at[OFFSET] + 1);
-    const int32_t minutes = pair(text + plan->offset_minutes_at);
+    const char sign = text[fixed_width->at[OFFSET]];
+    const int32_t hours = pair(text + fixed_width->at[OFFSET] + 1);
+    const int32_t minutes = pair(text + fixed_width->offset_minutes_at);
     *offset = lr_seconds_from(0, hours, minutes, 0) * (sign == '-' ? -1 : 1);
     return (sign == '+' || sign == '-') && minutes < LR_MINUTES_PER_HOUR &&
-           hours < LR_MOST_OFFSET / LR_SECONDS_PER_HOUR;
+           hours < LR_MAX_OFFSET / LR_SECONDS_PER_HOUR;
 }
 
-bool lr_date_plan_read(const lr_date_plan *plan, lr_text text, lr_value *out)
+bool lr_fixed_width_read(const lr_fixed_width *fixed_width, lr_text text, lr_value *out)
 {
-    while (plan && plan->length != text.length)
-        plan = plan->other;
+    while (fixed_width && fixed_width->length != text.length)
+        fixed_width = fixed_width->other;
     int64_t days;
     int64_t offset = 0;
-    if (!plan || !has_shape(plan, text.data) || !read_days(plan, text.data, &days) ||
-        (has(plan, OFFSET) && !read_offset(plan, text.data, &offset)))
+    if (!fixed_width || !has_shape(fixed_width, text.data) ||
+        !read_days(fixed_width, text.data, &days) ||
+        (has(fixed_width, OFFSET) && !read_offset(fixed_width, text.data, &offset)))
         return false;
-    const int32_t hour = pair_or_zero(plan, text.data, HOUR);
-    const int32_t minute = pair_or_zero(plan, text.data, MINUTE);
-    const int32_t second = pair_or_zero(plan, text.data, SECOND);
+    const int32_t hour = pair_or_zero(fixed_width, text.data, HOUR);
+    const int32_t minute = pair_or_zero(fixed_width, text.data, MINUTE);
+    const int32_t second = pair_or_zero(fixed_width, text.data, SECOND);
     if (!lr_clock_exists(hour, minute, second))
         return false;
     uint32_t nanos = 0;
-    if (has(plan, FRACTION)) {
-        lr_text digits = { text.data + plan->at[FRACTION], plan->fraction_digits };
+    if (has(fixed_width, FRACTION)) {
+        lr_text digits = { text.data + fixed_width->at[FRACTION], fixed_width->fraction_digits };
         (void)lr_scan_fraction(&digits, 1, LR_FRACTION_DIGITS, &nanos);
     }
     const int64_t wall = lr_seconds_from(days, hour, minute, second);
-    *out = plan->is_strict ? lr_datetime(wall, nanos) : lr_timestamp(wall - offset, nanos);
+    *out = fixed_width->is_strict ? lr_datetime(wall, nanos) : lr_timestamp(wall - offset, nanos);
     return true;
 }

@@ -5,13 +5,13 @@
 
 #include "runtime/time/pattern.h"
 
-typedef struct lr_date_plan lr_date_plan;
+typedef struct lr_fixed_width lr_fixed_width;
 
 /* Gives NULL for a pattern without a fixed layout. */
-lr_status lr_date_plan_make(lr_arena *arena, const lr_date_pattern *pattern,
-                            lr_date_language language, const lr_date_plan **out);
+lr_status lr_fixed_width_make(lr_arena *arena, const lr_date_pattern *pattern,
+                              lr_date_language language, const lr_fixed_width **out);
 
 /* If true, the result is what the language's general reader would give. */
-bool lr_date_plan_read(const lr_date_plan *plan, lr_text text, lr_value *out);
+bool lr_fixed_width_read(const lr_fixed_width *fixed_width, lr_text text, lr_value *out);
 
 #endif

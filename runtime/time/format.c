@@ -29,7 +29,7 @@ static char *print_year(char *start, const lr_date_item *item, int64_t year)
 
 static void write_number(const lr_date_item *item, int64_t value, lr_buffer *out)
 {
-    char *start = lr_buffer_reserve(out, 1 + LR_MOST_PADDED_DIGITS);
+    char *start = lr_buffer_reserve(out, 1 + LR_MAX_PADDED_DIGITS);
     if (!start)
         return;
     if (item->letter == 'S') {

@@ -25,20 +25,20 @@ static const char *const other_dates[] = {
     "d-W-y", "W d, Y", "Y.m.d", "E, W d, Y", "E, d W Y", "E W d H:s:s z Y", NULL,
 };
 
-static bool scan_between(lr_text *rest, size_t fewest_digits, int64_t low, int64_t high)
+static bool scan_between(lr_text *rest, size_t min_digits, int64_t low, int64_t high)
 {
     int64_t number = 0;
-    return lr_scan_digits(rest, fewest_digits, 2, &number) && number >= low && number <= high;
+    return lr_scan_digits(rest, min_digits, 2, &number) && number >= low && number <= high;
 }
 
-static bool scan_letters(lr_text *rest, size_t fewest, size_t most, char first, char last)
+static bool scan_letters(lr_text *rest, size_t minimum, size_t maximum, char first, char last)
 {
     size_t count = 0;
-    while (count < most && count < rest->length && lr_is_letter(rest->data[count]) &&
+    while (count < maximum && count < rest->length && lr_is_letter(rest->data[count]) &&
            rest->data[count] >= first && rest->data[count] <= last)
         count++;
     lr_scan_skip(rest, count);
-    return count >= fewest;
+    return count >= minimum;
 }
 
 static bool scan_piece(lr_text *rest, char piece)
@@ -54,7 +54,7 @@ static bool scan_piece(lr_text *rest, char piece)
         return scan_between(rest, piece == 'M' ? 2 : 1, 1, LR_MONTHS_PER_YEAR);
     case 'D':
     case 'd':
-        return scan_between(rest, piece == 'D' ? 2 : 1, 1, LR_MOST_DAYS_PER_MONTH);
+        return scan_between(rest, piece == 'D' ? 2 : 1, 1, LR_MAX_DAYS_PER_MONTH);
     case 'H':
         return scan_between(rest, 1, 0, LR_HOURS_PER_DAY - 1);
     case 'h':

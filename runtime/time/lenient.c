@@ -36,7 +36,7 @@ static const number_rule number_rules['z' + 1] = {
     ['Y'] = { YEAR, 1, LR_LAST_YEAR },
     ['M'] = { MONTH, 1, LR_MONTHS_PER_YEAR },
     ['L'] = { MONTH, 1, LR_MONTHS_PER_YEAR },
-    ['d'] = { DAY, 1, LR_MOST_DAYS_PER_MONTH },
+    ['d'] = { DAY, 1, LR_MAX_DAYS_PER_MONTH },
     ['D'] = { DAY_OF_YEAR, 1, 366 },
     ['w'] = { WEEK_OF_YEAR, 1, 53 },
     ['W'] = { WEEK_OF_MONTH, 1, 6 },
@@ -291,7 +291,7 @@ static lr_status parse_generally(lr_context *cx, const lr_date_pattern *pattern,
 lr_status lr_date_parse_lenient(lr_context *cx, const lr_date_pattern *pattern, lr_text text,
                                 lr_value *out)
 {
-    if (LR_LIKELY(lr_date_plan_read(pattern->plan, text, out)))
+    if (LR_LIKELY(lr_fixed_width_read(pattern->fixed_width, text, out)))
         return LR_OK;
     return parse_generally(cx, pattern, text, out);
 }

@@ -4,7 +4,7 @@
 #include "runtime/time/fixed_width.h"
 #include "runtime/time/scan.h"
 
-enum { YEARS_BACK_FOR_TWO_DIGITS = 80, MOST_LENIENT_OFFSET_LETTERS = 3 };
+enum { YEARS_BACK_FOR_TWO_DIGITS = 80, MAX_LENIENT_OFFSET_LETTERS = 3 };
 
 typedef struct compiler {
     lr_context *cx;
@@ -73,15 +73,15 @@ static bool is_known(const compiler *c, char letter)
 {
     if (c->language == LR_DATE_LENIENT)
         return strchr("GyYMLwWDdFEuaHkKhmsSzZX", letter) != NULL;
-    return lr_strict_letters[(uint8_t)letter].most > 0;
+    return lr_strict_letters[(uint8_t)letter].maximum > 0;
 }
 
 static bool has_allowed_count(const compiler *c, const lr_date_item *item)
 {
     if (c->language == LR_DATE_LENIENT)
-        return item->letter != 'X' || item->count <= MOST_LENIENT_OFFSET_LETTERS;
+        return item->letter != 'X' || item->count <= MAX_LENIENT_OFFSET_LETTERS;
     const lr_date_letter *rule = &lr_strict_letters[(uint8_t)item->letter];
-    return item->count <= rule->most && !(rule->bad_counts >> item->count & 1);
+    return item->count <= rule->maximum && !(rule->bad_counts >> item->count & 1);
 }
 
 static lr_status compile_field(compiler *c)
@@ -174,7 +174,7 @@ lr_status lr_date_pattern_compile(lr_context *cx, lr_text text, lr_date_language
         .century_start = lr_date_century_start(),
     };
     *out = pattern;
-    return lr_date_plan_make(&cx->arena, pattern, language, &pattern->plan);
+    return lr_fixed_width_make(&cx->arena, pattern, language, &pattern->fixed_width);
 }
 
 const lr_date_item *lr_date_pattern_find(const lr_date_pattern *pattern, const char *letters)

@@ -27,7 +27,7 @@ typedef struct lr_date_pattern {
     const lr_date_item *items;
     uint32_t count;
     int64_t century_start; /* the earliest moment that a lenient two-digit year can mean */
-    const struct lr_date_plan *plan;
+    const struct lr_fixed_width *fixed_width;
 } lr_date_pattern;
 
 /* Into cx->arena. Rejects a bad pattern. */

@@ -18,7 +18,7 @@ enum { LR_OFFSET_SIZE = sizeof "+05:30:15" };
 char *lr_print_offset(char *out, int32_t offset);
 
 /* At least `width` digits, with zeros in front. Gives the end, with no NUL. */
-enum { LR_MOST_PADDED_DIGITS = 20 };
+enum { LR_MAX_PADDED_DIGITS = 20 };
 char *lr_print_padded(char *out, uint64_t number, uint32_t width);
 
 #endif

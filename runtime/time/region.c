@@ -45,15 +45,15 @@ static bool widen(lr_text id, UChar *out)
 bool lr_region_find(lr_text id, lr_zone *out)
 {
     UChar given[LR_ZONE_ID_SIZE];
-    UChar usual[LR_ZONE_ID_SIZE];
+    UChar preferred[LR_ZONE_ID_SIZE];
     UBool is_known = false;
     UErrorCode error = U_ZERO_ERROR;
     if (id.length == 0 || !widen(id, given))
         return false;
     const int32_t length =
-        ucal_getCanonicalTimeZoneID(given, -1, usual, LR_ZONE_ID_SIZE, &is_known, &error);
+        ucal_getCanonicalTimeZoneID(given, -1, preferred, LR_ZONE_ID_SIZE, &is_known, &error);
     *out = (lr_zone){ .kind = LR_ZONE_REGION };
-    u_strToUTF8(out->id, LR_ZONE_ID_SIZE - 1, NULL, usual, length, &error);
+    u_strToUTF8(out->id, LR_ZONE_ID_SIZE - 1, NULL, preferred, length, &error);
     return U_SUCCESS(error) && is_known;
 }
 
@@ -97,7 +97,7 @@ static lr_status open_region(lr_context *cx, const lr_zone *zone, region **out)
 
 /* ICU's range is narrower than ours. No clock changed before 1570, and the last rules repeat with
  * the calendar, so a moment outside those years has a twin inside them. */
-static int64_t twin_in_range(int64_t instant)
+static int64_t equivalent_in_range(int64_t instant)
 {
     if (instant < -CYCLE_SECONDS)
         return -CYCLE_SECONDS;
@@ -129,7 +129,7 @@ static lr_status look_up_span(lr_context *cx, region *place, int64_t instant, sp
 
 static lr_status span_at(lr_context *cx, region *place, int64_t instant, span *out)
 {
-    instant = twin_in_range(instant);
+    instant = equivalent_in_range(instant);
     span *cached = place->spans[((uint64_t)instant >> SPAN_BITS) % SPAN_COUNT];
     for (size_t i = 0; i < LR_COUNT(place->spans[0]); i++) {
         *out = cached[i];

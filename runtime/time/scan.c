@@ -1,10 +1,10 @@
 #include "runtime/time/scan.h"
 
-bool lr_scan_fraction(lr_text *rest, size_t fewest, size_t most, uint32_t *nanos)
+bool lr_scan_fraction(lr_text *rest, size_t minimum, size_t maximum, uint32_t *nanos)
 {
     const size_t available = lr_leading_digits(*rest);
-    const size_t count = available < most ? available : most;
-    if (count < fewest)
+    const size_t count = available < maximum ? available : maximum;
+    if (count < minimum)
         return false;
     *nanos = 0;
     for (size_t i = 0; i < LR_FRACTION_DIGITS; i++)

@@ -47,9 +47,9 @@ static inline size_t lr_leading_digits(lr_text text)
 }
 
 /* Takes as many digits as it may. A number too large for any field is not taken. */
-static inline bool lr_scan_digits(lr_text *rest, size_t fewest, size_t most, int64_t *out)
+static inline bool lr_scan_digits(lr_text *rest, size_t minimum, size_t maximum, int64_t *out)
 {
-    const size_t limit = most < rest->length ? most : rest->length;
+    const size_t limit = maximum < rest->length ? maximum : rest->length;
     int64_t number = 0;
     size_t count = 0;
     for (; count < limit && lr_is_digit(rest->data[count]); count++) {
@@ -57,7 +57,7 @@ static inline bool lr_scan_digits(lr_text *rest, size_t fewest, size_t most, int
             return false;
         number = number * 10 + (rest->data[count] - '0');
     }
-    if (count < fewest)
+    if (count < minimum)
         return false;
     lr_scan_skip(rest, count);
     *out = number;
@@ -68,7 +68,7 @@ static inline bool lr_scan_digits(lr_text *rest, size_t fewest, size_t most, int
 bool lr_scan_pair(lr_text *rest, char separator, int64_t *out);
 
 /* Digits after a point. Those finer than a nanosecond are dropped. */
-bool lr_scan_fraction(lr_text *rest, size_t fewest, size_t most, uint32_t *nanos);
+bool lr_scan_fraction(lr_text *rest, size_t minimum, size_t maximum, uint32_t *nanos);
 
 /* An ASCII word, in any case. */
 bool lr_scan_word(lr_text *rest, const char *word);

@@ -106,7 +106,7 @@ static bool skip_zone(lr_text *rest, const lr_date_item *item)
     int32_t offset;
     const uint32_t forms = lr_date_item_offset_forms(item);
     if (!lr_date_item_follows_gmt(item))
-        return lr_scan_offset(rest, forms, &offset) && abs(offset) <= LR_MOST_OFFSET;
+        return lr_scan_offset(rest, forms, &offset) && abs(offset) <= LR_MAX_OFFSET;
     if (!lr_scan_literal(rest, LR_TEXT("GMT")))
         return false;
     (void)lr_scan_offset(rest, forms, &offset);
@@ -196,7 +196,7 @@ static const char *resolve_date(reader *r, int64_t *days)
     }
     const int64_t month = r->values[LR_FIELD_MONTH];
     const int64_t day = r->values[LR_FIELD_DAY];
-    if (!lr_civil_exists(year, month, 1) || day < 1 || day > LR_MOST_DAYS_PER_MONTH)
+    if (!lr_civil_exists(year, month, 1) || day < 1 || day > LR_MAX_DAYS_PER_MONTH)
         return no_such_date;
     *days = lr_days_from_civil_clamped(year, (int32_t)month, (int32_t)day);
     r->given &= ~(UINT32_C(1) << LR_FIELD_DAY);
@@ -288,7 +288,7 @@ static const char *resolve(reader *r, lr_value *out)
 lr_status lr_date_parse_strict(lr_context *cx, const lr_date_pattern *pattern, lr_text text,
                                lr_value *out)
 {
-    if (LR_LIKELY(lr_date_plan_read(pattern->plan, text, out)))
+    if (LR_LIKELY(lr_fixed_width_read(pattern->fixed_width, text, out)))
         return LR_OK;
     reader r = { .rest = text };
     const lr_date_item *misfit = read_items(&r, pattern->items, pattern->count);

@@ -21,7 +21,7 @@ static bool is_offset(lr_text text, int32_t *offset)
 {
     const uint32_t forms = LR_OFFSET_ISO | LR_OFFSET_SHORT_HOUR | LR_OFFSET_SECONDS;
     return lr_scan_offset(&text, forms, offset) && text.length == 0 &&
-           abs(*offset) <= LR_MOST_OFFSET;
+           abs(*offset) <= LR_MAX_OFFSET;
 }
 
 static bool find_named_offset(lr_text id, const char *prefix, lr_zone *out)
@@ -90,8 +90,8 @@ lr_status lr_zone_offset_for_wall(lr_context *cx, const lr_zone *zone, int64_t w
                                   int32_t *offset)
 {
     int32_t after;
-    LR_TRY(lr_zone_offset_at(cx, zone, wall - LR_MOST_OFFSET, offset));
-    LR_TRY(lr_zone_offset_at(cx, zone, wall + LR_MOST_OFFSET, &after));
+    LR_TRY(lr_zone_offset_at(cx, zone, wall - LR_MAX_OFFSET, offset));
+    LR_TRY(lr_zone_offset_at(cx, zone, wall + LR_MAX_OFFSET, &after));
     if (*offset == after)
         return LR_OK;
     /* The clocks change near this time. It is past the change if both readings of it are. */

@@ -4,7 +4,7 @@
 
 #include "runtime/data/context.h"
 
-enum { LR_MOST_OFFSET = 18 * 3600, LR_ZONE_ID_SIZE = 48 };
+enum { LR_MAX_OFFSET = 18 * 3600, LR_ZONE_ID_SIZE = 48 };
 
 typedef enum lr_zone_kind {
     LR_ZONE_UTC,          /* the zone named UTC */

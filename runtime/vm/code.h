@@ -9,7 +9,7 @@
 
 enum {
     LR_RECORD_BLOCK = 0,
-    LR_MOST_LOCALS = 4096,
+    LR_MAX_LOCALS = 4096,
     LR_PREPARED_ARGUMENTS = 4,
 };
 

@@ -6,7 +6,7 @@
 #include "runtime/data/argument.h"
 #include "runtime/data/row.h"
 
-enum { LR_MOST_PARAMS = 6, LR_MOST_ALIASES = 4, LR_MOST_EXAMPLES = 2 };
+enum { LR_MAX_PARAMS = 6, LR_MAX_ALIASES = 4, LR_MAX_EXAMPLES = 2 };
 
 /* ---- Arguments ---- */
 
@@ -59,16 +59,16 @@ typedef struct lr_setup {
     const lr_environment *environment;
     const lr_arg *args;
     int32_t variant;
-    int32_t culprit;      /* the argument that a refusal points at; -1 for the whole line */
-    const void *prepared; /* the result, read-only from here on */
-    bool reads_header;    /* set if this use learns something from a file's first record */
+    int32_t faulty_argument; /* the argument that a refusal points at; -1 for the whole line */
+    const void *prepared;    /* the result, read-only from here on */
+    bool reads_header;       /* set if this use learns something from a file's first record */
 } lr_setup;
 
 /* Points a refusal at one argument: `return lr_blame(setup, ARG_REGEX, lr_regex_compile(...))`. */
 static inline lr_status lr_blame(lr_setup *setup, int32_t argument, lr_status status)
 {
     if (status != LR_OK)
-        setup->culprit = argument;
+        setup->faulty_argument = argument;
     return status;
 }
 
@@ -146,9 +146,9 @@ typedef struct lr_param {
 
 /* Another way to start a bare line. The parameters that it does not fix are read as bare. */
 typedef struct lr_alias {
-    const char *words;                 /* "filter-rows-on condition-true" */
-    const char *fixed[LR_MOST_PARAMS]; /* arguments it implies, by parameter: "true" */
-    lr_bare_extent bare[LR_MOST_PARAMS];
+    const char *words;                /* "filter-rows-on condition-true" */
+    const char *fixed[LR_MAX_PARAMS]; /* arguments it implies, by parameter: "true" */
+    lr_bare_extent bare[LR_MAX_PARAMS];
 } lr_alias;
 
 /* Columns that a directive adds under names of its own making. */
@@ -179,11 +179,11 @@ typedef struct lr_example {
 typedef struct lr_directive {
     const char *name;
     const char *doc;
-    lr_param params[LR_MOST_PARAMS]; /* optional ones last */
-    lr_alias aliases[LR_MOST_ALIASES];
+    lr_param params[LR_MAX_PARAMS]; /* optional ones last */
+    lr_alias aliases[LR_MAX_ALIASES];
     const lr_derived *derives; /* ends with a NULL name */
     uint32_t traits;           /* lr_trait */
-    lr_example examples[LR_MOST_EXAMPLES];
+    lr_example examples[LR_MAX_EXAMPLES];
     const char *unsupported; /* if set, why lariat refuses the directive */
 
     int32_t variant; /* lets one function serve several directives */

@@ -7,7 +7,7 @@
 
 struct lr_headers {
     lr_arena arena;
-    atomic_uint_fast32_t unsettled;
+    atomic_uint_fast32_t unknown_count;
     lr_header by_step[];
 };
 
@@ -28,7 +28,7 @@ lr_headers *lr_headers_new(const lr_program *program)
 {
     lr_headers *headers = calloc(1, sizeof *headers + program->step_count * sizeof(lr_header));
     if (headers)
-        atomic_init(&headers->unsettled, count_readers(program));
+        atomic_init(&headers->unknown_count, count_readers(program));
     return headers;
 }
 
@@ -39,9 +39,9 @@ void lr_headers_free(lr_headers *headers)
     free(headers);
 }
 
-bool lr_headers_are_settled(const lr_headers *headers)
+bool lr_headers_are_known(const lr_headers *headers)
 {
-    return atomic_load(&((lr_headers *)headers)->unsettled) == 0;
+    return atomic_load(&((lr_headers *)headers)->unknown_count) == 0;
 }
 
 const lr_header *lr_headers_at(const lr_headers *headers, uint32_t step)
@@ -49,8 +49,7 @@ const lr_header *lr_headers_at(const lr_headers *headers, uint32_t step)
     return &headers->by_step[step];
 }
 
-lr_status lr_headers_settle(lr_headers *headers, uint32_t step, const lr_text *names,
-                            uint32_t count)
+lr_status lr_headers_learn(lr_headers *headers, uint32_t step, const lr_text *names, uint32_t count)
 {
     lr_text *copies = names ? LR_NEW_ARRAY(&headers->arena, lr_text, count) : NULL;
     if (names && !copies)
@@ -63,6 +62,6 @@ lr_status lr_headers_settle(lr_headers *headers, uint32_t step, const lr_text *n
         id = lr_hash_mix(id, lr_hash_text(names[i], id));
     }
     headers->by_step[step] = (lr_header){ true, id | 1, copies, count };
-    atomic_fetch_sub(&headers->unsettled, 1);
+    atomic_fetch_sub(&headers->unknown_count, 1);
     return LR_OK;
 }

@@ -13,19 +13,20 @@ lr_status lr_layout_of(lr_context *cx, const lr_shape *shape, lr_layout *out)
     return LR_OK;
 }
 
-lr_plan *lr_plan_of(lr_context *cx, const lr_layout *layout)
+lr_reshape *lr_reshape_of(lr_context *cx, const lr_layout *layout)
 {
-    lr_plan *plan =
-        lr_arena_alloc(&cx->shapes.arena, sizeof *plan + layout->width * sizeof *plan->sources);
-    if (!plan)
+    lr_reshape *reshape = lr_arena_alloc(
+        &cx->shapes.arena, sizeof *reshape + layout->width * sizeof *reshape->sources);
+    if (!reshape)
         return NULL;
-    memcpy(plan->sources, layout->sources, layout->width * sizeof *plan->sources);
-    plan->first_moved = 0;
-    while (plan->first_moved < layout->width &&
-           plan->sources[plan->first_moved] == plan->first_moved)
-        plan->first_moved++;
-    plan->shape = lr_shape_extended(&cx->shapes, &cx->shapes.empty, layout->names, layout->width);
-    return plan->shape ? plan : NULL;
+    memcpy(reshape->sources, layout->sources, layout->width * sizeof *reshape->sources);
+    reshape->first_moved = 0;
+    while (reshape->first_moved < layout->width &&
+           reshape->sources[reshape->first_moved] == reshape->first_moved)
+        reshape->first_moved++;
+    reshape->shape =
+        lr_shape_extended(&cx->shapes, &cx->shapes.empty, layout->names, layout->width);
+    return reshape->shape ? reshape : NULL;
 }
 
 lr_status lr_layout_find(lr_call *call, const lr_layout *layout, lr_column *column, int32_t *slot)
@@ -58,14 +59,14 @@ lr_status lr_layout_rewrite(lr_call *call, lr_layout *layout,
     lr_shapes *shapes = &call->cx->shapes;
     for (uint32_t slot = 0; slot < layout->width; slot++) {
         const uintptr_t old = (uintptr_t)layout->names[slot];
-        const lr_name *name = lr_shapes_recall(shapes, old, call);
+        const lr_name *name = lr_shapes_cached(shapes, old, call);
         if (!name) {
             lr_text text;
             LR_TRY(rewrite(call, layout->names[slot]->text, &text));
             name = lr_name_of(shapes, text);
             if (!name)
                 return LR_NOMEM;
-            lr_shapes_remember(shapes, old, call, (void *)name);
+            lr_shapes_cache(shapes, old, call, (void *)name);
         }
         layout->names[slot] = name;
     }

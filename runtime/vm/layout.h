@@ -5,25 +5,25 @@
 
 #include "runtime/vm/directive.h"
 
-typedef struct lr_plan {
+typedef struct lr_reshape {
     const lr_shape *shape;
     uint32_t first_moved; /* the values before this slot stay where they are */
     uint32_t sources[];
-} lr_plan;
+} lr_reshape;
 
-static inline void lr_plan_apply(const lr_plan *plan, lr_row *row)
+static inline void lr_reshape_apply(const lr_reshape *reshape, lr_row *row)
 {
     lr_value *cells = row->cells;
-    const uint32_t width = plan->shape->width;
-    for (uint32_t slot = plan->first_moved; slot < width; slot++)
-        lr_move(&cells[slot], &cells[plan->sources[slot]]);
-    row->shape = plan->shape;
+    const uint32_t width = reshape->shape->width;
+    for (uint32_t slot = reshape->first_moved; slot < width; slot++)
+        lr_move(&cells[slot], &cells[reshape->sources[slot]]);
+    row->shape = reshape->shape;
 }
 
 /* The shape's names, in the record's arena, for directives to work on. */
 lr_status lr_layout_of(lr_context *cx, const lr_shape *shape, lr_layout *out);
 
-/* The plan that leads to a layout. It lasts for the epoch. NULL when memory runs out. */
-lr_plan *lr_plan_of(lr_context *cx, const lr_layout *layout);
+/* The reshape that leads to a layout. It lasts for the epoch. NULL when memory runs out. */
+lr_reshape *lr_reshape_of(lr_context *cx, const lr_layout *layout);
 
 #endif

@@ -25,7 +25,7 @@ static lr_status resolve(lr_context *cx, const lr_registry *registry, lr_step *s
     if (directive->unsupported)
         return lr_reject(cx, "lariat does not run `%s`: %s", directive->name,
                          directive->unsupported);
-    for (size_t i = 0; i < LR_MOST_PARAMS; i++) {
+    for (size_t i = 0; i < LR_MAX_PARAMS; i++) {
         const lr_param *param = &directive->params[i];
         const lr_argument_kind kind = step->args[i].kind;
         if (kind != param->kind && !(kind == LR_ARG_ABSENT && param->optional))
@@ -46,12 +46,12 @@ static lr_status prepare(linker *l, const lr_environment *environment, uint32_t 
                        .environment = environment,
                        .args = step->args,
                        .variant = step->directive->variant,
-                       .culprit = -1 };
+                       .faulty_argument = -1 };
     cx->steps_left = cx->limits.steps;
     const lr_status status = step->directive->prepare(&setup);
     step->prepared = setup.prepared;
     step->reads_header = setup.reads_header;
-    return report(l, status, (int32_t)index, setup.culprit);
+    return report(l, status, (int32_t)index, setup.faulty_argument);
 }
 
 lr_status lr_program_link(lr_program *program, const lr_registry *registry,

@@ -8,14 +8,14 @@ static bool names_columns(const lr_arg *arg)
     return arg->kind == LR_ARG_COLUMN || arg->kind == LR_ARG_COLUMNS;
 }
 
-static bool set_up_station(lr_machine *machine, const lr_step *step, lr_station *station)
+static bool set_up_step_state(lr_machine *machine, const lr_step *step, lr_step_state *step_state)
 {
     const lr_directive *directive = step->directive;
-    station->step = step;
-    station->map = directive->map;
-    station->run = directive->run;
-    for (size_t i = 0; i < LR_MOST_PARAMS; i++) {
-        lr_arg *arg = &station->args[i];
+    step_state->step = step;
+    step_state->map = directive->map;
+    step_state->run = directive->run;
+    for (size_t i = 0; i < LR_MAX_PARAMS; i++) {
+        lr_arg *arg = &step_state->args[i];
         *arg = step->args[i];
         if (!names_columns(arg))
             continue;
@@ -26,14 +26,15 @@ static bool set_up_station(lr_machine *machine, const lr_step *step, lr_station 
         for (uint32_t item = 0; item < arg->count; item++)
             arg->column[item].text = step->args[i].column[item].text;
     }
-    station->column = names_columns(&station->args[0]) ? station->args[0].column : NULL;
-    station->call = (lr_call){ .cx = machine->cx,
-                               .args = station->args,
-                               .prepared = step->prepared,
-                               .local = lr_arena_array(&machine->arena, 1, directive->local_size),
-                               .variant = directive->variant,
-                               .machine = machine };
-    return station->call.local != NULL;
+    step_state->column = names_columns(&step_state->args[0]) ? step_state->args[0].column : NULL;
+    step_state->call =
+        (lr_call){ .cx = machine->cx,
+                   .args = step_state->args,
+                   .prepared = step->prepared,
+                   .local = lr_arena_array(&machine->arena, 1, directive->local_size),
+                   .variant = directive->variant,
+                   .machine = machine };
+    return step_state->call.local != NULL;
 }
 
 lr_machine *lr_machine_new(const lr_program *program, lr_context *cx)
@@ -45,10 +46,10 @@ lr_machine *lr_machine_new(const lr_program *program, lr_context *cx)
     machine->program = program;
     machine->headers = machine->own_headers = lr_headers_new(program);
     machine->evaluator = lr_evaluator_new(program, cx, machine);
-    machine->stations = LR_NEW_ARRAY(&machine->arena, lr_station, program->step_count);
-    bool is_whole = machine->headers && machine->evaluator && machine->stations;
+    machine->step_states = LR_NEW_ARRAY(&machine->arena, lr_step_state, program->step_count);
+    bool is_whole = machine->headers && machine->evaluator && machine->step_states;
     for (uint32_t step = 0; is_whole && step < program->step_count; step++)
-        is_whole = set_up_station(machine, &program->steps[step], &machine->stations[step]);
+        is_whole = set_up_step_state(machine, &program->steps[step], &machine->step_states[step]);
     if (is_whole)
         return machine;
     lr_machine_free(machine);
@@ -79,7 +80,7 @@ void lr_machine_profile(lr_machine *machine)
 
 const lr_step_tally *lr_machine_tally(const lr_machine *machine, uint32_t step)
 {
-    return &machine->stations[step].tally;
+    return &machine->step_states[step].tally;
 }
 
 static bool is_expected_to_exist(const lr_param *param)
@@ -90,13 +91,13 @@ static bool is_expected_to_exist(const lr_param *param)
 void lr_machine_visit_columns(const lr_machine *machine, lr_column_visitor *visit, void *user)
 {
     for (uint32_t step = 0; step < machine->program->step_count; step++) {
-        const lr_station *station = &machine->stations[step];
-        const uint32_t line = station->step->line;
-        for (size_t i = 0; i < LR_MOST_PARAMS; i++) {
-            const lr_arg *arg = &station->args[i];
+        const lr_step_state *step_state = &machine->step_states[step];
+        const uint32_t line = step_state->step->line;
+        for (size_t i = 0; i < LR_MAX_PARAMS; i++) {
+            const lr_arg *arg = &step_state->args[i];
             if (arg->kind == LR_ARG_EXPRESSION)
                 lr_evaluator_visit_columns(machine->evaluator, arg->block, line, visit, user);
-            if (names_columns(arg) && is_expected_to_exist(&station->step->directive->params[i]))
+            if (names_columns(arg) && is_expected_to_exist(&step_state->step->directive->params[i]))
                 for (uint32_t item = 0; item < arg->count; item++)
                     visit(user, line, &arg->column[item]);
         }
@@ -155,7 +156,7 @@ lr_value *lr_variable_place(lr_machine *machine, lr_text name, lr_scope scope)
 
 static uint32_t step_of(const lr_call *call)
 {
-    return (uint32_t)((const lr_station *)call - call->machine->stations);
+    return (uint32_t)((const lr_step_state *)call - call->machine->step_states);
 }
 
 const lr_header *lr_call_header(const lr_call *call)
@@ -163,7 +164,7 @@ const lr_header *lr_call_header(const lr_call *call)
     return lr_headers_at(call->machine->headers, step_of(call));
 }
 
-lr_status lr_call_settle_header(lr_call *call, const lr_text *names, uint32_t count)
+lr_status lr_call_learn_header(lr_call *call, const lr_text *names, uint32_t count)
 {
-    return lr_headers_settle(call->machine->headers, step_of(call), names, count);
+    return lr_headers_learn(call->machine->headers, step_of(call), names, count);
 }

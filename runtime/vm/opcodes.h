@@ -111,14 +111,14 @@ typedef struct lr_instruction {
     uint32_t a;
 } lr_instruction;
 
-typedef struct lr_opcode_facts {
+typedef struct lr_opcode_info {
     const char *name;
     lr_operand_kind operand;
     uint32_t pops;
     uint32_t pushes;
     const char *meaning;
-} lr_opcode_facts;
+} lr_opcode_info;
 
-extern const lr_opcode_facts lr_opcodes[LR_OPCODE_COUNT];
+extern const lr_opcode_info lr_opcodes[LR_OPCODE_COUNT];
 
 #endif

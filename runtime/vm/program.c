@@ -49,7 +49,7 @@ static bool loads_other_than_body(const lr_code *code, uint32_t block)
 /* Dropping another column does not count: recipes often drop a file source's `offset` first. */
 static bool reads_other_than_body(const lr_code *code, const lr_step *step)
 {
-    for (size_t i = 0; i < LR_MOST_PARAMS; i++) {
+    for (size_t i = 0; i < LR_MAX_PARAMS; i++) {
         const lr_arg *arg = &step->args[i];
         if (arg->kind == LR_ARG_EXPRESSION && loads_other_than_body(code, arg->block))
             return true;

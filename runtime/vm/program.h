@@ -11,7 +11,7 @@ typedef struct lr_step {
     lr_text name;
     uint32_t line;
     lr_text source; /* as the recipe spelt it, for listings */
-    lr_arg args[LR_MOST_PARAMS];
+    lr_arg args[LR_MAX_PARAMS];
 
     /* Set by linking. */
     const lr_directive *directive;

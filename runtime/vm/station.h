@@ -6,17 +6,17 @@
 #include "runtime/vm/layout.h"
 
 /* One step, with what one thread keeps about it. */
-typedef struct lr_station {
-    lr_call call; /* first, so that a call leads back to its station */
+typedef struct lr_step_state {
+    lr_call call; /* first, so that a call leads back to its step state */
     lr_status (*map)(lr_call *call, lr_value *cell);
     lr_status (*run)(lr_call *call, lr_row *row);
-    lr_column *column;    /* argument 0, if it is one */
-    uint64_t planned_for; /* the id of the last shape that the run starting here met */
-    const lr_plan *plan;
+    lr_column *column;     /* argument 0, if it is one */
+    uint64_t reshaped_for; /* the id of the last shape that the run starting here met */
+    const lr_reshape *reshape;
     const lr_step *step;
     lr_step_tally tally;
-    lr_arg args[LR_MOST_PARAMS];
-} lr_station;
+    lr_arg args[LR_MAX_PARAMS];
+} lr_step_state;
 
 typedef struct lr_binding {
     lr_text name;
@@ -27,7 +27,7 @@ typedef struct lr_binding {
 struct lr_machine {
     lr_context *cx;
     const lr_program *program;
-    lr_station *stations;
+    lr_step_state *step_states;
     lr_evaluator *evaluator;
     lr_rows emitted; /* by the step that is running */
     bool is_first_row;

@@ -6,7 +6,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-enum { MOST_ROWS = 1000000, MOST_BYTES = 64 << 20, MOST_MS = 10000 };
+enum { MAX_ROWS = 1000000, MAX_BYTES = 64 << 20, MAX_MS = 10000 };
 
 /* NULL once it has replied. */
 static lr_program *compile(const lr_draft *draft, lr_purpose purpose)
@@ -41,7 +41,7 @@ void lr_workbench_compile(lr_request *request)
 typedef struct row_file {
     lr_writer *writer;
     lr_buffer bytes;
-    lr_trial_result result;
+    lr_sample_result result;
 } row_file;
 
 static lr_status take_rows(void *user, const lr_batch *batch, const lr_outcome *outcome)
@@ -54,30 +54,31 @@ static lr_status take_rows(void *user, const lr_batch *batch, const lr_outcome *
     lr_buffer_text(&file->bytes, frame.before);
     lr_buffer_text(&file->bytes, lr_buffer_view(&rows->bytes));
     lr_buffer_text(&file->bytes, frame.after);
-    return file->bytes.length > MOST_BYTES ? LR_END : lr_buffer_status(&file->bytes);
+    return file->bytes.length > MAX_BYTES ? LR_END : lr_buffer_status(&file->bytes);
 }
 
-static lr_status write_rows(const lr_draft *draft, lr_program *program, const lr_format *format,
-                            row_file *file, lr_fault *fault)
+static lr_status write_rows(const lr_draft *draft, lr_program *program,
+                            const lr_output_format *format, row_file *file, lr_fault *fault)
 {
     /* A download is likely to be opened in a spreadsheet. */
-    const lr_writer_options options = { .limits = draft->trial.limits, .escapes_formulas = true };
+    const lr_writer_options options = { .limits = draft->sample_run.limits,
+                                        .escapes_formulas = true };
     LR_TRY(lr_writer_new(format, &options, &file->writer, fault));
-    lr_trial trial = draft->trial;
-    trial.most_records = UINT64_MAX;
-    trial.most_rows = MOST_ROWS;
-    trial.most_ms = MOST_MS;
-    trial.packing = (lr_packing){ lr_writer_encoder(file->writer), .writer = file->writer };
-    trial.take = take_rows;
-    trial.user = file;
-    LR_TRY(lr_trial_run(&trial, program, &file->result, fault));
+    lr_sample_run sample_run = draft->sample_run;
+    sample_run.max_records = UINT64_MAX;
+    sample_run.max_rows = MAX_ROWS;
+    sample_run.max_ms = MAX_MS;
+    sample_run.output = (lr_output){ lr_writer_encoder(file->writer), .writer = file->writer };
+    sample_run.take = take_rows;
+    sample_run.user = file;
+    LR_TRY(lr_run_sample(&sample_run, program, &file->result, fault));
     lr_text last;
     LR_TRY(lr_writer_finish(file->writer, &last, fault));
     lr_buffer_text(&file->bytes, last);
     return lr_buffer_status(&file->bytes);
 }
 
-static void send_rows(lr_request *request, const lr_format *format, const row_file *file)
+static void send_rows(lr_request *request, const lr_output_format *format, const row_file *file)
 {
     if (file->result.is_partial) {
         lr_reply_error(request, LR_REPLY_TOO_LARGE,
@@ -92,10 +93,10 @@ static void send_rows(lr_request *request, const lr_format *format, const row_fi
 
 static void reply_with_rows(lr_draft *draft)
 {
-    const lr_format *format = lr_format_named(draft->to);
+    const lr_output_format *format = lr_output_format_named(draft->to);
     if (!format) {
         lr_reply_error(draft->request, LR_REPLY_BAD_REQUEST, "`to` is one of %s",
-                       LR_FORMAT_CHOICES);
+                       LR_OUTPUT_FORMAT_CHOICES);
         return;
     }
     lr_program *program = compile(draft, LR_TO_RUN);

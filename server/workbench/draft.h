@@ -8,10 +8,10 @@
 typedef struct lr_draft {
     lr_request *request;
     json_t *body;
-    lr_source recipe;
+    lr_source_file recipe;
     lr_buffer decoded;
-    lr_trial trial; /* what the request says of it */
-    const char *to; /* the format of rows to download */
+    lr_sample_run sample_run; /* what the request says of it */
+    const char *to;           /* the format of rows to download */
 } lr_draft;
 
 /* Reads the request's body and hands it to `use`, or replies with what is wrong with it. */
@@ -23,7 +23,7 @@ typedef enum lr_purpose {
 } lr_purpose;
 
 /* As lr_compile, with the operator's macros but none of their files or hosts. */
-lr_status lr_draft_compile(const lr_draft *draft, const lr_source *source, lr_purpose purpose,
+lr_status lr_draft_compile(const lr_draft *draft, const lr_source_file *source, lr_purpose purpose,
                            lr_diagnostics *diagnostics, lr_program **out);
 
 lr_status lr_draft_lint(const lr_draft *draft, lr_diagnostics *findings);

@@ -6,11 +6,11 @@
 #include <stdlib.h>
 
 enum {
-    MOST_COLUMNS = 500,
-    MOST_SHOWN_ROWS = 1000,
-    MOST_SHOWN_BYTES = 4 << 20,
-    MOST_RECORD_BYTES = 64 << 20,
-    MOST_CHARACTERS = 2000,
+    MAX_COLUMNS = 500,
+    MAX_SHOWN_ROWS = 1000,
+    MAX_SHOWN_BYTES = 4 << 20,
+    MAX_RECORD_BYTES = 64 << 20,
+    MAX_CHARACTERS = 2000,
 };
 
 /* An encoded row is a series of these, each followed by its name and its text. */
@@ -28,7 +28,7 @@ typedef struct column {
 
 struct lr_grid {
     lr_arena arena;
-    column columns[MOST_COLUMNS];
+    column columns[MAX_COLUMNS];
     size_t column_count;
     bool has_more_columns;
     uint64_t row_count;
@@ -66,8 +66,8 @@ static lr_status encode_cell(lr_context *cx, const lr_row *row, uint32_t slot, l
         value = lr_null();
     lr_text text;
     LR_TRY(spell(cx, value, &text));
-    text = first_characters(text, MOST_CHARACTERS + 1);
-    const lr_text name = first_characters(lr_row_name(row, slot), MOST_CHARACTERS + 1);
+    text = first_characters(text, MAX_CHARACTERS + 1);
+    const lr_text name = first_characters(lr_row_name(row, slot), MAX_CHARACTERS + 1);
     const cell_head head = { name.length, text.length, lr_type_written_as(value.type) };
     lr_buffer_append(out, &head, sizeof head);
     lr_buffer_text(out, name);
@@ -80,9 +80,9 @@ static lr_status encode(const lr_encoder *encoder, void *state, lr_context *cx, 
 {
     (void)encoder;
     (void)state;
-    if (out->length > MOST_RECORD_BYTES)
+    if (out->length > MAX_RECORD_BYTES)
         return lr_reject_as(cx, LR_FAULT_LIMIT, "this record's rows are too large to preview");
-    for (uint32_t slot = 0; slot < lr_row_width(row) && slot <= MOST_COLUMNS; slot++)
+    for (uint32_t slot = 0; slot < lr_row_width(row) && slot <= MAX_COLUMNS; slot++)
         LR_TRY(encode_cell(cx, row, slot, out));
     return LR_OK;
 }
@@ -114,12 +114,12 @@ void lr_grid_free(lr_grid *grid)
 
 json_t *lr_grid_text(lr_text text)
 {
-    const lr_text start = first_characters(text, MOST_CHARACTERS);
+    const lr_text start = first_characters(text, MAX_CHARACTERS);
     return json_pack("s%+", start.data, start.length, start.length < text.length ? "…" : "");
 }
 
 /* Moves `*at` from a guess to the column of that name which this row has yet to fill, since names
- * may repeat. It ends as MOST_COLUMNS if there is no room for a new one. */
+ * may repeat. It ends as MAX_COLUMNS if there is no room for a new one. */
 static lr_status find_column(lr_grid *grid, lr_text name, size_t *at)
 {
     for (size_t i = 0; i < grid->column_count; i++) {
@@ -131,7 +131,7 @@ static lr_status find_column(lr_grid *grid, lr_text name, size_t *at)
         }
     }
     *at = grid->column_count;
-    if (*at == MOST_COLUMNS) {
+    if (*at == MAX_COLUMNS) {
         grid->has_more_columns = true;
         return LR_OK;
     }
@@ -160,7 +160,7 @@ static lr_text take(lr_text *rest, size_t length)
 lr_status lr_grid_add(lr_grid *grid, lr_text row)
 {
     json_t *cells = NULL;
-    if (grid->row_count++ < MOST_SHOWN_ROWS && grid->shown_bytes < MOST_SHOWN_BYTES) {
+    if (grid->row_count++ < MAX_SHOWN_ROWS && grid->shown_bytes < MAX_SHOWN_BYTES) {
         grid->shown_bytes += row.length;
         cells = json_array();
         if (json_array_append_new(grid->shown, cells) != 0)
@@ -171,7 +171,7 @@ lr_status lr_grid_add(lr_grid *grid, lr_text row)
         memcpy(&head, take(&row, sizeof head).data, sizeof head);
         LR_TRY(find_column(grid, take(&row, head.name_length), &at));
         const lr_text text = take(&row, head.text_length);
-        if (at == MOST_COLUMNS)
+        if (at == MAX_COLUMNS)
             continue;
         grid->columns[at].last_row = grid->row_count;
         grid->columns[at].counts[head.type]++;

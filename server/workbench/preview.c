@@ -5,13 +5,7 @@
 #include "server/workbench/grid.h"
 #include "server/workbench/handlers.h"
 
-enum {
-    MOST_RECORDS = 10000,
-    MOST_ROWS = 20000,
-    MOST_REJECTIONS = 200,
-    MOST_MS = 2000,
-    MOST_TRIES = 3
-};
+enum { MAX_RECORDS = 10000, MAX_ROWS = 20000, MAX_REJECTIONS = 200, MAX_MS = 2000, MAX_TRIES = 3 };
 #define NO_ERROR UINT32_MAX
 
 typedef struct preview {
@@ -63,21 +57,21 @@ static uint32_t cut_before(lr_text *text, uint32_t offset)
 /* Compiles as much of the recipe as can run. A statement of several lines may take a few tries. */
 static lr_status compile_start(preview *view, lr_program **out)
 {
-    lr_trial *trial = &view->draft->trial;
-    lr_source source = view->draft->recipe;
+    lr_sample_run *sample_run = &view->draft->sample_run;
+    lr_source_file source = view->draft->recipe;
     for (int tries = 1;; tries++) {
         lr_diagnostics diagnostics = { 0 };
         const lr_status status =
             lr_draft_compile(view->draft, &source, LR_TO_RUN, &diagnostics, out);
-        const uint32_t obstacle = first_error(&diagnostics);
+        const uint32_t error_offset = first_error(&diagnostics);
         lr_diagnostics_release(&diagnostics);
-        if (status != LR_INVALID || tries > MOST_TRIES)
+        if (status != LR_INVALID || tries > MAX_TRIES)
             return status;
         if (tries == 1)
-            view->needs_resource = obstacle < view->first_error;
-        const uint32_t line_count = cut_before(&source.text, tries < MOST_TRIES ? obstacle : 0);
-        if (line_count < trial->last_line) {
-            trial->last_line = line_count;
+            view->needs_resource = error_offset < view->first_error;
+        const uint32_t line_count = cut_before(&source.text, tries < MAX_TRIES ? error_offset : 0);
+        if (line_count < sample_run->last_line) {
+            sample_run->last_line = line_count;
             view->is_cut = true;
         }
     }
@@ -85,7 +79,7 @@ static lr_status compile_start(preview *view, lr_program **out)
 
 static lr_status diagnose(preview *view)
 {
-    const lr_source *recipe = &view->draft->recipe;
+    const lr_source_file *recipe = &view->draft->recipe;
     lr_diagnostics diagnostics = { 0 };
     lr_program *program = NULL;
     lr_status status = lr_draft_compile(view->draft, recipe, LR_TO_KEEP, &diagnostics, &program);
@@ -113,7 +107,7 @@ static lr_status note_rejection(preview *view, const lr_error *error)
         return LR_NOMEM;
     const json_int_t count = json_integer_value(json_object_get(view->rejected_by_line, line));
     LR_TRY(put(view->rejected_by_line, line, json_integer(count + 1)));
-    if (json_array_size(view->rejections) == MOST_REJECTIONS)
+    if (json_array_size(view->rejections) == MAX_REJECTIONS)
         return LR_OK;
     lr_text input;
     LR_TRY(lr_utf8_decode(view->cx, error->record->bytes, &input));
@@ -131,17 +125,17 @@ static lr_status take_record(void *user, const lr_batch *batch, const lr_outcome
         const lr_error error = lr_outcome_error(outcome, batch, 0);
         return note_rejection(view, &error);
     }
-    const lr_parcel parcel = lr_packed_parcel(outcome->outputs, batch);
-    for (size_t i = 0; i < parcel.row_count; i++)
-        LR_TRY(lr_grid_add(view->grid, lr_parcel_row(&parcel, i)));
+    const lr_chunk chunk = lr_packed_chunk(outcome->outputs, batch);
+    for (size_t i = 0; i < chunk.row_count; i++)
+        LR_TRY(lr_grid_add(view->grid, lr_chunk_row(&chunk, i)));
     return LR_OK;
 }
 
-static lr_status describe_result(const preview *view, const lr_trial_result *result)
+static lr_status describe_result(const preview *view, const lr_sample_result *result)
 {
     const lr_tally *tally = &result->tally;
-    const lr_text form = lr_form_name(result->form);
-    LR_TRY(put(view->reply, "from", json_stringn(form.data, form.length)));
+    const lr_text format = lr_input_format_name(result->format);
+    LR_TRY(put(view->reply, "from", json_stringn(format.data, format.length)));
     LR_TRY(put(view->reply, "partial", json_boolean(result->is_partial)));
     LR_TRY(
         put(view->reply, "counts",
@@ -155,16 +149,16 @@ static lr_status describe_result(const preview *view, const lr_trial_result *res
 
 static lr_status try_sample(preview *view, lr_program *program)
 {
-    lr_trial trial = view->draft->trial;
-    trial.most_records = MOST_RECORDS;
-    trial.most_rows = MOST_ROWS;
-    trial.most_ms = MOST_MS;
-    trial.packing.encoder = &lr_grid_encoder;
-    trial.take = take_record;
-    trial.user = view;
-    lr_trial_result result;
+    lr_sample_run sample_run = view->draft->sample_run;
+    sample_run.max_records = MAX_RECORDS;
+    sample_run.max_rows = MAX_ROWS;
+    sample_run.max_ms = MAX_MS;
+    sample_run.output.encoder = &lr_grid_encoder;
+    sample_run.take = take_record;
+    sample_run.user = view;
+    lr_sample_result result;
     lr_fault fault;
-    const lr_status status = lr_trial_run(&trial, program, &result, &fault);
+    const lr_status status = lr_run_sample(&sample_run, program, &result, &fault);
     if (status == LR_NOMEM)
         return status;
     if (status != LR_OK)
@@ -182,14 +176,15 @@ static lr_status fill(preview *view)
     if (status != LR_OK || !view->is_cut)
         return status;
     return put(view->reply, "stopped",
-               json_pack("{sI ss}", "before_line", (json_int_t)view->draft->trial.last_line + 1,
-                         "reason", view->needs_resource ? "resource" : "error"));
+               json_pack("{sI ss}", "before_line",
+                         (json_int_t)view->draft->sample_run.last_line + 1, "reason",
+                         view->needs_resource ? "resource" : "error"));
 }
 
 static void reply_with_preview(lr_draft *draft)
 {
     preview view = { .draft = draft,
-                     .cx = lr_context_new(draft->trial.limits),
+                     .cx = lr_context_new(draft->sample_run.limits),
                      .grid = lr_grid_new(),
                      .reply = json_object(),
                      .rejections = json_array(),

@@ -6,8 +6,8 @@
 #include "runtime/formats/framer.h"
 
 typedef struct progress {
-    const lr_trial *trial;
-    lr_trial_result *result;
+    const lr_sample_run *sample_run;
+    lr_sample_result *result;
     lr_worker *worker;
     lr_outcome outcome;
     int64_t deadline_ms;
@@ -16,7 +16,7 @@ typedef struct progress {
 static bool is_spent(const progress *run)
 {
     const lr_tally *tally = &run->result->tally;
-    return tally->read >= run->trial->most_records || tally->rows > run->trial->most_rows ||
+    return tally->read >= run->sample_run->max_records || tally->rows > run->sample_run->max_rows ||
            lr_monotonic_ms() > run->deadline_ms;
 }
 
@@ -24,17 +24,17 @@ static lr_status run_record(progress *run, const lr_batch *batch, size_t index, 
 {
     if (is_spent(run))
         return LR_END;
-    const lr_trial *trial = run->trial;
+    const lr_sample_run *sample_run = run->sample_run;
     const lr_batch one = { .records = &batch->records[index],
                            .count = 1,
                            .origin = batch->origin,
                            .first_record = batch->first_record + index };
     /* One row past the bound shows that there were more. */
-    const lr_task task = { .packings = &trial->packing,
-                           .most_rows = trial->most_rows + 1 - run->result->tally.rows };
+    const lr_task task = { .packings = &sample_run->output,
+                           .max_rows = sample_run->max_rows + 1 - run->result->tally.rows };
     LR_TRY(lr_worker_run(run->worker, &task, &one, &run->outcome, fault));
     lr_tally_add(&run->result->tally, &run->outcome.tally);
-    LR_TRY(trial->take(trial->user, &one, &run->outcome));
+    LR_TRY(sample_run->take(sample_run->user, &one, &run->outcome));
     return run->outcome.is_cut_short ? LR_END : LR_OK;
 }
 
@@ -49,7 +49,7 @@ static lr_status run_batch(progress *run, const lr_batch *batch, lr_fault *fault
 
 static lr_status feed(lr_framer *framer, lr_text *rest)
 {
-    if (!lr_framer_is_hungry(framer))
+    if (!lr_framer_needs_input(framer))
         return LR_OK;
     if (rest->length > 0)
         return lr_framer_push(framer, rest);
@@ -59,7 +59,7 @@ static lr_status feed(lr_framer *framer, lr_text *rest)
 
 static lr_status run_sample(progress *run, lr_framer *framer, lr_fault *fault)
 {
-    lr_text rest = run->trial->sample;
+    lr_text rest = run->sample_run->sample;
     lr_batch batch = { 0 };
     lr_status status = LR_OK;
     while (status == LR_OK) {
@@ -89,23 +89,24 @@ static void cut_after(lr_program *program, uint32_t line)
     block->count = program->step_count + 1;
 }
 
-lr_status lr_trial_run(const lr_trial *trial, lr_program *program, lr_trial_result *out,
-                       lr_fault *fault)
+lr_status lr_run_sample(const lr_sample_run *sample_run, lr_program *program, lr_sample_result *out,
+                        lr_fault *fault)
 {
-    lr_reading reading = trial->reading;
-    reading.wish = lr_program_wish(program);
-    reading.limits = trial->limits;
-    *out = (lr_trial_result){ .form = lr_form_for(&reading, trial->name, false) };
-    cut_after(program, trial->last_line);
+    lr_read_options read_options = sample_run->read_options;
+    read_options.hint = lr_program_hint(program);
+    read_options.limits = sample_run->limits;
+    *out =
+        (lr_sample_result){ .format = lr_input_format_for(&read_options, sample_run->name, false) };
+    cut_after(program, sample_run->last_line);
 
-    progress run = { trial, out, .deadline_ms = lr_monotonic_ms() + trial->most_ms };
+    progress run = { sample_run, out, .deadline_ms = lr_monotonic_ms() + sample_run->max_ms };
     lr_transform *transform = NULL;
     lr_framer *framer = NULL;
     lr_status status = lr_recipe_transform_new(program, LR_TEXT(""), false, &transform, fault);
     if (status == LR_OK)
-        status = lr_worker_new(transform, trial->limits, &run.worker, fault);
+        status = lr_worker_new(transform, sample_run->limits, &run.worker, fault);
     if (status == LR_OK)
-        status = lr_framer_new(&reading, trial->name, &framer, fault);
+        status = lr_framer_new(&read_options, sample_run->name, &framer, fault);
     if (status == LR_OK)
         status = run_sample(&run, framer, fault);
     lr_framer_free(framer);

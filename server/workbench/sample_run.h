@@ -8,32 +8,32 @@
 
 #define LR_EVERY_LINE UINT32_MAX
 
-typedef struct lr_trial {
+typedef struct lr_sample_run {
     lr_text sample;
-    const char *name;   /* its extension gives the default form */
-    lr_reading reading; /* without its wish and limits */
-    uint32_t last_line; /* of the recipe; later steps are left out */
+    const char *name;             /* its extension gives the default form */
+    lr_read_options read_options; /* without its hint and limits */
+    uint32_t last_line;           /* of the recipe; later steps are left out */
     const lr_limits *limits;
-    uint64_t most_records;
-    uint64_t most_rows;
-    int64_t most_ms;
+    uint64_t max_records;
+    uint64_t max_rows;
+    int64_t max_ms;
 
     /* `take` is given what became of each record, as a batch of one. LR_END stops the trial. */
-    lr_packing packing;
+    lr_output output;
     lr_status (*take)(void *user, const lr_batch *batch, const lr_outcome *outcome);
     void *user;
-} lr_trial;
+} lr_sample_run;
 
-typedef struct lr_trial_result {
+typedef struct lr_sample_result {
     lr_tally tally;
-    lr_form form;
+    lr_input_format format;
     bool is_partial; /* a bound stopped it before the sample's end */
-} lr_trial_result;
+} lr_sample_result;
 
 /* Records are read as the whole program asks, even if none of its steps runs. The program must be
  * unoptimised, and loses the steps that are left out. Gives LR_IO for a sample that cannot be read.
  */
-lr_status lr_trial_run(const lr_trial *trial, lr_program *program, lr_trial_result *out,
-                       lr_fault *fault);
+lr_status lr_run_sample(const lr_sample_run *sample_run, lr_program *program, lr_sample_result *out,
+                        lr_fault *fault);
 
 #endif

@@ -81,10 +81,10 @@ static lr_status parse_as_csv(lr_call *call, lr_row *row)
         return LR_OK;
 
     const lr_header *header = call->args[ARG_HEADER].integer ? lr_call_header(call) : NULL;
-    if (header && !header->is_settled) {
+    if (header && !header->is_known) {
         lr_text *names = NULL;
         LR_TRY(lr_csv_header_names(cx, &line, &names));
-        LR_TRY(lr_call_settle_header(call, names, line.count));
+        LR_TRY(lr_call_learn_header(call, names, line.count));
         if (names)
             return LR_DROP;
     }

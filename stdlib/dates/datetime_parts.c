@@ -12,7 +12,7 @@ static bool scan_date(lr_text *rest, int64_t *days)
     if (!lr_scan_digits(rest, YEAR_DIGITS, YEAR_DIGITS, &year) ||
         !lr_scan_pair(rest, '-', &month) || !lr_scan_pair(rest, '-', &day))
         return false;
-    if (year < 1 || !lr_civil_exists(year, month, 1) || day < 1 || day > LR_MOST_DAYS_PER_MONTH)
+    if (year < 1 || !lr_civil_exists(year, month, 1) || day < 1 || day > LR_MAX_DAYS_PER_MONTH)
         return false;
     *days = lr_days_from_civil_clamped(year, (int32_t)month, (int32_t)day);
     return true;

@@ -55,9 +55,9 @@ static bool scan_any_word(lr_text *rest, const char *const *words)
     return false;
 }
 
-static bool scan_number(lr_text *rest, size_t fewest, size_t most, int64_t *out)
+static bool scan_number(lr_text *rest, size_t minimum, size_t maximum, int64_t *out)
 {
-    return lr_scan_digits(rest, fewest, most, out) &&
+    return lr_scan_digits(rest, minimum, maximum, out) &&
            (rest->length == 0 || !lr_is_digit(rest->data[0]));
 }
 
@@ -261,7 +261,7 @@ static bool joins(lr_text between)
 static lr_status resolve(lr_context *cx, const mention *m, lr_text text, const lr_zone *zone,
                          lr_value *out)
 {
-    if (!lr_civil_exists(m->year, m->month, 1) || m->day < 1 || m->day > LR_MOST_DAYS_PER_MONTH)
+    if (!lr_civil_exists(m->year, m->month, 1) || m->day < 1 || m->day > LR_MAX_DAYS_PER_MONTH)
         return lr_reject(
             cx, "`%.*s` has no such month or day; in numbers, the month is read before the day",
             LR_SHOW(text));

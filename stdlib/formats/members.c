@@ -12,13 +12,13 @@ typedef struct group {
 
 lr_status lr_members_push(lr_members *members, lr_text key, lr_json value)
 {
-    if (members->count == members->most) {
+    if (members->count == members->maximum) {
         lr_json_member *stack =
-            lr_arena_grow(&members->cx->arena, members->stack, members->most, sizeof *stack);
+            lr_arena_grow(&members->cx->arena, members->stack, members->maximum, sizeof *stack);
         if (!stack)
             return LR_NOMEM;
         members->stack = stack;
-        members->most++;
+        members->maximum++;
     }
     members->stack[members->count++] = (lr_json_member){ key, value };
     return LR_OK;

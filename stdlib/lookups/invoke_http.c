@@ -145,7 +145,7 @@ static lr_status invoke_http(lr_call *call, lr_row *row)
     LR_TRY(write_body(call, row, &body));
     lr_http_request request = *(const lr_http_request *)call->prepared;
     request.body = lr_buffer_view(&body);
-    request.most_reply_bytes = cx->limits.record_bytes;
+    request.max_reply_bytes = cx->limits.record_bytes;
 
     lr_buffer reply = lr_scratch(cx);
     int32_t reply_status = 0;

@@ -144,8 +144,8 @@ static lr_status read_file(lr_context *cx, lr_text text, bool is_catalog, lr_loo
     if (!cx->kernels->is_utf8(text))
         return lr_reject(cx, "it is not UTF-8 text");
     text = lr_text_without_mark(text);
-    const size_t most_entries = 1 + count_of(text, '\n') + count_of(text, '\r');
-    *out = (lr_lookup_table){ .width = CATALOG_WIDTH, .bucket_count = 2 * most_entries };
+    const size_t max_entries = 1 + count_of(text, '\n') + count_of(text, '\r');
+    *out = (lr_lookup_table){ .width = CATALOG_WIDTH, .bucket_count = 2 * max_entries };
     if (!(out->buckets = LR_NEW_ARRAY(&cx->arena, const lr_value *, out->bucket_count)))
         return LR_NOMEM;
     const char delimiter = first_delimiter(lr_text_trim(text), is_catalog ? ",;\t " : ",;\t");

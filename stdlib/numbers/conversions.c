@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-enum { LEAST_RADIX = 2, USUAL_RADIX = 10, MOST_RADIX = 36 };
+enum { MIN_RADIX = 2, DEFAULT_RADIX = 10, MAX_RADIX = 36 };
 
 /* The variant is the type. */
 static lr_status convert(const lr_invocation *in, lr_value *out)
@@ -68,7 +68,7 @@ static lr_status is_infinite(const lr_invocation *in, lr_value *out)
 
 static int64_t radix_argument(const lr_invocation *in)
 {
-    return in->count > 2 ? in->args[2].integer : USUAL_RADIX;
+    return in->count > 2 ? in->args[2].integer : DEFAULT_RADIX;
 }
 
 static lr_status parse_in_radix(const lr_invocation *in, lr_value *out)
@@ -88,7 +88,7 @@ static lr_status signed_digits(const lr_invocation *in, lr_value *out)
     if (number < 0)
         lr_buffer_put(&text, '-');
     lr_write_in_radix(number < 0 ? 0 - (uint64_t)number : (uint64_t)number,
-                      radix >= LEAST_RADIX && radix <= MOST_RADIX ? (uint32_t)radix : USUAL_RADIX,
+                      radix >= MIN_RADIX && radix <= MAX_RADIX ? (uint32_t)radix : DEFAULT_RADIX,
                       &text);
     return lr_string_from(&text, out);
 }

@@ -36,29 +36,29 @@ static const struct {
     { "zh_CN", { SIGNED("￥", ""), ",", ".", 2 } },
 };
 
-enum { MOST_UNITS = 32, MOST_BYTES = 3 * MOST_UNITS + 1 };
+enum { MAX_UNITS = 32, MAX_BYTES = 3 * MAX_UNITS + 1 };
 
 /* Like ICU's own calls, these do nothing once there is an error. */
 static const char *kept(lr_context *cx, const UChar *units, int32_t count, UErrorCode *error)
 {
-    char *text = lr_arena_alloc(&cx->arena, MOST_BYTES);
+    char *text = lr_arena_alloc(&cx->arena, MAX_BYTES);
     if (!text)
         *error = U_MEMORY_ALLOCATION_ERROR;
-    return u_strToUTF8(text, MOST_BYTES, NULL, units, count, error);
+    return u_strToUTF8(text, MAX_BYTES, NULL, units, count, error);
 }
 
 static const char *affix(lr_context *cx, const UNumberFormat *format,
                          UNumberFormatTextAttribute which, UErrorCode *error)
 {
-    UChar units[MOST_UNITS];
-    return kept(cx, units, unum_getTextAttribute(format, which, units, MOST_UNITS, error), error);
+    UChar units[MAX_UNITS];
+    return kept(cx, units, unum_getTextAttribute(format, which, units, MAX_UNITS, error), error);
 }
 
 static const char *symbol(lr_context *cx, const UNumberFormat *format, UNumberFormatSymbol which,
                           UErrorCode *error)
 {
-    UChar units[MOST_UNITS];
-    return kept(cx, units, unum_getSymbol(format, which, units, MOST_UNITS, error), error);
+    UChar units[MAX_UNITS];
+    return kept(cx, units, unum_getSymbol(format, which, units, MAX_UNITS, error), error);
 }
 
 static lr_status layout_from_icu(lr_context *cx, lr_text locale, const lr_currency_layout **out)

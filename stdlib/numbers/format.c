@@ -21,7 +21,7 @@ enum {
     SIGNS = PLUS | SPACE | PARENTHESES,
 };
 
-enum { ABSENT = -1, USUAL_PLACES = 6 };
+enum { ABSENT = -1, DEFAULT_PLACES = 6 };
 
 /* One `%[position$][flags][width][.precision]letter`. */
 typedef struct specifier {
@@ -110,7 +110,7 @@ static lr_status write_bits(lr_context *cx, const specifier *spec, lr_value valu
 static lr_status write_magnitude(lr_context *cx, const specifier *spec, const lr_decimal *number,
                                  lr_buffer *out)
 {
-    const int64_t places = spec->precision == ABSENT ? USUAL_PLACES : spec->precision;
+    const int64_t places = spec->precision == ABSENT ? DEFAULT_PLACES : spec->precision;
     const bool scientific = spec->letter != 'f';
     int64_t exponent = 0;
     LR_TRY(lr_decimal_abs(cx, number, &number));

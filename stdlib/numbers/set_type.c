@@ -52,62 +52,62 @@ static lr_status read_precision(lr_context *cx, const lr_arg *properties, int64_
     return *out != LR_EXACT ? LR_OK : lr_reject(cx, "`prop:{ }` must give a `precision`");
 }
 
-static lr_status read_mode(lr_context *cx, lr_text name, conversion *plan)
+static lr_status read_mode(lr_context *cx, lr_text name, conversion *target)
 {
-    if (!plan->rounds)
+    if (!target->rounds)
         return lr_reject(cx, "a rounding mode needs a scale or a precision");
-    for (plan->mode = 0; plan->mode < LR_ROUNDING_COUNT; plan->mode++)
-        if (lr_text_is(name, lr_rounding_name(plan->mode)))
+    for (target->mode = 0; target->mode < LR_ROUNDING_COUNT; target->mode++)
+        if (lr_text_is(name, lr_rounding_name(target->mode)))
             return LR_OK;
 #define AS_LISTED(mode) " " #mode
     return lr_reject(cx, "`%.*s` is not one of the rounding modes" LR_ROUNDINGS(AS_LISTED),
                      LR_SHOW(name));
 }
 
-static lr_status read_rounding(lr_setup *setup, conversion *plan)
+static lr_status read_rounding(lr_setup *setup, conversion *target)
 {
     const lr_arg *args = setup->args;
-    plan->has_scale = args[ARG_SCALE].kind != LR_ARG_ABSENT;
-    plan->scale = args[ARG_SCALE].integer;
-    if (!lr_integer_fits(LR_INT, plan->scale))
+    target->has_scale = args[ARG_SCALE].kind != LR_ARG_ABSENT;
+    target->scale = args[ARG_SCALE].integer;
+    if (!lr_integer_fits(LR_INT, target->scale))
         return lr_refuse(setup, ARG_SCALE, "the scale is outside the range of int");
     if (args[ARG_PROPERTIES].kind != LR_ARG_ABSENT)
         LR_TRY(lr_blame(setup, ARG_PROPERTIES,
-                        read_precision(setup->cx, &args[ARG_PROPERTIES], &plan->precision)));
-    plan->rounds = plan->has_scale || plan->precision != LR_EXACT;
-    plan->mode = LR_ROUND_HALF_EVEN;
+                        read_precision(setup->cx, &args[ARG_PROPERTIES], &target->precision)));
+    target->rounds = target->has_scale || target->precision != LR_EXACT;
+    target->mode = LR_ROUND_HALF_EVEN;
     if (args[ARG_MODE].kind == LR_ARG_ABSENT)
         return LR_OK;
-    return lr_blame(setup, ARG_MODE, read_mode(setup->cx, args[ARG_MODE].text, plan));
+    return lr_blame(setup, ARG_MODE, read_mode(setup->cx, args[ARG_MODE].text, target));
 }
 
 static lr_status prepare_set_type(lr_setup *setup)
 {
-    conversion *plan = LR_NEW(&setup->cx->arena, conversion);
-    if (!plan)
+    conversion *target = LR_NEW(&setup->cx->arena, conversion);
+    if (!target)
         return LR_NOMEM;
-    setup->prepared = plan;
+    setup->prepared = target;
     LR_TRY(
-        lr_blame(setup, ARG_TYPE, read_type(setup->cx, setup->args[ARG_TYPE].text, &plan->type)));
-    plan->convert = lr_converter_to(plan->type);
-    return plan->type == LR_DECIMAL ? read_rounding(setup, plan) : LR_OK;
+        lr_blame(setup, ARG_TYPE, read_type(setup->cx, setup->args[ARG_TYPE].text, &target->type)));
+    target->convert = lr_converter_to(target->type);
+    return target->type == LR_DECIMAL ? read_rounding(setup, target) : LR_OK;
 }
 
-static lr_status convert_and_round(lr_context *cx, const conversion *plan, lr_value *cell)
+static lr_status convert_and_round(lr_context *cx, const conversion *target, lr_value *cell)
 {
-    LR_TRY(plan->convert(cx, cell));
+    LR_TRY(target->convert(cx, cell));
     const lr_decimal *decimal = cell->decimal;
-    if (plan->has_scale && plan->precision != LR_EXACT) {
+    if (target->has_scale && target->precision != LR_EXACT) {
         const int64_t whole_digits = lr_decimal_sign(decimal) == 0 ? 1
                                                                    : lr_decimal_precision(decimal) -
                                                                          lr_decimal_scale(decimal);
-        if (whole_digits > plan->precision - plan->scale)
+        if (whole_digits > target->precision - target->scale)
             return lr_reject(cx, "%s does not fit precision %" PRId64 " and scale %" PRId64,
-                             lr_value_describe(cx, *cell), plan->precision, plan->scale);
+                             lr_value_describe(cx, *cell), target->precision, target->scale);
     }
-    if (plan->has_scale)
-        LR_TRY(lr_decimal_rescale(cx, decimal, plan->scale, plan->mode, &decimal));
-    return lr_decimal_round(cx, decimal, plan->precision, plan->mode, &cell->decimal);
+    if (target->has_scale)
+        LR_TRY(lr_decimal_rescale(cx, decimal, target->scale, target->mode, &decimal));
+    return lr_decimal_round(cx, decimal, target->precision, target->mode, &cell->decimal);
 }
 
 /* Unlike a schema, this does not look inside a JSON scalar, so a JSON string keeps its quotes. */
@@ -124,12 +124,13 @@ static lr_status convert_json(lr_context *cx, lr_type to, lr_value *cell)
 
 static lr_status set_type(lr_call *call, lr_value *cell)
 {
-    const conversion *plan = call->prepared;
+    const conversion *target = call->prepared;
     if (cell->type == LR_STRING ? lr_text_trim(lr_chars(*cell)).length == 0 : cell->type == LR_NULL)
         return LR_OK;
     if (LR_UNLIKELY(cell->type == LR_JSON))
-        return convert_json(call->cx, plan->type, cell);
-    return plan->rounds ? convert_and_round(call->cx, plan, cell) : plan->convert(call->cx, cell);
+        return convert_json(call->cx, target->type, cell);
+    return target->rounds ? convert_and_round(call->cx, target, cell)
+                          : target->convert(call->cx, cell);
 }
 
 const lr_directive lr_set_type_directives[] = {

@@ -94,9 +94,9 @@ static lr_status are_in_order(lr_context *cx, lr_test_kind kind, const lr_json *
     int32_t order = UNORDERED;
     LR_TRY(compare(cx, left, right, &order));
     if (order == 0)
-        *out = kind == LR_TEST_AT_MOST || kind == LR_TEST_AT_LEAST;
+        *out = kind == LR_TEST_AT_MAX || kind == LR_TEST_AT_LEAST;
     else if (order < 0)
-        *out = kind == LR_TEST_AT_MOST || kind == LR_TEST_LESS;
+        *out = kind == LR_TEST_AT_MAX || kind == LR_TEST_LESS;
     else
         *out = order != UNORDERED && (kind == LR_TEST_AT_LEAST || kind == LR_TEST_MORE);
     return LR_OK;
@@ -133,7 +133,7 @@ static lr_status relate(lr_context *cx, const lr_test *test, const lr_json *left
     }
 }
 
-static lr_status evaluate(lr_context *cx, const lr_operand *operand, const lr_json *root,
+static lr_status evaluate(lr_context *cx, const lr_path_operand *operand, const lr_json *root,
                           const lr_json *node, const lr_json **out)
 {
     *out = &operand->constant;
@@ -164,14 +164,14 @@ typedef struct statistics {
     double count;
     double sum;
     double least;
-    double most;
+    double maximum;
     double mean;
     double squared_distance; /* from the mean, summed */
 } statistics;
 
 static statistics measure(const lr_json *array)
 {
-    statistics all = { .least = INFINITY, .most = -INFINITY };
+    statistics all = { .least = INFINITY, .maximum = -INFINITY };
     for (uint32_t i = 0; i < array->length; i++) {
         double number = 0;
         if (array->items[i].kind != LR_JSON_NUMBER ||
@@ -181,7 +181,7 @@ static statistics measure(const lr_json *array)
         all.count++;
         all.sum += number;
         all.least = fmin(all.least, number);
-        all.most = fmax(all.most, number);
+        all.maximum = fmax(all.maximum, number);
         all.mean += from_old_mean / all.count;
         all.squared_distance += from_old_mean * (number - all.mean);
     }
@@ -206,7 +206,7 @@ lr_status lr_path_apply(lr_context *cx, lr_path_function function, const lr_json
         return function == LR_PATH_SUM ? lr_json_of_value(cx, lr_double(0), out) : LR_OK;
     const double results[] = { [LR_PATH_SUM] = all.sum,
                                [LR_PATH_MIN] = all.least,
-                               [LR_PATH_MAX] = all.most,
+                               [LR_PATH_MAX] = all.maximum,
                                [LR_PATH_AVERAGE] = all.sum / all.count,
                                [LR_PATH_DEVIATION] = sqrt(all.squared_distance / all.count) };
     return lr_json_of_value(cx, lr_double(results[function]), out);

@@ -81,7 +81,7 @@ static lr_status read_primitive(const lr_invocation *in, lr_text *text, bool *is
 
 static lr_status as_integer(lr_context *cx, lr_text text, bool truncates, lr_value *out)
 {
-    lr_fit fit = lr_parse_long(text, &out->integer) ? LR_FIT_EXACT : LR_FIT_OVERFLOW;
+    lr_conversion_result fit = lr_parse_long(text, &out->integer) ? LR_FIT_EXACT : LR_FIT_OVERFLOW;
     if (fit != LR_FIT_EXACT && truncates) {
         const lr_decimal *decimal = NULL;
         LR_TRY(lr_decimal_parse(cx, text, &decimal));

@@ -5,7 +5,7 @@
 #include "stdlib/paths/steps.h"
 
 /* Each may scan the whole depth of a document again, on the same stack. */
-enum { MOST_NESTED_FILTERS = 4 };
+enum { MAX_NESTED_FILTERS = 4 };
 
 typedef struct path_parser {
     lr_context *cx;
@@ -29,7 +29,7 @@ static const struct {
     const char *spelling;
     lr_test_kind kind;
 } operators[] = {
-    { "==", LR_TEST_EQUAL },    { "!=", LR_TEST_UNEQUAL },  { "<=", LR_TEST_AT_MOST },
+    { "==", LR_TEST_EQUAL },    { "!=", LR_TEST_UNEQUAL },  { "<=", LR_TEST_AT_MAX },
     { ">=", LR_TEST_AT_LEAST }, { "<", LR_TEST_LESS },      { ">", LR_TEST_MORE },
     { "=~", LR_TEST_MATCHES },  { "in", LR_TEST_IN },       { "nin", LR_TEST_NOT_IN },
     { "size", LR_TEST_SIZE },   { "empty", LR_TEST_EMPTY },
@@ -156,7 +156,7 @@ static lr_status parse_list(path_parser *parser, lr_json *out)
     return LR_OK;
 }
 
-static lr_status parse_operand(path_parser *parser, lr_operand *out)
+static lr_status parse_operand(path_parser *parser, lr_path_operand *out)
 {
     if (take(parser, "["))
         return parse_list(parser, &out->constant);
@@ -232,7 +232,7 @@ static lr_status parse_joined(path_parser *parser, lr_test_kind kind, lr_test *o
     return LR_OK;
 }
 
-static lr_status parse_filter(path_parser *parser, lr_step *step)
+static lr_status parse_filter(path_parser *parser, lr_path_step *step)
 {
     lr_test *test = LR_NEW(&parser->cx->arena, lr_test);
     if (!test)
@@ -242,8 +242,8 @@ static lr_status parse_filter(path_parser *parser, lr_step *step)
     skip_spaces(parser);
     if (peek(parser) != '(')
         return expected(parser, "`(`");
-    if (++parser->open_filters > MOST_NESTED_FILTERS)
-        return lr_reject(parser->cx, "filters nest at most %d deep", MOST_NESTED_FILTERS);
+    if (++parser->open_filters > MAX_NESTED_FILTERS)
+        return lr_reject(parser->cx, "filters nest at most %d deep", MAX_NESTED_FILTERS);
     LR_TRY(parse_primary(parser, test));
     parser->open_filters--;
     return LR_OK;
@@ -251,7 +251,7 @@ static lr_status parse_filter(path_parser *parser, lr_step *step)
 
 /* ---- Steps ---- */
 
-static lr_status add_name(path_parser *parser, lr_step *step, lr_text name)
+static lr_status add_name(path_parser *parser, lr_path_step *step, lr_text name)
 {
     step->kind = LR_STEP_MEMBERS;
     step->names = lr_arena_grow(&parser->cx->arena, step->names, step->count, sizeof name);
@@ -261,7 +261,7 @@ static lr_status add_name(path_parser *parser, lr_step *step, lr_text name)
     return LR_OK;
 }
 
-static lr_status parse_names(path_parser *parser, lr_step *step)
+static lr_status parse_names(path_parser *parser, lr_path_step *step)
 {
     do {
         lr_text name = { NULL };
@@ -284,7 +284,7 @@ static bool take_integer(path_parser *parser, int64_t *out)
     return true;
 }
 
-static void parse_slice_end(path_parser *parser, bool has_from, int64_t from, lr_step *step)
+static void parse_slice_end(path_parser *parser, bool has_from, int64_t from, lr_path_step *step)
 {
     step->kind = LR_STEP_SLICE;
     step->from = from;
@@ -296,7 +296,7 @@ static void parse_slice_end(path_parser *parser, bool has_from, int64_t from, lr
     }
 }
 
-static lr_status parse_positions(path_parser *parser, lr_step *step)
+static lr_status parse_positions(path_parser *parser, lr_path_step *step)
 {
     int64_t index = 0;
     bool has_index = take_integer(parser, &index);
@@ -316,7 +316,7 @@ static lr_status parse_positions(path_parser *parser, lr_step *step)
     return expected(parser, "an index, a quoted name, `*` or `?( )`");
 }
 
-static lr_status parse_brackets(path_parser *parser, lr_step *step)
+static lr_status parse_brackets(path_parser *parser, lr_path_step *step)
 {
     if (take(parser, "*"))
         step->kind = LR_STEP_EVERY;
@@ -330,7 +330,7 @@ static lr_status parse_brackets(path_parser *parser, lr_step *step)
 }
 
 /* What follows a dot. */
-static lr_status parse_step(path_parser *parser, lr_step *step)
+static lr_status parse_step(path_parser *parser, lr_path_step *step)
 {
     if (take_here(parser, "["))
         return parse_brackets(parser, step);
@@ -353,7 +353,7 @@ static lr_status parse_step(path_parser *parser, lr_step *step)
     return lr_reject(parser->cx, "paths have no function `%.*s()`", LR_SHOW(name));
 }
 
-static bool leads_to_one_place(const lr_step *step)
+static bool leads_to_one_place(const lr_path_step *step)
 {
     if (step->kind == LR_STEP_MEMBERS)
         return !step->scans && (step->count == 1 || !step->next);
@@ -364,9 +364,9 @@ static bool leads_to_one_place(const lr_step *step)
 
 static lr_status parse_steps(path_parser *parser, lr_path *path, bool starts_with_name)
 {
-    const lr_step **link = &path->first;
+    const lr_path_step **link = &path->first;
     while (starts_with_name || peek(parser) == '.' || peek(parser) == '[') {
-        lr_step *step = LR_NEW(&parser->cx->arena, lr_step);
+        lr_path_step *step = LR_NEW(&parser->cx->arena, lr_path_step);
         if (!step)
             return LR_NOMEM;
         LR_TRY(descend(parser));
@@ -379,7 +379,7 @@ static lr_status parse_steps(path_parser *parser, lr_path *path, bool starts_wit
         starts_with_name = false;
     }
     path->is_definite = true;
-    for (const lr_step *step = path->first; step; step = step->next)
+    for (const lr_path_step *step = path->first; step; step = step->next)
         path->is_definite &= leads_to_one_place(step);
     return LR_OK;
 }

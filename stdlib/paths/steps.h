@@ -5,14 +5,14 @@
 #include "runtime/text/regex.h"
 #include "stdlib/paths/path.h"
 
-typedef enum lr_step_kind {
+typedef enum lr_path_step_kind {
     LR_STEP_MEMBERS,
     LR_STEP_ELEMENTS,
     LR_STEP_SLICE,
     LR_STEP_EVERY,
     LR_STEP_FILTER,
     LR_STEP_FUNCTION,
-} lr_step_kind;
+} lr_path_step_kind;
 
 typedef enum lr_path_function {
     LR_PATH_LENGTH,
@@ -23,8 +23,8 @@ typedef enum lr_path_function {
     LR_PATH_DEVIATION,
 } lr_path_function;
 
-typedef struct lr_step {
-    lr_step_kind kind;
+typedef struct lr_path_step {
+    lr_path_step_kind kind;
     bool scans;     /* is tried at every depth */
     uint32_t count; /* of names or indexes */
     union {
@@ -37,13 +37,13 @@ typedef struct lr_step {
         const struct lr_test *test;
         lr_path_function function;
     };
-    const struct lr_step *next;
-} lr_step;
+    const struct lr_path_step *next;
+} lr_path_step;
 
 struct lr_path {
-    const lr_step *first; /* NULL for the start itself */
-    bool is_relative;     /* starts at `@` */
-    bool is_definite;     /* leads to one place */
+    const lr_path_step *first; /* NULL for the start itself */
+    bool is_relative;          /* starts at `@` */
+    bool is_definite;          /* leads to one place */
 };
 
 typedef enum lr_test_kind {
@@ -54,7 +54,7 @@ typedef enum lr_test_kind {
     LR_TEST_EQUAL,
     LR_TEST_UNEQUAL,
     LR_TEST_LESS,
-    LR_TEST_AT_MOST,
+    LR_TEST_AT_MAX,
     LR_TEST_MORE,
     LR_TEST_AT_LEAST,
     LR_TEST_MATCHES,
@@ -64,15 +64,15 @@ typedef enum lr_test_kind {
     LR_TEST_EMPTY,
 } lr_test_kind;
 
-typedef struct lr_operand {
+typedef struct lr_path_operand {
     const lr_path *path; /* NULL for a constant */
     lr_json constant;
-} lr_operand;
+} lr_path_operand;
 
 typedef struct lr_test {
     lr_test_kind kind;
-    lr_operand left;
-    lr_operand right;
+    lr_path_operand left;
+    lr_path_operand right;
     const lr_regex *regex;
     const struct lr_test *first; /* of the tests inside one of the first three kinds */
     const struct lr_test *next;

@@ -12,7 +12,7 @@ typedef struct path_walk {
     uint32_t count;
 } path_walk;
 
-static lr_status follow(path_walk *walk, const lr_step *step, const lr_json *node);
+static lr_status follow(path_walk *walk, const lr_path_step *step, const lr_json *node);
 
 static lr_json child_at(const lr_json *node, uint32_t position)
 {
@@ -28,14 +28,14 @@ static uint32_t child_count(const lr_json *node)
     return node->kind == LR_JSON_ARRAY || node->kind == LR_JSON_OBJECT ? node->length : 0;
 }
 
-static lr_status follow_child(path_walk *walk, const lr_step *step, const lr_json *node,
+static lr_status follow_child(path_walk *walk, const lr_path_step *step, const lr_json *node,
                               uint32_t position)
 {
     const lr_json child = child_at(node, position);
     return follow(walk, step, &child);
 }
 
-static lr_status follow_members(path_walk *walk, const lr_step *step, const lr_json *object)
+static lr_status follow_members(path_walk *walk, const lr_path_step *step, const lr_json *object)
 {
     for (uint32_t i = 0; i < step->count; i++) {
         const lr_json *found = lr_json_get(object, step->names[i]);
@@ -49,7 +49,7 @@ static lr_status follow_members(path_walk *walk, const lr_step *step, const lr_j
 }
 
 /* Several names in last place give one object. */
-static lr_status pick_members(path_walk *walk, const lr_step *step, const lr_json *object)
+static lr_status pick_members(path_walk *walk, const lr_path_step *step, const lr_json *object)
 {
     lr_json_member *members = LR_NEW_ARRAY(&walk->cx->arena, lr_json_member, step->count);
     if (!members)
@@ -73,7 +73,7 @@ static uint32_t clamp_bound(int64_t bound, uint32_t length)
     return position < 0 ? 0 : position > length ? length : (uint32_t)position;
 }
 
-static lr_status follow_range(path_walk *walk, const lr_step *step, const lr_json *node,
+static lr_status follow_range(path_walk *walk, const lr_path_step *step, const lr_json *node,
                               uint32_t from, uint32_t to)
 {
     for (uint32_t position = from; position < to; position++)
@@ -81,7 +81,7 @@ static lr_status follow_range(path_walk *walk, const lr_step *step, const lr_jso
     return LR_OK;
 }
 
-static lr_status follow_elements(path_walk *walk, const lr_step *step, const lr_json *array)
+static lr_status follow_elements(path_walk *walk, const lr_path_step *step, const lr_json *array)
 {
     for (uint32_t i = 0; i < step->count; i++)
         if (step->indexes[i] >= 0 && step->indexes[i] < array->length)
@@ -89,14 +89,14 @@ static lr_status follow_elements(path_walk *walk, const lr_step *step, const lr_
     return LR_OK;
 }
 
-static lr_status follow_if_passes(path_walk *walk, const lr_step *step, const lr_json *node)
+static lr_status follow_if_passes(path_walk *walk, const lr_path_step *step, const lr_json *node)
 {
     bool passes = false;
     LR_TRY(lr_test_passes(walk->cx, step->test, walk->root, node, &passes));
     return passes ? follow(walk, step->next, node) : LR_OK;
 }
 
-static lr_status follow_filter(path_walk *walk, const lr_step *step, const lr_json *node)
+static lr_status follow_filter(path_walk *walk, const lr_path_step *step, const lr_json *node)
 {
     if (node->kind == LR_JSON_OBJECT)
         return follow_if_passes(walk, step, node);
@@ -108,7 +108,7 @@ static lr_status follow_filter(path_walk *walk, const lr_step *step, const lr_js
     return LR_OK;
 }
 
-static lr_status take_step(path_walk *walk, const lr_step *step, const lr_json *node)
+static lr_status take_step(path_walk *walk, const lr_path_step *step, const lr_json *node)
 {
     const bool is_array = node->kind == LR_JSON_ARRAY;
     lr_json result;
@@ -135,7 +135,7 @@ static lr_status take_step(path_walk *walk, const lr_step *step, const lr_json *
     }
 }
 
-static lr_status follow(path_walk *walk, const lr_step *step, const lr_json *node)
+static lr_status follow(path_walk *walk, const lr_path_step *step, const lr_json *node)
 {
     LR_TRY(lr_spend(walk->cx, 1));
     if (!step) {

@@ -6,7 +6,7 @@
 
 #include <arpa/inet.h>
 
-enum { IPV4 = 1, IPV6 = 2, MOST_USER_UNITS = 64 };
+enum { IPV4 = 1, IPV6 = 2, MAX_USER_UNITS = 64 };
 
 static bool is_ip_address(lr_text text, int32_t versions)
 {
@@ -53,7 +53,7 @@ static lr_status is_email(const lr_invocation *in, lr_text text, bool *holds)
         return LR_OK;
     const lr_text user = { text.data, (size_t)(at - text.data) };
     const lr_text domain = lr_text_slice(text, user.length + 1, text.length);
-    if (lr_utf16_length(user) > MOST_USER_UNITS)
+    if (lr_utf16_length(user) > MAX_USER_UNITS)
         return LR_OK;
     LR_TRY(lr_check_shape(in->cx, EMAIL_WORD "(?:\\." EMAIL_WORD ")*+", user, holds));
     if (!*holds || is_bracketed_address(domain, IPV4 | IPV6))

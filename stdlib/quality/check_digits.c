@@ -4,17 +4,17 @@
 
 #include <limits.h>
 
-enum { PREFIX_DIGITS = 4, MOST_RANGES = 4, ISBN10 = 10, ISBN13 = 13, EITHER_ISBN = 0 };
+enum { PREFIX_DIGITS = 4, MAX_RANGES = 4, ISBN10 = 10, ISBN13 = 13, EITHER_ISBN = 0 };
 
 typedef enum brand { ANY_BRAND, VISA, VPAY, AMEX, MASTERCARD, DISCOVER, DINERS } brand;
 
 #define LENGTH(digits) (UINT32_C(1) << (digits))
-#define LENGTHS(fewest, most) (LENGTH((most) + 1) - LENGTH(fewest))
+#define LENGTHS(minimum, maximum) (LENGTH((maximum) + 1) - LENGTH(minimum))
 
 static const struct {
     uint32_t lengths;
     uint32_t range_count;
-    uint16_t ranges[MOST_RANGES][2]; /* of the first four digits */
+    uint16_t ranges[MAX_RANGES][2]; /* of the first four digits */
 } brands[] = {
     [ANY_BRAND] = { LENGTHS(12, 19), 1, { { 0, 9999 } } },
     [VISA] = { LENGTH(13) | LENGTH(16), 1, { { 4000, 4999 } } },

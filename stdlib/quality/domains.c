@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <unicode/uidna.h>
 
-enum { MOST_LABEL = 63, MOST_NAME = 253, ASCII_SIZE = 256, TOP_DOMAIN_SIZE = 39 };
+enum { MAX_LABEL = 63, MAX_NAME = 253, ASCII_SIZE = 256, TOP_DOMAIN_SIZE = 39 };
 
 typedef struct top_domain {
     char name[TOP_DOMAIN_SIZE];
@@ -55,7 +55,7 @@ static int compare_with_entry(const void *name, const void *entry)
 
 static bool is_label(lr_text label)
 {
-    if (label.length == 0 || label.length > MOST_LABEL)
+    if (label.length == 0 || label.length > MAX_LABEL)
         return false;
     for (size_t i = 0; i < label.length; i++) {
         const char c = label.data[i];
@@ -68,7 +68,7 @@ static bool is_label(lr_text label)
 
 static bool is_listed(lr_text label, uint32_t kinds)
 {
-    char name[MOST_LABEL + 1] = { 0 };
+    char name[MAX_LABEL + 1] = { 0 };
     if (!is_label(label))
         return false;
     memcpy(name, label.data, label.length);
@@ -91,7 +91,7 @@ lr_status lr_is_domain_name(lr_context *cx, lr_text name, bool *holds)
     *holds = false;
     if (name.length > 0 && name.data[name.length - 1] == '.')
         name.length--;
-    if (name.length > MOST_NAME)
+    if (name.length > MAX_NAME)
         return LR_OK;
     size_t start = 0;
     for (size_t dot; (dot = lr_text_find(name, LR_TEXT("."), start)) != LR_NOT_FOUND;

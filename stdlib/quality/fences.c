@@ -21,9 +21,9 @@ typedef struct fence {
     const ring *rings;
 } fence;
 
-static bool is_array(const lr_json *node, uint32_t fewest)
+static bool is_array(const lr_json *node, uint32_t minimum)
 {
-    return node && node->kind == LR_JSON_ARRAY && node->length >= fewest;
+    return node && node->kind == LR_JSON_ARRAY && node->length >= minimum;
 }
 
 static bool read_coordinate(const lr_json *node, double *out)

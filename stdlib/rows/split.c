@@ -5,8 +5,8 @@
 
 enum { ARG_COLUMN, ARG_LIMIT = 2 };
 
-/* Emits a copy of `model` for each of the first `most` pieces of the row's column. */
-static lr_status emit_pieces(lr_call *call, const lr_row *row, const lr_row *model, int64_t most)
+/* Emits a copy of `model` for each of the first `maximum` pieces of the row's column. */
+static lr_status emit_pieces(lr_call *call, const lr_row *row, const lr_row *model, int64_t maximum)
 {
     lr_column *column = call->args[ARG_COLUMN].column;
     lr_value pieces;
@@ -14,7 +14,7 @@ static lr_status emit_pieces(lr_call *call, const lr_row *row, const lr_row *mod
     if (pieces.length == 0)
         return lr_reject(call->cx, "column `%.*s` holds only separators, which gives no row",
                          LR_SHOW(column->text));
-    for (uint32_t i = 0; i < pieces.length && i < most; i++) {
+    for (uint32_t i = 0; i < pieces.length && i < maximum; i++) {
         lr_row copy;
         LR_TRY(lr_row_copy(call->cx, model, &copy));
         LR_TRY(lr_row_set(call->cx, &copy, column, pieces.items[i]));

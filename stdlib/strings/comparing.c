@@ -63,8 +63,8 @@ static lr_status common_suffix(const lr_invocation *in, lr_value *out)
 
 static lr_status edit_distance(const lr_invocation *in, lr_value *out)
 {
-    lr_symbols a;
-    lr_symbols b;
+    lr_code_points a;
+    lr_code_points b;
     size_t distance;
     LR_TRY(lr_symbols_of(in->cx, lr_text_argument(in, 0), LR_UTF16_UNITS, &a));
     LR_TRY(lr_symbols_of(in->cx, lr_text_argument(in, 1), LR_UTF16_UNITS, &b));

@@ -1,16 +1,17 @@
 /* Functions that replace plain text, without regular expressions. */
 #include "stdlib/strings/common.h"
 
-enum { ARG_TEXT, ARG_OLD, ARG_NEW, ARG_MOST };
+enum { ARG_TEXT, ARG_OLD, ARG_NEW, ARG_MAX };
 enum { EVERY = -1, ONCE = 1 };
 
-static lr_status replace_some(const lr_invocation *in, int64_t most, lr_value *out)
+static lr_status replace_some(const lr_invocation *in, int64_t maximum, lr_value *out)
 {
     const lr_text text = lr_text_argument(in, ARG_TEXT);
     const lr_text old = lr_text_argument(in, ARG_OLD);
     lr_buffer edited = lr_scratch(in->cx);
     size_t copied = 0;
-    for (size_t at; most != 0 && (at = lr_text_find(text, old, copied)) != LR_NOT_FOUND; most--) {
+    for (size_t at; maximum != 0 && (at = lr_text_find(text, old, copied)) != LR_NOT_FOUND;
+         maximum--) {
         lr_buffer_text(&edited, lr_text_slice(text, copied, at));
         lr_buffer_text(&edited, lr_text_argument(in, ARG_NEW));
         copied = at + old.length;
@@ -40,7 +41,7 @@ static lr_status replace(const lr_invocation *in, lr_value *out)
     const bool new_is_null = in->count > ARG_NEW && !lr_given(in, ARG_NEW);
     if (lr_text_argument(in, ARG_OLD).length == 0 || new_is_null)
         return lr_give(out, in->args[ARG_TEXT]);
-    return replace_some(in, lr_integer_argument(in, ARG_MOST, in->variant), out);
+    return replace_some(in, lr_integer_argument(in, ARG_MAX, in->variant), out);
 }
 
 static lr_status replace_chars(const lr_invocation *in, lr_value *out)

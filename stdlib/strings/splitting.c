@@ -13,13 +13,13 @@ static lr_status add_piece(const lr_invocation *in, size_t start, size_t end, lr
 static lr_status split_at(const lr_invocation *in, lr_char_set set, lr_value *out)
 {
     const lr_text text = lr_text_argument(in, 0);
-    const int64_t most = lr_integer_argument(in, 2, 0);
+    const int64_t maximum = lr_integer_argument(in, 2, 0);
     lr_value pieces = lr_sequence(LR_ARRAY, NULL, 0);
     for (size_t start = 0, end = 0; end < text.length;
          start = end + lr_utf8_offset(lr_text_from(text, end), 1)) {
         if (in->variant == DROP_EMPTY)
             start = lr_set_seek(set, text, start, false);
-        end = pieces.length + 1 == most ? text.length : lr_set_seek(set, text, start, true);
+        end = pieces.length + 1 == maximum ? text.length : lr_set_seek(set, text, start, true);
         if (end > start || in->variant == KEEP_EMPTY)
             LR_TRY(add_piece(in, start, end, &pieces));
     }

@@ -53,8 +53,8 @@ static int compare_ranges(const void *a, const void *b)
 static lr_status prepare_cut(lr_setup *setup)
 {
     const lr_text list = setup->args[CUT_RANGES].text;
-    const size_t most = list.length / 2 + 1;
-    ranges *wanted = lr_arena_array(&setup->cx->arena, 1, sizeof *wanted + most * sizeof(range));
+    const size_t maximum = list.length / 2 + 1;
+    ranges *wanted = lr_arena_array(&setup->cx->arena, 1, sizeof *wanted + maximum * sizeof(range));
     if (!wanted)
         return LR_NOMEM;
     for (size_t start = 0; start <= list.length;) {

@@ -11,17 +11,17 @@ static size_t least(size_t a, size_t b)
     return a < b ? a : b;
 }
 
-static size_t most(size_t a, size_t b)
+static size_t maximum(size_t a, size_t b)
 {
     return a > b ? a : b;
 }
 
-static lr_status charge(lr_context *cx, lr_symbols a, lr_symbols b)
+static lr_status charge(lr_context *cx, lr_code_points a, lr_code_points b)
 {
     return lr_spend(cx, (uint64_t)a.count * b.count / PAIRS_PER_STEP);
 }
 
-lr_status lr_symbols_of(lr_context *cx, lr_text text, lr_symbol_kind kind, lr_symbols *out)
+lr_status lr_symbols_of(lr_context *cx, lr_text text, lr_symbol_kind kind, lr_code_points *out)
 {
     uint32_t *items = lr_arena_alloc(&cx->arena, text.length * sizeof *items);
     if (!items)
@@ -34,11 +34,12 @@ lr_status lr_symbols_of(lr_context *cx, lr_text text, lr_symbol_kind kind, lr_sy
         else
             items[count++] = code_point;
     }
-    *out = (lr_symbols){ items, count };
+    *out = (lr_code_points){ items, count };
     return LR_OK;
 }
 
-lr_status lr_edit_distance(lr_context *cx, lr_symbols a, lr_symbols b, bool swaps, size_t *out)
+lr_status lr_edit_distance(lr_context *cx, lr_code_points a, lr_code_points b, bool swaps,
+                           size_t *out)
 {
     enum { ROWS_KEPT = 3 };
     LR_TRY(charge(cx, a, b));
@@ -65,7 +66,7 @@ lr_status lr_edit_distance(lr_context *cx, lr_symbols a, lr_symbols b, bool swap
     return LR_OK;
 }
 
-lr_status lr_longest_common(lr_context *cx, lr_symbols a, lr_symbols b, bool contiguous,
+lr_status lr_longest_common(lr_context *cx, lr_code_points a, lr_code_points b, bool contiguous,
                             size_t *out)
 {
     LR_TRY(charge(cx, a, b));
@@ -80,8 +81,8 @@ lr_status lr_longest_common(lr_context *cx, lr_symbols a, lr_symbols b, bool con
             if (a.items[i] == b.items[j - 1])
                 row[j] = diagonal + 1;
             else
-                row[j] = contiguous ? 0 : most(above, row[j - 1]);
-            longest = most(longest, row[j]);
+                row[j] = contiguous ? 0 : maximum(above, row[j - 1]);
+            longest = maximum(longest, row[j]);
             diagonal = above;
         }
     }
@@ -90,9 +91,10 @@ lr_status lr_longest_common(lr_context *cx, lr_symbols a, lr_symbols b, bool con
 }
 
 /* The symbols of `a` that find an unused equal near their place in `b`. */
-static lr_status matched_nearby(lr_context *cx, lr_symbols a, lr_symbols b, lr_symbols *out)
+static lr_status matched_nearby(lr_context *cx, lr_code_points a, lr_code_points b,
+                                lr_code_points *out)
 {
-    const size_t reach = most(most(a.count, b.count) / 2, 1) - 1;
+    const size_t reach = maximum(maximum(a.count, b.count) / 2, 1) - 1;
     uint32_t *matched = LR_NEW_ARRAY(&cx->arena, uint32_t, a.count);
     bool *used = LR_NEW_ARRAY(&cx->arena, bool, b.count);
     if (!matched || !used)
@@ -107,14 +109,14 @@ static lr_status matched_nearby(lr_context *cx, lr_symbols a, lr_symbols b, lr_s
             }
         }
     }
-    *out = (lr_symbols){ matched, count };
+    *out = (lr_code_points){ matched, count };
     return LR_OK;
 }
 
-lr_status lr_jaro(lr_context *cx, lr_symbols a, lr_symbols b, float *out)
+lr_status lr_jaro(lr_context *cx, lr_code_points a, lr_code_points b, float *out)
 {
-    lr_symbols in_a;
-    lr_symbols in_b;
+    lr_code_points in_a;
+    lr_code_points in_b;
     LR_TRY(charge(cx, a, b));
     LR_TRY(matched_nearby(cx, a, b, &in_a));
     LR_TRY(matched_nearby(cx, b, a, &in_b));

@@ -6,7 +6,7 @@
 #include <openssl/rand.h>
 
 enum { ARG_COLUMN, ARG_ALGORITHM, ARG_HEX };
-enum { LEAST_HEX_DIGITS = 64 };
+enum { MIN_HEX_DIGITS = 64 };
 enum { UUID_BYTES = 16, VERSION_BYTE = 6, VARIANT_BYTE = 8 };
 
 /* OpenSSL knows them by these names too, but for `SHA`. */
@@ -51,11 +51,11 @@ static const lr_local_kind hasher_kind = { sizeof(EVP_MD_CTX *), free_hasher };
 static lr_status write_hex(lr_context *cx, lr_text digest, lr_value *out)
 {
     lr_buffer hex = lr_scratch(cx);
-    while (hex.length + 2 * digest.length < LEAST_HEX_DIGITS && !hex.failed)
+    while (hex.length + 2 * digest.length < MIN_HEX_DIGITS && !hex.failed)
         lr_buffer_put(&hex, '0');
     lr_hex_encode(digest, &hex);
     LR_TRY(lr_string_from(&hex, out));
-    while (out->length > LEAST_HEX_DIGITS && out->chars[0] == '0')
+    while (out->length > MIN_HEX_DIGITS && out->chars[0] == '0')
         *out = lr_string(lr_text_slice(lr_chars(*out), 1, out->length));
     return LR_OK;
 }

@@ -73,12 +73,12 @@ static bool ends(const word *w, const char *suffix)
 }
 
 /* Only the first rule whose suffix fits is tried. */
-static void apply(word *w, const rule *rules, size_t count, size_t least_measure)
+static void apply(word *w, const rule *rules, size_t count, size_t min_measure)
 {
     for (const rule *next = rules; next < rules + count; next++) {
         if (!ends(w, next->suffix))
             continue;
-        if (outline_without(w, strlen(next->suffix)).measure >= least_measure) {
+        if (outline_without(w, strlen(next->suffix)).measure >= min_measure) {
             w->length -= strlen(next->suffix);
             for (const char *letter = next->replacement; *letter != '\0'; letter++)
                 w->letters[w->length++] = *letter;

@@ -17,7 +17,8 @@ typedef struct score {
 typedef struct method {
     const char *name;
     int32_t directives;
-    lr_status (*by_characters)(lr_context *cx, lr_symbols a, lr_symbols b, bool option, score *out);
+    lr_status (*by_characters)(lr_context *cx, lr_code_points a, lr_code_points b, bool option,
+                               score *out);
     bool option;
     score (*by_words)(lr_overlap overlap);
     lr_tokens tokens;
@@ -33,12 +34,12 @@ static score from_distance(float distance, float greatest)
     return (score){ 1 - distance / greatest, distance };
 }
 
-static float longer(lr_symbols a, lr_symbols b)
+static float longer(lr_code_points a, lr_code_points b)
 {
     return (float)(a.count > b.count ? a.count : b.count);
 }
 
-static lr_status edits(lr_context *cx, lr_symbols a, lr_symbols b, bool swaps, score *out)
+static lr_status edits(lr_context *cx, lr_code_points a, lr_code_points b, bool swaps, score *out)
 {
     size_t distance;
     LR_TRY(lr_edit_distance(cx, a, b, swaps, &distance));
@@ -46,7 +47,8 @@ static lr_status edits(lr_context *cx, lr_symbols a, lr_symbols b, bool swaps, s
     return LR_OK;
 }
 
-static lr_status common(lr_context *cx, lr_symbols a, lr_symbols b, bool contiguous, score *out)
+static lr_status common(lr_context *cx, lr_code_points a, lr_code_points b, bool contiguous,
+                        score *out)
 {
     size_t length;
     LR_TRY(lr_longest_common(cx, a, b, contiguous, &length));
@@ -54,7 +56,8 @@ static lr_status common(lr_context *cx, lr_symbols a, lr_symbols b, bool contigu
     return LR_OK;
 }
 
-static lr_status likeness(lr_context *cx, lr_symbols a, lr_symbols b, bool exact, score *out)
+static lr_status likeness(lr_context *cx, lr_code_points a, lr_code_points b, bool exact,
+                          score *out)
 {
     const bool same =
         a.count == b.count && memcmp(a.items, b.items, a.count * sizeof *a.items) == 0;
@@ -145,8 +148,8 @@ static lr_status measure(lr_context *cx, const method *by, lr_text a, lr_text b,
         *out = words.size_a + words.size_b == 0 ? from_metric(1) : by->by_words(words);
         return LR_OK;
     }
-    lr_symbols left;
-    lr_symbols right;
+    lr_code_points left;
+    lr_code_points right;
     LR_TRY(lr_symbols_of(cx, a, LR_CODE_POINTS, &left));
     LR_TRY(lr_symbols_of(cx, b, LR_CODE_POINTS, &right));
     return by->by_characters(cx, left, right, by->option, out);

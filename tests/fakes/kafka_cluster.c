@@ -15,7 +15,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { BROKERS = 3, MOST_PARTITIONS = 4, WAIT_MS = 60000, MOST_WORDS = 7, LINE_SIZE = 1024 };
+enum { BROKERS = 3, MAX_PARTITIONS = 4, WAIT_MS = 60000, MAX_WORDS = 7, LINE_SIZE = 1024 };
 
 static rd_kafka_t *new_client(rd_kafka_type_t type, const char *brokers, const char *group)
 {
@@ -36,8 +36,8 @@ static int32_t number(const char *word)
 
 static rd_kafka_topic_partition_list_t *partitions_of(const char *topic)
 {
-    rd_kafka_topic_partition_list_t *list = rd_kafka_topic_partition_list_new(MOST_PARTITIONS);
-    for (int32_t i = 0; i < MOST_PARTITIONS; i++)
+    rd_kafka_topic_partition_list_t *list = rd_kafka_topic_partition_list_new(MAX_PARTITIONS);
+    for (int32_t i = 0; i < MAX_PARTITIONS; i++)
         rd_kafka_topic_partition_list_add(list, topic, i)->offset = RD_KAFKA_OFFSET_BEGINNING;
     return list;
 }
@@ -125,9 +125,9 @@ int main(void)
     puts(rd_kafka_mock_cluster_bootstraps(cluster));
     char line[LINE_SIZE];
     while (fflush(stdout) == 0 && fgets(line, sizeof line, stdin)) {
-        char *words[MOST_WORDS];
+        char *words[MAX_WORDS];
         char *rest = line;
-        for (size_t i = 0; i < MOST_WORDS; i++)
+        for (size_t i = 0; i < MAX_WORDS; i++)
             words[i] = rest ? strsep(&rest, " \n") : "";
         printf("%lld\n", (long long)obey(cluster, words));
     }

@@ -24,7 +24,7 @@ static lr_value read_both_ways(lr_context *cx, date_reader *read, const lr_date_
                                lr_text text)
 {
     lr_date_pattern unplanned = *pattern;
-    unplanned.plan = NULL;
+    unplanned.fixed_width = NULL;
     lr_value got;
     lr_value wanted;
     if (read(cx, pattern, text, &got) != LR_OK)

@@ -8,9 +8,9 @@
 
 enum { FORM_AT, SWITCHES_AT, PIECE_AT, FILE_AT };
 enum { SHORT_RECORDS = 1, SKIPS_A_LINE = 2, IS_UTF16 = 4, NAMES_DELIMITER = 8 };
-enum { SHORT_RECORD_BYTES = 24, MOST_PIECE_BYTES = 70 };
+enum { SHORT_RECORD_BYTES = 24, MAX_PIECE_BYTES = 70 };
 
-static const lr_reading readings[] = {
+static const lr_read_options readings[] = {
     { LR_FROM_LINES },
     { LR_FROM_BLOB },
     { LR_FROM_JSONL },
@@ -19,9 +19,9 @@ static const lr_reading readings[] = {
     { LR_FROM_TSV },
     { LR_FROM_MESSAGE },
     { LR_FROM_ERRORS },
-    { .wish = { LR_FROM_LINES, .body_is_json = true } },
-    { .wish = { LR_FROM_LINES, .csv_delimiter = { ",", 1 } } },
-    { .wish = { LR_FROM_LINES, .csv_delimiter = { ";", 1 }, .csv_has_header = true } },
+    { .hint = { LR_FROM_LINES, .body_is_json = true } },
+    { .hint = { LR_FROM_LINES, .csv_delimiter = { ",", 1 } } },
+    { .hint = { LR_FROM_LINES, .csv_delimiter = { ";", 1 }, .csv_has_header = true } },
 };
 
 static void describe_batch(lr_context *worker, const lr_batch *batch, lr_buffer *out)
@@ -32,10 +32,10 @@ static void describe_batch(lr_context *worker, const lr_batch *batch, lr_buffer 
     for (size_t i = 0; i < batch->count; i++) {
         const lr_record *record = &batch->records[i];
         lr_buffer_printf(out, "\n%zu: ", (size_t)batch->first_record + i);
-        if (record->verdict && record->verdict->is_truncated)
-            lr_buffer_printf(out, "%zu bytes at %zu: ", (size_t)record->verdict->length,
-                             (size_t)record->verdict->offset);
-        else if (record->verdict != &lr_verdict_filtered)
+        if (record->early_result && record->early_result->is_truncated)
+            lr_buffer_printf(out, "%zu bytes at %zu: ", (size_t)record->early_result->length,
+                             (size_t)record->early_result->offset);
+        else if (record->early_result != &lr_early_result_filtered)
             lr_buffer_text(out, record->bytes);
         lr_context_next_record(worker);
         lr_row row;
@@ -47,19 +47,20 @@ static void describe_batch(lr_context *worker, const lr_batch *batch, lr_buffer 
     }
 }
 
-static lr_text records_of(lr_context *cx, const lr_reading *reading, lr_text file, size_t piece)
+static lr_text records_of(lr_context *cx, const lr_read_options *read_options, lr_text file,
+                          size_t piece)
 {
-    lr_context *worker = lr_context_new(reading->limits);
+    lr_context *worker = lr_context_new(read_options->limits);
     lr_framer *framer = NULL;
     require(worker, "out of memory");
-    require_ok(cx, lr_framer_new(reading, "input", &framer, &cx->fault));
+    require_ok(cx, lr_framer_new(read_options, "input", &framer, &cx->fault));
     lr_buffer records = lr_scratch(cx);
     lr_batch batch = { 0 };
     lr_status status = LR_OK;
     while (status == LR_OK) {
-        if (lr_framer_is_hungry(framer) && file.length == 0) {
+        if (lr_framer_needs_input(framer) && file.length == 0) {
             lr_framer_end(framer);
-        } else if (lr_framer_is_hungry(framer)) {
+        } else if (lr_framer_needs_input(framer)) {
             lr_text bytes = lr_text_slice(file, 0, piece < file.length ? piece : file.length);
             file = lr_text_slice(file, bytes.length, file.length);
             require_ok(cx, lr_framer_push(framer, &bytes));
@@ -81,26 +82,28 @@ static void run(lr_context *cx, lr_text input)
         return;
     const uint8_t *choices = (const uint8_t *)input.data;
     lr_limits limits = fuzz_limits;
-    lr_reading reading = readings[choices[FORM_AT] % LR_COUNT(readings)];
-    reading.limits = &limits;
+    lr_read_options read_options = readings[choices[FORM_AT] % LR_COUNT(readings)];
+    read_options.limits = &limits;
     if (choices[SWITCHES_AT] & SHORT_RECORDS)
         limits.record_bytes = limits.blob_bytes = SHORT_RECORD_BYTES;
     if (choices[SWITCHES_AT] & SKIPS_A_LINE)
-        reading.skip_lines = 1;
+        read_options.skip_lines = 1;
     if (choices[SWITCHES_AT] & IS_UTF16)
-        reading.encoding = "utf-16";
+        read_options.encoding = "utf-16";
     if (choices[SWITCHES_AT] & NAMES_DELIMITER) {
-        reading.delimiter = reading.form == LR_FROM_TSV ? LR_TEXT("§") : LR_TEXT(",");
-        reading.is_start_known = true;
+        read_options.delimiter = read_options.format == LR_FROM_TSV ? LR_TEXT("§") : LR_TEXT(",");
+        read_options.is_start_known = true;
     }
 
     const lr_text file = lr_text_slice(input, FILE_AT, input.length);
-    const lr_text whole = records_of(cx, &reading, file, LR_BATCH_BYTES);
-    const lr_text pieces = records_of(cx, &reading, file, 1 + choices[PIECE_AT] % MOST_PIECE_BYTES);
+    const lr_text whole = records_of(cx, &read_options, file, LR_BATCH_BYTES);
+    const lr_text pieces =
+        records_of(cx, &read_options, file, 1 + choices[PIECE_AT] % MAX_PIECE_BYTES);
 
     /* A delimiter that was not named is chosen from the lines that have come so far. */
-    const bool is_csv = lr_form_is_delimited(reading.form) || reading.wish.csv_delimiter.length > 0;
-    if (!is_csv || reading.is_start_known)
+    const bool is_csv =
+        lr_is_delimited(read_options.format) || read_options.hint.csv_delimiter.length > 0;
+    if (!is_csv || read_options.is_start_known)
         require_same("reading in pieces", pieces, whole);
 }
 

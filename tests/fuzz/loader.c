@@ -41,11 +41,11 @@ static void run_recipe(lr_context *cx, lr_text file, lr_text records)
 
 static void run_transform(lr_context *cx, lr_transform *transform, lr_text records)
 {
-    lr_packing *packings = LR_NEW_ARRAY(&cx->arena, lr_packing, transform->output_count);
+    lr_output *packings = LR_NEW_ARRAY(&cx->arena, lr_output, transform->output_count);
     require(packings, "out of memory");
     for (uint32_t i = 0; i < transform->output_count; i++)
         packings[i].encoder = &lr_jsonl_encoder;
-    const lr_reading reading = { .wish = transform->wish, .limits = &fuzz_limits };
+    const lr_read_options reading = { .hint = transform->hint, .limits = &fuzz_limits };
     lr_framer *framer = NULL;
     lr_worker *worker = NULL;
     lr_batch batch = { 0 };
@@ -54,7 +54,7 @@ static void run_transform(lr_context *cx, lr_transform *transform, lr_text recor
     require_ok(cx, lr_framer_push(framer, &records));
     lr_status status = lr_worker_new(transform, &fuzz_limits, &worker, &cx->fault);
     while (status == LR_OK) {
-        if (lr_framer_is_hungry(framer))
+        if (lr_framer_needs_input(framer))
             lr_framer_end(framer);
         status = lr_framer_next(framer, &batch, &cx->fault);
         if (status == LR_OK)
@@ -67,7 +67,7 @@ static void run_transform(lr_context *cx, lr_transform *transform, lr_text recor
     lr_framer_free(framer);
 }
 
-static bool link_stages(lr_context *cx, const lr_pipeline *pipeline)
+static bool link_stages(lr_context *cx, const lr_stage_graph *pipeline)
 {
     for (uint32_t i = 0; i < pipeline->stage_count; i++) {
         const lr_stage *stage = &pipeline->stages[i];
@@ -81,8 +81,8 @@ static bool link_stages(lr_context *cx, const lr_pipeline *pipeline)
 /* Only the transform runs: the addresses of the source and the sinks are never opened. */
 static void run_pipeline(lr_context *cx, lr_text file, lr_text records)
 {
-    lr_pipeline *pipeline = NULL;
-    if (lr_pipeline_read(file, &fuzz_limits, &pipeline, &cx->fault) != LR_OK)
+    lr_stage_graph *pipeline = NULL;
+    if (lr_stage_graph_read(file, &fuzz_limits, &pipeline, &cx->fault) != LR_OK)
         return;
     lr_transform *transform = NULL;
     if (link_stages(cx, pipeline) && lr_pipeline_transform_new(pipeline, (lr_pipeline_options){ 0 },
@@ -90,14 +90,14 @@ static void run_pipeline(lr_context *cx, lr_text file, lr_text records)
         run_transform(cx, transform, records);
         lr_transform_free(transform);
     }
-    lr_pipeline_free(pipeline);
+    lr_stage_graph_free(pipeline);
 }
 
 static void run(lr_context *cx, lr_text input)
 {
     const lr_text file = fuzz_take(cx, &input, LR_TEXT(FUZZ_DIVIDER));
     repair_checksums((char *)file.data, file.length);
-    if (lr_is_pipeline_file(file))
+    if (lr_is_stage_graph_file(file))
         run_pipeline(cx, file, input);
     else
         run_recipe(cx, file, input);
@@ -123,7 +123,8 @@ static lr_text pipeline_file_of(lr_context *cx, const lr_program *program)
         { LR_STAGE_SINK, LR_TEXT("out"), (uint32_t[]){ PROJECTION, COLLECTOR }, 2 },
     };
     lr_buffer file = lr_scratch(cx);
-    require_ok(cx, lr_pipeline_write(&(lr_pipeline){ cx, stages, STAGE_COUNT }, &file, &cx->fault));
+    require_ok(
+        cx, lr_stage_graph_write(&(lr_stage_graph){ cx, stages, STAGE_COUNT }, &file, &cx->fault));
     return lr_buffer_view(&file);
 }
 

@@ -5,8 +5,8 @@
 
 #include <stdlib.h>
 
-size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t most);
-size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned seed);
+size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t maximum);
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t maximum, unsigned seed);
 
 static const char *const awkward[] = {
     "0",
@@ -73,7 +73,7 @@ static size_t end_of_literal(const char *text, size_t size, size_t at)
     return end;
 }
 
-size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned seed)
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t maximum, unsigned seed)
 {
     char *text = (char *)data;
     size_t start = 0;
@@ -91,8 +91,8 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned
     }
     const lr_text word = lr_text_of(awkward[(size_t)rand_r(&seed) % LR_COUNT(awkward)]);
     const size_t new_size = size - (end - start) + word.length;
-    if (seen == 0 || new_size > most || rand_r(&seed) % 2 == 0)
-        return LLVMFuzzerMutate(data, size, most);
+    if (seen == 0 || new_size > maximum || rand_r(&seed) % 2 == 0)
+        return LLVMFuzzerMutate(data, size, maximum);
     memmove(text + start + word.length, text + end, size - end);
     memcpy(text + start, word.data, word.length);
     return new_size;

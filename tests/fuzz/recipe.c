@@ -23,7 +23,7 @@ static void check_program(lr_context *cx, const lr_program *optimised, lr_text r
 
 static bool format(lr_text recipe, lr_buffer *out)
 {
-    const lr_source source = { "fuzz.recipe", recipe };
+    const lr_source_file source = { "fuzz.recipe", recipe };
     lr_diagnostics diagnostics = { 0 };
     const lr_status status = lr_format_recipe(&source, &fuzz_options, &diagnostics, out);
     lr_diagnostics_release(&diagnostics);
@@ -43,11 +43,11 @@ static void check_formatting(lr_context *cx, lr_text recipe)
 
 static void check_linting(lr_context *cx, lr_text recipe, bool compiles)
 {
-    const lr_source source = { "fuzz.recipe", recipe };
+    const lr_source_file source = { "fuzz.recipe", recipe };
     lr_diagnostics findings = { 0 };
     lr_buffer shown = lr_scratch(cx);
     lr_buffer fixed = lr_scratch(cx);
-    (void)lr_lint(&source, &fuzz_options, &(lr_lint_setting){ 0 }, &findings);
+    (void)lr_lint(&source, &fuzz_options, &(lr_lint_context){ 0 }, &findings);
     lr_diagnostics_render(&findings, &source, false, &shown);
     const size_t fixes = lr_findings_fix(&findings, recipe, &fixed);
     lr_diagnostics_release(&findings);

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { MOST_INPUT_BYTES = 64 << 10 };
+enum { MAX_INPUT_BYTES = 64 << 10 };
 
 static const fuzz_target *target;
 static uint32_t seed_count;
@@ -14,9 +14,9 @@ static uint32_t seed_count;
 static void replay_file(const char *path)
 {
     FILE *file = fopen(path, "rbe");
-    char *input = lr_arena_alloc(&cx->arena, MOST_INPUT_BYTES);
+    char *input = lr_arena_alloc(&cx->arena, MAX_INPUT_BYTES);
     ck_assert(file && input);
-    const size_t length = fread(input, 1, MOST_INPUT_BYTES, file);
+    const size_t length = fread(input, 1, MAX_INPUT_BYTES, file);
     ck_assert(feof(file) && fclose(file) == 0);
     lr_arena_shrink(&cx->arena, input, length);
     tcase_fn_start(path, path, 1); /* so that a failure names the input */

@@ -8,7 +8,7 @@
 #include "runtime/vm/machine.h"
 #include "stdlib/registry.h"
 
-enum { MOST_RECORDS = 4 };
+enum { MAX_RECORDS = 4 };
 
 const lr_compile_options fuzz_options = {
     .registry = &lr_stdlib,
@@ -30,7 +30,7 @@ static void free_program(void *program)
 
 const lr_program *fuzz_compile(lr_context *cx, lr_text recipe, bool unoptimised)
 {
-    const lr_source source = { "fuzz.recipe", recipe };
+    const lr_source_file source = { "fuzz.recipe", recipe };
     lr_compile_options options = fuzz_options;
     options.unoptimised = unoptimised;
     lr_diagnostics diagnostics = { 0 };
@@ -175,7 +175,7 @@ fuzz_outcome fuzz_outcome_of(lr_context *cx, const lr_program *program, lr_text 
         records = lr_text_of(sample);
     const lr_text first = fuzz_take(cx, &records, LR_TEXT("\n"));
     run_record(&t, first, NULL);
-    for (uint32_t count = 1; count < MOST_RECORDS && records.length > 0; count++)
+    for (uint32_t count = 1; count < MAX_RECORDS && records.length > 0; count++)
         run_record(&t, fuzz_take(cx, &records, LR_TEXT("\n")), NULL);
     run_with_each_type(&t, first);
     lr_machine_free(t.machine);

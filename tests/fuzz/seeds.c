@@ -10,7 +10,7 @@ static void seed_from_directives(lr_context *cx, const fuzz_target *target, fuzz
 {
     lr_registry_cursor cursor = { 0 };
     for (const lr_directive *entry; (entry = lr_registry_next_directive(&lr_stdlib, &cursor));) {
-        for (size_t i = 0; i < LR_MOST_EXAMPLES && entry->examples[i].recipe; i++) {
+        for (size_t i = 0; i < LR_MAX_EXAMPLES && entry->examples[i].recipe; i++) {
             const lr_example *example = &entry->examples[i];
             const lr_text records = lr_text_of(example->in ? example->in : "");
             target->seed(cx, (fuzz_example){ lr_text_of(example->recipe), records }, consume);

@@ -1,7 +1,7 @@
 #include "runtime/formats/csv/fields.h"
 #include "tests/unit/support.h"
 
-enum { MOST_FIELDS = 40 };
+enum { MAX_FIELDS = 40 };
 
 static lr_text random_field(uint64_t *seed)
 {
@@ -32,8 +32,8 @@ START_TEST(what_is_written_reads_back)
     uint64_t seed = 3;
     for (uint32_t round = 0; round < 5000; round++) {
         const char *delimiter = (const char *[]){ ",", " ", "§" }[round % 3];
-        const uint32_t count = 1 + random_below(&seed, MOST_FIELDS);
-        lr_text fields[MOST_FIELDS];
+        const uint32_t count = 1 + random_below(&seed, MAX_FIELDS);
+        lr_text fields[MAX_FIELDS];
         lr_buffer line = lr_scratch(cx);
         for (uint32_t i = 0; i < count; i++) {
             fields[i] = random_field(&seed);

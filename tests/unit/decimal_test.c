@@ -67,7 +67,7 @@ START_TEST(a_long_says_how_it_fits)
     const struct {
         const char *text;
         int64_t number;
-        lr_fit fit;
+        lr_conversion_result fit;
     } cases[] = {
         { "-9223372036854775808.00", INT64_MIN, LR_FIT_EXACT },
         { "0e999999999", 0, LR_FIT_EXACT },
@@ -78,7 +78,7 @@ START_TEST(a_long_says_how_it_fits)
     };
     for (size_t i = 0; i < LR_COUNT(cases); i++) {
         int64_t number;
-        lr_fit fit;
+        lr_conversion_result fit;
         expect_ok(lr_decimal_to_long(cx, decimal_of(cases[i].text), &number, &fit));
         expect(number == cases[i].number && fit == cases[i].fit, "%s", cases[i].text);
     }

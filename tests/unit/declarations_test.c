@@ -16,9 +16,9 @@ static lr_buffer faults;
 
 static void expect_no_faults(void)
 {
-    enum { MOST_SHOWN = 3000 }; /* Check limits the size of a message */
-    expect(faults.length == 0, "%.*s",
-           (int)(faults.length < MOST_SHOWN ? faults.length : MOST_SHOWN), faults.data);
+    enum { MAX_SHOWN = 3000 }; /* Check limits the size of a message */
+    expect(faults.length == 0, "%.*s", (int)(faults.length < MAX_SHOWN ? faults.length : MAX_SHOWN),
+           faults.data);
 }
 
 static bool is_sentence(const char *doc)
@@ -88,7 +88,7 @@ START_TEST(directive_examples_hold)
     lr_registry_cursor cursor = { 0 };
     for (const lr_directive *directive;
          (directive = lr_registry_next_directive(&lr_stdlib, &cursor));) {
-        for (size_t i = 0; i < LR_MOST_EXAMPLES && directive->examples[i].recipe; i++) {
+        for (size_t i = 0; i < LR_MAX_EXAMPLES && directive->examples[i].recipe; i++) {
             const lr_example *example = &directive->examples[i];
             lr_program *program = compiled(example->recipe);
             require(uses(program, directive), directive->name, "its example does not use it");

@@ -13,7 +13,7 @@ static const char sample[] =
 lr_program *compile_expression(const char *expression, bool optimise)
 {
     const char *recipe = lr_arena_printf(&cx->lasting, "set-column :out exp:{%s}", expression);
-    const lr_source source = { "test", lr_text_of(recipe) };
+    const lr_source_file source = { "test", lr_text_of(recipe) };
     const lr_environment environment = { 0 };
     const lr_compile_options options = { .registry = &lr_stdlib,
                                          .environment = &environment,

@@ -203,7 +203,7 @@ START_TEST(errors_point_at_their_cause)
 {
     static const struct {
         const char *source;
-        const char *culprit;
+        const char *faulty_argument;
         const char *suggestion;
     } examples[] = {
         { "1 + (2 * [3)", "[", "" },
@@ -221,7 +221,7 @@ START_TEST(errors_point_at_their_cause)
     for (size_t i = 0; i < LR_COUNT(examples); i++) {
         const lr_expression_error error = error_in(examples[i].source);
         expect_text(lr_text_slice(lr_text_of(examples[i].source), error.start, error.end),
-                    examples[i].culprit);
+                    examples[i].faulty_argument);
         ck_assert_str_eq(error.suggestion ? error.suggestion : "", examples[i].suggestion);
     }
 }

@@ -1,34 +1,34 @@
 #include "runtime/connectors/kafka/offsets.h"
 #include "tests/unit/support.h"
 
-enum { PARTITIONS = 3, BATCHES = 200, MOST_MESSAGES = 6 };
+enum { PARTITIONS = 3, BATCHES = 200, MAX_MESSAGES = 6 };
 
-static lr_kafka_receipt *batch_of(lr_kafka_ledger *ledger, int32_t partition, int64_t offset)
+static lr_kafka_receipt *batch_of(lr_kafka_offsets *offsets, int32_t partition, int64_t offset)
 {
     lr_kafka_receipt *receipt = NULL;
-    expect_ok(lr_kafka_ledger_enter(ledger, &receipt, partition, offset));
+    expect_ok(lr_kafka_offsets_add(offsets, &receipt, partition, offset));
     return receipt;
 }
 
-static int64_t safe_in(lr_kafka_ledger *ledger, int32_t partition)
+static int64_t safe_in(lr_kafka_offsets *offsets, int32_t partition)
 {
-    lr_kafka_ledger_balance(ledger);
-    return ledger->partitions[partition].safe;
+    lr_kafka_offsets_update_safe(offsets);
+    return offsets->partitions[partition].safe;
 }
 
 START_TEST(a_commit_stops_at_the_first_message_that_is_not_stored)
 {
-    static lr_kafka_receipt *holders[PARTITIONS][BATCHES * MOST_MESSAGES];
+    static lr_kafka_receipt *holders[PARTITIONS][BATCHES * MAX_MESSAGES];
     lr_kafka_receipt *receipts[BATCHES] = { NULL };
     int64_t ends[PARTITIONS] = { 0 };
-    lr_kafka_ledger ledger = { 0 };
+    lr_kafka_offsets offsets = { 0 };
     uint64_t seed = 1;
     for (int32_t partition = 0; partition < PARTITIONS; partition++)
-        expect_ok(lr_kafka_ledger_assign(&ledger, partition));
+        expect_ok(lr_kafka_offsets_assign(&offsets, partition));
     for (size_t i = 0; i < BATCHES; i++) {
-        for (uint32_t left = 1 + random_below(&seed, MOST_MESSAGES); left > 0; left--) {
+        for (uint32_t left = 1 + random_below(&seed, MAX_MESSAGES); left > 0; left--) {
             const int32_t partition = (int32_t)random_below(&seed, PARTITIONS);
-            expect_ok(lr_kafka_ledger_enter(&ledger, &receipts[i], partition, ends[partition]));
+            expect_ok(lr_kafka_offsets_add(&offsets, &receipts[i], partition, ends[partition]));
             holders[partition][ends[partition]++] = receipts[i];
         }
     }
@@ -43,46 +43,46 @@ START_TEST(a_commit_stops_at_the_first_message_that_is_not_stored)
                 else if (holders[partition][offset])
                     first_unstored[partition] = offset;
         }
-        lr_kafka_receipt_settle(receipts[chosen], true);
+        lr_kafka_receipt_acknowledge(receipts[chosen], true);
         receipts[chosen] = receipts[left - 1];
         for (int32_t partition = 0; partition < PARTITIONS; partition++)
-            ck_assert_int_eq(safe_in(&ledger, partition), first_unstored[partition]);
+            ck_assert_int_eq(safe_in(&offsets, partition), first_unstored[partition]);
     }
-    lr_kafka_ledger_release(&ledger);
+    lr_kafka_offsets_release(&offsets);
 }
 END_TEST
 
 START_TEST(a_lost_batch_holds_its_partition_back_but_is_not_waited_for)
 {
-    lr_kafka_ledger ledger = { 0 };
-    expect_ok(lr_kafka_ledger_assign(&ledger, 1));
-    ck_assert_int_eq(safe_in(&ledger, 1), LR_NO_OFFSET);
-    lr_kafka_receipt *lost = batch_of(&ledger, 1, 10);
-    lr_kafka_receipt_settle(batch_of(&ledger, 1, 11), true);
-    ck_assert(lr_kafka_ledger_awaits(&ledger, 1));
-    lr_kafka_receipt_settle(lost, false);
-    ck_assert(!lr_kafka_ledger_awaits(&ledger, 1));
-    ck_assert_int_eq(safe_in(&ledger, 1), 10);
-    lr_kafka_ledger_release(&ledger);
+    lr_kafka_offsets offsets = { 0 };
+    expect_ok(lr_kafka_offsets_assign(&offsets, 1));
+    ck_assert_int_eq(safe_in(&offsets, 1), LR_NO_OFFSET);
+    lr_kafka_receipt *lost = batch_of(&offsets, 1, 10);
+    lr_kafka_receipt_acknowledge(batch_of(&offsets, 1, 11), true);
+    ck_assert(lr_kafka_offsets_awaits(&offsets, 1));
+    lr_kafka_receipt_acknowledge(lost, false);
+    ck_assert(!lr_kafka_offsets_awaits(&offsets, 1));
+    ck_assert_int_eq(safe_in(&offsets, 1), 10);
+    lr_kafka_offsets_release(&offsets);
 }
 END_TEST
 
 START_TEST(a_batch_from_before_a_rebalance_commits_nothing)
 {
-    lr_kafka_ledger ledger = { 0 };
-    expect_ok(lr_kafka_ledger_assign(&ledger, 0));
-    lr_kafka_receipt *stale = batch_of(&ledger, 0, 50);
-    lr_kafka_ledger_revoke(&ledger, 0);
-    ck_assert_int_eq(safe_in(&ledger, 0), LR_NO_OFFSET);
-    expect_ok(lr_kafka_ledger_assign(&ledger, 0));
-    (void)batch_of(&ledger, 0, 20);
-    ck_assert_int_eq(safe_in(&ledger, 0), 20);
-    lr_kafka_receipt_settle(stale, true);
-    ck_assert_int_eq(safe_in(&ledger, 0), 20);
-    lr_kafka_ledger_release(&ledger);
+    lr_kafka_offsets offsets = { 0 };
+    expect_ok(lr_kafka_offsets_assign(&offsets, 0));
+    lr_kafka_receipt *stale = batch_of(&offsets, 0, 50);
+    lr_kafka_offsets_revoke(&offsets, 0);
+    ck_assert_int_eq(safe_in(&offsets, 0), LR_NO_OFFSET);
+    expect_ok(lr_kafka_offsets_assign(&offsets, 0));
+    (void)batch_of(&offsets, 0, 20);
+    ck_assert_int_eq(safe_in(&offsets, 0), 20);
+    lr_kafka_receipt_acknowledge(stale, true);
+    ck_assert_int_eq(safe_in(&offsets, 0), 20);
+    lr_kafka_offsets_release(&offsets);
 }
 END_TEST
 
-SUITE(kafka_ledger, a_commit_stops_at_the_first_message_that_is_not_stored,
+SUITE(kafka_offsets, a_commit_stops_at_the_first_message_that_is_not_stored,
       a_lost_batch_holds_its_partition_back_but_is_not_waited_for,
       a_batch_from_before_a_rebalance_commits_nothing)

@@ -167,7 +167,7 @@ START_TEST(a_program_takes_macros_limits_and_a_schema)
 
 START_TEST(a_program_file_loads_unless_it_is_damaged)
 {
-    const lr_source source = { "test.recipe", LR_TEXT("uppercase :a") };
+    const lr_source_file source = { "test.recipe", LR_TEXT("uppercase :a") };
     const lr_compile_options options = { &lr_stdlib, &(lr_environment){ 0 } };
     lr_diagnostics diagnostics = { 0 };
     lr_program *code = NULL;

@@ -100,7 +100,7 @@ static const char *codes_of(const lr_diagnostics *diagnostics)
 
 static struct spelling read_spelling(const char *recipe)
 {
-    const lr_source source = { "test.recipe", lr_text_of(recipe) };
+    const lr_source_file source = { "test.recipe", lr_text_of(recipe) };
     lr_diagnostics diagnostics = { 0 };
     lr_buffer text = lr_scratch(cx);
     const lr_status status = lr_format_recipe(&source, &checking_options, &diagnostics, &text);
@@ -152,7 +152,7 @@ END_TEST
 /* Gives the rendered diagnostics. */
 static const char *diagnose(const char *recipe, const lr_compile_options *options)
 {
-    const lr_source source = { "test.recipe", lr_text_of(recipe) };
+    const lr_source_file source = { "test.recipe", lr_text_of(recipe) };
     lr_diagnostics diagnostics = { 0 };
     lr_program *program = NULL;
     const lr_status status = lr_compile(&source, options, &diagnostics, &program);

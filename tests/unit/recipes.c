@@ -10,7 +10,7 @@ const lr_compile_options checking_options = {
     .environment = &(const lr_environment){ .only_checking = true },
 };
 
-const char *rendered(const lr_diagnostics *diagnostics, const lr_source *source)
+const char *rendered(const lr_diagnostics *diagnostics, const lr_source_file *source)
 {
     lr_buffer text = lr_scratch(cx);
     lr_diagnostics_render(diagnostics, source, false, &text);
@@ -19,7 +19,7 @@ const char *rendered(const lr_diagnostics *diagnostics, const lr_source *source)
 
 lr_program *compiled(const char *recipe)
 {
-    const lr_source source = { "test.recipe", lr_text_of(recipe) };
+    const lr_source_file source = { "test.recipe", lr_text_of(recipe) };
     lr_diagnostics diagnostics = { 0 };
     lr_program *program = NULL;
     const lr_status status = lr_compile(&source, &checking_options, &diagnostics, &program);

@@ -10,7 +10,7 @@
 extern const lr_compile_options checking_options;
 
 /* The diagnostics as a person sees them. */
-const char *rendered(const lr_diagnostics *diagnostics, const lr_source *source);
+const char *rendered(const lr_diagnostics *diagnostics, const lr_source_file *source);
 
 /* Fails the test if the recipe has an error. */
 lr_program *compiled(const char *recipe);

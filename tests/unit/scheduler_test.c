@@ -1,4 +1,4 @@
-/* The runner between a queue and sinks that answer late, from threads of their own. */
+/* The scheduler between a queue and sinks that answer late, from threads of their own. */
 #include "runtime/engine/scaler.h"
 #include "runtime/engine/scheduler.h"
 #include "tests/unit/support.h"
@@ -11,13 +11,13 @@ enum {
     PER_BATCH = 7,
     REFUSED_EVERY = 13,
     REJECTED_EVERY = 17,
-    MOST_PARCELS_OUT = 1024,
+    MAX_CHUNKS_OUT = 1024,
     OUTPUTS = 2,
 };
 
 /* Message N holds the number N. The transform sends it to output N % 2, and 0 mod 5 to both. */
 typedef struct world {
-    lr_record_source source;
+    lr_source source;
     lr_origin *origin;
     uint32_t given;
     atomic_uint stored[MESSAGES]; /* rows */
@@ -25,7 +25,7 @@ typedef struct world {
     atomic_uint acknowledged;
     atomic_uint handed_back;
     atomic_bool was_early;
-    lr_runner *runner;
+    lr_scheduler *scheduler;
     uint32_t stop_at;
 } world;
 
@@ -34,7 +34,7 @@ typedef struct late_sink {
     world *world;
     pthread_t thread;
     pthread_mutex_t lock;
-    lr_parcel *parcels;
+    lr_chunk *chunks;
     atomic_bool is_closing;
     bool takes_errors;
     uint32_t fails_at;
@@ -45,8 +45,7 @@ static uint32_t number_of(const lr_record *record)
     return lr_load32(record->bytes.data);
 }
 
-static lr_status read_queue(lr_record_source *source, lr_batch *batch, int32_t wait_ms,
-                            lr_fault *fault)
+static lr_status read_queue(lr_source *source, lr_batch *batch, int32_t wait_ms, lr_fault *fault)
 {
     (void)wait_ms;
     (void)fault;
@@ -58,11 +57,11 @@ static lr_status read_queue(lr_record_source *source, lr_batch *batch, int32_t w
         LR_TRY(lr_batch_add(batch, (lr_record){ copy }));
     }
     if (self->stop_at > 0 && self->given >= self->stop_at)
-        lr_runner_stop(self->runner);
+        lr_scheduler_stop(self->scheduler);
     return LR_OK;
 }
 
-static void settle(lr_record_source *source, lr_batch *batch, bool stored)
+static void acknowledge(lr_source *source, lr_batch *batch, bool stored)
 {
     world *self = (world *)source;
     for (size_t i = 0; stored && i < batch->count; i++) {
@@ -73,55 +72,55 @@ static void settle(lr_record_source *source, lr_batch *batch, bool stored)
     *(stored ? &self->acknowledged : &self->handed_back) += batch->count;
 }
 
-static lr_status close_queue(lr_record_source *source, lr_fault *fault)
+static lr_status close_queue(lr_source *source, lr_fault *fault)
 {
     (void)fault;
     lr_origin_drop(((world *)source)->origin);
     return LR_OK;
 }
 
-static void store(late_sink *self, lr_parcel *parcel)
+static void store(late_sink *self, lr_chunk *chunk)
 {
     lr_fault fault;
     lr_status status = LR_OK;
-    for (size_t row = 0; row < parcel->row_count; row++) {
-        const uint32_t number = number_of(&parcel->batch->records[parcel->row_records[row]]);
+    for (size_t row = 0; row < chunk->row_count; row++) {
+        const uint32_t number = number_of(&chunk->batch->records[chunk->row_records[row]]);
         if (self->takes_errors)
             self->world->reported[number]++;
         else if (self->fails_at > 0 && number >= self->fails_at)
             status = lr_fail(&fault, LR_IO, "the table is gone");
         else if (number % REFUSED_EVERY == 0)
-            parcel->refuse(parcel, row, "not wanted");
+            chunk->refuse(chunk, row, "not wanted");
         else
             self->world->stored[number]++;
     }
-    parcel->done(parcel, status, &fault);
+    chunk->done(chunk, status, &fault);
 }
 
-/* Answers the newest parcel first. */
+/* Answers the newest chunk first. */
 static void *serve(void *argument)
 {
     late_sink *self = argument;
     for (bool is_last = false; !is_last; (void)poll(NULL, 0, 1)) {
         is_last = self->is_closing;
         pthread_mutex_lock(&self->lock);
-        lr_parcel *parcel = self->parcels;
-        self->parcels = NULL;
+        lr_chunk *chunk = self->chunks;
+        self->chunks = NULL;
         pthread_mutex_unlock(&self->lock);
-        for (lr_parcel *next = NULL; parcel; parcel = next) {
-            next = parcel->next;
-            store(self, parcel);
+        for (lr_chunk *next = NULL; chunk; chunk = next) {
+            next = chunk->next;
+            store(self, chunk);
         }
     }
     return NULL;
 }
 
-static void write_late(lr_sink *sink, lr_parcel *parcel)
+static void write_late(lr_sink *sink, lr_chunk *chunk)
 {
     late_sink *self = (late_sink *)sink;
     pthread_mutex_lock(&self->lock);
-    parcel->next = self->parcels;
-    self->parcels = parcel;
+    chunk->next = self->chunks;
+    self->chunks = chunk;
     pthread_mutex_unlock(&self->lock);
 }
 
@@ -182,7 +181,7 @@ typedef struct trial {
 
 static trial *set_up(double idle_seconds)
 {
-    static const lr_source_ops queue_ops = { read_queue, settle, close_queue };
+    static const lr_source_ops queue_ops = { read_queue, acknowledge, close_queue };
     static const lr_sink_ops sink_ops = { .write = write_late, .close = close_late };
     trial *self = LR_NEW(&cx->arena, trial);
     self->world.source.ops = &queue_ops;
@@ -198,16 +197,16 @@ static trial *set_up(double idle_seconds)
         pthread_create(&sink->thread, NULL, serve, sink);
     }
     lr_sink *const sinks[] = { &self->sinks[0].sink, &self->sinks[1].sink };
-    self->world.runner = lr_runner_new(&(lr_plan){ &self->world.source, &self->transform, sinks,
-                                                   &self->sinks[OUTPUTS].sink, .most_workers = 4,
-                                                   .idle_seconds = idle_seconds });
+    self->world.scheduler = lr_scheduler_new(
+        &(lr_run_config){ &self->world.source, &self->transform, sinks, &self->sinks[OUTPUTS].sink,
+                          .max_workers = 4, .idle_seconds = idle_seconds });
     return self;
 }
 
 static void *run(void *argument)
 {
     trial *self = argument;
-    self->status = lr_runner_run(self->world.runner, &self->ending, &self->fault);
+    self->status = lr_scheduler_run(self->world.scheduler, &self->ending, &self->fault);
     return NULL;
 }
 
@@ -215,8 +214,8 @@ static void *run(void *argument)
 static lr_tally conclude(trial *self)
 {
     lr_counters counters;
-    lr_runner_count(self->world.runner, &counters);
-    lr_runner_free(self->world.runner);
+    lr_scheduler_count(self->world.scheduler, &counters);
+    lr_scheduler_free(self->world.scheduler);
     const lr_tally tally = counters.tally;
     ck_assert(!self->world.was_early);
     ck_assert_uint_eq(self->world.acknowledged + self->world.handed_back, self->world.given);
@@ -279,17 +278,17 @@ START_TEST(a_stalled_sink_holds_the_source_back_and_a_swap_loses_nothing)
     pthread_create(&thread, NULL, run, self);
 
     lr_counters counters = { 0 };
-    for (; counters.records_in_flight < MOST_PARCELS_OUT * PER_BATCH; (void)poll(NULL, 0, 1))
-        lr_runner_count(self->world.runner, &counters);
+    for (; counters.records_in_flight < MAX_CHUNKS_OUT * PER_BATCH; (void)poll(NULL, 0, 1))
+        lr_scheduler_count(self->world.scheduler, &counters);
     lr_transform next = { .ops = &rejecting, .output_count = OUTPUTS };
-    expect_ok(lr_runner_swap(self->world.runner, &next, &cx->fault));
-    lr_runner_count(self->world.runner, &counters);
-    ck_assert_uint_le(counters.records_in_flight, MOST_PARCELS_OUT * PER_BATCH);
+    expect_ok(lr_scheduler_swap(self->world.scheduler, &next, &cx->fault));
+    lr_scheduler_count(self->world.scheduler, &counters);
+    ck_assert_uint_le(counters.records_in_flight, MAX_CHUNKS_OUT * PER_BATCH);
 
     stalled->is_closing = false;
     pthread_create(&stalled->thread, NULL, serve, stalled);
     pthread_join(thread, NULL);
-    ck_assert_int_eq(lr_runner_swap(self->world.runner, &next, &cx->fault), LR_END);
+    ck_assert_int_eq(lr_scheduler_swap(self->world.scheduler, &next, &cx->fault), LR_END);
     ck_assert_uint_eq(conclude(self).read, MESSAGES);
     ck_assert_uint_eq(self->world.stored[1], 1);
     ck_assert_uint_eq(self->world.reported[MESSAGES - 1], 1);
@@ -310,6 +309,6 @@ START_TEST(workers_follow_the_load)
 }
 END_TEST
 
-SUITE(runner, a_refused_row_rejects_its_record_once, stopping_finishes_what_was_read,
+SUITE(scheduler, a_refused_row_rejects_its_record_once, stopping_finishes_what_was_read,
       a_failed_sink_hands_messages_back,
       a_stalled_sink_holds_the_source_back_and_a_swap_loses_nothing, workers_follow_the_load)

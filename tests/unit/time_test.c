@@ -139,8 +139,8 @@ START_TEST(plans_agree_with_the_general_readers)
         const lr_date_pattern *writing = compiled(fixed_layouts[i / 2], LR_DATE_STRICT);
         const lr_date_pattern *planned = compiled(fixed_layouts[i / 2], language);
         lr_date_pattern general = *planned;
-        general.plan = NULL;
-        expect(planned->plan, "%s has no plan", fixed_layouts[i / 2]);
+        general.fixed_width = NULL;
+        expect(planned->fixed_width, "%s has no plan", fixed_layouts[i / 2]);
         for (int round = 0; round < ROUNDS / 4; round++) {
             lr_value value;
             expect_ok(lr_timestamp_at(cx, &zones[round % 3], random_seconds(&seed, 2, 9998),

@@ -125,7 +125,7 @@ static bool put_argument(formatter *f, const lr_arg *arg, const lr_phrase *writt
 /* A tab after the name keeps Wrangler from cutting the line into words. */
 static bool needs_tab(const lr_bound *bound)
 {
-    for (size_t i = 0; i < LR_MOST_PARAMS; i++)
+    for (size_t i = 0; i < LR_MAX_PARAMS; i++)
         if (lr_is_cut_at_space(bound, i))
             return true;
     return false;
@@ -136,7 +136,7 @@ static bool put_directive(formatter *f, const lr_bound *bound)
     char separator = needs_tab(bound) ? '\t' : ' ';
     lr_buffer_string(f->out, bound->directive->name);
     f->open_quote = 0;
-    for (size_t i = 0; i < LR_MOST_PARAMS; i++) {
+    for (size_t i = 0; i < LR_MAX_PARAMS; i++) {
         if (bound->args[i].kind == LR_ARG_ABSENT)
             continue;
         lr_buffer_put(f->out, separator);
@@ -258,7 +258,7 @@ static lr_status put_recipe(const lr_recipe *recipe, lr_buffer *out)
     return lr_buffer_status(out);
 }
 
-lr_status lr_format_recipe(const lr_source *source, const lr_compile_options *options,
+lr_status lr_format_recipe(const lr_source_file *source, const lr_compile_options *options,
                            lr_diagnostics *diagnostics, lr_buffer *out)
 {
     lr_environment environment = *options->environment;

@@ -6,7 +6,7 @@
 
 /* Macros are neither filled nor refused: a statement that holds one stays as it was written. Any
  * other error gives LR_INVALID and no text. */
-lr_status lr_format_recipe(const lr_source *source, const lr_compile_options *options,
+lr_status lr_format_recipe(const lr_source_file *source, const lr_compile_options *options,
                            lr_diagnostics *diagnostics, lr_buffer *out);
 
 #endif

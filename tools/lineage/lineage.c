@@ -133,8 +133,8 @@ static lr_status write_flow(lr_flow *flow, lr_lineage_form form, lr_buffer *out)
     return LR_OK;
 }
 
-lr_status lr_write_lineage(const lr_source *source, const lr_compile_options *options,
-                           const lr_lint_setting *setting, lr_lineage_form form,
+lr_status lr_write_lineage(const lr_source_file *source, const lr_compile_options *options,
+                           const lr_lint_context *setting, lr_lineage_form form,
                            lr_diagnostics *diagnostics, lr_buffer *out)
 {
     lr_program *program = NULL;

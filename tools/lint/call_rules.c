@@ -51,7 +51,7 @@ static void report_unknown_method(lr_flow *flow, const lr_typed_node *call)
          (function = lr_registry_next_function(flow->recipe->options->registry, &cursor));)
         if (function->receivers)
             lr_suggestion_offer(&similar, lr_text_of(function->name));
-    const lr_span span = lr_node_place(call, call->node->token);
+    const lr_span span = lr_expr_place(call, call->node->token);
     lr_diagnostic *finding = lr_flow_report(flow, UNKNOWN_METHOD, span, "there is no method `%.*s`",
                                             LR_SHOW(call->node->name));
     if (similar.best.data)
@@ -60,17 +60,17 @@ static void report_unknown_method(lr_flow *flow, const lr_typed_node *call)
 
 static void report_misfit(lr_flow *flow, const lr_typed_node *call, const verdict *v)
 {
-    const lr_node *node = call->node;
+    const lr_expr *node = call->node;
     if (!v->counted) {
-        lr_flow_report(flow, ARGUMENT_COUNT, lr_node_place(call, node->token),
+        lr_flow_report(flow, ARGUMENT_COUNT, lr_expr_place(call, node->token),
                        "`%s` cannot be called with this many arguments", v->named->name)
             ->help = lr_flow_text(flow, "it is `%s(%s)`", v->named->name, v->named->params);
         return;
     }
-    const lr_span span = lr_node_place(call, node->children[v->misfit]->span);
+    const lr_span span = lr_expr_place(call, node->children[v->misfit]->span);
     const char *given = lr_flow_type_names(flow, call->types[v->misfit]);
     const char *wanted = lr_flow_type_names(flow, v->wanted);
-    if (node->kind == LR_NODE_METHOD && v->misfit == 0)
+    if (node->kind == LR_EXPR_METHOD && v->misfit == 0)
         lr_flow_report(flow, WRONG_TYPE, span, "`%s` is a method of %s, but this is %s",
                        v->named->name, wanted, given);
     else
@@ -80,8 +80,8 @@ static void report_misfit(lr_flow *flow, const lr_typed_node *call, const verdic
 
 lr_types lr_check_call(lr_flow *flow, const lr_typed_node *call)
 {
-    const lr_node *node = call->node;
-    const bool is_method = node->kind == LR_NODE_METHOD;
+    const lr_expr *node = call->node;
+    const bool is_method = node->kind == LR_EXPR_METHOD;
     verdict v = { 0 };
     lr_registry_cursor cursor = { 0 };
     for (const lr_function *function;

@@ -4,7 +4,7 @@
 
 #define HOURS "HhKk"
 
-enum { ARG_PATTERN = 1, MILLISECOND_DIGITS = 3, MOST_LETTERS_SHOWN = 9 };
+enum { ARG_PATTERN = 1, MILLISECOND_DIGITS = 3, MAX_LETTERS_SHOWN = 9 };
 
 static const lr_date_pattern *pattern_of(const lr_flow *flow)
 {
@@ -29,8 +29,8 @@ static lr_span place_of(const lr_flow *flow, const lr_date_item *item)
 static void advise_letter(lr_flow *flow, lr_diagnostic *finding, const lr_date_item *item,
                           char letter, bool is_safe)
 {
-    char run[MOST_LETTERS_SHOWN + 1] = { 0 };
-    if (item->count > MOST_LETTERS_SHOWN)
+    char run[MAX_LETTERS_SHOWN + 1] = { 0 };
+    if (item->count > MAX_LETTERS_SHOWN)
         return;
     memset(run, letter, item->count);
     lr_advise_part(flow, finding, lr_quote_argument(flow, ARG_PATTERN), item->at, item->count,

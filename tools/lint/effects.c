@@ -14,7 +14,7 @@ typedef void column_action(lr_flow *flow, size_t param, lr_text name, lr_span sp
 static void for_columns(lr_flow *flow, uint32_t effects, column_action *act)
 {
     const lr_bound *bound = flow->bound;
-    for (size_t param = 0; param < LR_MOST_PARAMS; param++) {
+    for (size_t param = 0; param < LR_MAX_PARAMS; param++) {
         if (!(bound->directive->params[param].effects & effects) || !bound->written[param])
             continue;
         const lr_term *term = bound->written[param]->first;
@@ -46,7 +46,7 @@ static void read_column(lr_flow *flow, size_t param, lr_text name, lr_span span)
 void lr_flow_read_arguments(lr_flow *flow)
 {
     for_columns(flow, LR_READS | LR_REMOVES, read_column);
-    for (size_t param = 0; param < LR_MOST_PARAMS; param++)
+    for (size_t param = 0; param < LR_MAX_PARAMS; param++)
         if (flow->bound->args[param].kind == LR_ARG_EXPRESSION)
             flow->read_types[param] = lr_flow_expression(flow, param);
     if (flow->bound->directive->traits & LR_READS_ALL)
@@ -86,7 +86,7 @@ static void append(lr_flow *flow, lr_version *value)
 /* Whether every row that gets past the line has its result under the name, if it has the name. */
 static bool always_writes(const lr_directive *directive, const lr_param *written)
 {
-    for (const lr_param *param = directive->params; param < directive->params + LR_MOST_PARAMS;
+    for (const lr_param *param = directive->params; param < directive->params + LR_MAX_PARAMS;
          param++)
         if (param != written && (param->effects & LR_READS) && !(param->effects & LR_REQUIRES))
             return false;

@@ -9,21 +9,21 @@ typedef struct walker {
     lr_known_column *locals;
 } walker;
 
-static lr_span place_of(const walker *w, const lr_node *node)
+static lr_span place_of(const walker *w, const lr_expr *node)
 {
     return (lr_span){ w->offset + node->span.start, w->offset + node->span.end };
 }
 
-static void declare(walker *w, const lr_node *node)
+static void declare(walker *w, const lr_expr *node)
 {
-    const bool is_name = node->kind == LR_NODE_NAME || node->kind == LR_NODE_VAR;
+    const bool is_name = node->kind == LR_EXPR_NAME || node->kind == LR_EXPR_VAR;
     if (is_name && !lr_flow_is_spent(w->flow) &&
         !lr_flow_search_exactly(w->flow, w->locals, node->name))
         lr_flow_append(w->flow, &w->locals,
                        lr_flow_version(w->flow, node->name, 0, place_of(w, node)));
 }
 
-static bool is_keyword_in_other_case(walker *w, const lr_node *node)
+static bool is_keyword_in_other_case(walker *w, const lr_expr *node)
 {
     static const char *const keywords[] = { "null", "true", "false" };
     for (size_t i = 0; i < LR_COUNT(keywords); i++) {
@@ -42,7 +42,7 @@ static bool is_keyword_in_other_case(walker *w, const lr_node *node)
 }
 
 /* A line that sets a variable may read the value that it left for the row before. */
-static bool is_carried_over(walker *w, const lr_node *node)
+static bool is_carried_over(walker *w, const lr_expr *node)
 {
     lr_flow *flow = w->flow;
     const lr_arg *target = &flow->bound->args[0];
@@ -55,7 +55,7 @@ static bool is_carried_over(walker *w, const lr_node *node)
     return true;
 }
 
-static lr_types read_name(walker *w, const lr_node *node)
+static lr_types read_name(walker *w, const lr_expr *node)
 {
     lr_flow *flow = w->flow;
     if (lr_flow_is_spent(flow) || lr_flow_search_exactly(flow, w->locals, node->name) ||
@@ -75,25 +75,25 @@ static lr_types read_name(walker *w, const lr_node *node)
 }
 
 /* `a.b` may be one column's name, and `this.getValue('a b')` reads only that one. */
-static const lr_known_column *column_spelt_as(walker *w, const lr_node *node)
+static const lr_known_column *column_spelt_as(walker *w, const lr_expr *node)
 {
     lr_flow *flow = w->flow;
-    if (node->kind == LR_NODE_MEMBER)
+    if (node->kind == LR_EXPR_MEMBER)
         return lr_flow_search(flow, flow->columns, lr_recipe_text(flow->recipe, place_of(w, node)));
-    if (node->kind != LR_NODE_METHOD || node->count != 2 || !lr_text_is(node->name, "getValue") ||
-        node->children[0]->kind != LR_NODE_NAME || !lr_text_is(node->children[0]->name, "this") ||
-        !lr_node_is_string(node->children[1]))
+    if (node->kind != LR_EXPR_METHOD || node->count != 2 || !lr_text_is(node->name, "getValue") ||
+        node->children[0]->kind != LR_EXPR_NAME || !lr_text_is(node->children[0]->name, "this") ||
+        !lr_expr_is_string(node->children[1]))
         return NULL;
     const lr_span quoted = place_of(w, node->children[1]);
     return lr_flow_expect(flow, lr_chars(node->children[1]->value),
                           (lr_span){ quoted.start + 1, quoted.end - 1 }, false);
 }
 
-static lr_types either(const lr_node *node, const lr_types *types, uint32_t first)
+static lr_types either(const lr_expr *node, const lr_types *types, uint32_t first)
 {
     lr_types all = 0;
     for (uint32_t i = first; i < node->count; i++) {
-        if (types[i] == 0 && node->children[i]->kind != LR_NODE_LITERAL)
+        if (types[i] == 0 && node->children[i]->kind != LR_EXPR_LITERAL)
             return 0;
         all |= types[i];
     }
@@ -115,7 +115,7 @@ static lr_types arithmetic(lr_operator op, lr_types left, lr_types right)
     return left == LR_A(LONG) || right == LR_A(LONG) ? LR_A(LONG) : LR_A(INT) | LR_A(LONG);
 }
 
-static lr_types type_of_operation(const lr_node *node, const lr_types *types)
+static lr_types type_of_operation(const lr_expr *node, const lr_types *types)
 {
     if (lr_operator_gives_boolean(node->op))
         return LR_A(BOOLEAN);
@@ -128,25 +128,25 @@ static lr_types type_of_operation(const lr_node *node, const lr_types *types)
 
 static lr_types type_of(walker *w, const lr_typed_node *typed)
 {
-    const lr_node *node = typed->node;
+    const lr_expr *node = typed->node;
     switch (node->kind) {
-    case LR_NODE_LITERAL:
+    case LR_EXPR_LITERAL:
         return (lr_types)1 << node->value.type;
-    case LR_NODE_NAME:
+    case LR_EXPR_NAME:
         return read_name(w, node);
-    case LR_NODE_GROUP:
-    case LR_NODE_BLOCK:
+    case LR_EXPR_GROUP:
+    case LR_EXPR_BLOCK:
         return node->count == 1 ? typed->types[0] : 0;
-    case LR_NODE_UNARY:
-    case LR_NODE_BINARY:
+    case LR_EXPR_UNARY:
+    case LR_EXPR_BINARY:
         return type_of_operation(node, typed->types);
-    case LR_NODE_CONDITIONAL:
+    case LR_EXPR_CONDITIONAL:
         return either(node, typed->types, 1);
-    case LR_NODE_CALL:
+    case LR_EXPR_CALL:
         return lr_flow_search_exactly(w->flow, w->locals, node->name)
                    ? 0
                    : lr_check_call(w->flow, typed);
-    case LR_NODE_METHOD:
+    case LR_EXPR_METHOD:
         return lr_check_call(w->flow, typed);
     default:
         return 0;
@@ -154,14 +154,14 @@ static lr_types type_of(walker *w, const lr_typed_node *typed)
 }
 
 /* How many of the first children are names that the node sets, rather than reads. */
-static uint32_t count_targets(const lr_node *node)
+static uint32_t count_targets(const lr_expr *node)
 {
-    if (node->kind == LR_NODE_FUNCTION)
+    if (node->kind == LR_EXPR_FUNCTION)
         return node->count - 1;
-    return node->kind == LR_NODE_FOR;
+    return node->kind == LR_EXPR_FOR;
 }
 
-static lr_types walk(walker *w, const lr_node *node)
+static lr_types walk(walker *w, const lr_expr *node)
 {
     const lr_known_column *column = lr_flow_is_spent(w->flow) ? NULL : column_spelt_as(w, node);
     if (column) {
@@ -173,9 +173,9 @@ static lr_types walk(walker *w, const lr_node *node)
         w->flow->recipe->diagnostics->failed = true;
         return 0;
     }
-    const bool is_plain_assignment = node->kind == LR_NODE_ASSIGN && node->op == LR_OPERATOR_NONE &&
-                                     node->children[0]->kind == LR_NODE_NAME;
-    if (node->kind == LR_NODE_VAR)
+    const bool is_plain_assignment = node->kind == LR_EXPR_ASSIGN && node->op == LR_OPERATOR_NONE &&
+                                     node->children[0]->kind == LR_EXPR_NAME;
+    if (node->kind == LR_EXPR_VAR)
         declare(w, node);
     for (uint32_t i = is_plain_assignment; i < node->count; i++) {
         if (i < count_targets(node))
@@ -183,7 +183,7 @@ static lr_types walk(walker *w, const lr_node *node)
         else
             types[i] = walk(w, node->children[i]);
     }
-    if (node->kind == LR_NODE_ASSIGN)
+    if (node->kind == LR_EXPR_ASSIGN)
         declare(w, node->children[0]);
     const lr_typed_node typed = { node, types, w->offset };
     lr_check_node(w->flow, &typed);
@@ -199,7 +199,7 @@ lr_types lr_flow_expression(lr_flow *flow, size_t param)
 {
     const lr_span body = lr_flow_place(flow, param);
     const lr_function_lookup functions = { function_exists, flow->recipe->options->registry };
-    lr_node *tree = NULL;
+    lr_expr *tree = NULL;
     lr_expression_error error = { 0 };
     const lr_status status =
         lr_parse_expression(flow->cx, lr_recipe_text(flow->recipe, body), functions, &tree, &error);
@@ -207,11 +207,11 @@ lr_types lr_flow_expression(lr_flow *flow, size_t param)
     if (status != LR_OK)
         return 0;
     walker w = { .flow = flow, .offset = body.start };
-    const lr_node *only = tree->count == 1 ? tree->children[0] : tree;
-    flow->computes_a_value = (only->kind == LR_NODE_LITERAL && only->value.type != LR_NULL) ||
-                             (only->kind == LR_NODE_BINARY && only->op <= LR_OPERATOR_AT_LEAST);
-    if (only->kind == LR_NODE_ASSIGN && only->op == LR_OPERATOR_NONE &&
-        only->children[0]->kind == LR_NODE_NAME) {
+    const lr_expr *only = tree->count == 1 ? tree->children[0] : tree;
+    flow->computes_a_value = (only->kind == LR_EXPR_LITERAL && only->value.type != LR_NULL) ||
+                             (only->kind == LR_EXPR_BINARY && only->op <= LR_OPERATOR_AT_LEAST);
+    if (only->kind == LR_EXPR_ASSIGN && only->op == LR_OPERATOR_NONE &&
+        only->children[0]->kind == LR_EXPR_NAME) {
         const lr_span sign = { body.start + only->token.start, body.start + only->token.end };
         lr_recipe_suggest(flow->recipe,
                           lr_flow_report(flow, IDLE_ASSIGNMENT, sign,

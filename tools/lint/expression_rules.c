@@ -1,39 +1,39 @@
 /* Expressions that run, but seldom as their writer meant. */
 #include "tools/lint/rules.h"
 
-static bool is_literal(const lr_node *node, lr_types types)
+static bool is_literal(const lr_expr *node, lr_types types)
 {
-    return node->kind == LR_NODE_LITERAL && lr_is(node->value, types);
+    return node->kind == LR_EXPR_LITERAL && lr_is(node->value, types);
 }
 
-static bool is_call(const lr_node *node, const char *name)
+static bool is_call(const lr_expr *node, const char *name)
 {
-    return (node->kind == LR_NODE_CALL || node->kind == LR_NODE_METHOD) &&
+    return (node->kind == LR_EXPR_CALL || node->kind == LR_EXPR_METHOD) &&
            lr_text_is(node->name, name);
 }
 
 static bool is_text_column(const lr_typed_node *t, uint32_t side)
 {
-    return t->node->children[side]->kind == LR_NODE_NAME && t->types[side] == LR_A(STRING);
+    return t->node->children[side]->kind == LR_EXPR_NAME && t->types[side] == LR_A(STRING);
 }
 
 static lr_span sign_of(const lr_typed_node *t)
 {
-    return lr_node_place(t, t->node->token);
+    return lr_expr_place(t, t->node->token);
 }
 
 static lr_quotation quote_child(const lr_typed_node *t, uint32_t child)
 {
-    const lr_node *literal = t->node->children[child];
-    const lr_span span = lr_node_place(t, literal->span);
+    const lr_expr *literal = t->node->children[child];
+    const lr_span span = lr_expr_place(t, literal->span);
     return (lr_quotation){ lr_chars(literal->value), { span.start + 1, span.end - 1 } };
 }
 
 /* Dividing by a constant is how units are changed, so it is taken to be meant. */
 static void check_division(lr_flow *flow, const lr_typed_node *t)
 {
-    const lr_node *left = t->node->children[0];
-    const lr_node *right = t->node->children[1];
+    const lr_expr *left = t->node->children[0];
+    const lr_expr *right = t->node->children[1];
     if (!lr_is_surely(t->types[0], LR_INTEGERS) || !lr_is_surely(t->types[1], LR_INTEGERS))
         return;
     if (is_literal(right, LR_INTEGERS) && !is_call(left, "math:round") &&
@@ -53,13 +53,13 @@ static void report_text(lr_flow *flow, const lr_typed_node *t, uint32_t side, co
 
 static void check_equality(lr_flow *flow, const lr_typed_node *t, uint32_t side)
 {
-    const lr_node *other = t->node->children[1 - side];
+    const lr_expr *other = t->node->children[1 - side];
     if (is_text_column(t, side) && is_literal(other, LR_A(BOOLEAN)))
         lr_flow_report(flow, TRUTHINESS, sign_of(t),
                        "`%.*s` is text, and even `no` and `FALSE` count as true",
                        LR_SHOW(t->node->children[side]->name))
             ->help = "compare it with a text";
-    if (t->types[side] == LR_A(JSON) && lr_node_is_string(other) && other->value.length > 0 &&
+    if (t->types[side] == LR_A(JSON) && lr_expr_is_string(other) && other->value.length > 0 &&
         lr_is_letter(other->value.chars[0]) && !lr_text_is(lr_chars(other->value), "null") &&
         !lr_text_is(lr_chars(other->value), "true") && !lr_text_is(lr_chars(other->value), "false"))
         lr_flow_report(flow, NEVER_EQUAL, sign_of(t), "a JSON string is compared with its quotes")
@@ -72,7 +72,7 @@ static void check_operand(lr_flow *flow, const lr_typed_node *t, uint32_t side)
         t->node->op == LR_OPERATOR_ADD && !lr_is_never(t->types[1 - side], LR_A(STRING));
     const bool is_said = side == 1 && lr_is_surely(t->types[0], LR_TEMPORALS);
     if (!may_join && !is_said && lr_is_surely(t->types[side], LR_TEMPORALS))
-        lr_flow_report(flow, WRONG_TYPE, lr_node_place(t, t->node->children[side]->span),
+        lr_flow_report(flow, WRONG_TYPE, lr_expr_place(t, t->node->children[side]->span),
                        "arithmetic takes numbers, but this is %s",
                        lr_flow_type_names(flow, t->types[side]));
 }
@@ -80,7 +80,7 @@ static void check_operand(lr_flow *flow, const lr_typed_node *t, uint32_t side)
 static void check_side(lr_flow *flow, const lr_typed_node *t, uint32_t side)
 {
     const lr_operator op = t->node->op;
-    const lr_node *other = t->node->children[1 - side];
+    const lr_expr *other = t->node->children[1 - side];
     const bool is_ordering = op >= LR_OPERATOR_LESS && op <= LR_OPERATOR_AT_LEAST;
     const bool is_equality = op == LR_OPERATOR_EQUAL || op == LR_OPERATOR_UNEQUAL;
     if (op == LR_OPERATOR_ADD && is_text_column(t, side) && is_literal(other, LR_NUMBERS))
@@ -93,12 +93,12 @@ static void check_side(lr_flow *flow, const lr_typed_node *t, uint32_t side)
         check_operand(flow, t, side);
     if (is_equality)
         check_equality(flow, t, side);
-    if ((is_equality || op == LR_OPERATOR_ADD) && lr_node_is_string(t->node->children[side]))
+    if ((is_equality || op == LR_OPERATOR_ADD) && lr_expr_is_string(t->node->children[side]))
         lr_check_backslashes(flow, quote_child(t, side));
 }
 
 /* For `x =~ [items]` and `x.equals(item)`. */
-static void check_exact_match(lr_flow *flow, const lr_typed_node *t, lr_node *const *items,
+static void check_exact_match(lr_flow *flow, const lr_typed_node *t, lr_expr *const *items,
                               uint32_t count)
 {
     for (uint32_t i = 0; i < count; i++)
@@ -112,7 +112,7 @@ static void check_exact_match(lr_flow *flow, const lr_typed_node *t, lr_node *co
 
 static void check_default(lr_flow *flow, const lr_typed_node *t)
 {
-    const lr_node *fallback = t->node->children[1];
+    const lr_expr *fallback = t->node->children[1];
     const bool is_same_anyway =
         (is_literal(fallback, LR_INTEGERS | LR_A(BOOLEAN)) && fallback->value.integer == 0) ||
         (is_literal(fallback, LR_REALS) && fallback->value.real == 0);
@@ -125,7 +125,7 @@ static void check_default(lr_flow *flow, const lr_typed_node *t)
 static void check_operation(lr_flow *flow, const lr_typed_node *t)
 {
     const lr_operator op = t->node->op;
-    const lr_node *right = t->node->children[1];
+    const lr_expr *right = t->node->children[1];
     check_side(flow, t, 0);
     check_side(flow, t, 1);
     if (op == LR_OPERATOR_DIVIDE)
@@ -134,13 +134,13 @@ static void check_operation(lr_flow *flow, const lr_typed_node *t)
         check_default(flow, t);
     if (op != LR_OPERATOR_MATCHES && op != LR_OPERATOR_NOT_MATCHES)
         return;
-    if (right->kind == LR_NODE_ARRAY || right->kind == LR_NODE_SET)
+    if (right->kind == LR_EXPR_ARRAY || right->kind == LR_EXPR_SET)
         check_exact_match(flow, t, right->children, right->count);
-    if (lr_node_is_string(right))
+    if (lr_expr_is_string(right))
         lr_check_regex(flow, quote_child(t, 1));
 }
 
-static bool is_call_of_any(const lr_node *node, const char *const *names)
+static bool is_call_of_any(const lr_expr *node, const char *const *names)
 {
     while (*names && !is_call(node, *names))
         names++;
@@ -153,10 +153,10 @@ static void check_method(lr_flow *flow, const lr_typed_node *t)
                                               NULL };
     static const char *const with_text[] = { "replace",  "contains", "indexOf", "startsWith",
                                              "endsWith", "concat",   "equals",  NULL };
-    const lr_node *node = t->node;
+    const lr_expr *node = t->node;
     if (node->count == 2 && is_call(node, "equals"))
         check_exact_match(flow, t, &node->children[1], 1);
-    if (node->count < 2 || !lr_node_is_string(node->children[1]))
+    if (node->count < 2 || !lr_expr_is_string(node->children[1]))
         return;
     if (is_call(node, "split") || is_call(node, "replaceAll"))
         lr_check_separator(flow, quote_child(t, 1));
@@ -181,7 +181,7 @@ static void check_format(lr_flow *flow, const lr_typed_node *t)
         return;
     const lr_types wanted = *letter == 'd' ? LR_INTEGERS | LR_A(BIGINT) : LR_REALS | LR_A(DECIMAL);
     if (lr_is_never(t->types[1], wanted | LR_SEQUENCES))
-        lr_flow_report(flow, WRONG_TYPE, lr_node_place(t, t->node->children[1]->span),
+        lr_flow_report(flow, WRONG_TYPE, lr_expr_place(t, t->node->children[1]->span),
                        "`%%%c` takes %s, but this is %s", *letter, lr_flow_type_names(flow, wanted),
                        lr_flow_type_names(flow, t->types[1]));
 }
@@ -199,25 +199,25 @@ static void check_function(lr_flow *flow, const lr_typed_node *t)
         { "math:ceil", LR_A(DECIMAL), "drops a decimal's fraction first" },
         { "math:abs", LR_A(DECIMAL), "drops a decimal's fraction first" },
     };
-    const lr_node *node = t->node;
+    const lr_expr *node = t->node;
     for (size_t i = 0; i < LR_COUNT(defects) && node->count > 0; i++)
         if (is_call(node, defects[i].name) &&
             (defects[i].first == 0 || lr_is_surely(t->types[0], defects[i].first)))
             lr_flow_report(flow, OTHER_RESULT, sign_of(t), "Wrangler's `%s` %s; lariat's does not",
                            defects[i].name, defects[i].wrangler);
-    if (node->count == 2 && is_call(node, "format") && lr_node_is_string(node->children[0]))
+    if (node->count == 2 && is_call(node, "format") && lr_expr_is_string(node->children[0]))
         check_format(flow, t);
 }
 
 static void check_statements(lr_flow *flow, const lr_typed_node *t)
 {
     for (uint32_t i = 1; i < t->node->count; i++) {
-        const lr_span before = lr_node_place(t, t->node->children[i - 1]->span);
-        const lr_span span = lr_node_place(t, t->node->children[i]->span);
-        const lr_node_kind kind = t->node->children[i - 1]->kind;
+        const lr_span before = lr_expr_place(t, t->node->children[i - 1]->span);
+        const lr_span span = lr_expr_place(t, t->node->children[i]->span);
+        const lr_expr_kind kind = t->node->children[i - 1]->kind;
         const char first = lr_recipe_text(flow->recipe, span).data[0];
-        const bool is_braced = kind == LR_NODE_IF || kind == LR_NODE_FOR || kind == LR_NODE_WHILE ||
-                               kind == LR_NODE_BLOCK;
+        const bool is_braced = kind == LR_EXPR_IF || kind == LR_EXPR_FOR || kind == LR_EXPR_WHILE ||
+                               kind == LR_EXPR_BLOCK;
         if (first == '-' && !is_braced && before.end <= span.start &&
             lr_text_trim(lr_recipe_text(flow->recipe, (lr_span){ before.end, span.start }))
                     .length == 0)
@@ -229,16 +229,16 @@ static void check_statements(lr_flow *flow, const lr_typed_node *t)
 
 void lr_check_node(lr_flow *flow, const lr_typed_node *typed)
 {
-    if (typed->node->kind == LR_NODE_BLOCK)
+    if (typed->node->kind == LR_EXPR_BLOCK)
         check_statements(flow, typed);
-    if (typed->node->kind == LR_NODE_UNARY && typed->node->op == LR_OPERATOR_EMPTY &&
+    if (typed->node->kind == LR_EXPR_UNARY && typed->node->op == LR_OPERATOR_EMPTY &&
         lr_is_surely(typed->types[0], LR_NUMBERS))
         lr_flow_report(flow, TRUTHINESS, sign_of(typed), "0 counts as empty too")->help =
             "compare it with `null`";
-    if (typed->node->kind == LR_NODE_BINARY)
+    if (typed->node->kind == LR_EXPR_BINARY)
         check_operation(flow, typed);
-    if (typed->node->kind == LR_NODE_METHOD)
+    if (typed->node->kind == LR_EXPR_METHOD)
         check_method(flow, typed);
-    if (typed->node->kind == LR_NODE_CALL)
+    if (typed->node->kind == LR_EXPR_CALL)
         check_function(flow, typed);
 }

@@ -116,8 +116,8 @@ static void follow_statements(lr_flow *flow)
     flow->reads = NULL;
 }
 
-lr_status lr_flow_follow(lr_flow *flow, lr_recipe *recipe, const lr_source *source,
-                         const lr_compile_options *options, const lr_lint_setting *setting,
+lr_status lr_flow_follow(lr_flow *flow, lr_recipe *recipe, const lr_source_file *source,
+                         const lr_compile_options *options, const lr_lint_context *setting,
                          lr_diagnostics *diagnostics)
 {
     *flow = (lr_flow){ .recipe = recipe, .setting = setting };

@@ -62,7 +62,7 @@ typedef struct lr_departure {
 typedef struct lr_flow {
     lr_recipe *recipe;
     lr_context *cx; /* the program's */
-    const lr_lint_setting *setting;
+    const lr_lint_context *setting;
     lr_arena scratch; /* emptied after each line */
     uint64_t effort;  /* names compared so far */
     uint32_t moment;
@@ -79,7 +79,7 @@ typedef struct lr_flow {
     /* The line being followed. */
     const lr_bound *bound;
     const lr_link *reads;
-    lr_types read_types[LR_MOST_PARAMS]; /* of each argument that is a column or an expression */
+    lr_types read_types[LR_MAX_PARAMS]; /* of each argument that is a column or an expression */
     lr_work *work;
     bool computes_a_value; /* its expression never gives null */
 
@@ -91,8 +91,8 @@ typedef struct lr_flow {
 
 /* Reads and builds the recipe, then follows it to its end, reporting on the way. The flow and the
  * recipe need releasing whatever this gives. */
-lr_status lr_flow_follow(lr_flow *flow, lr_recipe *recipe, const lr_source *source,
-                         const lr_compile_options *options, const lr_lint_setting *setting,
+lr_status lr_flow_follow(lr_flow *flow, lr_recipe *recipe, const lr_source_file *source,
+                         const lr_compile_options *options, const lr_lint_context *setting,
                          lr_diagnostics *diagnostics);
 void lr_flow_release(lr_flow *flow);
 
@@ -110,8 +110,8 @@ const char *lr_flow_type_names(lr_flow *flow, lr_types types);
 /* A recipe so large that following it takes this long is from then on checked a line at a time. */
 static inline bool lr_flow_is_spent(const lr_flow *flow)
 {
-    enum { MOST_EFFORT = 100000000 };
-    return flow->effort > MOST_EFFORT;
+    enum { MAX_EFFORT = 100000000 };
+    return flow->effort > MAX_EFFORT;
 }
 
 static inline const lr_step *lr_flow_step(const lr_flow *flow)

@@ -1,7 +1,7 @@
 #include "tools/lint/rules.h"
 
-lr_status lr_lint(const lr_source *source, const lr_compile_options *options,
-                  const lr_lint_setting *setting, lr_diagnostics *findings)
+lr_status lr_lint(const lr_source_file *source, const lr_compile_options *options,
+                  const lr_lint_context *setting, lr_diagnostics *findings)
 {
     lr_environment environment = *options->environment;
     environment.only_checking = true;

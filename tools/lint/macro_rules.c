@@ -2,7 +2,7 @@
  * only faults that no other value could mend are kept. */
 #include "tools/lint/rules.h"
 
-enum { MOST_STAND_INS = 256 };
+enum { MAX_STAND_INS = 256 };
 
 static bool holds_macro(lr_text text, lr_span span)
 {
@@ -57,11 +57,11 @@ static void adopt(const lr_recipe *recipe, lr_diagnostics *found)
 /* The macros that have values come last, so that they count. */
 static lr_status add_stand_ins(lr_arena *arena, lr_text text, lr_compile_options *options)
 {
-    lr_macro *macros = LR_NEW_ARRAY(arena, lr_macro, MOST_STAND_INS + options->macro_count);
+    lr_macro *macros = LR_NEW_ARRAY(arena, lr_macro, MAX_STAND_INS + options->macro_count);
     if (!macros)
         return LR_NOMEM;
     size_t count = 0;
-    for (lr_span macro = lr_find_macro(text, 0); macro.end > 0 && count < MOST_STAND_INS;
+    for (lr_span macro = lr_find_macro(text, 0); macro.end > 0 && count < MAX_STAND_INS;
          macro = lr_find_macro(text, macro.end))
         macros[count++] = (lr_macro){ lr_macro_name(text, macro), LR_TEXT("x") };
     for (size_t i = 0; i < options->macro_count; i++)
@@ -81,7 +81,7 @@ lr_status lr_check_around_macros(const lr_recipe *recipe)
     if (status == LR_OK) {
         lr_recipe filled;
         lr_flow flow;
-        const lr_lint_setting unknown = { 0 };
+        const lr_lint_context unknown = { 0 };
         status = lr_flow_follow(&flow, &filled, recipe->source, &options, &unknown, &found);
         lr_flow_release(&flow);
     }

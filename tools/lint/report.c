@@ -133,7 +133,7 @@ static void add_located(lr_report *report, const located *l)
     report->text.failed |= json_array_append_new(report->results, result) != 0;
 }
 
-void lr_report_add(lr_report *report, const lr_source *source, const lr_diagnostics *findings)
+void lr_report_add(lr_report *report, const lr_source_file *source, const lr_diagnostics *findings)
 {
     const bool is_first = report->error_count + report->warning_count == 0;
     report->error_count += findings->error_count;

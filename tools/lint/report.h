@@ -24,7 +24,7 @@ typedef struct lr_report {
     struct json_t *results; /* of the formats that are one document */
 } lr_report;
 
-void lr_report_add(lr_report *report, const lr_source *source, const lr_diagnostics *findings);
+void lr_report_add(lr_report *report, const lr_source_file *source, const lr_diagnostics *findings);
 
 /* Completes the text, which is then all that is left to release. */
 void lr_report_finish(lr_report *report);

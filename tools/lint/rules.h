@@ -50,12 +50,12 @@ void lr_check_date_format(lr_flow *flow);
 
 /* A node of an expression, with the types of its children. */
 typedef struct lr_typed_node {
-    const lr_node *node;
+    const lr_expr *node;
     const lr_types *types;
     uint32_t offset; /* of the expression in the recipe */
 } lr_typed_node;
 
-static inline lr_span lr_node_place(const lr_typed_node *typed, lr_span span)
+static inline lr_span lr_expr_place(const lr_typed_node *typed, lr_span span)
 {
     return (lr_span){ typed->offset + span.start, typed->offset + span.end };
 }

@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-enum { MOST_WATCHED_LINES = 64 };
+enum { MAX_WATCHED_LINES = 64 };
 
 typedef struct watch {
     lr_program program; /* the recipe as far as the line */
@@ -22,7 +22,7 @@ struct lr_sample {
     lr_diagnostics diagnostics;
     lr_recipe recipe;
     lr_program runnable;
-    watch watches[1 + MOST_WATCHED_LINES]; /* the first is on the input */
+    watch watches[1 + MAX_WATCHED_LINES]; /* the first is on the input */
     size_t watch_count;
 };
 
@@ -60,16 +60,16 @@ static uint32_t first_obstacle(const lr_recipe *recipe)
 
 static size_t count_runnable(const lr_recipe *recipe)
 {
-    const uint32_t obstacle = first_obstacle(recipe);
+    const uint32_t unusable_reason = first_obstacle(recipe);
     size_t count = 0;
     while (count < recipe->bound_count &&
-           lr_recipe_span(recipe, recipe->bound[count].statement->span).end <= obstacle)
+           lr_recipe_span(recipe, recipe->bound[count].statement->span).end <= unusable_reason)
         count++;
     return count;
 }
 
 /* A program with a fault is not fit to run in any part, so it is built again without the fault. */
-static lr_status build(lr_sample *sample, const lr_source *source)
+static lr_status build(lr_sample *sample, const lr_source_file *source)
 {
     lr_recipe *recipe = &sample->recipe;
     LR_TRY(lr_recipe_read(recipe, source, &sample->options, &sample->diagnostics));
@@ -89,7 +89,7 @@ static lr_status build(lr_sample *sample, const lr_source *source)
     return cut_program(recipe, runnable, &sample->runnable);
 }
 
-lr_sample *lr_sample_new(const lr_source *source, const lr_compile_options *options)
+lr_sample *lr_sample_new(const lr_source_file *source, const lr_compile_options *options)
 {
     lr_sample *sample = calloc(1, sizeof *sample);
     if (!sample)

@@ -20,7 +20,7 @@ typedef struct lr_sample lr_sample;
 
 /* Only the lines before the first that has an error, an unfilled macro, an unbound resource or a
  * need of the network are ever run. NULL when memory runs out. */
-lr_sample *lr_sample_new(const lr_source *source, const lr_compile_options *options);
+lr_sample *lr_sample_new(const lr_source_file *source, const lr_compile_options *options);
 void lr_sample_free(lr_sample *sample);
 
 /* Those lines, to tell what kind of records they want. */

@@ -91,7 +91,7 @@ static void put_spellings(lr_page *page, const lr_directive *directive)
     lr_buffer *out = lr_page_block(page);
     lr_buffer_string(out, indent);
     lr_write_signature(directive, NULL, out);
-    for (size_t i = 0; i < LR_MOST_ALIASES && directive->aliases[i].words; i++) {
+    for (size_t i = 0; i < LR_MAX_ALIASES && directive->aliases[i].words; i++) {
         lr_buffer_printf(out, "\n%s", indent);
         lr_write_signature(directive, &directive->aliases[i], out);
     }
@@ -126,7 +126,7 @@ void lr_describe_directive(lr_page *page, const lr_directive *directive)
     put_spellings(page, directive);
     put_paragraph(page, directive->doc);
     put_facts(page, directive);
-    for (size_t i = 0; i < LR_MOST_EXAMPLES && directive->examples[i].recipe; i++) {
+    for (size_t i = 0; i < LR_MAX_EXAMPLES && directive->examples[i].recipe; i++) {
         const lr_example *example = &directive->examples[i];
         if (i == 0)
             put_paragraph(page, "For example:");

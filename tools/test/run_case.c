@@ -27,7 +27,7 @@ static lr_status add_line(const trial *t, lr_buffer *line)
 
 static lr_status add_rows(const trial *t, uint32_t output)
 {
-    const lr_parcel rows = lr_packed_parcel(&t->outcome.outputs[output], &t->batch);
+    const lr_chunk rows = lr_packed_chunk(&t->outcome.outputs[output], &t->batch);
     for (size_t i = 0; i < rows.row_count; i++) {
         lr_buffer line = { .arena = t->arena };
         lr_buffer_string(&line, "out");
@@ -37,7 +37,7 @@ static lr_status add_rows(const trial *t, uint32_t output)
                 lr_buffer_put(&line, (char)(*c == ':' ? '_' : *c));
         }
         lr_buffer_string(&line, ": ");
-        lr_buffer_text(&line, lr_parcel_row(&rows, i));
+        lr_buffer_text(&line, lr_chunk_row(&rows, i));
         LR_TRY(add_line(t, &line));
     }
     return LR_OK;
@@ -70,29 +70,29 @@ static lr_status run_batch(trial *t, const lr_task *task, lr_fault *fault)
 static lr_status run_input(trial *t, lr_text bytes, lr_fault *fault)
 {
     const uint32_t count = t->loaded->transform->output_count;
-    lr_packing *packings = LR_NEW_ARRAY(t->arena, lr_packing, count);
+    lr_output *packings = LR_NEW_ARRAY(t->arena, lr_output, count);
     if (!packings)
         return LR_NOMEM;
     for (uint32_t i = 0; i < count; i++)
         packings[i].encoder = &lr_jsonl_encoder;
     for (;;) {
-        if (lr_framer_is_hungry(t->framer) && bytes.length == 0)
+        if (lr_framer_needs_input(t->framer) && bytes.length == 0)
             lr_framer_end(t->framer);
-        else if (lr_framer_is_hungry(t->framer))
+        else if (lr_framer_needs_input(t->framer))
             LR_TRY(lr_framer_push(t->framer, &bytes));
         LR_TRY(lr_framer_next(t->framer, &t->batch, fault));
         LR_TRY(run_batch(t, &(lr_task){ packings }, fault));
     }
 }
 
-lr_status lr_try_input(lr_arena *arena, const lr_loaded *loaded, lr_reading reading,
-                       const lr_source *input, lr_test_lines *out, lr_fault *fault)
+lr_status lr_run_case(lr_arena *arena, const lr_loaded *loaded, lr_read_options read_options,
+                      const lr_source_file *input, lr_test_lines *out, lr_fault *fault)
 {
     trial t = { arena, loaded, .out = out };
-    reading.wish = loaded->transform->wish;
-    lr_status status = lr_framer_new(&reading, input->name, &t.framer, fault);
+    read_options.hint = loaded->transform->hint;
+    lr_status status = lr_framer_new(&read_options, input->name, &t.framer, fault);
     if (status == LR_OK)
-        status = lr_worker_new(loaded->transform, reading.limits, &t.worker, fault);
+        status = lr_worker_new(loaded->transform, read_options.limits, &t.worker, fault);
     if (status == LR_OK)
         status = run_input(&t, input->text, fault);
     lr_outcome_release(&t.outcome);

@@ -21,7 +21,7 @@ static lr_status split_line(lr_arena *arena, lr_test_line *line)
         word.length = strlen("out");
     }
     line->key = 0;
-    while (line->key < LR_KEY_REMARK && !lr_text_is(word, words[line->key]))
+    while (line->key < LR_KEY_NOTE && !lr_text_is(word, words[line->key]))
         line->key++;
 
     /* Input keeps every blank but the one after the colon. */
@@ -31,7 +31,7 @@ static lr_status split_line(lr_arena *arena, lr_test_line *line)
     else if (lr_text_starts_with(value, LR_TEXT(" ")))
         value = lr_text_slice(value, 1, value.length);
     line->value = (lr_text){ lr_arena_copy(arena, value), value.length };
-    return !line->value.data ? LR_NOMEM : line->key == LR_KEY_REMARK ? LR_INVALID : LR_OK;
+    return !line->value.data ? LR_NOMEM : line->key == LR_KEY_NOTE ? LR_INVALID : LR_OK;
 }
 
 static lr_status append(lr_arena *arena, lr_test_lines *lines, lr_test_line line)
@@ -46,7 +46,7 @@ static lr_status append(lr_arena *arena, lr_test_lines *lines, lr_test_line line
 
 lr_status lr_test_lines_add(lr_arena *arena, lr_test_lines *lines, lr_text text, uint32_t number)
 {
-    lr_test_line line = { LR_KEY_REMARK, number, text };
+    lr_test_line line = { LR_KEY_NOTE, number, text };
     const lr_text trimmed = lr_text_trim(text);
     if (trimmed.length > 0 && trimmed.data[0] != '#')
         LR_TRY(split_line(arena, &line));
@@ -78,17 +78,17 @@ static lr_text cut_line(lr_text *rest, lr_suite *suite)
 }
 
 /* NULL if the line is sound, and in its place. */
-static const char *complaint_about(const lr_test_line *line, bool is_in_case)
+static const char *problem_with(const lr_test_line *line, bool is_in_case)
 {
     const bool is_binding = line->key == LR_KEY_DEFINE || line->key == LR_KEY_RESOURCE;
     if (is_in_case && line->key < LR_KEY_FROM)
         return "this setting must come before the first `test:`";
-    if (!is_in_case && line->key > LR_KEY_TEST && line->key != LR_KEY_REMARK)
+    if (!is_in_case && line->key > LR_KEY_TEST && line->key != LR_KEY_NOTE)
         return "this line must come after a `test:` line";
     if (is_binding && !strchr(line->value.data, '='))
         return "this setting takes NAME=VALUE";
-    if (line->key == LR_KEY_FROM && lr_form_named(line->value) == LR_FROM_DEFAULT)
-        return "`from:` takes one of " LR_FORM_CHOICES;
+    if (line->key == LR_KEY_FROM && lr_input_format_named(line->value) == LR_FROM_DEFAULT)
+        return "`from:` takes one of " LR_INPUT_FORMAT_CHOICES;
     return NULL;
 }
 
@@ -104,8 +104,8 @@ static lr_status place_line(lr_arena *arena, lr_suite *suite, lr_test_line line)
     return append(arena, count > 0 ? &suite->cases[count - 1].lines : &suite->settings, line);
 }
 
-#define refuse(suite, number, fault, complaint)                                                    \
-    lr_fail((fault), LR_INVALID, "%s:%" PRIu32 ": %s", (suite)->path, (number), (complaint))
+#define refuse(suite, number, fault, problem)                                                      \
+    lr_fail((fault), LR_INVALID, "%s:%" PRIu32 ": %s", (suite)->path, (number), (problem))
 
 static lr_status read_line(lr_arena *arena, lr_suite *suite, lr_text text, uint32_t number,
                            lr_fault *fault)
@@ -118,15 +118,16 @@ static lr_status read_line(lr_arena *arena, lr_suite *suite, lr_text text, uint3
         return refuse(suite, number, fault,
                       "a line must start with # or one of" LR_TEST_KEYS(AS_LISTED));
     LR_TRY(status);
-    const char *complaint = complaint_about(one.items, suite->case_count > 0);
-    return complaint ? refuse(suite, number, fault, complaint)
-                     : place_line(arena, suite, one.items[0]);
+    const char *problem = problem_with(one.items, suite->case_count > 0);
+    return problem ? refuse(suite, number, fault, problem) : place_line(arena, suite, one.items[0]);
 }
 
-lr_status lr_suite_read(lr_arena *arena, const lr_source *source, lr_suite *out, lr_fault *fault)
+lr_status lr_suite_read(lr_arena *arena, const lr_source_file *source, lr_suite *out,
+                        lr_fault *fault)
 {
     *out = (lr_suite){ source->name, "\n" };
-    lr_text rest = lr_text_slice(source->text, lr_source_start(source->text), source->text.length);
+    lr_text rest =
+        lr_text_slice(source->text, lr_first_character(source->text), source->text.length);
     for (uint32_t number = 1; rest.length > 0; number++)
         LR_TRY(read_line(arena, out, cut_line(&rest, out), number, fault));
     if (out->case_count == 0)
@@ -152,7 +153,7 @@ static void write_case(const lr_suite *suite, const lr_test_case *test, lr_buffe
 {
     const bool is_stale = test->has_run && test->failure.length > 0;
     size_t last = test->lines.count - 1;
-    while (test->lines.items[last].key == LR_KEY_REMARK)
+    while (test->lines.items[last].key == LR_KEY_NOTE)
         last--;
     for (size_t i = 0; i < test->lines.count; i++) {
         if (!is_stale || !lr_is_expectation(&test->lines.items[i]))

@@ -15,10 +15,10 @@
     X(TEST, "test") X(IN, "in") X(INPUT, "input") X(OUT, "out") X(REJECTED, "rejected")
 
 #define LR_TEST_KEY_TAG(tag, word) LR_KEY_##tag,
-typedef enum lr_test_key { LR_TEST_KEYS(LR_TEST_KEY_TAG) LR_KEY_REMARK } lr_test_key;
+typedef enum lr_test_key { LR_TEST_KEYS(LR_TEST_KEY_TAG) LR_KEY_NOTE } lr_test_key;
 
 typedef struct lr_test_line {
-    lr_test_key key; /* LR_KEY_REMARK for a comment or a blank line */
+    lr_test_key key; /* LR_KEY_NOTE for a comment or a blank line */
     uint32_t number;
     lr_text text;  /* all of it, without its end */
     lr_text sink;  /* of `out SINK:` */
@@ -57,7 +57,8 @@ lr_status lr_test_lines_add(lr_arena *arena, lr_test_lines *lines, lr_text text,
 const char *lr_test_setting(const lr_test_lines *lines, lr_test_key key);
 
 /* The source must last. Gives LR_INVALID with the line and the cause. */
-lr_status lr_suite_read(lr_arena *arena, const lr_source *source, lr_suite *out, lr_fault *fault);
+lr_status lr_suite_read(lr_arena *arena, const lr_source_file *source, lr_suite *out,
+                        lr_fault *fault);
 
 /* The file again, with what each failed case gave in place of what it expected. */
 void lr_suite_write_updated(const lr_suite *suite, lr_buffer *out);

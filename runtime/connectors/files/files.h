@@ -31,7 +31,7 @@ typedef struct lr_input_files {
 lr_status lr_input_files_add(lr_input_files *list, const char *address, lr_fault *fault);
 
 /* Whether the output of that address is a regular file that the source reads. */
-bool lr_source_reads_file(const lr_record_source *source, const char *output);
+bool lr_source_reads_file(const lr_source *source, const char *output);
 
 /* Whether two outputs are, or would become, one regular file. */
 bool lr_is_same_output(const char *a, const char *b);

@@ -11,7 +11,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-enum { MOST_LINKS = 40, NEW_FILE_MODE = 0666, PERMISSION_BITS = 0777 };
+enum { MAX_LINKS = 40, NEW_FILE_MODE = 0666, PERMISSION_BITS = 0777 };
 
 const char *lr_output_name(const char *address)
 {
@@ -51,7 +51,7 @@ static bool follow_links(const char *address, char out[PATH_MAX])
 {
     if (!beside("", address, out))
         return false;
-    for (int followed = 0; followed < MOST_LINKS; followed++) {
+    for (int followed = 0; followed < MAX_LINKS; followed++) {
         char target[PATH_MAX];
         const ssize_t length = readlink(out, target, sizeof target - 1);
         if (length < 0)
@@ -194,7 +194,7 @@ static bool write_all(int descriptor, struct iovec *pieces, size_t count)
 lr_status lr_output_write(lr_output_file *file, const lr_text *pieces, size_t count,
                           lr_fault *fault)
 {
-    struct iovec vectors[LR_MOST_PIECES];
+    struct iovec vectors[LR_MAX_PIECES];
     size_t total = 0;
     for (size_t i = 0; i < count; i++) {
         vectors[i] = (struct iovec){ (void *)pieces[i].data, pieces[i].length };

@@ -29,7 +29,7 @@ typedef struct lr_output_file {
 lr_status lr_output_open(lr_output_file *file, const char *address, bool appends, lr_fault *fault);
 void lr_output_borrow(lr_output_file *file, int descriptor, const char *name);
 
-enum { LR_MOST_PIECES = 3 };
+enum { LR_MAX_PIECES = 3 };
 
 /* Gives LR_END if nobody reads the pipe. */
 lr_status lr_output_write(lr_output_file *file, const lr_text *pieces, size_t count,

@@ -10,32 +10,32 @@ typedef struct file_sink {
     lr_output_file file;
 } file_sink;
 
-static lr_status store(file_sink *self, const lr_parcel *parcel, lr_fault *fault)
+static lr_status store(file_sink *self, const lr_chunk *chunk, lr_fault *fault)
 {
     lr_frame frame = { 0 };
-    if (self->sink.packing.writer)
-        LR_TRY(lr_writer_frame(self->sink.packing.writer, parcel->row_count, parcel->bytes.length,
+    if (self->sink.output.writer)
+        LR_TRY(lr_writer_frame(self->sink.output.writer, chunk->row_count, chunk->bytes.length,
                                &frame));
-    const lr_text pieces[] = { frame.before, parcel->bytes, frame.after };
+    const lr_text pieces[] = { frame.before, chunk->bytes, frame.after };
     return lr_output_write(&self->file, pieces, LR_COUNT(pieces), fault);
 }
 
-static void write_parcel(lr_sink *sink, lr_parcel *parcel)
+static void write_chunk(lr_sink *sink, lr_chunk *chunk)
 {
     file_sink *self = (file_sink *)sink;
     lr_fault fault;
-    const lr_status status = store(self, parcel, &fault);
+    const lr_status status = store(self, chunk, &fault);
     self->is_finished |= status != LR_OK;
-    parcel->done(parcel, status, &fault);
+    chunk->done(chunk, status, &fault);
 }
 
 static lr_status finish(file_sink *self, lr_fault *fault)
 {
-    if (self->is_finished || !self->sink.packing.writer)
+    if (self->is_finished || !self->sink.output.writer)
         return LR_OK;
     self->is_finished = true;
     lr_text last;
-    LR_TRY(lr_writer_finish(self->sink.packing.writer, &last, fault));
+    LR_TRY(lr_writer_finish(self->sink.output.writer, &last, fault));
     return lr_output_write(&self->file, &last, 1, fault);
 }
 
@@ -48,8 +48,8 @@ static lr_status seal(lr_sink *sink, lr_fault *fault)
 
 static void free_sink(file_sink *self)
 {
-    if (self->sink.packing.writer)
-        lr_writer_free(self->sink.packing.writer);
+    if (self->sink.output.writer)
+        lr_writer_free(self->sink.output.writer);
     free(self);
 }
 
@@ -63,14 +63,14 @@ static lr_status close_sink(lr_sink *sink, bool keep, lr_fault *fault)
     return closed != LR_OK ? closed : finished;
 }
 
-static const lr_sink_ops file_ops = { .write = write_parcel, .seal = seal, .close = close_sink };
+static const lr_sink_ops file_ops = { .write = write_chunk, .seal = seal, .close = close_sink };
 
 static lr_status open_file(file_sink *self, const char *address, const lr_sink_options *options,
                            lr_fault *fault)
 {
-    LR_TRY(lr_packing_for(address, options, &self->sink.packing, fault));
+    LR_TRY(lr_output_for(address, options, &self->sink.output, fault));
     struct stat old;
-    if (options->is_fed_by_queue && self->sink.packing.writer && !lr_is_standard_stream(address) &&
+    if (options->is_fed_by_queue && self->sink.output.writer && !lr_is_standard_stream(address) &&
         lr_stat_output(address, &old) && old.st_size > 0)
         return lr_fail(fault, LR_USAGE,
                        "%s has a header already, so a queue's rows cannot be added to it; use "
@@ -100,7 +100,7 @@ lr_status lr_standard_error_sink(lr_sink **out)
     if (!self)
         return LR_NOMEM;
     self->sink.ops = &file_ops;
-    self->sink.packing.encoder = &lr_jsonl_encoder;
+    self->sink.output.encoder = &lr_jsonl_encoder;
     lr_output_borrow(&self->file, STDERR_FILENO, "standard error");
     *out = &self->sink;
     return LR_OK;

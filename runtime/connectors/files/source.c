@@ -9,8 +9,8 @@
 #include <unistd.h>
 
 typedef struct file_source {
-    lr_record_source source;
-    lr_reading reading;
+    lr_source source;
+    lr_read_options read_options;
     lr_input_files inputs;
     size_t opened;
     const lr_input_file *current; /* NULL between files */
@@ -40,7 +40,7 @@ static lr_status open_next(file_source *self, lr_fault *fault)
     /* Larger pieces from a pipe mean fewer batches. The default size will do if this fails. */
     if (S_ISFIFO(input->status.st_mode))
         (void)fcntl(self->descriptor, F_SETPIPE_SZ, LR_BATCH_BYTES);
-    return lr_framer_new(&self->reading, input->path, &self->framer, fault);
+    return lr_framer_new(&self->read_options, input->path, &self->framer, fault);
 }
 
 static void close_current(file_source *self)
@@ -72,15 +72,14 @@ static lr_status feed(file_source *self, int32_t wait_ms, lr_fault *fault)
     return LR_OK;
 }
 
-static lr_status read_files(lr_record_source *source, lr_batch *batch, int32_t wait_ms,
-                            lr_fault *fault)
+static lr_status read_files(lr_source *source, lr_batch *batch, int32_t wait_ms, lr_fault *fault)
 {
     file_source *self = (file_source *)source;
     if (!self->current)
         LR_TRY(open_next(self, fault));
-    if (lr_framer_is_hungry(self->framer))
+    if (lr_framer_needs_input(self->framer))
         LR_TRY(feed(self, wait_ms, fault));
-    if (lr_framer_is_hungry(self->framer))
+    if (lr_framer_needs_input(self->framer))
         return LR_OK;
     const lr_status status = lr_framer_next(self->framer, batch, fault);
     if (status != LR_END)
@@ -89,7 +88,7 @@ static lr_status read_files(lr_record_source *source, lr_batch *batch, int32_t w
     return LR_OK;
 }
 
-static lr_status close_files(lr_record_source *source, lr_fault *fault)
+static lr_status close_files(lr_source *source, lr_fault *fault)
 {
     (void)fault;
     file_source *self = (file_source *)source;
@@ -113,14 +112,13 @@ static uint64_t total_size(const lr_input_files *inputs)
 }
 
 lr_status lr_file_source_open(const char *const *addresses, size_t count,
-                              const lr_source_options *options, lr_record_source **out,
-                              lr_fault *fault)
+                              const lr_source_options *options, lr_source **out, lr_fault *fault)
 {
     file_source *self = calloc(1, sizeof *self);
     if (!self)
         return LR_NOMEM;
     self->source.ops = &file_ops;
-    self->reading = options->reading;
+    self->read_options = options->read_options;
     for (size_t i = 0; i < count; i++) {
         const lr_status status = lr_input_files_add(&self->inputs, addresses[i], fault);
         if (status != LR_OK) {
@@ -133,7 +131,7 @@ lr_status lr_file_source_open(const char *const *addresses, size_t count,
     return LR_OK;
 }
 
-bool lr_source_reads_file(const lr_record_source *source, const char *output)
+bool lr_source_reads_file(const lr_source *source, const char *output)
 {
     struct stat status;
     source = lr_unthrottled(source);

@@ -6,7 +6,7 @@
 #include "runtime/data/schema/schema.h"
 
 typedef struct lr_bigquery {
-    lr_outlet outlet;
+    lr_google_sink common;
     lr_encoder encoder;
     const struct lr_bigquery_method *method;
     const char *project; /* these three name the table */
@@ -15,16 +15,16 @@ typedef struct lr_bigquery {
     const char *location; /* "" if it is not known */
     const lr_schema *schema;
     bool truncates;
-    int64_t settled_at; /* until then a table made by this run may still be reported missing */
+    int64_t visible_at; /* until then a table made by this run may still be reported missing */
 } lr_bigquery;
 
 typedef struct lr_bigquery_method {
     const char *name;
     lr_google_api api;
-    uint32_t most_lanes;
+    uint32_t max_senders;
     lr_status (*write_row)(lr_context *cx, const lr_schema *table, const lr_row *row,
                            lr_buffer *out);
-    lr_carrier carrier;
+    lr_transport transport;
 } lr_bigquery_method;
 
 extern const lr_bigquery_method lr_bigquery_storage_write;
@@ -38,14 +38,14 @@ lr_buffer *lr_bigquery_tables_url(const lr_bigquery *bigquery, lr_rest *rest);
 lr_status lr_bigquery_allow_lag(const lr_bigquery *bigquery, lr_status status, bool is_not_found);
 
 /* Rejects one row of a request, with BigQuery's own words. */
-void lr_bigquery_refuse(lr_request *request, uint64_t index, lr_text why);
+void lr_bigquery_refuse(lr_send_request *request, uint64_t index, lr_text why);
 
-/* Loading from files: adds a parcel to the spool; runs the job. */
-lr_status lr_bigquery_spool(lr_outlet *outlet, lr_parcel *parcel, lr_fault *fault);
-lr_status lr_bigquery_load_spool(lr_outlet *outlet, lr_fault *fault);
+/* Loading from files: adds a chunk to the spool; runs the job. */
+lr_status lr_bigquery_spool(lr_google_sink *common, lr_chunk *chunk, lr_fault *fault);
+lr_status lr_bigquery_load_spool(lr_google_sink *common, lr_fault *fault);
 
 /* Dataflow's dead-letter table, and an error record as one of its rows. */
 extern const char lr_dead_letter_schema[];
-lr_error_former lr_dead_letter_row;
+lr_error_row_maker lr_dead_letter_row;
 
 #endif

@@ -1,4 +1,4 @@
-/* The Storage Write API: each lane keeps a call open on the table's default stream. */
+/* The Storage Write API: each sender keeps a call open on the table's default stream. */
 #include "runtime/connectors/google/bigquery.h"
 
 #include "runtime/connectors/google/bigquery_rows.h"
@@ -30,8 +30,8 @@ static lr_status open_call(const lr_bigquery *bigquery, lr_rpc *rpc, lr_fault *f
     return status;
 }
 
-static void write_rows(const lr_bigquery *bigquery, const lr_request *request, bool with_schema,
-                       lr_buffer *out)
+static void write_rows(const lr_bigquery *bigquery, const lr_send_request *request,
+                       bool with_schema, lr_buffer *out)
 {
     const size_t data = lr_wire_open(out, REQUEST_ROWS);
     if (with_schema) {
@@ -49,7 +49,7 @@ static void write_rows(const lr_bigquery *bigquery, const lr_request *request, b
 }
 
 /* With any row error nothing was written, and the other rows go again. */
-static lr_status read_response(lr_rpc *rpc, lr_text response, lr_request *request,
+static lr_status read_response(lr_rpc *rpc, lr_text response, lr_send_request *request,
                                lr_grpc_code *code, lr_fault *fault)
 {
     bool has_row_errors = false;
@@ -67,15 +67,15 @@ static lr_status read_response(lr_rpc *rpc, lr_text response, lr_request *reques
         return lr_fail(fault, LR_AGAIN, "%s: the response cannot be read", rpc->service->subject);
     const lr_text error = lr_wire_find(response, RESPONSE_ERROR).bytes;
     *code = (lr_grpc_code)lr_wire_find(error, STATUS_CODE).bits;
-    return lr_service_judge(rpc->service, &rpc->bearer, *code,
-                            lr_wire_find(error, STATUS_MESSAGE).bytes, fault);
+    return lr_service_classify(rpc->service, &rpc->bearer, *code,
+                               lr_wire_find(error, STATUS_MESSAGE).bytes, fault);
 }
 
-static lr_status append(lr_sink *sink, void *lane, lr_request *request, lr_fault *fault)
+static lr_status append(lr_sink *sink, void *sender, lr_send_request *request, lr_fault *fault)
 {
     lr_bigquery *bigquery = (lr_bigquery *)sink;
-    lr_rpc *rpc = lane;
-    rpc->service = &bigquery->outlet.service;
+    lr_rpc *rpc = sender;
+    rpc->service = &bigquery->common.service;
     lr_text response;
     /* The service closes a call that idles, which only shows when it is read. */
     const bool is_new = !rpc->channel || lr_grpc_receive(rpc->channel, 0, &response) != LR_AGAIN;
@@ -93,21 +93,21 @@ static lr_status append(lr_sink *sink, void *lane, lr_request *request, lr_fault
     return lr_bigquery_allow_lag(bigquery, status, code == LR_GRPC_NOT_FOUND);
 }
 
-static void release_lane(void *lane)
+static void release_sender(void *sender)
 {
-    lr_rpc_release(lane);
+    lr_rpc_release(sender);
 }
 
 const lr_bigquery_method lr_bigquery_storage_write = {
     .name = "storage-write",
     .api = LR_BIGQUERY_STORAGE,
-    .most_lanes = LR_MOST_LANES,
+    .max_senders = LR_MAX_SENDERS,
     .write_row = lr_bigquery_write_proto,
-    .carrier = { .most_rows = 20000,
-                 .usual_bytes = 2 << 20,
-                 .most_row_bytes = 19000000,
-                 .linger_ms = 50,
-                 .lane_size = sizeof(lr_rpc),
-                 .send = append,
-                 .release_lane = release_lane },
+    .transport = { .max_rows = 20000,
+                   .default_bytes = 2 << 20,
+                   .max_row_bytes = 19000000,
+                   .linger_ms = 50,
+                   .sender_size = sizeof(lr_rpc),
+                   .send = append,
+                   .release_sender = release_sender },
 };

@@ -7,14 +7,14 @@
 #include <inttypes.h>
 #include <zlib.h>
 
-typedef struct insert_lane {
+typedef struct insert_sender {
     lr_rest rest;
     lr_buffer body;
-} insert_lane;
+} insert_sender;
 
 /* An id that is the same when a message comes again lets BigQuery drop the repeat. Ids of two
  * topics may meet, and a recipe may read the clock, so the row's bytes are part of it. */
-static void write_insert_id(const lr_bigquery *bigquery, const lr_item *item, lr_buffer *out)
+static void write_insert_id(const lr_bigquery *bigquery, const lr_send_row *item, lr_buffer *out)
 {
     enum { LONGEST_MESSAGE_ID = 64 };
     const lr_text id = item->message ? item->message->id : LR_TEXT("");
@@ -25,10 +25,10 @@ static void write_insert_id(const lr_bigquery *bigquery, const lr_item *item, lr
         lr_buffer_printf(out, "%.*s-%" PRIu32 "-%lx", (int)id.length, id.data, item->ordinal,
                          crc32_z(0, (const uint8_t *)item->bytes.data, item->bytes.length));
     else
-        lr_buffer_printf(out, "%s-%" PRIu64, bigquery->outlet.run_id, item->serial);
+        lr_buffer_printf(out, "%s-%" PRIu64, bigquery->common.run_id, item->serial);
 }
 
-static void write_body(const lr_bigquery *bigquery, const lr_request *request, lr_buffer *out)
+static void write_body(const lr_bigquery *bigquery, const lr_send_request *request, lr_buffer *out)
 {
     lr_buffer_clear(out);
     lr_buffer_string(out, "{\"rows\":[");
@@ -43,7 +43,7 @@ static void write_body(const lr_bigquery *bigquery, const lr_request *request, l
 }
 
 /* The first error that no retry can mend, or NULL. */
-static const json_t *lasting_error(const json_t *errors)
+static const json_t *permanent_error(const json_t *errors)
 {
     for (size_t i = 0; i < json_array_size(errors); i++)
         if (!lr_reason_may_pass(lr_json_member_text(json_array_get(errors, i), "reason")))
@@ -52,68 +52,69 @@ static const json_t *lasting_error(const json_t *errors)
 }
 
 /* Rows that are not listed were written. A listed one is refused, or was only stopped. */
-static lr_status read_errors(const lr_bigquery *bigquery, const json_t *list, lr_request *request,
-                             lr_fault *fault)
+static lr_status read_errors(const lr_bigquery *bigquery, const json_t *list,
+                             lr_send_request *request, lr_fault *fault)
 {
     if (json_array_size(list) == 0)
         return LR_OK;
     for (size_t i = 0; i < request->count; i++)
-        request->items[i].is_settled = true;
+        request->items[i].is_done = true;
     for (size_t i = 0; i < json_array_size(list); i++) {
         const json_t *entry = json_array_get(list, i);
         const uint64_t index = (uint64_t)json_integer_value(json_object_get(entry, "index"));
         if (index >= request->count) {
             for (size_t row = 0; row < request->count; row++)
-                request->items[row].is_settled = false;
+                request->items[row].is_done = false;
             return lr_fail(fault, LR_IO, "%s: the reply names a row that was not sent",
-                           bigquery->outlet.service.subject);
+                           bigquery->common.service.subject);
         }
-        request->items[index].is_settled = false;
+        request->items[index].is_done = false;
     }
     for (size_t i = 0; i < json_array_size(list); i++) {
         const json_t *entry = json_array_get(list, i);
-        const json_t *error = lasting_error(json_object_get(entry, "errors"));
+        const json_t *error = permanent_error(json_object_get(entry, "errors"));
         if (!error)
             continue;
         lr_bigquery_refuse(request, (uint64_t)json_integer_value(json_object_get(entry, "index")),
                            lr_text_of(lr_json_member_text(error, "message")));
     }
     return lr_fail(fault, LR_AGAIN, "%s: some rows were not written",
-                   bigquery->outlet.service.subject);
+                   bigquery->common.service.subject);
 }
 
-static lr_status insert(lr_sink *sink, void *state, lr_request *request, lr_fault *fault)
+static lr_status insert(lr_sink *sink, void *state, lr_send_request *request, lr_fault *fault)
 {
     lr_bigquery *bigquery = (lr_bigquery *)sink;
-    insert_lane *lane = state;
-    lane->rest.service = &bigquery->outlet.service;
-    lr_url_append(lr_bigquery_tables_url(bigquery, &lane->rest), "/", bigquery->table);
-    lr_buffer_string(&lane->rest.url, "/insertAll");
-    write_body(bigquery, request, &lane->body);
-    LR_TRY(lr_buffer_status(&lane->body));
-    const lr_status status =
-        lr_rest_try(&lane->rest, &(lr_rest_request){ "POST", lr_buffer_view(&lane->body) }, fault);
-    LR_TRY(lr_bigquery_allow_lag(bigquery, status, lane->rest.status == LR_HTTP_NOT_FOUND));
-    return read_errors(bigquery, json_object_get(lane->rest.json, "insertErrors"), request, fault);
+    insert_sender *sender = state;
+    sender->rest.service = &bigquery->common.service;
+    lr_url_append(lr_bigquery_tables_url(bigquery, &sender->rest), "/", bigquery->table);
+    lr_buffer_string(&sender->rest.url, "/insertAll");
+    write_body(bigquery, request, &sender->body);
+    LR_TRY(lr_buffer_status(&sender->body));
+    const lr_status status = lr_rest_try(
+        &sender->rest, &(lr_rest_request){ "POST", lr_buffer_view(&sender->body) }, fault);
+    LR_TRY(lr_bigquery_allow_lag(bigquery, status, sender->rest.status == LR_HTTP_NOT_FOUND));
+    return read_errors(bigquery, json_object_get(sender->rest.json, "insertErrors"), request,
+                       fault);
 }
 
-static void release_lane(void *state)
+static void release_sender(void *state)
 {
-    insert_lane *lane = state;
-    lr_rest_release(&lane->rest);
-    lr_buffer_release(&lane->body);
+    insert_sender *sender = state;
+    lr_rest_release(&sender->rest);
+    lr_buffer_release(&sender->body);
 }
 
 const lr_bigquery_method lr_bigquery_insert_all = {
     .name = "insert-all",
     .api = LR_BIGQUERY,
-    .most_lanes = LR_MOST_LANES,
+    .max_senders = LR_MAX_SENDERS,
     .write_row = lr_bigquery_write_json,
-    .carrier = { .most_rows = 500,
-                 .usual_bytes = 2 << 20,
-                 .most_row_bytes = 9900000,
-                 .linger_ms = 50,
-                 .lane_size = sizeof(insert_lane),
-                 .send = insert,
-                 .release_lane = release_lane },
+    .transport = { .max_rows = 500,
+                   .default_bytes = 2 << 20,
+                   .max_row_bytes = 9900000,
+                   .linger_ms = 50,
+                   .sender_size = sizeof(insert_sender),
+                   .send = insert,
+                   .release_sender = release_sender },
 };

@@ -32,7 +32,7 @@ typedef struct loader {
 
 static lr_text marker_of(const lr_bigquery *bigquery)
 {
-    return (lr_text){ bigquery->outlet.run_id, LR_AVRO_MARKER_SIZE };
+    return (lr_text){ bigquery->common.run_id, LR_AVRO_MARKER_SIZE };
 }
 
 static lr_status spool_block(const lr_bigquery *bigquery, lr_spool *spool, size_t rows,
@@ -72,19 +72,19 @@ static lr_status spool_row(const lr_bigquery *bigquery, lr_spool *spool, block *
     return LR_OK;
 }
 
-lr_status lr_bigquery_spool(lr_outlet *outlet, lr_parcel *parcel, lr_fault *fault)
+lr_status lr_bigquery_spool(lr_google_sink *common, lr_chunk *chunk, lr_fault *fault)
 {
-    lr_bigquery *bigquery = (lr_bigquery *)outlet;
+    lr_bigquery *bigquery = (lr_bigquery *)common;
     block open = { 0 };
-    for (size_t row = 0; row < parcel->row_count; row++) {
-        const lr_text bytes = lr_parcel_row(parcel, row);
-        if (bytes.length > lr_bigquery_load.carrier.most_row_bytes)
-            parcel->refuse(parcel, row, "the row is larger than a block of a load job may be");
+    for (size_t row = 0; row < chunk->row_count; row++) {
+        const lr_text bytes = lr_chunk_row(chunk, row);
+        if (bytes.length > lr_bigquery_load.transport.max_row_bytes)
+            chunk->refuse(chunk, row, "the row is larger than a block of a load job may be");
         else
-            LR_TRY(spool_row(bigquery, &bigquery->outlet.spool, &open, bytes, fault));
+            LR_TRY(spool_row(bigquery, &bigquery->common.spool, &open, bytes, fault));
     }
     return open.rows > 0
-               ? spool_block(bigquery, &bigquery->outlet.spool, open.rows, open.bytes, fault)
+               ? spool_block(bigquery, &bigquery->common.spool, open.rows, open.bytes, fault)
                : LR_OK;
 }
 
@@ -169,30 +169,30 @@ static lr_status run_job(const lr_bigquery *bigquery, loader *l, const lr_spool 
 {
     LR_TRY(await_quota(l, fault));
     char id[JOB_ID_SIZE];
-    snprintf(id, sizeof id, "lariat_%s_%" PRIu64, bigquery->outlet.run_id, l->jobs);
+    snprintf(id, sizeof id, "lariat_%s_%" PRIu64, bigquery->common.run_id, l->jobs);
     LR_TRY(submit(bigquery, &l->rest, id, spool, fault));
     return await_job(bigquery, &l->rest, id, fault);
 }
 
-lr_status lr_bigquery_load_spool(lr_outlet *outlet, lr_fault *fault)
+lr_status lr_bigquery_load_spool(lr_google_sink *common, lr_fault *fault)
 {
-    lr_bigquery *bigquery = (lr_bigquery *)outlet;
-    if (bigquery->outlet.spool.size == 0 && !bigquery->truncates)
+    lr_bigquery *bigquery = (lr_bigquery *)common;
+    if (bigquery->common.spool.size == 0 && !bigquery->truncates)
         return LR_OK;
-    LR_TRY(spool_block(bigquery, &bigquery->outlet.spool, 0, LR_TEXT(""), fault));
-    loader l = { .rest = { &bigquery->outlet.service } };
+    LR_TRY(spool_block(bigquery, &bigquery->common.spool, 0, LR_TEXT(""), fault));
+    loader l = { .rest = { &bigquery->common.service } };
     lr_attempts attempts = { 0 };
     lr_status status = LR_OK;
     do
-        status = run_job(bigquery, &l, &bigquery->outlet.spool, fault);
-    while (lr_service_retries(&bigquery->outlet.service, &attempts, &status, fault));
+        status = run_job(bigquery, &l, &bigquery->common.spool, fault);
+    while (lr_service_retries(&bigquery->common.service, &attempts, &status, fault));
     lr_rest_release(&l.rest);
     return status == LR_REJECT ? LR_IO : status;
 }
 
 /* ---- From a queue ---- */
 
-static lr_status load_items(const lr_bigquery *bigquery, loader *l, const lr_item *items,
+static lr_status load_items(const lr_bigquery *bigquery, loader *l, const lr_send_row *items,
                             size_t count, lr_fault *fault)
 {
     lr_spool spool = { 0 };
@@ -210,17 +210,18 @@ static lr_status load_items(const lr_bigquery *bigquery, loader *l, const lr_ite
 
 /* A job does not say which row it fails on, and one such row would block the queue for good. It is
  * found by halving, once a job without rows has shown that the table is not to blame. */
-static lr_status load_request(lr_sink *sink, void *lane, lr_request *request, lr_fault *fault)
+static lr_status load_request(lr_sink *sink, void *sender, lr_send_request *request,
+                              lr_fault *fault)
 {
     lr_bigquery *bigquery = (lr_bigquery *)sink;
-    loader *l = lane;
-    l->rest.service = &bigquery->outlet.service;
+    loader *l = sender;
+    l->rest.service = &bigquery->common.service;
     for (;;) {
         const size_t count = l->suspects > 0 ? (l->suspects + 1) / 2 : request->count;
         const lr_status status = load_items(bigquery, l, request->items, count, fault);
         if (status == LR_OK) {
             for (size_t i = 0; i < count; i++)
-                request->items[i].is_settled = true;
+                request->items[i].is_done = true;
             l->suspects -= l->suspects > 0 ? count : 0;
             return LR_AGAIN;
         }
@@ -239,21 +240,21 @@ static lr_status load_request(lr_sink *sink, void *lane, lr_request *request, lr
     }
 }
 
-static void release_lane(void *lane)
+static void release_sender(void *sender)
 {
-    lr_rest_release(&((loader *)lane)->rest);
+    lr_rest_release(&((loader *)sender)->rest);
 }
 
 const lr_bigquery_method lr_bigquery_load = {
     .name = "load",
     .api = LR_BIGQUERY,
-    .most_lanes = 1,
+    .max_senders = 1,
     .write_row = lr_avro_write_row,
-    .carrier = { .most_rows = 1000000,
-                 .usual_bytes = 15000000,
-                 .most_row_bytes = 15000000,
-                 .linger_ms = 2000,
-                 .lane_size = sizeof(loader),
-                 .send = load_request,
-                 .release_lane = release_lane },
+    .transport = { .max_rows = 1000000,
+                   .default_bytes = 15000000,
+                   .max_row_bytes = 15000000,
+                   .linger_ms = 2000,
+                   .sender_size = sizeof(loader),
+                   .send = load_request,
+                   .release_sender = release_sender },
 };

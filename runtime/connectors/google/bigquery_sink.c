@@ -19,17 +19,17 @@ lr_buffer *lr_bigquery_tables_url(const lr_bigquery *bigquery, lr_rest *rest)
     return url;
 }
 
-void lr_bigquery_refuse(lr_request *request, uint64_t index, lr_text why)
+void lr_bigquery_refuse(lr_send_request *request, uint64_t index, lr_text why)
 {
     lr_fault reason;
     lr_fault_set(&reason, LR_FAULT_FAILED, "BigQuery refused the row: %.*s", (int)why.length,
                  why.data);
-    lr_request_refuse(request, index, reason.message);
+    lr_send_request_refuse(request, index, reason.message);
 }
 
 lr_status lr_bigquery_allow_lag(const lr_bigquery *bigquery, lr_status status, bool is_not_found)
 {
-    return status == LR_IO && is_not_found && lr_monotonic_ms() < bigquery->settled_at ? LR_AGAIN
+    return status == LR_IO && is_not_found && lr_monotonic_ms() < bigquery->visible_at ? LR_AGAIN
                                                                                        : status;
 }
 
@@ -66,7 +66,7 @@ static lr_status create_table(lr_bigquery *bigquery, lr_rest *rest, const lr_sch
     const lr_status status =
         lr_rest_call(rest, &(lr_rest_request){ "POST", lr_text_of(description) }, fault);
     free(description);
-    bigquery->settled_at = lr_monotonic_ms() + METADATA_LAG_MS;
+    bigquery->visible_at = lr_monotonic_ms() + METADATA_LAG_MS;
     return status == LR_IO && rest->status == LR_HTTP_CONFLICT ? get_table(bigquery, rest, fault)
                                                                : status;
 }
@@ -83,7 +83,7 @@ static lr_status find_table(lr_bigquery *bigquery, lr_rest *rest, const lr_schem
                                "%s does not exist; create it, or give --schema to have it created",
                                name);
     LR_TRY(status);
-    lr_arena *arena = &bigquery->outlet.arena;
+    lr_arena *arena = &bigquery->common.arena;
     bigquery->location =
         lr_arena_copy(arena, lr_text_of(lr_json_member_text(rest->json, "location")));
     status = bigquery->location
@@ -101,12 +101,12 @@ static lr_status read_schema(lr_bigquery *bigquery, const char *name,
 {
     const lr_schema *declared = options->writer.schema;
     if (options->is_for_errors)
-        LR_TRY(lr_schema_parse(&bigquery->outlet.arena, lr_text_of(lr_dead_letter_schema),
+        LR_TRY(lr_schema_parse(&bigquery->common.arena, lr_text_of(lr_dead_letter_schema),
                                &declared, fault));
     lr_service service;
     lr_rest rest = { &service };
-    lr_status status = lr_service_init(&service, LR_BIGQUERY, name, &options->surroundings,
-                                       &bigquery->outlet.sink.retries, fault);
+    lr_status status = lr_service_init(&service, LR_BIGQUERY, name, &options->environment,
+                                       &bigquery->common.sink.retries, fault);
     if (status == LR_OK)
         status = find_table(bigquery, &rest, declared, fault);
     lr_rest_release(&rest);
@@ -154,7 +154,7 @@ static lr_status choose_method(lr_bigquery *bigquery, const lr_location *locatio
     return LR_OK;
 }
 
-static lr_status set_up(lr_outlet *outlet, const char *address, const lr_sink_options *options,
+static lr_status set_up(lr_google_sink *common, const char *address, const lr_sink_options *options,
                         lr_fault *fault)
 {
     static const lr_location_form form = {
@@ -163,33 +163,32 @@ static lr_status set_up(lr_outlet *outlet, const char *address, const lr_sink_op
         3,
         { [KEY_METHOD] = "method", [KEY_REQUESTS] = "requests", [KEY_TRUNCATE] = "truncate" }
     };
-    lr_bigquery *bigquery = (lr_bigquery *)outlet;
+    lr_bigquery *bigquery = (lr_bigquery *)common;
     lr_location location;
-    uint32_t lanes = 0;
-    LR_TRY(lr_location_parse(&outlet->arena, address, &form, &location, fault));
+    uint32_t senders = 0;
+    LR_TRY(lr_location_parse(&common->arena, address, &form, &location, fault));
     LR_TRY(choose_method(bigquery, &location, options, fault));
     const lr_bigquery_method *method = bigquery->method;
-    LR_TRY(lr_location_cap(&location, KEY_REQUESTS, method->most_lanes, &lanes, fault));
+    LR_TRY(lr_location_cap(&location, KEY_REQUESTS, method->max_senders, &senders, fault));
     bigquery->project = location.parts[0];
     bigquery->dataset = location.parts[1];
     bigquery->table = location.parts[2];
     LR_TRY(read_schema(bigquery, location.name, options, fault));
-    LR_TRY(lr_service_init(&outlet->service, method->api, location.name, &options->surroundings,
-                           &outlet->sink.retries, fault));
+    LR_TRY(lr_service_init(&common->service, method->api, location.name, &options->environment,
+                           &common->sink.retries, fault));
 
     bigquery->encoder = (lr_encoder){ .settings = bigquery, .encode = encode };
-    outlet->sink.packing =
-        (lr_packing){ .encoder = &bigquery->encoder, .schema = bigquery->schema };
-    outlet->sink.form_error = lr_dead_letter_row;
+    common->sink.output = (lr_output){ .encoder = &bigquery->encoder, .schema = bigquery->schema };
+    common->sink.make_error_row = lr_dead_letter_row;
     if (method != &lr_bigquery_load || options->is_fed_by_queue)
-        return lr_outlet_dispatch(outlet, &method->carrier, lanes);
-    outlet->spool_parcel = lr_bigquery_spool;
-    outlet->upload_spool = lr_bigquery_load_spool;
+        return lr_google_sink_dispatch(common, &method->transport, senders);
+    common->spool_chunk = lr_bigquery_spool;
+    common->upload_spool = lr_bigquery_load_spool;
     return LR_OK;
 }
 
 lr_status lr_bigquery_open_sink(const char *address, const lr_sink_options *options, lr_sink **out,
                                 lr_fault *fault)
 {
-    return lr_outlet_open(sizeof(lr_bigquery), set_up, address, options, out, fault);
+    return lr_google_sink_open(sizeof(lr_bigquery), set_up, address, options, out, fault);
 }

@@ -7,7 +7,7 @@
 #include <inttypes.h>
 
 /* The bytes are always whole. The text is for people, and must leave them room in a request. */
-enum { MOST_TEXT_BYTES = 200 << 10 };
+enum { MAX_TEXT_BYTES = 200 << 10 };
 
 const char lr_dead_letter_schema[] =
     "[{\"name\":\"timestamp\",\"type\":\"TIMESTAMP\",\"mode\":\"REQUIRED\"},"
@@ -41,9 +41,9 @@ static lr_status add_attributes(lr_context *cx, lr_row *row, const lr_message *m
     return lr_row_add_named(cx, row, LR_TEXT("attributes"), lr_sequence(LR_LIST, items, count));
 }
 
-static lr_text first_bytes(lr_text text, size_t most)
+static lr_text first_bytes(lr_text text, size_t maximum)
 {
-    return (lr_text){ text.data, text.length < most ? text.length : most };
+    return (lr_text){ text.data, text.length < maximum ? text.length : maximum };
 }
 
 lr_status lr_dead_letter_row(lr_context *cx, const lr_error *error, lr_row *out)
@@ -55,7 +55,7 @@ lr_status lr_dead_letter_row(lr_context *cx, const lr_error *error, lr_row *out)
     if (error->directive)
         lr_buffer_printf(&place, ", recipe line %" PRIu32 " (%s)", error->line, error->directive);
     lr_buffer_printf(&place, ", code %d", error->code);
-    if (payload.length > MOST_TEXT_BYTES)
+    if (payload.length > MAX_TEXT_BYTES)
         lr_buffer_printf(&place, "; payloadString is cut short, of %zu bytes", payload.length);
     LR_TRY(lr_buffer_status(&place));
 
@@ -64,7 +64,7 @@ lr_status lr_dead_letter_row(lr_context *cx, const lr_error *error, lr_row *out)
         cx, out, LR_TEXT("timestamp"),
         message ? lr_timestamp_from_epoch(message->published_micros, LR_MICROS_PER_SECOND)
                 : lr_now()));
-    LR_TRY(add_text(cx, out, LR_TEXT("payloadString"), first_bytes(payload, MOST_TEXT_BYTES)));
+    LR_TRY(add_text(cx, out, LR_TEXT("payloadString"), first_bytes(payload, MAX_TEXT_BYTES)));
     LR_TRY(lr_row_add_named(cx, out, LR_TEXT("payloadBytes"), lr_bytes(payload)));
     LR_TRY(add_attributes(cx, out, message));
     LR_TRY(add_text(cx, out, LR_TEXT("errorMessage"), lr_text_of(error->message)));

@@ -10,10 +10,10 @@ enum {
     REQUEST_BYTES = 400000, /* of ack ids; the service takes 512,000 */
     REQUEST_IDS = 2500,
     CALL_MS = 4000,
-    VERDICT_LINGER_MS = 50,
+    ACKNOWLEDGEMENT_LINGER_MS = 50,
     RENEWAL_ROUND_MS = 1000,
     CLOSING_MS = 10000,
-    MOST_VERDICT_FAILURES = 20, /* about six minutes; the messages then come again */
+    MAX_ACKNOWLEDGEMENT_FAILURES = 20, /* about six minutes; the messages then come again */
 };
 
 enum { REQUEST_SUBSCRIPTION = 1, ACK_IDS = 2, DEADLINE_SECONDS = 3, DEADLINE_ACK_IDS = 4 };
@@ -40,7 +40,7 @@ struct lr_leases {
     lr_delivery **end;
     lr_delivery *first_waiting;
     size_t held;
-    size_t verdicts; /* deliveries that are settled, and not yet being reported */
+    size_t acknowledgements; /* deliveries that are settled, and not yet being reported */
     bool is_exactly_once;
     bool is_closed;
     lr_status failure;
@@ -101,7 +101,7 @@ static lr_status try_ids(lr_leases *leases, lr_rpc *rpc, int32_t seconds, lr_fau
 }
 
 /* Gives false if any request was given up after that many failures. */
-static bool send_ids(lr_leases *leases, lr_rpc *rpc, id_list *list, uint32_t most_failures)
+static bool send_ids(lr_leases *leases, lr_rpc *rpc, id_list *list, uint32_t max_failures)
 {
     pthread_mutex_unlock(&leases->lock);
     lr_fault fault = { 0 };
@@ -115,7 +115,7 @@ static bool send_ids(lr_leases *leases, lr_rpc *rpc, id_list *list, uint32_t mos
         lr_attempts attempts = { 0 };
         do
             status = try_ids(leases, rpc, list->seconds, &fault);
-        while (attempts.failures < most_failures &&
+        while (attempts.failures < max_failures &&
                lr_service_retries(leases->service, &attempts, &status, &fault));
     }
     if (status != LR_OK && status != LR_AGAIN && !lr_latch_is_raised(&leases->service->cancel))
@@ -167,7 +167,7 @@ static void *keep_renewing(void *argument)
     return NULL;
 }
 
-/* ---- Verdicts ---- */
+/* ---- Acknowledgements ---- */
 
 /* The deliveries stay listed while the request is out, so that their leases go on. */
 static void report(lr_leases *leases, lr_rpc *rpc, id_list *list, lr_delivery_state state)
@@ -177,11 +177,11 @@ static void report(lr_leases *leases, lr_rpc *rpc, id_list *list, lr_delivery_st
         if (delivery->state == state) {
             list_ids(list, delivery);
             delivery->is_reported = true;
-            leases->verdicts--;
+            leases->acknowledgements--;
         }
     }
     if (list->fields.length > 0 || list->fields.failed)
-        (void)send_ids(leases, rpc, list, MOST_VERDICT_FAILURES);
+        (void)send_ids(leases, rpc, list, MAX_ACKNOWLEDGEMENT_FAILURES);
     for (leases->end = &leases->first; *leases->end;) {
         lr_delivery *delivery = *leases->end;
         if (!delivery->is_reported) {
@@ -202,12 +202,13 @@ static void *keep_reporting(void *argument)
     id_list list = { 0 };
     pthread_mutex_lock(&leases->lock);
     while (!leases->is_closed) {
-        if (leases->verdicts == 0) {
+        if (leases->acknowledgements == 0) {
             pthread_cond_wait(&leases->judged, &leases->lock);
             continue;
         }
         if (leases->held < leases->budget / 4)
-            lr_wait_until(&leases->judged, &leases->lock, lr_monotonic_ms() + VERDICT_LINGER_MS);
+            lr_wait_until(&leases->judged, &leases->lock,
+                          lr_monotonic_ms() + ACKNOWLEDGEMENT_LINGER_MS);
         report(leases, &rpc, &list, LR_DELIVERY_STORED);
         report(leases, &rpc, &list, LR_DELIVERY_UNWANTED);
     }
@@ -220,7 +221,7 @@ static void *keep_reporting(void *argument)
 static void judge(lr_leases *leases, lr_delivery *delivery, lr_delivery_state state)
 {
     delivery->state = state;
-    if (leases->verdicts++ == 0)
+    if (leases->acknowledgements++ == 0)
         pthread_cond_signal(&leases->judged);
 }
 
@@ -306,7 +307,7 @@ lr_status lr_leases_take(lr_leases *leases, lr_batch *batch, int32_t wait_ms, lr
     return status;
 }
 
-void lr_leases_settle(lr_leases *leases, lr_batch *batch, bool stored)
+void lr_leases_acknowledge(lr_leases *leases, lr_batch *batch, bool stored)
 {
     pthread_mutex_lock(&leases->lock);
     for (lr_delivery *delivery = batch->receipt; delivery; delivery = delivery->next_in_batch)

@@ -1,5 +1,5 @@
 /* The Pub/Sub messages that this process holds, from their arrival until they are acknowledged or
- * handed back. Two threads look after them: one renews leases, one sends the verdicts. */
+ * handed back. Two threads look after them: one renews leases, one sends the acknowledgements. */
 #ifndef LR_CONNECTORS_GOOGLE_LEASES_H
 #define LR_CONNECTORS_GOOGLE_LEASES_H
 
@@ -21,7 +21,7 @@ typedef struct lr_delivery {
     struct lr_delivery *next; /* in order of arrival */
     struct lr_delivery *next_in_batch;
     lr_delivery_state state;
-    bool is_reported; /* its verdict is being sent */
+    bool is_reported; /* its acknowledgement is being sent */
     int64_t renew_at;
     bool is_exactly_once;
     size_t size; /* of the response, and more for each message */
@@ -51,10 +51,10 @@ void lr_leases_fail(lr_leases *leases, lr_status status, const lr_fault *fault);
 
 /* As a source reads and settles. */
 lr_status lr_leases_take(lr_leases *leases, lr_batch *batch, int32_t wait_ms, lr_fault *fault);
-void lr_leases_settle(lr_leases *leases, lr_batch *batch, bool stored);
+void lr_leases_acknowledge(lr_leases *leases, lr_batch *batch, bool stored);
 
-/* Hands back what was never taken, waits a while for the verdicts to go, raises the service's
- * latch and frees the leases. Nothing may be adding to them. */
+/* Hands back what was never taken, waits a while for the acknowledgements to go, raises the
+ * service's latch and frees the leases. Nothing may be adding to them. */
 lr_status lr_leases_close(lr_leases *leases, lr_fault *fault);
 
 #endif

@@ -10,8 +10,8 @@
 #include <stdlib.h>
 
 enum {
-    MOST_STREAMS = 32,
-    USUAL_BUDGET_BYTES = 48 << 20,
+    MAX_STREAMS = 32,
+    DEFAULT_BUDGET_BYTES = 48 << 20,
     /* A stream is thought full well below what the service lets it carry. */
     STREAM_BYTES_PER_SECOND = 4 << 20,
     STREAM_MESSAGES_PER_SECOND = 1000,
@@ -22,7 +22,7 @@ enum {
     HEALTHY_MS = 10000, /* a stream that lasted this long ended by routine */
 };
 
-enum { PULL_SUBSCRIPTION = 1, PULL_DEADLINE_SECONDS = 5, PULL_MOST_BYTES = 8 };
+enum { PULL_SUBSCRIPTION = 1, PULL_DEADLINE_SECONDS = 5, PULL_MAX_BYTES = 8 };
 static const lr_rpc_method streaming_pull = { "/google.pubsub.v1.Subscriber/StreamingPull",
                                               "subscription=" };
 
@@ -35,22 +35,22 @@ typedef struct stream {
 } stream;
 
 typedef struct subscriber {
-    lr_record_source source;
+    lr_source source;
     lr_arena arena;
     lr_service service;
     lr_leases *leases;
     const char *subscription;
     uint64_t budget;
-    uint32_t most_streams;
+    uint32_t max_streams;
     lr_origin *origin;
     uint64_t position;
 
     atomic_uint_fast64_t bytes; /* these two since `scaled_at` */
     atomic_uint_fast64_t messages;
     int64_t scaled_at;
-    uint32_t calm_rounds;
+    uint32_t idle_rounds;
     uint64_t wanted;
-    stream streams[MOST_STREAMS];
+    stream streams[MAX_STREAMS];
 } subscriber;
 
 typedef struct pull {
@@ -71,7 +71,7 @@ static lr_status take_response(pull *p, lr_text response, lr_fault *fault)
 {
     lr_delivery *delivery = NULL;
     LR_TRY(lr_delivery_parse(response, &delivery, fault));
-    (void)lr_service_judge(p->rpc.service, &p->rpc.bearer, LR_GRPC_OK, LR_TEXT(""), fault);
+    (void)lr_service_classify(p->rpc.service, &p->rpc.bearer, LR_GRPC_OK, LR_TEXT(""), fault);
     p->attempts.failures = 0;
     const int32_t leased = p->seconds;
     if (delivery->count == 0) {
@@ -106,14 +106,14 @@ static lr_status pull_once(pull *p, const stream *self, lr_fault *fault)
     LR_TRY(lr_rpc_start(&p->rpc, &streaming_pull, s->subscription, fault));
     lr_wire_put_bytes(&p->rpc.request, PULL_SUBSCRIPTION, lr_text_of(s->subscription));
     lr_wire_put_varint(&p->rpc.request, PULL_DEADLINE_SECONDS, (uint64_t)p->seconds);
-    lr_wire_put_varint(&p->rpc.request, PULL_MOST_BYTES, s->budget / 4);
+    lr_wire_put_varint(&p->rpc.request, PULL_MAX_BYTES, s->budget / 4);
     LR_TRY(lr_rpc_send(&p->rpc));
 
     const int64_t opened_at = lr_monotonic_ms();
-    for (int64_t beat_at = opened_at + HEARTBEAT_MS; !atomic_load(&self->is_spare);) {
-        if (lr_monotonic_ms() >= beat_at) {
+    for (int64_t heartbeat_at = opened_at + HEARTBEAT_MS; !atomic_load(&self->is_spare);) {
+        if (lr_monotonic_ms() >= heartbeat_at) {
             LR_TRY(lr_rpc_send(&p->rpc));
-            beat_at = lr_monotonic_ms() + HEARTBEAT_MS;
+            heartbeat_at = lr_monotonic_ms() + HEARTBEAT_MS;
         }
         if (!lr_leases_await_room(s->leases, TURN_MS))
             continue;
@@ -162,7 +162,7 @@ static void join(stream *each)
 
 static void open_wanted_streams(subscriber *s)
 {
-    for (uint64_t i = 0; i < s->most_streams; i++) {
+    for (uint64_t i = 0; i < s->max_streams; i++) {
         stream *each = &s->streams[i];
         if (i >= s->wanted)
             atomic_store(&each->is_spare, true);
@@ -189,17 +189,16 @@ static void scale(subscriber *s)
         atomic_exchange(&s->messages, 0) * 1000 / elapsed / STREAM_MESSAGES_PER_SECOND;
     uint64_t needed = 1 + (by_bytes > by_count ? by_bytes : by_count);
     needed = needed < 2 * s->wanted ? needed : 2 * s->wanted;
-    needed = needed < s->most_streams ? needed : s->most_streams;
-    s->calm_rounds = needed < s->wanted ? s->calm_rounds + 1 : 0;
+    needed = needed < s->max_streams ? needed : s->max_streams;
+    s->idle_rounds = needed < s->wanted ? s->idle_rounds + 1 : 0;
     if (needed > s->wanted)
         s->wanted = needed;
-    else if (s->calm_rounds >= CALM_ROUNDS)
+    else if (s->idle_rounds >= CALM_ROUNDS)
         s->wanted = (s->wanted + needed) / 2;
     open_wanted_streams(s);
 }
 
-static lr_status read_messages(lr_record_source *source, lr_batch *batch, int32_t wait_ms,
-                               lr_fault *fault)
+static lr_status read_messages(lr_source *source, lr_batch *batch, int32_t wait_ms, lr_fault *fault)
 {
     subscriber *s = (subscriber *)source;
     scale(s);
@@ -211,17 +210,17 @@ static lr_status read_messages(lr_record_source *source, lr_batch *batch, int32_
     return LR_OK;
 }
 
-static void settle_messages(lr_record_source *source, lr_batch *batch, bool stored)
+static void acknowledge_messages(lr_source *source, lr_batch *batch, bool stored)
 {
-    lr_leases_settle(((subscriber *)source)->leases, batch, stored);
+    lr_leases_acknowledge(((subscriber *)source)->leases, batch, stored);
 }
 
-static lr_status close_subscriber(lr_record_source *source, lr_fault *fault)
+static lr_status close_subscriber(lr_source *source, lr_fault *fault)
 {
     subscriber *s = (subscriber *)source;
     s->wanted = 0;
     open_wanted_streams(s);
-    for (size_t i = 0; i < MOST_STREAMS; i++)
+    for (size_t i = 0; i < MAX_STREAMS; i++)
         join(&s->streams[i]);
     const lr_status status = s->leases ? lr_leases_close(s->leases, fault) : LR_OK;
     lr_origin_drop(s->origin);
@@ -239,34 +238,33 @@ static lr_status set_up(subscriber *s, const char *address, const lr_source_opti
                                            { "streams" } };
     lr_location location;
     LR_TRY(lr_location_parse(&s->arena, address, &form, &location, fault));
-    LR_TRY(lr_location_cap(&location, 0, MOST_STREAMS, &s->most_streams, fault));
-    LR_TRY(lr_queue_origin(&options->reading, location.name, &s->origin, fault));
+    LR_TRY(lr_location_cap(&location, 0, MAX_STREAMS, &s->max_streams, fault));
+    LR_TRY(lr_queue_origin(&options->read_options, location.name, &s->origin, fault));
     s->subscription = lr_arena_printf(&s->arena, "projects/%s/subscriptions/%s", location.parts[0],
                                       location.parts[1]);
     if (!s->subscription)
         return LR_NOMEM;
-    LR_TRY(lr_service_init(&s->service, LR_PUBSUB, location.name, &options->surroundings,
+    LR_TRY(lr_service_init(&s->service, LR_PUBSUB, location.name, &options->environment,
                            &s->source.retries, fault));
-    s->service.surroundings.is_stopping = NULL; /* acknowledging goes on after a request to stop */
-    s->budget = options->surroundings.memory_budget ? options->surroundings.memory_budget
-                                                    : USUAL_BUDGET_BYTES;
+    s->service.environment.is_stopping = NULL; /* acknowledging goes on after a request to stop */
+    s->budget = options->environment.memory_budget ? options->environment.memory_budget
+                                                   : DEFAULT_BUDGET_BYTES;
     s->leases = lr_leases_new(&s->service, s->subscription, s->budget);
     return s->leases ? LR_OK : LR_NOMEM;
 }
 
 /* No stream opens until the first read, so nothing is consumed if the sink cannot be opened. */
 lr_status lr_pubsub_open_source(const char *const *addresses, size_t count,
-                                const lr_source_options *options, lr_record_source **out,
-                                lr_fault *fault)
+                                const lr_source_options *options, lr_source **out, lr_fault *fault)
 {
     (void)count;
     static const lr_source_ops ops = { .read = read_messages,
-                                       .settle = settle_messages,
+                                       .acknowledge = acknowledge_messages,
                                        .close = close_subscriber };
     subscriber *s = calloc(1, sizeof *s);
     if (!s)
         return LR_NOMEM;
-    s->source = (lr_record_source){ .ops = &ops, .is_queue = true, .is_behind = true };
+    s->source = (lr_source){ .ops = &ops, .is_queue = true, .is_behind = true };
     s->wanted = 1;
     const lr_status status = set_up(s, addresses[0], options, fault);
     if (status == LR_OK)

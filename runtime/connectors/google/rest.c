@@ -69,8 +69,8 @@ static lr_status judge(lr_rest *rest, const lr_rest_request *request, const lr_b
         lr_json_member_text(json_array_get(json_object_get(error, "errors"), 0), "reason");
     lr_fault_set(fault, LR_FAULT_FAILED, "HTTP %d: %s", rest->status,
                  lr_json_member_text(error, "message"));
-    return lr_service_judge(rest->service, bearer, code_of(rest->status, reason),
-                            lr_text_of(fault->message), fault);
+    return lr_service_classify(rest->service, bearer, code_of(rest->status, reason),
+                               lr_text_of(fault->message), fault);
 }
 
 lr_status lr_rest_try(lr_rest *rest, const lr_rest_request *request, lr_fault *fault)
@@ -97,7 +97,7 @@ lr_status lr_rest_try(lr_rest *rest, const lr_rest_request *request, lr_fault *f
                              headers,
                              .body = request->body,
                              .timeout_ms = REQUEST_MS,
-                             .most_reply_bytes = LARGEST_REPLY_BYTES,
+                             .max_reply_bytes = LARGEST_REPLY_BYTES,
                              .may_use_proxy = true,
                              .keeps_encoding = request->is_media,
                              .reply_headers = &rest->headers,

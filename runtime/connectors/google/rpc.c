@@ -45,8 +45,8 @@ lr_status lr_rpc_outcome(lr_rpc *rpc, lr_fault *fault)
         *fault = result->fault;
     else
         lr_fault_set(fault, LR_FAULT_FAILED, "gRPC status %d", result->code);
-    return lr_service_judge(rpc->service, &rpc->bearer, result->code, lr_text_of(fault->message),
-                            fault);
+    return lr_service_classify(rpc->service, &rpc->bearer, result->code, lr_text_of(fault->message),
+                               fault);
 }
 
 static lr_status receive_or_give_up(lr_rpc *rpc, int64_t wait_ms, lr_text *reply)

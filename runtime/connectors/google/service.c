@@ -43,12 +43,12 @@ static bool is_set(const char *variable)
 }
 
 lr_status lr_service_init(lr_service *service, lr_google_api api, const char *subject,
-                          const lr_surroundings *surroundings, atomic_uint_fast64_t *retries,
-                          lr_fault *fault)
+                          const lr_connector_environment *environment,
+                          atomic_uint_fast64_t *retries, lr_fault *fault)
 {
     *service = (lr_service){ .api = api,
                              .subject = subject,
-                             .surroundings = *surroundings,
+                             .environment = *environment,
                              .retries = retries,
                              .give_up_at = lr_monotonic_ms() + OPENING_MS };
     LR_TRY(lr_latch_init(&service->cancel, fault));
@@ -78,15 +78,15 @@ void lr_service_opened(lr_service *service, bool has_threads)
 {
     service->give_up_at = 0;
     if (has_threads)
-        service->surroundings.is_stopping = NULL;
+        service->environment.is_stopping = NULL;
 }
 
 void lr_service_notify(const lr_service *service, const char *start, const char *end)
 {
     lr_fault notice;
     lr_fault_set(&notice, LR_FAULT_FAILED, "%s%s", start, end);
-    if (service->surroundings.notice)
-        service->surroundings.notice(service->surroundings.user, notice.message);
+    if (service->environment.notice)
+        service->environment.notice(service->environment.user, notice.message);
 }
 
 static void give_notice(lr_service *service, int64_t now, const lr_fault *fault)
@@ -106,7 +106,7 @@ static bool is_true(const atomic_bool *flag)
 static bool sleep_until(const lr_service *service, const lr_attempts *attempts, int64_t deadline)
 {
     for (int64_t left = 0; (left = deadline - lr_monotonic_ms()) > 0;)
-        if (is_true(service->surroundings.is_stopping) || is_true(attempts->stop) ||
+        if (is_true(service->environment.is_stopping) || is_true(attempts->stop) ||
             lr_latch_wait(&service->cancel, -1, 0, left < NAP_MS ? left : NAP_MS) == LR_END)
             return false;
     return true;
@@ -128,10 +128,10 @@ bool lr_service_retries(lr_service *service, lr_attempts *attempts, lr_status *s
     pause -= (int64_t)(lr_hash_mix((uint64_t)lr_monotonic_ns(), (uintptr_t)attempts) %
                        (uint64_t)(pause / 2));
 
-    const bool is_hopeless = give_up_at && now > give_up_at;
-    if (!is_hopeless && now - attempts->first_failed_at >= QUIET_MS)
+    const bool is_past_deadline = give_up_at && now > give_up_at;
+    if (!is_past_deadline && now - attempts->first_failed_at >= QUIET_MS)
         give_notice(service, now, fault);
-    if (is_hopeless || !sleep_until(service, attempts, now + pause)) {
+    if (is_past_deadline || !sleep_until(service, attempts, now + pause)) {
         *status = LR_IO;
         return false;
     }
@@ -159,8 +159,8 @@ static bool may_pass(lr_grpc_code code)
            code == LR_GRPC_ABORTED || code == LR_GRPC_INTERNAL || code == LR_GRPC_UNAVAILABLE;
 }
 
-lr_status lr_service_judge(lr_service *service, const lr_bearer *bearer, lr_grpc_code code,
-                           lr_text message, lr_fault *fault)
+lr_status lr_service_classify(lr_service *service, const lr_bearer *bearer, lr_grpc_code code,
+                              lr_text message, lr_fault *fault)
 {
     const bool is_refused = code == LR_GRPC_UNAUTHENTICATED;
     const bool has_another_token = service->credentials && (is_refused || code == LR_GRPC_OK) &&

@@ -21,7 +21,7 @@ typedef struct lr_service {
     lr_endpoint endpoint;
     lr_credentials *credentials; /* NULL for an emulator */
     lr_latch cancel;
-    lr_surroundings surroundings;
+    lr_connector_environment environment;
     atomic_uint_fast64_t *retries;
     atomic_int_fast64_t next_notice_at;
 
@@ -31,8 +31,8 @@ typedef struct lr_service {
 
 /* `subject` and `retries` must outlive the service, which needs releasing even if this fails. */
 lr_status lr_service_init(lr_service *service, lr_google_api api, const char *subject,
-                          const lr_surroundings *surroundings, atomic_uint_fast64_t *retries,
-                          lr_fault *fault);
+                          const lr_connector_environment *environment,
+                          atomic_uint_fast64_t *retries, lr_fault *fault);
 void lr_service_release(lr_service *service);
 
 /* From here on passing faults are retried for as long as it takes. Work in threads of its own goes
@@ -59,8 +59,8 @@ lr_status lr_service_bearer(lr_service *service, lr_bearer *out, lr_fault *fault
 const char *lr_service_quota_project(const lr_service *service);
 
 /* What a service's answer means: LR_OK, LR_AGAIN or LR_IO, with advice on what to mend. */
-lr_status lr_service_judge(lr_service *service, const lr_bearer *bearer, lr_grpc_code code,
-                           lr_text message, lr_fault *fault);
+lr_status lr_service_classify(lr_service *service, const lr_bearer *bearer, lr_grpc_code code,
+                              lr_text message, lr_fault *fault);
 
 /* Starts a thread that takes no signals. */
 lr_status lr_start_thread(pthread_t *thread, void *(*run)(void *), void *argument);

@@ -9,7 +9,7 @@ enum { LR_RUN_ID_SIZE = 33 };
 
 /* A sink either sends rows as they come, through a dispatcher, or spools them all for one upload at
  * the end, which then appears whole or not at all. */
-typedef struct lr_outlet {
+typedef struct lr_google_sink {
     lr_sink sink;
     lr_arena arena;
     lr_service service;
@@ -17,19 +17,22 @@ typedef struct lr_outlet {
     lr_dispatcher *dispatcher;
 
     lr_spool spool;
-    lr_status (*spool_parcel)(struct lr_outlet *outlet, lr_parcel *parcel, lr_fault *fault);
-    lr_status (*upload_spool)(struct lr_outlet *outlet, lr_fault *fault);
-} lr_outlet;
+    lr_status (*spool_chunk)(struct lr_google_sink *common, lr_chunk *chunk, lr_fault *fault);
+    lr_status (*upload_spool)(struct lr_google_sink *common, lr_fault *fault);
+} lr_google_sink;
 
 /* Allocates `size` zeroed bytes for a sink, which `set_up` fills in. */
-lr_status
-lr_outlet_open(size_t size,
-               lr_status (*set_up)(lr_outlet *, const char *, const lr_sink_options *, lr_fault *),
-               const char *address, const lr_sink_options *options, lr_sink **out, lr_fault *fault);
+lr_status lr_google_sink_open(size_t size,
+                              lr_status (*set_up)(lr_google_sink *, const char *,
+                                                  const lr_sink_options *, lr_fault *),
+                              const char *address, const lr_sink_options *options, lr_sink **out,
+                              lr_fault *fault);
 
-lr_status lr_outlet_dispatch(lr_outlet *outlet, const lr_carrier *carrier, uint32_t most_lanes);
+lr_status lr_google_sink_dispatch(lr_google_sink *common, const lr_transport *transport,
+                                  uint32_t max_senders);
 
 /* For a service that takes each row by itself: refuses a format that has a header. */
-lr_status lr_outlet_pack_lines(lr_outlet *outlet, const lr_sink_options *options, lr_fault *fault);
+lr_status lr_google_sink_use_lines(lr_google_sink *common, const lr_sink_options *options,
+                                   lr_fault *fault);
 
 #endif

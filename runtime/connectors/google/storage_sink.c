@@ -7,10 +7,10 @@
 
 #include <inttypes.h>
 
-enum { MOST_UPLOADS = 4, STAMP_SIZE = 32 };
+enum { MAX_UPLOADS = 4, STAMP_SIZE = 32 };
 
 typedef struct object_sink {
-    lr_outlet outlet;
+    lr_google_sink common;
     lr_object_name object;
 } object_sink;
 
@@ -22,26 +22,26 @@ static lr_status upload_as(const object_sink *self, lr_rest *rest, const char *n
     return lr_upload(rest, LR_TEXT("{}"), spool, fault);
 }
 
-static lr_status spool_parcel(lr_outlet *outlet, lr_parcel *parcel, lr_fault *fault)
+static lr_status spool_chunk(lr_google_sink *common, lr_chunk *chunk, lr_fault *fault)
 {
     lr_frame frame = { 0 };
-    if (outlet->sink.packing.writer)
-        LR_TRY(lr_writer_frame(outlet->sink.packing.writer, parcel->row_count, parcel->bytes.length,
+    if (common->sink.output.writer)
+        LR_TRY(lr_writer_frame(common->sink.output.writer, chunk->row_count, chunk->bytes.length,
                                &frame));
-    LR_TRY(lr_spool_write(&outlet->spool, frame.before, fault));
-    LR_TRY(lr_spool_write(&outlet->spool, parcel->bytes, fault));
-    return lr_spool_write(&outlet->spool, frame.after, fault);
+    LR_TRY(lr_spool_write(&common->spool, frame.before, fault));
+    LR_TRY(lr_spool_write(&common->spool, chunk->bytes, fault));
+    return lr_spool_write(&common->spool, frame.after, fault);
 }
 
-static lr_status upload_spool(lr_outlet *outlet, lr_fault *fault)
+static lr_status upload_spool(lr_google_sink *common, lr_fault *fault)
 {
-    const object_sink *self = (object_sink *)outlet;
+    const object_sink *self = (object_sink *)common;
     lr_text last = { 0 };
-    if (outlet->sink.packing.writer)
-        LR_TRY(lr_writer_finish(outlet->sink.packing.writer, &last, fault));
-    LR_TRY(lr_spool_write(&outlet->spool, last, fault));
-    lr_rest rest = { &outlet->service };
-    const lr_status status = upload_as(self, &rest, self->object.name, &outlet->spool, fault);
+    if (common->sink.output.writer)
+        LR_TRY(lr_writer_finish(common->sink.output.writer, &last, fault));
+    LR_TRY(lr_spool_write(&common->spool, last, fault));
+    lr_rest rest = { &common->service };
+    const lr_status status = upload_as(self, &rest, self->object.name, &common->spool, fault);
     lr_rest_release(&rest);
     return status;
 }
@@ -57,14 +57,14 @@ static const char *part_name(const object_sink *self, uint64_t serial, lr_arena 
     (void)strftime(stamp, sizeof stamp, "%Y%m%dT%H%M%SZ",
                    gmtime_r(&(time_t){ time(NULL) }, &(struct tm){ 0 }));
     return lr_arena_printf(arena, "%.*s-%s-%.12s-%" PRIu64 "%s", (int)(extension - name), name,
-                           stamp, self->outlet.run_id, serial, extension);
+                           stamp, self->common.run_id, serial, extension);
 }
 
-static lr_status upload_part(lr_sink *sink, void *lane, lr_request *request, lr_fault *fault)
+static lr_status upload_part(lr_sink *sink, void *sender, lr_send_request *request, lr_fault *fault)
 {
     object_sink *self = (object_sink *)sink;
-    lr_rest *rest = lane;
-    rest->service = &self->outlet.service;
+    lr_rest *rest = sender;
+    rest->service = &self->common.service;
     lr_arena scratch = { 0 };
     lr_spool spool = { 0 };
     const char *name = part_name(self, request->items[0].serial, &scratch);
@@ -78,40 +78,40 @@ static lr_status upload_part(lr_sink *sink, void *lane, lr_request *request, lr_
     return status;
 }
 
-static void release_lane(void *lane)
+static void release_sender(void *sender)
 {
-    lr_rest_release(lane);
+    lr_rest_release(sender);
 }
 
-static lr_status set_up(lr_outlet *outlet, const char *address, const lr_sink_options *options,
+static lr_status set_up(lr_google_sink *common, const char *address, const lr_sink_options *options,
                         lr_fault *fault)
 {
-    static const lr_carrier carrier = { .most_rows = 1000000,
-                                        .usual_bytes = 16 << 20,
-                                        .most_row_bytes = SIZE_MAX,
-                                        .linger_ms = 2000,
-                                        .lane_size = sizeof(lr_rest),
-                                        .send = upload_part,
-                                        .release_lane = release_lane };
-    object_sink *self = (object_sink *)outlet;
-    const char *subject = lr_arena_copy(&outlet->arena, lr_text_of(address));
-    LR_TRY(subject ? lr_object_name_parse(&outlet->arena, address, &self->object, fault)
+    static const lr_transport transport = { .max_rows = 1000000,
+                                            .default_bytes = 16 << 20,
+                                            .max_row_bytes = SIZE_MAX,
+                                            .linger_ms = 2000,
+                                            .sender_size = sizeof(lr_rest),
+                                            .send = upload_part,
+                                            .release_sender = release_sender };
+    object_sink *self = (object_sink *)common;
+    const char *subject = lr_arena_copy(&common->arena, lr_text_of(address));
+    LR_TRY(subject ? lr_object_name_parse(&common->arena, address, &self->object, fault)
                    : LR_NOMEM);
     if (address[strlen(address) - 1] == '/' || !self->object.name[0])
         return lr_fail(fault, LR_USAGE, "%s names no object to write", address);
-    LR_TRY(lr_service_init(&outlet->service, LR_CLOUD_STORAGE, subject, &options->surroundings,
-                           &outlet->sink.retries, fault));
+    LR_TRY(lr_service_init(&common->service, LR_CLOUD_STORAGE, subject, &options->environment,
+                           &common->sink.retries, fault));
     if (options->is_fed_by_queue) {
-        LR_TRY(lr_outlet_pack_lines(outlet, options, fault));
-        return lr_outlet_dispatch(outlet, &carrier, MOST_UPLOADS);
+        LR_TRY(lr_google_sink_use_lines(common, options, fault));
+        return lr_google_sink_dispatch(common, &transport, MAX_UPLOADS);
     }
-    outlet->spool_parcel = spool_parcel;
-    outlet->upload_spool = upload_spool;
-    return lr_packing_for(address, options, &outlet->sink.packing, fault);
+    common->spool_chunk = spool_chunk;
+    common->upload_spool = upload_spool;
+    return lr_output_for(address, options, &common->sink.output, fault);
 }
 
 lr_status lr_storage_open_sink(const char *address, const lr_sink_options *options, lr_sink **out,
                                lr_fault *fault)
 {
-    return lr_outlet_open(sizeof(object_sink), set_up, address, options, out, fault);
+    return lr_google_sink_open(sizeof(object_sink), set_up, address, options, out, fault);
 }

@@ -23,9 +23,9 @@ typedef struct object {
 } object;
 
 typedef struct object_source {
-    lr_record_source source;
+    lr_source source;
     lr_arena arena;
-    lr_reading reading;
+    lr_read_options read_options;
     lr_service service;
     lr_rest rest;
     object *objects;
@@ -152,8 +152,7 @@ static lr_status feed(object_source *self, const object *current, lr_fault *faul
     return status == LR_OK ? lr_framer_push(self->framer, &self->unframed) : status;
 }
 
-static lr_status read_objects(lr_record_source *source, lr_batch *batch, int32_t wait_ms,
-                              lr_fault *fault)
+static lr_status read_objects(lr_source *source, lr_batch *batch, int32_t wait_ms, lr_fault *fault)
 {
     (void)wait_ms;
     object_source *self = (object_source *)source;
@@ -161,15 +160,15 @@ static lr_status read_objects(lr_record_source *source, lr_batch *batch, int32_t
         return LR_END;
     const object *current = &self->objects[self->at];
     if (!self->framer) {
-        LR_TRY(lr_framer_new(&self->reading, current->address, &self->framer, fault));
+        LR_TRY(lr_framer_new(&self->read_options, current->address, &self->framer, fault));
         self->offset = 0;
         if (!EVP_DigestInit_ex(self->digest, EVP_md5(), NULL))
             return LR_NOMEM;
     }
-    if (lr_framer_is_hungry(self->framer))
+    if (lr_framer_needs_input(self->framer))
         LR_TRY(feed(self, current, fault));
     const lr_status status =
-        lr_framer_is_hungry(self->framer) ? LR_OK : lr_framer_next(self->framer, batch, fault);
+        lr_framer_needs_input(self->framer) ? LR_OK : lr_framer_next(self->framer, batch, fault);
     if (status != LR_END)
         return status;
     lr_framer_free(self->framer);
@@ -179,7 +178,7 @@ static lr_status read_objects(lr_record_source *source, lr_batch *batch, int32_t
     return LR_OK;
 }
 
-static lr_status close_objects(lr_record_source *source, lr_fault *fault)
+static lr_status close_objects(lr_source *source, lr_fault *fault)
 {
     (void)fault;
     object_source *self = (object_source *)source;
@@ -193,21 +192,20 @@ static lr_status close_objects(lr_record_source *source, lr_fault *fault)
 }
 
 lr_status lr_storage_open_source(const char *const *addresses, size_t count,
-                                 const lr_source_options *options, lr_record_source **out,
-                                 lr_fault *fault)
+                                 const lr_source_options *options, lr_source **out, lr_fault *fault)
 {
     static const lr_source_ops ops = { .read = read_objects, .close = close_objects };
     object_source *self = calloc(1, sizeof *self);
     if (!self)
         return LR_NOMEM;
     self->source.ops = &ops;
-    self->reading = options->reading;
+    self->read_options = options->read_options;
     self->rest.service = &self->service;
     self->digest = EVP_MD_CTX_new();
     const char *subject = lr_arena_copy(&self->arena, lr_text_of(addresses[0]));
     lr_status status = subject && self->digest
                            ? lr_service_init(&self->service, LR_CLOUD_STORAGE, subject,
-                                             &options->surroundings, &self->source.retries, fault)
+                                             &options->environment, &self->source.retries, fault)
                            : LR_NOMEM;
     for (size_t i = 0; status == LR_OK && i < count; i++)
         status = list(self, addresses[i], fault);

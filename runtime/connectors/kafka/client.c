@@ -60,8 +60,8 @@ void lr_kafka_notice(const lr_kafka_client *client, const char *what, const char
     lr_fault notice;
     lr_fault_set(&notice, LR_FAULT_FAILED, "%s: %s: %s", client->settings.name, what, why);
     lr_kafka_hide_secrets(&client->settings, notice.message);
-    if (client->surroundings.notice && !client->is_silenced)
-        client->surroundings.notice(client->surroundings.user, notice.message);
+    if (client->environment.notice && !client->is_silenced)
+        client->environment.notice(client->environment.user, notice.message);
 }
 
 void lr_kafka_fail(lr_kafka_client *client, rd_kafka_resp_err_t error, const char *reason)
@@ -94,7 +94,7 @@ static bool is_cut_connection(const lr_kafka_client *client, rd_kafka_resp_err_t
            (strstr(reason, "transport failure") || strstr(reason, "Timed out"));
 }
 
-void lr_kafka_setback(lr_kafka_client *client, rd_kafka_resp_err_t error, const char *reason)
+void lr_kafka_note_error(lr_kafka_client *client, rd_kafka_resp_err_t error, const char *reason)
 {
     if (!reason)
         reason = client->api->rd_kafka_err2str(error);
@@ -108,7 +108,7 @@ void lr_kafka_setback(lr_kafka_client *client, rd_kafka_resp_err_t error, const 
         return;
     }
     ++*client->retries;
-    lr_fault_set(&client->last_setback, LR_FAULT_FAILED, "%s", reason);
+    lr_fault_set(&client->last_error, LR_FAULT_FAILED, "%s", reason);
     const int64_t now = lr_monotonic_ms();
     if (now >= client->next_notice_ms) {
         client->next_notice_ms = now + NOTICE_INTERVAL_MS;
@@ -124,7 +124,7 @@ static void on_error(rd_kafka_t *handle, int error, const char *reason, void *op
         lr_kafka_fail(client, client->api->rd_kafka_fatal_error(handle, cause, sizeof cause),
                       cause);
     else
-        lr_kafka_setback(client, error, reason);
+        lr_kafka_note_error(client, error, reason);
 }
 
 /* Passes on what the `debug` setting asks for, and warnings that offsets were reset. Other trouble
@@ -227,10 +227,10 @@ static bool probe(const lr_kafka_client *client, rd_kafka_topic_t *topic, int32_
 
 static lr_status await_topic(lr_kafka_client *client, rd_kafka_topic_t *topic, lr_fault *fault)
 {
-    const atomic_bool *is_stopping = client->surroundings.is_stopping;
-    const int64_t patience_ms = lr_kafka_number(client, "socket.connection.setup.timeout.ms");
+    const atomic_bool *is_stopping = client->environment.is_stopping;
+    const int64_t timeout_ms = lr_kafka_number(client, "socket.connection.setup.timeout.ms");
     const int64_t start = lr_monotonic_ms();
-    lr_fault_set(&client->last_setback, LR_FAULT_FAILED, "timed out");
+    lr_fault_set(&client->last_error, LR_FAULT_FAILED, "timed out");
     for (int32_t wait_ms = FIRST_PROBE_MS; !client->has_failed;) {
         rd_kafka_resp_err_t error = RD_KAFKA_RESP_ERR_NO_ERROR;
         const bool is_answered = probe(client, topic, wait_ms, &error);
@@ -243,10 +243,10 @@ static lr_status await_topic(lr_kafka_client *client, rd_kafka_topic_t *topic, l
         client->api->rd_kafka_poll(client->handle, LR_KAFKA_POLL_MS);
         if (is_stopping && *is_stopping)
             return LR_END;
-        if (!is_answered && waited > patience_ms) {
+        if (!is_answered && waited > timeout_ms) {
             lr_fault_set(fault, LR_FAULT_FAILED,
                          "no broker answered; check the address and security.protocol (%s)",
-                         client->last_setback.message);
+                         client->last_error.message);
             lr_kafka_fail(client, RD_KAFKA_RESP_ERR__TRANSPORT, fault->message);
         }
         if (wait_ms < LONGEST_PROBE_MS)
@@ -269,7 +269,7 @@ lr_status lr_kafka_connect(lr_kafka_client *client, rd_kafka_type_t type, lr_fau
     return status;
 }
 
-void lr_kafka_reach_out(lr_kafka_client *client)
+void lr_kafka_probe_brokers(lr_kafka_client *client)
 {
     rd_kafka_resp_err_t unused = RD_KAFKA_RESP_ERR_NO_ERROR;
     if (client->is_cut_off && probe(client, NULL, REACH_MS, &unused))

@@ -12,7 +12,7 @@ enum { LR_KAFKA_POLL_MS = 100 };
 /* Only the first three need setting; the rest starts as zero. It is its callbacks' `opaque`. */
 typedef struct lr_kafka_client {
     void *owner;
-    lr_surroundings surroundings;
+    lr_connector_environment environment;
     atomic_uint_fast64_t *retries;
 
     const lr_rdkafka *api;
@@ -20,15 +20,15 @@ typedef struct lr_kafka_client {
     lr_kafka_settings settings;
     rd_kafka_conf_t *conf;
     rd_kafka_t *handle;
-    atomic_bool is_silenced; /* it may outlive its surroundings */
+    atomic_bool is_silenced; /* it may outlive its environment */
 
     /* For the one thread at a time that polls. Others may read `fault` once it `has_failed`. */
     bool is_connected;
     int64_t next_notice_ms;
-    lr_fault last_setback;
+    lr_fault last_error;
     lr_fault fault;
     atomic_bool has_failed;
-    atomic_bool is_cut_off; /* from every broker, until lr_kafka_reach_out finds one */
+    atomic_bool is_cut_off; /* from every broker, until lr_kafka_probe_brokers finds one */
 } lr_kafka_client;
 
 /* Fills `conf` with defaults, then the user's settings, then what may not be changed. Both lists
@@ -48,14 +48,14 @@ lr_status lr_kafka_new_handle(lr_kafka_client *client, rd_kafka_type_t type, rd_
 lr_status lr_kafka_connect(lr_kafka_client *client, rd_kafka_type_t type, lr_fault *fault);
 
 /* Waits a moment for a broker, if it is cut off. librdkafka does not say when one is back. */
-void lr_kafka_reach_out(lr_kafka_client *client);
+void lr_kafka_probe_brokers(lr_kafka_client *client);
 
 void lr_kafka_destroy_handle(const lr_kafka_client *client, rd_kafka_t *handle);
 void lr_kafka_release(lr_kafka_client *client);
 
 /* Takes note of an error. One that will not pass fails the client, as any does with the second.
  * The reason may be NULL. */
-void lr_kafka_setback(lr_kafka_client *client, rd_kafka_resp_err_t error, const char *reason);
+void lr_kafka_note_error(lr_kafka_client *client, rd_kafka_resp_err_t error, const char *reason);
 void lr_kafka_fail(lr_kafka_client *client, rd_kafka_resp_err_t error, const char *reason);
 
 /* LR_IO, with the fault, once the client has failed. From any thread. */

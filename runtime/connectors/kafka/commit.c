@@ -3,10 +3,10 @@
 
 #include "runtime/base/clock.h"
 
-enum { INTERVAL_MS = 250, PATIENCE_MS = 3000 };
+enum { INTERVAL_MS = 250, TIMEOUT_MS = 3000 };
 
 /* The group has moved on, so asking again is of no use until this member has rejoined. */
-static bool is_overtaken(rd_kafka_resp_err_t error)
+static bool is_stale_generation(rd_kafka_resp_err_t error)
 {
     return error == RD_KAFKA_RESP_ERR_REBALANCE_IN_PROGRESS ||
            error == RD_KAFKA_RESP_ERR_ILLEGAL_GENERATION ||
@@ -24,15 +24,15 @@ static void on_reply(rd_kafka_t *handle, rd_kafka_resp_err_t error,
     pthread_mutex_lock(&consumer->lock);
     for (int32_t i = 0; !error && offsets && i < offsets->cnt; i++) {
         const rd_kafka_topic_partition_t *reply = &offsets->elems[i];
-        lr_kafka_partition *partition = lr_kafka_ledger_find(&consumer->ledger, reply->partition);
+        lr_kafka_partition *partition = lr_kafka_offsets_find(&consumer->offsets, reply->partition);
         if (reply->err)
             consumer->commit_error = reply->err;
         else if (partition)
             partition->committed = reply->offset;
     }
     pthread_mutex_unlock(&consumer->lock);
-    if (consumer->commit_error && !is_overtaken(consumer->commit_error))
-        lr_kafka_setback(&consumer->client, consumer->commit_error, NULL);
+    if (consumer->commit_error && !is_stale_generation(consumer->commit_error))
+        lr_kafka_note_error(&consumer->client, consumer->commit_error, NULL);
 }
 
 static rd_kafka_topic_partition_list_t *uncommitted_offsets(lr_kafka_consumer *consumer)
@@ -40,9 +40,9 @@ static rd_kafka_topic_partition_list_t *uncommitted_offsets(lr_kafka_consumer *c
     const lr_kafka_client *client = &consumer->client;
     rd_kafka_topic_partition_list_t *offsets = client->api->rd_kafka_topic_partition_list_new(0);
     pthread_mutex_lock(&consumer->lock);
-    lr_kafka_ledger_balance(&consumer->ledger);
-    for (int32_t i = 0; i < consumer->ledger.partition_count; i++) {
-        const lr_kafka_partition *partition = &consumer->ledger.partitions[i];
+    lr_kafka_offsets_update_safe(&consumer->offsets);
+    for (int32_t i = 0; i < consumer->offsets.partition_count; i++) {
+        const lr_kafka_partition *partition = &consumer->offsets.partitions[i];
         if (partition->safe != LR_NO_OFFSET && partition->safe != partition->committed)
             client->api->rd_kafka_topic_partition_list_add(offsets, client->settings.topic, i)
                 ->offset = partition->safe;
@@ -71,7 +71,7 @@ static void take_reply(lr_kafka_consumer *consumer, int32_t wait_ms)
     consumer->client.api->rd_kafka_queue_poll_callback(consumer->commit_replies, wait_ms);
 }
 
-void lr_kafka_commit_in_passing(lr_kafka_consumer *consumer)
+void lr_kafka_commit_async(lr_kafka_consumer *consumer)
 {
     const int64_t now = lr_monotonic_ms();
     if (now < consumer->next_commit_ms)
@@ -84,7 +84,7 @@ void lr_kafka_commit_in_passing(lr_kafka_consumer *consumer)
 
 void lr_kafka_commit_now(lr_kafka_consumer *consumer)
 {
-    const int64_t deadline = lr_monotonic_ms() + PATIENCE_MS;
+    const int64_t deadline = lr_monotonic_ms() + TIMEOUT_MS;
     do {
         if (!consumer->is_committing && !start_commit(consumer))
             return;
@@ -93,7 +93,7 @@ void lr_kafka_commit_now(lr_kafka_consumer *consumer)
             return;
         if (consumer->commit_error)
             take_reply(consumer, LR_KAFKA_POLL_MS); /* as a pause before trying again */
-    } while (!is_overtaken(consumer->commit_error) && lr_monotonic_ms() < deadline);
+    } while (!is_stale_generation(consumer->commit_error) && lr_monotonic_ms() < deadline);
     const rd_kafka_resp_err_t error =
         consumer->commit_error ? consumer->commit_error : RD_KAFKA_RESP_ERR__TIMED_OUT;
     lr_kafka_notice(&consumer->client, "the last messages were not committed, and will come again",

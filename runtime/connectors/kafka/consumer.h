@@ -7,7 +7,7 @@
 #include "runtime/connectors/kafka/offsets.h"
 
 typedef struct lr_kafka_consumer {
-    lr_record_source source;
+    lr_source source;
     lr_kafka_client client;
 
     /* For the reader. */
@@ -26,11 +26,11 @@ typedef struct lr_kafka_consumer {
     atomic_bool is_closing;
     pthread_mutex_t lock; /* for all that follows */
     pthread_cond_t has_records;
-    pthread_cond_t has_moved_on; /* a batch was taken or settled, or the source is closing */
+    pthread_cond_t has_moved_on; /* a batch was taken or acknowledged, or the source is closing */
     lr_batch filling;
     lr_kafka_receipt *receipt; /* of that batch */
     size_t filled_bytes;
-    lr_kafka_ledger ledger;
+    lr_kafka_offsets offsets;
     bool has_joined; /* and has been told its partitions, which may be none */
 } lr_kafka_consumer;
 
@@ -41,7 +41,7 @@ void lr_kafka_on_rebalance(rd_kafka_t *handle, rd_kafka_resp_err_t event,
                            rd_kafka_topic_partition_list_t *partitions, void *opaque);
 
 /* Commits what is safe, every so often and without waiting. */
-void lr_kafka_commit_in_passing(lr_kafka_consumer *consumer);
+void lr_kafka_commit_async(lr_kafka_consumer *consumer);
 
 /* Waits a few seconds at most for all that is safe to be committed, and warns if it is not. */
 void lr_kafka_commit_now(lr_kafka_consumer *consumer);

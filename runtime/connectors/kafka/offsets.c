@@ -3,50 +3,50 @@
 #include <stdlib.h>
 
 /* Where a batch starts in one partition. */
-typedef struct stake {
+typedef struct batch_start {
     int32_t partition;
     int64_t first_offset;
-} stake;
+} batch_start;
 
 struct lr_kafka_receipt {
     LIST_ENTRY(lr_kafka_receipt) link;
     uint64_t serial;
     bool is_lost;
-    stake *stakes;
-    size_t stake_count;
+    batch_start *batch_starts;
+    size_t batch_start_count;
 };
 
 static const lr_kafka_partition unassigned = { .next = LR_NO_OFFSET,
                                                .safe = LR_NO_OFFSET,
                                                .committed = LR_NO_OFFSET };
 
-lr_kafka_partition *lr_kafka_ledger_find(const lr_kafka_ledger *ledger, int32_t partition)
+lr_kafka_partition *lr_kafka_offsets_find(const lr_kafka_offsets *offsets, int32_t partition)
 {
-    const bool is_known = partition >= 0 && partition < ledger->partition_count;
-    return is_known && ledger->partitions[partition].is_assigned ? &ledger->partitions[partition]
-                                                                 : NULL;
+    const bool is_known = partition >= 0 && partition < offsets->partition_count;
+    return is_known && offsets->partitions[partition].is_assigned ? &offsets->partitions[partition]
+                                                                  : NULL;
 }
 
-lr_status lr_kafka_ledger_assign(lr_kafka_ledger *ledger, int32_t partition)
+lr_status lr_kafka_offsets_assign(lr_kafka_offsets *offsets, int32_t partition)
 {
-    if (partition >= ledger->partition_count) {
+    if (partition >= offsets->partition_count) {
         lr_kafka_partition *grown =
-            reallocarray(ledger->partitions, (size_t)partition + 1, sizeof *grown);
+            reallocarray(offsets->partitions, (size_t)partition + 1, sizeof *grown);
         if (!grown)
             return LR_NOMEM;
-        ledger->partitions = grown;
-        while (ledger->partition_count <= partition)
-            grown[ledger->partition_count++] = unassigned;
+        offsets->partitions = grown;
+        while (offsets->partition_count <= partition)
+            grown[offsets->partition_count++] = unassigned;
     }
-    ledger->partitions[partition].is_assigned = true;
+    offsets->partitions[partition].is_assigned = true;
     return LR_OK;
 }
 
-static stake *stake_in(const lr_kafka_receipt *receipt, int32_t partition)
+static batch_start *batch_start_in(const lr_kafka_receipt *receipt, int32_t partition)
 {
-    for (size_t i = 0; i < receipt->stake_count; i++)
-        if (receipt->stakes[i].partition == partition)
-            return &receipt->stakes[i];
+    for (size_t i = 0; i < receipt->batch_start_count; i++)
+        if (receipt->batch_starts[i].partition == partition)
+            return &receipt->batch_starts[i];
     return NULL;
 }
 
@@ -55,49 +55,50 @@ static lr_kafka_receipt *older(const lr_kafka_receipt *receipt)
     return LIST_NEXT(receipt, link);
 }
 
-void lr_kafka_ledger_revoke(lr_kafka_ledger *ledger, int32_t partition)
+void lr_kafka_offsets_revoke(lr_kafka_offsets *offsets, int32_t partition)
 {
-    if (!lr_kafka_ledger_find(ledger, partition))
+    if (!lr_kafka_offsets_find(offsets, partition))
         return;
-    ledger->partitions[partition] = unassigned;
-    for (lr_kafka_receipt *at = LIST_FIRST(&ledger->receipts); at; at = older(at)) {
-        stake *voided = stake_in(at, partition);
-        if (voided)
-            *voided = at->stakes[--at->stake_count];
+    offsets->partitions[partition] = unassigned;
+    for (lr_kafka_receipt *at = LIST_FIRST(&offsets->receipts); at; at = older(at)) {
+        batch_start *revoked = batch_start_in(at, partition);
+        if (revoked)
+            *revoked = at->batch_starts[--at->batch_start_count];
     }
 }
 
-static lr_status open_receipt(lr_kafka_ledger *ledger, lr_kafka_receipt **out)
+static lr_status open_receipt(lr_kafka_offsets *offsets, lr_kafka_receipt **out)
 {
     lr_kafka_receipt *receipt = calloc(1, sizeof *receipt);
     if (!receipt)
         return LR_NOMEM;
-    receipt->serial = ++ledger->last_serial;
-    LIST_INSERT_HEAD(&ledger->receipts, receipt, link);
+    receipt->serial = ++offsets->last_serial;
+    LIST_INSERT_HEAD(&offsets->receipts, receipt, link);
     *out = receipt;
     return LR_OK;
 }
 
-static lr_status add_stake(lr_kafka_receipt *receipt, stake added)
+static lr_status add_batch_start(lr_kafka_receipt *receipt, batch_start added)
 {
-    stake *grown = reallocarray(receipt->stakes, receipt->stake_count + 1, sizeof *grown);
+    batch_start *grown =
+        reallocarray(receipt->batch_starts, receipt->batch_start_count + 1, sizeof *grown);
     if (!grown)
         return LR_NOMEM;
-    grown[receipt->stake_count++] = added;
-    receipt->stakes = grown;
+    grown[receipt->batch_start_count++] = added;
+    receipt->batch_starts = grown;
     return LR_OK;
 }
 
-lr_status lr_kafka_ledger_enter(lr_kafka_ledger *ledger, lr_kafka_receipt **receipt,
-                                int32_t partition, int64_t offset)
+lr_status lr_kafka_offsets_add(lr_kafka_offsets *offsets, lr_kafka_receipt **receipt,
+                               int32_t partition, int64_t offset)
 {
     if (!*receipt)
-        LR_TRY(open_receipt(ledger, receipt));
-    lr_kafka_partition *entry = lr_kafka_ledger_find(ledger, partition);
+        LR_TRY(open_receipt(offsets, receipt));
+    lr_kafka_partition *entry = lr_kafka_offsets_find(offsets, partition);
     if (!entry)
         return LR_OK;
     if (entry->entered_in != (*receipt)->serial)
-        LR_TRY(add_stake(*receipt, (stake){ partition, offset }));
+        LR_TRY(add_batch_start(*receipt, (batch_start){ partition, offset }));
     entry->entered_in = (*receipt)->serial;
     entry->next = offset + 1;
     entry->is_at_end = false;
@@ -106,11 +107,11 @@ lr_status lr_kafka_ledger_enter(lr_kafka_ledger *ledger, lr_kafka_receipt **rece
 
 static void free_receipt(lr_kafka_receipt *receipt)
 {
-    free(receipt->stakes);
+    free(receipt->batch_starts);
     free(receipt);
 }
 
-void lr_kafka_receipt_settle(lr_kafka_receipt *receipt, bool stored)
+void lr_kafka_receipt_acknowledge(lr_kafka_receipt *receipt, bool stored)
 {
     receipt->is_lost = !stored;
     if (stored) {
@@ -119,29 +120,30 @@ void lr_kafka_receipt_settle(lr_kafka_receipt *receipt, bool stored)
     }
 }
 
-bool lr_kafka_ledger_awaits(const lr_kafka_ledger *ledger, int32_t partition)
+bool lr_kafka_offsets_awaits(const lr_kafka_offsets *offsets, int32_t partition)
 {
-    for (const lr_kafka_receipt *at = LIST_FIRST(&ledger->receipts); at; at = older(at))
-        if (!at->is_lost && stake_in(at, partition))
+    for (const lr_kafka_receipt *at = LIST_FIRST(&offsets->receipts); at; at = older(at))
+        if (!at->is_lost && batch_start_in(at, partition))
             return true;
     return false;
 }
 
-void lr_kafka_ledger_balance(lr_kafka_ledger *ledger)
+void lr_kafka_offsets_update_safe(lr_kafka_offsets *offsets)
 {
-    for (int32_t i = 0; i < ledger->partition_count; i++)
-        ledger->partitions[i].safe = ledger->partitions[i].next;
-    for (const lr_kafka_receipt *at = LIST_FIRST(&ledger->receipts); at; at = older(at))
-        for (size_t i = 0; i < at->stake_count; i++)
-            ledger->partitions[at->stakes[i].partition].safe = at->stakes[i].first_offset;
+    for (int32_t i = 0; i < offsets->partition_count; i++)
+        offsets->partitions[i].safe = offsets->partitions[i].next;
+    for (const lr_kafka_receipt *at = LIST_FIRST(&offsets->receipts); at; at = older(at))
+        for (size_t i = 0; i < at->batch_start_count; i++)
+            offsets->partitions[at->batch_starts[i].partition].safe =
+                at->batch_starts[i].first_offset;
 }
 
-void lr_kafka_ledger_release(lr_kafka_ledger *ledger)
+void lr_kafka_offsets_release(lr_kafka_offsets *offsets)
 {
-    for (lr_kafka_receipt *next = LIST_FIRST(&ledger->receipts); next;) {
+    for (lr_kafka_receipt *next = LIST_FIRST(&offsets->receipts); next;) {
         lr_kafka_receipt *freed = next;
         next = older(freed);
         free_receipt(freed);
     }
-    free(ledger->partitions);
+    free(offsets->partitions);
 }

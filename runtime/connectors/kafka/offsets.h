@@ -1,5 +1,5 @@
-/* How far each partition may be committed. Batches settle in any order, so that is the first offset
- * of the oldest batch that is not yet stored. The caller does the locking. */
+/* How far each partition may be committed. Batches acknowledge in any order, so that is the first
+ * offset of the oldest batch that is not yet stored. The caller does the locking. */
 #ifndef LR_CONNECTORS_KAFKA_OFFSETS_H
 #define LR_CONNECTORS_KAFKA_OFFSETS_H
 
@@ -18,40 +18,40 @@ typedef struct lr_kafka_partition {
     bool is_assigned;
     bool is_at_end;
     int64_t next;        /* after the last message that was entered */
-    int64_t safe;        /* as of lr_kafka_ledger_balance */
+    int64_t safe;        /* as of lr_kafka_offsets_update_safe */
     int64_t committed;   /* the caller's to keep */
     uint64_t entered_in; /* the serial number of a receipt */
 } lr_kafka_partition;
 
 /* A zeroed one is empty. It must not move while in use. */
-typedef struct lr_kafka_ledger {
+typedef struct lr_kafka_offsets {
     lr_kafka_partition *partitions; /* by number */
     int32_t partition_count;
     LIST_HEAD(, lr_kafka_receipt) receipts; /* newest first */
     uint64_t last_serial;
-} lr_kafka_ledger;
+} lr_kafka_offsets;
 
 /* NULL unless it is assigned. */
-lr_kafka_partition *lr_kafka_ledger_find(const lr_kafka_ledger *ledger, int32_t partition);
+lr_kafka_partition *lr_kafka_offsets_find(const lr_kafka_offsets *offsets, int32_t partition);
 
-lr_status lr_kafka_ledger_assign(lr_kafka_ledger *ledger, int32_t partition);
+lr_status lr_kafka_offsets_assign(lr_kafka_offsets *offsets, int32_t partition);
 
 /* From now on, batches that are under way count for nothing in this partition. */
-void lr_kafka_ledger_revoke(lr_kafka_ledger *ledger, int32_t partition);
+void lr_kafka_offsets_revoke(lr_kafka_offsets *offsets, int32_t partition);
 
 /* Enters a message in the newest receipt, which this opens if `*receipt` is NULL. */
-lr_status lr_kafka_ledger_enter(lr_kafka_ledger *ledger, lr_kafka_receipt **receipt,
-                                int32_t partition, int64_t offset);
+lr_status lr_kafka_offsets_add(lr_kafka_offsets *offsets, lr_kafka_receipt **receipt,
+                               int32_t partition, int64_t offset);
 
 /* A batch that is not stored holds its partitions back for good. */
-void lr_kafka_receipt_settle(lr_kafka_receipt *receipt, bool stored);
+void lr_kafka_receipt_acknowledge(lr_kafka_receipt *receipt, bool stored);
 
-/* Whether a batch with messages of this partition has yet to be settled. */
-bool lr_kafka_ledger_awaits(const lr_kafka_ledger *ledger, int32_t partition);
+/* Whether a batch with messages of this partition has yet to be acknowledged. */
+bool lr_kafka_offsets_awaits(const lr_kafka_offsets *offsets, int32_t partition);
 
 /* Works out each partition's `safe`: LR_NO_OFFSET if it has had no message. */
-void lr_kafka_ledger_balance(lr_kafka_ledger *ledger);
+void lr_kafka_offsets_update_safe(lr_kafka_offsets *offsets);
 
-void lr_kafka_ledger_release(lr_kafka_ledger *ledger);
+void lr_kafka_offsets_release(lr_kafka_offsets *offsets);
 
 #endif

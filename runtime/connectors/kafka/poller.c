@@ -77,19 +77,19 @@ static lr_status add_record(lr_kafka_consumer *consumer, const rd_kafka_message_
     for (uint32_t i = 0; i < described->attribute_count; i++)
         consumer->filled_bytes +=
             described->attributes[i].key.length + described->attributes[i].value.length;
-    return lr_kafka_ledger_enter(&consumer->ledger, &consumer->receipt, message->partition,
-                                 message->offset);
+    return lr_kafka_offsets_add(&consumer->offsets, &consumer->receipt, message->partition,
+                                message->offset);
 }
 
 static void take_message(lr_kafka_consumer *consumer, const rd_kafka_message_t *message)
 {
     if (message->err && message->err != RD_KAFKA_RESP_ERR__PARTITION_EOF) {
         /* The payload of an error is its description. */
-        lr_kafka_setback(&consumer->client, message->err, message->payload);
+        lr_kafka_note_error(&consumer->client, message->err, message->payload);
         return;
     }
     pthread_mutex_lock(&consumer->lock);
-    lr_kafka_partition *partition = lr_kafka_ledger_find(&consumer->ledger, message->partition);
+    lr_kafka_partition *partition = lr_kafka_offsets_find(&consumer->offsets, message->partition);
     if (message->err && partition)
         partition->is_at_end = true;
     if (!message->err && add_record(consumer, message) != LR_OK)
@@ -107,8 +107,8 @@ static void set_paused(lr_kafka_consumer *consumer, bool is_paused)
     const lr_kafka_client *client = &consumer->client;
     rd_kafka_topic_partition_list_t *assigned = client->api->rd_kafka_topic_partition_list_new(0);
     /* Only this thread changes what is assigned. */
-    for (int32_t i = 0; i < consumer->ledger.partition_count; i++)
-        if (lr_kafka_ledger_find(&consumer->ledger, i))
+    for (int32_t i = 0; i < consumer->offsets.partition_count; i++)
+        if (lr_kafka_offsets_find(&consumer->offsets, i))
             client->api->rd_kafka_topic_partition_list_add(assigned, client->settings.topic, i);
     if (is_paused)
         (void)client->api->rd_kafka_pause_partitions(client->handle, assigned);
@@ -156,36 +156,36 @@ static void tell_library(lr_kafka_client *client, rd_kafka_topic_partition_list_
         code = api->rd_kafka_assign(client->handle, are_gained ? partitions : NULL);
     }
     if (code)
-        lr_kafka_setback(client, code, NULL);
+        lr_kafka_note_error(client, code, NULL);
 }
 
 /* Lets the next owner start where this one stops. What takes too long is simply read twice. */
 static void hand_over(lr_kafka_consumer *consumer,
                       const rd_kafka_topic_partition_list_t *partitions)
 {
-    const int64_t affordable_ms = lr_kafka_number(&consumer->client, "max.poll.interval.ms") / 2;
+    const int64_t max_wait_ms = lr_kafka_number(&consumer->client, "max.poll.interval.ms") / 2;
     const int64_t deadline =
-        lr_monotonic_ms() + (affordable_ms < HANDOVER_MS ? affordable_ms : HANDOVER_MS);
+        lr_monotonic_ms() + (max_wait_ms < HANDOVER_MS ? max_wait_ms : HANDOVER_MS);
     pthread_mutex_lock(&consumer->lock);
     consumer->has_joined = false;
     pthread_cond_signal(&consumer->has_records);
     for (int32_t i = 0; i < partitions->cnt; i++)
-        while (lr_kafka_ledger_awaits(&consumer->ledger, partitions->elems[i].partition) &&
+        while (lr_kafka_offsets_awaits(&consumer->offsets, partitions->elems[i].partition) &&
                !consumer->is_closing && lr_monotonic_ms() < deadline)
             lr_wait_until(&consumer->has_moved_on, &consumer->lock, deadline);
     pthread_mutex_unlock(&consumer->lock);
     lr_kafka_commit_now(consumer);
 }
 
-static void update_ledger(lr_kafka_consumer *consumer,
-                          const rd_kafka_topic_partition_list_t *partitions, bool are_gained)
+static void update_offsets(lr_kafka_consumer *consumer,
+                           const rd_kafka_topic_partition_list_t *partitions, bool are_gained)
 {
     pthread_mutex_lock(&consumer->lock);
     for (int32_t i = 0; i < partitions->cnt; i++) {
         const int32_t partition = partitions->elems[i].partition;
         if (!are_gained)
-            lr_kafka_ledger_revoke(&consumer->ledger, partition);
-        else if (lr_kafka_ledger_assign(&consumer->ledger, partition) != LR_OK)
+            lr_kafka_offsets_revoke(&consumer->offsets, partition);
+        else if (lr_kafka_offsets_assign(&consumer->offsets, partition) != LR_OK)
             run_out_of_memory(consumer);
     }
     consumer->has_joined = are_gained;
@@ -203,7 +203,7 @@ void lr_kafka_on_rebalance(rd_kafka_t *handle, rd_kafka_resp_err_t event,
     /* A partition that left paused would come back paused. */
     const bool was_paused = consumer->is_paused;
     set_paused(consumer, false);
-    update_ledger(consumer, partitions, are_gained);
+    update_offsets(consumer, partitions, are_gained);
     tell_library(client, partitions, are_gained);
     set_paused(consumer, was_paused);
 }
@@ -224,9 +224,9 @@ void *lr_kafka_poll_until_closed(void *argument)
         } else {
             /* Waking the reader for each message would make many small batches. */
             pthread_cond_signal(&consumer->has_records);
-            lr_kafka_reach_out(&consumer->client);
+            lr_kafka_probe_brokers(&consumer->client);
         }
-        lr_kafka_commit_in_passing(consumer);
+        lr_kafka_commit_async(consumer);
     }
     return NULL;
 }

@@ -1,24 +1,24 @@
-/* A topic as a sink: a message for each row, from an idempotent producer. A parcel is done once
+/* A topic as a sink: a message for each row, from an idempotent producer. A chunk is done once
  * every one of its messages has had its delivery report. */
 #include "runtime/connectors/kafka/client.h"
 
 #include <stdlib.h>
 #include <sys/queue.h>
 
-typedef struct consignment consignment;
+typedef struct pending_chunk pending_chunk;
 
 /* What a delivery report is about. */
-typedef struct ticket {
-    consignment *owner;
+typedef struct row_reference {
+    pending_chunk *owner;
     rd_kafka_resp_err_t error;
     bool goes_alone;
-} ticket;
+} row_reference;
 
-struct consignment {
-    LIST_ENTRY(consignment) link;
-    lr_parcel *parcel;
-    atomic_size_t awaited; /* reports, and one for whoever sends the rows */
-    ticket tickets[];      /* by row */
+struct pending_chunk {
+    LIST_ENTRY(pending_chunk) link;
+    lr_chunk *chunk;
+    atomic_size_t awaited;   /* reports, and one for whoever sends the rows */
+    row_reference tickets[]; /* by row */
 };
 
 typedef struct producer {
@@ -33,18 +33,18 @@ typedef struct producer {
     rd_kafka_t *lone_handle;
 
     pthread_mutex_t lock; /* for the list */
-    LIST_HEAD(, consignment) consignments;
+    LIST_HEAD(, pending_chunk) consignments;
 } producer;
 
 /* ---- Sending ---- */
 
 /* The row's original message gives it its key and headers, if it is being copied. */
-static rd_kafka_headers_t *headers_of(const producer *self, const lr_parcel *parcel, size_t row,
+static rd_kafka_headers_t *headers_of(const producer *self, const lr_chunk *chunk, size_t row,
                                       lr_text *key)
 {
     const lr_rdkafka *api = self->client.api;
     const lr_message *original =
-        self->keeps_attributes ? parcel->batch->records[parcel->row_records[row]].message : NULL;
+        self->keeps_attributes ? chunk->batch->records[chunk->row_records[row]].message : NULL;
     if (!original || original->attribute_count == 0)
         return NULL;
     rd_kafka_headers_t *headers = api->rd_kafka_headers_new(original->attribute_count);
@@ -61,15 +61,15 @@ static rd_kafka_headers_t *headers_of(const producer *self, const lr_parcel *par
 }
 
 /* Gives whether a report will come. If not, the ticket says why. */
-static bool send_row(const producer *self, rd_kafka_t *handle, ticket *sent)
+static bool send_row(const producer *self, rd_kafka_t *handle, row_reference *sent)
 {
     const lr_rdkafka *api = self->client.api;
-    const lr_parcel *parcel = sent->owner->parcel;
+    const lr_chunk *chunk = sent->owner->chunk;
     const size_t row = (size_t)(sent - sent->owner->tickets);
-    const lr_text line = lr_parcel_row(parcel, row);
+    const lr_text line = lr_chunk_row(chunk, row);
     const size_t without_line_end = line.length - 1;
     lr_text key = { 0 };
-    rd_kafka_headers_t *headers = headers_of(self, parcel, row, &key);
+    rd_kafka_headers_t *headers = headers_of(self, chunk, row, &key);
     const rd_kafka_resp_err_t error = api->rd_kafka_producev(
         handle, RD_KAFKA_V_TOPIC(self->client.settings.topic),
         RD_KAFKA_V_MSGFLAGS(RD_KAFKA_MSG_F_COPY),
@@ -100,14 +100,14 @@ static const char *refusal_for(rd_kafka_resp_err_t error)
     }
 }
 
-static lr_status judge(const producer *self, const consignment *sent, lr_fault *fault)
+static lr_status judge(const producer *self, const pending_chunk *sent, lr_fault *fault)
 {
     const lr_kafka_client *client = &self->client;
-    lr_parcel *parcel = sent->parcel;
-    for (size_t row = 0; row < parcel->row_count; row++) {
+    lr_chunk *chunk = sent->chunk;
+    for (size_t row = 0; row < chunk->row_count; row++) {
         const rd_kafka_resp_err_t error = sent->tickets[row].error;
         if (refusal_for(error)) {
-            parcel->refuse(parcel, row, refusal_for(error));
+            chunk->refuse(chunk, row, refusal_for(error));
         } else if (error) {
             LR_TRY(lr_kafka_health(client, fault));
             return lr_fail(fault, LR_IO, "cannot write to %s: %s", client->settings.name,
@@ -117,18 +117,18 @@ static lr_status judge(const producer *self, const consignment *sent, lr_fault *
     return LR_OK;
 }
 
-static void finish(producer *self, consignment *sent, lr_status status, const lr_fault *fault)
+static void finish(producer *self, pending_chunk *sent, lr_status status, const lr_fault *fault)
 {
-    lr_parcel *parcel = sent->parcel;
+    lr_chunk *chunk = sent->chunk;
     pthread_mutex_lock(&self->lock);
     LIST_REMOVE(sent, link);
     pthread_mutex_unlock(&self->lock);
     free(sent);
     self->sink.requests--;
-    parcel->done(parcel, status, fault);
+    chunk->done(chunk, status, fault);
 }
 
-static void cease_awaiting(producer *self, consignment *sent, size_t count)
+static void cease_awaiting(producer *self, pending_chunk *sent, size_t count)
 {
     if (atomic_fetch_sub(&sent->awaited, count) > count)
         return;
@@ -136,7 +136,7 @@ static void cease_awaiting(producer *self, consignment *sent, size_t count)
     finish(self, sent, judge(self, sent, &fault), &fault);
 }
 
-static bool send_alone(producer *self, ticket *suspect)
+static bool send_alone(producer *self, row_reference *suspect)
 {
     lr_kafka_client *client = &self->client;
     lr_fault fault;
@@ -157,7 +157,7 @@ static void on_report(rd_kafka_t *handle, const rd_kafka_message_t *message, voi
     (void)handle;
     lr_kafka_client *client = opaque;
     producer *self = client->owner;
-    ticket *reported = message->_private;
+    row_reference *reported = message->_private;
     reported->error = message->err;
     if (refusal_for(message->err)) {
         if (!reported->goes_alone && send_alone(self, reported))
@@ -192,23 +192,23 @@ static void *poll_until_closed(void *argument)
 
 /* ---- The sink ---- */
 
-static void write_parcel(lr_sink *sink, lr_parcel *parcel)
+static void write_chunk(lr_sink *sink, lr_chunk *chunk)
 {
     producer *self = (producer *)sink;
-    consignment *sent = calloc(1, sizeof *sent + parcel->row_count * sizeof *sent->tickets);
+    pending_chunk *sent = calloc(1, sizeof *sent + chunk->row_count * sizeof *sent->tickets);
     if (!sent) {
-        parcel->done(parcel, LR_NOMEM, NULL);
+        chunk->done(chunk, LR_NOMEM, NULL);
         return;
     }
-    sent->parcel = parcel;
-    sent->awaited = parcel->row_count + 1;
+    sent->chunk = chunk;
+    sent->awaited = chunk->row_count + 1;
     sink->requests++;
     pthread_mutex_lock(&self->lock);
     LIST_INSERT_HEAD(&self->consignments, sent, link);
     pthread_mutex_unlock(&self->lock);
 
     size_t unsent = 0;
-    for (size_t row = 0; row < parcel->row_count; row++) {
+    for (size_t row = 0; row < chunk->row_count; row++) {
         sent->tickets[row].owner = sent;
         unsent += !send_row(self, self->client.handle, &sent->tickets[row]);
     }
@@ -233,8 +233,8 @@ static lr_status close_sink(lr_sink *sink, bool keep, lr_fault *fault)
     /* Nobody polls any more, so no report will look at these. */
     lr_fault reason;
     lr_fault_set(&reason, LR_FAULT_FAILED, "gave up on writing to %s", self->client.settings.name);
-    for (consignment *next = LIST_FIRST(&self->consignments); next;) {
-        consignment *abandoned = next;
+    for (pending_chunk *next = LIST_FIRST(&self->consignments); next;) {
+        pending_chunk *abandoned = next;
         next = LIST_NEXT(abandoned, link);
         finish(self, abandoned, LR_IO, &reason);
     }
@@ -245,10 +245,10 @@ static lr_status close_sink(lr_sink *sink, bool keep, lr_fault *fault)
 static lr_status choose_packing(producer *self, const lr_sink_options *options, lr_fault *fault)
 {
     /* A dot in a topic's name does not start an extension. */
-    LR_TRY(lr_packing_for("", options, &self->sink.packing, fault));
-    if (!self->sink.packing.writer)
+    LR_TRY(lr_output_for("", options, &self->sink.output, fault));
+    if (!self->sink.output.writer)
         return LR_OK;
-    lr_writer_free(self->sink.packing.writer);
+    lr_writer_free(self->sink.output.writer);
     return lr_fail(fault, LR_USAGE, "each row is a message of %s, so use --to jsonl or --to typed",
                    self->client.settings.name);
 }
@@ -263,7 +263,7 @@ static lr_status set_up(producer *self, const char *address, const lr_sink_optio
                                                  { "message.timeout.ms", "0" },
                                                  { "partitioner", "murmur2_random" },
                                                  { NULL } };
-    /* The runner bounds what is out, so librdkafka's queue need never be full. */
+    /* The scheduler bounds what is out, so librdkafka's queue need never be full. */
     static const lr_kafka_setting fixed[] = { { "enable.idempotence", "true" },
                                               { "delivery.report.only.error", "false" },
                                               { "queue.buffering.max.messages", "10000000" },
@@ -280,12 +280,12 @@ static lr_status set_up(producer *self, const char *address, const lr_sink_optio
 lr_status lr_kafka_open_sink(const char *address, const lr_sink_options *options, lr_sink **out,
                              lr_fault *fault)
 {
-    static const lr_sink_ops ops = { .write = write_parcel, .close = close_sink };
+    static const lr_sink_ops ops = { .write = write_chunk, .close = close_sink };
     producer *self = calloc(1, sizeof *self);
     if (!self)
         return LR_NOMEM;
     self->sink = (lr_sink){ .ops = &ops, .is_deferred = true };
-    self->client = (lr_kafka_client){ self, options->surroundings, &self->sink.retries };
+    self->client = (lr_kafka_client){ self, options->environment, &self->sink.retries };
     self->keeps_attributes = options->is_raw;
     pthread_mutex_init(&self->lock, NULL);
     const lr_status status = set_up(self, address, options, fault);

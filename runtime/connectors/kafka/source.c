@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { LEAST_FETCHED_KB = 1024, NUMBER_SIZE = 32, LEAVING_SECONDS = 2 };
+enum { MIN_FETCHED_KB = 1024, NUMBER_SIZE = 32, LEAVING_SECONDS = 2 };
 
 /* The group is joined only now, so that a run whose sink cannot be opened disturbs nobody. */
 static lr_status join_group(lr_kafka_consumer *consumer, lr_fault *fault)
@@ -31,8 +31,8 @@ static void publish_standing(lr_kafka_consumer *consumer)
 {
     bool is_behind = !consumer->has_joined || consumer->client.is_cut_off;
     uint64_t assigned = 0;
-    for (int32_t i = 0; i < consumer->ledger.partition_count; i++) {
-        const lr_kafka_partition *partition = lr_kafka_ledger_find(&consumer->ledger, i);
+    for (int32_t i = 0; i < consumer->offsets.partition_count; i++) {
+        const lr_kafka_partition *partition = lr_kafka_offsets_find(&consumer->offsets, i);
         assigned += partition != NULL;
         is_behind |= partition && !partition->is_at_end;
     }
@@ -54,8 +54,7 @@ static void take_batch(lr_kafka_consumer *consumer, lr_batch *batch)
     pthread_cond_signal(&consumer->has_moved_on);
 }
 
-static lr_status read_batch(lr_record_source *source, lr_batch *batch, int32_t wait_ms,
-                            lr_fault *fault)
+static lr_status read_batch(lr_source *source, lr_batch *batch, int32_t wait_ms, lr_fault *fault)
 {
     lr_kafka_consumer *consumer = (lr_kafka_consumer *)source;
     if (!consumer->has_poller)
@@ -72,11 +71,11 @@ static lr_status read_batch(lr_record_source *source, lr_batch *batch, int32_t w
     return status;
 }
 
-static void settle_batch(lr_record_source *source, lr_batch *batch, bool stored)
+static void acknowledge_batch(lr_source *source, lr_batch *batch, bool stored)
 {
     lr_kafka_consumer *consumer = (lr_kafka_consumer *)source;
     pthread_mutex_lock(&consumer->lock);
-    lr_kafka_receipt_settle(batch->receipt, stored);
+    lr_kafka_receipt_acknowledge(batch->receipt, stored);
     pthread_cond_signal(&consumer->has_moved_on);
     pthread_mutex_unlock(&consumer->lock);
 }
@@ -96,7 +95,7 @@ static void free_consumer(lr_kafka_consumer *consumer)
     if (consumer->commit_replies)
         consumer->client.api->rd_kafka_queue_destroy(consumer->commit_replies);
     lr_kafka_release(&consumer->client);
-    lr_kafka_ledger_release(&consumer->ledger);
+    lr_kafka_offsets_release(&consumer->offsets);
     lr_batch_release(&consumer->filling);
     lr_origin_drop(consumer->origin);
     pthread_cond_destroy(&consumer->has_moved_on);
@@ -131,7 +130,7 @@ static void dismiss(lr_kafka_consumer *consumer)
         pthread_detach(thread);
 }
 
-static lr_status close_source(lr_record_source *source, lr_fault *fault)
+static lr_status close_source(lr_source *source, lr_fault *fault)
 {
     lr_kafka_consumer *consumer = (lr_kafka_consumer *)source;
     if (consumer->has_poller)
@@ -150,10 +149,10 @@ static bool has_group(const lr_kafka_client *client)
 static lr_status set_up(lr_kafka_consumer *consumer, const char *address,
                         const lr_source_options *options, lr_fault *fault)
 {
-    const size_t budget_kb = options->surroundings.memory_budget >> 10;
+    const size_t budget_kb = options->environment.memory_budget >> 10;
     char fetched_kb[NUMBER_SIZE];
     (void)snprintf(fetched_kb, sizeof fetched_kb, "%zu",
-                   budget_kb > LEAST_FETCHED_KB ? budget_kb : LEAST_FETCHED_KB);
+                   budget_kb > MIN_FETCHED_KB ? budget_kb : MIN_FETCHED_KB);
     const lr_kafka_setting defaults[] = { { "auto.offset.reset", "earliest" },
                                           { "queued.max.messages.kbytes", fetched_kb },
                                           { "fetch.queue.backoff.ms", "10" },
@@ -167,23 +166,23 @@ static lr_status set_up(lr_kafka_consumer *consumer, const char *address,
     if (!has_group(client))
         return lr_fail(fault, LR_USAGE, "%s needs a consumer group to be read: " LR_KAFKA_FORM,
                        client->settings.name);
-    LR_TRY(lr_queue_origin(&options->reading, client->settings.name, &consumer->origin, fault));
+    LR_TRY(
+        lr_queue_origin(&options->read_options, client->settings.name, &consumer->origin, fault));
     client->api->rd_kafka_conf_set_rebalance_cb(client->conf, lr_kafka_on_rebalance);
     return lr_kafka_connect(client, RD_KAFKA_CONSUMER, fault);
 }
 
 lr_status lr_kafka_open_source(const char *const *addresses, size_t count,
-                               const lr_source_options *options, lr_record_source **out,
-                               lr_fault *fault)
+                               const lr_source_options *options, lr_source **out, lr_fault *fault)
 {
     (void)count;
-    static const lr_source_ops ops = { read_batch, settle_batch, close_source };
+    static const lr_source_ops ops = { read_batch, acknowledge_batch, close_source };
     lr_kafka_consumer *consumer = calloc(1, sizeof *consumer);
     if (!consumer)
         return LR_NOMEM;
-    consumer->source = (lr_record_source){ .ops = &ops, .is_queue = true };
+    consumer->source = (lr_source){ .ops = &ops, .is_queue = true };
     consumer->client =
-        (lr_kafka_client){ consumer, options->surroundings, &consumer->source.retries };
+        (lr_kafka_client){ consumer, options->environment, &consumer->source.retries };
     pthread_mutex_init(&consumer->lock, NULL);
     pthread_cond_init(&consumer->has_records, NULL);
     pthread_cond_init(&consumer->has_moved_on, NULL);

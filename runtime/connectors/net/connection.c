@@ -73,10 +73,10 @@ static lr_status shake_hands(lr_connection *connection, const lr_endpoint *endpo
         const int error = SSL_get_error(connection->tls, SSL_connect(connection->tls));
         if (error == SSL_ERROR_NONE)
             return LR_OK;
-        const long verdict = SSL_get_verify_result(connection->tls);
-        if (verdict != X509_V_OK)
+        const long early_result = SSL_get_verify_result(connection->tls);
+        if (early_result != X509_V_OK)
             return lr_fail(fault, LR_IO, "the certificate of %s cannot be trusted: %s",
-                           endpoint->authority, X509_verify_cert_error_string(verdict));
+                           endpoint->authority, X509_verify_cert_error_string(early_result));
         if ((error != SSL_ERROR_WANT_READ && error != SSL_ERROR_WANT_WRITE) ||
             lr_latch_wait(cancel, connection->socket,
                           error == SSL_ERROR_WANT_READ ? POLLIN : POLLOUT, CONNECT_MS) != LR_OK)

@@ -11,8 +11,8 @@ enum {
     RENEW_AGAIN_MS = 5000,
     REQUEST_MS = 15000,
     LARGEST_REPLY_BYTES = 64 << 10,
-    MOST_REFUSED_TOKENS = 6,
-    MOST_UNANSWERED_PROBES = 3,
+    MAX_REFUSED_TOKENS = 6,
+    MAX_UNANSWERED_PROBES = 3,
 };
 
 struct lr_credentials {
@@ -149,14 +149,14 @@ static lr_status ask(lr_credentials *credentials, const lr_latch *cancel, lr_buf
         .header_count = 1,
         .body = { form->data, form->length },
         .timeout_ms = REQUEST_MS,
-        .most_reply_bytes = LARGEST_REPLY_BYTES,
+        .max_reply_bytes = LARGEST_REPLY_BYTES,
         .may_use_proxy = has_file,
         .cancel = &cancel->is_raised,
     };
     int32_t http_status = 0;
     lr_status status = lr_http_send(&credentials->http, &request, &http_status, body, fault);
     if (status == LR_AGAIN && !has_file && !credentials->bearer.text[0] &&
-        ++credentials->unanswered >= MOST_UNANSWERED_PROBES)
+        ++credentials->unanswered >= MAX_UNANSWERED_PROBES)
         return lr_fail(fault, LR_IO,
                        "it does not answer; outside Google Cloud, set "
                        "GOOGLE_APPLICATION_CREDENTIALS to a key file");
@@ -204,7 +204,7 @@ bool lr_credentials_report(lr_credentials *credentials, const lr_bearer *bearer,
         credentials->renew_at = credentials->expires_at = 0;
         credentials->refused++;
     }
-    const bool is_hopeful = credentials->refused < MOST_REFUSED_TOKENS;
+    const bool is_hopeful = credentials->refused < MAX_REFUSED_TOKENS;
     pthread_mutex_unlock(&credentials->lock);
     return is_hopeful;
 }

@@ -15,7 +15,7 @@ enum {
     WINDOW_BYTES = 2 << 20,
     FRAME_BYTES = 256 << 10,
     READ_BYTES = 128 << 10,
-    MOST_HEADERS = 16,
+    MAX_HEADERS = 16,
 };
 
 typedef struct byte_queue {
@@ -33,8 +33,8 @@ struct lr_grpc {
     int32_t stream; /* 0 once the call has ended */
     bool is_finished_sending;
     bool has_status;
-    byte_queue outbox;
-    byte_queue inbox;
+    byte_queue unsent_bytes;
+    byte_queue push_source;
     lr_grpc_result result;
     char scratch[READ_BYTES];
 };
@@ -136,8 +136,8 @@ static int on_data(nghttp2_session *session, uint8_t flags, int32_t stream, cons
     (void)session, (void)flags;
     lr_grpc *channel = user;
     if (stream == channel->stream)
-        enqueue(&channel->inbox, data, length);
-    return channel->inbox.bytes.failed ? NGHTTP2_ERR_CALLBACK_FAILURE : 0;
+        enqueue(&channel->push_source, data, length);
+    return channel->push_source.bytes.failed ? NGHTTP2_ERR_CALLBACK_FAILURE : 0;
 }
 
 static int on_close(nghttp2_session *session, int32_t stream, uint32_t error, void *user)
@@ -154,12 +154,12 @@ static ssize_t give_data(nghttp2_session *session, int32_t stream, uint8_t *out,
 {
     (void)session, (void)source;
     lr_grpc *channel = user;
-    const lr_text waiting = queued(&channel->outbox);
+    const lr_text waiting = queued(&channel->unsent_bytes);
     if (stream != channel->stream || (waiting.length == 0 && !channel->is_finished_sending))
         return NGHTTP2_ERR_DEFERRED;
     const size_t size = waiting.length < room ? waiting.length : room;
     memcpy(out, waiting.data, size);
-    channel->outbox.taken += size;
+    channel->unsent_bytes.taken += size;
     if (size == waiting.length && channel->is_finished_sending)
         *flags |= NGHTTP2_DATA_FLAG_EOF;
     return (ssize_t)size;
@@ -207,7 +207,7 @@ static bool reconnect(lr_grpc *channel)
 static int32_t submit(lr_grpc *channel, const char *method, const lr_grpc_header *headers,
                       size_t count)
 {
-    const lr_grpc_header usual[] = {
+    const lr_grpc_header preferred[] = {
         { ":method", "POST" },
         { ":scheme", channel->endpoint->uses_tls ? "https" : "http" },
         { ":authority", channel->endpoint->authority },
@@ -216,10 +216,11 @@ static int32_t submit(lr_grpc *channel, const char *method, const lr_grpc_header
         { "te", "trailers" },
         { "user-agent", PACKAGE_NAME "/" PACKAGE_VERSION },
     };
-    nghttp2_nv fields[MOST_HEADERS];
+    nghttp2_nv fields[MAX_HEADERS];
     size_t used = 0;
-    for (size_t i = 0; i < LR_COUNT(usual) + count && used < MOST_HEADERS; i++) {
-        const lr_grpc_header header = i < LR_COUNT(usual) ? usual[i] : headers[i - LR_COUNT(usual)];
+    for (size_t i = 0; i < LR_COUNT(preferred) + count && used < MAX_HEADERS; i++) {
+        const lr_grpc_header header =
+            i < LR_COUNT(preferred) ? preferred[i] : headers[i - LR_COUNT(preferred)];
         if (header.value)
             fields[used++] = (nghttp2_nv){ (uint8_t *)header.name, (uint8_t *)header.value,
                                            strlen(header.name), strlen(header.value) };
@@ -252,8 +253,8 @@ void lr_grpc_start(lr_grpc *channel, const char *method, const lr_grpc_header *h
         (channel->stream != 0 || !nghttp2_session_check_request_allowed(channel->session)))
         lr_grpc_abandon(channel, LR_GRPC_CANCELLED, "the call was given up");
 
-    empty(&channel->outbox);
-    empty(&channel->inbox);
+    empty(&channel->unsent_bytes);
+    empty(&channel->push_source);
     lr_buffer_clear(&channel->result.details);
     channel->result.fault.message[0] = '\0';
     channel->is_finished_sending = channel->has_status = false;
@@ -276,9 +277,9 @@ void lr_grpc_send(lr_grpc *channel, lr_text message)
         return;
     char prefix[PREFIX_BYTES] = { 0 };
     memcpy(prefix + 1, &(uint32_t){ htonl((uint32_t)message.length) }, sizeof(uint32_t));
-    enqueue(&channel->outbox, prefix, sizeof prefix);
-    enqueue(&channel->outbox, message.data, message.length);
-    if (channel->outbox.bytes.failed)
+    enqueue(&channel->unsent_bytes, prefix, sizeof prefix);
+    enqueue(&channel->unsent_bytes, message.data, message.length);
+    if (channel->unsent_bytes.bytes.failed)
         lr_grpc_abandon(channel, LR_GRPC_UNAVAILABLE, "out of memory");
     else
         (void)nghttp2_session_resume_data(channel->session, channel->stream);
@@ -314,7 +315,7 @@ static void write_some(lr_grpc *channel)
 
 static bool take_message(lr_grpc *channel, lr_text *message)
 {
-    const lr_text waiting = queued(&channel->inbox);
+    const lr_text waiting = queued(&channel->push_source);
     if (waiting.length < PREFIX_BYTES)
         return false;
     const size_t length = ntohl(lr_load32(waiting.data + 1));
@@ -326,7 +327,7 @@ static bool take_message(lr_grpc *channel, lr_text *message)
     if (waiting.length - PREFIX_BYTES < length)
         return false;
     *message = lr_text_slice(waiting, PREFIX_BYTES, PREFIX_BYTES + length);
-    channel->inbox.taken += PREFIX_BYTES + length;
+    channel->push_source.taken += PREFIX_BYTES + length;
     return true;
 }
 
@@ -371,8 +372,8 @@ void lr_grpc_free(lr_grpc *channel)
     if (!channel)
         return;
     lr_grpc_abandon(channel, LR_GRPC_CANCELLED, "the channel was closed");
-    lr_buffer_release(&channel->outbox.bytes);
-    lr_buffer_release(&channel->inbox.bytes);
+    lr_buffer_release(&channel->unsent_bytes.bytes);
+    lr_buffer_release(&channel->push_source.bytes);
     lr_buffer_release(&channel->result.details);
     free(channel);
 }

@@ -145,7 +145,7 @@ static size_t receive(char *bytes, size_t size, size_t count, void *user)
 {
     exchange *x = user;
     x->received += size * count;
-    if (x->received > x->request->most_reply_bytes)
+    if (x->received > x->request->max_reply_bytes)
         return 0;
     lr_buffer_append(x->body, bytes, size * count);
     return x->body->failed ? 0 : size * count;
@@ -225,9 +225,9 @@ static lr_status perform(const lr_curl *curl, CURL *handle, exchange *x, int32_t
     curl->curl_easy_reset(handle); /* which keeps its connections */
     if (code == CURLE_OUT_OF_MEMORY || x->body->failed)
         return LR_NOMEM;
-    if (x->received > x->request->most_reply_bytes)
+    if (x->received > x->request->max_reply_bytes)
         return lr_fail(fault, LR_IO, "the reply has more than %ju bytes",
-                       (uintmax_t)x->request->most_reply_bytes);
+                       (uintmax_t)x->request->max_reply_bytes);
     if (code != CURLE_OK)
         return lr_fail(fault,
                        code == CURLE_PEER_FAILED_VERIFICATION || code == CURLE_SSL_CACERT_BADFILE

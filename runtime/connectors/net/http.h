@@ -38,7 +38,7 @@ typedef struct lr_http_request {
     size_t header_count;
     lr_text body;              /* none if its data is NULL */
     int32_t timeout_ms;        /* for the whole exchange */
-    uint64_t most_reply_bytes; /* once it is decompressed */
+    uint64_t max_reply_bytes;  /* once it is decompressed */
     bool may_use_proxy;        /* the one that `https_proxy` or the like names */
     bool keeps_encoding;       /* a gzip reply stays so */
     lr_buffer *reply_headers;  /* optional: gets their lines */

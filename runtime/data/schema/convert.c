@@ -31,7 +31,7 @@ lr_status lr_number_to_long(lr_context *cx, lr_value number, int64_t *out)
         *out = (int64_t)number.real;
         return LR_OK;
     }
-    lr_fit fit;
+    lr_conversion_result fit;
     LR_TRY(lr_decimal_to_long(cx, number.decimal, out, &fit));
     return fit == LR_FIT_OVERFLOW ? reject_range(cx, number, LR_LONG) : LR_OK;
 }

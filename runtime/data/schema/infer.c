@@ -7,33 +7,33 @@
 #include <stdlib.h>
 
 /* An object with more keys than this is likelier a table of data than a record. */
-enum { MOST_NESTED_FIELDS = 1000 };
+enum { MAX_NESTED_FIELDS = 1000 };
 #define LARGEST_EXACT_DOUBLE (INT64_C(1) << 53)
 
 /* What has been seen in one place. */
-typedef struct sighting {
+typedef struct observed_type {
     lr_types types; /* with LIST for all that have items, and RECORD for all that have members */
     bool has_wide_integer;
     bool is_irregular;    /* something was too wide, deep or distant for any type but text */
     int64_t whole_digits; /* these three are of decimals */
-    int64_t least_scale;
-    int64_t most_scale;
-    struct sighting *items;
+    int64_t min_scale;
+    int64_t max_scale;
+    struct observed_type *items;
     struct member **members;
     uint32_t count;
-} sighting;
+} observed_type;
 
 typedef struct member {
     const lr_name *name;
-    sighting seen;
-    struct member *namesake; /* for the next column of the same name in one row */
-    struct member *latest;   /* in the first of a name: the one that `visit` used last */
+    observed_type seen;
+    struct member *same_name; /* for the next column of the same name in one row */
+    struct member *latest;    /* in the first of a name: the one that `visit` used last */
     uint64_t visit;
 } member;
 
 struct lr_inference {
     lr_shapes index; /* finds a member by its parent and name; its arena holds everything */
-    sighting root;
+    observed_type root;
     uint64_t visits;
 };
 
@@ -54,7 +54,7 @@ void lr_inference_free(lr_inference *inference)
 
 /* ---- Looking at rows ---- */
 
-static member *add_member(lr_arena *arena, sighting *parent, const lr_name *name)
+static member *add_member(lr_arena *arena, observed_type *parent, const lr_name *name)
 {
     member *added = LR_NEW(arena, member);
     member **members = lr_arena_grow(arena, parent->members, parent->count, sizeof *members);
@@ -65,25 +65,25 @@ static member *add_member(lr_arena *arena, sighting *parent, const lr_name *name
     return members[parent->count++] = added;
 }
 
-/* Gives LR_DROP if that would make more than `most` members. */
-static lr_status find_member(lr_shapes *index, sighting *parent, lr_text text, uint64_t visit,
-                             uint64_t most, member **out)
+/* Gives LR_DROP if that would make more than `maximum` members. */
+static lr_status find_member(lr_shapes *index, observed_type *parent, lr_text text, uint64_t visit,
+                             uint64_t maximum, member **out)
 {
     const lr_name *name = lr_name_of(index, text);
     if (!name)
         return LR_NOMEM;
-    member *first = lr_shapes_recall(index, (uintptr_t)parent, name);
+    member *first = lr_shapes_cached(index, (uintptr_t)parent, name);
     const bool is_repeat = first && first->visit == visit;
-    *out = is_repeat ? first->latest->namesake : first;
-    if (!*out && parent->count >= most)
+    *out = is_repeat ? first->latest->same_name : first;
+    if (!*out && parent->count >= maximum)
         return LR_DROP;
     if (!*out && !(*out = add_member(&index->arena, parent, name)))
         return LR_NOMEM;
     if (is_repeat)
-        first->latest->namesake = *out;
+        first->latest->same_name = *out;
     if (!first) {
-        lr_shapes_remember(index, (uintptr_t)parent, name, *out);
-        if (!(first = lr_shapes_recall(index, (uintptr_t)parent, name)))
+        lr_shapes_cache(index, (uintptr_t)parent, name, *out);
+        if (!(first = lr_shapes_cached(index, (uintptr_t)parent, name)))
             return LR_NOMEM;
     }
     first->latest = *out;
@@ -91,24 +91,25 @@ static lr_status find_member(lr_shapes *index, sighting *parent, lr_text text, u
     return LR_OK;
 }
 
-static lr_status see_value(lr_inference *inference, lr_context *cx, sighting *seen, lr_value value,
-                           uint32_t depth);
+static lr_status see_value(lr_inference *inference, lr_context *cx, observed_type *seen,
+                           lr_value value, uint32_t depth);
 
-static lr_status see_row(lr_inference *inference, lr_context *cx, sighting *seen, const lr_row *row,
-                         uint32_t depth)
+static lr_status see_row(lr_inference *inference, lr_context *cx, observed_type *seen,
+                         const lr_row *row, uint32_t depth)
 {
     const uint64_t visit = ++inference->visits;
-    const uint64_t most = depth == 0 ? cx->limits.columns : MOST_NESTED_FIELDS;
+    const uint64_t maximum = depth == 0 ? cx->limits.columns : MAX_NESTED_FIELDS;
     for (uint32_t slot = 0; slot < lr_row_width(row); slot++) {
         member *found = NULL;
-        LR_TRY(find_member(&inference->index, seen, lr_row_name(row, slot), visit, most, &found));
+        LR_TRY(
+            find_member(&inference->index, seen, lr_row_name(row, slot), visit, maximum, &found));
         LR_TRY(see_value(inference, cx, &found->seen, row->cells[slot], depth + 1));
     }
     return LR_OK;
 }
 
-static lr_status see_parts(lr_inference *inference, lr_context *cx, sighting *seen, lr_value value,
-                           uint32_t depth)
+static lr_status see_parts(lr_inference *inference, lr_context *cx, observed_type *seen,
+                           lr_value value, uint32_t depth)
 {
     if (lr_has_members(value)) {
         lr_row members;
@@ -118,7 +119,7 @@ static lr_status see_parts(lr_inference *inference, lr_context *cx, sighting *se
         return see_row(inference, cx, seen, &members, depth);
     }
     seen->types |= LR_A(LIST);
-    if (!seen->items && !(seen->items = LR_NEW(&inference->index.arena, sighting)))
+    if (!seen->items && !(seen->items = LR_NEW(&inference->index.arena, observed_type)))
         return LR_NOMEM;
     LR_TRY(lr_view_items(cx, value, &value));
     LR_TRY(lr_spend(cx, value.length));
@@ -132,18 +133,18 @@ static int64_t larger(int64_t a, int64_t b)
     return a > b ? a : b;
 }
 
-static void see_decimal(sighting *seen, const lr_decimal *decimal)
+static void see_decimal(observed_type *seen, const lr_decimal *decimal)
 {
     const int64_t scale = larger(lr_decimal_scale(decimal), 0);
     seen->whole_digits =
         larger(seen->whole_digits, lr_decimal_precision(decimal) - lr_decimal_scale(decimal));
-    seen->most_scale = larger(seen->most_scale, scale);
-    if (!(seen->types & LR_A(DECIMAL)) || scale < seen->least_scale)
-        seen->least_scale = scale;
+    seen->max_scale = larger(seen->max_scale, scale);
+    if (!(seen->types & LR_A(DECIMAL)) || scale < seen->min_scale)
+        seen->min_scale = scale;
 }
 
-static lr_status see_value(lr_inference *inference, lr_context *cx, sighting *seen, lr_value value,
-                           uint32_t depth)
+static lr_status see_value(lr_inference *inference, lr_context *cx, observed_type *seen,
+                           lr_value value, uint32_t depth)
 {
     LR_TRY(lr_view_plain(cx, &value));
     if (value.type == LR_NULL || seen->is_irregular)
@@ -176,14 +177,14 @@ lr_status lr_inference_add(lr_inference *inference, lr_context *cx, const lr_row
 
 /* ---- Deciding ---- */
 
-static lr_schema_kind kind_of(const sighting *seen)
+static lr_schema_kind kind_of(const observed_type *seen)
 {
     if (seen->types == 0 || seen->is_irregular || (seen->types == LR_A(RECORD) && seen->count == 0))
         return LR_SCHEMA_STRING;
     if ((seen->types & ~LR_INTEGERS) == 0)
         return seen->types & LR_A(LONG) ? LR_SCHEMA_LONG : LR_SCHEMA_INT;
     if (seen->whole_digits > LR_BIGNUMERIC_PRECISION - LR_BIGNUMERIC_SCALE ||
-        seen->most_scale > LR_BIGNUMERIC_SCALE)
+        seen->max_scale > LR_BIGNUMERIC_SCALE)
         return LR_SCHEMA_STRING;
     for (lr_schema_kind kind = LR_SCHEMA_BOOLEAN; kind <= LR_SCHEMA_ARRAY; kind++)
         if (seen->types == (lr_types)1 << lr_schema_value_type(&(lr_schema){ kind }))
@@ -194,16 +195,16 @@ static lr_schema_kind kind_of(const sighting *seen)
 }
 
 /* Scales that have differed once may differ again, so they get room. */
-static void decide_digits(const sighting *seen, lr_schema *decimal)
+static void decide_digits(const observed_type *seen, lr_schema *decimal)
 {
-    const bool is_steady = seen->least_scale == seen->most_scale;
-    const int64_t scale = larger(seen->most_scale, is_steady ? 0 : LR_NUMERIC_SCALE);
+    const bool is_steady = seen->min_scale == seen->max_scale;
+    const int64_t scale = larger(seen->max_scale, is_steady ? 0 : LR_NUMERIC_SCALE);
     const int64_t whole = larger(seen->whole_digits, LR_NUMERIC_PRECISION - LR_NUMERIC_SCALE);
     decimal->scale = (int32_t)scale;
     decimal->precision = (int32_t)(whole + scale);
 }
 
-static const lr_schema *decide(lr_arena *arena, const sighting *seen, lr_schema_kind kind)
+static const lr_schema *decide(lr_arena *arena, const observed_type *seen, lr_schema_kind kind)
 {
     lr_schema *schema = lr_schema_new(arena, kind);
     if (!schema)

@@ -105,8 +105,8 @@ const lr_match *lr_match_columns(lr_context *cx, const lr_schema *record, lr_mat
 {
     /* An address of its own, inside the record, for each rule. */
     const void *topic = (const uint64_t *)record + rule;
-    lr_match *match = lr_shapes_recall(&cx->shapes, shape->id, topic);
+    lr_match *match = lr_shapes_cached(&cx->shapes, shape->id, topic);
     if (LR_UNLIKELY(!match) && (match = work_out(cx, record, rule, shape)))
-        lr_shapes_remember(&cx->shapes, shape->id, topic, match);
+        lr_shapes_cache(&cx->shapes, shape->id, topic, match);
     return match;
 }

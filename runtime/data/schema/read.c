@@ -1,6 +1,6 @@
 #include "runtime/data/schema/json_reader.h"
 
-enum { MOST_DECIMAL_DIGITS = 1000 };
+enum { MAX_DECIMAL_DIGITS = 1000 };
 
 lr_status lr_schema_refuse(lr_schema_reading *reading, const char *format, ...)
 {
@@ -61,10 +61,10 @@ lr_status lr_schema_read_fields(lr_schema_reading *reading, const json_t *list, 
 lr_status lr_schema_set_digits(lr_schema_reading *reading, int64_t precision, int64_t scale,
                                lr_schema *decimal)
 {
-    if (precision < 1 || precision > MOST_DECIMAL_DIGITS || scale < 0 || scale > precision)
+    if (precision < 1 || precision > MAX_DECIMAL_DIGITS || scale < 0 || scale > precision)
         return lr_schema_refuse(
             reading, "a decimal needs a `precision` from 1 to %d and a `scale` from 0 to that",
-            MOST_DECIMAL_DIGITS);
+            MAX_DECIMAL_DIGITS);
     decimal->precision = (int32_t)precision;
     decimal->scale = (int32_t)scale;
     return LR_OK;

@@ -7,7 +7,7 @@
 #include <jansson.h>
 #include <stdio.h>
 
-enum { ADDRESS_SIZE = 24, MOST_BIGQUERY_FIELDS = 10000 };
+enum { ADDRESS_SIZE = 24, MAX_BIGQUERY_FIELDS = 10000 };
 
 typedef struct writing {
     lr_arena arena;
@@ -197,7 +197,7 @@ static json_t *bigquery_type(writing *w, const lr_schema *type, uint32_t depth)
                          bigquery_name(lr_schema_plain(type->fields[0].type)));
     if (type->kind != LR_SCHEMA_RECORD)
         return json_pack("{ss}", "type", bigquery_name(type));
-    if (depth >= LR_BIGQUERY_DEPTH || w->field_count > MOST_BIGQUERY_FIELDS)
+    if (depth >= LR_BIGQUERY_DEPTH || w->field_count > MAX_BIGQUERY_FIELDS)
         return json_pack("{ss}", "type", "JSON");
     return with(json_pack("{ss}", "type", "RECORD"), "fields", bigquery_fields(w, type, depth + 1));
 }

@@ -94,7 +94,7 @@ lr_status lr_graph_enter(void *state, lr_origin *origin)
         if (!learns(&graph->nodes[i]))
             continue;
         if (!all->origins[i])
-            all->origins[i] = lr_origin_new(origin->name, origin->form);
+            all->origins[i] = lr_origin_new(origin->name, origin->format);
         if (!all->origins[i])
             return LR_NOMEM;
         LR_TRY(graph->nodes[i].recipe->ops->enter(self->runs[i].recipe, all->origins[i]));
@@ -120,13 +120,13 @@ static lr_handling handling_at(const flow *self, const lr_node *node)
 {
     const lr_stage *stage = node->stage;
     if (stage->kind != LR_STAGE_WRANGLER)
-        return LR_HANDLING_USUAL;
+        return LR_HANDLING_DEFAULT;
     if (self->cx->fault.code == LR_FAULT_SENT_TO_ERROR ||
         lr_stage_says(stage, LR_SETTING_ON_ERROR, "send-to-error-port"))
-        return node->is_collected ? LR_HANDLING_COLLECTED : LR_HANDLING_USUAL;
+        return node->is_collected ? LR_HANDLING_COLLECTED : LR_HANDLING_DEFAULT;
     const bool stops = !lr_stage_has(stage, LR_SETTING_ON_ERROR) ||
                        lr_stage_says(stage, LR_SETTING_ON_ERROR, "fail-pipeline");
-    return stops && !self->graph->options.never_stops ? LR_HANDLING_FATAL : LR_HANDLING_USUAL;
+    return stops && !self->graph->options.never_stops ? LR_HANDLING_FATAL : LR_HANDLING_DEFAULT;
 }
 
 static lr_status refuse_row(flow *self, lr_node_run *run, const lr_row *input)

@@ -45,7 +45,7 @@ typedef struct lr_node_kind {
 extern const lr_node_kind lr_source_node, lr_wrangler_node, lr_projection_node;
 
 /* `reader` is the Wrangler stage that is the first to see the source's fields, or NULL. */
-lr_wish lr_source_wish(const lr_node *node, const lr_node *reader);
+lr_input_hint lr_source_hint(const lr_node *node, const lr_node *reader);
 
 /* The one field that a Wrangler stage starts from; empty if it takes them all. */
 lr_text lr_wrangler_field(const lr_stage *stage);

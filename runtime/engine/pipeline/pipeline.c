@@ -92,7 +92,7 @@ static const lr_node *first_reader(const lr_graph *graph)
     return NULL;
 }
 
-static lr_status build(lr_graph *graph, const lr_pipeline *pipeline, lr_fault *fault)
+static lr_status build(lr_graph *graph, const lr_stage_graph *pipeline, lr_fault *fault)
 {
     graph->nodes = LR_NEW_ARRAY(&graph->arena, lr_node, pipeline->stage_count);
     if (!graph->nodes)
@@ -107,11 +107,11 @@ static lr_status build(lr_graph *graph, const lr_pipeline *pipeline, lr_fault *f
         LR_TRY(status);
     }
     count_consumers(graph);
-    graph->transform.wish = lr_source_wish(graph->nodes, first_reader(graph));
+    graph->transform.hint = lr_source_hint(graph->nodes, first_reader(graph));
     return describe_outputs(graph, fault);
 }
 
-lr_status lr_pipeline_transform_new(const lr_pipeline *pipeline, lr_pipeline_options options,
+lr_status lr_pipeline_transform_new(const lr_stage_graph *pipeline, lr_pipeline_options options,
                                     lr_transform **out, lr_fault *fault)
 {
     *out = NULL;

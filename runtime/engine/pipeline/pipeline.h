@@ -11,7 +11,7 @@ typedef struct lr_pipeline_options {
 } lr_pipeline_options;
 
 /* The pipeline outlives the transform. Gives LR_INVALID for a bad setting. */
-lr_status lr_pipeline_transform_new(const lr_pipeline *pipeline, lr_pipeline_options options,
+lr_status lr_pipeline_transform_new(const lr_stage_graph *pipeline, lr_pipeline_options options,
                                     lr_transform **out, lr_fault *fault);
 
 /* What was seen at one Wrangler stage. */

@@ -1,4 +1,4 @@
-/* Avro as a format of output: each parcel is a block. */
+/* Avro as a format of output: each chunk is a block. */
 #include "runtime/formats/writer.h"
 #include "runtime/data/schema/fit.h"
 #include "runtime/formats/avro/write.h"
@@ -25,6 +25,6 @@ static lr_status encode(const lr_writer *writer, lr_context *cx, const lr_row *r
     return lr_avro_write_row(cx, writer->columns, &fitted, out);
 }
 
-const lr_format_ops lr_avro_ops = { .begin = begin,
+const lr_writer_ops lr_avro_ops = { .begin = begin,
                                     .encode = encode,
                                     .open_block = lr_avro_open_block };

@@ -5,10 +5,10 @@
 
 #include <inttypes.h>
 
-static const char usual_delimiters[] = ",;\t|";
+static const char common_delimiters[] = ",;\t|";
 
 /* How some lines look when split at one delimiter. Blank ones do not count. */
-typedef struct survey {
+typedef struct trial {
     lr_text delimiter;
     uint32_t lines;
     uint32_t fields;      /* on the first */
@@ -16,7 +16,7 @@ typedef struct survey {
     uint32_t wide_lines;  /* that have something past their first field */
     uint32_t title_lines; /* before the first of those */
     size_t title_end;
-} survey;
+} trial;
 
 static uint32_t filled_width(const lr_csv_fields *line)
 {
@@ -26,9 +26,9 @@ static uint32_t filled_width(const lr_csv_fields *line)
     return width;
 }
 
-static lr_status take_survey(lr_context *cx, lr_text sample, lr_text delimiter, survey *out)
+static lr_status try_delimiter(lr_context *cx, lr_text sample, lr_text delimiter, trial *out)
 {
-    *out = (survey){ .delimiter = delimiter };
+    *out = (trial){ .delimiter = delimiter };
     lr_csv_fields line;
     for (size_t at = 0; at < sample.length; at += line.end) {
         const lr_status status =
@@ -50,18 +50,18 @@ static lr_status take_survey(lr_context *cx, lr_text sample, lr_text delimiter, 
     return LR_OK;
 }
 
-static bool is_even(const survey *seen)
+static bool is_even(const trial *seen)
 {
     return seen->even_lines == seen->lines;
 }
 
 /* Allows for a note or a damaged row among the others. */
-static bool is_mostly_even(const survey *seen)
+static bool is_mostly_even(const trial *seen)
 {
     return 4 * seen->even_lines >= 3 * seen->lines;
 }
 
-static bool is_better(const survey *a, const survey *b)
+static bool is_better(const trial *a, const trial *b)
 {
     if (a->fields < 2 || b->fields < 2)
         return a->fields >= 2;
@@ -82,12 +82,12 @@ static const char *spoken(lr_text delimiter)
     }
 }
 
-static lr_status refuse_title(lr_context *cx, const lr_reading *reading, lr_text sample,
-                              const survey *seen)
+static lr_status refuse_title(lr_context *cx, const lr_read_options *read_options, lr_text sample,
+                              const trial *seen)
 {
     if (seen->title_lines == 0 || 2 * seen->wide_lines < seen->lines)
         return LR_OK;
-    uint64_t lines = reading->skip_lines;
+    uint64_t lines = read_options->skip_lines;
     for (size_t i = 0; i < seen->title_end; i++)
         lines += sample.data[i] == '\n';
     return lr_reject(cx,
@@ -97,21 +97,20 @@ static lr_status refuse_title(lr_context *cx, const lr_reading *reading, lr_text
 }
 
 /* The expected delimiter stays unless the lines speak clearly for the other. */
-static lr_status weigh(lr_context *cx, lr_form form, const survey *expected, const survey *other,
-                       const survey **out)
+static lr_status weigh(lr_context *cx, lr_input_format format, const trial *expected,
+                       const trial *other, const trial **out)
 {
     *out = expected;
     if (other->fields < 2)
         return LR_OK;
     if (expected->fields < 2) {
         const bool is_seldom_split = 2 * expected->wide_lines < expected->lines;
-        if (is_even(other) || (is_mostly_even(other) && is_seldom_split) ||
-            lr_form_is_delimited(form))
+        if (is_even(other) || (is_mostly_even(other) && is_seldom_split) || lr_is_delimited(format))
             *out = other;
-    } else if (is_even(other) && other->fields > expected->fields && form != LR_FROM_TSV) {
+    } else if (is_even(other) && other->fields > expected->fields && format != LR_FROM_TSV) {
         if (!is_even(expected))
             *out = other;
-        else if (form == LR_FROM_CSV)
+        else if (format == LR_FROM_CSV)
             return lr_reject(cx,
                              "its fields may be separated by %s or by %s; say which with "
                              "--delimiter",
@@ -120,48 +119,50 @@ static lr_status weigh(lr_context *cx, lr_form form, const survey *expected, con
     return LR_OK;
 }
 
-static lr_text expected_delimiter(const lr_reading *reading, lr_form form)
+static lr_text expected_delimiter(const lr_read_options *read_options, lr_input_format format)
 {
-    return reading->delimiter.length > 0 ? reading->delimiter
-           : form == LR_FROM_CSV         ? LR_TEXT(",")
-           : form == LR_FROM_TSV         ? LR_TEXT("\t")
-                                         : reading->wish.csv_delimiter;
+    return read_options->delimiter.length > 0 ? read_options->delimiter
+           : format == LR_FROM_CSV            ? LR_TEXT(",")
+           : format == LR_FROM_TSV            ? LR_TEXT("\t")
+                                              : read_options->hint.csv_delimiter;
 }
 
-lr_status lr_csv_choose_delimiter(lr_context *cx, const lr_reading *reading, lr_form form,
-                                  lr_text sample, lr_text *out)
+lr_status lr_csv_choose_delimiter(lr_context *cx, const lr_read_options *read_options,
+                                  lr_input_format format, lr_text sample, lr_text *out)
 {
-    survey surveys[sizeof usual_delimiters] = { 0 };
-    const survey *expected = &surveys[0];
-    LR_TRY(take_survey(cx, sample, expected_delimiter(reading, form), &surveys[0]));
-    const bool is_open =
-        reading->delimiter.length == 0 && strchr(usual_delimiters, expected->delimiter.data[0]);
-    const survey *other = &surveys[1];
-    for (size_t i = 1; is_open && i < LR_COUNT(surveys); i++) {
-        const lr_text delimiter = { &usual_delimiters[i - 1], 1 };
+    trial trials[sizeof common_delimiters] = { 0 };
+    const trial *expected = &trials[0];
+    LR_TRY(try_delimiter(cx, sample, expected_delimiter(read_options, format), &trials[0]));
+    const bool is_open = read_options->delimiter.length == 0 &&
+                         strchr(common_delimiters, expected->delimiter.data[0]);
+    const trial *other = &trials[1];
+    for (size_t i = 1; is_open && i < LR_COUNT(trials); i++) {
+        const lr_text delimiter = { &common_delimiters[i - 1], 1 };
         if (!lr_text_equal(delimiter, expected->delimiter))
-            LR_TRY(take_survey(cx, sample, delimiter, &surveys[i]));
-        if (is_better(&surveys[i], other))
-            other = &surveys[i];
+            LR_TRY(try_delimiter(cx, sample, delimiter, &trials[i]));
+        if (is_better(&trials[i], other))
+            other = &trials[i];
     }
-    const survey *chosen = NULL;
-    LR_TRY(weigh(cx, form, expected, other, &chosen));
+    const trial *chosen = NULL;
+    LR_TRY(weigh(cx, format, expected, other, &chosen));
     *out = chosen->delimiter;
 
-    if (reading->is_start_known || !(lr_form_is_delimited(form) || reading->wish.csv_has_header))
+    if (read_options->is_start_known ||
+        !(lr_is_delimited(format) || read_options->hint.csv_has_header))
         return LR_OK;
-    for (size_t i = 0; i < LR_COUNT(surveys); i++)
-        if (chosen == &surveys[i] || chosen->fields < 2)
-            LR_TRY(refuse_title(cx, reading, sample, &surveys[i]));
+    for (size_t i = 0; i < LR_COUNT(trials); i++)
+        if (chosen == &trials[i] || chosen->fields < 2)
+            LR_TRY(refuse_title(cx, read_options, sample, &trials[i]));
     return LR_OK;
 }
 
-lr_status lr_origin_set_delimiter(lr_origin *origin, const lr_reading *reading, lr_text delimiter)
+lr_status lr_origin_set_delimiter(lr_origin *origin, const lr_read_options *read_options,
+                                  lr_text delimiter)
 {
-    const lr_text wished = reading->wish.csv_delimiter;
-    if (origin->form == LR_FROM_LINES && wished.length > 0 && delimiter.length > 0 &&
-        !lr_text_equal(delimiter, wished))
-        LR_TRY(lr_origin_keep(origin, wished, &origin->body_delimiter));
+    const lr_text hinted = read_options->hint.csv_delimiter;
+    if (origin->format == LR_FROM_LINES && hinted.length > 0 && delimiter.length > 0 &&
+        !lr_text_equal(delimiter, hinted))
+        LR_TRY(lr_origin_keep(origin, hinted, &origin->body_delimiter));
     return lr_origin_keep(origin, delimiter, &origin->delimiter);
 }
 
@@ -178,8 +179,8 @@ static lr_status find_repeat(lr_context *cx, lr_text *names, uint32_t count, con
         const lr_name *name = lr_name_of(&cx->shapes, names[i]);
         if (!name)
             return LR_NOMEM;
-        *out = lr_shapes_recall(&cx->shapes, (uintptr_t)name, topic);
-        lr_shapes_remember(&cx->shapes, (uintptr_t)name, topic, &names[i]);
+        *out = lr_shapes_cached(&cx->shapes, (uintptr_t)name, topic);
+        lr_shapes_cache(&cx->shapes, (uintptr_t)name, topic, &names[i]);
     }
     return LR_OK;
 }
@@ -190,7 +191,7 @@ static lr_status name_column(lr_origin *origin, lr_context *cx, lr_text field, u
     field = lr_text_trim(field);
     if (field.length > 0)
         return lr_origin_keep(origin, field, out);
-    if (!lr_form_is_delimited(origin->form))
+    if (!lr_is_delimited(origin->format))
         return lr_reject(cx,
                          "column %" PRIu32 " of its header has no name, so parse-as-csv would take "
                          "the header for data; name it, or say --from lines to let that be",
@@ -216,7 +217,7 @@ lr_status lr_origin_take_header(lr_origin *origin, lr_context *cx, lr_text line)
                          cx->fault.message);
     LR_TRY(status);
 
-    const bool is_for_recipe = !lr_form_is_delimited(origin->form);
+    const bool is_for_recipe = !lr_is_delimited(origin->format);
     const uint32_t count = filled_width(&split);
     lr_text *names = LR_NEW_ARRAY(&origin->arena, lr_text, count);
     if (!names)

@@ -100,13 +100,14 @@ static LR_ALWAYS_INLINE lr_status read_quoted(scanner *s, size_t start, lr_text 
 /* Most fields run from one delimiter to the very next mark, which is another. Gives the new count.
  */
 static LR_ALWAYS_INLINE size_t take_plain_fields(scanner *s, size_t *start, lr_value *fields,
-                                                 size_t count, size_t most)
+                                                 size_t count, size_t maximum)
 {
     const char *window = s->text.data + s->window;
     const char *from = s->text.data + *start;
     const char delimiter = s->delimiter.data[0];
     const uint32_t *next = s->next;
-    const uint32_t *end = (size_t)(s->end - next) < most - count ? s->end : next + (most - count);
+    const uint32_t *end =
+        (size_t)(s->end - next) < maximum - count ? s->end : next + (maximum - count);
     for (; next < end && window[*next] == delimiter; next++) {
         const char *to = window + *next;
         fields[count++] = lr_string((lr_text){ from, (size_t)(to - from) });

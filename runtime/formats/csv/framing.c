@@ -12,23 +12,23 @@ static bool is_line_end(char c)
 
 static lr_status take_header(lr_framer *framer, lr_record *record)
 {
-    const lr_form form = framer->origin->form;
-    if (!record->verdict && lr_is_blank_record(record->bytes, framer->origin->delimiter))
+    const lr_input_format format = framer->origin->format;
+    if (!record->early_result && lr_is_blank_record(record->bytes, framer->origin->delimiter))
         return LR_OK;
     lr_context *cx = lr_framer_context(framer);
     if (!cx)
         return LR_NOMEM;
-    if (record->verdict)
-        return lr_reject(cx, "its header has %s", record->verdict->message);
-    framer->csv.awaits_header = framer->skips_header && framer->reading.wish.csv_has_header;
+    if (record->early_result)
+        return lr_reject(cx, "its header has %s", record->early_result->message);
+    framer->csv.awaits_header = framer->skips_header && framer->read_options.hint.csv_has_header;
     if (framer->skips_header) {
         framer->skips_header = false;
-        record->verdict = &lr_verdict_filtered;
+        record->early_result = &lr_early_result_filtered;
         return LR_OK;
     }
-    if (lr_form_is_delimited(form))
-        record->verdict = &lr_verdict_filtered;
-    LR_TRY(lr_framer_renew_origin(framer, form, framer->origin->delimiter));
+    if (lr_is_delimited(format))
+        record->early_result = &lr_early_result_filtered;
+    LR_TRY(lr_framer_renew_origin(framer, format, framer->origin->delimiter));
     return lr_origin_take_header(framer->origin, cx, record->bytes);
 }
 
@@ -47,7 +47,7 @@ static lr_status end_record(lr_framer *framer, lr_batch *batch, size_t end)
 static bool can_go_back(const lr_framer *framer, size_t at)
 {
     return framer->csv.first_line_end > 0 && framer->dropped_bytes == 0 &&
-           at - framer->start <= framer->most_bytes;
+           at - framer->start <= framer->max_bytes;
 }
 
 static lr_status go_back(lr_framer *framer, lr_batch *batch)
@@ -141,7 +141,7 @@ static lr_status split_csv(lr_framer *framer, lr_batch *batch, lr_fault *fault)
 }
 
 /* Gathers the first lines. False if more should be waited for. */
-static bool take_sample(lr_framer *framer, uint32_t fewest_lines, lr_text *out)
+static bool take_sample(lr_framer *framer, uint32_t min_lines, lr_text *out)
 {
     lr_csv_scan *csv = &framer->csv;
     const lr_text text = lr_framer_rest(framer);
@@ -155,17 +155,16 @@ static bool take_sample(lr_framer *framer, uint32_t fewest_lines, lr_text *out)
     const bool takes_all =
         csv->sampled_lines == 0 || (framer->is_complete && csv->sampled_lines < SAMPLE_LINES);
     *out = takes_all ? text : lr_text_slice(text, 0, csv->sample_end);
-    return csv->sampled_lines >= fewest_lines || framer->is_complete ||
-           text.length >= LR_BATCH_BYTES;
+    return csv->sampled_lines >= min_lines || framer->is_complete || text.length >= LR_BATCH_BYTES;
 }
 
 lr_status lr_start_csv(lr_framer *framer, lr_batch *batch, lr_fault *fault)
 {
     (void)batch;
     (void)fault;
-    const lr_form form = framer->origin->form;
+    const lr_input_format format = framer->origin->format;
     framer->csv.awaits_header =
-        lr_form_is_delimited(form) || framer->reading.wish.csv_has_header || framer->skips_header;
+        lr_is_delimited(format) || framer->read_options.hint.csv_has_header || framer->skips_header;
     lr_text sample;
     if (!take_sample(framer, framer->csv.awaits_header ? 2 : 1, &sample))
         return LR_OK;
@@ -173,7 +172,7 @@ lr_status lr_start_csv(lr_framer *framer, lr_batch *batch, lr_fault *fault)
     if (!cx)
         return LR_NOMEM;
     lr_text delimiter;
-    LR_TRY(lr_csv_choose_delimiter(cx, &framer->reading, form, sample, &delimiter));
+    LR_TRY(lr_csv_choose_delimiter(cx, &framer->read_options, format, sample, &delimiter));
     framer->split = split_csv;
-    return lr_framer_renew_origin(framer, form, delimiter);
+    return lr_framer_renew_origin(framer, format, delimiter);
 }

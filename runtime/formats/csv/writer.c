@@ -91,5 +91,5 @@ static lr_status begin(lr_writer *writer)
     return lr_buffer_status(&writer->head);
 }
 
-const lr_format_ops lr_csv_ops = { .delimiter = ',', .begin = begin, .encode = encode };
-const lr_format_ops lr_tsv_ops = { .delimiter = '\t', .begin = begin, .encode = encode };
+const lr_writer_ops lr_csv_ops = { .delimiter = ',', .begin = begin, .encode = encode };
+const lr_writer_ops lr_tsv_ops = { .delimiter = '\t', .begin = begin, .encode = encode };

@@ -80,17 +80,17 @@ static lr_status restore_record(lr_context *cx, const lr_json *error, lr_batch *
     if (!truncated || truncated->kind != LR_JSON_TRUE)
         return restore_message(cx, error, batch, record);
 
-    lr_verdict *verdict = LR_NEW(&batch->arena, lr_verdict);
-    if (!verdict)
+    lr_early_result *early_result = LR_NEW(&batch->arena, lr_early_result);
+    if (!early_result)
         return LR_NOMEM;
-    *verdict =
-        (lr_verdict){ .message = "only the start of this record was kept; run its file again "
-                                 "with a higher limit",
-                      .code = LR_FAULT_LIMIT,
-                      .is_truncated = true,
-                      .offset = (uint64_t)integer_at(cx, error, "offset"),
-                      .length = (uint64_t)integer_at(cx, error, "length") };
-    record->verdict = verdict;
+    *early_result =
+        (lr_early_result){ .message = "only the start of this record was kept; run its file again "
+                                      "with a higher limit",
+                           .code = LR_FAULT_LIMIT,
+                           .is_truncated = true,
+                           .offset = (uint64_t)integer_at(cx, error, "offset"),
+                           .length = (uint64_t)integer_at(cx, error, "length") };
+    record->early_result = early_result;
     return LR_OK;
 }
 
@@ -110,18 +110,18 @@ static lr_status describe_reading(lr_context *cx, const lr_json *error, lr_text 
 
 static lr_status adopt_reading(lr_framer *framer, lr_context *cx, const lr_json *error)
 {
-    lr_reading reading = framer->reading;
-    reading.form = lr_form_named(string_at(error, "from"));
-    if (reading.form == LR_FROM_ERRORS)
-        reading.form = LR_FROM_DEFAULT;
-    const lr_form form = lr_form_for(&reading, "", false);
+    lr_read_options read_options = framer->read_options;
+    read_options.format = lr_input_format_named(string_at(error, "from"));
+    if (read_options.format == LR_FROM_ERRORS)
+        read_options.format = LR_FROM_DEFAULT;
+    const lr_input_format format = lr_input_format_for(&read_options, "", false);
     const lr_text header = string_at(error, "header");
     lr_text delimiter = string_at(error, "delimiter");
     if (delimiter.data && lr_delimiter_parse(delimiter, &delimiter, &cx->fault) != LR_OK)
         return LR_REJECT;
-    if (lr_form_is_delimited(form) && (!header.data || !delimiter.data))
+    if (lr_is_delimited(format) && (!header.data || !delimiter.data))
         return lr_reject(cx, "an error record of CSV lacks its `header` or its `delimiter`");
-    LR_TRY(lr_framer_renew_origin(framer, form, delimiter));
+    LR_TRY(lr_framer_renew_origin(framer, format, delimiter));
     if (!header.data)
         return LR_OK;
     if (delimiter.data)
@@ -134,26 +134,26 @@ static lr_status adopt_reading(lr_framer *framer, lr_context *cx, const lr_json 
 static lr_status replay(lr_framer *framer, lr_batch *batch)
 {
     lr_record *record = &batch->records[batch->count - 1];
-    if (!record->verdict && lr_is_blank_record(record->bytes, LR_TEXT("")))
-        record->verdict = &lr_verdict_filtered;
-    if (record->verdict)
+    if (!record->early_result && lr_is_blank_record(record->bytes, LR_TEXT("")))
+        record->early_result = &lr_early_result_filtered;
+    if (record->early_result)
         return LR_OK;
     lr_context *cx = lr_framer_context(framer);
     const lr_json *error = NULL;
     const lr_status status = cx ? parse_error(cx, record->bytes, &error) : LR_NOMEM;
     if (status == LR_REJECT) {
-        record->verdict = lr_batch_verdict(batch, &cx->fault);
-        return record->verdict ? LR_OK : LR_NOMEM;
+        record->early_result = lr_batch_early_result(batch, &cx->fault);
+        return record->early_result ? LR_OK : LR_NOMEM;
     }
     LR_TRY(status);
 
-    lr_text reading;
-    LR_TRY(describe_reading(cx, error, &reading));
-    if (!lr_text_equal(reading, lr_buffer_view(&framer->replayed))) {
+    lr_text read_options;
+    LR_TRY(describe_reading(cx, error, &read_options));
+    if (!lr_text_equal(read_options, lr_buffer_view(&framer->replayed))) {
         if (batch->count > 1)
             return LR_END;
         lr_buffer_clear(&framer->replayed);
-        lr_buffer_text(&framer->replayed, reading);
+        lr_buffer_text(&framer->replayed, read_options);
         LR_TRY(lr_buffer_status(&framer->replayed));
         LR_TRY(adopt_reading(framer, cx, error));
     }

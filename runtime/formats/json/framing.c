@@ -37,7 +37,7 @@ static void pass_gap(lr_framer *framer, char c)
 }
 
 /* A brace at the margin, where no value may come, is the document after one that was cut short. */
-static bool starts_anew(const lr_framer *framer, size_t at)
+static bool starts_next_document(const lr_framer *framer, size_t at)
 {
     const lr_json_scan *json = &framer->json;
     return framer->text.data[at] == '{' && at > framer->start &&
@@ -78,13 +78,14 @@ static lr_status scan_token(lr_framer *framer, lr_batch *batch, char c)
 
 static lr_status end_text(lr_framer *framer, lr_batch *batch)
 {
-    static const lr_verdict unclosed = { "the file ends inside its array, so it may be cut short",
-                                         LR_FAULT_UNREADABLE };
+    static const lr_early_result unclosed = {
+        "the file ends inside its array, so it may be cut short", LR_FAULT_UNREADABLE
+    };
     const bool is_unclosed = framer->json.is_in_array && framer->json.depth == 0;
     framer->json.is_in_array = false;
     if (framer->json.is_in_record)
         LR_TRY(end_document(framer, batch, framer->text.length));
-    return is_unclosed ? lr_batch_add(batch, (lr_record){ LR_TEXT(""), .verdict = &unclosed })
+    return is_unclosed ? lr_batch_add(batch, (lr_record){ LR_TEXT(""), .early_result = &unclosed })
                        : LR_OK;
 }
 
@@ -97,7 +98,7 @@ static lr_status split_json(lr_framer *framer, lr_batch *batch, lr_fault *fault)
             if (lr_batch_is_full(batch))
                 return LR_OK;
             pass_gap(framer, c);
-        } else if (starts_anew(framer, framer->scanned)) {
+        } else if (starts_next_document(framer, framer->scanned)) {
             LR_TRY(end_document(framer, batch, framer->scanned));
         } else if (framer->json.is_in_string) {
             scan_string(framer);

@@ -172,4 +172,4 @@ static lr_status begin(lr_writer *writer)
     return lr_buffer_status(&writer->head);
 }
 
-const lr_format_ops lr_table_ops = { .always_samples = true, .begin = begin, .encode = encode };
+const lr_writer_ops lr_table_ops = { .always_samples = true, .begin = begin, .encode = encode };

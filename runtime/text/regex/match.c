@@ -23,7 +23,7 @@ typedef struct matcher {
 
 typedef struct meter {
     uint64_t work;
-    uint64_t most_work;
+    uint64_t max_work;
     size_t start; /* of the attempt at the last callout */
     size_t position;
 } meter;
@@ -63,7 +63,7 @@ static int count_work(pcre2_callout_block *block, void *state)
     m->start = block->start_match;
     m->position = block->current_position;
     m->work += WORK_PER_STEP + (m->position > from ? m->position - from : 0);
-    return m->work > m->most_work ? PCRE2_ERROR_MATCHLIMIT : 0;
+    return m->work > m->max_work ? PCRE2_ERROR_MATCHLIMIT : 0;
 }
 
 static int run(const pcre2_code *code, const lr_search *search, const matcher *m,
@@ -81,10 +81,10 @@ static uint64_t steps_due(const lr_search *search, uint64_t work)
 }
 
 /* The work at which the budget runs out, short of overflow. */
-static uint64_t most_work(const lr_context *cx, const lr_search *search)
+static uint64_t max_work(const lr_context *cx, const lr_search *search)
 {
-    const uint64_t boundless = UINT64_MAX / WORK_PER_STEP / 4;
-    const uint64_t left = cx->steps_left < boundless ? cx->steps_left : boundless;
+    const uint64_t unlimited = UINT64_MAX / WORK_PER_STEP / 4;
+    const uint64_t left = cx->steps_left < unlimited ? cx->steps_left : unlimited;
     const uint64_t free_steps = (uint64_t)search->text.length * FREE_STEPS_PER_BYTE;
     return (free_steps + steps_due(search, search->work) + left) * WORK_PER_STEP;
 }
@@ -98,7 +98,7 @@ static lr_status run_metered(lr_context *cx, lr_search *search, uint32_t form, m
         m->stack = pcre2_jit_stack_create(FIRST_STACK, LARGEST_STACK, NULL);
         pcre2_jit_stack_assign(m->metered, NULL, m->stack);
     }
-    meter counted = { .work = search->work, .most_work = most_work(cx, search), .start = SIZE_MAX };
+    meter counted = { .work = search->work, .max_work = max_work(cx, search), .start = SIZE_MAX };
     pcre2_set_callout(m->metered, count_work, &counted);
     *result = run(code, search, m, m->metered);
 

@@ -45,7 +45,7 @@ static lr_decimal_operation *decimal_operation(lr_arithmetic operation)
 static lr_status narrow(lr_context *cx, bool is_long, lr_value *value)
 {
     int64_t whole = 0;
-    lr_fit fit = LR_FIT_OVERFLOW;
+    lr_conversion_result fit = LR_FIT_OVERFLOW;
     LR_TRY(lr_decimal_to_long(cx, value->decimal, &whole, &fit));
     if (fit == LR_FIT_EXACT)
         *value =

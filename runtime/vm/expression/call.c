@@ -8,7 +8,7 @@
 
 #include <time.h>
 
-enum { MOST_DESCRIBED = 6, STEPS_TO_FIND_A_GETTER = 100 };
+enum { MAX_DESCRIBED = 6, STEPS_TO_FIND_A_GETTER = 100 };
 
 typedef struct arguments {
     lr_value *values;
@@ -18,7 +18,7 @@ typedef struct arguments {
 static lr_status convert_to_integer(lr_context *cx, lr_type to, lr_value *value, bool *fits)
 {
     int64_t whole = value->integer;
-    lr_fit fit = LR_FIT_EXACT;
+    lr_conversion_result fit = LR_FIT_EXACT;
     if (!lr_is(*value, LR_INTEGERS))
         LR_TRY(lr_decimal_to_long(cx, value->decimal, &whole, &fit));
     *fits = fit == LR_FIT_EXACT && lr_integer_fits(to, whole);
@@ -139,7 +139,7 @@ static lr_status reject_call(lr_context *cx, const lr_callee *callee, const lr_v
                          plural);
 
     lr_buffer described = lr_scratch(cx);
-    for (uint32_t i = first; i < callee->count && i < MOST_DESCRIBED; i++)
+    for (uint32_t i = first; i < callee->count && i < MAX_DESCRIBED; i++)
         lr_buffer_printf(&described, "%s%s", i > first ? ", " : "", lr_value_describe(cx, args[i]));
     const lr_text text = lr_buffer_view(&described);
     return lr_reject(cx, "`%s(%s)` cannot take %.*s", nearest->name,

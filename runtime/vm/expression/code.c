@@ -5,7 +5,7 @@
 
 #define AS_FACTS(name, operand, pops, pushes, meaning)                                             \
     { #name, LR_OPERAND_##operand, pops, pushes, meaning },
-const lr_opcode_facts lr_opcodes[LR_OPCODE_COUNT] = { LR_OPCODES(AS_FACTS) };
+const lr_opcode_info lr_opcodes[LR_OPCODE_COUNT] = { LR_OPCODES(AS_FACTS) };
 
 /* Ends a function that appends to an array in the arena. */
 #define RETURN_APPENDED(cx, array, count, item)                                                    \

@@ -1,7 +1,7 @@
 #include "runtime/json/print.h"
 #include "runtime/vm/program.h"
 
-enum { OPERAND_WIDTH = 24, MOST_LISTED = 8, FUNCTION_INDENT = 2 };
+enum { OPERAND_WIDTH = 24, MAX_LISTED = 8, FUNCTION_INDENT = 2 };
 
 static lr_status write_constant(const lr_program *program, uint32_t number, lr_buffer *out)
 {
@@ -19,14 +19,14 @@ static lr_status write_constant(const lr_program *program, uint32_t number, lr_b
 /* Of steps or of constants. */
 static lr_status write_list(const lr_program *program, lr_instruction in, lr_buffer *out)
 {
-    for (uint32_t i = 0; i < in.b && i < MOST_LISTED; i++) {
+    for (uint32_t i = 0; i < in.b && i < MAX_LISTED; i++) {
         lr_buffer_string(out, i > 0 ? ", " : "");
         if (lr_opcodes[in.op].operand == LR_OPERAND_STEPS)
             lr_buffer_text(out, program->steps[in.a + i].name);
         else
             LR_TRY(write_constant(program, in.a + i, out));
     }
-    lr_buffer_string(out, in.b > MOST_LISTED ? ", ..." : "");
+    lr_buffer_string(out, in.b > MAX_LISTED ? ", ..." : "");
     return LR_OK;
 }
 

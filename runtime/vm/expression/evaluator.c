@@ -5,17 +5,17 @@
 
 #include <stdlib.h>
 
-enum { MOST_CALLS = 4096 }; /* whatever the limit on depth says, for the sake of the C stack */
+enum { MAX_CALLS = 4096 }; /* whatever the limit on depth says, for the sake of the C stack */
 
 typedef struct closure {
     const lr_block *block;
     lr_value captured[];
 } closure;
 
-static lr_frame *new_frame(lr_evaluator *evaluator)
+static lr_call_frame *new_frame(lr_evaluator *evaluator)
 {
     return lr_arena_array(&evaluator->arena, 1,
-                          sizeof(lr_frame) + evaluator->frame_size * sizeof(lr_value));
+                          sizeof(lr_call_frame) + evaluator->frame_size * sizeof(lr_value));
 }
 
 lr_evaluator *lr_evaluator_new(const lr_program *program, lr_context *cx, lr_machine *machine)
@@ -120,11 +120,11 @@ lr_status lr_closure_apply(lr_evaluator *evaluator, lr_value *function, uint32_t
     const lr_block *block = callee->block;
     if (evaluator->depth >= cx->limits.depth)
         return lr_reject_limit(cx, depth);
-    if (evaluator->depth >= MOST_CALLS)
-        return lr_reject_as(cx, LR_FAULT_LIMIT, "more than %d calls are open at once", MOST_CALLS);
+    if (evaluator->depth >= MAX_CALLS)
+        return lr_reject_as(cx, LR_FAULT_LIMIT, "more than %d calls are open at once", MAX_CALLS);
     evaluator->work += block->locals;
     LR_TRY(lr_charge_turn(evaluator));
-    lr_frame *outer = evaluator->frame;
+    lr_call_frame *outer = evaluator->frame;
     if (!outer->inner)
         outer->inner = new_frame(evaluator);
     if (!outer->inner)

@@ -12,10 +12,10 @@ typedef struct lr_name_state {
 } lr_name_state;
 
 /* Locals, then the stack. There is one for each depth of calls that has been reached. */
-typedef struct lr_frame {
-    struct lr_frame *inner;
+typedef struct lr_call_frame {
+    struct lr_call_frame *inner;
     lr_value values[];
-} lr_frame;
+} lr_call_frame;
 
 struct lr_evaluator {
     lr_context *cx;
@@ -26,7 +26,7 @@ struct lr_evaluator {
     uint64_t evaluation; /* counts from 1 */
     uint64_t work;       /* bytes and items that operations have gone through since the last turn */
     uint64_t depth;      /* of calls */
-    lr_frame *frame;     /* the innermost in use */
+    lr_call_frame *frame; /* the innermost in use */
     size_t frame_size;
     lr_arena arena;
 };

@@ -378,7 +378,8 @@ HANDLER(PUT)
 }
 
 /* Inside `empty` and `size` a failure gives null, unless it is a limit. */
-static LR_ALWAYS_INLINE lr_status excuse(registers *vm, const lr_instruction *in, lr_status status)
+static LR_ALWAYS_INLINE lr_status null_on_failure(registers *vm, const lr_instruction *in,
+                                                  lr_status status)
 {
     if (LR_LIKELY(status != LR_REJECT) || in->b == 0 ||
         vm->evaluator->cx->fault.code == LR_FAULT_LIMIT)
@@ -390,8 +391,8 @@ HANDLER(INDEX)
 {
     const lr_evaluator *evaluator = vm->evaluator;
     vm->top--;
-    return excuse(vm, in,
-                  lr_index(evaluator->cx, evaluator->code.registry, &vm->top[-1], *vm->top));
+    return null_on_failure(
+        vm, in, lr_index(evaluator->cx, evaluator->code.registry, &vm->top[-1], *vm->top));
 }
 
 HANDLER(CALL)
@@ -402,7 +403,7 @@ HANDLER(CALL)
     /* A method of a sequence, such as `get`, seldom goes through it, and pays itself if it does. */
     if (callee->count > 0 && (callee->kind == LR_CALLEE_FUNCTION || args->type == LR_STRING))
         note_work(vm->evaluator, args);
-    LR_TRY(excuse(vm, in, lr_callee_call(vm->evaluator->cx, callee, args, args)));
+    LR_TRY(null_on_failure(vm, in, lr_callee_call(vm->evaluator->cx, callee, args, args)));
     note_work(vm->evaluator, args);
     return LR_OK;
 }
@@ -415,7 +416,7 @@ HANDLER(CLOSURE)
 HANDLER(APPLY)
 {
     vm->top -= in->a;
-    return excuse(vm, in, lr_closure_apply(vm->evaluator, &vm->top[-1], in->a));
+    return null_on_failure(vm, in, lr_closure_apply(vm->evaluator, &vm->top[-1], in->a));
 }
 
 #define AS_ADDRESS(name, operand, pops, pushes, meaning) [LR_OP_##name] = &&handle_##name,

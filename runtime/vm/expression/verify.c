@@ -75,7 +75,7 @@ static bool operand_exists(const lr_code *code, const lr_block *block, uint32_t 
 
 static int64_t pops_of(const lr_code *code, lr_instruction in)
 {
-    const lr_opcode_facts *facts = &lr_opcodes[in.op];
+    const lr_opcode_info *facts = &lr_opcodes[in.op];
     const int64_t more = facts->operand == LR_OPERAND_RIGHT    ? in.a == 0
                          : facts->operand == LR_OPERAND_COUNT  ? in.a
                          : facts->operand == LR_OPERAND_CALLEE ? code->callees[in.a].count
@@ -140,7 +140,7 @@ static lr_status verify_record_block(const lr_program *program)
             return damaged(program->cx, "at instruction %u, %s", at, flaw);
     }
     for (uint32_t step = 0; step < program->step_count; step++) {
-        for (size_t i = 0; i < LR_MOST_PARAMS; i++) {
+        for (size_t i = 0; i < LR_MAX_PARAMS; i++) {
             const lr_arg *arg = &program->steps[step].args[i];
             if (arg->kind == LR_ARG_EXPRESSION && !is_expression(&program->code, arg->block))
                 return damaged(program->cx, "step %u has no expression", step);
@@ -153,7 +153,7 @@ static lr_status verify_block(lr_context *cx, lr_code *code, uint32_t number)
 {
     lr_block *block = &code->blocks[number];
     const uint64_t given = (uint64_t)block->captures + block->parameters;
-    if (block->count == 0 || block->count > INT32_MAX || block->locals > LR_MOST_LOCALS ||
+    if (block->count == 0 || block->count > INT32_MAX || block->locals > LR_MAX_LOCALS ||
         given > block->locals)
         return damaged(cx, "block %u has impossible sizes", number);
     int32_t *depths = LR_NEW_ARRAY(&cx->arena, int32_t, block->count);

@@ -66,7 +66,7 @@ lr_status lr_steps_write(const lr_program *program, lr_buffer *out)
     lr_wire_put32(out, program->step_count);
     for (uint32_t i = 0; i < program->step_count; i++) {
         const lr_step *step = &program->steps[i];
-        uint32_t count = LR_MOST_PARAMS;
+        uint32_t count = LR_MAX_PARAMS;
         while (count > 0 && step->args[count - 1].kind == LR_ARG_ABSENT)
             count--;
         lr_wire_put_text(out, step->name);
@@ -156,7 +156,7 @@ lr_status lr_steps_read(lr_program *program, lr_text bytes)
         lr_step *step = &program->steps[i];
         step->name = lr_wire_take_text(&wire);
         const uint32_t count = lr_wire_take32(&wire);
-        lr_wire_require(&wire, count <= LR_MOST_PARAMS);
+        lr_wire_require(&wire, count <= LR_MAX_PARAMS);
         for (uint32_t j = 0; j < count && wire.status == LR_OK; j++)
             take_argument(&wire, &step->args[j]);
     }
