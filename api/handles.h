@@ -4,6 +4,7 @@
 
 #include "api/lariat.h"
 #include "compiler/load.h"
+#include "runtime/base/vector.h"
 #include "runtime/engine/errors.h"
 #include "runtime/engine/executor.h"
 #include "runtime/formats/framer.h"
@@ -12,6 +13,9 @@
 
 struct lariat_program {
     lr_arena arena; /* for the options */
+    LR_VECTOR(lr_macro) macros;
+    LR_VECTOR(lr_resource) resources;
+    LR_VECTOR(const char *) hosts;
     lr_limits limits;
     lr_environment environment;
     lr_compile_options options;

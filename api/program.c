@@ -109,12 +109,10 @@ static lr_status add_macro(lariat_program *program, char *binding, lr_fault *fau
     lr_compile_options *options = &program->options;
     const char *value = NULL;
     LR_TRY(split_binding("define", binding, &value, fault));
-    lr_macro *macros = lr_arena_grow(&program->arena, (void *)options->macros, options->macro_count,
-                                     sizeof *macros);
-    if (!macros)
-        return LR_NOMEM;
-    macros[options->macro_count++] = (lr_macro){ lr_text_of(binding), lr_text_of(value) };
-    options->macros = macros;
+    LR_TRY(LR_PUSH(&program->arena, program->macros,
+                   (lr_macro){ lr_text_of(binding), lr_text_of(value) }));
+    options->macros = program->macros.items;
+    options->macro_count = program->macros.count;
     return LR_OK;
 }
 
@@ -123,24 +121,18 @@ static lr_status add_resource(lariat_program *program, char *binding, lr_fault *
     lr_environment *environment = &program->environment;
     const char *path = NULL;
     LR_TRY(split_binding("resource", binding, &path, fault));
-    lr_resource *resources = lr_arena_grow(&program->arena, (void *)environment->resources,
-                                           environment->resource_count, sizeof *resources);
-    if (!resources)
-        return LR_NOMEM;
-    resources[environment->resource_count++] = (lr_resource){ binding, path };
-    environment->resources = resources;
+    LR_TRY(LR_PUSH(&program->arena, program->resources, (lr_resource){ binding, path }));
+    environment->resources = program->resources.items;
+    environment->resource_count = program->resources.count;
     return LR_OK;
 }
 
 static lr_status add_host(lariat_program *program, const char *host)
 {
     lr_environment *environment = &program->environment;
-    const char **hosts = lr_arena_grow(&program->arena, (void *)environment->allowed_hosts,
-                                       environment->allowed_host_count, sizeof *hosts);
-    if (!hosts)
-        return LR_NOMEM;
-    hosts[environment->allowed_host_count++] = host;
-    environment->allowed_hosts = hosts;
+    LR_TRY(LR_PUSH(&program->arena, program->hosts, host));
+    environment->allowed_hosts = program->hosts.items;
+    environment->allowed_host_count = program->hosts.count;
     return LR_OK;
 }
 

@@ -15,8 +15,8 @@ static lr_status observe(const lr_encoder *encoder, void *state, lr_context *cx,
 {
     (void)state;
     (void)out;
-    lr_inference *const *inference = encoder->settings;
-    return lr_inference_add(*inference, cx, row);
+    lr_schema_inference *const *inference = encoder->settings;
+    return lr_schema_inference_add(*inference, cx, row);
 }
 
 static void discard(lr_sink *sink, lr_chunk *chunk)
@@ -33,7 +33,8 @@ static lr_status close_sink(lr_sink *sink, bool keep, lr_fault *fault)
     return LR_OK;
 }
 
-static lr_exit observe_rows(lr_session *session, const lr_program *program, lr_inference *inference)
+static lr_exit observe_rows(lr_session *session, const lr_program *program,
+                            lr_schema_inference *inference)
 {
     lr_fault fault;
     const lr_status status =
@@ -49,11 +50,11 @@ static lr_exit observe_rows(lr_session *session, const lr_program *program, lr_i
     return exit_status;
 }
 
-static lr_exit print_schema(lr_inference *inference, lr_schema_form form)
+static lr_exit print_schema(lr_schema_inference *inference, lr_schema_form form)
 {
     const lr_schema *schema = NULL;
     lr_buffer json = { 0 };
-    lr_status status = lr_inference_result(inference, &schema);
+    lr_status status = lr_schema_inference_result(inference, &schema);
     if (status == LR_OK && schema->count == 0) {
         fputs("lariat: the sample gave no columns to infer a schema from\n", stderr);
         return LR_EXIT_REJECTED;
@@ -69,13 +70,13 @@ static lr_exit print_schema(lr_inference *inference, lr_schema_form form)
 /* Rejected records set the exit status, but the other rows still give a schema. */
 static lr_exit infer(lr_session *session, const lr_program *program, lr_schema_form form)
 {
-    lr_inference *inference = lr_inference_new();
+    lr_schema_inference *inference = lr_schema_inference_new();
     if (!inference)
         return lr_report_failure(LR_NOMEM, NULL);
     const lr_exit observed = observe_rows(session, program, inference);
     const bool has_run = observed == LR_EXIT_DONE || observed == LR_EXIT_REJECTED;
     const lr_exit printed = has_run ? print_schema(inference, form) : LR_EXIT_DONE;
-    lr_inference_free(inference);
+    lr_schema_inference_free(inference);
     return printed == LR_EXIT_DONE ? observed : printed;
 }
 

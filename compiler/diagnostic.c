@@ -1,5 +1,6 @@
 #include "compiler/diagnostic.h"
 
+#include "runtime/base/vector.h"
 #include "runtime/text/utf8.h"
 
 #include <stdlib.h>
@@ -33,14 +34,12 @@ const char *lr_diagnostics_text(lr_diagnostics *diagnostics, const char *format,
 lr_diagnostic *lr_diagnose(lr_diagnostics *diagnostics, lr_diagnostic_code code, lr_span span,
                            const char *format, ...)
 {
-    lr_diagnostic *items =
-        lr_arena_grow(&diagnostics->arena, diagnostics->items, diagnostics->count, sizeof *items);
-    if (!items) {
+    if (LR_RESERVE(&diagnostics->arena, diagnostics->items, diagnostics->count,
+                   diagnostics->capacity) != LR_OK) {
         diagnostics->failed = true;
         return &diagnostics->spare;
     }
-    diagnostics->items = items;
-    lr_diagnostic *added = &items[diagnostics->count++];
+    lr_diagnostic *added = &diagnostics->items[diagnostics->count++];
     *added =
         (lr_diagnostic){ .code = code, .severity = lr_codes[code].severity, .symptom = { span } };
     diagnostics->error_count += added->severity == LR_SEVERITY_ERROR;

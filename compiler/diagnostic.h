@@ -48,6 +48,7 @@ typedef struct lr_diagnostics {
     size_t error_count;
     bool failed;
     lr_diagnostic spare; /* what lr_diagnose gives when memory has run out */
+    uint32_t capacity;
 } lr_diagnostics;
 
 void lr_diagnostics_release(lr_diagnostics *diagnostics);

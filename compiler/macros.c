@@ -1,5 +1,7 @@
 #include "compiler/macros.h"
 
+#include "runtime/base/vector.h"
+
 lr_span lr_find_macro(lr_text text, uint32_t from)
 {
     bool is_open = false;
@@ -46,12 +48,8 @@ lr_status lr_fill_macros(lr_arena *arena, lr_text written, const lr_compile_opti
         lr_buffer_text(&text, given->value);
         if (text.length > max_bytes)
             return LR_INVALID;
-        out->fillings =
-            lr_arena_grow(arena, out->fillings, out->filling_count, sizeof(lr_macro_fill));
-        if (!out->fillings)
-            return LR_NOMEM;
-        out->fillings[out->filling_count++] =
-            (lr_macro_fill){ macro, { start, (uint32_t)text.length } };
+        LR_TRY(LR_APPEND(arena, out->fillings, out->filling_count, out->filling_capacity,
+                         (lr_macro_fill){ macro, { start, (uint32_t)text.length } }));
         copied = macro.end;
     }
     lr_buffer_text(&text, lr_text_slice(written, copied, written.length));

@@ -13,6 +13,7 @@ typedef struct lr_filled_text {
     lr_text text;
     lr_macro_fill *fillings;
     size_t filling_count;
+    uint32_t filling_capacity;
 } lr_filled_text;
 
 /* Values are not searched for further macros. Gives LR_INVALID if the result passes `max_bytes`.

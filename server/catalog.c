@@ -18,7 +18,7 @@ typedef struct entry {
 
 static lr_status no_program(const char *name, lr_fault *fault)
 {
-    return lr_fail(fault, LR_END, "there is no program `%s`", name);
+    return lr_fail(fault, LR_NOT_FOUND, "there is no program `%s`", name);
 }
 
 static void free_entry(entry *program)
@@ -161,7 +161,7 @@ static lr_status read_version(const lr_catalog *catalog, const char *name, const
     if (!manifest)
         return no_program(name, fault);
     if (!lr_manifest_find(manifest, version))
-        return lr_fail(fault, LR_END, "no such version of `%s` is kept", name);
+        return lr_fail(fault, LR_NOT_FOUND, "no such version of `%s` is kept", name);
     return lr_state_read(catalog->state, LR_SOURCES, source_of(name, version).text, out, fault);
 }
 

@@ -19,7 +19,7 @@ typedef struct lr_catalog {
 lr_status lr_catalog_restore(lr_catalog *catalog, lr_fault *fault);
 void lr_catalog_release(lr_catalog *catalog);
 
-/* Each of these gives LR_END if there is no such program or version. */
+/* Each of these gives LR_NOT_FOUND if there is no such program or version. */
 
 /* The current version, for the caller to drop. Gives LR_INVALID if that did not load. */
 lr_status lr_catalog_hold(lr_catalog *catalog, const char *name, lr_version **out, lr_fault *fault);

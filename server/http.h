@@ -25,9 +25,6 @@ typedef enum lr_reply_code {
     LR_REPLY_UNAVAILABLE = 503,
 } lr_reply_code;
 
-/* The status for what the operator does not allow. The server has no other use for LR_DROP. */
-#define LR_FORBIDDEN LR_DROP
-
 typedef struct lr_request lr_request;
 
 /* For a route that takes its body in pieces. `begin` and `take` may reply, and the rest of the body

@@ -1,5 +1,6 @@
 #include "server/metrics.h"
 
+#include "runtime/base/vector.h"
 #include "server/values.h"
 
 #include <inttypes.h>
@@ -58,12 +59,9 @@ void lr_metrics_add(lr_metrics *metrics, const lr_series *series)
         put_label(&labels, "pipeline", series->pipeline);
     put_label(&labels, "program", series->program);
     lr_buffer_put(&labels, '\0');
-    labelled *all = lr_arena_grow(&metrics->arena, metrics->series, metrics->count, sizeof *all);
-    metrics->failed |= !all || labels.failed;
-    if (metrics->failed || !all)
-        return;
-    all[metrics->count++] = (labelled){ *series, labels.data };
-    metrics->series = all;
+    metrics->failed |=
+        labels.failed || LR_APPEND(&metrics->arena, metrics->series, metrics->count,
+                                   metrics->capacity, (labelled){ *series, labels.data }) != LR_OK;
 }
 
 static void put_heading(lr_buffer *out, const char *name, const char *type, const char *help)

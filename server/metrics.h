@@ -23,6 +23,7 @@ typedef struct lr_metrics {
     struct lr_labelled_series *series;
     size_t count;
     bool failed;
+    uint32_t capacity;
 } lr_metrics;
 
 void lr_metrics_add(lr_metrics *metrics, const lr_series *series);

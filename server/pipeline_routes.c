@@ -25,7 +25,7 @@ static void act_on_pipeline(lr_request *request, action *act)
     lr_fault fault;
     const lr_status status =
         supervisor ? act(request, supervisor, &fault)
-                   : lr_fail(&fault, LR_END, "there is no pipeline `%s`", request->name);
+                   : lr_fail(&fault, LR_NOT_FOUND, "there is no pipeline `%s`", request->name);
     if (status != LR_OK)
         lr_reply_failure(request, status, &fault);
     lr_supervisor_drop(supervisor);
@@ -122,7 +122,7 @@ static lr_status check_definition(lr_server *server, json_t *definition, lr_faul
     if (status == LR_OK)
         status = lr_ends_check(definition, program, &server->shared.permissions, fault);
     lr_version_drop(program);
-    return status == LR_END ? LR_INVALID : status;
+    return status == LR_NOT_FOUND ? LR_INVALID : status;
 }
 
 typedef struct defining {

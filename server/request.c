@@ -229,7 +229,7 @@ static lr_reply_code code_for(lr_status status)
         return LR_REPLY_BAD_REQUEST;
     case LR_FORBIDDEN:
         return LR_REPLY_FORBIDDEN;
-    case LR_END:
+    case LR_NOT_FOUND:
         return LR_REPLY_NOT_FOUND;
     case LR_INVALID:
     case LR_REJECT:

@@ -67,7 +67,7 @@ static lr_status run_version(lr_supervisor *supervisor, const json_t *definition
     ends->config.user = supervisor;
     const lr_status opened = lr_ends_open(ends, &supervisor->push_source, fault);
     if (opened != LR_OK)
-        return opened == LR_END ? LR_AGAIN : opened;
+        return opened;
     lr_scheduler *scheduler = lr_scheduler_new(&ends->config);
     if (!scheduler)
         return LR_NOMEM;
@@ -78,14 +78,14 @@ static lr_status run_version(lr_supervisor *supervisor, const json_t *definition
     retire_scheduler(supervisor);
     LR_TRY(status);
     if (ending == LR_ENDED_ON_REQUEST)
-        return LR_AGAIN;
+        return LR_CANCELLED;
     if (ending == LR_ENDED_ON_ERROR)
         return lr_fail(fault, LR_IO, "a stage with `fail-pipeline` rejected a record");
     return ending == LR_ENDED_INPUT ? LR_OK
                                     : lr_fail(fault, LR_IO, "it stopped before the input ended");
 }
 
-/* Gives LR_OK once the whole input is stored, and LR_AGAIN if it was interrupted. */
+/* Gives LR_OK once the whole input is stored, and LR_CANCELLED if it was interrupted. */
 static lr_status run_once(lr_supervisor *supervisor, const json_t *definition, lr_fault *fault)
 {
     /* The ends point into this release, so it is held even after a switch to another. */
@@ -105,7 +105,7 @@ static lr_status run_once(lr_supervisor *supervisor, const json_t *definition, l
 static bool conclude(lr_supervisor *supervisor, const json_t *definition, lr_status status,
                      lr_fault *fault)
 {
-    const bool has_failed = status != LR_OK && status != LR_AGAIN;
+    const bool has_failed = status != LR_OK && status != LR_CANCELLED;
     if (has_failed) {
         supervisor->has_failed = true;
         lr_fault_set(&supervisor->failure, LR_FAULT_FAILED, "%s",

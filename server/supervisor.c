@@ -68,7 +68,7 @@ lr_status lr_supervisor_save(const lr_supervisor *supervisor, json_t *definition
                              lr_desired_state desired_state, lr_fault *fault)
 {
     if (supervisor->is_deleted)
-        return lr_fail(fault, LR_END, "the pipeline `%s` has been deleted", supervisor->name);
+        return lr_fail(fault, LR_NOT_FOUND, "the pipeline `%s` has been deleted", supervisor->name);
     json_t *record =
         json_pack("{s:O,s:s}", "definition", definition, "aim", aim_names[desired_state]);
     const lr_status status = lr_state_save_json(supervisor->shared->catalog->state, LR_PIPELINES,

@@ -74,7 +74,8 @@ lr_exit lr_save_file(const char *path, lr_text bytes)
     }
     lr_fault fault;
     const lr_status status = lr_output_save(path, bytes, &fault);
-    return status == LR_OK || status == LR_END ? LR_EXIT_DONE : lr_report_failure(status, &fault);
+    return status == LR_OK || status == LR_CLOSED ? LR_EXIT_DONE
+                                                  : lr_report_failure(status, &fault);
 }
 
 lr_exit lr_save_buffer(const char *path, lr_buffer *buffer)

@@ -163,8 +163,8 @@ static lr_exit run_to_the_end(const lr_session *session, lr_scheduler *scheduler
     if (status != LR_OK)
         return lr_report_failure(status, &fault);
     const lr_exit exit_status = conclude(session, scheduler, ending);
-    return counted == LR_OK || counted == LR_END ? exit_status
-                                                 : lr_report_failure(counted, &stats_fault);
+    return counted == LR_OK || counted == LR_CLOSED ? exit_status
+                                                    : lr_report_failure(counted, &stats_fault);
 }
 
 static void print_notice(void *user, const char *message)
@@ -202,7 +202,7 @@ lr_exit lr_session_run(lr_session *session, lr_sink **sinks)
     if (status != LR_OK) {
         lr_exporter_close(&session->exporter);
         die_if_interrupted();
-        return status == LR_END ? LR_EXIT_DONE : lr_report_failure(status, &fault);
+        return status == LR_CANCELLED ? LR_EXIT_DONE : lr_report_failure(status, &fault);
     }
     display progress = { 0 };
     lr_run_config config = session->config;

@@ -44,6 +44,7 @@ lr_status lr_compile_expression(const lr_expression_compiler *compiler, lr_text 
         return LR_NOMEM;
     lr_status status = compile(&e, source);
     *block = e.expression;
+    lr_hash_map_release(&e.symbols);
     if (status == LR_INVALID)
         status = keep_error(&compiler->cx->arena, error);
     lr_context_free(e.scratch);

@@ -53,17 +53,13 @@ void lr_emit_constant(lr_emitter *e, lr_value value)
 
 lr_symbol *lr_symbol_of(lr_emitter *e, lr_text name)
 {
-    lr_shapes *table = &e->scratch->shapes;
-    const uintptr_t key = (uintptr_t)lr_name_of(table, name);
-    lr_symbol *symbol = lr_shapes_cached(table, key, e);
-    if (key && !symbol) {
-        symbol = LR_NEW(&table->arena, lr_symbol);
-        if (symbol)
-            lr_shapes_cache(table, key, e, symbol);
-        symbol = lr_shapes_cached(table, key, e);
-    }
-    lr_emitter_note(e, symbol ? LR_OK : LR_NOMEM);
-    return symbol ? symbol : &e->spare;
+    const lr_hash_key key = { (uintptr_t)lr_name_of(&e->scratch->shapes, name) };
+    lr_symbol *symbol = lr_hash_map_get(&e->symbols, key);
+    if (symbol)
+        return symbol;
+    symbol = key.first ? LR_NEW(&e->scratch->arena, lr_symbol) : NULL;
+    const lr_status status = symbol ? lr_hash_map_add(&e->symbols, key, symbol) : LR_NOMEM;
+    return lr_emitter_note(e, status) && symbol ? symbol : &e->spare;
 }
 
 /* Expressions do not share names, as each caches where its own rows hold the column. */

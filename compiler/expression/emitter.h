@@ -39,6 +39,7 @@ typedef struct lr_emitter {
     uint32_t expression;      /* its block */
     bool changes_collections; /* so it must work on copies of the row's */
     lr_unit unit;
+    lr_hash_map symbols; /* by interned name */
     lr_symbol spare;
 } lr_emitter;
 

@@ -2,6 +2,7 @@
 #include "compiler/fusion/export.h"
 
 #include "compiler/fusion/stages.h"
+#include "runtime/base/vector.h"
 #include "runtime/json/document.h"
 
 #include <jansson.h>
@@ -129,9 +130,7 @@ static lr_status read_properties(const reader *r, lr_value object, lr_export_sta
     lr_value key;
     lr_value value;
     for (cursor parts = parts_of(object, '{'); take(&parts, &key) && take(&parts, &value);) {
-        list = lr_arena_grow(r->arena, list, stage->property_count, sizeof *list);
-        if (!list)
-            return LR_NOMEM;
+        LR_TRY(LR_RESERVE(r->arena, list, stage->property_count, stage->property_capacity));
         lr_export_property *property = &list[stage->property_count++];
         lr_export_text name;
         LR_TRY(decode(r, key, stage->name.span, &name));
@@ -177,11 +176,7 @@ static lr_status read_stage(reader *r, lr_value object)
         return refuse(r, stage.name.span, "two stages are named `%.*s`", LR_SHOW(stage.name.text));
     if (r->out->stage_count == LR_MAX_STAGES)
         return refuse(r, stage.name.span, "a pipeline may have %d stages at most", LR_MAX_STAGES);
-    r->stages = lr_arena_grow(r->arena, r->stages, r->out->stage_count, sizeof stage);
-    if (!r->stages)
-        return LR_NOMEM;
-    r->stages[r->out->stage_count++] = stage;
-    return LR_OK;
+    return LR_APPEND(r->arena, r->stages, r->out->stage_count, r->out->stage_capacity, stage);
 }
 
 static lr_status read_end(const reader *r, lr_value connection, const char *key, uint32_t *out)
@@ -199,12 +194,8 @@ static lr_status read_connection(reader *r, lr_value object)
     lr_export_connection connection;
     LR_TRY(read_end(r, object, "from", &connection.from));
     LR_TRY(read_end(r, object, "to", &connection.to));
-    r->connections =
-        lr_arena_grow(r->arena, r->connections, r->out->connection_count, sizeof connection);
-    if (!r->connections)
-        return LR_NOMEM;
-    r->connections[r->out->connection_count++] = connection;
-    return LR_OK;
+    return LR_APPEND(r->arena, r->connections, r->out->connection_count,
+                     r->out->connection_capacity, connection);
 }
 
 static lr_status read_config(reader *r, lr_value root)

@@ -25,6 +25,7 @@ typedef struct lr_export_stage {
     lr_export_text output_schema; /* the JSON of the schema, whichever way it was given */
     const lr_export_property *properties;
     size_t property_count;
+    uint32_t property_capacity;
 } lr_export_stage;
 
 typedef struct lr_export_connection {
@@ -37,6 +38,8 @@ typedef struct lr_export {
     uint32_t stage_count;
     const lr_export_connection *connections;
     size_t connection_count;
+    uint32_t stage_capacity;
+    uint32_t connection_capacity;
 } lr_export;
 
 /* Whether the text starts as a JSON object, which no recipe does. */

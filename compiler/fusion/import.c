@@ -1,5 +1,6 @@
 /* Puts an export's stages in the order that records pass through them. */
 #include "compiler/fusion/importer.h"
+#include "runtime/base/vector.h"
 
 enum { UNPLACED = -1 };
 
@@ -69,11 +70,8 @@ static lr_status connect_stage(const graph *g, uint32_t number)
             is_taken[connection.from])
             continue;
         is_taken[connection.from] = true;
-        inputs =
-            lr_arena_grow(&g->im.pipeline->cx->arena, inputs, stage->input_count, sizeof *inputs);
-        if (!inputs)
-            return LR_NOMEM;
-        inputs[stage->input_count++] = (uint32_t)g->places[connection.from];
+        LR_TRY(LR_APPEND(&g->im.pipeline->cx->arena, inputs, stage->input_count,
+                         stage->input_capacity, (uint32_t)g->places[connection.from]));
     }
     stage->inputs = inputs;
     return LR_OK;

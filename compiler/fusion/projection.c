@@ -122,7 +122,7 @@ static lr_status convert(lr_context *cx, lr_text name, const lr_schema *type, lr
         return LR_OK;
     const lr_value given = *value;
     const lr_status status = lr_fit_scalar(cx, type, LR_FIT_DECLARED, false, value);
-    if (status != LR_DROP && status != LR_REJECT)
+    if (status != LR_MISMATCH && status != LR_REJECT)
         return status;
     return lr_reject(cx, "field `%.*s`: %s cannot be converted to `%s`", LR_SHOW(name),
                      lr_value_describe(cx, given), lr_schema_kind_name(type->kind));

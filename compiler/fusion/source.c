@@ -1,5 +1,6 @@
 /* A decoded record as the row that a Data Fusion source would give. */
 #include "grammar/recipe/tree.h"
+#include "runtime/base/vector.h"
 #include "runtime/data/schema/fit.h"
 #include "runtime/data/schema/match.h"
 #include "runtime/engine/pipeline/node.h"
@@ -154,9 +155,7 @@ static lr_status split_plainly(lr_context *cx, lr_text line, lr_text delimiter, 
     for (const char *end = line.data; end; out->count++) {
         if (out->count == cx->limits.columns)
             return lr_reject_limit(cx, columns);
-        out->fields = lr_arena_grow(&cx->arena, out->fields, out->count, sizeof *out->fields);
-        if (!out->fields)
-            return LR_NOMEM;
+        LR_TRY(LR_RESERVE(&cx->arena, out->fields, out->count, out->capacity));
         end = memmem(line.data, line.length, delimiter.data, delimiter.length);
         const size_t length = end ? (size_t)(end - line.data) : line.length;
         out->fields[out->count] = lr_string(lr_text_slice(line, 0, length));

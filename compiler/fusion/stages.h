@@ -58,6 +58,7 @@ typedef struct lr_stage {
     lr_text settings[LR_SETTING_COUNT];
     lr_program *recipe;       /* of a Wrangler stage */
     lr_program *precondition; /* optional: filters the rows that it is to skip */
+    uint32_t input_capacity;
 } lr_stage;
 
 typedef struct lr_stage_graph {

@@ -1,5 +1,6 @@
 #include "grammar/expression/parser.h"
 #include "grammar/expression/reader.h"
+#include "runtime/base/vector.h"
 
 lr_status lr_expression_refuse(lr_context *cx, lr_expression_error *error, lr_expression_fault kind,
                                lr_span span, const char *format, ...)
@@ -15,12 +16,7 @@ lr_status lr_expression_refuse(lr_context *cx, lr_expression_error *error, lr_ex
 
 lr_status lr_lexemes_add(lr_context *cx, lr_lexemes *lexemes, lr_lexeme lexeme)
 {
-    lr_lexeme *items = lr_arena_grow(&cx->arena, lexemes->items, lexemes->count, sizeof lexeme);
-    if (!items)
-        return LR_NOMEM;
-    items[lexemes->count++] = lexeme;
-    lexemes->items = items;
-    return LR_OK;
+    return LR_APPEND(&cx->arena, lexemes->items, lexemes->count, lexemes->capacity, lexeme);
 }
 
 /* How this language spells what other languages have taught people to write. */

@@ -16,6 +16,7 @@ typedef struct lr_lexeme {
 typedef struct lr_lexemes {
     lr_lexeme *items;
     uint32_t count;
+    uint32_t capacity;
 } lr_lexemes;
 
 typedef struct lr_expression_reader {

@@ -1,5 +1,6 @@
 /* Building nodes. */
 #include "grammar/expression/reader.h"
+#include "runtime/base/vector.h"
 
 enum {
     /* A long sum or a long `else if` does not look nested to its writer, so each link of such a
@@ -46,11 +47,7 @@ static lr_status adopt(lr_expression_reader *reader, lr_expr *parent, lr_expr *c
     if (height > levels * LINKS_PER_LEVEL)
         return lr_expression_refuse(cx, reader->error, LR_EXPRESSION_TOO_LARGE, parent->token,
                                     "the expression has more than %u levels of nesting", levels);
-    lr_expr **children = lr_arena_grow(&cx->arena, parent->children, parent->count, sizeof child);
-    if (!children)
-        return LR_NOMEM;
-    children[parent->count++] = child;
-    parent->children = children;
+    LR_TRY(LR_APPEND(&cx->arena, parent->children, parent->count, parent->capacity, child));
     if (height > parent->height)
         parent->height = height;
     if (child->span.start < parent->span.start)

@@ -83,6 +83,7 @@ typedef struct lr_expr {
     struct lr_expr **children;
     uint32_t count;
     uint32_t height;
+    uint32_t capacity;
 } lr_expr;
 
 static inline bool lr_expr_is_string(const lr_expr *node)

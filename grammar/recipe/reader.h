@@ -27,6 +27,9 @@ typedef struct lr_recipe_reader {
     bool is_skipping;    /* it has a fault, so the rest of its line only needs to be passed over */
     const lr_slot *slot; /* the next bare argument; NULL once only the full spelling can follow */
     lr_span last_token;
+    uint32_t note_capacity;
+    uint32_t comment_capacity;
+    uint32_t statement_capacity;
 } lr_recipe_reader;
 
 /* The next token for the parser, and for most the term that it stands for. */

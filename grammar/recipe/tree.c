@@ -1,25 +1,20 @@
 #include "grammar/recipe/parser.h"
 #include "grammar/recipe/reader.h"
+#include "runtime/base/vector.h"
 
 /* Gives the new last item, or NULL. */
-#define APPEND(reader, items, count)                                                               \
-    (make_room((reader), (void **)&(items), (count), sizeof *(items)) ? &(items)[(count)++] : NULL)
-
-static bool make_room(lr_recipe_reader *reader, void **items, size_t count, size_t item_size)
-{
-    void *grown = lr_arena_grow(reader->arena, *items, count, item_size);
-    if (grown)
-        *items = grown;
-    reader->out_of_memory |= !grown;
-    return grown != NULL;
-}
+#define APPEND(reader, items, noun)                                                                \
+    (LR_RESERVE((reader)->arena, items, (reader)->tree->noun##_count,                              \
+                (reader)->noun##_capacity) == LR_OK                                                \
+         ? &(items)[(reader)->tree->noun##_count++]                                                \
+         : ((reader)->out_of_memory = true, NULL))
 
 void lr_recipe_reader_note(lr_recipe_reader *reader, lr_syntax_note_kind kind, lr_span span,
                            const char *message)
 {
     if (reader->is_skipping)
         return;
-    lr_syntax_note *note = APPEND(reader, reader->tree->notes, reader->tree->note_count);
+    lr_syntax_note *note = APPEND(reader, reader->tree->notes, note);
     if (note)
         *note = (lr_syntax_note){ kind, span, message };
 }
@@ -28,7 +23,7 @@ void lr_recipe_reader_comment(lr_recipe_reader *reader, lr_span span)
 {
     while (lr_recipe_reader_is_blank(reader, span.end - 1))
         span.end--;
-    lr_span *comment = APPEND(reader, reader->tree->comments, reader->tree->comment_count);
+    lr_span *comment = APPEND(reader, reader->tree->comments, comment);
     if (comment)
         *comment = span;
 }
@@ -84,7 +79,7 @@ void lr_recipe_reader_finish(lr_recipe_reader *reader, bool has_semicolon)
     if (!reader->has_begun && tree->statement_count > 0 &&
         tree->statements[tree->statement_count - 1].kind == LR_STATEMENT_EMPTY)
         return;
-    lr_statement *added = APPEND(reader, reader->tree->statements, reader->tree->statement_count);
+    lr_statement *added = APPEND(reader, reader->tree->statements, statement);
     reader->statement.has_semicolon = has_semicolon;
     if (!reader->has_begun)
         reader->statement.span = reader->last_token;

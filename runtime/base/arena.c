@@ -7,7 +7,6 @@ enum {
     FIRST_CHUNK_BYTES = 4 << 10,
     LARGEST_KEPT_CHUNK_BYTES = 4 << 20,
     GREAT_BYTES = 32 << 20, /* whoever wants this much is to blame if there is not enough */
-    FIRST_ARRAY_ITEMS = 4,
 };
 
 typedef struct lr_arena_chunk {
@@ -56,17 +55,6 @@ void *lr_arena_array(lr_arena *arena, size_t count, size_t item_size)
         size = SIZE_MAX;
     void *items = lr_arena_alloc(arena, size);
     return items ? memset(items, 0, size) : NULL;
-}
-
-void *lr_arena_grow(lr_arena *arena, void *items, size_t count, size_t item_size)
-{
-    if (count == 0)
-        return lr_arena_alloc(arena, FIRST_ARRAY_ITEMS * item_size);
-    const bool is_full = count >= FIRST_ARRAY_ITEMS && (count & (count - 1)) == 0;
-    if (!is_full)
-        return items;
-    void *larger = lr_arena_alloc(arena, 2 * count * item_size);
-    return larger ? memcpy(larger, items, count * item_size) : NULL;
 }
 
 char *lr_arena_copy(lr_arena *arena, lr_text text)

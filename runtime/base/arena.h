@@ -65,10 +65,6 @@ void *lr_arena_array(lr_arena *arena, size_t count, size_t item_size);
 #define LR_NEW(arena, type) ((type *)lr_arena_array((arena), 1, sizeof(type)))
 #define LR_NEW_ARRAY(arena, type, count) ((type *)lr_arena_array((arena), (count), sizeof(type)))
 
-/* Makes room for one more item in an array that has only ever grown through this call, from NULL
- * and a count of 0. Gives the array, which may have moved. */
-void *lr_arena_grow(lr_arena *arena, void *items, size_t count, size_t item_size);
-
 /* A copy with a NUL after it. */
 char *lr_arena_copy(lr_arena *arena, lr_text text);
 char *lr_arena_printf(lr_arena *arena, const char *format, ...) LR_PRINTF(2, 3);

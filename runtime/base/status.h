@@ -13,14 +13,21 @@
 
 typedef enum lr_status {
     LR_OK,
-    LR_DROP,    /* the row does not go on, and nothing is wrong */
-    LR_REJECT,  /* the record is bad; the run goes on */
-    LR_INVALID, /* the recipe or program is bad */
-    LR_USAGE,   /* an option or address is bad */
-    LR_IO,      /* input or output failed for good */
-    LR_END,     /* there is no more input, or nobody reads the output */
-    LR_NOMEM,   /* carries no fault, so reporting it cannot fail */
-    LR_AGAIN,   /* a fault that may pass, or nothing yet */
+    LR_DROP,      /* the row does not go on, and nothing is wrong */
+    LR_REJECT,    /* the record is bad; the run goes on */
+    LR_INVALID,   /* the recipe or program is bad */
+    LR_USAGE,     /* an option or address is bad */
+    LR_IO,        /* input or output failed for good */
+    LR_END,       /* there are no more items to read */
+    LR_NOMEM,     /* carries no fault, so reporting it cannot fail */
+    LR_AGAIN,     /* the same call may succeed later */
+    LR_CANCELLED, /* someone asked for the work to stop */
+    LR_CLOSED,    /* nobody reads the output any more */
+    LR_NOT_FOUND, /* nothing has the name that was asked for */
+    LR_FORBIDDEN, /* the server's operator does not allow it */
+    LR_MISMATCH,  /* the data lacks the expected form; the caller says why, or tries another way */
+    LR_TOO_LARGE, /* a bound that the caller set was passed; the caller says which */
+    LR_RETURN,    /* a block of bytecode has run to its end */
 } lr_status;
 
 #define LR_TRY(call)                                                                               \

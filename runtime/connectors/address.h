@@ -10,7 +10,7 @@ typedef struct lr_connector_environment {
      */
     void (*notice)(void *user, const char *message);
     void *user;
-    const atomic_bool *is_stopping; /* once true, opening should give up and give LR_END */
+    const atomic_bool *is_stopping; /* once true, opening should give up and give LR_CANCELLED */
     size_t memory_budget;           /* in bytes, for what it holds; lr_route_open fills it in */
 } lr_connector_environment;
 

@@ -1,5 +1,7 @@
 #include "runtime/data/row.h"
 
+#include "runtime/base/vector.h"
+
 enum { SPARE_CELLS = 4 };
 
 const lr_name *lr_column_name(lr_context *cx, lr_column *column)
@@ -144,6 +146,7 @@ lr_status lr_row_extend(lr_context *cx, lr_row *row, const lr_name *const *names
 typedef struct series {
     const lr_shape **by_length;
     uint32_t count;
+    uint32_t capacity;
 } series;
 
 static series *series_from(lr_context *cx, const lr_shape *shape, const lr_name *base)
@@ -168,12 +171,8 @@ lr_status lr_row_add_series(lr_context *cx, lr_row *row, lr_column *base, const 
             LR_TRY(lr_row_add_numbered(cx, row, base->text, length, values[length - 1]));
         if (length < known->count)
             continue;
-        const lr_shape **shapes = lr_arena_grow(&cx->shapes.arena, known->by_length, known->count,
-                                                sizeof(const lr_shape *));
-        if (!shapes)
-            return LR_NOMEM;
-        shapes[known->count++] = row->shape;
-        known->by_length = shapes;
+        LR_TRY(LR_APPEND(&cx->shapes.arena, known->by_length, known->count, known->capacity,
+                         row->shape));
     }
     return LR_OK;
 }

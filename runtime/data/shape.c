@@ -7,15 +7,13 @@
 #include <unicode/utf8.h>
 
 enum {
-    FIRST_CAPACITY = 256,
     DEFAULT_BUDGET_BYTES = 6 << 20,
     LARGEST_BUDGET_BYTES = 256 << 20,
     /* A table that fills within this many records is too small for the recipe itself. */
     MIN_RECORDS_AN_EPOCH = 4,
 };
 
-/* One open-addressed table holds everything. Callers' topics are aligned addresses, which leaves
- * small numbers and odd addresses for this file. */
+/* The second half of a key in the index. The last three are added to an aligned number. */
 enum { TOPIC_NAME = 1, TOPIC_SHAPE = 2 };
 enum { ABOUT_LONGER_SHAPE = 1, ABOUT_SLOT = 3, ABOUT_SHORTER_SHAPE = 5 };
 
@@ -32,88 +30,31 @@ void lr_shapes_init(lr_shapes *shapes)
 void lr_shapes_release(lr_shapes *shapes)
 {
     lr_arena_release(&shapes->arena);
-    free(shapes->entries);
+    lr_hash_map_release(&shapes->index);
+    lr_hash_map_release(&shapes->cache);
 }
 
 void lr_shapes_expire(lr_shapes *shapes)
 {
-    free(shapes->entries);
-    shapes->entries = NULL;
-    shapes->count = shapes->capacity = shapes->budget = 0;
+    lr_hash_map_release(&shapes->cache);
 }
 
 void lr_shapes_trim(lr_shapes *shapes)
 {
     shapes->records++;
-    const size_t size = shapes->arena.held + shapes->capacity * sizeof *shapes->entries;
+    const size_t size = shapes->arena.held +
+                        (shapes->index.capacity + shapes->cache.capacity) * sizeof(lr_hash_entry);
     if (LR_LIKELY(size < shapes->budget))
         return;
     const bool is_too_small = shapes->records <= MIN_RECORDS_AN_EPOCH &&
                               size > DEFAULT_BUDGET_BYTES && size < LARGEST_BUDGET_BYTES / 2;
-    lr_shapes_expire(shapes);
+    lr_hash_map_release(&shapes->index);
+    lr_hash_map_release(&shapes->cache);
     lr_arena_reset(&shapes->arena);
     shapes->budget = is_too_small ? 2 * size : DEFAULT_BUDGET_BYTES;
     shapes->records = 0;
     shapes->epoch++;
     shapes->empty.id = ++shapes->last_id;
-}
-
-/* The next entry under a key, after `*probes` others; NULL when there is none. */
-static inline void *next_fact(const lr_shapes *shapes, uint64_t subject, uintptr_t topic,
-                              size_t *probes)
-{
-    if (shapes->count == 0)
-        return NULL;
-    const size_t start = lr_hash_mix(subject, topic);
-    for (;;) {
-        const lr_memo_entry *entry =
-            &shapes->entries[(start + (*probes)++) & (shapes->capacity - 1)];
-        if (!entry->fact || (entry->subject == subject && entry->topic == topic))
-            return entry->fact;
-    }
-}
-
-static inline void *recall(const lr_shapes *shapes, uint64_t subject, uintptr_t topic)
-{
-    size_t probes = 0;
-    return next_fact(shapes, subject, topic, &probes);
-}
-
-static void place(lr_memo_entry *entries, size_t capacity, lr_memo_entry entry)
-{
-    size_t at = lr_hash_mix(entry.subject, entry.topic);
-    while (entries[at & (capacity - 1)].fact)
-        at++;
-    entries[at & (capacity - 1)] = entry;
-}
-
-static bool remember(lr_shapes *shapes, uint64_t subject, uintptr_t topic, void *fact)
-{
-    if (2 * shapes->count >= shapes->capacity) {
-        const size_t capacity = shapes->capacity > 0 ? 2 * shapes->capacity : FIRST_CAPACITY;
-        lr_memo_entry *entries = calloc(capacity, sizeof *entries);
-        if (!entries)
-            return false;
-        for (size_t i = 0; i < shapes->capacity; i++)
-            if (shapes->entries[i].fact)
-                place(entries, capacity, shapes->entries[i]);
-        free(shapes->entries);
-        shapes->entries = entries;
-        shapes->capacity = capacity;
-    }
-    place(shapes->entries, shapes->capacity, (lr_memo_entry){ subject, topic, fact });
-    shapes->count++;
-    return true;
-}
-
-void *lr_shapes_cached(const lr_shapes *shapes, uint64_t subject, const void *topic)
-{
-    return recall(shapes, subject, (uintptr_t)topic);
-}
-
-void lr_shapes_cache(lr_shapes *shapes, uint64_t subject, const void *topic, void *fact)
-{
-    (void)remember(shapes, subject, (uintptr_t)topic, fact);
 }
 
 static uint32_t next_folded(lr_text text, size_t *at)
@@ -143,7 +84,7 @@ const lr_name *lr_name_of(lr_shapes *shapes, lr_text text)
     const uint64_t hash = lr_hash_text(text, shapes->seed);
     size_t probes = 0;
     lr_name *name = NULL;
-    while ((name = next_fact(shapes, hash, TOPIC_NAME, &probes)))
+    while ((name = lr_hash_map_next(&shapes->index, (lr_hash_key){ hash, TOPIC_NAME }, &probes)))
         if (lr_text_equal(name->text, text))
             return name;
 
@@ -154,7 +95,8 @@ const lr_name *lr_name_of(lr_shapes *shapes, lr_text text)
     *name = (lr_name){ { copy, text.length }, hash, shapes->seed };
     for (size_t at = 0; at < text.length;)
         name->folded_hash = lr_hash_mix(name->folded_hash, next_folded(text, &at));
-    return remember(shapes, hash, TOPIC_NAME, name) ? name : NULL;
+    return lr_hash_map_add(&shapes->index, (lr_hash_key){ hash, TOPIC_NAME }, name) == LR_OK ? name
+                                                                                             : NULL;
 }
 
 static inline uint64_t hash_with(uint64_t hash, const lr_name *name)
@@ -188,7 +130,7 @@ static lr_shape *new_shape(lr_shapes *shapes, const lr_shape *base, const lr_nam
             memcpy(shape->names, base->names, base->width * sizeof(const lr_name *));
     }
     memcpy(shape->names + base->width, names, count * sizeof(const lr_name *));
-    (void)remember(shapes, hash, TOPIC_SHAPE, shape);
+    (void)lr_hash_map_add(&shapes->index, (lr_hash_key){ hash, TOPIC_SHAPE }, shape);
     return shape;
 }
 
@@ -202,7 +144,7 @@ const lr_shape *lr_shape_extended(lr_shapes *shapes, const lr_shape *base,
         hash = hash_with(hash, names[i]);
     size_t probes = 0;
     const lr_shape *known = NULL;
-    while ((known = next_fact(shapes, hash, TOPIC_SHAPE, &probes)))
+    while ((known = lr_hash_map_next(&shapes->index, (lr_hash_key){ hash, TOPIC_SHAPE }, &probes)))
         if (known->width == base->width + count &&
             (known->names == base->names || same_names(known->names, base->names, base->width)) &&
             same_names(known->names + base->width, names, count))
@@ -213,9 +155,9 @@ const lr_shape *lr_shape_extended(lr_shapes *shapes, const lr_shape *base,
 const lr_shape *lr_shape_with(lr_shapes *shapes, const lr_shape *base, const lr_name *name)
 {
     const uintptr_t topic = (uintptr_t)name + ABOUT_LONGER_SHAPE;
-    const lr_shape *longer = recall(shapes, base->id, topic);
+    const lr_shape *longer = lr_hash_map_get(&shapes->index, (lr_hash_key){ base->id, topic });
     if (!longer && (longer = lr_shape_extended(shapes, base, &name, 1)))
-        (void)remember(shapes, base->id, topic, (void *)longer);
+        (void)lr_hash_map_add(&shapes->index, (lr_hash_key){ base->id, topic }, (void *)longer);
     return longer;
 }
 
@@ -224,7 +166,7 @@ const lr_shape *lr_shape_without(lr_shapes *shapes, const lr_shape *base, uint32
     if (base->width == 1)
         return &shapes->empty;
     const uintptr_t topic = (uintptr_t)slot * LR_ARENA_ALIGNMENT + ABOUT_SHORTER_SHAPE;
-    const lr_shape *shorter = recall(shapes, base->id, topic);
+    const lr_shape *shorter = lr_hash_map_get(&shapes->index, (lr_hash_key){ base->id, topic });
     if (shorter)
         return shorter;
     shorter = lr_shape_extended(shapes, &shapes->empty, base->names, slot);
@@ -232,7 +174,7 @@ const lr_shape *lr_shape_without(lr_shapes *shapes, const lr_shape *base, uint32
         shorter =
             lr_shape_extended(shapes, shorter, base->names + slot + 1, base->width - slot - 1);
     if (shorter)
-        (void)remember(shapes, base->id, topic, (void *)shorter);
+        (void)lr_hash_map_add(&shapes->index, (lr_hash_key){ base->id, topic }, (void *)shorter);
     return shorter;
 }
 
@@ -249,14 +191,14 @@ int32_t lr_shape_find(lr_shapes *shapes, const lr_shape *shape, const lr_name *n
 {
     if (shape->width == 0)
         return LR_MISSING;
-    /* The fact is the address of the name in the shape, or the shape itself if it has none. */
+    /* The value is the address of the name in the shape, or the shape itself if it has none. */
     const uintptr_t topic = (uintptr_t)name + ABOUT_SLOT;
-    const void *known = recall(shapes, shape->id, topic);
+    const void *known = lr_hash_map_get(&shapes->index, (lr_hash_key){ shape->id, topic });
     if (known)
         return known == shape ? LR_MISSING
                               : (int32_t)((const lr_name *const *)known - shape->names);
     const int32_t slot = lr_names_find(shape->names, shape->width, name);
-    (void)remember(shapes, shape->id, topic,
-                   slot == LR_MISSING ? (void *)shape : (void *)&shape->names[slot]);
+    (void)lr_hash_map_add(&shapes->index, (lr_hash_key){ shape->id, topic },
+                          slot == LR_MISSING ? (void *)shape : (void *)&shape->names[slot]);
     return slot;
 }

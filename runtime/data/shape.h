@@ -5,6 +5,7 @@
 #define LR_DATA_SHAPE_H
 
 #include "runtime/base/arena.h"
+#include "runtime/base/hash_map.h"
 
 typedef struct lr_name {
     lr_text text;         /* with a NUL after it */
@@ -20,17 +21,10 @@ typedef struct lr_shape {
     uint64_t hash;
 } lr_shape;
 
-typedef struct lr_memo_entry {
-    uint64_t subject;
-    uintptr_t topic;
-    void *fact;
-} lr_memo_entry;
-
 typedef struct lr_shapes {
-    lr_arena arena; /* names, shapes and facts */
-    lr_memo_entry *entries;
-    size_t count;
-    size_t capacity;
+    lr_arena arena;    /* names, shapes and cached values */
+    lr_hash_map index; /* of the names, the shapes and what is known about them */
+    lr_hash_map cache; /* see lr_shapes_cached */
     size_t budget;
     uint64_t records; /* since the table was last emptied */
     uint64_t epoch;   /* changes when it is emptied; never 0 */
@@ -45,7 +39,8 @@ void lr_shapes_release(lr_shapes *shapes);
 /* Called between records: empties the table if it has outgrown its budget. */
 void lr_shapes_trim(lr_shapes *shapes);
 
-/* Forgets every fact, because a topic is about to be freed. Names last until the next record. */
+/* Empties the cache, because one of its owners is about to be freed and its address may be reused.
+ */
 void lr_shapes_expire(lr_shapes *shapes);
 
 /* These give NULL when memory runs out. */
@@ -66,10 +61,19 @@ int32_t lr_shape_find(lr_shapes *shapes, const lr_shape *shape, const lr_name *n
 /* Compares character by character, with Unicode's one-to-one case mappings. */
 bool lr_text_equal_ignoring_case(lr_text a, lr_text b);
 
-/* Facts that a caller worked out about a subject (a shape's id, a name's address), under a topic
- * (the address of something the caller owns). They last as long as the epoch, so they belong in
- * shapes->arena. Remembering may fail silently, which only costs working the fact out again. */
-void *lr_shapes_cached(const lr_shapes *shapes, uint64_t subject, const void *topic);
-void lr_shapes_cache(lr_shapes *shapes, uint64_t subject, const void *topic, void *fact);
+/* A cache for work that depends only on a shape or a name. `subject` is the shape's id or the
+ * name's address. `owner` is the address of what the work was done for, and decides the type of
+ * the value, so each owner is used in one file only. Values last as long as the epoch, and so
+ * belong in shapes->arena. Caching may fail silently, which only costs doing the work again. */
+static inline void *lr_shapes_cached(const lr_shapes *shapes, uint64_t subject, const void *owner)
+{
+    return lr_hash_map_get(&shapes->cache, (lr_hash_key){ subject, (uintptr_t)owner });
+}
+
+static inline void lr_shapes_cache(lr_shapes *shapes, uint64_t subject, const void *owner,
+                                   void *value)
+{
+    (void)lr_hash_map_add(&shapes->cache, (lr_hash_key){ subject, (uintptr_t)owner }, value);
+}
 
 #endif

@@ -77,7 +77,8 @@ typedef struct lr_value {
 /* Keys and values by turns, in the order they were put. */
 typedef struct lr_map {
     lr_value *entries;
-    uint32_t count; /* of pairs */
+    uint32_t count;    /* of pairs */
+    uint32_t capacity; /* in pairs; 0 unless an expression has added to it */
 } lr_map;
 
 const char *lr_type_name(lr_type type);

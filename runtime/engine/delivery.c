@@ -159,9 +159,9 @@ static void chunk_done(lr_chunk *chunk, lr_status status, const lr_fault *fault)
     lr_scheduler *scheduler = job->scheduler;
     pthread_mutex_lock(&scheduler->lock);
     job->is_lost |= status != LR_OK;
-    if (status == LR_END && job->phase == LR_SENDING) {
+    if (status == LR_CLOSED && job->phase == LR_SENDING) {
         halt(scheduler, LR_ENDED_UNREAD);
-    } else if (status == LR_END) {
+    } else if (status == LR_CLOSED) {
         lr_fault unread;
         lr_crew_break(scheduler, lr_fail(&unread, LR_IO, "nobody reads the error records"),
                       &unread);

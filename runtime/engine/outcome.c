@@ -1,5 +1,6 @@
 #include "runtime/engine/outcome.h"
 
+#include "runtime/base/vector.h"
 #include "runtime/data/schema/fit.h"
 
 #include <stdlib.h>
@@ -103,8 +104,9 @@ void lr_outcome_release(lr_outcome *outcome)
 lr_status lr_outcome_reject(lr_outcome *outcome, uint32_t record, const lr_fault *fault)
 {
     const char *message = lr_arena_copy(&outcome->arena, lr_text_of(fault->message));
-    lr_rejection *rejections = lr_arena_grow(&outcome->arena, outcome->rejections,
-                                             outcome->rejection_count, sizeof *rejections);
+    LR_TRY(LR_RESERVE(&outcome->arena, outcome->rejections, outcome->rejection_count,
+                      outcome->rejection_capacity));
+    lr_rejection *rejections = outcome->rejections;
     const char *stage =
         fault->stage ? lr_arena_copy(&outcome->arena, lr_text_of(fault->stage)) : NULL;
     if (!message || !rejections || (fault->stage && !stage))

@@ -57,6 +57,7 @@ typedef struct lr_outcome {
     bool is_fatal;     /* and did so because the last was rejected */
     lr_text header;    /* the origin's, as it was then */
     lr_arena arena;
+    uint32_t rejection_capacity;
 } lr_outcome;
 
 lr_status lr_outcome_reset(lr_outcome *outcome, uint32_t output_count);

@@ -1,5 +1,7 @@
 #include "runtime/engine/recipe.h"
 
+#include "runtime/base/vector.h"
+
 #include <pthread.h>
 #include <stdlib.h>
 
@@ -46,8 +48,10 @@ static void merge_column(void *user, uint32_t line, const lr_column *column)
     lr_recipe_findings *findings = &merge->self->findings;
     const size_t at = merge->visited++;
     if (at == findings->column_count) {
-        lr_column_sighting *columns =
-            lr_arena_grow(&merge->self->arena, findings->columns, at, sizeof *columns);
+        lr_column_sighting *columns = LR_RESERVE(&merge->self->arena, findings->columns, at,
+                                                 findings->column_capacity) == LR_OK
+                                          ? findings->columns
+                                          : NULL;
         if (!columns)
             return;
         columns[findings->column_count++] = (lr_column_sighting){ line, column->text };

@@ -25,6 +25,7 @@ typedef struct lr_recipe_findings {
     lr_step_tally *steps;
     lr_column_sighting *columns;
     size_t column_count;
+    uint32_t column_capacity;
 } lr_recipe_findings;
 
 /* NULL for another kind of transform. */

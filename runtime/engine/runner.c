@@ -197,7 +197,7 @@ static void work_until_drained(lr_scheduler *scheduler)
 static bool check(lr_scheduler *scheduler, lr_status status, const lr_fault *fault)
 {
     pthread_mutex_lock(&scheduler->lock);
-    if (status != LR_OK && status != LR_END)
+    if (status != LR_OK && status != LR_CLOSED)
         lr_crew_fail(scheduler, status, fault);
     const bool is_well = scheduler->status == LR_OK;
     pthread_mutex_unlock(&scheduler->lock);

@@ -17,8 +17,9 @@ typedef struct lr_attribute {
 typedef struct lr_message {
     lr_text id;
     int64_t published_micros;
-    const lr_attribute *attributes;
+    lr_attribute *attributes;
     uint32_t attribute_count;
+    uint32_t attribute_capacity;
 } lr_message;
 
 /* The fate of a record that the source has already decided. */

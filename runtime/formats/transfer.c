@@ -64,7 +64,7 @@ static lr_status transfer_value(lr_context *from, lr_context *to, lr_value *valu
         return (value->json = node) ? transfer_json(to, node) : LR_NOMEM;
     }
     if (value->type == LR_MAP) {
-        lr_map *map = copy_of(to, value->map, sizeof *map);
+        lr_map *map = copy_of(to, &(lr_map){ value->map->entries, value->map->count }, sizeof *map);
         return (value->map = map) ? transfer_values(from, to, &map->entries, 2 * (size_t)map->count)
                                   : LR_NOMEM;
     }

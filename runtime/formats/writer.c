@@ -1,5 +1,6 @@
 #include "runtime/formats/writer.h"
 
+#include "runtime/base/vector.h"
 #include "runtime/json/print.h"
 
 #include <stdlib.h>
@@ -69,7 +70,7 @@ static lr_status choose_columns(lr_writer *writer, lr_fault *fault)
 {
     writer->columns = writer->options.schema;
     if (!writer->columns)
-        LR_TRY(lr_inference_result(writer->inference, &writer->columns));
+        LR_TRY(lr_schema_inference_result(writer->inference, &writer->columns));
     lr_buffer block = { 0 };
     lr_status status = writer->ops->begin(writer);
     for (size_t next = 0; status == LR_OK && next < writer->held_count;)
@@ -101,18 +102,14 @@ static lr_status examine(lr_writer *writer, lr_context *cx, const lr_row *rows, 
         LR_TRY(lr_json_write_row(cx, &rows[i], &trial));
     }
     for (uint32_t i = 0; !writer->options.schema && i < count; i++)
-        LR_TRY(lr_inference_add(writer->inference, cx, &rows[i]));
+        LR_TRY(lr_schema_inference_add(writer->inference, cx, &rows[i]));
     return LR_OK;
 }
 
 static lr_status keep(lr_writer *writer, lr_context *cx, const lr_row *row)
 {
-    lr_row *held =
-        lr_arena_grow(&writer->cx->arena, writer->held, writer->held_count, sizeof *held);
-    if (!held)
-        return LR_NOMEM;
-    writer->held = held;
-    return lr_row_transfer(cx, row, writer->cx, &held[writer->held_count++]);
+    LR_TRY(LR_RESERVE(&writer->cx->arena, writer->held, writer->held_count, writer->held_capacity));
+    return lr_row_transfer(cx, row, writer->cx, &writer->held[writer->held_count++]);
 }
 
 lr_status lr_writer_hold(lr_writer *writer, lr_context *cx, const lr_row *rows, uint32_t count)
@@ -173,7 +170,7 @@ lr_status lr_writer_finish(lr_writer *writer, lr_text *out, lr_fault *fault)
 static lr_status prepare(lr_writer *writer, lr_fault *fault)
 {
     writer->cx = lr_context_new(writer->options.limits);
-    writer->inference = lr_inference_new();
+    writer->inference = lr_schema_inference_new();
     if (!writer->cx || !writer->inference)
         return LR_NOMEM;
     /* Each held row has already kept to the limits by itself. */
@@ -206,7 +203,7 @@ void lr_writer_free(lr_writer *writer)
     if (!writer)
         return;
     lr_context_free(writer->cx);
-    lr_inference_free(writer->inference);
+    lr_schema_inference_free(writer->inference);
     lr_buffer_release(&writer->head);
     lr_buffer_release(&writer->backlog);
     lr_buffer_release(&writer->frame);

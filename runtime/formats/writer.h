@@ -16,7 +16,7 @@ struct lr_writer {
 
     /* The sample. The context never moves on to another record. */
     lr_context *cx;
-    lr_inference *inference;
+    lr_schema_inference *inference;
     lr_row *held;
     size_t held_count;
 
@@ -29,6 +29,7 @@ struct lr_writer {
     lr_buffer backlog; /* the held rows, encoded */
     lr_buffer frame;
     bool has_begun;
+    uint32_t held_capacity;
 };
 
 typedef struct lr_writer_ops {

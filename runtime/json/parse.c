@@ -1,5 +1,6 @@
 /* Builds a tree a byte at a time. Text that the scanner will not take comes here too, to be read
  * leniently or to have its fault named. */
+#include "runtime/base/vector.h"
 #include "runtime/json/token.h"
 #include "runtime/json/tree.h"
 
@@ -191,11 +192,10 @@ static lr_status parse_array(parser *p, uint64_t depth, lr_json *out)
 {
     lr_json *items = NULL;
     uint32_t count = 0;
+    uint32_t capacity = 0;
     skip_blanks_and_comments(p);
     for (bool goes_on = peek(p) != ']'; goes_on; goes_on = take(p, ',', ';')) {
-        items = lr_arena_grow(&p->cx->arena, items, count, sizeof *items);
-        if (!items)
-            return LR_NOMEM;
+        LR_TRY(LR_RESERVE(&p->cx->arena, items, count, capacity));
         skip_blanks_and_comments(p);
         if (p->is_lenient && (peek(p) == ',' || peek(p) == ';' || peek(p) == ']'))
             items[count++] = lr_json_null;
@@ -227,11 +227,10 @@ static lr_status parse_object(parser *p, uint64_t depth, lr_json *out)
 {
     lr_json_member *members = NULL;
     uint32_t count = 0;
+    uint32_t capacity = 0;
     skip_blanks_and_comments(p);
     for (bool goes_on = peek(p) != '}'; goes_on; goes_on = take(p, ',', ';')) {
-        members = lr_arena_grow(&p->cx->arena, members, count, sizeof *members);
-        if (!members)
-            return LR_NOMEM;
+        LR_TRY(LR_RESERVE(&p->cx->arena, members, count, capacity));
         LR_TRY(parse_member(p, depth, &members[count++]));
         skip_blanks_and_comments(p);
     }

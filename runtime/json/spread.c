@@ -47,7 +47,7 @@ typedef struct gathering {
     uint32_t object_count;
 } gathering;
 
-/* Gives LR_DROP for an object that needs the tree: it repeats a key, or is too wide. */
+/* Gives LR_MISMATCH for an object that needs the tree: it repeats a key, or is too wide. */
 static lr_status gather(gathering *g, lr_value object, lr_json_key *parent, int64_t depth)
 {
     const lr_json_document *document = object.document;
@@ -63,7 +63,7 @@ static lr_status gather(gathering *g, lr_value object, lr_json_key *parent, int6
         if (!key)
             return LR_NOMEM;
         if (key->last_seen == members->stamp || members->count == members->room)
-            return LR_DROP;
+            return LR_MISMATCH;
         key->last_seen = members->stamp;
 
         const lr_value value = lr_lazy_next(document, &at, document->has_blanks);
@@ -84,7 +84,7 @@ static lr_status gather(gathering *g, lr_value object, lr_json_key *parent, int6
     return LR_OK;
 }
 
-/* Leaves the row as it was if it gives LR_DROP. */
+/* Leaves the row as it was if it gives LR_MISMATCH. */
 static lr_status spread_index(lr_context *cx, lr_row *row, const lr_name *prefix, lr_value object,
                               int64_t depth)
 {
@@ -113,7 +113,7 @@ static lr_status spread_index(lr_context *cx, lr_row *row, const lr_name *prefix
     for (uint32_t i = 0; prefix && i < g.object_count; i++)
         if (lr_shape_find(&cx->shapes, shape, names[g.objects[i]]) !=
             (int32_t)(width + g.objects[i]))
-            return LR_DROP;
+            return LR_MISMATCH;
     row->shape = shape;
     return LR_OK;
 }
@@ -126,7 +126,7 @@ lr_status lr_json_spread_value(lr_context *cx, lr_row *row, lr_column *column, l
     if (object.type == LR_LAZY_CONTAINER) {
         const lr_name *prefix = lr_column_name(cx, column);
         const lr_status status = prefix ? spread_index(cx, row, prefix, object, depth) : LR_NOMEM;
-        if (LR_LIKELY(status != LR_DROP))
+        if (LR_LIKELY(status != LR_MISMATCH))
             return status;
         LR_TRY(lr_value_resolve_lazy(cx, &object));
     }
@@ -156,9 +156,9 @@ lr_status lr_json_read_row(lr_context *cx, lr_text text, lr_row *out)
     lr_value object;
     LR_TRY(lr_json_index(cx, text, &object));
     const lr_status status =
-        lr_lazy_is(object, '{') ? spread_index(cx, out, NULL, object, 1) : LR_DROP;
+        lr_lazy_is(object, '{') ? spread_index(cx, out, NULL, object, 1) : LR_MISMATCH;
     if (status != LR_OK)
-        return status == LR_DROP ? read_row_from_tree(cx, text, out) : status;
+        return status == LR_MISMATCH ? read_row_from_tree(cx, text, out) : status;
     for (uint32_t slot = 0; slot < lr_row_width(out); slot++)
         if (out->cells[slot].type == LR_LAZY_SCALAR && out->cells[slot].chars[0] == 'n')
             out->cells[slot] = lr_null();

@@ -1,6 +1,8 @@
 /* Part of all_kernels.h: the second pass over JSON. It walks the marks, checks the values between
  * them, and pairs the brackets. The last mark is known to be a closing bracket, so every other mark
  * has another after it. `spaced` is a constant: compact text gets a loop of its own. */
+#include "runtime/base/status.h"
+#include "runtime/json/document.h"
 
 STEP bool is_scalar(lr_json_document *document, uint32_t start, uint32_t end)
 {

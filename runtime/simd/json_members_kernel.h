@@ -1,4 +1,5 @@
 /* Part of all_kernels.h: the members of a JSON object that go as guessed. */
+#include "runtime/json/document.h"
 #include "runtime/json/keys.h"
 
 /* A key's head ends with its colon, so one comparison settles both the key and its length. */

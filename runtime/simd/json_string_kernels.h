@@ -1,4 +1,5 @@
 /* Part of all_kernels.h: the insides of JSON strings. */
+#include "runtime/base/status.h"
 #include "runtime/json/token.h"
 
 typedef struct escapes {

@@ -1,4 +1,5 @@
 /* Part of all_kernels.h: UTF-8, line ends and CSV. */
+#include "runtime/base/slice.h"
 
 /* Four lead bytes allow only part of the range after them: the rest would be an overlong form, a
  * surrogate, or past U+10FFFF. `previous` is the byte before the block. */

@@ -80,7 +80,7 @@ lr_status lr_unescape_java(lr_context *cx, lr_text text, lr_text *out)
     const lr_text backslash = LR_TEXT("\\");
     lr_buffer plain = lr_scratch(cx);
     size_t at = 0;
-    for (size_t next; (next = lr_text_find(text, backslash, at)) != LR_NOT_FOUND;) {
+    for (size_t next; (next = lr_text_find(text, backslash, at)) != LR_NO_POSITION;) {
         lr_buffer_text(&plain, lr_text_slice(text, at, next));
         at = next + 1;
         if (at == text.length)

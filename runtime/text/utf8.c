@@ -91,11 +91,11 @@ int32_t lr_utf16_hash(lr_text text)
 size_t lr_text_find(lr_text text, lr_text wanted, size_t from)
 {
     if (from > text.length || wanted.length > text.length - from)
-        return LR_NOT_FOUND;
+        return LR_NO_POSITION;
     if (wanted.length == 0)
         return from;
     const char *found = memmem(text.data + from, text.length - from, wanted.data, wanted.length);
-    return found ? (size_t)(found - text.data) : LR_NOT_FOUND;
+    return found ? (size_t)(found - text.data) : LR_NO_POSITION;
 }
 
 size_t lr_utf8_common_prefix(lr_text a, lr_text b)

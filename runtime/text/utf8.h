@@ -9,7 +9,7 @@
 
 enum { LR_ASCII_END = 0x80 };
 #define LR_HIGH_BITS 0x8080808080808080U
-#define LR_NOT_FOUND SIZE_MAX
+#define LR_NO_POSITION SIZE_MAX
 
 static inline bool lr_is_ascii(lr_text text)
 {
@@ -56,7 +56,7 @@ int32_t lr_utf16_compare(lr_text a, lr_text b);
 /* Java's `hashCode`. */
 int32_t lr_utf16_hash(lr_text text);
 
-/* The first offset of `wanted` at or after `from`, or LR_NOT_FOUND. */
+/* The first offset of `wanted` at or after `from`, or LR_NO_POSITION. */
 size_t lr_text_find(lr_text text, lr_text wanted, size_t from);
 
 /* How many bytes of whole code points both start with. */

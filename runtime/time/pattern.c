@@ -1,5 +1,6 @@
 #include "runtime/time/pattern.h"
 
+#include "runtime/base/vector.h"
 #include "runtime/time/fields.h"
 #include "runtime/time/fixed_width.h"
 #include "runtime/time/scan.h"
@@ -13,6 +14,7 @@ typedef struct compiler {
     lr_text rest;
     lr_date_item *items;
     uint32_t count;
+    uint32_t capacity;
 } compiler;
 
 #define refuse(c, format, ...)                                                                     \
@@ -20,11 +22,7 @@ typedef struct compiler {
 
 static lr_status add_item(compiler *c, lr_date_item item)
 {
-    c->items = lr_arena_grow(&c->cx->arena, c->items, c->count, sizeof item);
-    if (!c->items)
-        return LR_NOMEM;
-    c->items[c->count++] = item;
-    return LR_OK;
+    return LR_APPEND(&c->cx->arena, c->items, c->count, c->capacity, item);
 }
 
 static uint32_t position(const compiler *c)

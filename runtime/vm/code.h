@@ -23,6 +23,7 @@ typedef struct lr_block {
 
     /* Set by linking. */
     uint32_t frame; /* room for the locals and the deepest stack */
+    uint32_t capacity;
 } lr_block;
 
 typedef enum lr_callee_kind {
@@ -59,6 +60,10 @@ typedef struct lr_code {
     /* Set by linking. */
     const lr_registry *registry;
     const struct lr_regex **patterns; /* of each constant that is on the right of `=~`; or NULL */
+    uint32_t block_capacity;
+    uint32_t constant_capacity;
+    uint32_t name_capacity;
+    uint32_t callee_capacity;
 } lr_code;
 
 /* The types that a constant may have. None can be changed, so threads share them. */

@@ -1,4 +1,5 @@
 /* Building a machine, and what it offers to directives. */
+#include "runtime/base/vector.h"
 #include "runtime/vm/station.h"
 
 #include <stdlib.h>
@@ -109,11 +110,8 @@ lr_status lr_emit(lr_call *call, const lr_row *row)
     lr_rows *emitted = &call->machine->emitted;
     if (emitted->count >= call->cx->limits.rows || emitted->count == UINT32_MAX)
         return lr_reject_limit(call->cx, rows);
-    emitted->rows = lr_arena_grow(&call->cx->arena, emitted->rows, emitted->count, sizeof *row);
-    if (!emitted->rows)
-        return LR_NOMEM;
-    emitted->rows[emitted->count++] = *row;
-    return LR_OK;
+    return LR_APPEND(&call->cx->arena, emitted->rows, emitted->count,
+                     call->machine->emitted_capacity, *row);
 }
 
 lr_status lr_eval(lr_call *call, const lr_arg *expression, lr_row *row, lr_value *out)
@@ -145,13 +143,10 @@ lr_value *lr_variable_place(lr_machine *machine, lr_text name, lr_scope scope)
     lr_value *known = find_variable(machine, name, scope);
     if (known)
         return known;
-    lr_binding *variables = lr_arena_grow(&machine->cx->arena, machine->variables,
-                                          machine->variable_count, sizeof *variables);
-    if (!variables)
+    if (LR_APPEND(&machine->cx->arena, machine->variables, machine->variable_count,
+                  machine->variable_capacity, (lr_binding){ name, scope, lr_null() }) != LR_OK)
         return NULL;
-    machine->variables = variables;
-    variables[machine->variable_count] = (lr_binding){ name, scope, lr_null() };
-    return &variables[machine->variable_count++].value;
+    return &machine->variables[machine->variable_count - 1].value;
 }
 
 static uint32_t step_of(const lr_call *call)

@@ -12,7 +12,7 @@
 HANDLER(EMIT)
 {
     (void)machine, (void)at, (void)steps, (void)rows, (void)alone;
-    return LR_END;
+    return LR_RETURN;
 }
 
 /* On failure, `*steps` says how many of them succeeded. */
@@ -95,7 +95,7 @@ HANDLER(RUN)
 {
     (void)steps;
     lr_step_state *step_state = *at;
-    machine->emitted.count = 0;
+    machine->emitted.count = machine->emitted_capacity = 0;
     for (uint32_t i = 0; i < (alone ? 1 : rows->count); i++) {
         machine->is_first_row = i == 0;
         const lr_status status = step_state->run(&step_state->call, &rows->rows[i]);
@@ -127,14 +127,14 @@ static lr_status execute_generally(lr_machine *machine, lr_instruction instructi
     lr_step_state *first = *at;
     const uint64_t start = machine->is_profiling ? lr_monotonic_ns() : 0;
     const lr_status status = execute(machine, instruction, at, rows, false);
-    if (machine->is_profiling && status != LR_END)
+    if (machine->is_profiling && status != LR_RETURN)
         first->tally.nanoseconds += lr_monotonic_ns() - start;
     return status;
 }
 
 lr_status lr_machine_run(lr_machine *machine, lr_row *record, lr_rows *out)
 {
-    machine->variable_count = 0;
+    machine->variable_count = machine->variable_capacity = 0;
     *out = (lr_rows){ record, 1 };
     lr_step_state *const step_states = machine->step_states;
     const uint32_t quick_count = machine->is_profiling ? 0 : 1;
@@ -152,5 +152,5 @@ lr_status lr_machine_run(lr_machine *machine, lr_row *record, lr_rows *out)
         machine->cx->fault.line = at->step->line;
         machine->cx->fault.directive = at->step->directive->name;
     }
-    return status == LR_END ? LR_OK : status;
+    return status == LR_RETURN ? LR_OK : status;
 }

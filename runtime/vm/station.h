@@ -37,6 +37,8 @@ struct lr_machine {
     lr_headers *headers;
     lr_headers *own_headers;
     lr_arena arena;
+    uint32_t emitted_capacity;
+    uint32_t variable_capacity;
 };
 
 #endif

@@ -1,4 +1,5 @@
 /* parse-as-excel: the cells of one sheet as rows. */
+#include "runtime/base/vector.h"
 #include "runtime/number/parse.h"
 #include "runtime/number/print.h"
 #include "runtime/text/utf8.h"
@@ -43,6 +44,7 @@ typedef struct sheet_reader {
 
     lr_row *rows;
     size_t row_count;
+    uint32_t row_capacity;
 } sheet_reader;
 
 static lr_status name_column(sheet_reader *sheet, size_t position, lr_text name)
@@ -169,9 +171,7 @@ static lr_status add_row(sheet_reader *sheet)
     lr_context *cx = sheet->cx;
     if (sheet->row_count >= cx->limits.rows || sheet->rows_seen == INT32_MAX)
         return lr_reject_limit(cx, rows);
-    sheet->rows = lr_arena_grow(&cx->arena, sheet->rows, sheet->row_count, sizeof(lr_row));
-    if (!sheet->rows)
-        return LR_NOMEM;
+    LR_TRY(LR_RESERVE(&cx->arena, sheet->rows, sheet->row_count, sheet->row_capacity));
     lr_row *row = &sheet->rows[sheet->row_count++];
     *row = lr_row_empty(cx);
     LR_TRY(lr_row_reserve(cx, row, SLOT_FIRST_CELL + sheet->cell_count));

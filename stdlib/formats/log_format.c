@@ -1,5 +1,6 @@
 #include "stdlib/formats/log_format.h"
 
+#include "runtime/base/vector.h"
 #include "runtime/text/utf8.h"
 #include "runtime/time/scan.h"
 
@@ -115,20 +116,18 @@ void lr_log_write_name(lr_text text, lr_buffer *name)
 
 bool lr_log_is_suppressed(lr_text name)
 {
-    return lr_text_find(name, LR_TEXT("cookie"), 0) != LR_NOT_FOUND ||
-           lr_text_find(name, LR_TEXT("original"), 0) != LR_NOT_FOUND ||
-           lr_text_find(name, LR_TEXT("bytesclf"), 0) != LR_NOT_FOUND;
+    return lr_text_find(name, LR_TEXT("cookie"), 0) != LR_NO_POSITION ||
+           lr_text_find(name, LR_TEXT("original"), 0) != LR_NO_POSITION ||
+           lr_text_find(name, LR_TEXT("bytesclf"), 0) != LR_NO_POSITION;
 }
 
 static lr_status add_name(format_compiler *compiler, const char *name)
 {
     lr_log_format *format = compiler->format;
-    format->names =
-        lr_arena_grow(&compiler->cx->arena, format->names, format->name_count, sizeof(lr_text));
-    if (!name || !format->names)
+    if (!name)
         return LR_NOMEM;
-    format->names[format->name_count++] = lr_text_of(name);
-    return LR_OK;
+    return LR_APPEND(&compiler->cx->arena, format->names, format->name_count, format->name_capacity,
+                     lr_text_of(name));
 }
 
 static lr_status add_parts(format_compiler *compiler, const part_name *parts, size_t count,
@@ -168,12 +167,9 @@ static lr_status add_field(format_compiler *compiler, token_use use, const char 
     if (lr_log_is_suppressed(lr_buffer_view(&name)))
         return LR_OK;
     lr_log_format *format = compiler->format;
-    format->fields = lr_arena_grow(&compiler->cx->arena, format->fields, format->field_count,
-                                   sizeof *format->fields);
-    if (!format->fields)
-        return LR_NOMEM;
-    format->fields[format->field_count++] =
-        (lr_log_field){ compiler->groups, format->name_count, use.token->content };
+    LR_TRY(LR_APPEND(&compiler->cx->arena, format->fields, format->field_count,
+                     format->field_capacity,
+                     (lr_log_field){ compiler->groups, format->name_count, use.token->content }));
     LR_TRY(add_name(compiler, name.data));
     return add_derived(compiler, use.token->content, name.data + strlen(use.token->type) + 1);
 }
@@ -228,7 +224,7 @@ static lr_status read_apache_token(format_compiler *compiler, lr_text text, size
     const size_t start = *at;
     if (*at < text.length && text.data[*at] == '{') {
         const size_t brace = lr_text_find(text, LR_TEXT("}"), *at);
-        *at = brace == LR_NOT_FOUND ? text.length : brace + 1;
+        *at = brace == LR_NO_POSITION ? text.length : brace + 1;
     }
     const bool has_letter = *at < text.length && lr_is_letter(text.data[*at]);
     *at += has_letter;

@@ -64,6 +64,8 @@ typedef struct lr_log_format {
     uint32_t field_count;
     lr_text *names; /* the first is that of the flag for a line that does not match */
     uint32_t name_count;
+    uint32_t name_capacity;
+    uint32_t field_capacity;
 } lr_log_format;
 
 /* The result is in cx->arena. Rejects a token that it does not know. */

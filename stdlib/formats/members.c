@@ -1,6 +1,7 @@
 #include "stdlib/formats/members.h"
 
 #include "runtime/base/hash.h"
+#include "runtime/base/vector.h"
 
 /* The members that share a name. */
 typedef struct group {
@@ -12,16 +13,8 @@ typedef struct group {
 
 lr_status lr_members_push(lr_members *members, lr_text key, lr_json value)
 {
-    if (members->count == members->maximum) {
-        lr_json_member *stack =
-            lr_arena_grow(&members->cx->arena, members->stack, members->maximum, sizeof *stack);
-        if (!stack)
-            return LR_NOMEM;
-        members->stack = stack;
-        members->maximum++;
-    }
-    members->stack[members->count++] = (lr_json_member){ key, value };
-    return LR_OK;
+    return LR_APPEND(&members->cx->arena, members->stack, members->count, members->capacity,
+                     (lr_json_member){ key, value });
 }
 
 typedef struct grouping {

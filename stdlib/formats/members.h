@@ -10,7 +10,7 @@ typedef struct lr_members {
     lr_context *cx;
     lr_json_member *stack;
     size_t count;
-    size_t maximum; /* that the stack has ever held */
+    uint32_t capacity;
 } lr_members;
 
 lr_status lr_members_push(lr_members *members, lr_text key, lr_json value);

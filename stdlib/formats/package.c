@@ -1,6 +1,7 @@
 #include "stdlib/formats/package.h"
 
 #include "runtime/base/library.h"
+#include "runtime/base/vector.h"
 
 #include <zip.h>
 
@@ -162,11 +163,9 @@ static lr_status read_relationship(void *state, const char *name, lr_sax_attribu
                                                    reader->folder.data, target),
     };
     lr_relationships *found = reader->found;
-    found->items = lr_arena_grow(arena, found->items, found->count, sizeof relationship);
-    if (!found->items || !relationship.id || !relationship.type || !relationship.path)
+    if (!relationship.id || !relationship.type || !relationship.path)
         return LR_NOMEM;
-    found->items[found->count++] = relationship;
-    return LR_OK;
+    return LR_APPEND(arena, found->items, found->count, found->capacity, relationship);
 }
 
 lr_status lr_package_relationships(lr_package *package, const char *path, lr_relationships *out)

@@ -22,6 +22,7 @@ typedef struct lr_relationship {
 typedef struct lr_relationships {
     lr_relationship *items;
     size_t count;
+    uint32_t capacity;
 } lr_relationships;
 
 /* Of a part, or with an empty path, of the package. */

@@ -1,5 +1,6 @@
 #include "stdlib/formats/workbook.h"
 
+#include "runtime/base/vector.h"
 #include "runtime/number/parse.h"
 #include "runtime/text/escape.h"
 #include "stdlib/formats/excel_date.h"
@@ -85,10 +86,8 @@ static lr_status close_in_strings(void *state, const char *name)
     if (!lr_is_tag(name, "si"))
         return LR_OK;
     LR_TRY(lr_spend(reader->text.cx, 1));
-    book->strings =
-        lr_arena_grow(&reader->text.cx->arena, book->strings, book->string_count, sizeof(lr_text));
-    if (!book->strings)
-        return LR_NOMEM;
+    LR_TRY(LR_RESERVE(&reader->text.cx->arena, book->strings, book->string_count,
+                      book->string_capacity));
     return lr_cell_text_take(&reader->text, &book->strings[book->string_count++]);
 }
 
@@ -134,10 +133,8 @@ static lr_status add_style(const styles_reader *reader, lr_sax_attributes attrib
 {
     lr_workbook *book = reader->book;
     LR_TRY(lr_spend(reader->cx, 1));
-    book->date_formats = lr_arena_grow(&reader->cx->arena, book->date_formats, book->style_count,
-                                       sizeof *book->date_formats);
-    if (!book->date_formats)
-        return LR_NOMEM;
+    LR_TRY(LR_RESERVE(&reader->cx->arena, book->date_formats, book->style_count,
+                      book->style_capacity));
     const char **slot = format_slot(reader, attributes);
     book->date_formats[book->style_count++] = slot ? *slot : NULL;
     return LR_OK;

@@ -12,6 +12,8 @@ typedef struct lr_workbook {
     size_t string_count;
     const char **date_formats; /* by style; NULL for one that does not show dates */
     size_t style_count;
+    uint32_t string_capacity;
+    uint32_t style_capacity;
 } lr_workbook;
 
 /* The sheet is a position from 0 if it spells an integer, or else a name in any case. */

@@ -1,5 +1,6 @@
 /* The text of a path as steps. */
 #include "runtime/number/parse.h"
+#include "runtime/base/vector.h"
 #include "runtime/text/escape.h"
 #include "runtime/text/utf8.h"
 #include "stdlib/paths/steps.h"
@@ -144,12 +145,11 @@ static lr_status parse_list(path_parser *parser, lr_json *out)
 {
     lr_json *items = NULL;
     uint32_t count = 0;
+    uint32_t capacity = 0;
     while (!take(parser, "]")) {
         if (count > 0 && !take(parser, ","))
             return expected(parser, "`,` or `]`");
-        items = lr_arena_grow(&parser->cx->arena, items, count, sizeof *items);
-        if (!items)
-            return LR_NOMEM;
+        LR_TRY(LR_RESERVE(&parser->cx->arena, items, count, capacity));
         LR_TRY(parse_scalar(parser, &items[count++]));
     }
     *out = lr_json_array(items, count);
@@ -254,11 +254,7 @@ static lr_status parse_filter(path_parser *parser, lr_path_step *step)
 static lr_status add_name(path_parser *parser, lr_path_step *step, lr_text name)
 {
     step->kind = LR_STEP_MEMBERS;
-    step->names = lr_arena_grow(&parser->cx->arena, step->names, step->count, sizeof name);
-    if (!step->names)
-        return LR_NOMEM;
-    step->names[step->count++] = name;
-    return LR_OK;
+    return LR_APPEND(&parser->cx->arena, step->names, step->count, step->capacity, name);
 }
 
 static lr_status parse_names(path_parser *parser, lr_path_step *step)
@@ -306,10 +302,7 @@ static lr_status parse_positions(path_parser *parser, lr_path_step *step)
     }
     step->kind = LR_STEP_ELEMENTS;
     for (; has_index; has_index = take_integer(parser, &index)) {
-        step->indexes = lr_arena_grow(&parser->cx->arena, step->indexes, step->count, sizeof index);
-        if (!step->indexes)
-            return LR_NOMEM;
-        step->indexes[step->count++] = index;
+        LR_TRY(LR_APPEND(&parser->cx->arena, step->indexes, step->count, step->capacity, index));
         if (!take(parser, ","))
             return LR_OK;
     }

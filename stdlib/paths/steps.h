@@ -38,6 +38,7 @@ typedef struct lr_path_step {
         lr_path_function function;
     };
     const struct lr_path_step *next;
+    uint32_t capacity;
 } lr_path_step;
 
 struct lr_path {

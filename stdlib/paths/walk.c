@@ -1,4 +1,5 @@
 /* Following a path through a document. */
+#include "runtime/base/vector.h"
 #include "stdlib/paths/nodes.h"
 #include "stdlib/paths/steps.h"
 
@@ -10,6 +11,7 @@ typedef struct path_walk {
     const lr_json *root;
     lr_json *found;
     uint32_t count;
+    uint32_t capacity;
 } path_walk;
 
 static lr_status follow(path_walk *walk, const lr_path_step *step, const lr_json *node);
@@ -139,10 +141,9 @@ static lr_status follow(path_walk *walk, const lr_path_step *step, const lr_json
 {
     LR_TRY(lr_spend(walk->cx, 1));
     if (!step) {
-        walk->found = lr_arena_grow(&walk->cx->arena, walk->found, walk->count, sizeof *node);
-        if (!walk->found || walk->count == UINT32_MAX)
+        if (walk->count == UINT32_MAX)
             return LR_NOMEM;
-        walk->found[walk->count++] = *node;
+        LR_TRY(LR_APPEND(&walk->cx->arena, walk->found, walk->count, walk->capacity, *node));
         return LR_OK;
     }
     LR_TRY(take_step(walk, step, node));

@@ -94,7 +94,7 @@ lr_status lr_is_domain_name(lr_context *cx, lr_text name, bool *holds)
     if (name.length > MAX_NAME)
         return LR_OK;
     size_t start = 0;
-    for (size_t dot; (dot = lr_text_find(name, LR_TEXT("."), start)) != LR_NOT_FOUND;
+    for (size_t dot; (dot = lr_text_find(name, LR_TEXT("."), start)) != LR_NO_POSITION;
          start = dot + 1)
         if (!is_label(lr_text_slice(name, start, dot)))
             return LR_OK;

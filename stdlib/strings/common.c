@@ -15,7 +15,7 @@ lr_status lr_text_item(lr_context *cx, lr_value sequence, uint32_t index, lr_tex
 
 lr_value lr_position_of(lr_text text, size_t offset)
 {
-    if (offset == LR_NOT_FOUND)
+    if (offset == LR_NO_POSITION)
         return lr_int(-1);
     return lr_int((int32_t)lr_utf16_length(lr_text_slice(text, 0, offset)));
 }
@@ -45,7 +45,7 @@ size_t lr_find_from_position(lr_text text, lr_text wanted, int64_t from)
 
 lr_status lr_find_last(lr_context *cx, lr_text text, lr_text wanted, int64_t from, size_t *out)
 {
-    *out = LR_NOT_FOUND;
+    *out = LR_NO_POSITION;
     if (from < 0 || wanted.length > text.length)
         return LR_OK;
     LR_TRY(lr_spend_on_pairs(cx, text, wanted));
@@ -87,7 +87,7 @@ bool lr_set_has(lr_char_set set, uint32_t code_point)
     char bytes[U8_MAX_LENGTH];
     size_t length = 0;
     U8_APPEND_UNSAFE(bytes, length, code_point);
-    return lr_text_find(set.members, (lr_text){ bytes, length }, 0) != LR_NOT_FOUND;
+    return lr_text_find(set.members, (lr_text){ bytes, length }, 0) != LR_NO_POSITION;
 }
 
 size_t lr_set_seek(lr_char_set set, lr_text text, size_t from, bool member)

@@ -70,13 +70,13 @@ static inline bool lr_has_suffix(lr_text text, lr_text suffix)
            lr_text_equal(lr_text_from(text, text.length - suffix.length), suffix);
 }
 
-/* The position of an offset, or -1 for LR_NOT_FOUND. */
+/* The position of an offset, or -1 for LR_NO_POSITION. */
 lr_value lr_position_of(lr_text text, size_t offset);
 
 /* The units from one position to another, both clamped. Rejects a cut through a character. */
 lr_status lr_units_between(lr_context *cx, lr_text text, int64_t from, int64_t to, lr_text *out);
 
-/* ---- Searching. Each gives an offset or LR_NOT_FOUND. ---- */
+/* ---- Searching. Each gives an offset or LR_NO_POSITION. ---- */
 
 size_t lr_find_from_position(lr_text text, lr_text wanted, int64_t from);
 

@@ -34,7 +34,7 @@ static size_t common_start(const lr_invocation *in)
 
 static lr_status index_of_difference(const lr_invocation *in, lr_value *out)
 {
-    const size_t at = are_equal(in) ? LR_NOT_FOUND : common_start(in);
+    const size_t at = are_equal(in) ? LR_NO_POSITION : common_start(in);
     return lr_give(out, lr_position_of(lr_text_argument(in, 0), at));
 }
 

@@ -36,12 +36,12 @@ static lr_status beside_marker(const lr_invocation *in, lr_value *out)
 {
     const lr_text text = lr_text_argument(in, 0);
     const lr_text marker = lr_text_argument(in, 1);
-    size_t at = LR_NOT_FOUND;
+    size_t at = LR_NO_POSITION;
     if (in->variant & LAST)
         LR_TRY(lr_find_last(in->cx, text, marker, INT32_MAX, &at));
     else if (lr_given(in, 1))
         at = lr_text_find(text, marker, 0);
-    if (at == LR_NOT_FOUND)
+    if (at == LR_NO_POSITION)
         return lr_give_text(out, in->variant & AFTER ? LR_TEXT("") : text);
     return lr_give_text(out, in->variant & AFTER ? lr_text_from(text, at + marker.length)
                                                  : lr_text_slice(text, 0, at));
@@ -51,10 +51,10 @@ static lr_status beside_marker(const lr_invocation *in, lr_value *out)
 static lr_value take_between(lr_text *rest, lr_text open, lr_text close)
 {
     const size_t opening = lr_text_find(*rest, open, 0);
-    if (opening == LR_NOT_FOUND)
+    if (opening == LR_NO_POSITION)
         return lr_null();
     const size_t closing = lr_text_find(*rest, close, opening + open.length);
-    if (closing == LR_NOT_FOUND)
+    if (closing == LR_NO_POSITION)
         return lr_null();
     const lr_text between = lr_text_slice(*rest, opening + open.length, closing);
     *rest = lr_text_from(*rest, closing + close.length);

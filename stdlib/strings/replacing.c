@@ -10,7 +10,7 @@ static lr_status replace_some(const lr_invocation *in, int64_t maximum, lr_value
     const lr_text old = lr_text_argument(in, ARG_OLD);
     lr_buffer edited = lr_scratch(in->cx);
     size_t copied = 0;
-    for (size_t at; maximum != 0 && (at = lr_text_find(text, old, copied)) != LR_NOT_FOUND;
+    for (size_t at; maximum != 0 && (at = lr_text_find(text, old, copied)) != LR_NO_POSITION;
          maximum--) {
         lr_buffer_text(&edited, lr_text_slice(text, copied, at));
         lr_buffer_text(&edited, lr_text_argument(in, ARG_NEW));
@@ -55,7 +55,7 @@ static lr_status replace_chars(const lr_invocation *in, lr_value *out)
         lr_utf8_next(text, &end);
         lr_text character = lr_text_slice(text, start, end);
         const size_t listed = lr_text_find(from, character, 0);
-        if (listed != LR_NOT_FOUND) {
+        if (listed != LR_NO_POSITION) {
             const size_t index = lr_utf8_length(lr_text_slice(from, 0, listed));
             character = lr_text_slice(to, lr_utf8_offset(to, index), lr_utf8_offset(to, index + 1));
         }
@@ -85,7 +85,7 @@ static lr_status read_exchanges(const lr_invocation *in, exchange **out)
         LR_TRY(lr_text_item(in->cx, olds, i, &e->old));
         LR_TRY(lr_text_item(in->cx, news, i, &e->new));
         if (e->old.length == 0 || news.items[i].type == LR_NULL)
-            e->next = LR_NOT_FOUND;
+            e->next = LR_NO_POSITION;
     }
     return LR_OK;
 }
@@ -96,7 +96,7 @@ static const exchange *earliest(exchange *exchanges, uint32_t count, lr_text tex
     for (exchange *e = exchanges; e < exchanges + count; e++) {
         if (e->next <= from)
             e->next = lr_text_find(text, e->old, from);
-        if (e->next < (best ? best->next : LR_NOT_FOUND))
+        if (e->next < (best ? best->next : LR_NO_POSITION))
             best = e;
     }
     return best;

@@ -28,7 +28,7 @@ static bool holds(query q, int32_t where)
         return lr_text_starts_with(q.text, q.wanted);
     if (where & AT_END)
         return lr_has_suffix(q.text, q.wanted);
-    return lr_text_find(q.text, q.wanted, 0) != LR_NOT_FOUND;
+    return lr_text_find(q.text, q.wanted, 0) != LR_NO_POSITION;
 }
 
 static lr_status contains(const lr_invocation *in, lr_value *out)
@@ -78,14 +78,14 @@ static lr_status index_of(const lr_invocation *in, lr_value *out)
     query q;
     LR_TRY(read_query(in, &q));
     const int64_t from = lr_integer_argument(in, 2, 0);
-    const size_t at = q.possible ? lr_find_from_position(q.text, q.wanted, from) : LR_NOT_FOUND;
+    const size_t at = q.possible ? lr_find_from_position(q.text, q.wanted, from) : LR_NO_POSITION;
     return lr_give(out, lr_position_of(q.text, at));
 }
 
 static lr_status last_index_of(const lr_invocation *in, lr_value *out)
 {
     query q;
-    size_t at = LR_NOT_FOUND;
+    size_t at = LR_NO_POSITION;
     LR_TRY(read_query(in, &q));
     if (q.possible)
         LR_TRY(lr_find_last(in->cx, q.text, q.wanted, lr_integer_argument(in, 2, INT32_MAX), &at));
@@ -98,8 +98,8 @@ static lr_status ordinal_index_of(const lr_invocation *in, lr_value *out)
     LR_TRY(read_query(in, &q));
     LR_TRY(lr_spend_on_pairs(in->cx, q.text, q.wanted));
     int64_t nth = in->args[2].integer;
-    size_t at = q.possible && nth > 0 ? lr_text_find(q.text, q.wanted, 0) : LR_NOT_FOUND;
-    for (; nth > 1 && at != LR_NOT_FOUND && q.wanted.length > 0; nth--)
+    size_t at = q.possible && nth > 0 ? lr_text_find(q.text, q.wanted, 0) : LR_NO_POSITION;
+    for (; nth > 1 && at != LR_NO_POSITION && q.wanted.length > 0; nth--)
         at = lr_text_find(q.text, q.wanted, at + 1);
     return lr_give(out, lr_position_of(q.text, at));
 }
@@ -109,7 +109,8 @@ static lr_status count_matches(const lr_invocation *in, lr_value *out)
     const lr_text text = lr_text_argument(in, 0);
     const lr_text wanted = lr_text_argument(in, 1);
     int32_t count = 0;
-    for (size_t at = 0; wanted.length > 0 && (at = lr_text_find(text, wanted, at)) != LR_NOT_FOUND;
+    for (size_t at = 0;
+         wanted.length > 0 && (at = lr_text_find(text, wanted, at)) != LR_NO_POSITION;
          at += wanted.length)
         count++;
     return lr_give(out, lr_int(count));

@@ -41,7 +41,7 @@ static lr_status split_by_whole(const lr_invocation *in, lr_value *out)
         return split_at(in, (lr_char_set){ .is_white_space = true }, out);
     lr_value pieces = lr_sequence(LR_ARRAY, NULL, 0);
     size_t start = 0;
-    for (size_t end; (end = lr_text_find(text, separator, start)) != LR_NOT_FOUND;
+    for (size_t end; (end = lr_text_find(text, separator, start)) != LR_NO_POSITION;
          start = end + separator.length)
         if (end > start)
             LR_TRY(add_piece(in, start, end, &pieces));

@@ -35,7 +35,7 @@ static lr_status add_part(lr_call *call, lr_row *row, const lr_derived *part, lr
 static size_t first_of(lr_text text, char byte)
 {
     const size_t at = lr_text_find(text, (lr_text){ &byte, 1 }, 0);
-    return at == LR_NOT_FOUND ? text.length : at;
+    return at == LR_NO_POSITION ? text.length : at;
 }
 
 static size_t last_of(lr_text text, char byte)

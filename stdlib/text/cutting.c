@@ -59,7 +59,7 @@ static lr_status prepare_cut(lr_setup *setup)
         return LR_NOMEM;
     for (size_t start = 0; start <= list.length;) {
         const size_t comma = lr_text_find(list, LR_TEXT(","), start);
-        const size_t end = comma == LR_NOT_FOUND ? list.length : comma;
+        const size_t end = comma == LR_NO_POSITION ? list.length : comma;
         const lr_text item = lr_text_trim(lr_text_slice(list, start, end));
         if (!read_range(item, &wanted->items[wanted->count++]))
             return lr_refuse(setup, CUT_RANGES,

@@ -49,11 +49,11 @@ void require_same(const char *what, lr_text got, lr_text wanted)
 lr_text fuzz_take(lr_context *cx, lr_text *rest, lr_text divider)
 {
     const size_t found = lr_text_find(*rest, divider, 0);
-    const size_t length = found == LR_NOT_FOUND ? rest->length : found;
+    const size_t length = found == LR_NO_POSITION ? rest->length : found;
     char *part = lr_arena_alloc(&cx->arena, length);
     require(part, "out of memory");
     memcpy(part, rest->data, length);
-    *rest = lr_text_slice(*rest, found == LR_NOT_FOUND ? length : length + divider.length,
+    *rest = lr_text_slice(*rest, found == LR_NO_POSITION ? length : length + divider.length,
                           rest->length);
     return (lr_text){ part, length };
 }

@@ -1,5 +1,6 @@
 #include "tools/lineage/lineage.h"
 
+#include "runtime/base/vector.h"
 #include "tools/lint/flow.h"
 
 #include <inttypes.h>
@@ -12,6 +13,7 @@ typedef struct tracer {
     uint32_t version_count;
     lr_version **found; /* by the last trace, with the inputs first and then by line */
     size_t found_count;
+    uint32_t found_capacity;
 } tracer;
 
 static uint32_t line_of(const tracer *t, const lr_version *version)
@@ -32,9 +34,7 @@ static lr_status meet(tracer *t, lr_version *version)
 {
     if (version->visit == t->visit)
         return LR_OK;
-    t->found = lr_arena_grow(&t->flow->scratch, t->found, t->found_count, sizeof(lr_version *));
-    if (!t->found)
-        return LR_NOMEM;
+    LR_TRY(LR_RESERVE(&t->flow->scratch, t->found, t->found_count, t->found_capacity));
     version->visit = t->visit;
     if (version->number == 0)
         version->number = ++t->version_count;
@@ -47,7 +47,7 @@ static lr_status trace(tracer *t, lr_version *value)
 {
     lr_arena_reset(&t->flow->scratch);
     t->found = NULL;
-    t->found_count = 0;
+    t->found_count = t->found_capacity = 0;
     LR_TRY(meet(t, value));
     for (size_t i = 0; i < t->found_count; i++)
         for (const lr_link *source = t->found[i]->sources; source; source = source->next)

@@ -1,6 +1,7 @@
 #include "tools/lint/sample.h"
 
 #include "compiler/recipe.h"
+#include "runtime/base/vector.h"
 #include "runtime/vm/machine.h"
 
 #include <stdlib.h>
@@ -141,7 +142,8 @@ static lr_status enrol(lr_arena *arena, lr_census *census, lr_text name, size_t 
             return LR_OK;
         }
     }
-    lr_seen_column *columns = lr_arena_grow(arena, census->columns, census->count, sizeof *columns);
+    LR_TRY(LR_RESERVE(arena, census->columns, census->count, census->capacity));
+    lr_seen_column *columns = census->columns;
     const char *copy = lr_arena_copy(arena, name);
     if (!columns || !copy)
         return LR_NOMEM;

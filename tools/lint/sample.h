@@ -14,6 +14,7 @@ typedef struct lr_seen_column {
 typedef struct lr_census {
     lr_seen_column *columns;
     size_t count;
+    uint32_t capacity;
 } lr_census;
 
 typedef struct lr_sample lr_sample;

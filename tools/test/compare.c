@@ -1,4 +1,5 @@
 /* Each sink's rows are compared in order, and so are the rejections. */
+#include "runtime/base/vector.h"
 #include "runtime/json/print.h"
 #include "tools/test/run_case.h"
 
@@ -107,6 +108,7 @@ static lr_status compare_all(lr_context *cx, const lr_test_lines *const sides[2]
 {
     const lr_test_line **done = NULL;
     size_t done_count = 0;
+    uint32_t done_capacity = 0;
     for (size_t i = 0; i < sides[0]->count + sides[1]->count; i++) {
         const lr_test_line *line =
             i < sides[0]->count ? &sides[0]->items[i] : &sides[1]->items[i - sides[0]->count];
@@ -115,10 +117,7 @@ static lr_status compare_all(lr_context *cx, const lr_test_lines *const sides[2]
             is_new = !are_alike(line, done[j]);
         if (!is_new)
             continue;
-        done = lr_arena_grow(&cx->lasting, done, done_count, sizeof(lr_test_line *));
-        if (!done)
-            return LR_NOMEM;
-        done[done_count++] = line;
+        LR_TRY(LR_APPEND(&cx->lasting, done, done_count, done_capacity, line));
         series expected;
         series actual;
         LR_TRY(series_of(&cx->lasting, sides[0], line, &expected));

@@ -1,5 +1,6 @@
 #include "tools/test/suite.h"
 
+#include "runtime/base/vector.h"
 #include "runtime/formats/origin.h"
 #include "runtime/simd/kernels.h"
 
@@ -36,12 +37,7 @@ static lr_status split_line(lr_arena *arena, lr_test_line *line)
 
 static lr_status append(lr_arena *arena, lr_test_lines *lines, lr_test_line line)
 {
-    lr_test_line *items = lr_arena_grow(arena, lines->items, lines->count, sizeof line);
-    if (!items)
-        return LR_NOMEM;
-    items[lines->count++] = line;
-    lines->items = items;
-    return LR_OK;
+    return LR_APPEND(arena, lines->items, lines->count, lines->capacity, line);
 }
 
 lr_status lr_test_lines_add(lr_arena *arena, lr_test_lines *lines, lr_text text, uint32_t number)
@@ -95,10 +91,8 @@ static const char *problem_with(const lr_test_line *line, bool is_in_case)
 static lr_status place_line(lr_arena *arena, lr_suite *suite, lr_test_line line)
 {
     if (line.key == LR_KEY_TEST) {
-        suite->cases = lr_arena_grow(arena, suite->cases, suite->case_count, sizeof *suite->cases);
-        if (!suite->cases)
-            return LR_NOMEM;
-        suite->cases[suite->case_count++] = (lr_test_case){ 0 };
+        LR_TRY(LR_APPEND(arena, suite->cases, suite->case_count, suite->case_capacity,
+                         (lr_test_case){ 0 }));
     }
     const size_t count = suite->case_count;
     return append(arena, count > 0 ? &suite->cases[count - 1].lines : &suite->settings, line);

@@ -28,6 +28,7 @@ typedef struct lr_test_line {
 typedef struct lr_test_lines {
     lr_test_line *items;
     size_t count;
+    uint32_t capacity;
 } lr_test_lines;
 
 typedef struct lr_test_case {
@@ -43,6 +44,7 @@ typedef struct lr_suite {
     lr_test_lines settings;
     lr_test_case *cases;
     size_t case_count;
+    uint32_t case_capacity;
 } lr_suite;
 
 static inline bool lr_is_expectation(const lr_test_line *line)

@@ -11,7 +11,7 @@
 lr_source_opener lr_file_source_open;
 
 /* A regular file appears whole or not at all, unless a queue feeds it. The process must ignore
- * SIGPIPE and SIGXFSZ for a closed pipe to give LR_END, and a limit on size LR_IO. */
+ * SIGPIPE and SIGXFSZ for a closed pipe to give LR_CLOSED, and a limit on size LR_IO. */
 lr_sink_opener lr_file_sink_open;
 lr_status lr_standard_error_sink(lr_sink **out);
 
@@ -25,6 +25,7 @@ typedef struct lr_input_files {
     lr_input_file *files;
     size_t count;
     lr_arena arena;
+    uint32_t capacity;
 } lr_input_files;
 
 /* Adds to a list that starts as zero. Gives LR_IO if there is no such file. */

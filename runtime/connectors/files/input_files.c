@@ -1,4 +1,5 @@
 /* From addresses to the list of files that they stand for. */
+#include "runtime/base/vector.h"
 #include "runtime/connectors/files/files.h"
 
 #include <dirent.h>
@@ -16,12 +17,10 @@ static lr_status cannot_read(const char *path, lr_fault *fault)
 static lr_status add_file(lr_input_files *list, const char *path, const struct stat *status)
 {
     const char *copy = lr_arena_copy(&list->arena, lr_text_of(path));
-    lr_input_file *files = lr_arena_grow(&list->arena, list->files, list->count, sizeof *files);
-    if (!copy || !files)
+    if (!copy)
         return LR_NOMEM;
-    files[list->count++] = (lr_input_file){ copy, *status };
-    list->files = files;
-    return LR_OK;
+    return LR_APPEND(&list->arena, list->files, list->count, list->capacity,
+                     (lr_input_file){ copy, *status });
 }
 
 /* As in Hadoop, whose jobs leave `_SUCCESS` and `.crc` files beside their data. */

@@ -205,7 +205,7 @@ lr_status lr_output_write(lr_output_file *file, const lr_text *pieces, size_t co
     if (write_all(file->descriptor, vectors, count) &&
         (file->mode != LR_OUTPUT_APPEND || fdatasync(file->descriptor) == 0))
         return LR_OK;
-    return errno == EPIPE ? LR_END : cannot_write(file, fault);
+    return errno == EPIPE ? LR_CLOSED : cannot_write(file, fault);
 }
 
 lr_status lr_output_sync(lr_output_file *file, lr_fault *fault)

@@ -31,7 +31,7 @@ void lr_output_borrow(lr_output_file *file, int descriptor, const char *name);
 
 enum { LR_MAX_PIECES = 3 };
 
-/* Gives LR_END if nobody reads the pipe. */
+/* Gives LR_CLOSED if nobody reads the pipe. */
 lr_status lr_output_write(lr_output_file *file, const lr_text *pieces, size_t count,
                           lr_fault *fault);
 

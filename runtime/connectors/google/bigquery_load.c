@@ -92,7 +92,7 @@ lr_status lr_bigquery_spool(lr_google_sink *common, lr_chunk *chunk, lr_fault *f
 
 static lr_status pause_for(const lr_service *service, int64_t wait_ms, lr_fault *fault)
 {
-    if (lr_latch_wait(&service->cancel, -1, 0, wait_ms) == LR_END)
+    if (lr_latch_wait(&service->cancel, -1, 0, wait_ms) == LR_CANCELLED)
         return lr_fail(fault, LR_IO, "%s: gave up waiting for a load job", service->subject);
     return LR_OK;
 }

@@ -1,6 +1,7 @@
 /* Pub/Sub's messages on the wire. */
 #include "runtime/connectors/google/leases.h"
 
+#include "runtime/base/vector.h"
 #include "runtime/formats/protobuf/wire.h"
 #include "runtime/time/calendar.h"
 
@@ -28,12 +29,9 @@ static lr_status parse_message(lr_arena *arena, lr_text wire, lr_record *record)
     for (lr_wire_field field; lr_wire_next(&wire, &field);) {
         if (field.number != MESSAGE_ATTRIBUTES)
             continue;
-        attributes = lr_arena_grow(arena, attributes, message->attribute_count, sizeof *attributes);
-        if (!attributes)
-            return LR_NOMEM;
-        attributes[message->attribute_count++] =
-            (lr_attribute){ lr_wire_find(field.bytes, ENTRY_KEY).bytes,
-                            lr_wire_find(field.bytes, ENTRY_VALUE).bytes };
+        LR_TRY(LR_APPEND(arena, attributes, message->attribute_count, message->attribute_capacity,
+                         (lr_attribute){ lr_wire_find(field.bytes, ENTRY_KEY).bytes,
+                                         lr_wire_find(field.bytes, ENTRY_VALUE).bytes }));
     }
     message->attributes = attributes;
     return wire.length == 0 ? LR_OK : LR_AGAIN;

@@ -107,7 +107,7 @@ static bool sleep_until(const lr_service *service, const lr_attempts *attempts, 
 {
     for (int64_t left = 0; (left = deadline - lr_monotonic_ms()) > 0;)
         if (is_true(service->environment.is_stopping) || is_true(attempts->stop) ||
-            lr_latch_wait(&service->cancel, -1, 0, left < NAP_MS ? left : NAP_MS) == LR_END)
+            lr_latch_wait(&service->cancel, -1, 0, left < NAP_MS ? left : NAP_MS) == LR_CANCELLED)
             return false;
     return true;
 }

@@ -2,6 +2,7 @@
  * broken download goes on where it stopped. */
 #include "runtime/connectors/google/google.h"
 
+#include "runtime/base/vector.h"
 #include "runtime/connectors/google/rest.h"
 #include "runtime/connectors/google/storage.h"
 #include "runtime/connectors/net/url.h"
@@ -37,6 +38,7 @@ typedef struct object_source {
     lr_text unframed;
     lr_attempts attempts;
     EVP_MD_CTX *digest;
+    uint32_t capacity;
 } object_source;
 
 /* ---- Listing ---- */
@@ -64,10 +66,9 @@ static lr_status add_object(object_source *self, const char *bucket, const json_
         .md5 = lr_arena_copy(arena, lr_text_of(lr_json_member_text(item, "md5Hash"))),
         .size = strtoull(lr_json_member_text(item, "size"), NULL, 10),
     };
-    self->objects = lr_arena_grow(arena, self->objects, self->count, sizeof found);
-    if (!self->objects || !found.address || !found.generation || !found.md5)
+    if (!found.address || !found.generation || !found.md5)
         return LR_NOMEM;
-    self->objects[self->count++] = found;
+    LR_TRY(LR_APPEND(arena, self->objects, self->count, self->capacity, found));
     self->source.total_bytes += found.size;
     return LR_OK;
 }

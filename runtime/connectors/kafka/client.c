@@ -242,7 +242,7 @@ static lr_status await_topic(lr_kafka_client *client, rd_kafka_topic_t *topic, l
             lr_kafka_fail(client, error, NULL);
         client->api->rd_kafka_poll(client->handle, LR_KAFKA_POLL_MS);
         if (is_stopping && *is_stopping)
-            return LR_END;
+            return LR_CANCELLED;
         if (!is_answered && waited > timeout_ms) {
             lr_fault_set(fault, LR_FAULT_FAILED,
                          "no broker answered; check the address and security.protocol (%s)",

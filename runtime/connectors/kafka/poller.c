@@ -2,6 +2,7 @@
 #include "runtime/connectors/kafka/consumer.h"
 
 #include "runtime/base/clock.h"
+#include "runtime/base/vector.h"
 
 #include <inttypes.h>
 
@@ -29,14 +30,10 @@ static lr_status keep(lr_arena *arena, const void *bytes, size_t size, lr_text *
 static lr_status add_attribute(lr_arena *arena, const char *key, const void *value, size_t size,
                                lr_message *out)
 {
-    lr_attribute *attributes = lr_arena_grow(arena, (lr_attribute *)out->attributes,
-                                             out->attribute_count, sizeof *attributes);
-    if (!attributes)
-        return LR_NOMEM;
-    out->attributes = attributes;
-    lr_attribute *added = &attributes[out->attribute_count++];
-    LR_TRY(keep(arena, key, strlen(key), &added->key));
-    return keep(arena, value, size, &added->value);
+    lr_attribute added;
+    LR_TRY(keep(arena, key, strlen(key), &added.key));
+    LR_TRY(keep(arena, value, size, &added.value));
+    return LR_APPEND(arena, out->attributes, out->attribute_count, out->attribute_capacity, added);
 }
 
 static lr_status describe(const lr_rdkafka *api, const rd_kafka_message_t *message, lr_arena *arena,

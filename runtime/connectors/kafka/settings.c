@@ -1,5 +1,7 @@
 #include "runtime/connectors/kafka/settings.h"
 
+#include "runtime/base/vector.h"
+
 #include <ctype.h>
 #include <errno.h>
 #include <stdio.h>
@@ -48,14 +50,9 @@ static lr_status add(gathering *g, const char *key, const char *value, const cha
         return LR_OK;
     }
     lr_kafka_settings *settings = g->settings;
-    lr_kafka_setting *items =
-        lr_arena_grow(g->arena, settings->items, settings->count, sizeof *items);
-    if (!items)
-        return LR_NOMEM;
-    items[settings->count++] =
-        (lr_kafka_setting){ strcmp(key, "group") == 0 ? "group.id" : key, value, place };
-    settings->items = items;
-    return LR_OK;
+    return LR_APPEND(
+        g->arena, settings->items, settings->count, settings->capacity,
+        (lr_kafka_setting){ strcmp(key, "group") == 0 ? "group.id" : key, value, place });
 }
 
 static lr_status malformed(const gathering *g, const char *place)
@@ -183,7 +180,7 @@ static lr_status put_file_first(gathering *g)
 {
     const lr_kafka_settings others = *g->settings;
     g->settings->items = NULL;
-    g->settings->count = 0;
+    g->settings->count = g->settings->capacity = 0;
     LR_TRY(read_file(g, g->file));
     for (size_t i = 0; i < others.count; i++)
         LR_TRY(add(g, others.items[i].key, others.items[i].value, others.items[i].place));

@@ -19,6 +19,7 @@ typedef struct lr_kafka_settings {
     const char *topic;
     lr_kafka_setting *items; /* the last of a key wins */
     size_t count;
+    uint32_t capacity;
 } lr_kafka_settings;
 
 lr_status lr_kafka_settings_read(lr_arena *arena, const char *address, lr_kafka_settings *out,

@@ -343,7 +343,7 @@ lr_status lr_grpc_receive(lr_grpc *channel, int64_t wait_ms, lr_text *message)
         const lr_status status = lr_latch_wait(
             channel->cancel, channel->connection.socket,
             channel->unsent.length > 0 ? POLLIN | POLLOUT : POLLIN, deadline - lr_monotonic_ms());
-        if (status == LR_END)
+        if (status == LR_CANCELLED)
             lr_grpc_abandon(channel, LR_GRPC_CANCELLED, "the call was cancelled");
         else if (status == LR_AGAIN && lr_monotonic_ms() >= deadline)
             return LR_AGAIN;

@@ -32,5 +32,5 @@ lr_status lr_latch_wait(const lr_latch *latch, int descriptor, int16_t events, i
     struct pollfd watched[] = { { latch->descriptor, POLLIN }, { descriptor, events } };
     const int timeout = wait_ms < 0 ? 0 : wait_ms < INT32_MAX ? (int)wait_ms : INT32_MAX;
     const int ready = poll(watched, LR_COUNT(watched), timeout);
-    return lr_latch_is_raised(latch) ? LR_END : ready > 0 ? LR_OK : LR_AGAIN;
+    return lr_latch_is_raised(latch) ? LR_CANCELLED : ready > 0 ? LR_OK : LR_AGAIN;
 }

@@ -24,7 +24,7 @@ static inline bool lr_latch_is_raised(const lr_latch *latch)
 }
 
 /* Waits until a descriptor (-1 for none) has one of poll's events: LR_OK. The time runs out:
- * LR_AGAIN. The latch is raised: LR_END. */
+ * LR_AGAIN. The latch is raised: LR_CANCELLED. */
 lr_status lr_latch_wait(const lr_latch *latch, int descriptor, int16_t events, int64_t wait_ms);
 
 #endif

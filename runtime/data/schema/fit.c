@@ -136,11 +136,11 @@ static lr_status fit_present(fitting f, const lr_schema *type, bool is_json, lr_
 {
     switch (type->kind) {
     case LR_SCHEMA_RECORD:
-        return lr_has_members(*value) ? fit_record(f, type, value) : LR_DROP;
+        return lr_has_members(*value) ? fit_record(f, type, value) : LR_MISMATCH;
     case LR_SCHEMA_MAP:
-        return lr_has_members(*value) ? fit_map(f, type, value) : LR_DROP;
+        return lr_has_members(*value) ? fit_map(f, type, value) : LR_MISMATCH;
     case LR_SCHEMA_ARRAY:
-        return lr_has_items(*value) ? fit_array(f, type, value) : LR_DROP;
+        return lr_has_items(*value) ? fit_array(f, type, value) : LR_MISMATCH;
     default:
         return lr_fit_scalar(f.cx, type, f.rule, is_json, value);
     }
@@ -160,8 +160,8 @@ static lr_status fit_value(fitting f, const lr_schema *declared, lr_value *value
     else if (lr_schema_is_nullable(declared))
         *value = lr_null();
     else
-        status = LR_DROP;
-    if (status != LR_DROP)
+        status = LR_MISMATCH;
+    if (status != LR_MISMATCH)
         return status;
     return lr_reject(f.cx, "%s does not fit the type `%s`", lr_value_describe(f.cx, given),
                      lr_schema_kind_name(type->kind));

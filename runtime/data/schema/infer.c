@@ -1,5 +1,6 @@
 #include "runtime/data/schema/infer.h"
 
+#include "runtime/base/vector.h"
 #include "runtime/data/schema/view.h"
 #include "runtime/number/decimal.h"
 #include "runtime/time/temporal.h"
@@ -21,6 +22,7 @@ typedef struct observed_type {
     struct observed_type *items;
     struct member **members;
     uint32_t count;
+    uint32_t capacity;
 } observed_type;
 
 typedef struct member {
@@ -31,24 +33,27 @@ typedef struct member {
     uint64_t visit;
 } member;
 
-struct lr_inference {
-    lr_shapes index; /* finds a member by its parent and name; its arena holds everything */
+struct lr_schema_inference {
+    lr_shapes names;     /* its arena holds the members too */
+    lr_hash_map members; /* by parent and name */
     observed_type root;
     uint64_t visits;
 };
 
-lr_inference *lr_inference_new(void)
+lr_schema_inference *lr_schema_inference_new(void)
 {
-    lr_inference *inference = calloc(1, sizeof *inference);
+    lr_schema_inference *inference = calloc(1, sizeof *inference);
     if (inference)
-        lr_shapes_init(&inference->index);
+        lr_shapes_init(&inference->names);
     return inference;
 }
 
-void lr_inference_free(lr_inference *inference)
+void lr_schema_inference_free(lr_schema_inference *inference)
 {
-    if (inference)
-        lr_shapes_release(&inference->index);
+    if (!inference)
+        return;
+    lr_shapes_release(&inference->names);
+    lr_hash_map_release(&inference->members);
     free(inference);
 }
 
@@ -57,58 +62,56 @@ void lr_inference_free(lr_inference *inference)
 static member *add_member(lr_arena *arena, observed_type *parent, const lr_name *name)
 {
     member *added = LR_NEW(arena, member);
-    member **members = lr_arena_grow(arena, parent->members, parent->count, sizeof *members);
-    if (!added || !members)
+    if (!added ||
+        LR_APPEND(arena, parent->members, parent->count, parent->capacity, added) != LR_OK)
         return NULL;
     added->name = name;
-    parent->members = members;
-    return members[parent->count++] = added;
+    return added;
 }
 
-/* Gives LR_DROP if that would make more than `maximum` members. */
-static lr_status find_member(lr_shapes *index, observed_type *parent, lr_text text, uint64_t visit,
-                             uint64_t maximum, member **out)
+/* Gives LR_TOO_LARGE if that would make more than `maximum` members. */
+static lr_status find_member(lr_schema_inference *inference, observed_type *parent, lr_text text,
+                             uint64_t visit, uint64_t maximum, member **out)
 {
-    const lr_name *name = lr_name_of(index, text);
+    const lr_name *name = lr_name_of(&inference->names, text);
     if (!name)
         return LR_NOMEM;
-    member *first = lr_shapes_cached(index, (uintptr_t)parent, name);
+    const lr_hash_key key = { (uintptr_t)parent, (uintptr_t)name };
+    member *first = lr_hash_map_get(&inference->members, key);
     const bool is_repeat = first && first->visit == visit;
     *out = is_repeat ? first->latest->same_name : first;
     if (!*out && parent->count >= maximum)
-        return LR_DROP;
-    if (!*out && !(*out = add_member(&index->arena, parent, name)))
+        return LR_TOO_LARGE;
+    if (!*out && !(*out = add_member(&inference->names.arena, parent, name)))
         return LR_NOMEM;
     if (is_repeat)
         first->latest->same_name = *out;
     if (!first) {
-        lr_shapes_cache(index, (uintptr_t)parent, name, *out);
-        if (!(first = lr_shapes_cached(index, (uintptr_t)parent, name)))
-            return LR_NOMEM;
+        first = *out;
+        LR_TRY(lr_hash_map_add(&inference->members, key, first));
     }
     first->latest = *out;
     first->visit = visit;
     return LR_OK;
 }
 
-static lr_status see_value(lr_inference *inference, lr_context *cx, observed_type *seen,
+static lr_status see_value(lr_schema_inference *inference, lr_context *cx, observed_type *seen,
                            lr_value value, uint32_t depth);
 
-static lr_status see_row(lr_inference *inference, lr_context *cx, observed_type *seen,
+static lr_status see_row(lr_schema_inference *inference, lr_context *cx, observed_type *seen,
                          const lr_row *row, uint32_t depth)
 {
     const uint64_t visit = ++inference->visits;
     const uint64_t maximum = depth == 0 ? cx->limits.columns : MAX_NESTED_FIELDS;
     for (uint32_t slot = 0; slot < lr_row_width(row); slot++) {
         member *found = NULL;
-        LR_TRY(
-            find_member(&inference->index, seen, lr_row_name(row, slot), visit, maximum, &found));
+        LR_TRY(find_member(inference, seen, lr_row_name(row, slot), visit, maximum, &found));
         LR_TRY(see_value(inference, cx, &found->seen, row->cells[slot], depth + 1));
     }
     return LR_OK;
 }
 
-static lr_status see_parts(lr_inference *inference, lr_context *cx, observed_type *seen,
+static lr_status see_parts(lr_schema_inference *inference, lr_context *cx, observed_type *seen,
                            lr_value value, uint32_t depth)
 {
     if (lr_has_members(value)) {
@@ -119,7 +122,7 @@ static lr_status see_parts(lr_inference *inference, lr_context *cx, observed_typ
         return see_row(inference, cx, seen, &members, depth);
     }
     seen->types |= LR_A(LIST);
-    if (!seen->items && !(seen->items = LR_NEW(&inference->index.arena, observed_type)))
+    if (!seen->items && !(seen->items = LR_NEW(&inference->names.arena, observed_type)))
         return LR_NOMEM;
     LR_TRY(lr_view_items(cx, value, &value));
     LR_TRY(lr_spend(cx, value.length));
@@ -143,7 +146,7 @@ static void see_decimal(observed_type *seen, const lr_decimal *decimal)
         seen->min_scale = scale;
 }
 
-static lr_status see_value(lr_inference *inference, lr_context *cx, observed_type *seen,
+static lr_status see_value(lr_schema_inference *inference, lr_context *cx, observed_type *seen,
                            lr_value value, uint32_t depth)
 {
     LR_TRY(lr_view_plain(cx, &value));
@@ -151,8 +154,8 @@ static lr_status see_value(lr_inference *inference, lr_context *cx, observed_typ
         return LR_OK;
     if (lr_has_items(value) || lr_has_members(value)) {
         const lr_status status =
-            depth < LR_BIGQUERY_DEPTH ? see_parts(inference, cx, seen, value, depth) : LR_DROP;
-        seen->is_irregular = status == LR_DROP;
+            depth < LR_BIGQUERY_DEPTH ? see_parts(inference, cx, seen, value, depth) : LR_TOO_LARGE;
+        seen->is_irregular = status == LR_TOO_LARGE;
         return seen->is_irregular ? LR_OK : status;
     }
     const lr_type type = lr_type_written_as(value.type);
@@ -169,10 +172,10 @@ static lr_status see_value(lr_inference *inference, lr_context *cx, observed_typ
     return LR_OK;
 }
 
-lr_status lr_inference_add(lr_inference *inference, lr_context *cx, const lr_row *row)
+lr_status lr_schema_inference_add(lr_schema_inference *inference, lr_context *cx, const lr_row *row)
 {
     const lr_status status = see_row(inference, cx, &inference->root, row, 0);
-    return status == LR_DROP ? lr_reject_limit(cx, columns) : status;
+    return status == LR_TOO_LARGE ? lr_reject_limit(cx, columns) : status;
 }
 
 /* ---- Deciding ---- */
@@ -231,8 +234,8 @@ static const lr_schema *decide(lr_arena *arena, const observed_type *seen, lr_sc
     return fields ? schema : NULL;
 }
 
-lr_status lr_inference_result(lr_inference *inference, const lr_schema **out)
+lr_status lr_schema_inference_result(lr_schema_inference *inference, const lr_schema **out)
 {
-    *out = decide(&inference->index.arena, &inference->root, LR_SCHEMA_RECORD);
+    *out = decide(&inference->names.arena, &inference->root, LR_SCHEMA_RECORD);
     return *out ? LR_OK : LR_NOMEM;
 }

@@ -6,15 +6,16 @@
 #include "runtime/data/row.h"
 #include "runtime/data/schema/schema.h"
 
-typedef struct lr_inference lr_inference;
+typedef struct lr_schema_inference lr_schema_inference;
 
-lr_inference *lr_inference_new(void);
-void lr_inference_free(lr_inference *inference);
+lr_schema_inference *lr_schema_inference_new(void);
+void lr_schema_inference_free(lr_schema_inference *inference);
 
 /* Rejects a row that would take the schema past the limit on columns. */
-lr_status lr_inference_add(lr_inference *inference, lr_context *cx, const lr_row *row);
+lr_status lr_schema_inference_add(lr_schema_inference *inference, lr_context *cx,
+                                  const lr_row *row);
 
 /* The record lasts as long as the inference. */
-lr_status lr_inference_result(lr_inference *inference, const lr_schema **out);
+lr_status lr_schema_inference_result(lr_schema_inference *inference, const lr_schema **out);
 
 #endif

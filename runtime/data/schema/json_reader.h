@@ -12,6 +12,7 @@ typedef struct lr_schema_reading {
     const char *field; /* the one being read, for messages */
     json_t *numbers;   /* for each full name, its place in `named` */
     const lr_schema **named;
+    uint32_t named_capacity;
 } lr_schema_reading;
 
 /* Gives LR_INVALID, naming the field. */

@@ -1,4 +1,5 @@
 /* Avro's JSON. CDAP's variant adds `keys` to a map, and lets an enum go without a name. */
+#include "runtime/base/vector.h"
 #include "runtime/data/schema/avro_types.h"
 #include "runtime/data/schema/json_reader.h"
 
@@ -54,9 +55,8 @@ static lr_status declare(lr_schema_reading *reading, const json_t *object, const
     if (json_object_get(reading->numbers, schema->name))
         return LR_OK;
     const size_t count = json_object_size(reading->numbers);
-    reading->named = lr_arena_grow(reading->arena, reading->named, count, sizeof *reading->named);
-    if (!reading->named ||
-        json_object_set_new(reading->numbers, schema->name, json_integer((json_int_t)count)) != 0)
+    LR_TRY(LR_RESERVE(reading->arena, reading->named, count, reading->named_capacity));
+    if (json_object_set_new(reading->numbers, schema->name, json_integer((json_int_t)count)) != 0)
         return LR_NOMEM;
     reading->named[count] = schema;
     return LR_OK;

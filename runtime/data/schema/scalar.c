@@ -58,7 +58,7 @@ int32_t lr_enum_ordinal(const lr_schema *type, lr_text symbol)
     return LR_MISSING;
 }
 
-/* Gives LR_DROP if the two numbers differ, going by their text. */
+/* Gives LR_MISMATCH if the two numbers differ, going by their text. */
 static lr_status require_equal(lr_context *cx, lr_value a, lr_value b)
 {
     int32_t order = 0;
@@ -67,7 +67,7 @@ static lr_status require_equal(lr_context *cx, lr_value a, lr_value b)
     LR_TRY(lr_number_to_decimal(cx, a, &first));
     LR_TRY(lr_number_to_decimal(cx, b, &second));
     LR_TRY(lr_decimal_compare(cx, first, second, &order));
-    return order == 0 ? LR_OK : LR_DROP;
+    return order == 0 ? LR_OK : LR_MISMATCH;
 }
 
 static lr_status fit_number(lr_context *cx, lr_type to, lr_fit_rule rule, lr_value *value)
@@ -110,14 +110,15 @@ static lr_status fit_boolean(lr_context *cx, lr_fit_rule rule, lr_value *value)
     lr_text text;
     LR_TRY(lr_value_text(cx, *value, &text));
     *value = lr_boolean(lr_text_is_word(text, "true"));
-    return rule == LR_FIT_DECLARED || value->integer || lr_text_is_word(text, "false") ? LR_OK
-                                                                                       : LR_DROP;
+    return rule == LR_FIT_DECLARED || value->integer || lr_text_is_word(text, "false")
+               ? LR_OK
+               : LR_MISMATCH;
 }
 
 static lr_status fit_bytes(lr_context *cx, const lr_schema *type, lr_fit_rule rule, lr_value *value)
 {
     if (rule == LR_FIT_LOSSLESS && !lr_is(*value, TEXTS | LR_A(BYTES)))
-        return LR_DROP;
+        return LR_MISMATCH;
     if (value->type == LR_BOOLEAN)
         *value = lr_bytes(value->integer ? LR_TEXT("\1") : LR_TEXT("\0"));
     LR_TRY(lr_convert(cx, LR_BYTES, value));
@@ -133,7 +134,7 @@ static lr_status fit_text(lr_context *cx, const lr_schema *type, lr_fit_rule rul
                                    : lr_view_text(cx, *value, &text));
     *value = lr_string(text);
     return type->kind != LR_SCHEMA_ENUM || lr_enum_ordinal(type, text) != LR_MISSING ? LR_OK
-                                                                                     : LR_DROP;
+                                                                                     : LR_MISMATCH;
 }
 
 /* A string that is JSON text stands for that JSON, as it does for BigQuery. */
@@ -155,7 +156,7 @@ static lr_status fit_json(lr_context *cx, bool is_json, lr_value *value)
 static lr_status fit_time(lr_type to, lr_value *value)
 {
     if (value->type == LR_STRING)
-        return lr_parse_iso_time(lr_chars(*value), to, value) ? LR_OK : LR_DROP;
+        return lr_parse_iso_time(lr_chars(*value), to, value) ? LR_OK : LR_MISMATCH;
     value->type = (uint8_t)to;
     return LR_OK;
 }
@@ -164,7 +165,7 @@ lr_status lr_fit_scalar(lr_context *cx, const lr_schema *type, lr_fit_rule rule,
                         lr_value *value)
 {
     if (!lr_is(*value, accepted(type->kind, is_json || rule == LR_FIT_LOSSLESS)))
-        return LR_DROP;
+        return LR_MISMATCH;
     const lr_type to = lr_schema_value_type(type);
     if (to == LR_DECIMAL)
         return fit_decimal(cx, type, rule, value);

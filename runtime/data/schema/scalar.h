@@ -5,7 +5,7 @@
 #include "runtime/data/schema/fit.h"
 
 /* The value is plain and not null. `is_json` if it was inside JSON, whose numbers have no type of
- * their own. LR_DROP: the field does not take such a value. */
+ * their own. LR_MISMATCH: the field does not take such a value. */
 lr_status lr_fit_scalar(lr_context *cx, const lr_schema *type, lr_fit_rule rule, bool is_json,
                         lr_value *value);
 

@@ -9,8 +9,8 @@
 
 enum { INFLATED_AT_A_TIME = 1 << 12 };
 
-/* Replaces the block with what it holds. Gives LR_DROP if it is damaged, and LR_END if it holds
- * more than `room` bytes. */
+/* Replaces the block with what it holds. Gives LR_MISMATCH if it is damaged, and LR_TOO_LARGE if it
+ * holds more than `room` bytes. */
 typedef lr_status unpacker(lr_context *cx, uint64_t room, lr_text *block);
 
 typedef struct lr_avro_codec {
@@ -29,7 +29,7 @@ static lr_status inflate_all(z_stream *stream, uint64_t room, lr_buffer *out)
     }
     if (result == Z_MEM_ERROR)
         return LR_NOMEM;
-    return out->length > room ? LR_END : result == Z_STREAM_END ? LR_OK : LR_DROP;
+    return out->length > room ? LR_TOO_LARGE : result == Z_STREAM_END ? LR_OK : LR_MISMATCH;
 }
 
 static lr_status unpack_deflate(lr_context *cx, uint64_t room, lr_text *block)
@@ -61,9 +61,9 @@ static lr_status unpack_snappy(lr_context *cx, uint64_t room, lr_text *block)
     uint64_t claimed = 0;
     lr_text after_size = *block;
     if (!lr_take_varint(&after_size, &claimed) || after_size.length < sizeof(uint32_t))
-        return LR_DROP;
+        return LR_MISMATCH;
     if (claimed > room)
-        return LR_END;
+        return LR_TOO_LARGE;
     size_t size = claimed;
     char *unpacked = lr_arena_alloc(&cx->arena, size);
     if (!unpacked)
@@ -72,7 +72,7 @@ static lr_status unpack_snappy(lr_context *cx, uint64_t room, lr_text *block)
     const uint32_t checksum = __builtin_bswap32(lr_load32(block->data + packed_size));
     if (snappy->snappy_uncompress(block->data, packed_size, unpacked, &size) != 0 ||
         crc32_z(0, (const Bytef *)unpacked, size) != checksum)
-        return LR_DROP;
+        return LR_MISMATCH;
     *block = (lr_text){ unpacked, size };
     return LR_OK;
 }
@@ -133,15 +133,15 @@ static lr_status next_block(lr_context *cx, lr_avro_file *file)
     LR_TRY(lr_avro_take_bytes(cx, &file->rest, &file->block));
     const bool is_whole = lr_take_bytes(&file->rest, LR_AVRO_MARKER_SIZE, &marker) &&
                           lr_text_equal(marker, file->marker) && file->left_in_block >= 0;
-    lr_status status = is_whole ? LR_OK : LR_DROP;
+    lr_status status = is_whole ? LR_OK : LR_MISMATCH;
     if (is_whole && file->codec->unpack)
         status =
             file->codec->unpack(cx, cx->limits.blob_bytes - file->unpacked_bytes, &file->block);
-    if (status == LR_END)
+    if (status == LR_TOO_LARGE)
         return lr_reject_limit(cx, blob_bytes);
     file->unpacked_bytes += file->block.length;
-    return status == LR_DROP ? lr_reject(cx, "a block of the Avro file is cut short or damaged")
-                             : status;
+    return status == LR_MISMATCH ? lr_reject(cx, "a block of the Avro file is cut short or damaged")
+                                 : status;
 }
 
 lr_status lr_avro_next(lr_context *cx, lr_avro_file *file, lr_value *out)

@@ -1,5 +1,6 @@
 #include "runtime/formats/avro/read.h"
 
+#include "runtime/base/vector.h"
 #include "runtime/formats/protobuf/wire.h"
 #include "runtime/text/charset.h"
 
@@ -149,15 +150,15 @@ static lr_status take_collection(lr_context *cx, const lr_schema *type, lr_text 
 {
     const size_t stride = type->keys ? 2 : 1;
     lr_value *values = NULL;
+    uint32_t capacity = 0;
     uint32_t count = 0;
     for (int64_t left = 0;; left--, count++) {
         if (left == 0)
             LR_TRY(lr_avro_take_count(cx, rest, &left));
         if (left == 0)
             break;
-        values = lr_arena_grow(&cx->arena, values, count, stride * sizeof *values);
-        if (!values || count == UINT32_MAX)
-            return LR_NOMEM;
+        if (count == capacity)
+            LR_TRY(lr_vector_grow(&cx->arena, &values, count, &capacity, stride * sizeof *values));
         if (type->keys)
             LR_TRY(take_string(cx, rest, &values[count * stride]));
         LR_TRY(take_part(cx, type->items, rest, depth, &values[(count + 1) * stride - 1]));

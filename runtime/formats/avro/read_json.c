@@ -10,12 +10,12 @@ static lr_status read_bytes(lr_context *cx, const lr_schema *type, lr_text text,
     for (size_t at = 0; at < text.length;) {
         const uint32_t byte = lr_utf8_next(text, &at);
         if (byte > UINT8_MAX)
-            return LR_DROP;
+            return LR_MISMATCH;
         lr_buffer_put(&bytes, (char)byte);
     }
     LR_TRY(lr_buffer_status(&bytes));
     *out = lr_bytes(lr_buffer_view(&bytes));
-    return type->is_fixed && bytes.length != type->size ? LR_DROP : LR_OK;
+    return type->is_fixed && bytes.length != type->size ? LR_MISMATCH : LR_OK;
 }
 
 static bool read_number(lr_type type, lr_text text, lr_value *out)
@@ -32,7 +32,7 @@ static bool read_number(lr_type type, lr_text text, lr_value *out)
     return is_float;
 }
 
-/* These give LR_DROP if the datum is not of the type. */
+/* These give LR_MISMATCH if the datum is not of the type. */
 static lr_status read_scalar(lr_context *cx, const lr_schema *type, const lr_json *datum,
                              lr_value *out)
 {
@@ -46,18 +46,18 @@ static lr_status read_scalar(lr_context *cx, const lr_schema *type, const lr_jso
         *out = lr_boolean(datum->kind == LR_JSON_TRUE);
         break;
     case LR_JSON_NUMBER:
-        return read_number(stored, lr_json_chars(datum), out) ? LR_OK : LR_DROP;
+        return read_number(stored, lr_json_chars(datum), out) ? LR_OK : LR_MISMATCH;
     case LR_JSON_STRING:
         if (stored == LR_BYTES)
             return read_bytes(cx, type, lr_json_chars(datum), out);
         *out = lr_string(lr_json_chars(datum));
         if (type->kind == LR_SCHEMA_ENUM && lr_enum_ordinal(type, lr_chars(*out)) == LR_MISSING)
-            return LR_DROP;
+            return LR_MISMATCH;
         break;
     default:
-        return LR_DROP;
+        return LR_MISMATCH;
     }
-    return out->type == stored ? LR_OK : LR_DROP;
+    return out->type == stored ? LR_OK : LR_MISMATCH;
 }
 
 static const char *label_of(const lr_schema *branch)
@@ -138,11 +138,11 @@ static lr_status read_value(lr_context *cx, const lr_schema *type, const lr_json
     case LR_SCHEMA_UNION:
         return read_union(cx, type, datum, out);
     case LR_SCHEMA_RECORD:
-        return datum->kind == LR_JSON_OBJECT ? read_record(cx, type, datum, out) : LR_DROP;
+        return datum->kind == LR_JSON_OBJECT ? read_record(cx, type, datum, out) : LR_MISMATCH;
     case LR_SCHEMA_MAP:
-        return datum->kind == LR_JSON_OBJECT ? read_map(cx, type, datum, out) : LR_DROP;
+        return datum->kind == LR_JSON_OBJECT ? read_map(cx, type, datum, out) : LR_MISMATCH;
     case LR_SCHEMA_ARRAY:
-        return datum->kind == LR_JSON_ARRAY ? read_array(cx, type, datum, out) : LR_DROP;
+        return datum->kind == LR_JSON_ARRAY ? read_array(cx, type, datum, out) : LR_MISMATCH;
     default:
         return read_scalar(cx, type, datum, out);
     }
@@ -153,7 +153,7 @@ lr_status lr_avro_read_json(lr_context *cx, const lr_schema *type, const lr_json
                             lr_value *out)
 {
     const lr_status status = read_value(cx, type, datum, out);
-    if (status != LR_DROP)
+    if (status != LR_MISMATCH)
         return status;
     return lr_reject(cx, "%s is not of the type `%s`", lr_value_describe(cx, lr_json_value(datum)),
                      label_of(type));

@@ -168,21 +168,19 @@ lr_status lr_origin_set_delimiter(lr_origin *origin, const lr_read_options *read
 
 /* ---- The header ---- */
 
-/* The first name that an earlier one has too, or NULL. */
+/* Finds the first name that is used twice, or NULL. */
 static lr_status find_repeat(lr_context *cx, lr_text *names, uint32_t count, const lr_text **out)
 {
-    const void *topic = lr_arena_alloc(&cx->lasting, 1); /* that no other header has had */
-    if (!topic)
-        return LR_NOMEM;
+    lr_hash_map seen = { 0 };
+    lr_status status = LR_OK;
     *out = NULL;
-    for (uint32_t i = 0; i < count && !*out; i++) {
-        const lr_name *name = lr_name_of(&cx->shapes, names[i]);
-        if (!name)
-            return LR_NOMEM;
-        *out = lr_shapes_cached(&cx->shapes, (uintptr_t)name, topic);
-        lr_shapes_cache(&cx->shapes, (uintptr_t)name, topic, &names[i]);
+    for (uint32_t i = 0; status == LR_OK && i < count && !*out; i++) {
+        const lr_hash_key key = { (uintptr_t)lr_name_of(&cx->shapes, names[i]) };
+        *out = lr_hash_map_get(&seen, key);
+        status = key.first ? lr_hash_map_add(&seen, key, &names[i]) : LR_NOMEM;
     }
-    return LR_OK;
+    lr_hash_map_release(&seen);
+    return status;
 }
 
 static lr_status name_column(lr_origin *origin, lr_context *cx, lr_text field, uint32_t number,

@@ -8,6 +8,7 @@ typedef struct lr_csv_fields {
     lr_value *fields; /* strings, which borrow from the text where they can */
     uint32_t count;   /* 0 if the text holds only line ends */
     size_t end;       /* where the next record starts, past any empty lines */
+    uint32_t capacity;
 } lr_csv_fields;
 
 /* Reads the first record of valid UTF-8 text. The delimiter is one character, and not a quote or

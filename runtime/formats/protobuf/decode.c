@@ -1,4 +1,5 @@
 /* A message as columns. */
+#include "runtime/base/vector.h"
 #include "runtime/formats/protobuf/descriptor.h"
 #include "runtime/formats/protobuf/wire.h"
 #include "runtime/number/decimal.h"
@@ -8,6 +9,7 @@
 typedef struct occurrences {
     lr_value *values;
     uint32_t count;
+    uint32_t capacity;
 } occurrences;
 
 static lr_wire_type wire_type_of(lr_proto_kind kind)
@@ -90,9 +92,7 @@ static lr_value plain_value(lr_proto_kind kind, lr_wire_field wire)
 static lr_status add_value(lr_context *cx, const lr_proto_field *field, lr_wire_field wire,
                            occurrences *seen)
 {
-    seen->values = lr_arena_grow(&cx->arena, seen->values, seen->count, sizeof *seen->values);
-    if (!seen->values)
-        return LR_NOMEM;
+    LR_TRY(LR_RESERVE(&cx->arena, seen->values, seen->count, seen->capacity));
     lr_value *value = &seen->values[seen->count++];
     if (field->kind == LR_PROTO_UINT64 || field->kind == LR_PROTO_FIXED64)
         return unsigned_long(cx, wire.bits, value);

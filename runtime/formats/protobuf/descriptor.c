@@ -1,5 +1,6 @@
 #include "runtime/formats/protobuf/descriptor.h"
 
+#include "runtime/base/vector.h"
 #include "runtime/formats/protobuf/wire.h"
 #include "runtime/simd/kernels.h"
 
@@ -16,6 +17,7 @@ typedef struct catalog {
     lr_context *cx;
     lr_proto_type *types;
     size_t count;
+    uint32_t capacity;
 } catalog;
 
 static lr_status reject_set(lr_context *cx)
@@ -88,9 +90,7 @@ static lr_status read_type(catalog *known, lr_text scope, lr_text rest, bool is_
     LR_TRY(inner_scope(cx, scope, rest, LR_DESCRIPTOR_NAME, &type.name));
     for (lr_wire_field part; lr_wire_next(&rest, &part);) {
         if (part.number == LR_DESCRIPTOR_FIELD) {
-            type.fields = lr_arena_grow(&cx->arena, type.fields, type.count, sizeof *type.fields);
-            if (!type.fields)
-                return LR_NOMEM;
+            LR_TRY(LR_RESERVE(&cx->arena, type.fields, type.count, type.capacity));
             LR_TRY(read_field(cx, part.bytes, is_enum, &type.fields[type.count++]));
         } else if (!is_enum &&
                    (part.number == LR_DESCRIPTOR_NESTED || part.number == MESSAGE_ENUM)) {
@@ -99,11 +99,7 @@ static lr_status read_type(catalog *known, lr_text scope, lr_text rest, bool is_
     }
     if (type.count > 0)
         qsort(type.fields, type.count, sizeof *type.fields, by_number);
-    known->types = lr_arena_grow(&cx->arena, known->types, known->count, sizeof type);
-    if (!known->types)
-        return LR_NOMEM;
-    known->types[known->count++] = type;
-    return LR_OK;
+    return LR_APPEND(&cx->arena, known->types, known->count, known->capacity, type);
 }
 
 static lr_status read_file(catalog *known, lr_text rest)

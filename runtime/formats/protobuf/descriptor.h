@@ -57,6 +57,7 @@ typedef struct lr_proto_type {
     bool is_enum;
     lr_proto_field *fields; /* by number */
     uint32_t count;
+    uint32_t capacity;
 } lr_proto_type;
 
 /* Reads a set into cx->arena, borrowing from it, and finds a message by its full name or by the end

@@ -1,13 +1,14 @@
 /* Splitting and replacing at matches. */
+#include "runtime/base/vector.h"
 #include "runtime/text/regex.h"
 #include "runtime/text/utf8.h"
 
 lr_status lr_array_append(lr_context *cx, lr_value *array, lr_value item)
 {
-    array->items = lr_arena_grow(&cx->arena, array->items, array->length, sizeof item);
-    if (!array->items)
-        return LR_NOMEM;
-    array->items[array->length++] = item;
+    /* A value has no place for a capacity, so `ordinal` holds its logarithm, rounded down. */
+    uint32_t capacity = array->ordinal > 0 ? UINT32_C(1) << array->ordinal : 0;
+    LR_TRY(LR_APPEND(&cx->arena, array->items, array->length, capacity, item));
+    array->ordinal = (uint16_t)(31 - __builtin_clz(capacity));
     return LR_OK;
 }
 
@@ -45,7 +46,7 @@ static int64_t read_group(const lr_regex *regex, lr_text replacement, size_t *at
     if (replacement.data[*at] == '{') {
         const size_t start = *at + 1;
         const size_t end = lr_text_find(replacement, LR_TEXT("}"), start);
-        if (end == LR_NOT_FOUND)
+        if (end == LR_NO_POSITION)
             return -1;
         *at = end + 1;
         return lr_regex_group_named(regex, lr_text_slice(replacement, start, end));

@@ -144,7 +144,7 @@ static lr_status match_pattern(lr_context *cx, lr_search *search, uint32_t form)
 static void match_literal(lr_search *search)
 {
     const size_t start = lr_text_find(search->text, search->regex->literal, search->from);
-    search->found = start != LR_NOT_FOUND;
+    search->found = start != LR_NO_POSITION;
     if (search->found) {
         search->start = start;
         search->end = start + search->regex->literal.length;

@@ -25,7 +25,7 @@ static size_t spell_quoted(lr_text pattern, size_t at, lr_buffer *out)
     const size_t end = lr_text_find(pattern, closing, at);
     while (at < end && at < pattern.length)
         lr_buffer_printf(out, "\\x{%X}", lr_utf8_next(pattern, &at));
-    return end == LR_NOT_FOUND ? at : at + closing.length;
+    return end == LR_NO_POSITION ? at : at + closing.length;
 }
 
 lr_status lr_reader_open(lr_context *cx, lr_text pattern, uint32_t modes, lr_regex_reader *out)
@@ -96,7 +96,7 @@ lr_status lr_reader_until(lr_regex_reader *reader, char closing, lr_text *out)
 {
     const size_t end = lr_text_find(reader->pattern, (lr_text){ &closing, 1 }, reader->at);
     *out = LR_TEXT("");
-    if (end == LR_NOT_FOUND)
+    if (end == LR_NO_POSITION)
         return lr_reader_refuse(reader,
                                 closing == '}' ? "a `{` is never closed" : "a `<` is never closed");
     *out = lr_text_slice(reader->pattern, reader->at, end);

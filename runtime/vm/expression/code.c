@@ -1,26 +1,17 @@
 /* Building code. */
 #include "runtime/vm/code.h"
 
+#include "runtime/base/vector.h"
 #include "runtime/number/decimal.h"
 
 #define AS_FACTS(name, operand, pops, pushes, meaning)                                             \
     { #name, LR_OPERAND_##operand, pops, pushes, meaning },
 const lr_opcode_info lr_opcodes[LR_OPCODE_COUNT] = { LR_OPCODES(AS_FACTS) };
 
-/* Ends a function that appends to an array in the arena. */
-#define RETURN_APPENDED(cx, array, count, item)                                                    \
-    do {                                                                                           \
-        void *grown = lr_arena_grow(&(cx)->arena, (array), (count), sizeof *(array));              \
-        if (!grown)                                                                                \
-            return LR_NOMEM;                                                                       \
-        (array) = grown;                                                                           \
-        (array)[(count)++] = (item);                                                               \
-        return LR_OK;                                                                              \
-    } while (0)
-
 static lr_status add_block(lr_context *cx, lr_code *code)
 {
-    RETURN_APPENDED(cx, code->blocks, code->block_count, (lr_block){ 0 });
+    return LR_APPEND(&cx->arena, code->blocks, code->block_count, code->block_capacity,
+                     (lr_block){ 0 });
 }
 
 static lr_status add_record_block(lr_context *cx, lr_code *code)
@@ -38,7 +29,8 @@ lr_status lr_code_add_block(lr_context *cx, lr_code *code, uint32_t *block)
 lr_status lr_code_append(lr_context *cx, lr_code *code, uint32_t block, lr_instruction instruction)
 {
     LR_TRY(add_record_block(cx, code));
-    RETURN_APPENDED(cx, code->blocks[block].instructions, code->blocks[block].count, instruction);
+    return LR_APPEND(&cx->arena, code->blocks[block].instructions, code->blocks[block].count,
+                     code->blocks[block].capacity, instruction);
 }
 
 uint32_t lr_code_end_of(const lr_code *code, uint32_t block)
@@ -66,19 +58,20 @@ lr_status lr_code_add_constant(lr_context *cx, lr_code *code, lr_value value, ui
             lr_decimal_from_bytes(cx, unscaled, lr_decimal_scale(value.decimal), &value.decimal));
     }
     *number = code->constant_count;
-    RETURN_APPENDED(cx, code->constants, code->constant_count, value);
+    return LR_APPEND(&cx->arena, code->constants, code->constant_count, code->constant_capacity,
+                     value);
 }
 
 lr_status lr_code_add_name(lr_context *cx, lr_code *code, lr_text name, uint32_t *number)
 {
     LR_TRY(keep(cx, name, &name.data));
     *number = code->name_count;
-    RETURN_APPENDED(cx, code->names, code->name_count, name);
+    return LR_APPEND(&cx->arena, code->names, code->name_count, code->name_capacity, name);
 }
 
 lr_status lr_code_add_callee(lr_context *cx, lr_code *code, lr_callee callee, uint32_t *number)
 {
     LR_TRY(keep(cx, callee.name, &callee.name.data));
     *number = code->callee_count;
-    RETURN_APPENDED(cx, code->callees, code->callee_count, callee);
+    return LR_APPEND(&cx->arena, code->callees, code->callee_count, code->callee_capacity, callee);
 }

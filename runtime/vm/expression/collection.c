@@ -1,5 +1,6 @@
 #include "runtime/vm/expression/collection.h"
 
+#include "runtime/base/vector.h"
 #include "runtime/json/tree.h"
 #include "runtime/vm/expression/operators.h"
 
@@ -7,8 +8,8 @@
 
 #define COLLECTIONS (LR_SEQUENCES | LR_A(MAP))
 
-/* The flag of a map whose entries have only grown through lr_arena_grow. */
-enum { GROWS = 1 };
+/* The flag of a map that the expression made itself, and so may change. */
+enum { IS_WRITABLE = 1 };
 
 static lr_status check_is_data(lr_context *cx, lr_value value)
 {
@@ -19,18 +20,17 @@ static lr_status check_is_data(lr_context *cx, lr_value value)
 
 static lr_status new_map(lr_context *cx, lr_value *out)
 {
-    *out = (lr_value){ .type = LR_MAP, .flags = GROWS, .map = LR_NEW(&cx->arena, lr_map) };
+    *out = (lr_value){ .type = LR_MAP, .flags = IS_WRITABLE, .map = LR_NEW(&cx->arena, lr_map) };
     return out->map ? LR_OK : LR_NOMEM;
 }
 
 static lr_status append_entry(lr_context *cx, lr_map *map, lr_value key, lr_value value)
 {
-    lr_value *entries = lr_arena_grow(&cx->arena, map->entries, map->count, 2 * sizeof *entries);
-    if (!entries)
-        return LR_NOMEM;
-    entries[2 * (size_t)map->count] = key;
-    entries[2 * (size_t)map->count + 1] = value;
-    *map = (lr_map){ entries, map->count + 1 };
+    if (map->count >= map->capacity)
+        LR_TRY(
+            lr_vector_grow(&cx->arena, &map->entries, map->count, &map->capacity, 2 * sizeof key));
+    map->entries[2 * (size_t)map->count] = key;
+    map->entries[2 * (size_t)map->count++ + 1] = value;
     return LR_OK;
 }
 
@@ -157,7 +157,7 @@ lr_status lr_collection_put(lr_context *cx, lr_value target, lr_value key, lr_va
 {
     LR_TRY(check_is_data(cx, key));
     LR_TRY(check_is_data(cx, value));
-    if (target.type == LR_MAP && target.flags == GROWS) {
+    if (target.type == LR_MAP && target.flags == IS_WRITABLE) {
         LR_TRY(put_entry(cx, target, key, value));
     } else if (lr_is(target, LR_A(ARRAY) | LR_A(LIST))) {
         int64_t at = 0;

@@ -269,7 +269,7 @@ HANDLER(MATCH)
 HANDLER(RETURN)
 {
     (void)vm;
-    return LR_END;
+    return LR_RETURN;
 }
 
 HANDLER(JUMP)
@@ -440,7 +440,7 @@ lr_status lr_interpret(lr_evaluator *evaluator, const lr_block *block, lr_value 
     DISPATCH();
     LR_EXPRESSION_OPCODES(AS_LABEL)
 stop:
-    if (status != LR_END)
+    if (status != LR_RETURN)
         return status;
     lr_move(out, &vm.top[-1]);
     if (LR_UNLIKELY(lr_is(*out, LR_CONTAINERS | LR_A(OBJECT))) && evaluator->depth == 0)

@@ -1,4 +1,5 @@
 /* Finds the declarations behind a call, once. */
+#include "runtime/base/vector.h"
 #include "runtime/vm/expression/call.h"
 
 static bool is_named(const lr_function *function, lr_text name)
@@ -58,6 +59,7 @@ lr_status lr_callee_resolve(lr_context *cx, const lr_registry *registry, const l
 {
     lr_overload *overloads = NULL;
     uint32_t count = 0;
+    uint32_t capacity = 0;
     lr_registry_cursor cursor = { 0 };
     for (const lr_function *function; (function = lr_registry_next_function(registry, &cursor));) {
         if (!answers_to(function, callee))
@@ -71,10 +73,7 @@ lr_status lr_callee_resolve(lr_context *cx, const lr_registry *registry, const l
             (callee->count > signature->count && !signature->is_variadic))
             continue;
         LR_TRY(prepare(cx, constants, callee, &overload));
-        overloads = lr_arena_grow(&cx->arena, overloads, count, sizeof overload);
-        if (!overloads)
-            return LR_NOMEM;
-        overloads[count++] = overload;
+        LR_TRY(LR_APPEND(&cx->arena, overloads, count, capacity, overload));
     }
     callee->overloads = overloads;
     callee->overload_count = count;
