@@ -18,7 +18,7 @@ lariat_status lr_public_status(lr_status status, lr_fault *fault)
         return LARIAT_BAD_PROGRAM;
     case LR_USAGE:
         return LARIAT_BAD_USAGE;
-    case LR_END:
+    case LR_CANCELLED:
         return lr_fail(fault, LARIAT_STOPPED, "a receiver stopped the input");
     case LR_NOMEM:
         return lr_fail(fault, LARIAT_NO_MEMORY, "out of memory");

@@ -5,6 +5,7 @@
 #include "api/lariat.h"
 #include "compiler/load.h"
 #include "runtime/base/vector.h"
+#include "runtime/engine/direct_run.h"
 #include "runtime/engine/errors.h"
 #include "runtime/engine/executor.h"
 #include "runtime/formats/framer.h"
@@ -27,7 +28,7 @@ struct lariat_program {
     lr_buffer report;
     const char *message;
 
-    lr_loaded loaded; /* without a transform until it is loaded */
+    lr_loaded loaded; /* without a plan until it is loaded */
 };
 
 struct lariat_runner {
@@ -41,7 +42,7 @@ struct lariat_runner {
     char *encoding;
     char *delimiter;
     lr_output output;
-    lr_arena schemas; /* all that there have been, since the worker remembers their addresses */
+    lr_arena schemas;
 
     /* The input at hand has a framer if it comes as bytes, and an origin if as records. */
     lr_framer *framer;
@@ -49,17 +50,16 @@ struct lariat_runner {
     uint64_t next_record;
     lr_status input_status;
 
-    lr_worker *worker;
+    lr_direct_run *run;
     lr_batch batch;
-    lr_outcome outcome;
     lr_buffer positions;
-    lr_error_encoder error_encoder;
-    lr_packed error_records;
+    locale_t host_locale;
+    lr_tally tally;
     lariat_counts counts;
     lr_fault fault;
 };
 
-/* LR_END stands for a receiver that stopped. Describes LR_NOMEM in the fault. */
+/* LR_CANCELLED stands for a receiver that stopped. Describes LR_NOMEM in the fault. */
 lariat_status lr_public_status(lr_status status, lr_fault *fault);
 
 /* An option's value in decimal digits, or LR_USAGE. */

@@ -13,7 +13,7 @@ lariat_program *lariat_program_new(void)
         .limits = lr_default_limits,
         .environment = { .limits = &program->limits },
         .options = { .registry = &lr_stdlib, .environment = &program->environment },
-        .loading.compile = &program->options,
+        .loading = { &program->options, .never_stops = true },
         .locale = newlocale(LC_ALL_MASK, "C", (locale_t)0),
         .message = "",
     };
@@ -51,8 +51,7 @@ static lariat_status conclude(lariat_program *program, lr_status status, lr_faul
 static lr_status begin_change(lariat_program *program, lr_fault *fault)
 {
     lr_buffer_clear(&program->report);
-    return program->loaded.transform ? lr_fail(fault, LR_USAGE, "the program is already loaded")
-                                     : LR_OK;
+    return program->loaded.plan ? lr_fail(fault, LR_USAGE, "the program is already loaded") : LR_OK;
 }
 
 const char *lariat_program_message(const lariat_program *program)
@@ -182,10 +181,10 @@ lariat_status lariat_program_set(lariat_program *program, const char *option, co
 
 static lr_status require_one_output(const lr_loaded *loaded, const char *name, lr_fault *fault)
 {
-    if (loaded->transform->output_count == 1)
+    if (loaded->plan->sinks.count == 1)
         return LR_OK;
     return lr_fail(fault, LR_USAGE, "%s has %" PRIu32 " outputs, and a runner has one; set `stage`",
-                   name, loaded->transform->output_count);
+                   name, loaded->plan->sinks.count);
 }
 
 static lr_status load(lariat_program *program, const lr_source_file *source, lr_fault *fault)
@@ -218,7 +217,5 @@ lariat_status lariat_program_load(lariat_program *program, const char *name, con
 
 bool lariat_program_reads_header(const lariat_program *program)
 {
-    const lr_origin unread = { 0 };
-    return program->loaded.transform &&
-           lr_transform_is_learning(program->loaded.transform, &unread);
+    return program->loaded.plan && lr_plan_input(program->loaded.plan)->header_count > 0;
 }

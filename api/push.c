@@ -1,109 +1,87 @@
-/* Takes a runner's input through its worker to its receivers. */
+/* Takes a runner's input through its direct run to its receivers. The run works in the "C" locale,
+ * and the receivers are called in the host's. */
 #include "api/handles.h"
 
-/* ---- One batch ---- */
-
-static lr_status deliver_rows(lariat_runner *runner)
+static void enter_library(lariat_runner *runner)
 {
-    const lr_packed *packed = &runner->outcome.outputs[0];
-    if (packed->row_count == 0)
-        return LR_OK;
+    runner->host_locale = uselocale(runner->program->locale);
+}
+
+/* The host may look at the counts whenever it has control. */
+static void leave_library(lariat_runner *runner)
+{
+    const lr_tally *tally = &runner->tally;
+    runner->counts = (lariat_counts){ .read = tally->read,
+                                      .emitted = tally->emitted,
+                                      .filtered = tally->filtered,
+                                      .rejected = tally->rejected,
+                                      .rows = tally->rows };
+    uselocale(runner->host_locale);
+}
+
+static lr_status take_rows(void *user, uint32_t sink, const lr_chunk *chunk, lr_fault *fault)
+{
+    (void)sink, (void)fault;
+    lariat_runner *runner = user;
     lr_buffer_recycle(&runner->positions);
     uint64_t *positions =
-        (uint64_t *)lr_buffer_reserve(&runner->positions, packed->row_count * sizeof *positions);
+        (uint64_t *)lr_buffer_reserve(&runner->positions, chunk->row_count * sizeof *positions);
     if (!positions)
         return LR_NOMEM;
-    for (size_t i = 0; i < packed->row_count; i++)
-        positions[i] = runner->batch.first_record + packed->row_records[i];
-    const lariat_rows rows = { .bytes = packed->bytes.data,
-                               .size = packed->bytes.length,
-                               .count = packed->row_count,
-                               .ends = packed->row_ends,
+    for (size_t i = 0; i < chunk->row_count; i++)
+        positions[i] = chunk->batch->first_record + chunk->row_records[i];
+    const lariat_rows rows = { .bytes = chunk->bytes.data,
+                               .size = chunk->bytes.length,
+                               .count = chunk->row_count,
+                               .ends = chunk->row_ends,
                                .records = positions };
-    return runner->on_rows(runner->user, &rows) ? LR_OK : LR_END;
+    leave_library(runner);
+    const bool goes_on = runner->on_rows(runner->user, &rows);
+    enter_library(runner);
+    return goes_on ? LR_OK : LR_CANCELLED;
 }
 
-static lr_status deliver_rejections(lariat_runner *runner)
+static lr_status take_error(void *user, const lr_error *error, lr_text json, lr_fault *fault)
 {
-    const lr_chunk error_records = lr_packed_chunk(&runner->error_records, &runner->batch);
-    for (size_t i = 0; i < runner->outcome.rejection_count; i++) {
-        const lr_error error = lr_outcome_error(&runner->outcome, &runner->batch, i);
-        const lr_text json = lr_chunk_row(&error_records, i);
-        const lariat_rejection rejection = { .record = error.position,
-                                             .code = error.code,
-                                             .line = error.line,
-                                             .directive = error.directive,
-                                             .message = error.message,
-                                             .input = error.record->bytes.data,
-                                             .input_size = error.record->bytes.length,
-                                             .json = json.data,
-                                             .json_size = json.length };
-        if (!runner->on_rejection(runner->user, &rejection))
-            return LR_END;
-    }
-    return LR_OK;
+    (void)fault;
+    lariat_runner *runner = user;
+    const lariat_rejection rejection = { .record = error->position,
+                                         .code = error->code,
+                                         .line = error->line,
+                                         .directive = error->directive,
+                                         .message = error->message,
+                                         .input = error->record->bytes.data,
+                                         .input_size = error->record->bytes.length,
+                                         .json = json.data,
+                                         .json_size = json.length };
+    leave_library(runner);
+    const bool goes_on = runner->on_rejection(runner->user, &rejection);
+    enter_library(runner);
+    return goes_on ? LR_OK : LR_CANCELLED;
 }
 
-static lr_status transform_batch(lariat_runner *runner)
+static lr_status begin_input(lariat_runner *runner)
 {
-    const lr_task task = { .packings = &runner->output };
-    LR_TRY(lr_worker_run(runner->worker, &task, &runner->batch, &runner->outcome, &runner->fault));
-    const lr_tally *tally = &runner->outcome.tally;
-    runner->counts.read += tally->read;
-    runner->counts.emitted += tally->emitted;
-    runner->counts.filtered += tally->filtered;
-    runner->counts.rejected += tally->rejected;
-    runner->counts.rows += tally->rows;
-    return tally->rejected == 0
-               ? LR_OK
-               : lr_encode_errors(&runner->error_encoder, &runner->batch, &runner->outcome,
-                                  &runner->error_records, &runner->fault);
+    const lr_direct_config config = { &runner->output,
+                                      .receiver = { take_rows, take_error, runner } };
+    return lr_direct_run_begin(runner->run, &config, &runner->tally, &runner->fault);
 }
-
-static lr_status run_batch(lariat_runner *runner)
-{
-    const locale_t hosts = uselocale(runner->program->locale);
-    lr_status status = transform_batch(runner);
-    uselocale(hosts);
-    if (status == LR_OK)
-        status = deliver_rows(runner);
-    if (status == LR_OK)
-        status = deliver_rejections(runner);
-    lr_batch_clear(&runner->batch);
-    return status;
-}
-
-/* ---- Inputs ---- */
 
 static lr_status refuse_mixture(lariat_runner *runner)
 {
     return lr_fail(&runner->fault, LR_USAGE, "an input is pushed as bytes or as records, not both");
 }
 
-/* Runs the records that the framer has, until it is hungry or finished. */
-static lr_status drain(lariat_runner *runner)
-{
-    while (!lr_framer_needs_input(runner->framer)) {
-        const lr_status status = lr_framer_next(runner->framer, &runner->batch, &runner->fault);
-        if (status != LR_OK)
-            return status == LR_END ? LR_OK : status;
-        LR_TRY(run_batch(runner));
-    }
-    return LR_OK;
-}
-
 static lr_status push_bytes(lariat_runner *runner, lr_text bytes)
 {
     if (runner->origin)
         return refuse_mixture(runner);
-    if (!runner->framer)
+    if (!runner->framer) {
         LR_TRY(
             lr_framer_new(&runner->read_options, runner->source, &runner->framer, &runner->fault));
-    while (bytes.length > 0) {
-        LR_TRY(lr_framer_push(runner->framer, &bytes));
-        LR_TRY(drain(runner));
+        LR_TRY(begin_input(runner));
     }
-    return LR_OK;
+    return lr_direct_run_feed(runner->run, runner->framer, bytes, &runner->fault);
 }
 
 static lr_status push_records(lariat_runner *runner, const char *const *records,
@@ -114,6 +92,7 @@ static lr_status push_records(lariat_runner *runner, const char *const *records,
     if (!runner->origin) {
         LR_TRY(lr_queue_origin(&runner->read_options, runner->source, &runner->origin,
                                &runner->fault));
+        LR_TRY(begin_input(runner));
         runner->next_record = 1;
     }
     lr_batch *batch = &runner->batch;
@@ -126,33 +105,37 @@ static lr_status push_records(lariat_runner *runner, const char *const *records,
         }
         lr_batch_place(batch, runner->origin, runner->next_record);
         runner->next_record += batch->count;
-        LR_TRY(run_batch(runner));
+        LR_TRY(lr_direct_run_push(runner->run, batch, &runner->fault));
     }
     return LR_OK;
 }
 
 lariat_status lariat_runner_push_bytes(lariat_runner *runner, const void *bytes, size_t size)
 {
+    enter_library(runner);
     if (runner->input_status == LR_OK)
         runner->input_status = push_bytes(runner, (lr_text){ bytes, size });
+    leave_library(runner);
     return lr_public_status(runner->input_status, &runner->fault);
 }
 
 lariat_status lariat_runner_push_records(lariat_runner *runner, const char *const *records,
                                          const size_t *sizes, size_t count)
 {
+    enter_library(runner);
     if (runner->input_status == LR_OK)
         runner->input_status = push_records(runner, records, sizes, count);
+    leave_library(runner);
     return lr_public_status(runner->input_status, &runner->fault);
 }
 
 lariat_status lariat_runner_end(lariat_runner *runner)
 {
+    enter_library(runner);
     lr_status status = runner->input_status;
-    if (status == LR_OK && runner->framer) {
-        lr_framer_end(runner->framer);
-        status = drain(runner);
-    }
+    if (status == LR_OK && (runner->framer || runner->origin))
+        status = lr_direct_run_finish(runner->run, runner->framer, &runner->fault);
+    leave_library(runner);
     lr_batch_clear(&runner->batch);
     lr_framer_free(runner->framer);
     lr_origin_drop(runner->origin);

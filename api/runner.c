@@ -18,7 +18,7 @@ lariat_status lariat_runner_new(const lariat_program *program, lariat_row_receiv
                                 lariat_runner **out)
 {
     *out = NULL;
-    if (!program->loaded.transform || !on_rows || !on_rejection)
+    if (!program->loaded.plan || !on_rows || !on_rejection)
         return LARIAT_BAD_USAGE;
     lariat_runner *runner = malloc(sizeof *runner);
     if (!runner)
@@ -28,34 +28,28 @@ lariat_status lariat_runner_new(const lariat_program *program, lariat_row_receiv
         .on_rows = on_rows,
         .on_rejection = on_rejection,
         .user = user,
-        .read_options = { .hint = program->loaded.transform->hint, .limits = &program->limits },
+        .read_options = { .hint = lr_plan_input(program->loaded.plan)->hint,
+                          .limits = &program->limits },
         .output.encoder = &lr_jsonl_encoder,
-        .error_encoder.output.encoder = &lr_jsonl_encoder,
+        .run = lr_direct_run_new(program->loaded.plan, &program->limits, (lr_tracing){ 0 }),
     };
-    lr_fault fault;
-    lr_status status = keep(&runner->source, "input");
-    if (status == LR_OK)
-        status =
-            lr_worker_new(program->loaded.transform, &program->limits, &runner->worker, &fault);
-    if (status == LR_OK)
-        *out = runner;
-    else
+    if (!runner->run || keep(&runner->source, "input") != LR_OK) {
         lariat_runner_free(runner);
-    return lr_public_status(status, &fault);
+        return LARIAT_NO_MEMORY;
+    }
+    *out = runner;
+    return LARIAT_OK;
 }
 
 void lariat_runner_free(lariat_runner *runner)
 {
     if (!runner)
         return;
-    lr_worker_free(runner->worker);
+    lr_direct_run_free(runner->run);
     lr_batch_release(&runner->batch);
     lr_framer_free(runner->framer);
     lr_origin_drop(runner->origin);
-    lr_outcome_release(&runner->outcome);
     lr_buffer_release(&runner->positions);
-    lr_error_encoder_release(&runner->error_encoder);
-    lr_packed_release(&runner->error_records);
     lr_arena_release(&runner->schemas);
     free(runner->source);
     free(runner->encoding);
@@ -77,11 +71,11 @@ const lariat_counts *lariat_runner_counts(const lariat_runner *runner)
 
 static lr_status set_from(lariat_runner *runner, const char *value)
 {
-    const lr_input_format form = lr_input_format_named(lr_text_of(value));
-    if (form == LR_FROM_DEFAULT)
+    const lr_input_format format = lr_input_format_named(lr_text_of(value));
+    if (format == LR_FROM_DEFAULT)
         return lr_fail(&runner->fault, LR_USAGE, "from takes " LR_INPUT_FORMAT_CHOICES ", not `%s`",
                        value);
-    runner->read_options.format = form;
+    runner->read_options.format = format;
     return LR_OK;
 }
 

@@ -11,10 +11,14 @@ static const lr_option options[] = {
     { NULL },
 };
 
-static void warn_if_unusable(const lr_pipeline_end *end)
+static void warn_of_unusable_stages(const lr_plan *plan)
 {
-    if (end->unusable_reason)
-        fprintf(stderr, "lariat: warning: stage `%s`: %s\n", end->stage, end->unusable_reason);
+    for (uint32_t i = 0; i < plan->nodes.count; i++) {
+        const lr_node *node = &plan->nodes.items[i];
+        if (node->address.unusable_reason)
+            fprintf(stderr, "lariat: warning: stage `%s`: %s\n", node->name,
+                    node->address.unusable_reason);
+    }
 }
 
 static lr_exit save(const lr_loaded *loaded, const char *path)
@@ -38,9 +42,8 @@ static lr_exit load_and_save(const lr_command_line *line, lr_loader *loader, con
     lr_exit status = lr_load_schema(loader, schema, &wanted.schema);
     if (status == LR_EXIT_DONE)
         status = lr_load_path(loader, line->operands[0], wanted, &loaded);
-    warn_if_unusable(&loaded.source);
-    for (uint32_t i = 0; loaded.pipeline && i < loaded.transform->output_count; i++)
-        warn_if_unusable(&loaded.outputs[i]);
+    if (status == LR_EXIT_DONE)
+        warn_of_unusable_stages(loaded.plan);
     if (status == LR_EXIT_DONE && output)
         status = save(&loaded, output);
     lr_loaded_release(&loaded);

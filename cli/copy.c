@@ -1,5 +1,6 @@
 #include "cli/common/load.h"
 #include "cli/common/session.h"
+#include "compiler/plan.h"
 
 enum { RATE };
 static const lr_option own_options[] = {
@@ -37,15 +38,19 @@ static lr_exit copy(const lr_command_line *line)
     session.route.input_count = line->operand_count - 1;
     session.route.outputs = line->operands + session.route.input_count;
     session.route.sink.is_raw = is_raw(&session.route);
-    lr_transform transform = lr_copy_transform(session.route.sink.is_raw);
-    session.config.transform = &transform;
 
     lr_loader loader;
-    lr_sink *sinks[] = { NULL };
+    lr_fault fault;
+    lr_plan *plan = lr_plan_new();
     lr_exit status = lr_loader_init(&loader, line);
+    session.config.plan = plan;
     session.config.limits = &loader.limits;
+    if (status == LR_EXIT_DONE &&
+        (!plan || lr_plan_copy(plan, session.route.sink.is_raw, &fault) != LR_OK))
+        status = lr_report_failure(LR_NOMEM, NULL);
     if (status == LR_EXIT_DONE)
-        status = lr_session_run(&session, sinks);
+        status = lr_session_run(&session, &loader.arena);
+    lr_plan_free(plan);
     lr_loader_release(&loader);
     return status;
 }

@@ -55,24 +55,23 @@ static void list_program(const lr_program *program, lr_buffer *out)
         lr_buffer_string(out, "Rows are then fitted to the schema that the program holds.\n");
 }
 
-static void list_part(const lr_stage *stage, const char *part, const lr_program *program,
+static void list_part(const lr_plan *plan, const lr_node *node, lr_part part, const char *title,
                       lr_buffer *out)
 {
-    if (!program)
+    if (!node->parts[part])
         return;
-    lr_buffer_printf(out, "The %s of stage `%.*s`:\n", part, LR_SHOW(stage->name));
-    list_program(program, out);
+    if (plan->has_stages)
+        lr_buffer_printf(out, "The %s of stage `%.*s`:\n", title, LR_SHOW(lr_text_of(node->name)));
+    list_program(node->parts[part], out);
 }
 
 static lr_exit list_loaded(const lr_loaded *loaded)
 {
+    const lr_plan *plan = loaded->plan;
     lr_buffer out = { 0 };
-    if (loaded->program)
-        list_program(loaded->program, &out);
-    for (uint32_t i = 0; loaded->pipeline && i < loaded->pipeline->stage_count; i++) {
-        const lr_stage *stage = &loaded->pipeline->stages[i];
-        list_part(stage, "precondition", stage->precondition, &out);
-        list_part(stage, "recipe", stage->recipe, &out);
+    for (uint32_t i = 0; i < plan->nodes.count; i++) {
+        list_part(plan, &plan->nodes.items[i], LR_PART_PRECONDITION, "precondition", &out);
+        list_part(plan, &plan->nodes.items[i], LR_PART_RECIPE, "recipe", &out);
     }
     return lr_save_buffer("-", &out);
 }

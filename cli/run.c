@@ -1,8 +1,10 @@
-#include "cli/common/ends.h"
 #include "cli/common/load.h"
 #include "cli/common/script.h"
 #include "cli/common/session.h"
 #include "compiler/table_check.h"
+#include "runtime/connectors/files/output_file.h"
+#include <stdio.h>
+#include <unistd.h>
 
 enum { OUTPUT, SCHEMA, ALLOW_TRUNCATE, PROFILE };
 static const lr_option own_options[] = {
@@ -30,43 +32,67 @@ static lr_status list_outputs(const lr_command_line *line, lr_arena *arena, lr_r
 static lr_exit load(const lr_command_line *line, const lr_session *session, lr_loader *loader,
                     lr_loaded *out)
 {
-    lr_load_options options = { .is_profiled = session->wants_profile,
-                                .stage = lr_option_value(line, lr_stage_options),
+    lr_load_options options = { .stage = lr_option_value(line, lr_stage_options),
                                 .never_stops = session->never_stops };
     const lr_exit status =
         lr_load_schema(loader, lr_option_value(line, &own_options[SCHEMA]), &options.schema);
     if (status != LR_EXIT_DONE)
         return status;
     if (lr_names_script(line->operands[0]))
-        return lr_load_script(line, loader, options.schema, &out->transform);
+        return lr_load_script(line, loader, options.schema, out);
     if (list_outputs(line, &loader->arena, &options.redirection) == LR_OK)
         return lr_load_path(loader, line->operands[0], options, out);
     (void)lr_report_failure(LR_NOMEM, NULL);
     return LR_EXIT_IO;
 }
 
-/* Rows that are fitted to a schema have been checked against the table by its sink. */
-static lr_status check_table(const void *program, const lr_run_config *config, lr_fault *fault)
+static bool is_unusable(const lr_node *node, const char *remedy)
 {
-    const lr_schema *table = config->sinks[0]->output.schema;
-    if (!table || lr_transform_schema(config->transform, 0))
-        return LR_OK;
-    return lr_check_table(program, table, fault);
+    const char *reason = node->address.unusable_reason;
+    if (reason)
+        fprintf(stderr, "lariat: stage `%s`: %s\n  %s takes the place of this stage\n", node->name,
+                reason, remedy);
+    return reason != NULL;
 }
 
-static lr_exit run_loaded(lr_session *session, lr_loader *loader, const lr_loaded *loaded)
+/* Prints why, if a source or a sink that the run needs cannot be used. */
+static bool has_unusable_stage(const lr_plan *plan, const lr_route *route)
 {
-    lr_sink **sinks = LR_NEW_ARRAY(&loader->arena, lr_sink *, loaded->transform->output_count);
-    if (!sinks)
-        return lr_report_failure(LR_NOMEM, NULL);
-    session->config.transform = loaded->transform;
+    bool is_refused = route->input_count == 0 && is_unusable(lr_plan_input(plan), "an INPUT");
+    for (uint32_t i = 0; i < plan->sinks.count; i++)
+        is_refused |= is_unusable(plan->sinks.items[i], "-o OUTPUT");
+    return is_refused;
+}
+
+static void note_unused_sinks(const lr_plan *plan)
+{
+    for (uint32_t i = 0; i < plan->nodes.count; i++) {
+        const lr_node *node = &plan->nodes.items[i];
+        if (node->kind == LR_NODE_SINK && !node->is_live)
+            fprintf(stderr, "lariat: with -o, nothing is written to the sink `%s`\n", node->name);
+    }
+}
+
+static lr_exit run_loaded(lr_session *session, lr_loader *loader, const lr_loaded *loaded,
+                          const char *output)
+{
+    const lr_plan *plan = loaded->plan;
+    if (has_unusable_stage(plan, &session->route))
+        return LR_EXIT_BAD_PROGRAM;
+    /* Otherwise standard error holds error records only. */
+    if (session->route.errors || isatty(STDERR_FILENO))
+        note_unused_sinks(plan);
+    lr_status status = lr_route_follow_plan(&session->route, &loader->arena, plan,
+                                            output && !plan->has_stages ? output : "-");
+    for (uint32_t i = 0; status == LR_OK && i < plan->sinks.count; i++)
+        if (plan->sinks.items[i]->address.folder)
+            status = lr_make_folders(&loader->arena, plan->sinks.items[i]->address.folder);
+    if (status != LR_OK)
+        return lr_report_failure(status, NULL);
+    session->config.plan = plan;
     session->config.limits = &loader->limits;
-    session->check = loaded->program ? check_table : NULL;
-    session->check_user = loaded->program;
-    const lr_exit status = loaded->pipeline
-                               ? lr_route_pipeline(&loader->arena, loaded, &session->route)
-                               : LR_EXIT_DONE;
-    return status == LR_EXIT_DONE ? lr_session_run(session, sinks) : status;
+    session->table_writer = loaded->program;
+    return lr_session_run(session, &loader->arena);
 }
 
 static lr_exit run(const lr_command_line *line)
@@ -74,13 +100,10 @@ static lr_exit run(const lr_command_line *line)
     lr_session session;
     if (lr_session_init(&session, line) != LR_EXIT_DONE)
         return LR_EXIT_USAGE;
-    const char *given_output = lr_option_value(line, &own_options[OUTPUT]);
-    const char *output = given_output ? given_output : "-";
     session.route.inputs = line->operands + 1;
     session.route.input_count = line->operand_count - 1;
-    session.route.outputs = &output;
     session.route.sink.may_truncate = lr_option_value(line, &own_options[ALLOW_TRUNCATE]) != NULL;
-    session.wants_profile = lr_option_value(line, &own_options[PROFILE]) != NULL;
+    session.config.is_profiled = lr_option_value(line, &own_options[PROFILE]) != NULL;
     if (strcmp(line->operands[0], "-") == 0 && session.route.input_count == 0)
         return lr_usage_error(line, "the program is on standard input, so name an INPUT");
 
@@ -90,7 +113,8 @@ static lr_exit run(const lr_command_line *line)
     if (status == LR_EXIT_DONE)
         status = load(line, &session, &loader, &loaded);
     if (status == LR_EXIT_DONE)
-        status = run_loaded(&session, &loader, &loaded);
+        status =
+            run_loaded(&session, &loader, &loaded, lr_option_value(line, &own_options[OUTPUT]));
     lr_loaded_release(&loaded);
     lr_loader_release(&loader);
     return status;

@@ -2,7 +2,6 @@
 #include "cli/common/load.h"
 #include "cli/common/session.h"
 #include "runtime/data/schema/infer.h"
-#include "runtime/engine/recipe.h"
 
 enum { FORM };
 static const lr_option own_options[] = {
@@ -10,19 +9,12 @@ static const lr_option own_options[] = {
     { NULL },
 };
 
-static lr_status observe(const lr_encoder *encoder, void *state, lr_context *cx, const lr_row *row,
-                         lr_buffer *out)
+static lr_status observe(void *inference, lr_context *cx, uint32_t input, lr_rows rows, lr_ack *ack)
 {
-    (void)state;
-    (void)out;
-    lr_schema_inference *const *inference = encoder->settings;
-    return lr_schema_inference_add(*inference, cx, row);
-}
-
-static void discard(lr_sink *sink, lr_chunk *chunk)
-{
-    (void)sink;
-    chunk->done(chunk, LR_OK, NULL);
+    (void)input, (void)ack;
+    for (uint32_t i = 0; i < rows.count; i++)
+        LR_TRY(lr_schema_inference_add(inference, cx, &rows.rows[i]));
+    return LR_OK;
 }
 
 static lr_status close_sink(lr_sink *sink, bool keep, lr_fault *fault)
@@ -33,21 +25,15 @@ static lr_status close_sink(lr_sink *sink, bool keep, lr_fault *fault)
     return LR_OK;
 }
 
-static lr_exit observe_rows(lr_session *session, const lr_program *program,
-                            lr_schema_inference *inference)
+static lr_exit observe_rows(lr_session *session, lr_arena *arena, lr_schema_inference *inference)
 {
-    lr_fault fault;
-    const lr_status status =
-        lr_recipe_transform_new(program, LR_TEXT(""), false, &session->config.transform, &fault);
-    if (status != LR_OK)
-        return lr_report_failure(status, &fault);
-    static const lr_sink_ops ops = { .write = discard, .close = close_sink };
-    const lr_encoder encoder = { .settings = &inference, .encode = observe };
-    lr_sink sink = { .ops = &ops, .output.encoder = &encoder };
-    session->config.max_workers = 1; /* fields come in the order that they were first seen */
-    const lr_exit exit_status = lr_session_run(session, (lr_sink *[]){ &sink });
-    lr_transform_free(session->config.transform);
-    return exit_status;
+    static const lr_operator_ops observer = { observe };
+    static const lr_sink_ops ops = { .close = close_sink };
+    lr_sink sink = { .ops = &ops, .output.front = { &observer, inference } };
+    session->route.opened_sink = &sink;
+    const lr_exit status = lr_session_run(session, arena);
+    session->route.opened_sink = NULL;
+    return status;
 }
 
 static lr_exit print_schema(lr_schema_inference *inference, lr_schema_form form)
@@ -68,12 +54,12 @@ static lr_exit print_schema(lr_schema_inference *inference, lr_schema_form form)
 }
 
 /* Rejected records set the exit status, but the other rows still give a schema. */
-static lr_exit infer(lr_session *session, const lr_program *program, lr_schema_form form)
+static lr_exit infer(lr_session *session, lr_arena *arena, lr_schema_form form)
 {
     lr_schema_inference *inference = lr_schema_inference_new();
     if (!inference)
         return lr_report_failure(LR_NOMEM, NULL);
-    const lr_exit observed = observe_rows(session, program, inference);
+    const lr_exit observed = observe_rows(session, arena, inference);
     const bool has_run = observed == LR_EXIT_DONE || observed == LR_EXIT_REJECTED;
     const lr_exit printed = has_run ? print_schema(inference, form) : LR_EXIT_DONE;
     lr_schema_inference_free(inference);
@@ -94,14 +80,20 @@ static lr_exit schema(const lr_command_line *line)
     const bool is_bigquery = form && strcmp(form, "bigquery") == 0;
 
     lr_loader loader;
-    lr_program *program = NULL;
+    lr_loaded loaded = { 0 };
     lr_exit status = lr_loader_init(&loader, line);
+    if (status == LR_EXIT_DONE)
+        status = lr_load_path(&loader, line->operands[0], (lr_load_options){ 0 }, &loaded);
+    if (loaded.stages) {
+        fprintf(stderr, "lariat: %s is a pipeline, and this command takes one recipe\n",
+                line->operands[0]);
+        status = LR_EXIT_USAGE;
+    }
+    session.config.plan = loaded.plan;
     session.config.limits = &loader.limits;
     if (status == LR_EXIT_DONE)
-        status = lr_load_program(&loader, line->operands[0], &program);
-    if (status == LR_EXIT_DONE)
-        status = infer(&session, program, is_bigquery ? LR_AS_BIGQUERY : LR_AS_AVRO);
-    lr_program_free(program);
+        status = infer(&session, &loader.arena, is_bigquery ? LR_AS_BIGQUERY : LR_AS_AVRO);
+    lr_loaded_release(&loaded);
     lr_loader_release(&loader);
     return status;
 }

@@ -1,3 +1,5 @@
+#include "cli/command.h"
+#include "cli/common/load.h"
 #include "server/log.h"
 #include "server/server.h"
 

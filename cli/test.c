@@ -159,12 +159,14 @@ static lr_exit run_case(job *j, lr_test_case *test)
     const lr_read_options read_options = {
         .format = form ? lr_input_format_named(lr_text_of(form)) : LR_FROM_DEFAULT,
         .limits = &j->loader.limits,
-        .encoding = lr_test_setting(&test->lines, LR_KEY_INPUT) ? j->loaded.source.encoding : NULL
+        .encoding = lr_test_setting(&test->lines, LR_KEY_INPUT)
+                        ? lr_plan_input(j->loaded.plan)->address.encoding
+                        : NULL
     };
     lr_buffer failure = { .arena = &j->loader.arena };
     lr_fault fault;
     lr_status status =
-        lr_run_case(&j->loader.arena, &j->loaded, read_options, &input, &test->actual, &fault);
+        lr_run_case(&j->loader.arena, j->loaded.plan, read_options, &input, &test->actual, &fault);
     test->has_run = status == LR_OK;
     if (status == LR_OK)
         status = lr_compare_lines(&test->lines, &test->actual, &failure);

@@ -5,7 +5,6 @@
 typedef struct builder {
     lr_recipe *recipe;
     const lr_bound **origins; /* of each step */
-    lr_position position;
 } builder;
 
 static lr_status compile_expression(lr_recipe *recipe, const lr_phrase *written, lr_arg *arg)
@@ -37,42 +36,16 @@ static lr_status add_step(builder *b, lr_bound *bound)
             LR_TRY(compile_expression(recipe, bound->written[i], &bound->args[i]));
 
     const lr_text source = lr_recipe_text(recipe, bound->statement->span);
-    lr_position_seek(&b->position, recipe->source->text,
-                     lr_recipe_span(recipe, bound->statement->span).start);
+
     lr_step *step = &program->steps[program->step_count];
     *step = (lr_step){ .name = lr_text_of(bound->directive->name),
-                       .line = b->position.line,
+                       .line = bound->line,
+                       .directive = bound->directive,
                        .source = { lr_arena_copy(&program->cx->arena, source), source.length } };
     memcpy(step->args, bound->args, sizeof step->args);
     bound->step = (int32_t)program->step_count;
     b->origins[program->step_count++] = bound;
     return step->source.data ? LR_OK : LR_NOMEM;
-}
-
-/* The instruction that runs a step, and with it any neighbours that it can be fused with. */
-static lr_instruction instruction_for(const builder *b, uint32_t step)
-{
-    const lr_directive *directive = b->origins[step]->directive;
-    if (!directive->reshape)
-        return (lr_instruction){ .op = directive->map ? LR_OP_MAP : LR_OP_RUN, .a = step };
-    const uint32_t maximum = b->recipe->options->unoptimised ? 1 : UINT16_MAX;
-    uint32_t count = 1;
-    while (count < maximum && step + count < b->recipe->program->step_count &&
-           b->origins[step + count]->directive->reshape)
-        count++;
-    return (lr_instruction){ .op = LR_OP_RESHAPE, .a = step, .b = (uint16_t)count };
-}
-
-static lr_status emit_record_block(const builder *b)
-{
-    lr_program *program = b->recipe->program;
-    for (uint32_t step = 0; step < program->step_count;) {
-        const lr_instruction instruction = instruction_for(b, step);
-        LR_TRY(lr_code_append(program->cx, &program->code, LR_RECORD_BLOCK, instruction));
-        step += instruction.op == LR_OP_RESHAPE ? instruction.b : 1;
-    }
-    return lr_code_append(program->cx, &program->code, LR_RECORD_BLOCK,
-                          (lr_instruction){ .op = LR_OP_EMIT });
 }
 
 static void report_link_fault(void *user, int32_t step, int32_t argument, const char *message)
@@ -100,7 +73,7 @@ lr_status lr_recipe_build(lr_recipe *recipe)
     for (size_t i = 0; i < recipe->bound_count; i++)
         if (add_step(&b, &recipe->bound[i]) == LR_NOMEM)
             return LR_NOMEM;
-    LR_TRY(emit_record_block(&b));
+    LR_TRY(lr_program_emit_steps(program, !recipe->options->unoptimised));
     const lr_status linked = lr_program_link(program, recipe->options->registry,
                                              recipe->options->environment, report_link_fault, &b);
     return linked == LR_NOMEM || recipe->diagnostics->failed ? LR_NOMEM : LR_OK;

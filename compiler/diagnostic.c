@@ -81,3 +81,14 @@ void lr_position_seek(lr_position *position, lr_text text, uint32_t offset)
         position->column = byte == '\n' ? 1 : position->column + !U8_IS_TRAIL(byte);
     }
 }
+
+uint32_t lr_first_error(const lr_diagnostics *diagnostics)
+{
+    uint32_t offset = UINT32_MAX;
+    for (size_t i = 0; i < diagnostics->count; i++) {
+        const lr_diagnostic *item = &diagnostics->items[i];
+        if (item->severity == LR_SEVERITY_ERROR && item->symptom.span.start < offset)
+            offset = item->symptom.span.start;
+    }
+    return offset;
+}

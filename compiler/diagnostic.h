@@ -64,6 +64,9 @@ const char *lr_diagnostics_text(lr_diagnostics *diagnostics, const char *format,
 /* LR_NOMEM, LR_INVALID if there is an error, or LR_OK. */
 lr_status lr_diagnostics_status(const lr_diagnostics *diagnostics);
 
+/* The offset of the first error in the source, or UINT32_MAX if there is none. */
+uint32_t lr_first_error(const lr_diagnostics *diagnostics);
+
 /* Into the order of the source. */
 void lr_diagnostics_sort(lr_diagnostics *diagnostics);
 

@@ -2,7 +2,8 @@
 
 #include "compiler/fusion/export.h"
 #include "compiler/fusion/import.h"
-#include "runtime/engine/pipeline/pipeline.h"
+#include "compiler/fusion/lower.h"
+#include "compiler/plan.h"
 
 #include <inttypes.h>
 
@@ -57,10 +58,10 @@ static lr_status read_file(const loading *l)
         LR_TRY(lr_program_read(bytes, l->limits, &l->out->program, l->fault));
         return link_program(l, l->out->program);
     }
-    LR_TRY(lr_stage_graph_read(bytes, l->limits, &l->out->pipeline, l->fault));
-    for (uint32_t i = 0; i < l->out->pipeline->stage_count; i++) {
-        LR_TRY(link_program(l, l->out->pipeline->stages[i].recipe));
-        LR_TRY(link_program(l, l->out->pipeline->stages[i].precondition));
+    LR_TRY(lr_stage_graph_read(bytes, l->limits, &l->out->stages, l->fault));
+    for (uint32_t i = 0; i < l->out->stages->stage_count; i++) {
+        LR_TRY(link_program(l, l->out->stages->stages[i].recipe));
+        LR_TRY(link_program(l, l->out->stages->stages[i].precondition));
     }
     return LR_OK;
 }
@@ -80,7 +81,7 @@ static lr_status compile_text(const loading *l)
     const lr_import_scope scope = { options->stage, options->needs_ends };
     const lr_status status =
         is_meant_as_export(l->source)
-            ? lr_import(l->source, options->compile, scope, l->diagnostics, &l->out->pipeline)
+            ? lr_import(l->source, options->compile, scope, l->diagnostics, &l->out->stages)
             : lr_compile(l->source, options->compile, l->diagnostics, &l->out->program);
     for (size_t i = l->diagnostics->count; status == LR_INVALID && i-- > 0;)
         if (l->diagnostics->items[i].severity == LR_SEVERITY_ERROR)
@@ -88,7 +89,7 @@ static lr_status compile_text(const loading *l)
     return status;
 }
 
-/* ---- Transforms ---- */
+/* ---- Plans ---- */
 
 static lr_status keep_schema(const loading *l, lr_context *owner, lr_text *out)
 {
@@ -108,8 +109,7 @@ static lr_status prepare_program(const loading *l, lr_program *program)
         return lr_fail(l->fault, LR_USAGE, "%s is a recipe, and only a pipeline has stages",
                        l->source->name);
     LR_TRY(keep_schema(l, program->cx, &program->schema));
-    return lr_recipe_transform_new(program, (lr_text){ 0 }, l->options->is_profiled,
-                                   &l->out->transform, l->fault);
+    return lr_plan_recipe(l->out->plan, program, l->fault);
 }
 
 static lr_status prepare_pipeline(const loading *l, lr_stage_graph *pipeline)
@@ -121,20 +121,20 @@ static lr_status prepare_pipeline(const loading *l, lr_stage_graph *pipeline)
     for (uint32_t i = 0; i < pipeline->stage_count; i++)
         if (lr_is_main_output(pipeline, i))
             LR_TRY(keep_schema(l, pipeline->cx, &pipeline->stages[i].settings[LR_SETTING_SCHEMA]));
-    LR_TRY(lr_pipeline_ends(pipeline, &l->out->source, &l->out->outputs));
-    const lr_pipeline_options running = { options->is_profiled, options->never_stops };
-    return lr_pipeline_transform_new(pipeline, running, &l->out->transform, l->fault);
+    return lr_lower_stages(pipeline, options->never_stops, l->out->plan, l->fault);
 }
 
 static lr_status load(const loading *l)
 {
+    if (!l->out->plan)
+        return LR_NOMEM;
     const bool is_compiled = lr_is_program_file(l->source->text);
     const lr_status status = is_compiled ? read_file(l) : compile_text(l);
     if (status == LR_INVALID && is_compiled)
         return lr_fail(l->fault, status, "%s: %s", l->source->name, l->fault->message);
     LR_TRY(status);
     return l->out->program ? prepare_program(l, l->out->program)
-                           : prepare_pipeline(l, l->out->pipeline);
+                           : prepare_pipeline(l, l->out->stages);
 }
 
 lr_status lr_load(const lr_source_file *source, const lr_load_options *options,
@@ -143,7 +143,7 @@ lr_status lr_load(const lr_source_file *source, const lr_load_options *options,
     const lr_environment *environment = options->compile->environment;
     const lr_limits *limits =
         environment && environment->limits ? environment->limits : &lr_default_limits;
-    *out = (lr_loaded){ 0 };
+    *out = (lr_loaded){ lr_plan_new() };
     const lr_status status = load(&(loading){ source, options, limits, diagnostics, out, fault });
     if (status != LR_OK)
         lr_loaded_release(out);
@@ -152,16 +152,16 @@ lr_status lr_load(const lr_source_file *source, const lr_load_options *options,
 
 void lr_loaded_release(lr_loaded *loaded)
 {
-    lr_transform_free(loaded->transform);
+    lr_plan_free(loaded->plan);
     lr_program_free(loaded->program);
-    lr_stage_graph_free(loaded->pipeline);
+    lr_stage_graph_free(loaded->stages);
     *loaded = (lr_loaded){ 0 };
 }
 
 lr_status lr_loaded_write(const lr_loaded *loaded, lr_buffer *out, lr_fault *fault)
 {
-    if (loaded->pipeline)
-        return lr_stage_graph_write(loaded->pipeline, out, fault);
+    if (loaded->stages)
+        return lr_stage_graph_write(loaded->stages, out, fault);
     const lr_status status = lr_program_write(loaded->program, out);
     *fault = loaded->program->cx->fault;
     return status;

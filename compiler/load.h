@@ -1,31 +1,39 @@
-/* From the bytes of a recipe, a `.lbc` file or a Data Fusion export to something that runs. */
+/* From the bytes of a recipe, a `.lbc` file or a Data Fusion export to a plan. */
 #ifndef LR_COMPILER_LOAD_H
 #define LR_COMPILER_LOAD_H
 
 #include "compiler/compile.h"
 #include "compiler/fusion/redirect.h"
-#include "runtime/engine/transform.h"
+#include "runtime/engine/plan.h"
+
+/* The options for compiling, with all that they point to. A loader points into itself, so it stays
+ * where it was initialised. It outlives what it loads. */
+typedef struct lr_loader {
+    lr_limits limits;
+    lr_environment environment; /* a command that runs nothing sets `only_checking` */
+    lr_compile_options options;
+    lr_arena arena;
+} lr_loader;
 
 /* Zero is the default for all but the first, whose environment outlives what is loaded. */
 typedef struct lr_load_options {
     const lr_compile_options *compile;
     lr_text schema; /* JSON that rows are fitted to, in place of the program's or the sinks' own */
-    bool is_profiled;
 
-    /* For pipelines. */
+    /* For exports. */
     const char *stage; /* run only this Wrangler stage */
     lr_redirection redirection;
     bool never_stops; /* a stage with `fail-pipeline` only rejects */
-    bool needs_ends;  /* a source or sink that lariat cannot run is an error, not an obstacle */
+    bool needs_ends;  /* a source or sink that lariat cannot run is an error, even if replaceable */
 } lr_load_options;
 
 /* It keeps nothing of the source or the options. */
 typedef struct lr_loaded {
-    lr_transform *transform;
-    lr_program *program; /* one of these two is NULL */
-    lr_stage_graph *pipeline;
-    lr_pipeline_end source;         /* of a pipeline */
-    const lr_pipeline_end *outputs; /* of a pipeline: one for each of the transform's */
+    lr_plan *plan;
+
+    /* What a `.lbc` file stores. One of the two is NULL, and the plan points into the other. */
+    lr_program *program;
+    lr_stage_graph *stages;
 } lr_loaded;
 
 /* Prints nothing. A failure leaves `out` empty and sets the fault, unless it is LR_NOMEM: to the
@@ -33,10 +41,9 @@ typedef struct lr_loaded {
  * the source. Warnings may be added either way. LR_USAGE blames the options. */
 lr_status lr_load(const lr_source_file *source, const lr_load_options *options,
                   lr_diagnostics *diagnostics, lr_loaded *out, lr_fault *fault);
-
 void lr_loaded_release(lr_loaded *loaded);
 
-/* Its `.lbc` file. */
+/* Writes its `.lbc` file. */
 lr_status lr_loaded_write(const lr_loaded *loaded, lr_buffer *out, lr_fault *fault);
 
 #endif

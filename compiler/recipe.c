@@ -114,6 +114,12 @@ static lr_status bind_all(lr_recipe *recipe)
         return LR_NOMEM;
     for (size_t i = 0; i < count && recipe->diagnostics->error_count < max_errors; i++)
         LR_TRY(bind_statement(recipe, &recipe->tree.statements[i]));
+    lr_position position = { 0 };
+    for (lr_bound *bound = recipe->bound; bound < recipe->bound + recipe->bound_count; bound++) {
+        lr_position_seek(&position, recipe->source->text,
+                         lr_recipe_span(recipe, bound->statement->span).start);
+        bound->line = position.line;
+    }
     return LR_OK;
 }
 

@@ -9,6 +9,7 @@
 typedef struct lr_bound {
     const lr_statement *statement;
     const lr_directive *directive;
+    uint32_t line;
     lr_arg args[LR_MAX_PARAMS];              /* expressions have no block yet */
     const lr_phrase *written[LR_MAX_PARAMS]; /* NULL if left out, or implied by an alias */
     int32_t step;                            /* in the program; -1 while it has none */

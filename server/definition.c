@@ -1,7 +1,7 @@
 #include "server/definition.h"
 
-#include "cli/common/ends.h"
 #include "runtime/connectors/files/files.h"
+#include "runtime/connectors/files/output_file.h"
 #include "server/values.h"
 
 #include <libgen.h>
@@ -104,24 +104,23 @@ static lr_status read_options(lr_ends *ends, const json_t *definition, lr_fault 
                      : LR_OK;
 }
 
-static lr_status check_usable(const lr_pipeline_end *end, const char *key, lr_fault *fault)
+static lr_status check_usable(const lr_node *node, const char *key, lr_fault *fault)
 {
-    if (!end->unusable_reason)
+    if (!node->address.unusable_reason)
         return LR_OK;
     return lr_fail(fault, LR_INVALID, "stage `%s`: %s; `%s` takes the place of this stage",
-                   end->stage, end->unusable_reason, key);
+                   node->name, node->address.unusable_reason, key);
 }
 
 static lr_status name_export_ends(lr_ends *ends, const lr_version *program, lr_fault *fault)
 {
-    lr_loaded *export = &ends->export;
-    LR_TRY(lr_version_reload(program, ends->route.outputs[0], export, fault));
-    ends->config.transform = export->transform;
+    LR_TRY(lr_version_reload(program, ends->route.outputs[0], &ends->export, fault));
+    const lr_plan *plan = ends->config.plan = ends->export.plan;
     if (ends->route.input_count == 0)
-        LR_TRY(check_usable(&export->source, "input", fault));
-    for (uint32_t i = 0; i < export->transform->output_count; i++)
-        LR_TRY(check_usable(&export->outputs[i], "output", fault));
-    return lr_route_pipeline_ends(&ends->arena, export, &ends->route);
+        LR_TRY(check_usable(lr_plan_input(plan), "input", fault));
+    for (uint32_t i = 0; i < plan->sinks.count; i++)
+        LR_TRY(check_usable(plan->sinks.items[i], "output", fault));
+    return lr_route_follow_plan(&ends->route, &ends->arena, plan, "-");
 }
 
 static lr_status name_ends(lr_ends *ends, const json_t *definition, const lr_version *program,
@@ -137,7 +136,7 @@ static lr_status name_ends(lr_ends *ends, const json_t *definition, const lr_ver
     route->inputs = input;
     route->input_count = *input ? 1 : 0;
     route->outputs = output;
-    if (program->loaded.pipeline)
+    if (program->loaded.stages)
         LR_TRY(name_export_ends(ends, program, fault));
     else if (!*output)
         return lr_fail(fault, LR_INVALID, "a pipeline needs an `output`");
@@ -166,13 +165,13 @@ static lr_status check_resumable(const lr_ends *ends, uint32_t at, lr_fault *fau
     if (!lr_is_path(address))
         return LR_OK;
     lr_sink_options options = ends->route.sink;
-    if (!options.format && ends->route.styles)
-        options.format = ends->route.styles[at].format;
+    if (!options.format)
+        options.format = ends->config.plan->sinks.items[at]->address.format;
     lr_output output;
     LR_TRY(lr_output_for(address, &options, &output, fault));
     if (!output.writer)
         return LR_OK;
-    lr_writer_free(output.writer);
+    lr_output_release(&output);
     return lr_fail(fault, LR_INVALID,
                    "a queue's rows are added to their file at every start, so it must be jsonl");
 }
@@ -185,7 +184,7 @@ static lr_status check_queue(const lr_ends *ends, lr_fault *fault)
     lr_origin *origin = NULL;
     LR_TRY(lr_queue_origin(&route->source.read_options, route->inputs[0], &origin, fault));
     lr_origin_drop(origin);
-    for (uint32_t i = 0; i < ends->config.transform->output_count; i++)
+    for (uint32_t i = 0; i < ends->config.plan->sinks.count; i++)
         LR_TRY(check_resumable(ends, i, fault));
     return LR_OK;
 }
@@ -193,7 +192,7 @@ static lr_status check_queue(const lr_ends *ends, lr_fault *fault)
 static lr_status confine_outputs(lr_ends *ends, const lr_permissions *permissions, lr_fault *fault)
 {
     lr_route *route = &ends->route;
-    const uint32_t count = ends->config.transform->output_count;
+    const uint32_t count = ends->config.plan->sinks.count;
     LR_TRY(confine_all(ends, permissions, &route->outputs, count, true, fault));
     if (!route->errors)
         return LR_OK;
@@ -209,7 +208,7 @@ lr_status lr_ends_resolve(lr_ends *ends, const json_t *definition, const lr_vers
 {
     lr_route *route = &ends->route;
     ends->is_pushed = lr_definition_is_pushed(definition);
-    ends->config.transform = program->loaded.transform;
+    ends->config.plan = program->loaded.plan;
     ends->config.limits = &program->loader->limits;
     LR_TRY(read_options(ends, definition, fault));
     LR_TRY(name_ends(ends, definition, program, fault));
@@ -244,8 +243,8 @@ void lr_ends_release(lr_ends *ends)
 /* Goes by the confined addresses, not by the export's own. */
 static lr_status make_folders(lr_ends *ends)
 {
-    for (uint32_t i = 0; ends->export.pipeline && i < ends->config.transform->output_count; i++) {
-        if (!ends->export.outputs[i].folder)
+    for (uint32_t i = 0; i < ends->config.plan->sinks.count; i++) {
+        if (!ends->config.plan->sinks.items[i]->address.folder)
             continue;
         char *path = lr_arena_copy(&ends->arena, lr_text_of(ends->route.outputs[i]));
         LR_TRY(path ? lr_make_folders(&ends->arena, dirname(path)) : LR_NOMEM);
@@ -255,15 +254,13 @@ static lr_status make_folders(lr_ends *ends)
 
 lr_status lr_ends_open(lr_ends *ends, lr_push_source *push_source, lr_fault *fault)
 {
-    lr_sink **sinks = LR_NEW_ARRAY(&ends->arena, lr_sink *, ends->config.transform->output_count);
-    if (!sinks)
-        return LR_NOMEM;
+
     LR_TRY(make_folders(ends));
     if (ends->is_pushed) {
         lr_read_options read_options = ends->route.source.read_options;
-        read_options.hint = ends->config.transform->hint;
+        read_options.hint = lr_plan_input(ends->config.plan)->hint;
         LR_TRY(lr_push_source_open(push_source, &read_options, PUSH_INPUT,
                                    &ends->route.opened_source, fault));
     }
-    return lr_route_open(&ends->route, sinks, &ends->config, fault);
+    return lr_route_open(&ends->route, &ends->arena, &ends->config, fault);
 }

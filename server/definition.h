@@ -3,6 +3,7 @@
 #define LR_SERVER_DEFINITION_H
 
 #include "runtime/connectors/address.h"
+#include "runtime/connectors/route.h"
 #include "server/permissions.h"
 #include "server/push_source.h"
 #include "server/version.h"

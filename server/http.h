@@ -3,7 +3,7 @@
 #ifndef LR_SERVER_HTTP_H
 #define LR_SERVER_HTTP_H
 
-#include "cli/common/load.h"
+#include "compiler/load.h"
 
 #include <jansson.h>
 

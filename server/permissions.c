@@ -1,5 +1,6 @@
 #include "server/permissions.h"
 
+#include "runtime/connectors/address.h"
 #include "runtime/connectors/files/files.h"
 #include "runtime/connectors/net/http.h"
 

@@ -56,11 +56,11 @@ static void answer(lr_push_source *push_source, pushed_message *list, bool store
     pthread_cond_broadcast(&push_source->has_answered);
 }
 
-static void acknowledge(lr_source *source, lr_batch *batch, bool stored)
+static void acknowledge(void *source, void *receipt, bool stored)
 {
-    lr_push_source *push_source = (lr_push_source *)source;
+    lr_push_source *push_source = source;
     pthread_mutex_lock(&push_source->lock);
-    answer(push_source, batch->receipt, stored);
+    answer(push_source, receipt, stored);
     pthread_mutex_unlock(&push_source->lock);
 }
 

@@ -5,40 +5,11 @@
 /* A body comes in pieces that are too small to be worth a batch each. */
 enum { MIN_BATCH_BYTES = LR_BATCH_BYTES / 2 };
 
-static lr_status keep_rows(lr_request_run *self, const lr_packed *rows, lr_fault *fault)
+static lr_status keep(lr_request_run *self, lr_spill_buffer *buffer, lr_text bytes, lr_fault *fault)
 {
-    lr_frame frame = { 0 };
-    if (self->output.writer)
-        LR_TRY(lr_writer_frame(self->output.writer, rows->row_count, rows->bytes.length, &frame));
-    LR_TRY(lr_spill_buffer_add(&self->rows, frame.before, fault));
-    LR_TRY(lr_spill_buffer_add(&self->rows, lr_buffer_view(&rows->bytes), fault));
-    return lr_spill_buffer_add(&self->rows, frame.after, fault);
-}
-
-static lr_status keep_errors(lr_request_run *self, lr_fault *fault)
-{
-    lr_cached_run *cached_run = self->cached_run;
-    if (cached_run->outcome.is_fatal) {
-        const lr_error error = lr_outcome_error(&cached_run->outcome, &cached_run->batch,
-                                                cached_run->outcome.rejection_count - 1);
-        return lr_fail(fault, LR_REJECT, "record %" PRIu64 " was rejected: %s", error.position,
-                       error.message);
-    }
-    LR_TRY(lr_encode_errors(&cached_run->error_encoder, &cached_run->batch, &cached_run->outcome,
-                            &cached_run->errors, fault));
-    return lr_spill_buffer_add(&self->errors, lr_buffer_view(&cached_run->errors.bytes), fault);
-}
-
-static lr_status run_batch(lr_request_run *self, lr_fault *fault)
-{
-    lr_cached_run *cached_run = self->cached_run;
-    const lr_task task = { .packings = &self->output, .stops_on_error = self->stops_on_error };
-    LR_TRY(
-        lr_worker_run(cached_run->worker, &task, &cached_run->batch, &cached_run->outcome, fault));
-    lr_tally_add(&self->tally, &cached_run->outcome.tally);
-    LR_TRY(keep_rows(self, &cached_run->outcome.outputs[0], fault));
-    if (cached_run->outcome.rejection_count > 0)
-        LR_TRY(keep_errors(self, fault));
+    const lr_status status = lr_spill_buffer_add(buffer, bytes, fault);
+    self->has_write_failed = status != LR_OK;
+    LR_TRY(status);
     if (self->rows.size + self->errors.size <= self->max_bytes)
         return LR_OK;
     lr_fault_set(fault, LR_FAULT_LIMIT,
@@ -47,22 +18,42 @@ static lr_status run_batch(lr_request_run *self, lr_fault *fault)
     return LR_REJECT;
 }
 
-/* Runs whatever whole records the framer has. */
-static lr_status digest(lr_request_run *self, lr_fault *fault)
+static lr_status keep_rows(void *user, uint32_t sink, const lr_chunk *rows, lr_fault *fault)
 {
-    if (!self->cached_run)
-        LR_TRY(lr_cached_run_take(self->program, &self->cached_run, fault));
-    self->undigested = 0;
-    lr_batch *batch = &self->cached_run->batch;
-    while (!lr_framer_needs_input(self->framer)) {
-        const lr_status status = lr_framer_next(self->framer, batch, fault);
-        if (status != LR_OK)
-            return status == LR_END ? LR_OK : status == LR_IO ? LR_INVALID : status;
-        if (batch->count > 0)
-            LR_TRY(run_batch(self, fault));
-        lr_batch_clear(batch);
-    }
+    (void)sink;
+    lr_request_run *self = user;
+    lr_text parts[LR_FRAME_PARTS];
+    LR_TRY(lr_output_frame(&self->output, rows, parts));
+    for (size_t i = 0; i < LR_COUNT(parts); i++)
+        LR_TRY(keep(self, &self->rows, parts[i], fault));
     return LR_OK;
+}
+
+static lr_status keep_error(void *user, const lr_error *error, lr_text json, lr_fault *fault)
+{
+    lr_request_run *self = user;
+    if (error->is_fatal)
+        return lr_fail(fault, LR_REJECT, "record %" PRIu64 " was rejected: %s", error->position,
+                       error->message);
+    return keep(self, &self->errors, json, fault);
+}
+
+/* A run is taken only once there are records for it, so that a slow client does not hold one. */
+static lr_status take_run(lr_request_run *self, lr_fault *fault)
+{
+    if (self->run)
+        return LR_OK;
+    self->run = lr_version_take_run(self->program);
+    const lr_direct_config config = { &self->output,
+                                      { self->stops_on_error },
+                                      { keep_rows, keep_error, self } };
+    return self->run ? lr_direct_run_begin(self->run, &config, &self->tally, fault) : LR_NOMEM;
+}
+
+/* The framer gives LR_IO for a body that cannot be read, which is the client's fault. */
+static lr_status blame_body(const lr_request_run *self, lr_status status)
+{
+    return status == LR_IO && !self->has_write_failed ? LR_INVALID : status;
 }
 
 lr_status lr_request_run_feed(lr_request_run *request_run, lr_text bytes, lr_fault *fault)
@@ -70,40 +61,40 @@ lr_status lr_request_run_feed(lr_request_run *request_run, lr_text bytes, lr_fau
     while (bytes.length > 0) {
         const size_t before = bytes.length;
         LR_TRY(lr_framer_push(request_run->framer, &bytes));
-        request_run->undigested += before - bytes.length;
-        if (request_run->undigested >= MIN_BATCH_BYTES)
-            LR_TRY(digest(request_run, fault));
+        request_run->waiting_bytes += before - bytes.length;
+        if (request_run->waiting_bytes < MIN_BATCH_BYTES)
+            continue;
+        request_run->waiting_bytes = 0;
+        LR_TRY(take_run(request_run, fault));
+        LR_TRY(blame_body(request_run,
+                          lr_direct_run_drain(request_run->run, request_run->framer, fault)));
     }
     return LR_OK;
 }
 
-static void give_back_cached_run(lr_request_run *self)
+static void give_back_run(lr_request_run *self)
 {
-    if (!self->cached_run)
-        return;
-    if (self->output.writer)
-        lr_worker_forget_encoders(self->cached_run->worker);
-    lr_cached_run_give_back(self->program, self->cached_run);
-    self->cached_run = NULL;
+    if (self->run)
+        lr_version_give_back_run(self->program, self->run);
+    self->run = NULL;
 }
 
 lr_status lr_request_run_finish(lr_request_run *request_run, lr_fault *fault)
 {
-    lr_framer_end(request_run->framer);
-    LR_TRY(digest(request_run, fault));
-    give_back_cached_run(request_run);
-    lr_text last = { 0 };
-    if (request_run->output.writer)
-        LR_TRY(lr_writer_finish(request_run->output.writer, &last, fault));
+    LR_TRY(take_run(request_run, fault));
+    LR_TRY(blame_body(request_run,
+                      lr_direct_run_finish(request_run->run, request_run->framer, fault)));
+    give_back_run(request_run);
+    lr_text last;
+    LR_TRY(lr_output_finish(&request_run->output, &last, fault));
     return lr_spill_buffer_add(&request_run->rows, last, fault);
 }
 
 void lr_request_run_release(lr_request_run *request_run)
 {
-    give_back_cached_run(request_run);
+    give_back_run(request_run);
     lr_framer_free(request_run->framer);
-    if (request_run->output.writer)
-        lr_writer_free(request_run->output.writer);
+    lr_output_release(&request_run->output);
     lr_spill_buffer_release(&request_run->rows);
     lr_spill_buffer_release(&request_run->errors);
     lr_version_drop(request_run->program);

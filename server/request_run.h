@@ -1,25 +1,27 @@
-/* One body on its way through a program, in the caller's thread. The rows are stashed, since most
+/* One body on its way through a program, in the caller's thread. The rows are buffered, since most
  * clients read nothing until they have sent everything. */
 #ifndef LR_SERVER_REQUEST_RUN_H
 #define LR_SERVER_REQUEST_RUN_H
 
+#include "runtime/engine/direct_run.h"
 #include "runtime/formats/framer.h"
 #include "server/spill_buffer.h"
 #include "server/version.h"
 
-/* The caller sets the first six, and the stashes' folder. The rest starts as zero. */
+/* The caller sets the first six, and the folder of the two buffers. The rest starts as zero. */
 typedef struct lr_request_run {
     lr_version *program; /* taken over, as are the next two */
     lr_framer *framer;
     lr_output output;
     bool stops_on_error;
-    uint64_t max_bytes; /* in the two stashes */
+    uint64_t max_bytes; /* in the two buffers */
     lr_spill_buffer rows;
     lr_spill_buffer errors;
 
     lr_tally tally;
-    lr_cached_run *cached_run;
-    size_t undigested; /* bytes that wait in the framer */
+    lr_direct_run *run;
+    bool has_write_failed;
+    size_t waiting_bytes; /* in the framer */
 } lr_request_run;
 
 /* Each gives LR_INVALID if the body as a whole cannot be read, and LR_REJECT for the record that

@@ -45,7 +45,7 @@ static lr_status open_input(lr_request *request, lr_request_run *request_run, lr
     const char *delimiter = lr_request_query(request, "delimiter");
     lr_read_options read_options = {
         .format = form ? lr_input_format_named(lr_text_of(form)) : LR_FROM_DEFAULT,
-        .hint = request_run->program->loaded.transform->hint,
+        .hint = lr_plan_input(request_run->program->loaded.plan)->hint,
         .limits = &request_run->program->loader->limits,
         .encoding = lr_request_query(request, "encoding"),
         .is_start_known = lr_request_query(request, "skip-lines") != NULL
@@ -59,7 +59,7 @@ static lr_status open_input(lr_request *request, lr_request_run *request_run, lr
 static lr_status open_output(lr_request *request, run *self, lr_fault *fault)
 {
     const lr_version *program = self->request_run.program;
-    if (program->loaded.transform->output_count != 1)
+    if (program->loaded.plan->sinks.count != 1)
         return lr_fail(fault, LR_INVALID, "the program has several outputs; make a pipeline of it");
     const char *format = lr_request_query(request, "to");
     uint32_t escapes_formulas = 0;
@@ -67,7 +67,7 @@ static lr_status open_output(lr_request *request, run *self, lr_fault *fault)
     self->format = lr_output_format_named(format ? format : "jsonl");
     const lr_sink_options options = {
         .format = self->format,
-        .writer = { &program->loader->limits, lr_transform_schema(program->loaded.transform, 0),
+        .writer = { &program->loader->limits, program->loaded.plan->sinks.items[0]->schema,
                     escapes_formulas },
     };
     LR_TRY(lr_output_for("", &options, &self->request_run.output, fault));

@@ -33,9 +33,9 @@ static lr_status spill(lr_spill_buffer *spill_buffer, lr_text more, lr_fault *fa
     if (!spill_buffer->has_file)
         LR_TRY(open_file(spill_buffer, fault));
     lr_output_file file;
-    lr_output_borrow(&file, spill_buffer->descriptor, "the state folder");
-    LR_TRY(lr_output_write(&file, (lr_text[]){ lr_buffer_view(&spill_buffer->memory), more }, 2,
-                           fault));
+    lr_output_file_borrow(&file, spill_buffer->descriptor, "the state folder");
+    LR_TRY(lr_output_file_write(&file, (lr_text[]){ lr_buffer_view(&spill_buffer->memory), more },
+                                2, fault));
     lr_buffer_clear(&spill_buffer->memory);
     return LR_OK;
 }

@@ -77,7 +77,7 @@ static lr_status check_format(const lr_state *state, lr_fault *fault)
 {
     const path file = in_folder(state, "format");
     if (access(file.text, F_OK) != 0)
-        return lr_output_save(file.text, LR_TEXT(FORMAT "\n"), fault);
+        return lr_output_file_save(file.text, LR_TEXT(FORMAT "\n"), fault);
     lr_buffer content = { 0 };
     lr_status status = read_file(file.text, &content, fault);
     const lr_text format = lr_text_trim(lr_buffer_view(&content));
@@ -127,7 +127,7 @@ void lr_state_close(lr_state *state)
 lr_status lr_state_save(const lr_state *state, lr_state_folder subfolder, const char *name,
                         lr_text content, lr_fault *fault)
 {
-    return lr_output_save(in_subfolder(state, subfolder, name).text, content, fault);
+    return lr_output_file_save(in_subfolder(state, subfolder, name).text, content, fault);
 }
 
 lr_status lr_state_save_json(const lr_state *state, lr_state_folder subfolder, const char *name,

@@ -88,7 +88,7 @@ static lr_status run_version(lr_supervisor *supervisor, const json_t *definition
 /* Gives LR_OK once the whole input is stored, and LR_CANCELLED if it was interrupted. */
 static lr_status run_once(lr_supervisor *supervisor, const json_t *definition, lr_fault *fault)
 {
-    /* The ends point into this release, so it is held even after a switch to another. */
+    /* The ends point into this version, so it is held even after a switch to another. */
     lr_version *program = NULL;
     LR_TRY(lr_catalog_hold(supervisor->shared->catalog, lr_member_text(definition, "program"),
                            &program, fault));
@@ -182,11 +182,11 @@ static bool swap_to(lr_supervisor *supervisor, lr_version *next)
     if (next->version == supervisor->version)
         return true;
     /* An export may name other ends than those that are open. */
-    if (next->loaded.pipeline || supervisor->program->loaded.pipeline)
+    if (next->loaded.stages || supervisor->program->loaded.stages)
         return false;
     pthread_mutex_unlock(&supervisor->lock);
     lr_fault ignored;
-    const lr_status status = lr_scheduler_swap(scheduler, next->loaded.transform, &ignored);
+    const lr_status status = lr_scheduler_swap(scheduler, next->loaded.plan, &ignored);
     pthread_mutex_lock(&supervisor->lock);
     if (status != LR_OK)
         return false;

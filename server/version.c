@@ -2,66 +2,27 @@
 
 #include <stdlib.h>
 
-enum { MAX_IDLE_CACHED_RUNS = 16 };
+/* ---- Idle runs ---- */
 
-/* ---- Rigs ---- */
-
-static void free_cached_run(lr_cached_run *cached_run)
-{
-    lr_worker_free(cached_run->worker);
-    lr_batch_release(&cached_run->batch);
-    lr_outcome_release(&cached_run->outcome);
-    lr_error_encoder_release(&cached_run->error_encoder);
-    lr_packed_release(&cached_run->errors);
-    free(cached_run);
-}
-
-static lr_cached_run *take_idle_cached_run(lr_version *program)
+lr_direct_run *lr_version_take_run(lr_version *program)
 {
     pthread_mutex_lock(&program->lock);
-    lr_cached_run *cached_run = program->idle_cached_runs;
-    if (cached_run) {
-        program->idle_cached_runs = cached_run->next;
-        program->idle_count--;
-    }
+    lr_direct_run *run = program->idle_count > 0 ? program->idle_runs[--program->idle_count] : NULL;
     pthread_mutex_unlock(&program->lock);
-    return cached_run;
+    return run ? run
+               : lr_direct_run_new(program->loaded.plan, &program->loader->limits,
+                                   (lr_tracing){ 0 });
 }
 
-lr_status lr_cached_run_take(lr_version *program, lr_cached_run **out, lr_fault *fault)
+void lr_version_give_back_run(lr_version *program, lr_direct_run *run)
 {
-    *out = take_idle_cached_run(program);
-    if (*out)
-        return LR_OK;
-    lr_cached_run *cached_run = calloc(1, sizeof *cached_run);
-    if (!cached_run)
-        return LR_NOMEM;
-    cached_run->error_encoder.output.encoder = &lr_jsonl_encoder;
-    const lr_status status = lr_worker_new(program->loaded.transform, &program->loader->limits,
-                                           &cached_run->worker, fault);
-    if (status == LR_OK)
-        *out = cached_run;
-    else
-        free_cached_run(cached_run);
-    return status;
-}
-
-void lr_cached_run_give_back(lr_version *program, lr_cached_run *cached_run)
-{
-    lr_batch_clear(&cached_run->batch);
-    lr_packed_clear(&cached_run->errors);
-    for (uint32_t i = 0; i < cached_run->outcome.output_count; i++)
-        lr_packed_clear(&cached_run->outcome.outputs[i]);
     pthread_mutex_lock(&program->lock);
-    const bool is_kept = program->idle_count < MAX_IDLE_CACHED_RUNS;
-    if (is_kept) {
-        cached_run->next = program->idle_cached_runs;
-        program->idle_cached_runs = cached_run;
-        program->idle_count++;
-    }
+    const bool is_kept = program->idle_count < LR_MAX_IDLE_RUNS;
+    if (is_kept)
+        program->idle_runs[program->idle_count++] = run;
     pthread_mutex_unlock(&program->lock);
     if (!is_kept)
-        free_cached_run(cached_run);
+        lr_direct_run_free(run);
 }
 
 /* ---- Loading ---- */
@@ -113,9 +74,9 @@ static lr_status fill_version(lr_version *program, const lr_upload *upload,
     }
     LR_TRY(status);
     program->kind = lr_is_program_file(upload->source.text) ? "lbc"
-                    : loaded->pipeline                      ? "export"
+                    : loaded->stages                        ? "export"
                                                             : "recipe";
-    if (!loaded->pipeline)
+    if (!loaded->stages)
         return LR_OK;
     program->defines = json_deep_copy(upload->defines);
     lr_buffer_text(&program->export, upload->source.text);
@@ -124,8 +85,8 @@ static lr_status fill_version(lr_version *program, const lr_upload *upload,
 
 static void free_version(lr_version *program)
 {
-    while (program->idle_cached_runs)
-        free_cached_run(take_idle_cached_run(program));
+    for (size_t i = 0; i < program->idle_count; i++)
+        lr_direct_run_free(program->idle_runs[i]);
     lr_loaded_release(&program->loaded);
     lr_buffer_release(&program->export);
     json_decref(program->defines);

@@ -2,23 +2,15 @@
 #ifndef LR_SERVER_VERSION_H
 #define LR_SERVER_VERSION_H
 
-#include "cli/common/load.h"
 #include "compiler/load.h"
+#include "runtime/engine/direct_run.h"
 #include "runtime/engine/errors.h"
 #include "runtime/engine/executor.h"
 
 #include <jansson.h>
 #include <pthread.h>
 
-/* What a request needs in order to run records. It is kept for the next, with its caches warm. */
-typedef struct lr_cached_run {
-    struct lr_cached_run *next;
-    lr_worker *worker;
-    lr_batch batch;
-    lr_outcome outcome;
-    lr_error_encoder error_encoder;
-    lr_packed errors;
-} lr_cached_run;
+enum { LR_MAX_IDLE_RUNS = 16 };
 
 /* What an upload holds. `defines` is an array of NAME=VALUE, which come after the loader's own. */
 typedef struct lr_upload {
@@ -37,8 +29,9 @@ typedef struct lr_version {
     lr_buffer export;
     json_t *defines;
 
-    pthread_mutex_t lock; /* for the two below */
-    lr_cached_run *idle_cached_runs;
+    /* Requests leave their runs here for the next, with the caches warm. */
+    pthread_mutex_t lock;
+    lr_direct_run *idle_runs[LR_MAX_IDLE_RUNS];
     size_t idle_count;
 } lr_version;
 
@@ -52,7 +45,8 @@ void lr_version_drop(lr_version *program);
 lr_status lr_version_reload(const lr_version *program, const char *output, lr_loaded *out,
                             lr_fault *fault);
 
-lr_status lr_cached_run_take(lr_version *program, lr_cached_run **out, lr_fault *fault);
-void lr_cached_run_give_back(lr_version *program, lr_cached_run *cached_run);
+/* Gives an idle run of the version's plan, or a new one. NULL when memory runs out. */
+lr_direct_run *lr_version_take_run(lr_version *program);
+void lr_version_give_back_run(lr_version *program, lr_direct_run *run);
 
 #endif

@@ -1,7 +1,5 @@
 #include "cli/common/feedback.h"
 
-#include "runtime/engine/pipeline/pipeline.h"
-
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -88,20 +86,24 @@ static void print_reason(const lr_reason *reason)
     fputc('\n', stderr);
 }
 
-static void print_filters(const lr_recipe_findings *findings)
+static void print_filters(const lr_node *node, const lr_node_statistics *statistics)
 {
-    for (uint32_t i = 0; i < findings->program->step_count; i++) {
-        const lr_step *step = &findings->program->steps[i];
-        if (findings->steps[i].filtered > 0)
+    const lr_program *program = node->parts[LR_PART_RECIPE];
+    const lr_step_statistics *steps = statistics->parts[LR_PART_RECIPE].steps;
+    for (uint32_t i = 0; i < program->step_count; i++) {
+        const lr_step *step = &program->steps[i];
+        if (steps[i].filtered > 0)
             fprintf(stderr, "  %s dropped by line %" PRIu32 " (%.*s)\n",
-                    group(findings->steps[i].filtered).text, step->line, LR_SHOW(step->name));
+                    group(steps[i].filtered).text, step->line, LR_SHOW(step->name));
     }
 }
 
-static void print_missing_columns(const lr_recipe_findings *findings)
+static void print_missing_columns(const lr_node *node, const lr_node_statistics *statistics)
 {
-    for (size_t i = 0; i < findings->column_count; i++) {
-        const lr_column_sighting *column = &findings->columns[i];
+    (void)node;
+    const lr_program_statistics *recipe = &statistics->parts[LR_PART_RECIPE];
+    for (size_t i = 0; i < recipe->columns.count; i++) {
+        const lr_column_statistics *column = &recipe->columns.items[i];
         if (!column->was_sought || column->was_found)
             continue;
         fprintf(stderr, "  line %" PRIu32 " names the column `", column->line);
@@ -110,29 +112,34 @@ static void print_missing_columns(const lr_recipe_findings *findings)
     }
 }
 
-static void print_stage_name(const lr_stage_findings *stage)
+/* Calls `print` for each node whose recipe ran, after its name if the plan has stages. */
+static void print_recipes(const lr_plan *plan, const lr_node_statistics *statistics,
+                          void (*print)(const lr_node *node, const lr_node_statistics *statistics))
 {
-    fputs("stage `", stderr);
-    print_without_controls(stage->name);
-    fputs("`\n", stderr);
-}
-
-static void print_stages(const lr_transform *transform)
-{
-    lr_stage_findings stage;
-    for (uint32_t at = 0; lr_next_stage_findings(transform, &at, &stage);) {
-        print_stage_name(&stage);
-        if (stage.skipped > 0)
-            fprintf(stderr, "  %s skipped by the precondition\n", group(stage.skipped).text);
-        print_filters(stage.recipe);
-        print_missing_columns(stage.recipe);
+    for (uint32_t i = 0; i < plan->nodes.count; i++) {
+        if (!statistics[i].parts[LR_PART_RECIPE].steps)
+            continue;
+        if (plan->has_stages) {
+            fputs("stage `", stderr);
+            print_without_controls(lr_text_of(plan->nodes.items[i].name));
+            fputs("`\n", stderr);
+        }
+        print(&plan->nodes.items[i], &statistics[i]);
     }
 }
 
-void lr_print_summary(const lr_counters *counters, const lr_reasons *reasons,
-                      const lr_transform *transform)
+static void print_stage(const lr_node *node, const lr_node_statistics *statistics)
 {
-    const lr_recipe_findings *findings = lr_recipe_findings_of(transform);
+    const lr_step_statistics *precondition = statistics->parts[LR_PART_PRECONDITION].steps;
+    if (precondition && precondition->filtered > 0)
+        fprintf(stderr, "  %s skipped by the precondition\n", group(precondition->filtered).text);
+    print_filters(node, statistics);
+    print_missing_columns(node, statistics);
+}
+
+void lr_print_summary(const lr_counters *counters, const lr_reasons *reasons, const lr_plan *plan,
+                      const lr_node_statistics *statistics)
+{
     const lr_tally *tally = &counters->tally;
     fprintf(stderr, "read %s record%s (%.1f MB) in %.2f s: ", group(tally->read).text,
             plural(tally->read), (double)tally->bytes_read / bytes_per_megabyte, counters->seconds);
@@ -141,25 +148,24 @@ void lr_print_summary(const lr_counters *counters, const lr_reasons *reasons,
             group(tally->filtered).text, group(tally->rejected).text);
     if (tally->rows == 0)
         fprintf(stderr, "no rows came out%s\n", tally->read == 0 ? ": the input was empty" : "");
-    if (findings)
-        print_filters(findings);
+    if (!plan->has_stages)
+        print_recipes(plan, statistics, print_filters);
     for (size_t i = 0; i < reasons->count && i < MAX_SHOWN_REASONS; i++)
         print_reason(&reasons->items[i]);
-    if (findings)
-        print_missing_columns(findings);
-    print_stages(transform);
+    print_recipes(plan, statistics, plan->has_stages ? print_stage : print_missing_columns);
 }
 
-static void print_times(const lr_recipe_findings *findings)
+static void print_times(const lr_node *node, const lr_node_statistics *statistics)
 {
-    const lr_program *program = findings->program;
+    const lr_program *program = node->parts[LR_PART_RECIPE];
+    const lr_step_statistics *steps = statistics->parts[LR_PART_RECIPE].steps;
     double total = 0;
     for (uint32_t i = 0; i < program->step_count; i++)
-        total += (double)findings->steps[i].nanoseconds;
+        total += (double)steps[i].nanoseconds;
     fputs(" line         ms  share  directive\n", stderr);
     for (uint32_t i = 0; i < program->step_count; i++) {
         const lr_step *step = &program->steps[i];
-        const double time = (double)findings->steps[i].nanoseconds;
+        const double time = (double)steps[i].nanoseconds;
         fprintf(stderr, "%5" PRIu32 " %10.2f %5.1f%%  ", step->line,
                 time / nanoseconds_per_millisecond, total > 0 ? 100 * time / total : 0);
         print_without_controls(step->source.length > 0 ? step->source : step->name);
@@ -167,13 +173,7 @@ static void print_times(const lr_recipe_findings *findings)
     }
 }
 
-void lr_print_profile(const lr_transform *transform)
+void lr_print_profile(const lr_plan *plan, const lr_node_statistics *statistics)
 {
-    if (lr_recipe_findings_of(transform))
-        print_times(lr_recipe_findings_of(transform));
-    lr_stage_findings stage;
-    for (uint32_t at = 0; lr_next_stage_findings(transform, &at, &stage);) {
-        print_stage_name(&stage);
-        print_times(stage.recipe);
-    }
+    print_recipes(plan, statistics, print_times);
 }

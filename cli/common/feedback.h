@@ -8,8 +8,8 @@
 void lr_show_progress(const lr_counters *counters);
 void lr_erase_progress(void);
 
-void lr_print_summary(const lr_counters *counters, const lr_reasons *reasons,
-                      const lr_transform *transform);
-void lr_print_profile(const lr_transform *transform);
+void lr_print_summary(const lr_counters *counters, const lr_reasons *reasons, const lr_plan *plan,
+                      const lr_node_statistics *statistics);
+void lr_print_profile(const lr_plan *plan, const lr_node_statistics *statistics);
 
 #endif

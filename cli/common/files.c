@@ -73,7 +73,7 @@ lr_exit lr_save_file(const char *path, lr_text bytes)
         return LR_EXIT_DONE;
     }
     lr_fault fault;
-    const lr_status status = lr_output_save(path, bytes, &fault);
+    const lr_status status = lr_output_file_save(path, bytes, &fault);
     return status == LR_OK || status == LR_CLOSED ? LR_EXIT_DONE
                                                   : lr_report_failure(status, &fault);
 }

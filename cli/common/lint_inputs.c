@@ -1,10 +1,7 @@
 #include "cli/common/lint_inputs.h"
 
 #include "cli/common/session.h"
-#include "runtime/engine/recipe.h"
 #include "runtime/formats/decode.h"
-
-enum { MAX_SAMPLED = 10000, TIMEOUT_MS = 1000 };
 
 enum { INPUT_SCHEMA, SAMPLE };
 const lr_option lr_lint_input_options[] = {
@@ -51,60 +48,13 @@ lr_exit lr_lint_inputs_init(lr_lint_inputs *inputs, const lr_command_line *line,
     return status == LR_EXIT_DONE ? load_schema(loader, output_path, &inputs->output) : status;
 }
 
-typedef struct sampling {
-    lr_sample *sample;
-    lr_context *cx;
-    size_t seen;
-    size_t readable;
-    lr_fault problem; /* about the last record that was not */
-} sampling;
-
-static lr_status sample_batch(sampling *s, const lr_batch *batch)
-{
-    lr_decoder decoder = lr_decoder_for(s->cx, batch, false);
-    for (size_t i = 0; i < batch->count && s->seen < MAX_SAMPLED; i++, s->seen++) {
-        lr_context_next_record(s->cx);
-        lr_row row;
-        const lr_status status = lr_decode(&decoder, &batch->records[i], &row);
-        if (status == LR_NOMEM)
-            return status;
-        if (status == LR_REJECT)
-            s->problem = s->cx->fault;
-        if (status == LR_OK)
-            LR_TRY(lr_sample_add(s->sample, s->cx, &row));
-        s->readable += status == LR_OK;
-    }
-    return LR_OK;
-}
-
-static lr_status sample_source(sampling *s, lr_source *source, lr_fault *fault)
-{
-    lr_batch batch = { 0 };
-    lr_status status = LR_OK;
-    while (status == LR_OK && s->seen < MAX_SAMPLED) {
-        status = source->ops->read(source, &batch, TIMEOUT_MS, fault);
-        if (status == LR_OK && batch.count > 0)
-            status = sample_batch(s, &batch);
-        lr_batch_clear(&batch);
-    }
-    lr_batch_release(&batch);
-    return status == LR_END ? LR_OK : status;
-}
-
 static lr_status read_sample(const lr_lint_inputs *inputs, lr_sample *sample, lr_fault *fault)
 {
     lr_source_options options = { .read_options = inputs->read_options };
-    options.read_options.hint = lr_program_hint(lr_sample_program(sample));
+    options.read_options.hint = lr_sample_hint(sample);
     lr_source *source = NULL;
     LR_TRY(lr_source_open(&inputs->sample_path, 1, &options, &source, fault));
-    sampling s = { sample, lr_context_new(options.read_options.limits),
-                   .problem.message = "it is empty" };
-    lr_status status = s.cx ? sample_source(&s, source, fault) : LR_NOMEM;
-    lr_sample_finish(sample);
-    lr_context_free(s.cx);
-    if (status == LR_OK && s.readable == 0)
-        status = lr_fail(fault, LR_IO, "the sample %s has no record to learn from: %s",
-                         inputs->sample_path, s.problem.message);
+    const lr_status status = lr_sample_read(sample, source, inputs->sample_path, fault);
     lr_fault ignored;
     (void)source->ops->close(source, &ignored);
     return status;

@@ -168,17 +168,3 @@ lr_exit lr_load_path(lr_loader *loader, const char *path, lr_load_options option
     const lr_exit status = lr_load_source(loader, path, &source);
     return status == LR_EXIT_DONE ? load_bytes(&source, &options, out) : status;
 }
-
-lr_exit lr_load_program(lr_loader *loader, const char *path, lr_program **out)
-{
-    lr_loaded loaded;
-    lr_exit status = lr_load_path(loader, path, (lr_load_options){ 0 }, &loaded);
-    if (loaded.pipeline) {
-        fprintf(stderr, "lariat: %s is a pipeline, and this command takes one recipe\n", path);
-        status = LR_EXIT_USAGE;
-    }
-    *out = loaded.program;
-    loaded.program = NULL;
-    lr_loaded_release(&loaded);
-    return status;
-}

@@ -13,14 +13,6 @@ extern const lr_option lr_limit_options[];
 /* --stage, for a command that takes pipelines. */
 extern const lr_option lr_stage_options[];
 
-/* It points into itself, so it stays where it was initialised. It outlives what it loads. */
-typedef struct lr_loader {
-    lr_limits limits;
-    lr_environment environment; /* a command that runs nothing sets `only_checking` */
-    lr_compile_options options;
-    lr_arena arena;
-} lr_loader;
-
 /* The loader needs releasing whatever this gives. */
 lr_exit lr_loader_init(lr_loader *loader, const lr_command_line *line);
 void lr_loader_release(lr_loader *loader);
@@ -33,9 +25,6 @@ lr_exit lr_load_schema(lr_loader *loader, const char *path, lr_text *out);
 
 /* Reads a PROGRAM and gives it to lr_load, with the loader's options for compiling. */
 lr_exit lr_load_path(lr_loader *loader, const char *path, lr_load_options options, lr_loaded *out);
-
-/* The same where a pipeline will not do. On LR_EXIT_DONE the caller owns `*out`. */
-lr_exit lr_load_program(lr_loader *loader, const char *path, lr_program **out);
 
 /* To standard error, in colour on a terminal. */
 void lr_print_diagnostics(const lr_source_file *source, const lr_diagnostics *diagnostics);

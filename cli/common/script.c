@@ -1,5 +1,6 @@
 #include "cli/common/script.h"
 
+#include "compiler/plan.h"
 #include "runtime/js/function.h"
 
 #include <stdlib.h>
@@ -25,8 +26,8 @@ bool lr_names_script(const char *program)
     return lr_has_extension(path_of(program), ".js");
 }
 
-static lr_status make_transform(const lr_js_function *function, const lr_limits *limits,
-                                lr_text schema_json, lr_transform **out, lr_fault *fault)
+static lr_status plan_function(const lr_js_function *function, const lr_limits *limits,
+                               lr_text schema_json, lr_plan *plan, lr_fault *fault)
 {
     if (function->script.length > limits->recipe_bytes) {
         lr_limit_describe(limits, LR_LIMIT_recipe_bytes, fault);
@@ -36,11 +37,13 @@ static lr_status make_transform(const lr_js_function *function, const lr_limits 
     if (setenv("TZ", "UTC0", true) != 0)
         return LR_NOMEM;
     tzset();
-    return lr_js_transform_new(function, schema_json, out, fault);
+    const lr_program *step = NULL;
+    LR_TRY(plan ? lr_js_step(plan, function, &step, fault) : LR_NOMEM);
+    return lr_plan_function(plan, step, schema_json, fault);
 }
 
 lr_exit lr_load_script(const lr_command_line *line, lr_loader *loader, lr_text schema_json,
-                       lr_transform **out)
+                       lr_loaded *out)
 {
     const lr_text path = path_of(line->operands[0]);
     const char *rest = path.data + path.length;
@@ -62,6 +65,8 @@ lr_exit lr_load_script(const lr_command_line *line, lr_loader *loader, lr_text s
         return loaded;
     function.script = source.text;
     lr_fault fault;
-    const lr_status status = make_transform(&function, &loader->limits, schema_json, out, &fault);
+    out->plan = lr_plan_new();
+    const lr_status status =
+        plan_function(&function, &loader->limits, schema_json, out->plan, &fault);
     return status == LR_OK ? LR_EXIT_DONE : lr_report_failure(status, &fault);
 }

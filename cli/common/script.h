@@ -3,7 +3,6 @@
 #define LR_CLI_COMMON_SCRIPT_H
 
 #include "cli/common/load.h"
-#include "runtime/engine/transform.h"
 
 extern const lr_option lr_script_options[];
 
@@ -12,6 +11,6 @@ bool lr_names_script(const char *program);
 
 /* Loads the first operand. On LR_EXIT_DONE the caller owns `*out`, which the loader outlives. */
 lr_exit lr_load_script(const lr_command_line *line, lr_loader *loader, lr_text schema_json,
-                       lr_transform **out);
+                       lr_loaded *out);
 
 #endif

@@ -1,6 +1,7 @@
 #include "cli/common/session.h"
 
 #include "cli/common/feedback.h"
+#include "compiler/table_check.h"
 #include "runtime/connectors/files/files.h"
 #include "runtime/connectors/files/output_file.h"
 
@@ -54,7 +55,7 @@ static void die_if_interrupted(void)
 static bool needs_tidying(const lr_session *session)
 {
     const lr_route *route = &session->route;
-    for (uint32_t i = 0; route->outputs && i < session->config.transform->output_count; i++)
+    for (uint32_t i = 0; route->outputs && i < session->config.plan->sinks.count; i++)
         if (route->outputs[i] && !lr_is_standard_stream(route->outputs[i]))
             return true;
     return route->errors || session->stats_path || drains;
@@ -86,7 +87,7 @@ static void on_error(void *user, const lr_error *error)
 }
 
 /* Not while someone types the input, or the rows go to the same screen. */
-static void plan_progress(const lr_route *route, display *progress, lr_run_config *config)
+static void set_up_progress(const lr_route *route, display *progress, lr_run_config *config)
 {
     const bool is_typed = route->input_count == 0 || lr_is_standard_stream(route->inputs[0]);
     const bool is_printed = !route->outputs || lr_is_standard_stream(route->outputs[0]);
@@ -111,7 +112,7 @@ static lr_status write_stats(const char *path, const lr_counters *counters, lr_f
                    ",\"retries\":%" PRIu64 ",\"peak_workers\":%" PRIu32 ",\"seconds\":%.6f}\n",
                    tally->read, tally->emitted, tally->filtered, tally->rejected, tally->rows,
                    tally->bytes_read, counters->retries, counters->peak_workers, counters->seconds);
-    return lr_output_save(path, lr_text_of(json), fault);
+    return lr_output_file_save(path, lr_text_of(json), fault);
 }
 
 static void print_feedback(const lr_session *session, lr_scheduler *scheduler, lr_ending ending)
@@ -119,9 +120,10 @@ static void print_feedback(const lr_session *session, lr_scheduler *scheduler, l
     lr_counters counters;
     lr_scheduler_count(scheduler, &counters);
     if (session->wants_summary || (isatty(STDERR_FILENO) && ending != LR_ENDED_UNREAD))
-        lr_print_summary(&counters, lr_scheduler_reasons(scheduler), session->config.transform);
-    if (session->wants_profile)
-        lr_print_profile(session->config.transform);
+        lr_print_summary(&counters, lr_scheduler_reasons(scheduler), session->config.plan,
+                         lr_scheduler_statistics(scheduler));
+    if (session->config.is_profiled)
+        lr_print_profile(session->config.plan, lr_scheduler_statistics(scheduler));
 }
 
 static lr_exit conclude(const lr_session *session, lr_scheduler *scheduler, lr_ending ending)
@@ -136,11 +138,12 @@ static lr_exit conclude(const lr_session *session, lr_scheduler *scheduler, lr_e
     else if (ending == LR_ENDED_ON_ERROR && session->route.errors && reasons->count > 0)
         fprintf(stderr, "lariat: stopped at record %" PRIu64 ", which was rejected; see %.*s\n",
                 reasons->items[0].first_position,
-                LR_SHOW_ADDRESS(lr_output_name(session->route.errors)));
+                LR_SHOW_ADDRESS(lr_output_file_name(session->route.errors)));
     lr_counters counters;
     lr_scheduler_count(scheduler, &counters);
     const bool is_unclaimed =
-        counters.tally.rejected > counters.tally.collected && !session->route.errors;
+        counters.tally.rejected + counters.tally.rejected_rows > counters.tally.collected &&
+        !session->route.errors;
     return ending == LR_ENDED_ON_ERROR || is_unclaimed ? LR_EXIT_REJECTED : LR_EXIT_DONE;
 }
 
@@ -173,7 +176,7 @@ static void print_notice(void *user, const char *message)
     fprintf(stderr, "lariat: %s\n", message);
 }
 
-static lr_status open_route(lr_session *session, lr_sink **sinks, lr_fault *fault)
+static lr_status open_route(lr_session *session, lr_arena *arena, lr_fault *fault)
 {
     lr_route *route = &session->route;
     const lr_scheme *scheme = route->input_count > 0 ? lr_scheme_of(route->inputs[0]) : NULL;
@@ -187,18 +190,21 @@ static lr_status open_route(lr_session *session, lr_sink **sinks, lr_fault *faul
     route->also_written = session->stats_path;
     route->environment =
         (lr_connector_environment){ .notice = print_notice, .is_stopping = &is_stopping };
-    LR_TRY(lr_route_open(route, sinks, &session->config, fault));
-    const lr_status status =
-        session->check ? session->check(session->check_user, &session->config, fault) : LR_OK;
+    LR_TRY(lr_route_open(route, arena, &session->config, fault));
+    /* Rows that are fitted to a schema have been checked against the table by its sink. */
+    const lr_schema *table = session->config.sinks[0]->output.schema;
+    if (!session->table_writer || !table || session->config.plan->sinks.items[0]->schema)
+        return LR_OK;
+    const lr_status status = lr_check_table(session->table_writer, table, fault);
     if (status != LR_OK)
         lr_run_config_discard(&session->config);
     return status;
 }
 
-lr_exit lr_session_run(lr_session *session, lr_sink **sinks)
+lr_exit lr_session_run(lr_session *session, lr_arena *arena)
 {
     lr_fault fault;
-    const lr_status status = open_route(session, sinks, &fault);
+    const lr_status status = open_route(session, arena, &fault);
     if (status != LR_OK) {
         lr_exporter_close(&session->exporter);
         die_if_interrupted();
@@ -206,7 +212,7 @@ lr_exit lr_session_run(lr_session *session, lr_sink **sinks)
     }
     display progress = { 0 };
     lr_run_config config = session->config;
-    plan_progress(&session->route, &progress, &config);
+    set_up_progress(&session->route, &progress, &config);
     lr_scheduler *scheduler = lr_scheduler_new(&config);
     if (!scheduler) {
         lr_exporter_close(&session->exporter);

@@ -5,6 +5,7 @@
 
 #include "cli/command.h"
 #include "runtime/connectors/address.h"
+#include "runtime/connectors/route.h"
 #include "server/exporter.h"
 
 /* --from and the like; --to and the like; --errors, --workers and the like. A command lists those
@@ -21,18 +22,16 @@ typedef struct lr_session {
     lr_exporter exporter;
     bool never_stops; /* --on-error reject was given, and is not just the default */
     bool wants_summary;
-    bool wants_profile;
 
-    /* Optional: may refuse the run once its ends are open, before anything is read. */
-    lr_status (*check)(const void *user, const lr_run_config *config, lr_fault *fault);
-    const void *check_user;
+    /* Optional: a recipe that is checked against the output's table before anything is read. */
+    const lr_program *table_writer;
 } lr_session;
 
-/* Fills in what those options say. The caller adds the inputs, outputs, transform and limits. */
+/* Fills in what those options say. The caller adds the inputs, outputs, plan and limits. */
 lr_exit lr_session_init(lr_session *session, const lr_command_line *line);
 
-/* `sinks` is as for lr_route_open. */
-lr_exit lr_session_run(lr_session *session, lr_sink **sinks);
+/* The arena must last until this returns. */
+lr_exit lr_session_run(lr_session *session, lr_arena *arena);
 
 /* Reads a number above zero that may have a fraction, as lr_option_number does a whole one. */
 bool lr_option_amount(const lr_command_line *line, const lr_option *option, double *out);

@@ -83,7 +83,7 @@ bool lr_calls_own_function(lr_emitter *e, const lr_expr *call);
 void lr_fold(lr_emitter *e, lr_expr *node);
 
 /* The opcode that does a unary or binary operator, or its opposite if `is_negated` is set. */
-lr_opcode lr_opcode_of(lr_operator op, bool *is_negated);
+lr_opcode lr_opcode_of(lr_expr_operator op, bool *is_negated);
 
 static inline lr_callee_kind lr_callee_kind_of(const lr_expr *node)
 {
@@ -101,7 +101,7 @@ void lr_emit_call(lr_emitter *e, const lr_expr *node);
 void lr_emit_condition(lr_emitter *e, const lr_expr *node);
 
 /* The left operand is already on the stack. */
-void lr_emit_operation(lr_emitter *e, lr_operator operation, const lr_expr *right);
+void lr_emit_operation(lr_emitter *e, lr_expr_operator operation, const lr_expr *right);
 
 /* Writes and ends the current block. */
 void lr_emit_body(lr_emitter *e, const lr_expr *node);

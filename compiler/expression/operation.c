@@ -1,7 +1,7 @@
 /* Operators, and the dispatch on a node's kind. */
 #include "compiler/expression/emitter.h"
 
-lr_opcode lr_opcode_of(lr_operator op, bool *is_negated)
+lr_opcode lr_opcode_of(lr_expr_operator op, bool *is_negated)
 {
 #define ALIKE(name) [LR_OPERATOR_##name] = LR_OP_##name
     static const lr_opcode opcodes[LR_OPERATOR_COUNT] = {
@@ -44,7 +44,7 @@ static bool gives_boolean(const lr_expr *node)
 {
     while (node->kind == LR_EXPR_GROUP)
         node = node->children[0];
-    return lr_operator_gives_boolean(node->op);
+    return lr_expr_operator_gives_boolean(node->op);
 }
 
 void lr_emit_condition(lr_emitter *e, const lr_expr *node)
@@ -86,7 +86,7 @@ static void emit_unary(lr_emitter *e, const lr_expr *node)
     lr_emit_op(e, lr_opcode_of(node->op, &is_negated), 0, 0);
 }
 
-void lr_emit_operation(lr_emitter *e, lr_operator operation, const lr_expr *right)
+void lr_emit_operation(lr_emitter *e, lr_expr_operator operation, const lr_expr *right)
 {
     bool is_negated = false;
     const lr_opcode op = lr_opcode_of(operation, &is_negated);

@@ -1,5 +1,7 @@
 #include "compiler/fusion/redirect.h"
 
+#include "runtime/formats/output_formats.h"
+#include "runtime/formats/read_options.h"
 #include "runtime/time/pattern.h"
 #include "runtime/time/temporal.h"
 
@@ -111,21 +113,21 @@ static const char *setting_of(const lr_stage *stage, lr_setting setting)
     return lr_stage_has(stage, setting) ? stage->settings[setting].data : NULL;
 }
 
-static lr_status name_project(lr_arena *arena, lr_pipeline_end *end)
+static lr_status name_project(lr_arena *arena, lr_node_address *end)
 {
     const char *const unnamed = "://" LR_UNNAMED_PROJECT "/";
-    const char *place = strstr(end->address, unnamed);
+    const char *place = strstr(end->text, unnamed);
     const char *project = getenv("GOOGLE_CLOUD_PROJECT");
-    if (!place || lr_text_starts_with(lr_text_of(end->address), LR_TEXT("gs:")))
+    if (!place || lr_text_starts_with(lr_text_of(end->text), LR_TEXT("gs:")))
         return LR_OK;
     if (!project || !*project) {
         end->unusable_reason = "the export does not name its project: give -D project=ID, or set "
                                "GOOGLE_CLOUD_PROJECT";
         return LR_OK;
     }
-    end->address = lr_arena_printf(arena, "%.*s://%s/%s", (int)(place - end->address), end->address,
-                                   project, place + strlen(unnamed));
-    return end->address ? LR_OK : LR_NOMEM;
+    end->text = lr_arena_printf(arena, "%.*s://%s/%s", (int)(place - end->text), end->text, project,
+                                place + strlen(unnamed));
+    return end->text ? LR_OK : LR_NOMEM;
 }
 
 static lr_status write_suffix(lr_context *cx, lr_text suffix, lr_buffer *path)
@@ -137,15 +139,14 @@ static lr_status write_suffix(lr_context *cx, lr_text suffix, lr_buffer *path)
 }
 
 /* A sink's path is a folder, as in Data Fusion, unless it is named as a file of its format is. */
-static lr_status name_file(lr_context *cx, const lr_stage *sink, lr_pipeline_end *end)
+static lr_status name_file(lr_context *cx, const lr_stage *sink, lr_node_address *end)
 {
     const char *format = setting_of(sink, LR_SETTING_FORMAT);
-    end->style.format = lr_output_format_named(strcmp(format, "json") == 0 ? "jsonl" : format);
-    end->style.omits_header = !lr_stage_says(sink, LR_SETTING_WRITE_HEADER, "true");
-    lr_text given = lr_text_of(end->address);
-    const bool is_file =
-        !lr_stage_has(sink, LR_SETTING_SUFFIX) &&
-        (lr_output_format_of_path(end->address) || lr_has_extension(given, ".json"));
+    end->format = lr_output_format_named(strcmp(format, "json") == 0 ? "jsonl" : format);
+    end->omits_header = !lr_stage_says(sink, LR_SETTING_WRITE_HEADER, "true");
+    lr_text given = lr_text_of(end->text);
+    const bool is_file = !lr_stage_has(sink, LR_SETTING_SUFFIX) &&
+                         (lr_output_format_of_path(end->text) || lr_has_extension(given, ".json"));
     if (is_file)
         return LR_OK;
     while (given.length > 1 && given.data[given.length - 1] == '/')
@@ -158,17 +159,18 @@ static lr_status name_file(lr_context *cx, const lr_stage *sink, lr_pipeline_end
     if (!folder || path.failed)
         return LR_NOMEM;
     end->folder = is_local(sink) ? folder : NULL;
-    end->address = lr_arena_printf(&cx->arena, "%s/part-r-00000.%s", folder, format);
-    return end->address ? LR_OK : LR_NOMEM;
+    end->text = lr_arena_printf(&cx->arena, "%s/part-r-00000.%s", folder, format);
+    return end->text ? LR_OK : LR_NOMEM;
 }
 
-static lr_status describe(lr_context *cx, const lr_stage *stage, lr_pipeline_end *out)
+lr_status lr_stage_address(lr_stage_graph *pipeline, const lr_stage *stage, lr_node_address *out)
 {
-    *out = (lr_pipeline_end){ stage->name.data, setting_of(stage, LR_SETTING_ADDRESS),
+    lr_context *cx = pipeline->cx;
+    *out = (lr_node_address){ setting_of(stage, LR_SETTING_ADDRESS),
                               setting_of(stage, LR_SETTING_UNUSABLE_REASON) };
     if (!lr_stage_says(stage, LR_SETTING_ENCODING, "utf-8"))
         out->encoding = setting_of(stage, LR_SETTING_ENCODING);
-    if (!out->address || out->unusable_reason)
+    if (!out->text || out->unusable_reason)
         return LR_OK;
     if (stage->kind != LR_STAGE_SINK || !lr_stage_has(stage, LR_SETTING_FORMAT))
         return name_project(&cx->arena, out);
@@ -177,18 +179,4 @@ static lr_status describe(lr_context *cx, const lr_stage *stage, lr_pipeline_end
         return status;
     out->unusable_reason = lr_arena_printf(&cx->arena, "in its `suffix`, %s", cx->fault.message);
     return out->unusable_reason ? LR_OK : LR_NOMEM;
-}
-
-lr_status lr_pipeline_ends(lr_stage_graph *pipeline, lr_pipeline_end *source,
-                           const lr_pipeline_end **outputs)
-{
-    lr_pipeline_end *next =
-        LR_NEW_ARRAY(&pipeline->cx->arena, lr_pipeline_end, pipeline->stage_count);
-    if (!next)
-        return LR_NOMEM;
-    *outputs = next;
-    for (uint32_t i = 0; i < pipeline->stage_count; i++)
-        if (lr_stage_is_output(&pipeline->stages[i]))
-            LR_TRY(describe(pipeline->cx, &pipeline->stages[i], next++));
-    return describe(pipeline->cx, pipeline->stages, source);
 }

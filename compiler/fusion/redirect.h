@@ -3,13 +3,13 @@
 #define LR_COMPILER_FUSION_REDIRECT_H
 
 #include "compiler/fusion/stages.h"
-#include "runtime/connectors/address.h"
+#include "runtime/engine/plan.h"
 
 /* Zero leaves the sinks as they are. */
 typedef struct lr_redirection {
     /* `SINK=ADDRESS` replaces the sink of that name. One plain address replaces the other sinks
      * that are not on an error branch, which must all get the same rows. Error sinks that are not
-     * local files are then left out, so that a trial writes nothing to the cloud. */
+     * local files are then left out, so that trying a pipeline writes nothing to the cloud. */
     const char *const *outputs;
     size_t output_count;
     bool has_one_output; /* as a plain `-`, but with every error sink left out */
@@ -22,18 +22,8 @@ lr_status lr_stage_graph_redirect(lr_stage_graph *pipeline, const lr_redirection
 /* Whether the stage is a sink that is in use, and gets more than what a collector took. */
 bool lr_is_main_output(const lr_stage_graph *pipeline, uint32_t stage);
 
-/* Its texts last as long as the pipeline. */
-typedef struct lr_pipeline_end {
-    const char *stage;
-    const char *address;         /* NULL for standard input or output */
-    const char *unusable_reason; /* why the address cannot be used; NULL if it can */
-    const char *encoding;        /* of a source; NULL for UTF-8 */
-    const char *folder;          /* of a sink: a local one that must first be made; or NULL */
-    lr_output_style style;
-} lr_pipeline_end;
-
-/* Names files after the time, and finds an unnamed project in GOOGLE_CLOUD_PROJECT. */
-lr_status lr_pipeline_ends(lr_stage_graph *pipeline, lr_pipeline_end *source,
-                           const lr_pipeline_end **outputs);
+/* Where a source or a sink reads or writes. It names files after the time, and finds an unnamed
+ * project in GOOGLE_CLOUD_PROJECT. The texts last as long as the pipeline. */
+lr_status lr_stage_address(lr_stage_graph *pipeline, const lr_stage *stage, lr_node_address *out);
 
 #endif

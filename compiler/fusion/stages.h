@@ -89,11 +89,6 @@ static inline bool lr_stage_says(const lr_stage *stage, lr_setting setting, cons
     return lr_text_is_word(stage->settings[setting], word);
 }
 
-static inline bool lr_stage_is_output(const lr_stage *stage)
-{
-    return stage->kind == LR_STAGE_SINK && stage->input_count > 0;
-}
-
 /* The `.lbc` format. The programs of a pipeline that was read still need linking. */
 bool lr_is_stage_graph_file(lr_text bytes);
 lr_status lr_stage_graph_write(const lr_stage_graph *pipeline, lr_buffer *out, lr_fault *fault);

@@ -6,7 +6,7 @@
 
 typedef struct lr_lexeme {
     int32_t kind; /* the parser's number for it; 0 at the end */
-    lr_operator op;
+    lr_expr_operator op;
     lr_span span;
     uint32_t partner; /* of an opening bracket, the position of the closing one */
     bool starts_line;

@@ -33,7 +33,7 @@ typedef enum lr_expr_kind {
     LR_EXPR_CONTINUE,
 } lr_expr_kind;
 
-typedef enum lr_operator {
+typedef enum lr_expr_operator {
     LR_OPERATOR_NONE,
     LR_OPERATOR_NEGATE,
     LR_OPERATOR_COMPLEMENT,
@@ -65,9 +65,9 @@ typedef enum lr_operator {
     LR_OPERATOR_OR,
     LR_OPERATOR_ELVIS,
     LR_OPERATOR_COUNT,
-} lr_operator;
+} lr_expr_operator;
 
-static inline bool lr_operator_gives_boolean(lr_operator op)
+static inline bool lr_expr_operator_gives_boolean(lr_expr_operator op)
 {
     return op == LR_OPERATOR_NOT || op == LR_OPERATOR_EMPTY ||
            (op >= LR_OPERATOR_EQUAL && op <= LR_OPERATOR_OR);
@@ -75,7 +75,7 @@ static inline bool lr_operator_gives_boolean(lr_operator op)
 
 typedef struct lr_expr {
     lr_expr_kind kind;
-    lr_operator op;
+    lr_expr_operator op;
     lr_span span;  /* all of it */
     lr_span token; /* its name, operator or keyword */
     lr_text name;

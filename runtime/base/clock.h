@@ -26,4 +26,9 @@ static inline void lr_wait_until(pthread_cond_t *condition, pthread_mutex_t *loc
     (void)pthread_cond_clockwait(condition, lock, CLOCK_MONOTONIC, &deadline);
 }
 
+static inline double lr_seconds_now(void)
+{
+    return (double)lr_monotonic_ns() * 1e-9;
+}
+
 #endif

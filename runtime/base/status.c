@@ -24,8 +24,6 @@ void lr_fault_vset(lr_fault *fault, lr_fault_code code, const char *format, va_l
     fault->code = code;
     fault->line = 0;
     fault->directive = NULL;
-    fault->stage = NULL;
-    fault->handling = LR_HANDLING_DEFAULT;
 }
 
 void lr_fault_set(lr_fault *fault, lr_fault_code code, const char *format, ...)

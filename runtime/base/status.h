@@ -46,13 +46,6 @@ typedef enum lr_fault_code {
     LR_FAULT_OUTPUT_REFUSED = 4,
 } lr_fault_code;
 
-/* What a rejection means to the run, from the mildest to the gravest. */
-typedef enum lr_handling {
-    LR_HANDLING_COLLECTED = -1, /* a pipeline's error branch has the record */
-    LR_HANDLING_DEFAULT,
-    LR_HANDLING_FATAL, /* the run stops */
-} lr_handling;
-
 enum { LR_FAULT_SIZE = 1024 };
 
 typedef struct lr_fault {
@@ -60,8 +53,7 @@ typedef struct lr_fault {
     uint32_t line;               /* of the recipe; 0 if no directive is to blame */
     const char *directive;       /* static; NULL if none */
     char message[LR_FAULT_SIZE]; /* always valid UTF-8 */
-    const char *stage;           /* of a pipeline, which it lasts as long as; or NULL */
-    lr_handling handling;
+
 } lr_fault;
 
 /* Starts the fault afresh. The arguments may point into its old message. */

@@ -2,91 +2,15 @@
 #ifndef LR_CONNECTORS_ADDRESS_H
 #define LR_CONNECTORS_ADDRESS_H
 
-#include "runtime/engine/scheduler.h"
+#include "runtime/connectors/connector.h"
 
-/* What a connector knows of the process around it. Zero will do for each. */
-typedef struct lr_connector_environment {
-    /* Is told, from any thread, of trouble that does not end the run, such as retries that go on.
-     */
-    void (*notice)(void *user, const char *message);
-    void *user;
-    const atomic_bool *is_stopping; /* once true, opening should give up and give LR_CANCELLED */
-    size_t memory_budget;           /* in bytes, for what it holds; lr_route_open fills it in */
-} lr_connector_environment;
-
-/* What these point to outlives the source or the sink. */
-typedef struct lr_source_options {
-    lr_connector_environment environment;
-    lr_read_options read_options;
-    double records_per_second; /* a ceiling; 0 for none */
-} lr_source_options;
-
-typedef struct lr_sink_options {
-    lr_connector_environment environment;
-    const lr_output_format *format; /* NULL for the address's extension, or else JSON Lines */
-    lr_writer_options writer;       /* its schema is the one that rows were fitted to, if any */
-    bool is_raw;                    /* the rows are for lr_raw_encoder, and have no format */
-    bool is_for_errors;             /* the rows are error records, and are JSON Lines if bytes */
-    bool is_fed_by_queue; /* add to what is there, and have each chunk safe when it is done */
-    bool may_truncate;    /* a table may be emptied, if its address asks for that */
-} lr_sink_options;
-
-typedef lr_status lr_source_opener(const char *const *addresses, size_t count,
-                                   const lr_source_options *options, lr_source **out,
-                                   lr_fault *fault);
-typedef lr_status lr_sink_opener(const char *address, const lr_sink_options *options, lr_sink **out,
-                                 lr_fault *fault);
-
-/* Openers get whole addresses, and copy what they keep of them. They give LR_USAGE for a bad one,
- * and consume nothing before the first read. */
-typedef struct lr_scheme {
-    const char *prefix;            /* "gs://"; empty for files */
-    lr_source_opener *open_source; /* either may be NULL */
-    lr_sink_opener *open_sink;
-    bool is_queue;      /* as a source, which then gets one address only */
-    bool needs_columns; /* as a sink, so it takes nothing raw */
-} lr_scheme;
+extern const lr_scheme lr_file_scheme;
 
 /* NULL if the address has a scheme that is unknown. */
 const lr_scheme *lr_scheme_of(const char *address);
 
-/* The arguments for a "%.*s" in a message: an address without its query, which may hold a secret.
- */
-#define LR_SHOW_ADDRESS(address)                                                                   \
-    (int)strcspn((address), strstr((address), "://") ? "?" : ""), (address)
-
 /* The addresses must share a scheme. None stands for standard input. */
 lr_source_opener lr_source_open;
 lr_sink_opener lr_sink_open;
-
-/* For a sink of bytes: the packing that the options ask for. The sink frees its writer, if any. */
-lr_status lr_output_for(const char *address, const lr_sink_options *options, lr_output *out,
-                        lr_fault *fault);
-
-/* How one of several outputs is written, unless the route names a format for all. */
-typedef struct lr_output_style {
-    const lr_output_format *format; /* may be NULL */
-    bool omits_header;
-} lr_output_style;
-
-/* The ends of a run, by address. */
-typedef struct lr_route {
-    lr_connector_environment environment; /* for every end */
-    lr_source *opened_source;             /* optional: taken over instead of opening the inputs */
-    const char *const *inputs;
-    size_t input_count;
-    const char *const *outputs;    /* one for each of the transform's */
-    const char *errors;            /* NULL for standard error */
-    const char *also_written;      /* optional: a file that the caller writes, such as --stats */
-    lr_source_options source;      /* the hint and the limits are the plan's */
-    lr_sink_options sink;          /* for the outputs; schemas and limits are the plan's */
-    const lr_output_style *styles; /* optional: one for each output */
-} lr_route;
-
-/* Fills in the source and the sinks of a plan that has its transform and limits, or leaves none
- * open. `sinks` has room for each output; one that is not NULL is taken over instead of being
- * opened. Writing over an input, or twice to one file, gives LR_USAGE. */
-lr_status lr_route_open(const lr_route *route, lr_sink **sinks, lr_run_config *config,
-                        lr_fault *fault);
 
 #endif

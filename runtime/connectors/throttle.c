@@ -1,6 +1,5 @@
 #include "runtime/connectors/throttle.h"
-
-#include "runtime/engine/crew.h"
+#include "runtime/base/clock.h"
 
 #include <math.h>
 #include <poll.h>

@@ -200,3 +200,11 @@ lr_status lr_row_copy(lr_context *cx, const lr_row *row, lr_row *out)
     *out = (lr_row){ row->shape, cells, width };
     return LR_OK;
 }
+
+lr_status lr_row_as_value(lr_context *cx, const lr_row *row, lr_value *out)
+{
+    for (uint32_t i = 0; i < lr_row_width(row); i++)
+        LR_TRY(lr_value_resolve(cx, &row->cells[i]));
+    *out = (lr_value){ .type = LR_RECORD, .record = row };
+    return LR_OK;
+}

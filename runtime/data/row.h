@@ -10,6 +10,11 @@ typedef struct lr_row {
     uint32_t capacity;
 } lr_row;
 
+typedef struct lr_rows {
+    lr_row *rows;
+    uint32_t count;
+} lr_rows;
+
 /* A column that is looked up again and again, with what one thread has learnt about it. Only `text`
  * needs setting; the rest starts as zero. */
 typedef struct lr_column {
@@ -113,5 +118,8 @@ static inline lr_status lr_row_reserve(lr_context *cx, lr_row *row, size_t width
 {
     return width <= row->capacity ? LR_OK : lr_row_grow(cx, row, width);
 }
+
+/* The row as a nested record, whose lazy cells are resolved. The row must outlast the value. */
+lr_status lr_row_as_value(lr_context *cx, const lr_row *row, lr_value *out);
 
 #endif

@@ -9,7 +9,8 @@ enum { LR_LATENCY_BUCKETS = 14 };
 /* The upper bound of each bucket, in seconds. The last is infinite. */
 extern const double lr_latency_bounds[LR_LATENCY_BUCKETS];
 
-/* Records, by the time from being read to being settled. Buckets do not include those below. */
+/* Records, by the time from being read to being acknowledged. Buckets do not include those below.
+ */
 typedef struct lr_latency {
     uint64_t buckets[LR_LATENCY_BUCKETS];
     double total_seconds;
@@ -18,7 +19,7 @@ typedef struct lr_latency {
 void lr_latency_add(lr_latency *latency, double seconds, uint64_t records);
 
 typedef struct lr_counters {
-    lr_tally tally; /* of settled batches */
+    lr_tally tally; /* of acknowledged batches */
     lr_latency latency;
     double seconds; /* since the start of the run, up to its end */
     uint64_t source_bytes;

@@ -1,6 +1,7 @@
 #include "runtime/engine/errors.h"
 
 #include "runtime/formats/decode.h"
+#include "runtime/json/print.h"
 #include "runtime/simd/kernels.h"
 #include "runtime/text/charset.h"
 
@@ -45,7 +46,7 @@ static lr_status add_input(lr_context *cx, const lr_record *record, lr_row *row)
 }
 
 /* What a replay needs in order to read the input as it was read this time. */
-static lr_status add_reading(lr_context *cx, const lr_error *error, lr_row *row)
+static lr_status add_read_options(lr_context *cx, const lr_error *error, lr_row *row)
 {
     if (error->origin->format != LR_FROM_ERRORS)
         LR_TRY(add(cx, row, "from", lr_string(lr_input_format_name(error->origin->format))));
@@ -63,49 +64,48 @@ static lr_status add_message(lr_context *cx, const lr_message *message, lr_row *
     return add(cx, row, "attributes", attributes);
 }
 
+/* A typed row has no bytes, so its input is written as a line of JSON, which a replay can read. */
+static lr_status add_typed_input(lr_context *cx, const lr_error *error, lr_row *row)
+{
+    lr_row input = lr_row_empty(cx);
+    for (uint32_t i = 0; i < error->origin->column_count; i++)
+        LR_TRY(lr_row_add_named(cx, &input, error->origin->columns[i], error->cells[i]));
+    lr_buffer json = lr_scratch(cx);
+    LR_TRY(lr_json_write_row(cx, &input, &json));
+    LR_TRY(lr_buffer_status(&json));
+    return add(cx, row, "input", lr_string(lr_buffer_view(&json)));
+}
+
 lr_status lr_error_row(lr_context *cx, const lr_error *error, lr_row *out)
 {
     *out = lr_row_empty(cx);
     LR_TRY(add_cause(cx, error, out));
-    LR_TRY(add_input(cx, error->record, out));
-    LR_TRY(add_reading(cx, error, out));
+    LR_TRY(error->cells ? add_typed_input(cx, error, out) : add_input(cx, error->record, out));
+    LR_TRY(add_read_options(cx, error, out));
     return error->record->message ? add_message(cx, error->record->message, out) : LR_OK;
 }
 
-static lr_status pack_error(lr_error_encoder *packer, const lr_error *error, uint32_t record,
-                            lr_packed *out)
+lr_status lr_encode_error(lr_error_encoder *encoder, const lr_error *error, uint32_t record,
+                          lr_chunk *out, lr_fault *fault)
 {
-    lr_row row;
-    LR_TRY((packer->form ? packer->form : lr_error_row)(packer->cx, error, &row));
-    return lr_pack(&packer->output, packer->encoder_state, packer->cx, &row, record, out);
-}
-
-lr_status lr_encode_errors(lr_error_encoder *packer, const lr_batch *batch,
-                           const lr_outcome *outcome, lr_packed *out, lr_fault *fault)
-{
-    lr_packed_clear(out);
-    if (!packer->cx)
-        packer->cx = lr_context_new(NULL);
-    if (packer->cx && !packer->encoder_state)
-        packer->encoder_state =
-            lr_arena_array(&packer->cx->lasting, 1, packer->output.encoder->state_size);
-    if (!packer->cx || !packer->encoder_state)
+    if (!encoder->cx)
+        encoder->cx = lr_context_new(NULL);
+    if (!encoder->cx)
         return LR_NOMEM;
-    lr_status status = LR_OK;
-    for (size_t i = 0; status == LR_OK && i < outcome->rejection_count; i++) {
-        const lr_error error = lr_outcome_error(outcome, batch, i);
-        status = pack_error(packer, &error, outcome->rejections[i].record, out);
-        if (status != LR_OK && status != LR_NOMEM)
-            status = lr_fail(fault, LR_IO, "cannot store the error of record %" PRIu64 " of %s: %s",
-                             error.position, error.origin->name, packer->cx->fault.message);
-        lr_context_next_record(packer->cx);
-    }
+    lr_row row;
+    lr_status status =
+        (encoder->make_row ? encoder->make_row : lr_error_row)(encoder->cx, error, &row);
+    if (status == LR_OK)
+        status = lr_chunk_add(out, &encoder->output, encoder->cx, &row, record);
+    if (status != LR_OK && status != LR_NOMEM)
+        status = lr_fail(fault, LR_IO, "cannot store the error of record %" PRIu64 " of %s: %s",
+                         error->position, error->origin->name, encoder->cx->fault.message);
+    lr_context_next_record(encoder->cx);
     return status;
 }
 
-void lr_error_encoder_release(lr_error_encoder *packer)
+void lr_error_encoder_release(lr_error_encoder *encoder)
 {
-    lr_context_free(packer->cx);
-    packer->cx = NULL;
-    packer->encoder_state = NULL;
+    lr_context_free(encoder->cx);
+    encoder->cx = NULL;
 }

@@ -2,23 +2,41 @@
 #ifndef LR_ENGINE_ERRORS_H
 #define LR_ENGINE_ERRORS_H
 
-#include "runtime/engine/outcome.h"
+#include "runtime/engine/output.h"
+
+/* All that is known of a rejected record. */
+typedef struct lr_error {
+    const lr_record *record; /* its original bytes, and its message's attributes */
+    const lr_value *cells;   /* its values if it was a typed row, or else NULL */
+    const lr_origin *origin;
+    uint64_t position; /* from 1 */
+    lr_text header;    /* of its file; `data` is NULL if there is none */
+    lr_fault_code code;
+    uint32_t line;
+    const char *directive; /* NULL if none is to blame */
+    const char *message;
+    const char *stage; /* NULL unless the plan has stages */
+    bool is_fatal;     /* it stopped the run */
+} lr_error;
+
+/* Makes the row that stands for an error, in the context's arena. */
+typedef lr_status lr_error_row_maker(lr_context *cx, const lr_error *error, lr_row *out);
 
 /* The usual error record. */
 lr_error_row_maker lr_error_row;
 
-/* Encodes the error records of one batch after another, in one thread at a time. Only `output`
- * needs setting, to one without a writer that holds rows; the rest starts as zero. */
+/* Encodes error records, in one thread at a time. Only `output` needs setting, to one that has no
+ * writer. The rest starts as zero. */
 typedef struct lr_error_encoder {
     lr_output output;
-    lr_error_row_maker *form; /* NULL for lr_error_row */
+    lr_error_row_maker *make_row; /* NULL for lr_error_row */
     lr_context *cx;
-    void *encoder_state;
 } lr_error_encoder;
 
-/* Fills `out` afresh. Gives LR_IO if the packing cannot take an error record. */
-lr_status lr_encode_errors(lr_error_encoder *packer, const lr_batch *batch,
-                           const lr_outcome *outcome, lr_packed *out, lr_fault *fault);
-void lr_error_encoder_release(lr_error_encoder *packer);
+/* Appends the error record of one of a batch's records. Gives LR_IO if the output cannot take it.
+ */
+lr_status lr_encode_error(lr_error_encoder *encoder, const lr_error *error, uint32_t record,
+                          lr_chunk *out, lr_fault *fault);
+void lr_error_encoder_release(lr_error_encoder *encoder);
 
 #endif

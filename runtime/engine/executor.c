@@ -1,106 +1,302 @@
+/* A record goes through three phases, all in one arena that is emptied before the next record.
+ *
+ * 1. Decode. The record's bytes, or its typed values, become one row.
+ * 2. Route. The nodes that the record can reach run in the plan's order. Each takes the rows of its
+ *    inputs one at a time, so one row may fail while the others go on. The record then counts as
+ *    rejected, for the most severe of its failures.
+ * 3. Write. The rows that reached sinks are encoded, and then operators are given theirs. Encoding
+ *    can be undone and giving cannot, so in this order a record is written whole or not at all.
+ *
+ * Output is passed on between records once a chunk is large. If a single record is larger than
+ * that, all its rows are first encoded and thrown away, to learn that none will fail. They are then
+ * encoded again, and passed on a piece at a time. */
 #include "runtime/engine/executor.h"
 
-#include "runtime/data/schema/fit.h"
-#include "runtime/formats/decode.h"
-
+#include <assert.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
-/* What the worker keeps for one output. */
-typedef struct outlet {
-    const lr_schema *schema;
-    const lr_encoder *encoder;
-    void *encoder_state;
-    bool is_holding; /* its writer has yet to settle */
-} outlet;
+#include "runtime/base/clock.h"
+#include "runtime/data/schema/fit.h"
+#include "runtime/formats/decode.h"
 
-struct lr_worker {
-    lr_transform *transform;
+enum { PIECE_BYTES = 8 * LR_BATCH_BYTES };
+
+/* A row on a node's error port. */
+typedef struct failed_row {
+    lr_row row;
+    lr_text message;
+    lr_fault_code code;
+} failed_row;
+
+/* A node in one thread, with what it has made of the current record. */
+typedef struct node_state {
+    const lr_node *node;
+    lr_machine *machines[LR_PART_COUNT]; /* for the parts that the node has, without gaps */
+    uint32_t machine_count;
+    const lr_machine *precondition;
+    lr_rows rows;
+    uint32_t row_capacity; /* 0 while `rows` is borrowed */
+    LR_VECTOR(failed_row) failed;
+    bool is_encoded; /* of a sink: its rows go to the encoder, not to the output's operator */
+} node_state;
+
+/* What a rejection means to the run, from the mildest to the most severe. */
+typedef enum severity { NOT_REJECTED, COLLECTED, REJECTED, FATAL } severity;
+
+struct lr_executor {
+    const lr_plan *plan;
     lr_context *cx;
-    void *state;
-    bool is_started;
-    lr_rows *rows;
-    outlet *outlets;
+    node_state *nodes;
+    node_state **sinks;
+
+    /* The current batch. */
+    const lr_task *task;
+    lr_outcome *outcome;
+    node_state *start;  /* the node that it comes from */
+    node_state **route; /* the later nodes that it reaches, in order and ending with NULL */
+    bool has_operators; /* that are active, in the plan or in front of its outputs */
+
+    /* The current record. */
+    uint32_t record;
+    severity severity;
+    const lr_node *culprit; /* where it was rejected; NULL if outside the nodes */
+    lr_fault cause;
 };
 
-lr_status lr_worker_new(lr_transform *transform, const lr_limits *limits, lr_worker **out,
-                        lr_fault *fault)
+/* ---- Building ---- */
+
+static bool set_up_node(lr_context *cx, node_state *state, const lr_node *node, lr_tracing tracing)
 {
-    *out = NULL;
-    lr_worker *worker = calloc(1, sizeof *worker);
-    if (!worker)
-        return LR_NOMEM;
-    worker->transform = transform;
-    worker->cx = lr_context_new(limits);
-    if (worker->cx) {
-        worker->rows = LR_NEW_ARRAY(&worker->cx->lasting, lr_rows, transform->output_count);
-        worker->outlets = LR_NEW_ARRAY(&worker->cx->lasting, outlet, transform->output_count);
+    state->node = node;
+    for (lr_part part = 0; node->is_live && part < LR_PART_COUNT; part++) {
+        if (!node->parts[part])
+            continue;
+        lr_machine *machine = lr_machine_new(node->parts[part], cx,
+                                             part == LR_PART_RECIPE ? tracing : (lr_tracing){ 0 });
+        if (!machine)
+            return false;
+        state->machines[state->machine_count++] = machine;
+        if (part == LR_PART_PRECONDITION)
+            state->precondition = machine;
     }
-    lr_status status = worker->rows && worker->outlets ? LR_OK : LR_NOMEM;
-    if (status == LR_OK && transform->ops->start) {
-        status = transform->ops->start(transform, worker->cx, &worker->state, fault);
-        worker->is_started = status == LR_OK;
-    }
-    if (status == LR_OK)
-        *out = worker;
-    else
-        lr_worker_free(worker);
-    return status;
+    return true;
 }
 
-void lr_worker_forget_encoders(lr_worker *worker)
+lr_executor *lr_executor_new(const lr_plan *plan, const lr_limits *limits, lr_tracing tracing)
 {
-    for (uint32_t i = 0; worker->outlets && i < worker->transform->output_count; i++) {
-        free(worker->outlets[i].encoder_state);
-        worker->outlets[i] = (outlet){ 0 };
+    lr_context *cx = lr_context_new(limits);
+    lr_executor *self = cx ? LR_NEW(&cx->lasting, lr_executor) : NULL;
+    if (!self) {
+        lr_context_free(cx);
+        return NULL;
     }
+    self->plan = plan;
+    self->cx = cx;
+    self->nodes = LR_NEW_ARRAY(&cx->lasting, node_state, plan->nodes.count);
+    self->sinks = LR_NEW_ARRAY(&cx->lasting, node_state *, plan->sinks.count);
+    self->route = LR_NEW_ARRAY(&cx->lasting, node_state *, plan->nodes.count);
+    bool is_whole = self->nodes && self->sinks && self->route;
+    for (uint32_t i = 0; is_whole && i < plan->nodes.count; i++)
+        is_whole = set_up_node(cx, &self->nodes[i], &plan->nodes.items[i], tracing);
+    for (uint32_t i = 0; is_whole && i < plan->sinks.count; i++)
+        self->sinks[i] = &self->nodes[lr_node_number(plan, plan->sinks.items[i])];
+    if (is_whole)
+        return self;
+    lr_executor_free(self);
+    return NULL;
 }
 
-void lr_worker_free(lr_worker *worker)
+void lr_executor_free(lr_executor *executor)
 {
-    if (!worker)
+    if (!executor)
         return;
-    if (worker->is_started)
-        worker->transform->ops->finish(worker->transform, worker->state);
-    lr_worker_forget_encoders(worker);
-    lr_context_free(worker->cx);
-    free(worker);
+    for (uint32_t i = 0; executor->nodes && i < executor->plan->nodes.count; i++)
+        for (uint32_t machine = 0; machine < executor->nodes[i].machine_count; machine++)
+            lr_machine_free(executor->nodes[i].machines[machine]);
+    lr_context_free(executor->cx);
 }
 
-static bool is_holding(const lr_output *output_spec)
+void lr_executor_forget_outputs(lr_executor *executor)
 {
-    return output_spec->writer && !lr_writer_has_columns(output_spec->writer);
+    lr_shapes_expire(&executor->cx->shapes);
 }
 
-bool lr_worker_needs_order(const lr_worker *worker, const lr_task *task, const lr_batch *batch)
+lr_status lr_executor_add_statistics(const lr_executor *executor, lr_arena *arena,
+                                     lr_node_statistics *totals)
 {
-    for (uint32_t i = 0; i < worker->transform->output_count; i++)
-        if (is_holding(&task->packings[i]))
-            return true;
-    return batch->count > 0 && lr_transform_is_learning(worker->transform, batch->origin);
-}
-
-static lr_status prepare_outlets(lr_worker *worker, const lr_task *task)
-{
-    for (uint32_t i = 0; i < worker->transform->output_count; i++) {
-        const lr_encoder *encoder = task->packings[i].encoder;
-        outlet *out = &worker->outlets[i];
-        if (out->encoder != encoder) {
-            free(out->encoder_state);
-            *out = (outlet){ .encoder_state = calloc(1, encoder->state_size + 1) };
-            if (!out->encoder_state)
-                return LR_NOMEM;
-            out->encoder = encoder;
-        }
-        out->schema = lr_transform_schema(worker->transform, i);
-        out->is_holding = is_holding(&task->packings[i]);
+    for (uint32_t i = 0; i < executor->plan->nodes.count; i++) {
+        const node_state *state = &executor->nodes[i];
+        lr_machine *const *machine = state->machines;
+        for (lr_part part = 0; state->node->is_live && part < LR_PART_COUNT; part++)
+            if (state->node->parts[part])
+                LR_TRY(lr_machine_add_statistics(*machine++, arena, &totals[i].parts[part]));
     }
     return LR_OK;
 }
 
-/* ---- One record ---- */
+/* ---- Routing a record ---- */
 
-/* Outputs may share their rows, so the fitted ones go elsewhere. */
+static lr_status append_rows(lr_context *cx, node_state *state, lr_rows rows)
+{
+    if (state->rows.count + (uint64_t)rows.count > cx->limits.rows)
+        return lr_reject_limit(cx, rows);
+    for (uint32_t i = 0; i < rows.count; i++)
+        LR_TRY(LR_APPEND(&cx->arena, state->rows.rows, state->rows.count, state->row_capacity,
+                         rows.rows[i]));
+    return LR_OK;
+}
+
+static inline lr_status add_rows(lr_context *cx, node_state *state, lr_rows rows)
+{
+    if (LR_UNLIKELY(state->rows.count > 0))
+        return append_rows(cx, state, rows);
+    state->rows = rows;
+    state->row_capacity = 0;
+    return LR_OK;
+}
+
+/* Notes the fault in the context, unless the record already has one that is as severe. */
+static void note_rejection(lr_executor *self, const lr_node *culprit, severity level)
+{
+    if (level <= self->severity)
+        return;
+    self->severity = level;
+    self->culprit = culprit;
+    self->cause = self->cx->fault;
+}
+
+/* Gives LR_OK if the record's other rows may go on. */
+static lr_status fail_row(lr_executor *self, node_state *state, const lr_row *input)
+{
+    lr_context *cx = self->cx;
+    const lr_node *node = state->node;
+    const lr_error_policy policy =
+        cx->fault.code == LR_FAULT_SENT_TO_ERROR ? LR_ON_ERROR_USE_PORT : node->on_error;
+    const bool is_collected = policy == LR_ON_ERROR_USE_PORT && node->has_error_edge;
+    note_rejection(self, node,
+                   policy == LR_ON_ERROR_STOP ? FATAL
+                   : is_collected             ? COLLECTED
+                                              : REJECTED);
+    if (!is_collected)
+        return policy == LR_ON_ERROR_STOP ? LR_REJECT : LR_OK;
+    const char *message = lr_arena_copy(&cx->arena, lr_text_of(cx->fault.message));
+    if (!message)
+        return LR_NOMEM;
+    return LR_PUSH(&cx->arena, state->failed,
+                   (failed_row){ *input, lr_text_of(message), cx->fault.code });
+}
+
+static lr_status copy_row(lr_context *cx, const lr_row *row, lr_row **out)
+{
+    *out = LR_NEW(&cx->arena, lr_row);
+    return *out ? lr_row_copy(cx, row, *out) : LR_NOMEM;
+}
+
+/* Steps change a row in place, so a row that something else still needs is copied first. */
+static LR_ALWAYS_INLINE lr_status take_row(lr_executor *self, node_state *state, lr_row *input,
+                                           bool is_shared)
+{
+    lr_context *cx = self->cx;
+    lr_rows rows = { input, 1 };
+    if (LR_UNLIKELY(is_shared || state->node->has_error_edge))
+        LR_TRY(copy_row(cx, input, &rows.rows));
+    for (uint32_t i = 0; i < state->machine_count; i++) {
+        lr_status status = lr_machine_run(state->machines[i], &rows);
+        if (LR_LIKELY(status == LR_OK))
+            continue;
+        if (status == LR_REJECT && state->machines[i] == state->precondition)
+            status = lr_reject_as(cx, cx->fault.code, "in the precondition, %s", cx->fault.message);
+        return status == LR_REJECT ? fail_row(self, state, input)
+               : status == LR_DROP ? LR_OK
+                                   : status;
+    }
+    return add_rows(cx, state, rows);
+}
+
+static lr_status take_failed_row(lr_executor *self, node_state *state, const lr_node *producer,
+                                 const failed_row *failed)
+{
+    const lr_error_columns *names = &state->node->error_columns;
+    const struct {
+        lr_text name;
+        lr_value value;
+    } columns[] = {
+        { names->message, lr_string(failed->message) },
+        { names->code, lr_int((int32_t)failed->code) },
+        { names->node, lr_string(lr_text_of(producer->name)) },
+    };
+    lr_row *row = NULL;
+    LR_TRY(copy_row(self->cx, &failed->row, &row));
+    for (size_t i = 0; i < LR_COUNT(columns); i++)
+        if (columns[i].name.length > 0)
+            LR_TRY(lr_row_add_named(self->cx, row, columns[i].name, columns[i].value));
+    return take_row(self, state, row, false);
+}
+
+static LR_ALWAYS_INLINE lr_status take_input(lr_executor *self, node_state *state, lr_edge edge)
+{
+    const node_state *producer = &self->nodes[edge.from];
+    if (LR_UNLIKELY(edge.port == LR_PORT_ERRORS)) {
+        for (uint32_t i = 0; i < producer->failed.count; i++)
+            LR_TRY(take_failed_row(self, state, producer->node, &producer->failed.items[i]));
+        return LR_OK;
+    }
+    if (state->node->kind == LR_NODE_SINK)
+        return add_rows(self->cx, state, producer->rows);
+    for (uint32_t i = 0; i < producer->rows.count; i++)
+        LR_TRY(take_row(self, state, &producer->rows.rows[i], producer->node->row_edges > 1));
+    return LR_OK;
+}
+
+static inline void clear_node(node_state *state)
+{
+    state->rows.count = 0;
+    state->failed.count = state->failed.capacity = 0;
+}
+
+/* `row` is where the decoded record is kept, so it must last until the rows are written. */
+static LR_ALWAYS_INLINE lr_status route_record(lr_executor *self, lr_decoder *decoder,
+                                               const lr_record *record, lr_row *row)
+{
+    lr_context_next_record(self->cx);
+    self->severity = NOT_REJECTED;
+    LR_TRY(lr_decode(decoder, record, row));
+    clear_node(self->start);
+    LR_TRY(take_row(self, self->start, row, false));
+    for (node_state **next = self->route; *next; next++) {
+        node_state *state = *next;
+        clear_node(state);
+        for (uint32_t i = 0; i < state->node->inputs.count; i++)
+            LR_TRY(take_input(self, state, state->node->inputs.items[i]));
+    }
+    return LR_OK;
+}
+
+/* ---- Writing a record ---- */
+
+static bool is_cancelled(const lr_bounds *bounds)
+{
+    return (bounds->is_cancelled &&
+            atomic_load_explicit(bounds->is_cancelled, memory_order_relaxed)) ||
+           (bounds->deadline_ms > 0 && lr_monotonic_ms() > bounds->deadline_ms);
+}
+
+static void count_bytes(lr_outcome *outcome)
+{
+    for (uint32_t i = 0; i < outcome->chunk_count; i++)
+        outcome->tally.bytes_written += outcome->chunks[i].bytes.length;
+}
+
+static lr_status pass_on(lr_executor *self)
+{
+    count_bytes(self->outcome);
+    LR_TRY(self->task->pass_on(self->task->user, self->outcome, &self->cx->fault));
+    lr_outcome_clear_chunks(self->outcome);
+    return LR_OK;
+}
+
+/* Sinks may share their rows, so the fitted rows are new ones. */
 static lr_status fit_rows(lr_context *cx, const lr_schema *schema, lr_rows *rows)
 {
     lr_row *fitted = LR_NEW_ARRAY(&cx->arena, lr_row, rows->count);
@@ -112,183 +308,354 @@ static lr_status fit_rows(lr_context *cx, const lr_schema *schema, lr_rows *rows
     return LR_OK;
 }
 
-static lr_status write_output(lr_worker *worker, const lr_output *output_spec, uint32_t output,
-                              uint32_t record, lr_packed *packed)
+/* Leaves each sink with the rows that it is to write, and counts them. */
+static LR_ALWAYS_INLINE lr_status prepare_rows(lr_executor *self, uint64_t *row_count)
 {
-    lr_context *cx = worker->cx;
-    lr_rows *rows = &worker->rows[output];
-    const outlet *out = &worker->outlets[output];
-    if (out->schema)
-        LR_TRY(fit_rows(cx, out->schema, rows));
-    const size_t length_before = packed->bytes.length;
-    for (uint32_t i = 0; !out->is_holding && i < rows->count; i++) {
-        LR_TRY(lr_pack(output_spec, out->encoder_state, cx, &rows->rows[i], record, packed));
-        if (LR_UNLIKELY(packed->bytes.length - length_before > cx->limits.record_memory))
+    const lr_task *task = self->task;
+    for (uint32_t i = 0; i < self->outcome->chunk_count; i++) {
+        node_state *sink = self->sinks[i];
+        if (LR_UNLIKELY(task->bounds.max_rows > 0)) {
+            const uint64_t room =
+                task->bounds.max_rows - task->earlier.rows - self->outcome->tally.rows - *row_count;
+            self->outcome->has_cut_record |= sink->rows.count > room;
+            if (sink->rows.count > room)
+                sink->rows.count = (uint32_t)room;
+        }
+        *row_count += sink->rows.count;
+        if (sink->node->schema && !sink->node->is_fitted)
+            LR_TRY(fit_rows(self->cx, sink->node->schema, &sink->rows));
+    }
+    return LR_OK;
+}
+
+typedef enum encoding_mode {
+    ENCODE_WHOLE,    /* gives LR_TOO_LARGE if the record needs several pieces */
+    ENCODE_TO_CHECK, /* keeps nothing */
+    ENCODE_IN_PIECES,
+} encoding_mode;
+
+static LR_ALWAYS_INLINE lr_status encode_sink(lr_executor *self, uint32_t sink, encoding_mode mode)
+{
+    lr_context *cx = self->cx;
+    const lr_rows rows = self->sinks[sink]->rows;
+    lr_chunk *chunk = &self->outcome->chunks[sink];
+    uint64_t size = 0;
+    for (uint32_t i = 0; i < rows.count; i++) {
+        if (mode == ENCODE_WHOLE && LR_UNLIKELY(size > PIECE_BYTES))
+            return LR_TOO_LARGE;
+        if (mode == ENCODE_IN_PIECES && chunk->bytes.length > PIECE_BYTES) {
+            LR_TRY(pass_on(self));
+            chunk->rows_before = i;
+        }
+        const size_t length_before = chunk->bytes.length;
+        LR_TRY(lr_chunk_add(chunk, &self->task->outputs[sink], cx, &rows.rows[i], self->record));
+        size += chunk->bytes.length - length_before;
+        if (LR_UNLIKELY(size > cx->limits.record_memory))
             return lr_reject_limit(cx, record_memory);
+        if (mode == ENCODE_TO_CHECK)
+            lr_chunk_take_back(chunk, self->record);
+        if (mode != ENCODE_WHOLE && is_cancelled(&self->task->bounds))
+            return LR_CANCELLED;
     }
     return LR_OK;
 }
 
-/* Holding cannot be undone, so it comes after everything else that may reject. */
-static lr_status hold_rows(lr_worker *worker, const lr_task *task, uint32_t output_count)
+static LR_ALWAYS_INLINE lr_status encode_sinks(lr_executor *self, encoding_mode mode)
 {
-    for (uint32_t i = 0; i < output_count; i++) {
-        const lr_rows rows = worker->rows[i];
-        if (LR_LIKELY(!worker->outlets[i].is_holding) || rows.count == 0)
-            continue;
-        LR_TRY(lr_writer_hold(task->packings[i].writer, worker->cx, rows.rows, rows.count));
-        worker->outlets[i].is_holding = is_holding(&task->packings[i]);
+    for (uint32_t i = 0; i < self->outcome->chunk_count; i++)
+        if (LR_LIKELY(self->sinks[i]->is_encoded))
+            LR_TRY(encode_sink(self, i, mode));
+    return LR_OK;
+}
+
+static void take_back_rows(const lr_executor *self)
+{
+    for (uint32_t i = 0; i < self->outcome->chunk_count; i++)
+        lr_chunk_take_back(&self->outcome->chunks[i], self->record);
+}
+
+static lr_status give_rows(const lr_executor *self, lr_operator taker, uint32_t input, lr_rows rows,
+                           bool *has_given)
+{
+    *has_given |= rows.count > 0;
+    return rows.count > 0
+               ? taker.ops->push(taker.state, self->cx, input, rows, self->outcome->batch->ack)
+               : LR_OK;
+}
+
+static lr_status feed_operators(const lr_executor *self, bool *has_given)
+{
+    for (uint32_t i = 0; i < self->outcome->chunk_count; i++)
+        if (!self->sinks[i]->is_encoded)
+            LR_TRY(
+                give_rows(self, self->task->outputs[i].front, 0, self->sinks[i]->rows, has_given));
+    for (uint32_t i = 0; i < self->plan->operators.count; i++) {
+        const lr_node *node = self->plan->operators.items[i];
+        for (uint32_t input = 0; input < node->inputs.count; input++)
+            LR_TRY(give_rows(self, self->task->operators[i], input,
+                             self->nodes[node->inputs.items[input].from].rows, has_given));
     }
     return LR_OK;
 }
 
-static void take_back_rows(lr_outcome *outcome, uint32_t record)
+static void find_active_operators(lr_executor *self)
 {
-    for (uint32_t i = 0; i < outcome->output_count; i++) {
-        lr_packed *packed = &outcome->outputs[i];
-        while (packed->row_count > 0 && packed->row_records[packed->row_count - 1] == record)
-            packed->row_count--;
-        packed->bytes.length = packed->row_count > 0 ? packed->row_ends[packed->row_count - 1] : 0;
+    self->has_operators = self->plan->operators.count > 0;
+    for (uint32_t i = 0; i < self->plan->sinks.count; i++) {
+        self->sinks[i]->is_encoded = !lr_operator_is_active(self->task->outputs[i].front);
+        self->has_operators |= !self->sinks[i]->is_encoded;
     }
 }
 
-/* Writes all of a record's rows or none. */
-static lr_status write_rows(lr_worker *worker, const lr_task *task, uint32_t record,
-                            lr_outcome *outcome)
+static lr_status write_in_pieces(lr_executor *self, uint64_t steps_left, bool *has_given)
 {
-    uint64_t total = outcome->tally.rows;
-    lr_status status = LR_OK;
-    for (uint32_t i = 0; status == LR_OK && i < outcome->output_count; i++) {
-        lr_rows *rows = &worker->rows[i];
-        if (LR_UNLIKELY(task->max_rows > 0) && rows->count > task->max_rows - total)
-            rows->count = (uint32_t)(task->max_rows - total);
-        total += rows->count;
-        status = write_output(worker, &task->packings[i], i, record, &outcome->outputs[i]);
-    }
-    if (status == LR_OK)
-        status = hold_rows(worker, task, outcome->output_count);
+    take_back_rows(self);
+    self->cx->steps_left = steps_left;
+    LR_TRY(encode_sinks(self, ENCODE_TO_CHECK));
+    LR_TRY(feed_operators(self, has_given));
+    self->cx->steps_left = steps_left;
+    return encode_sinks(self, ENCODE_IN_PIECES);
+}
+
+/* Writes all of the record's rows or none. Gives LR_DROP if it has none. */
+static LR_ALWAYS_INLINE lr_status write_record(lr_executor *self)
+{
+    uint64_t row_count = 0;
+    bool has_given = false;
+    lr_status status = prepare_rows(self, &row_count);
+    const uint64_t steps_left = self->cx->steps_left;
+    if (LR_LIKELY(status == LR_OK))
+        status = encode_sinks(self, ENCODE_WHOLE);
+    if (LR_UNLIKELY(status == LR_TOO_LARGE))
+        status = write_in_pieces(self, steps_left, &has_given);
+    else if (LR_UNLIKELY(self->has_operators) && status == LR_OK)
+        status = feed_operators(self, &has_given);
+    if (LR_UNLIKELY(self->has_operators))
+        find_active_operators(self);
     if (LR_LIKELY(status == LR_OK)) {
-        outcome->tally.rows = total;
-        return LR_OK;
+        self->outcome->tally.rows += row_count;
+        return row_count > 0 || has_given ? LR_OK : LR_DROP;
     }
-    take_back_rows(outcome, record);
-    if (status == LR_REJECT && worker->cx->fault.code == LR_FAULT_FAILED)
-        worker->cx->fault.code = LR_FAULT_OUTPUT_REFUSED;
+    if (status != LR_REJECT && status != LR_NOMEM)
+        return status;
+    take_back_rows(self);
+    self->outcome->has_cut_record = false;
+    if (status == LR_REJECT && self->cx->fault.code == LR_FAULT_FAILED)
+        self->cx->fault.code = LR_FAULT_OUTPUT_REFUSED;
     return status;
 }
 
-/* `record` must last as long as the rows, which may be the record itself. */
-static inline lr_status transform_record(lr_worker *worker, lr_decoder *decoder,
-                                         const lr_record *input, lr_row *record)
-{
-    lr_context_next_record(worker->cx);
-    for (uint32_t i = 0; i < worker->transform->output_count; i++)
-        worker->rows[i].count = 0;
-    LR_TRY(lr_decode(decoder, input, record));
-    return worker->transform->ops->apply(worker->state, record, worker->rows);
-}
+/* ---- Counting a record ---- */
 
 static bool is_over_memory_limit(const lr_context *cx, lr_status status)
 {
     return status == LR_NOMEM && cx->arena.over_limit;
 }
 
-static lr_status count_setback(lr_worker *worker, const lr_task *task, lr_status status,
-                               uint32_t record, lr_outcome *outcome)
+/* Counts a record that was not simply emitted. `status` is that of the last phase that it ran. */
+static lr_status count_other_record(lr_executor *self, lr_status status, bool was_routed)
 {
-    lr_context *cx = worker->cx;
-    if (status == LR_DROP) {
-        outcome->tally.filtered++;
-        return LR_OK;
-    }
+    lr_context *cx = self->cx;
+    lr_outcome *outcome = self->outcome;
     if (is_over_memory_limit(cx, status))
         status =
             lr_reject_as(cx, LR_FAULT_LIMIT,
                          "the record needs more memory than the system gives, or than the %" PRIu64
                          " bytes of --max-record-memory",
                          cx->limits.record_memory);
-    if (status != LR_REJECT)
+    if (status != LR_OK && status != LR_DROP && status != LR_REJECT)
         return status;
+    /* If a node had rejected a row before the others failed to be written, the node is blamed. */
+    if (status == LR_REJECT && was_routed && self->severity == COLLECTED)
+        self->severity = REJECTED;
+    if (status == LR_REJECT && !was_routed && self->severity != FATAL)
+        self->severity = NOT_REJECTED;
+    if (status == LR_REJECT)
+        note_rejection(self, NULL, REJECTED);
+    if (self->severity == NOT_REJECTED) {
+        outcome->tally.filtered++;
+        return LR_OK;
+    }
     outcome->tally.rejected++;
-    outcome->is_fatal = task->stops_on_error || cx->fault.handling == LR_HANDLING_FATAL;
-    outcome->is_cut_short = outcome->is_fatal;
-    return lr_outcome_reject(outcome, record, &cx->fault);
+    outcome->tally.collected += self->severity == COLLECTED;
+    if (self->severity == FATAL || self->task->bounds.stops_on_error)
+        outcome->stop_cause = LR_STOPPED_ON_ERROR;
+    const char *stage = self->culprit && self->plan->has_stages ? self->culprit->name : NULL;
+    return lr_outcome_reject(outcome, self->record, &self->cause, stage);
 }
 
-static inline lr_status run_record(lr_worker *worker, const lr_task *task, lr_decoder *decoder,
-                                   const lr_record *input, lr_outcome *outcome)
+static LR_ALWAYS_INLINE lr_status run_record(lr_executor *self, lr_decoder *decoder,
+                                             const lr_record *record)
 {
-    const uint32_t index = (uint32_t)outcome->tally.read++;
-    outcome->tally.bytes_read += input->bytes.length;
-    lr_row record;
-    const lr_status status = transform_record(worker, decoder, input, &record);
-    if (LR_UNLIKELY(status != LR_OK))
-        LR_TRY(count_setback(worker, task, status, index, outcome));
-    if (status != LR_OK && status != LR_REJECT)
-        return LR_OK;
-    const lr_status written = write_rows(worker, task, index, outcome);
-    if (LR_UNLIKELY(status == LR_REJECT)) {
-        outcome->tally.collected +=
-            written == LR_OK && worker->cx->fault.handling == LR_HANDLING_COLLECTED;
-        return written == LR_REJECT || is_over_memory_limit(worker->cx, written) ? LR_OK : written;
-    }
-    if (LR_UNLIKELY(written != LR_OK))
-        return count_setback(worker, task, written, index, outcome);
-    outcome->tally.emitted++;
+    lr_tally *tally = &self->outcome->tally;
+    lr_row row;
+    lr_status status = route_record(self, decoder, record, &row);
+    const bool was_routed = status == LR_OK;
+    if (LR_LIKELY(was_routed))
+        status = write_record(self);
+    if (LR_LIKELY(status == LR_OK && self->severity == NOT_REJECTED))
+        tally->emitted++;
+    else
+        LR_TRY(count_other_record(self, status, was_routed));
+    tally->read++;
+    tally->bytes_read += record->bytes.length;
+    for (uint32_t i = 0; i < self->outcome->chunk_count; i++)
+        if (LR_UNLIKELY(self->outcome->chunks[i].bytes.length > PIECE_BYTES))
+            return pass_on(self);
     return LR_OK;
 }
 
-/* ---- One batch ---- */
+/* ---- A batch ---- */
 
-/* Shows the transform a header that came before the records it is about to see. */
-static lr_status recall_header(lr_worker *worker, lr_decoder decoder, const lr_origin *origin)
+static bool awaits_headers(const lr_plan *plan, const lr_batch *batch)
+{
+    const lr_origin *origin = batch->origin;
+    return plan->nodes.items[batch->node].header_count > 0 &&
+           (origin->plan_id != plan->id || !lr_headers_are_known(origin->step_headers));
+}
+
+bool lr_executor_needs_order(const lr_executor *executor, const lr_task *task,
+                             const lr_batch *batch)
+{
+    const lr_plan *plan = executor->plan;
+    for (uint32_t i = 0; i < plan->sinks.count; i++)
+        if (lr_operator_is_active(task->outputs[i].front))
+            return true;
+    return plan->operators.count > 0 || (batch->count > 0 && awaits_headers(plan, batch));
+}
+
+/* Finds the nodes that the batch reaches, and tells their machines which file it is from. */
+static lr_status enter_batch(lr_executor *self, const lr_batch *batch)
+{
+    const lr_plan *plan = self->plan;
+    const lr_node *start = &plan->nodes.items[batch->node];
+    lr_origin *origin = batch->origin;
+    assert(batch->node < plan->nodes.count && start->reaches);
+    if (start->header_count > 0 && origin->plan_id != plan->id) {
+        lr_headers *headers = lr_headers_new(start->header_count);
+        if (!headers)
+            return LR_NOMEM;
+        lr_headers_free(origin->step_headers);
+        origin->step_headers = headers;
+        origin->plan_id = plan->id;
+    }
+    self->start = &self->nodes[batch->node];
+    node_state **next = self->route;
+    for (uint32_t i = 0; i < plan->nodes.count; i++) {
+        node_state *state = &self->nodes[i];
+        clear_node(state);
+        if (start->reaches[i] && state->node->kind != LR_NODE_OPERATOR)
+            *next++ = state;
+        for (uint32_t machine = 0; machine < state->machine_count; machine++)
+            lr_machine_enter(state->machines[machine], origin, origin->step_headers);
+    }
+    *next = NULL;
+    find_active_operators(self);
+    return LR_OK;
+}
+
+/* Shows the steps a header that an earlier plan read from the same file. */
+static lr_status recall_header(lr_executor *self, lr_decoder decoder, const lr_origin *origin)
 {
     if (!origin->header.data || lr_is_delimited(origin->format))
         return LR_OK;
     decoder.is_known_utf8 = false;
-    lr_row record;
+    lr_row row;
     const lr_status status =
-        transform_record(worker, &decoder, &(lr_record){ .bytes = origin->header }, &record);
-    return status == LR_NOMEM && !is_over_memory_limit(worker->cx, status) ? LR_NOMEM : LR_OK;
+        route_record(self, &decoder, &(lr_record){ .bytes = origin->header }, &row);
+    return status == LR_NOMEM && !is_over_memory_limit(self->cx, status) ? LR_NOMEM : LR_OK;
 }
 
-static lr_status run_records(lr_worker *worker, const lr_task *task, const lr_batch *batch,
-                             lr_outcome *outcome)
+static lr_status run_records(lr_executor *self, const lr_batch *batch)
 {
-    const lr_transform *transform = worker->transform;
+    const lr_task *task = self->task;
+    const lr_bounds *bounds = &task->bounds;
+    lr_outcome *outcome = self->outcome;
     lr_origin *origin = batch->origin;
-    lr_decoder decoder = lr_decoder_for(worker->cx, batch, transform->takes_bytes);
-    if (transform->hint.has_offset && decoder.format == LR_FROM_LINES)
-        decoder.offsets = batch;
-    if (transform->ops->enter)
-        LR_TRY(transform->ops->enter(worker->state, origin));
-    if (lr_transform_is_learning(transform, origin))
-        LR_TRY(recall_header(worker, decoder, origin));
-    bool awaits_header = !origin->header.data && lr_transform_is_learning(transform, origin);
-    for (size_t i = 0; i < batch->count && !outcome->is_cut_short; i++) {
-        LR_TRY(run_record(worker, task, &decoder, &batch->records[i], outcome));
-        if (LR_UNLIKELY(awaits_header) && !lr_transform_is_learning(transform, origin)) {
-            awaits_header = false;
-            LR_TRY(lr_origin_keep(origin, batch->records[i].bytes, &origin->header));
+    LR_TRY(enter_batch(self, batch));
+    const lr_node *start = self->start->node;
+    outcome->is_from_operator = start->kind == LR_NODE_OPERATOR;
+    lr_decoder decoder = lr_decoder_for(self->cx, batch, start->takes_bytes);
+    decoder.adds_offset = start->hint.has_offset && decoder.format == LR_FROM_LINES;
+    if (awaits_headers(self->plan, batch))
+        LR_TRY(recall_header(self, decoder, origin));
+
+    bool keeps_header = awaits_headers(self->plan, batch) && !origin->header.data;
+    const bool is_counted = bounds->max_records > 0 && !outcome->is_from_operator;
+    const uint64_t room = is_counted ? bounds->max_records - task->earlier.read : UINT64_MAX;
+    for (self->record = 0; self->record < batch->count && !outcome->stop_cause; self->record++) {
+        if (LR_UNLIKELY(self->record == room || is_cancelled(bounds)))
+            return LR_CANCELLED;
+        const lr_record *record = &batch->records[self->record];
+        LR_TRY(run_record(self, &decoder, record));
+        if (LR_UNLIKELY(keeps_header) && !awaits_headers(self->plan, batch)) {
+            keeps_header = false;
+            LR_TRY(lr_origin_keep(origin, record->bytes, &origin->header));
         }
-        if (LR_UNLIKELY(task->max_rows > 0) && outcome->tally.rows == task->max_rows)
-            outcome->is_cut_short = true;
+        if (LR_UNLIKELY(bounds->max_rows > 0) && !outcome->stop_cause &&
+            task->earlier.rows + outcome->tally.rows == bounds->max_rows)
+            outcome->stop_cause = LR_STOPPED_AT_LIMIT;
     }
-    outcome->header = origin->header;
     return LR_OK;
 }
 
-lr_status lr_worker_run(lr_worker *worker, const lr_task *task, const lr_batch *batch,
-                        lr_outcome *outcome, lr_fault *fault)
+static lr_status flush_outputs(const lr_executor *self, bool has_ended, lr_fault *fault)
 {
-    LR_TRY(lr_outcome_reset(outcome, worker->transform->output_count));
-    LR_TRY(prepare_outlets(worker, task));
-    const lr_status status = batch->count > 0 ? run_records(worker, task, batch, outcome) : LR_OK;
+    for (uint32_t i = 0; i < self->plan->sinks.count; i++) {
+        const lr_operator front = self->task->outputs[i].front;
+        if (lr_operator_is_active(front) && front.ops->flush)
+            LR_TRY(front.ops->flush(front.state, has_ended, NULL, fault));
+    }
+    return LR_OK;
+}
+
+lr_status lr_executor_push(lr_executor *executor, const lr_task *task, const lr_batch *batch,
+                           lr_outcome *outcome, lr_fault *fault)
+{
+    LR_TRY(lr_outcome_reset(outcome, batch, executor->plan->sinks.count));
+    executor->task = task;
+    executor->outcome = outcome;
+    lr_status status = batch->count > 0 ? run_records(executor, batch) : LR_OK;
+    if (status == LR_CANCELLED) {
+        outcome->stop_cause = LR_STOPPED_BY_CANCEL;
+        status = LR_OK;
+    }
+    if (status == LR_OK && task->flushes_outputs)
+        status = flush_outputs(executor, false, &executor->cx->fault);
     if (status != LR_OK && status != LR_NOMEM)
-        *fault = worker->cx->fault;
-    for (uint32_t i = 0; i < outcome->output_count; i++)
-        outcome->tally.bytes_written += outcome->outputs[i].bytes.length;
-    /* Gives back what the last record took, in case the next is long in coming. */
-    lr_context_next_record(worker->cx);
+        *fault = executor->cx->fault;
+    if (batch->count > 0)
+        outcome->header = batch->origin->header;
+    count_bytes(outcome);
+    /* The last record's memory is given back now, in case the next one is long in coming. */
+    lr_context_next_record(executor->cx);
+    assert(status != LR_OK || outcome->stop_cause || outcome->tally.read == batch->count);
     return status;
+}
+
+/* An operator is asked only once all earlier ones are empty, since their rows may lead to it. */
+static lr_status drain_operators(lr_executor *self, const lr_task *task, bool has_ended,
+                                 lr_batch *batch, lr_outcome *outcome, lr_fault *fault)
+{
+    assert(batch->count == 0);
+    for (uint32_t i = 0; i < self->plan->operators.count && batch->count == 0; i++) {
+        const lr_operator each = task->operators[i];
+        batch->node = lr_node_number(self->plan, self->plan->operators.items[i]);
+        if (each.ops->flush)
+            LR_TRY(each.ops->flush(each.state, has_ended, batch, fault));
+    }
+    LR_TRY(lr_executor_push(self, task, batch, outcome, fault));
+    return batch->count > 0 ? LR_OK : flush_outputs(self, has_ended, fault);
+}
+
+lr_status lr_executor_flush(lr_executor *executor, const lr_task *task, lr_batch *batch,
+                            lr_outcome *outcome, lr_fault *fault)
+{
+    return drain_operators(executor, task, false, batch, outcome, fault);
+}
+
+lr_status lr_executor_finish(lr_executor *executor, const lr_task *task, lr_batch *batch,
+                             lr_outcome *outcome, lr_fault *fault)
+{
+    return drain_operators(executor, task, true, batch, outcome, fault);
 }

@@ -1,33 +1,70 @@
-/* Takes batches through decoding, the transform, fitting and encoding, in the caller's thread. */
+/* An executor runs a plan on one batch after another, in the caller's thread. It is the only code
+ * that does: the scheduler gives one to each worker, and a direct run has one of its own. */
 #ifndef LR_ENGINE_EXECUTOR_H
 #define LR_ENGINE_EXECUTOR_H
 
 #include "runtime/engine/outcome.h"
-#include "runtime/engine/transform.h"
+#include "runtime/engine/plan.h"
+#include "runtime/vm/machine.h"
 
-typedef struct lr_worker lr_worker;
+typedef struct lr_executor lr_executor;
 
-/* The transform outlives the worker. NULL limits are the defaults. */
-lr_status lr_worker_new(lr_transform *transform, const lr_limits *limits, lr_worker **out,
-                        lr_fault *fault);
-void lr_worker_free(lr_worker *worker);
+/* The plan outlives the executor. NULL limits are the defaults. Only recipes are traced. */
+lr_executor *lr_executor_new(const lr_plan *plan, const lr_limits *limits, lr_tracing tracing);
+void lr_executor_free(lr_executor *executor);
 
-/* What to do with one batch. */
-typedef struct lr_task {
-    const lr_output *packings; /* one for each of the transform's outputs */
+/* Work is cached under the addresses of outputs' schemas. Call this before an executor goes on to
+ * other outputs, whose schemas may be at the same addresses. */
+void lr_executor_forget_outputs(lr_executor *executor);
+
+/* When to stop a run before its input ends. Zero sets no bound. */
+typedef struct lr_bounds {
     bool stops_on_error;
-    uint64_t max_rows; /* 0 for no limit */
+    uint64_t max_rows;
+    uint64_t max_records;
+    int64_t deadline_ms;             /* by lr_monotonic_ms */
+    const atomic_bool *is_cancelled; /* looked at between records and between pieces */
+} lr_bounds;
+
+/* What an executor needs to know about the run that a batch belongs to. */
+typedef struct lr_task {
+    const lr_output *outputs;     /* one for each of the plan's sinks */
+    const lr_operator *operators; /* from lr_operators_open */
+    lr_bounds bounds;
+    lr_tally earlier;     /* of the run's earlier batches, which count towards the bounds */
+    bool flushes_outputs; /* no output may hold rows back beyond this batch */
+
+    /* Is given the outcome's chunks whenever one has grown large, and must be done with them when
+     * it returns LR_OK. The rest of the rows are left in the outcome at the end. */
+    lr_status (*pass_on)(void *user, lr_outcome *outcome, lr_fault *fault);
+    void *user;
 } lr_task;
 
-/* An encoder's state lasts from batch to batch for as long as its address stays the same, so this
- * must be called before a worker that goes on is given an encoder that may be at an old address. */
-void lr_worker_forget_encoders(lr_worker *worker);
+/* Whether the batch touches state that threads share: an active operator, or a header that is yet
+ * to be learnt. If so, it must be pushed before the next batch of the run is. */
+bool lr_executor_needs_order(const lr_executor *executor, const lr_task *task,
+                             const lr_batch *batch);
 
-/* Fills the outcome afresh. A bad record is a rejection there, so a failure ends the run. While
- * lr_worker_needs_order, no other worker may be at work for the same origin or writers. */
-lr_status lr_worker_run(lr_worker *worker, const lr_task *task, const lr_batch *batch,
-                        lr_outcome *outcome, lr_fault *fault);
+/* Runs the batch, and fills the outcome afresh. A bad record is a rejection in the outcome, so any
+ * other status than LR_OK ends the run. */
+lr_status lr_executor_push(lr_executor *executor, const lr_task *task, const lr_batch *batch,
+                           lr_outcome *outcome, lr_fault *fault);
 
-bool lr_worker_needs_order(const lr_worker *worker, const lr_task *task, const lr_batch *batch);
+/* `flush` asks the operators for the rows that need not wait, and `finish` asks for all that they
+ * hold. Each fills the empty batch with some of those rows and runs it as `push` does. Call it
+ * again until it leaves the batch empty; that last call flushes the outputs. */
+lr_status lr_executor_flush(lr_executor *executor, const lr_task *task, lr_batch *batch,
+                            lr_outcome *outcome, lr_fault *fault);
+lr_status lr_executor_finish(lr_executor *executor, const lr_task *task, lr_batch *batch,
+                             lr_outcome *outcome, lr_fault *fault);
+
+/* What the executors of one run saw in the programs of one node. */
+typedef struct lr_node_statistics {
+    lr_program_statistics parts[LR_PART_COUNT];
+} lr_node_statistics;
+
+/* `totals` has an entry for each of the plan's nodes. */
+lr_status lr_executor_add_statistics(const lr_executor *executor, lr_arena *arena,
+                                     lr_node_statistics *totals);
 
 #endif

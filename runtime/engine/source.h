@@ -2,6 +2,7 @@
 #ifndef LR_ENGINE_SOURCE_H
 #define LR_ENGINE_SOURCE_H
 
+#include "runtime/engine/ack.h"
 #include "runtime/formats/batch.h"
 
 typedef struct lr_source lr_source;
@@ -12,9 +13,10 @@ typedef struct lr_source_ops {
      * this. A source of files uses a framer; a queue adds its messages and calls lr_batch_place. */
     lr_status (*read)(lr_source *source, lr_batch *batch, int32_t wait_ms, lr_fault *fault);
 
-    /* Optional. Called once for each batch that held records, from any thread and in any order:
-     * `stored` if all its rows and error records are safe, else so that it can be handed back. */
-    void (*acknowledge)(lr_source *source, lr_batch *batch, bool stored);
+    /* Optional. Called with the source and a batch's `receipt`, once for each batch that held
+     * records, from any thread and in any order. The batch itself may be gone by then. Records that
+     * are not stored should be handed back. */
+    lr_ack_callback *acknowledge;
 
     /* Finishes acknowledging, hands back what was never read, and frees the source. */
     lr_status (*close)(lr_source *source, lr_fault *fault);

@@ -1,8 +1,10 @@
-/* Records on their way from a source, as bytes. One thread at a time owns a batch. */
+/* Records on their way from a source, as bytes or as typed rows. One thread at a time owns a
+ * batch. */
 #ifndef LR_FORMATS_BATCH_H
 #define LR_FORMATS_BATCH_H
 
 #include "runtime/base/buffer.h"
+#include "runtime/data/value.h"
 #include "runtime/formats/origin.h"
 
 /* A batch of about this size stays in a core's cache. */
@@ -50,7 +52,14 @@ typedef struct lr_batch {
     uint64_t span_offset; /* of its first byte in the file */
     lr_origin *origin;
     uint64_t first_record; /* its position in the origin, from 1 */
-    void *receipt;         /* the source's own, for settling */
+    /* NULL for a batch of bytes. In a batch of typed rows, each record's bytes are empty, and this
+     * holds a value for each of the origin's columns, row after row. No value is lazy or a nested
+     * record, because those belong to one thread's context. */
+    const lr_value *cells;
+
+    uint32_t node;      /* the source or operator of the plan that the records come from */
+    void *receipt;      /* what the source needs in order to acknowledge the records */
+    struct lr_ack *ack; /* the engine's token for that receipt; may be NULL */
 } lr_batch;
 
 /* Says where the records come from. The batch holds the origin until it is cleared. */
@@ -66,7 +75,7 @@ static inline lr_status lr_batch_add(lr_batch *batch, lr_record record)
     return LR_OK;
 }
 
-/* A early result in the batch's arena that rejects for this fault, or NULL. */
+/* An early result in the batch's arena that rejects for this fault, or NULL. */
 lr_early_result *lr_batch_early_result(lr_batch *batch, const lr_fault *fault);
 
 void lr_batch_clear(lr_batch *batch);

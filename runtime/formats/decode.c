@@ -22,6 +22,7 @@ lr_decoder lr_decoder_for(lr_context *cx, const lr_batch *batch, bool as_bytes)
     return (lr_decoder){
         .cx = cx,
         .origin = batch->origin,
+        .batch = batch,
         .format = as_bytes ? LR_FROM_BLOB : format,
         .skips_blanks = is_text,
         .is_known_utf8 =
@@ -51,12 +52,12 @@ static lr_status learn_shape(lr_decoder *decoder)
     const lr_text line[] = { LR_TEXT("offset"), LR_TEXT("body") };
     const lr_text message[LR_MESSAGE_WIDTH] = { LR_TEXT("message"), LR_TEXT("id"),
                                                 LR_TEXT("timestamp"), LR_TEXT("attributes") };
-    const lr_text *texts = decoder->offsets ? line : line + 1;
-    uint32_t count = decoder->offsets ? 2 : 1;
+    const lr_text *texts = decoder->adds_offset ? line : line + 1;
+    uint32_t count = decoder->adds_offset ? 2 : 1;
     if (decoder->format == LR_FROM_MESSAGE) {
         texts = message;
         count = LR_MESSAGE_WIDTH;
-    } else if (lr_is_delimited(decoder->format)) {
+    } else if (lr_is_delimited(decoder->format) || decoder->batch->cells) {
         texts = decoder->origin->columns;
         count = decoder->origin->column_count;
     }
@@ -99,9 +100,9 @@ static inline lr_status body_row(lr_decoder *decoder, const lr_record *record, l
     lr_value *cells = lr_arena_alloc(&decoder->cx->arena, SPARE_CELLS * sizeof *cells);
     if (!cells)
         return LR_NOMEM;
-    if (LR_UNLIKELY(decoder->offsets))
-        cells[0] = offset_of(decoder->offsets, record);
-    cells[decoder->offsets != NULL] = body;
+    if (LR_UNLIKELY(decoder->adds_offset))
+        cells[0] = offset_of(decoder->batch, record);
+    cells[decoder->adds_offset] = body;
     return shape_row(decoder, cells, SPARE_CELLS, out);
 }
 
@@ -204,6 +205,18 @@ static lr_status read_row(lr_decoder *decoder, const lr_record *record, lr_row *
     }
 }
 
+/* Steps change a row in place, and an error record needs the original, so the cells are copied. */
+static lr_status typed_row(lr_decoder *decoder, const lr_record *record, lr_row *out)
+{
+    const uint32_t width = decoder->origin->column_count;
+    const size_t index = (size_t)(record - decoder->batch->records);
+    lr_value *cells = lr_arena_alloc(&decoder->cx->arena, (width + SPARE_CELLS) * sizeof *cells);
+    if (!cells)
+        return LR_NOMEM;
+    memcpy(cells, decoder->batch->cells + index * width, width * sizeof *cells);
+    return shape_row(decoder, cells, width + SPARE_CELLS, out);
+}
+
 lr_status lr_decode(lr_decoder *decoder, const lr_record *record, lr_row *out)
 {
     lr_context *cx = decoder->cx;
@@ -212,6 +225,8 @@ lr_status lr_decode(lr_decoder *decoder, const lr_record *record, lr_row *out)
         return early_result->message
                    ? lr_reject_as(cx, early_result->code, "%s", early_result->message)
                    : LR_DROP;
+    if (decoder->batch->cells)
+        return typed_row(decoder, record, out);
     if (LR_UNLIKELY(record->bytes.length > decoder->max_bytes))
         return decoder->origin->format == LR_FROM_BLOB ? lr_reject_limit(cx, blob_bytes)
                                                        : lr_reject_limit(cx, record_bytes);

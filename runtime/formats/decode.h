@@ -1,4 +1,4 @@
-/* A record's bytes as the row that a transform starts from. */
+/* A record's bytes as the row that a plan starts from. */
 #ifndef LR_FORMATS_DECODE_H
 #define LR_FORMATS_DECODE_H
 
@@ -15,9 +15,10 @@ typedef struct lr_decoder {
     bool skips_blanks;
     bool is_known_utf8;
     uint64_t max_bytes;
-    const lr_shape *shape;   /* of every row, unless the records name their own columns */
-    uint64_t epoch;          /* of the shape */
-    const lr_batch *offsets; /* set to the batch for lines to have an `offset` */
+    const lr_shape *shape; /* of every row, unless the records name their own columns */
+    uint64_t epoch;        /* of the shape */
+    const lr_batch *batch;
+    bool adds_offset; /* a line's place in its file comes before `body`, as `offset` */
 } lr_decoder;
 
 /* For the records of one batch. With `as_bytes` they are not looked into. */

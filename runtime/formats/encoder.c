@@ -2,11 +2,10 @@
 
 #include "runtime/json/print.h"
 
-static lr_status encode_jsonl(const lr_encoder *encoder, void *state, lr_context *cx,
-                              const lr_row *row, lr_buffer *out)
+static lr_status encode_jsonl(const lr_encoder *encoder, lr_context *cx, const lr_row *row,
+                              lr_buffer *out)
 {
     (void)encoder;
-    (void)state;
     LR_TRY(lr_json_write_row(cx, row, out));
     lr_buffer_put(out, '\n');
     return lr_buffer_status(out);
@@ -65,14 +64,25 @@ static lr_status write_typed(lr_context *cx, lr_value value, uint64_t depth, lr_
     return LR_OK;
 }
 
-static lr_status encode_typed(const lr_encoder *encoder, void *state, lr_context *cx,
-                              const lr_row *row, lr_buffer *out)
+static lr_status encode_typed(const lr_encoder *encoder, lr_context *cx, const lr_row *row,
+                              lr_buffer *out)
 {
     (void)encoder;
-    (void)state;
     LR_TRY(write_parts(cx, (lr_value){ .type = LR_RECORD, .record = row }, 0, out));
     lr_buffer_put(out, '\n');
     return lr_buffer_status(out);
 }
 
 const lr_encoder lr_typed_encoder = { .encode = encode_typed };
+
+static lr_status encode_raw(const lr_encoder *encoder, lr_context *cx, const lr_row *row,
+                            lr_buffer *out)
+{
+    (void)encoder;
+    (void)cx;
+    lr_buffer_text(out, lr_chars(row->cells[0]));
+    lr_buffer_put(out, '\n');
+    return lr_buffer_status(out);
+}
+
+const lr_encoder lr_raw_encoder = { .encode = encode_raw };

@@ -40,16 +40,9 @@ void lr_origin_drop(lr_origin *origin)
 {
     if (!origin || atomic_fetch_sub(&origin->references, 1) > 1)
         return;
-    lr_origin_forget(origin);
+    lr_headers_free(origin->step_headers);
     lr_arena_release(&origin->arena);
     free(origin);
-}
-
-void lr_origin_forget(lr_origin *origin)
-{
-    if (origin->learnt)
-        origin->forget(origin->learnt);
-    origin->learnt = NULL;
 }
 
 lr_status lr_origin_keep(lr_origin *origin, lr_text text, lr_text *out)

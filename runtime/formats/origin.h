@@ -3,6 +3,7 @@
 #define LR_FORMATS_ORIGIN_H
 
 #include "runtime/base/arena.h"
+#include "runtime/vm/headers.h"
 
 #include <stdatomic.h>
 
@@ -40,24 +41,21 @@ typedef struct lr_origin {
 
     lr_text delimiter;      /* empty unless the records are CSV */
     lr_text body_delimiter; /* if not empty, `body` is rewritten to use this one */
-    const lr_text *columns; /* as the header of CSV names them */
+    const lr_text *columns; /* of CSV, as its header names them, or of typed rows */
     uint32_t column_count;
 
-    /* The record that named the columns, for the file or else for the transform; `data` is NULL
-     * until then. A transform that starts in the middle of the records is shown it first. */
+    /* The record that named the columns, for the file or else for a step. Its `data` is NULL until
+     * then. A plan that takes over in the middle of the records is shown this record first. */
     lr_text header;
 
-    /* What the transform has learnt from the first records. */
-    void *learnt;
-    void (*forget)(void *learnt);
+    lr_headers *step_headers; /* what the steps of one plan have learnt; may be NULL */
+    uint64_t plan_id;         /* of that plan */
 } lr_origin;
 
 /* The name is copied. The caller holds the one reference. */
 lr_origin *lr_origin_new(const char *name, lr_input_format format);
 lr_origin *lr_origin_hold(lr_origin *origin);
 void lr_origin_drop(lr_origin *origin);
-
-void lr_origin_forget(lr_origin *origin);
 
 /* Copies text to where it lasts as long as the origin. */
 lr_status lr_origin_keep(lr_origin *origin, lr_text text, lr_text *out);

@@ -1,15 +1,12 @@
 #include "runtime/formats/writer.h"
 
-static const lr_writer_ops jsonl_ops = { .lines = &lr_jsonl_encoder };
-static const lr_writer_ops typed_ops = { .lines = &lr_typed_encoder };
-
 static const lr_output_format formats[] = {
-    { "jsonl", { ".jsonl", ".ndjson" }, "application/x-ndjson", &jsonl_ops },
+    { "jsonl", { ".jsonl", ".ndjson" }, "application/x-ndjson", .line_encoder = &lr_jsonl_encoder },
     { "csv", { ".csv" }, "text/csv; charset=utf-8", &lr_csv_ops },
     { "tsv", { ".tsv", ".tab" }, "text/tab-separated-values; charset=utf-8", &lr_tsv_ops },
     { "avro", { ".avro" }, "application/avro", &lr_avro_ops },
     { "table", { NULL }, "text/plain; charset=utf-8", &lr_table_ops },
-    { "typed", { NULL }, "application/x-ndjson", &typed_ops },
+    { "typed", { NULL }, "application/x-ndjson", .line_encoder = &lr_typed_encoder },
 };
 
 const lr_output_format *lr_output_format_named(const char *name)

@@ -1,9 +1,9 @@
 /* The formats of output, for any sink that stores bytes. Threads encode rows at the same time with
  * the writer's encoder; then one thread at a time puts a frame around each chunk of them.
  *
- * A writer may need to see the first rows before it knows its columns. Until it is settled, the
- * caller gives it each record's rows to hold, in input order, and encodes none. They come out with
- * the first frame after that, or at the finish. */
+ * A writer may need to see the first rows before it knows its columns. Until it has chosen them,
+ * the caller gives it each record's rows to hold, in input order, and encodes none. They come out
+ * with the first frame after that, or at the finish. */
 #ifndef LR_FORMATS_OUTPUT_FORMATS_H
 #define LR_FORMATS_OUTPUT_FORMATS_H
 
@@ -16,7 +16,9 @@ typedef struct lr_output_format {
     const char *name;
     const char *extensions[2]; /* ".csv"; either may be NULL */
     const char *media_type;
+    /* A format either needs a writer, or writes each row as a line of its own. */
     const struct lr_writer_ops *ops;
+    const lr_encoder *line_encoder;
 } lr_output_format;
 
 /* Each gives NULL if there is none. An extension may be in any case. */
@@ -36,18 +38,19 @@ lr_status lr_writer_new(const lr_output_format *format, const lr_writer_options 
                         lr_writer **out, lr_fault *fault);
 void lr_writer_free(lr_writer *writer);
 
-/* Its address is good from the start, but it may only run once the writer is settled. It rejects a
- * row that does not fit the columns. */
+/* Its address is good from the start, but it may only run once the writer has its columns. It
+ * rejects a row that does not fit the columns. */
 const lr_encoder *lr_writer_encoder(const lr_writer *writer);
 
 /* From any thread. Once true, it stays so. */
 bool lr_writer_has_columns(const lr_writer *writer);
 
-/* Copies all of one record's rows, or rejects the record. Settles once it has seen enough. */
+/* Copies all of one record's rows, or rejects the record. Chooses the columns once it has seen
+ * enough. */
 lr_status lr_writer_hold(lr_writer *writer, lr_context *cx, const lr_row *rows, uint32_t count);
 
-/* Settles on the rows held so far, if there are any: for when they must not wait, as before a
- * queue's messages are acknowledged. Only the thread that may hold rows calls this. */
+/* Chooses the columns by the rows held so far, if there are any: for when they must not wait, as
+ * before a queue's messages are acknowledged. Only the thread that may hold rows calls this. */
 lr_status lr_writer_choose_columns(lr_writer *writer, lr_fault *fault);
 
 /* What to store on either side of a chunk's bytes. It lasts until the next frame or the finish. */

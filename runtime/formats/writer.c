@@ -9,10 +9,9 @@ enum { SAMPLE_ROWS = 1000, SAMPLE_BYTES = 32 << 20, BLOCK_BYTES = 1 << 20 };
 
 /* ---- Encoding ---- */
 
-static lr_status encode(const lr_encoder *encoder, void *state, lr_context *cx, const lr_row *row,
+static lr_status encode(const lr_encoder *encoder, lr_context *cx, const lr_row *row,
                         lr_buffer *out)
 {
-    (void)state;
     const lr_writer *writer = encoder->settings;
     const lr_status status = writer->ops->encode(writer, cx, row, out);
     if (LR_LIKELY(status != LR_REJECT) || cx->fault.code == LR_FAULT_LIMIT)
@@ -48,10 +47,10 @@ lr_status lr_writer_cells(const lr_writer *writer, lr_context *cx, const lr_row 
 
 const lr_encoder *lr_writer_encoder(const lr_writer *writer)
 {
-    return writer->ops->lines ? writer->ops->lines : &writer->encoder;
+    return &writer->encoder;
 }
 
-/* ---- Settling ---- */
+/* ---- Choosing the columns ---- */
 
 static lr_status encode_block(lr_writer *writer, size_t *next, lr_buffer *block)
 {
@@ -96,10 +95,10 @@ lr_status lr_writer_choose_columns(lr_writer *writer, lr_fault *fault)
 /* A row that is held counts as written, so whatever could fail later is tried now. */
 static lr_status examine(lr_writer *writer, lr_context *cx, const lr_row *rows, uint32_t count)
 {
-    lr_buffer trial = lr_scratch(cx);
+    lr_buffer json = lr_scratch(cx);
     for (uint32_t i = 0; i < count; i++) {
-        trial.length = 0;
-        LR_TRY(lr_json_write_row(cx, &rows[i], &trial));
+        json.length = 0;
+        LR_TRY(lr_json_write_row(cx, &rows[i], &json));
     }
     for (uint32_t i = 0; !writer->options.schema && i < count; i++)
         LR_TRY(lr_schema_inference_add(writer->inference, cx, &rows[i]));
@@ -189,8 +188,7 @@ lr_status lr_writer_new(const lr_output_format *format, const lr_writer_options 
     writer->ops = format->ops;
     writer->options = *options;
     writer->encoder = (lr_encoder){ .settings = writer, .encode = encode };
-    atomic_init(&writer->has_columns, format->ops->lines != NULL);
-    const lr_status status = format->ops->lines ? LR_OK : prepare(writer, fault);
+    const lr_status status = prepare(writer, fault);
     if (status != LR_OK) {
         lr_writer_free(writer);
         *out = NULL;

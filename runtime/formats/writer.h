@@ -20,7 +20,7 @@ struct lr_writer {
     lr_row *held;
     size_t held_count;
 
-    /* Fixed by settling. */
+    /* Fixed once the columns are chosen. */
     const lr_schema *columns;
     const void *layout; /* the format's own, in the context's arena */
     lr_text block_end;
@@ -33,8 +33,7 @@ struct lr_writer {
 };
 
 typedef struct lr_writer_ops {
-    const lr_encoder *lines; /* for a format without columns, and then all that it needs */
-    bool always_samples;     /* even if there is a schema */
+    bool always_samples; /* even if there is a schema */
     char delimiter;
 
     /* Writes the head, given the columns and the held rows. */

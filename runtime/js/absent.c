@@ -1,10 +1,10 @@
 /* What a build without QuickJS has instead. */
 #include "runtime/js/function.h"
 
-lr_status lr_js_transform_new(const lr_js_function *function, lr_text schema_json,
-                              lr_transform **out, lr_fault *fault)
+lr_status lr_js_step(lr_plan *plan, const lr_js_function *function, const lr_program **out,
+                     lr_fault *fault)
 {
-    (void)schema_json;
+    (void)plan;
     *out = NULL;
     return lr_fail(fault, LR_INVALID,
                    "cannot run %s: this lariat was built without QuickJS; install libquickjs, or "

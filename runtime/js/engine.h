@@ -3,6 +3,7 @@
 #ifndef LR_JS_ENGINE_H
 #define LR_JS_ENGINE_H
 
+#include "runtime/data/context.h"
 #include "runtime/js/function.h"
 #include "runtime/js/heap.h"
 

@@ -1,16 +1,16 @@
-/* The JavaScript function of a Dataflow template, as a transform. It is given a record's text, and
- * returns a row as the text of a JSON object, or nothing. */
+/* The JavaScript function of a Dataflow template, as a step of a plan. It is given a record's text,
+ * and returns a row as the text of a JSON object, or nothing. */
 #ifndef LR_JS_FUNCTION_H
 #define LR_JS_FUNCTION_H
 
-#include "runtime/engine/transform.h"
-
 #define LR_JS_TIME_FLAG "--max-js-millis"
 #define LR_JS_MEMORY_FLAG "--max-js-memory"
+#include "runtime/base/status.h"
+#include "runtime/engine/plan.h"
 
 enum { LR_JS_DEFAULT_MILLIS = 5000, LR_JS_DEFAULT_MEMORY_BYTES = 256 << 20 };
 
-/* What it points to outlives the transform. */
+/* What it points to outlives the plan. */
 typedef struct lr_js_function {
     const char *path; /* for messages */
     lr_text script;
@@ -19,9 +19,9 @@ typedef struct lr_js_function {
     uint64_t max_bytes;  /* for one worker's copy of the script */
 } lr_js_function;
 
-/* Gives LR_INVALID if the script does not load or lacks the function, or if this build has no
- * JavaScript. The schema may be empty. */
-lr_status lr_js_transform_new(const lr_js_function *function, lr_text schema_json,
-                              lr_transform **out, lr_fault *fault);
+/* Makes a built-in step that takes a record's bytes. Gives LR_INVALID if the script does not load
+ * or lacks the function, or if this build has no JavaScript. */
+lr_status lr_js_step(lr_plan *plan, const lr_js_function *function, const lr_program **out,
+                     lr_fault *fault);
 
 #endif

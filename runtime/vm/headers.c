@@ -1,34 +1,28 @@
 #include "runtime/vm/headers.h"
 
-#include "runtime/base/hash.h"
-
+#include <assert.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
+#include "runtime/base/hash.h"
+
+typedef struct entry {
+    const lr_step *step;
+    lr_header header;
+} entry;
+
 struct lr_headers {
     lr_arena arena;
-    atomic_uint_fast32_t unknown_count;
-    lr_header by_step[];
+    uint32_t count;
+    atomic_uint known_count;
+    entry known[];
 };
 
-static uint32_t count_readers(const lr_program *program)
+lr_headers *lr_headers_new(uint32_t count)
 {
-    uint32_t count = 0;
-    for (uint32_t step = 0; step < program->step_count; step++)
-        count += program->steps[step].reads_header;
-    return count;
-}
-
-bool lr_program_reads_headers(const lr_program *program)
-{
-    return count_readers(program) > 0;
-}
-
-lr_headers *lr_headers_new(const lr_program *program)
-{
-    lr_headers *headers = calloc(1, sizeof *headers + program->step_count * sizeof(lr_header));
+    lr_headers *headers = calloc(1, sizeof *headers + count * sizeof(entry));
     if (headers)
-        atomic_init(&headers->unknown_count, count_readers(program));
+        headers->count = count;
     return headers;
 }
 
@@ -41,16 +35,22 @@ void lr_headers_free(lr_headers *headers)
 
 bool lr_headers_are_known(const lr_headers *headers)
 {
-    return atomic_load(&((lr_headers *)headers)->unknown_count) == 0;
+    return headers->known_count == headers->count;
 }
 
-const lr_header *lr_headers_at(const lr_headers *headers, uint32_t step)
+const lr_header *lr_headers_of(const lr_headers *headers, const lr_step *step)
 {
-    return &headers->by_step[step];
+    static const lr_header unknown = { 0 };
+    for (uint32_t i = 0; i < headers->known_count; i++)
+        if (headers->known[i].step == step)
+            return &headers->known[i].header;
+    return &unknown;
 }
 
-lr_status lr_headers_learn(lr_headers *headers, uint32_t step, const lr_text *names, uint32_t count)
+lr_status lr_headers_learn(lr_headers *headers, const lr_step *step, const lr_text *names,
+                           uint32_t count)
 {
+    assert(!lr_headers_are_known(headers));
     lr_text *copies = names ? LR_NEW_ARRAY(&headers->arena, lr_text, count) : NULL;
     if (names && !copies)
         return LR_NOMEM;
@@ -61,7 +61,7 @@ lr_status lr_headers_learn(lr_headers *headers, uint32_t step, const lr_text *na
             return LR_NOMEM;
         id = lr_hash_mix(id, lr_hash_text(names[i], id));
     }
-    headers->by_step[step] = (lr_header){ true, id | 1, copies, count };
-    atomic_fetch_sub(&headers->unknown_count, 1);
+    headers->known[headers->known_count] = (entry){ step, { true, id | 1, copies, count } };
+    headers->known_count++;
     return LR_OK;
 }

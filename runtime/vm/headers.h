@@ -1,5 +1,5 @@
-/* What a program learns from the first records of one file, such as a CSV header. Until that is
- * settled the file's records must run one at a time and in order; afterwards threads share it. */
+/* The headers that steps learn from the first records of one file. Until all of them are known,
+ * the file's records must run one at a time and in order. After that, threads share them. */
 #ifndef LR_VM_HEADERS_H
 #define LR_VM_HEADERS_H
 
@@ -14,18 +14,15 @@ typedef struct lr_header {
 
 typedef struct lr_headers lr_headers;
 
-bool lr_program_reads_headers(const lr_program *program);
-
-lr_headers *lr_headers_new(const lr_program *program);
+/* `count` is the number of steps that are going to learn a header. */
+lr_headers *lr_headers_new(uint32_t count);
 void lr_headers_free(lr_headers *headers);
 bool lr_headers_are_known(const lr_headers *headers);
 
-const lr_header *lr_headers_at(const lr_headers *headers, uint32_t step);
-lr_status lr_headers_learn(lr_headers *headers, uint32_t step, const lr_text *names,
-                           uint32_t count);
+const lr_header *lr_headers_of(const lr_headers *headers, const lr_step *step);
 
-/* The same two for a directive that set `reads_header`. The names are copied. */
-const lr_header *lr_call_header(const lr_call *call);
-lr_status lr_call_learn_header(lr_call *call, const lr_text *names, uint32_t count);
+/* The names are copied. */
+lr_status lr_headers_learn(lr_headers *headers, const lr_step *step, const lr_text *names,
+                           uint32_t count);
 
 #endif

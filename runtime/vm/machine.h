@@ -2,39 +2,69 @@
 #ifndef LR_VM_MACHINE_H
 #define LR_VM_MACHINE_H
 
+#include "runtime/base/vector.h"
 #include "runtime/vm/headers.h"
 #include "runtime/vm/program.h"
 
 typedef struct lr_machine lr_machine;
+struct lr_origin;
+
+/* What a step made of one record. */
+typedef struct lr_step_event {
+    lr_context *cx;
+    uint32_t steps_run;      /* counting this one; 0 for the record as it arrives */
+    lr_status status;        /* LR_OK, LR_DROP or LR_REJECT */
+    lr_rows rows;            /* empty unless the status is LR_OK */
+    const lr_header *header; /* the one that this step has learnt, if any */
+} lr_step_event;
+
+/* Ways to watch a machine at work. Both slow it down, and zero turns both off. */
+typedef struct lr_tracing {
+    bool is_profiled;
+    /* Of a run of steps that are fused into one instruction, only the last is reported. */
+    lr_status (*on_step)(void *user, const lr_step_event *event);
+    void *user;
+} lr_tracing;
 
 /* The linked program and the context must outlive the machine. */
-lr_machine *lr_machine_new(const lr_program *program, lr_context *cx);
+lr_machine *lr_machine_new(const lr_program *program, lr_context *cx, lr_tracing tracing);
 void lr_machine_free(lr_machine *machine);
 
-/* Says which file the next records come from. Without it they all count as one file's. */
-void lr_machine_use_headers(lr_machine *machine, lr_headers *headers);
+/* Says which file the next records come from. Without headers they all count as one file's. */
+void lr_machine_enter(lr_machine *machine, const struct lr_origin *origin, lr_headers *headers);
 
-typedef struct lr_rows {
-    lr_row *rows;
-    uint32_t count;
-} lr_rows;
+/* Replaces the rows of one record with the rows that the program makes of them, which last until
+ * lr_context_next_record. LR_OK leaves at least one row. LR_DROP means that the record was
+ * filtered, and LR_REJECT that it is bad for the reason in cx->fault. */
+lr_status lr_machine_run(lr_machine *machine, lr_rows *rows);
 
-/* Turns a record, which it may change, into rows. They last until lr_context_next_record.
- * LR_OK gives at least one. LR_DROP: the record was filtered. LR_REJECT: see cx->fault. */
-lr_status lr_machine_run(lr_machine *machine, lr_row *record, lr_rows *out);
+/* A directive that set `reads_header` gets and sets its header with these two. */
+const lr_header *lr_call_header(const lr_call *call);
+lr_status lr_call_learn_header(lr_call *call, const lr_text *names, uint32_t count);
 
-/* What one thread saw at one step. */
-typedef struct lr_step_tally {
+/* The file or queue that the record comes from, or NULL if the machine was not told. */
+const struct lr_origin *lr_call_origin(const lr_call *call);
+
+typedef struct lr_step_statistics {
     uint64_t filtered;    /* records whose last row ended here */
     uint64_t nanoseconds; /* only while profiling; a fused run is charged to its first step */
-} lr_step_tally;
+} lr_step_statistics;
 
-void lr_machine_profile(lr_machine *machine);
-const lr_step_tally *lr_machine_tally(const lr_machine *machine, uint32_t step);
+/* A column that the recipe reads or removes, and whether any record had it. */
+typedef struct lr_column_statistics {
+    uint32_t line;
+    lr_text name;
+    bool was_sought;
+    bool was_found;
+} lr_column_statistics;
 
-/* Visits each column that the recipe reads or removes, with the line that names it. Its
- * `was_sought` and `was_found` tell whether any record had it. */
-typedef void lr_column_visitor(void *user, uint32_t line, const lr_column *column);
-void lr_machine_visit_columns(const lr_machine *machine, lr_column_visitor *visit, void *user);
+/* What any number of machines saw while running one program. It starts as zero. */
+typedef struct lr_program_statistics {
+    lr_step_statistics *steps; /* NULL until a machine has been added */
+    LR_VECTOR(lr_column_statistics) columns;
+} lr_program_statistics;
+
+lr_status lr_machine_add_statistics(const lr_machine *machine, lr_arena *arena,
+                                    lr_program_statistics *total);
 
 #endif

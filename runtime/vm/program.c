@@ -24,55 +24,33 @@ void lr_program_free(lr_program *program)
     free(program);
 }
 
-static bool is_source(const lr_step *step, size_t argument)
+uint32_t lr_program_header_count(const lr_program *program)
 {
-    const lr_argument_kind kind = step->args[argument].kind;
-    return (kind == LR_ARG_COLUMN || kind == LR_ARG_COLUMNS) &&
-           (step->directive->params[argument].effects & (LR_READS | LR_REQUIRES));
+    uint32_t count = 0;
+    for (uint32_t step = 0; step < program->step_count; step++)
+        count += program->steps[step].reads_header;
+    return count;
 }
 
-static bool starts_from(const lr_step *step, const char *name)
+static lr_instruction instruction_for(const lr_program *program, uint32_t step, uint32_t max_fused)
 {
-    return is_source(step, 0) && lr_text_is_word(step->args[0].column->text, name);
+    const lr_directive *directive = program->steps[step].directive;
+    if (!directive->reshape)
+        return (lr_instruction){ .op = directive->map ? LR_OP_MAP : LR_OP_RUN, .a = step };
+    uint32_t count = 1;
+    while (count < max_fused && step + count < program->step_count &&
+           program->steps[step + count].directive->reshape)
+        count++;
+    return (lr_instruction){ .op = LR_OP_RESHAPE, .a = step, .b = (uint16_t)count };
 }
 
-static bool loads_other_than_body(const lr_code *code, uint32_t block)
+lr_status lr_program_emit_steps(lr_program *program, bool fuses)
 {
-    for (uint32_t at = 0; at < code->blocks[block].count; at++) {
-        const lr_instruction instruction = code->blocks[block].instructions[at];
-        if (instruction.op == LR_OP_LOAD && !lr_text_is_word(code->names[instruction.a], "body"))
-            return true;
+    for (uint32_t step = 0; step < program->step_count;) {
+        const lr_instruction instruction = instruction_for(program, step, fuses ? UINT16_MAX : 1);
+        LR_TRY(lr_code_append(program->cx, &program->code, LR_RECORD_BLOCK, instruction));
+        step += instruction.op == LR_OP_RESHAPE ? instruction.b : 1;
     }
-    return false;
-}
-
-/* Dropping another column does not count: recipes often drop a file source's `offset` first. */
-static bool reads_other_than_body(const lr_code *code, const lr_step *step)
-{
-    for (size_t i = 0; i < LR_MAX_PARAMS; i++) {
-        const lr_arg *arg = &step->args[i];
-        if (arg->kind == LR_ARG_EXPRESSION && loads_other_than_body(code, arg->block))
-            return true;
-        if (!is_source(step, i))
-            continue;
-        for (uint32_t j = 0; j < arg->count; j++)
-            if (!lr_text_is_word(arg->column[j].text, "body"))
-                return true;
-    }
-    return false;
-}
-
-lr_appetite lr_program_appetite(const lr_program *program)
-{
-    if (program->step_count > 0 && starts_from(&program->steps[0], "message"))
-        return LR_WANTS_MESSAGE;
-    for (uint32_t i = 0; i < program->step_count; i++) {
-        const lr_step *step = &program->steps[i];
-        const uint32_t traits = step->directive->traits;
-        if ((traits & (LR_PARSES_TEXT | LR_PARSES_BYTES)) && starts_from(step, "body"))
-            return traits & LR_PARSES_TEXT ? LR_WANTS_LINES : LR_WANTS_BLOB;
-        if (reads_other_than_body(&program->code, step))
-            break;
-    }
-    return LR_WANTS_COLUMNS;
+    return lr_code_append(program->cx, &program->code, LR_RECORD_BLOCK,
+                          (lr_instruction){ .op = LR_OP_EMIT });
 }

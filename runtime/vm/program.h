@@ -9,7 +9,7 @@
 /* One directive of the recipe. */
 typedef struct lr_step {
     lr_text name;
-    uint32_t line;
+    uint32_t line;  /* 0 for a step that lariat supplies, which error records do not name */
     lr_text source; /* as the recipe spelt it, for listings */
     lr_arg args[LR_MAX_PARAMS];
 
@@ -30,6 +30,10 @@ typedef struct lr_program {
 lr_program *lr_program_new(const lr_limits *limits);
 void lr_program_free(lr_program *program);
 
+/* Writes block 0, which runs the steps in order. Each step must have its `directive`. With
+ * `fuses`, neighbours that only rename and remove columns share one instruction. */
+lr_status lr_program_emit_steps(lr_program *program, bool fuses);
+
 /* Is told of each fault that linking finds. `step` and `argument` are -1 if none is to blame. */
 typedef void lr_link_listener(void *user, int32_t step, int32_t argument, const char *message);
 
@@ -45,14 +49,7 @@ lr_status lr_program_write(const lr_program *program, lr_buffer *out);
 lr_status lr_program_read(lr_text bytes, const lr_limits *limits, lr_program **out,
                           lr_fault *fault);
 
-/* What a linked program expects its records to be, going by how it starts. */
-typedef enum lr_appetite {
-    LR_WANTS_COLUMNS,
-    LR_WANTS_LINES,
-    LR_WANTS_BLOB,
-    LR_WANTS_MESSAGE, /* it starts from a column named `message` */
-} lr_appetite;
-
-lr_appetite lr_program_appetite(const lr_program *program);
+/* How many steps of a linked program learn a header from a file's first record. */
+uint32_t lr_program_header_count(const lr_program *program);
 
 #endif

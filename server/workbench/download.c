@@ -1,4 +1,5 @@
 /* A draft's program file, and all the rows that it makes of its sample. */
+#include "runtime/base/clock.h"
 #include "server/diagnostics.h"
 #include "server/workbench/draft.h"
 #include "server/workbench/handlers.h"
@@ -9,15 +10,14 @@
 enum { MAX_ROWS = 1000000, MAX_BYTES = 64 << 20, MAX_MS = 10000 };
 
 /* NULL once it has replied. */
-static lr_program *compile(const lr_draft *draft, lr_purpose purpose)
+static lr_program *compile(const lr_draft *draft, bool will_run)
 {
     lr_diagnostics diagnostics = { 0 };
     lr_program *program = NULL;
-    if (lr_draft_compile(draft, &draft->recipe, purpose, &diagnostics, &program) == LR_INVALID)
+    if (lr_draft_compile(draft, will_run, &diagnostics, &program) == LR_INVALID)
         lr_reply_diagnostics(draft->request,
-                             purpose == LR_TO_RUN
-                                 ? "the recipe has errors, or needs a file or a host"
-                                 : "the recipe has errors",
+                             will_run ? "the recipe has errors, or needs a file or a host"
+                                      : "the recipe has errors",
                              lr_diagnostics_json(&diagnostics, &draft->recipe));
     lr_diagnostics_release(&diagnostics);
     return program;
@@ -25,7 +25,7 @@ static lr_program *compile(const lr_draft *draft, lr_purpose purpose)
 
 static void reply_with_program(lr_draft *draft)
 {
-    lr_program *program = compile(draft, LR_TO_KEEP);
+    lr_program *program = compile(draft, false);
     lr_buffer file = { 0 };
     if (program && lr_program_write(program, &file) == LR_OK)
         lr_reply(draft->request, LR_REPLY_OK, "application/octet-stream", lr_buffer_view(&file));
@@ -39,41 +39,36 @@ void lr_workbench_compile(lr_request *request)
 }
 
 typedef struct row_file {
-    lr_writer *writer;
+    lr_output output;
     lr_buffer bytes;
-    lr_sample_result result;
+    lr_draft_result result;
 } row_file;
 
-static lr_status take_rows(void *user, const lr_batch *batch, const lr_outcome *outcome)
+static lr_status take_rows(void *user, uint32_t sink, const lr_chunk *rows, lr_fault *fault)
 {
-    (void)batch;
+    (void)sink, (void)fault;
     row_file *file = user;
-    const lr_packed *rows = outcome->outputs;
-    lr_frame frame = { 0 };
-    LR_TRY(lr_writer_frame(file->writer, rows->row_count, rows->bytes.length, &frame));
-    lr_buffer_text(&file->bytes, frame.before);
-    lr_buffer_text(&file->bytes, lr_buffer_view(&rows->bytes));
-    lr_buffer_text(&file->bytes, frame.after);
-    return file->bytes.length > MAX_BYTES ? LR_END : lr_buffer_status(&file->bytes);
+    lr_text parts[LR_FRAME_PARTS];
+    LR_TRY(lr_output_frame(&file->output, rows, parts));
+    for (size_t i = 0; i < LR_COUNT(parts); i++)
+        lr_buffer_text(&file->bytes, parts[i]);
+    return file->bytes.length > MAX_BYTES ? LR_CANCELLED : lr_buffer_status(&file->bytes);
 }
 
-static lr_status write_rows(const lr_draft *draft, lr_program *program,
-                            const lr_output_format *format, row_file *file, lr_fault *fault)
+static lr_status write_rows(const lr_draft *draft, const lr_output_format *format, row_file *file,
+                            lr_fault *fault)
 {
     /* A download is likely to be opened in a spreadsheet. */
-    const lr_writer_options options = { .limits = draft->sample_run.limits,
+    const lr_writer_options options = { .limits = draft->read_options.limits,
                                         .escapes_formulas = true };
-    LR_TRY(lr_writer_new(format, &options, &file->writer, fault));
-    lr_sample_run sample_run = draft->sample_run;
-    sample_run.max_records = UINT64_MAX;
-    sample_run.max_rows = MAX_ROWS;
-    sample_run.max_ms = MAX_MS;
-    sample_run.output = (lr_output){ lr_writer_encoder(file->writer), .writer = file->writer };
-    sample_run.take = take_rows;
-    sample_run.user = file;
-    LR_TRY(lr_run_sample(&sample_run, program, &file->result, fault));
+    LR_TRY(lr_output_open(format, &options, &file->output, fault));
+    const lr_direct_config config = { &file->output,
+                                      { .max_rows = MAX_ROWS + 1,
+                                        .deadline_ms = lr_monotonic_ms() + MAX_MS },
+                                      { take_rows, .user = file } };
+    LR_TRY(lr_draft_run(draft, &config, &file->result, fault));
     lr_text last;
-    LR_TRY(lr_writer_finish(file->writer, &last, fault));
+    LR_TRY(lr_output_finish(&file->output, &last, fault));
     lr_buffer_text(&file->bytes, last);
     return lr_buffer_status(&file->bytes);
 }
@@ -99,20 +94,19 @@ static void reply_with_rows(lr_draft *draft)
                        LR_OUTPUT_FORMAT_CHOICES);
         return;
     }
-    lr_program *program = compile(draft, LR_TO_RUN);
+    lr_program *program = compile(draft, true);
     if (!program)
         return;
+    lr_program_free(program);
     row_file file = { 0 };
     lr_fault fault;
-    const lr_status status = write_rows(draft, program, format, &file, &fault);
+    const lr_status status = write_rows(draft, format, &file, &fault);
     if (status == LR_OK)
         send_rows(draft->request, format, &file);
     else if (status != LR_NOMEM)
         lr_reply_error(draft->request, LR_REPLY_UNPROCESSABLE, "%s", fault.message);
     lr_buffer_release(&file.bytes);
-    if (file.writer)
-        lr_writer_free(file.writer);
-    lr_program_free(program);
+    lr_output_release(&file.output);
 }
 
 void lr_workbench_rows(lr_request *request)

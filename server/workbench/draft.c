@@ -4,13 +4,14 @@
 #include "tools/lint/lint.h"
 
 /* The members that say how to read the sample, as they were sent. */
-typedef struct reading_fields {
+typedef struct read_option_fields {
     const char *from;
     const char *delimiter;
     json_int_t skip_lines;
-} reading_fields;
+} read_option_fields;
 
-static lr_status read_reading(const reading_fields *given, lr_read_options *out, lr_fault *fault)
+static lr_status parse_read_options(const read_option_fields *given, lr_read_options *out,
+                                    lr_fault *fault)
 {
     out->format = given->from ? lr_input_format_named(lr_text_of(given->from)) : LR_FROM_DEFAULT;
     if (given->from && out->format == LR_FROM_DEFAULT)
@@ -26,32 +27,31 @@ static lr_status read_reading(const reading_fields *given, lr_read_options *out,
 
 static lr_status read_draft(lr_draft *draft, lr_fault *fault)
 {
-    lr_sample_run *sample_run = &draft->sample_run;
     lr_text *recipe = &draft->recipe.text;
     lr_text base64 = { 0 };
-    reading_fields given = { 0 };
+    read_option_fields given = { 0 };
     json_int_t last_line = LR_EVERY_LINE;
     json_error_t error;
-    if (json_unpack_ex(
-            draft->body, &error, JSON_STRICT, "{ss% s?s% s?s% s?s s?s s?s s?s s?I s?s s?I}",
-            "recipe", &recipe->data, &recipe->length, "sample", &sample_run->sample.data,
-            &sample_run->sample.length, "sample_base64", &base64.data, &base64.length, "name",
-            &sample_run->name, "from", &given.from, "encoding", &sample_run->read_options.encoding,
-            "delimiter", &given.delimiter, "skip_lines", &given.skip_lines, "to", &draft->to,
-            "last_line", &last_line) != 0)
+    if (json_unpack_ex(draft->body, &error, JSON_STRICT,
+                       "{ss% s?s% s?s% s?s s?s s?s s?s s?I s?s s?I}", "recipe", &recipe->data,
+                       &recipe->length, "sample", &draft->sample.data, &draft->sample.length,
+                       "sample_base64", &base64.data, &base64.length, "name", &draft->sample_name,
+                       "from", &given.from, "encoding", &draft->read_options.encoding, "delimiter",
+                       &given.delimiter, "skip_lines", &given.skip_lines, "to", &draft->to,
+                       "last_line", &last_line) != 0)
         return lr_fail(fault, LR_USAGE, "the body is not a draft: %s", error.text);
     if (last_line < 0 || last_line > LR_EVERY_LINE)
         return lr_fail(fault, LR_USAGE, "`last_line` is a line's number, or 0 for the input");
-    sample_run->last_line = (uint32_t)last_line;
-    sample_run->read_options.is_start_known = json_object_get(draft->body, "skip_lines") != NULL;
+    draft->last_line = (uint32_t)last_line;
+    draft->read_options.is_start_known = json_object_get(draft->body, "skip_lines") != NULL;
     if (base64.data && json_object_get(draft->body, "sample"))
         return lr_fail(fault, LR_USAGE, "give `sample` or `sample_base64`, not both");
     if (base64.data) {
         lr_base64_decode(base64, &draft->decoded);
         LR_TRY(lr_buffer_status(&draft->decoded));
-        sample_run->sample = lr_buffer_view(&draft->decoded);
+        draft->sample = lr_buffer_view(&draft->decoded);
     }
-    return read_reading(&given, &sample_run->read_options, fault);
+    return parse_read_options(&given, &draft->read_options, fault);
 }
 
 void lr_draft_handle(lr_request *request, void (*use)(lr_draft *draft))
@@ -60,7 +60,9 @@ void lr_draft_handle(lr_request *request, void (*use)(lr_draft *draft))
         .request = request,
         .body = lr_request_object(request),
         .recipe.name = "recipe",
-        .sample_run = { LR_TEXT(""), "sample", .limits = &lr_request_loader(request)->limits },
+        .sample = LR_TEXT(""),
+        .sample_name = "sample",
+        .read_options.limits = &lr_request_loader(request)->limits,
         .to = "jsonl",
     };
     if (!draft.body)
@@ -75,23 +77,49 @@ void lr_draft_handle(lr_request *request, void (*use)(lr_draft *draft))
     json_decref(draft.body);
 }
 
-lr_status lr_draft_compile(const lr_draft *draft, const lr_source_file *source, lr_purpose purpose,
-                           lr_diagnostics *diagnostics, lr_program **out)
+static lr_compile_options options_for(const lr_draft *draft, bool will_run,
+                                      lr_environment *environment)
 {
-    const lr_environment environment = { .limits = draft->sample_run.limits,
-                                         .only_checking = purpose == LR_TO_KEEP };
+    *environment =
+        (lr_environment){ .limits = draft->read_options.limits, .only_checking = !will_run };
     lr_compile_options options = lr_request_loader(draft->request)->options;
-    options.environment = &environment;
-    /* Each line stays a step of its own, so that a trial can stop after any. */
-    options.unoptimised |= purpose == LR_TO_RUN;
-    return lr_compile(source, &options, diagnostics, out);
+    options.environment = environment;
+    return options;
+}
+
+lr_status lr_draft_compile(const lr_draft *draft, bool will_run, lr_diagnostics *diagnostics,
+                           lr_program **out)
+{
+    lr_environment environment;
+    const lr_compile_options options = options_for(draft, will_run, &environment);
+    return lr_compile(&draft->recipe, &options, diagnostics, out);
+}
+
+lr_status lr_draft_run(const lr_draft *draft, const lr_direct_config *config, lr_draft_result *out,
+                       lr_fault *fault)
+{
+    lr_environment environment;
+    const lr_compile_options options = options_for(draft, true, &environment);
+    *out = (lr_draft_result){ 0 };
+    lr_plan *plan = lr_plan_new();
+    lr_status status =
+        plan ? lr_plan_recipe_start(plan, &draft->recipe, &options, draft->last_line, &out->end)
+             : LR_NOMEM;
+    if (status == LR_OK) {
+        lr_read_options read_options = draft->read_options;
+        read_options.hint = lr_plan_input(plan)->hint;
+        out->format = lr_input_format_for(&read_options, draft->sample_name, false);
+        status = lr_run_text(plan, config, read_options, draft->sample_name, draft->sample,
+                             &out->tally, fault);
+    }
+    lr_plan_free(plan);
+    out->is_partial = status == LR_CANCELLED;
+    return out->is_partial ? LR_OK : status;
 }
 
 lr_status lr_draft_lint(const lr_draft *draft, lr_diagnostics *findings)
 {
-    const lr_environment environment = { .limits = draft->sample_run.limits,
-                                         .only_checking = true };
-    lr_compile_options options = lr_request_loader(draft->request)->options;
-    options.environment = &environment;
+    lr_environment environment;
+    const lr_compile_options options = options_for(draft, false, &environment);
     return lr_lint(&draft->recipe, &options, &(lr_lint_context){ 0 }, findings);
 }

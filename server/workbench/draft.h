@@ -2,30 +2,42 @@
 #ifndef LR_SERVER_WORKBENCH_DRAFT_H
 #define LR_SERVER_WORKBENCH_DRAFT_H
 
+#include "compiler/plan.h"
+#include "runtime/engine/direct_run.h"
 #include "server/http.h"
-#include "server/workbench/sample_run.h"
 
 typedef struct lr_draft {
     lr_request *request;
     json_t *body;
     lr_source_file recipe;
-    lr_buffer decoded;
-    lr_sample_run sample_run; /* what the request says of it */
-    const char *to;           /* the format of rows to download */
+    uint32_t last_line; /* of the recipe; later lines are left out when it runs */
+    lr_text sample;
+    lr_buffer decoded;            /* holds the sample if it came as base64 */
+    const char *sample_name;      /* its extension gives the default format */
+    lr_read_options read_options; /* with the server's limits, and no hint */
+    const char *to;               /* the format of rows to download */
 } lr_draft;
 
 /* Reads the request's body and hands it to `use`, or replies with what is wrong with it. */
 void lr_draft_handle(lr_request *request, void (*use)(lr_draft *draft));
 
-typedef enum lr_purpose {
-    LR_TO_RUN,  /* a directive that needs a file or a host is an error */
-    LR_TO_KEEP, /* it is left unbound, so the program must not run */
-} lr_purpose;
+/* These three use the operator's macros, but none of their files or hosts. */
 
-/* As lr_compile, with the operator's macros but none of their files or hosts. */
-lr_status lr_draft_compile(const lr_draft *draft, const lr_source_file *source, lr_purpose purpose,
-                           lr_diagnostics *diagnostics, lr_program **out);
-
+/* A directive that needs a file or a host is left unbound, so the program must not run. With
+ * `will_run`, such a directive is an error instead. */
+lr_status lr_draft_compile(const lr_draft *draft, bool will_run, lr_diagnostics *diagnostics,
+                           lr_program **out);
 lr_status lr_draft_lint(const lr_draft *draft, lr_diagnostics *findings);
+
+typedef struct lr_draft_result {
+    lr_recipe_end end;
+    lr_input_format format;
+    lr_tally tally;
+    bool is_partial; /* a bound stopped the run before the sample's end */
+} lr_draft_result;
+
+/* Runs the lines that can run on the sample. Gives LR_IO if the sample cannot be read. */
+lr_status lr_draft_run(const lr_draft *draft, const lr_direct_config *config, lr_draft_result *out,
+                       lr_fault *fault);
 
 #endif

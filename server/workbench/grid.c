@@ -75,11 +75,10 @@ static lr_status encode_cell(lr_context *cx, const lr_row *row, uint32_t slot, l
     return lr_buffer_status(out);
 }
 
-static lr_status encode(const lr_encoder *encoder, void *state, lr_context *cx, const lr_row *row,
+static lr_status encode(const lr_encoder *encoder, lr_context *cx, const lr_row *row,
                         lr_buffer *out)
 {
     (void)encoder;
-    (void)state;
     if (out->length > MAX_RECORD_BYTES)
         return lr_reject_as(cx, LR_FAULT_LIMIT, "this record's rows are too large to preview");
     for (uint32_t slot = 0; slot < lr_row_width(row) && slot <= MAX_COLUMNS; slot++)

@@ -1,12 +1,12 @@
 /* What a recipe makes of a sample, even while the recipe has errors. */
+#include "runtime/base/clock.h"
 #include "runtime/text/charset.h"
 #include "server/diagnostics.h"
 #include "server/workbench/draft.h"
 #include "server/workbench/grid.h"
 #include "server/workbench/handlers.h"
 
-enum { MAX_RECORDS = 10000, MAX_ROWS = 20000, MAX_REJECTIONS = 200, MAX_MS = 2000, MAX_TRIES = 3 };
-#define NO_ERROR UINT32_MAX
+enum { MAX_RECORDS = 10000, MAX_ROWS = 20000, MAX_REJECTIONS = 200, MAX_MS = 2000 };
 
 typedef struct preview {
     lr_draft *draft;
@@ -16,8 +16,6 @@ typedef struct preview {
     json_t *rejections;
     json_t *rejected_by_line;
     uint32_t first_error;
-    bool needs_resource; /* before that error */
-    bool is_cut;         /* the trial stops before the line that was asked for */
 } preview;
 
 static lr_status put(json_t *object, const char *key, json_t *value)
@@ -27,63 +25,13 @@ static lr_status put(json_t *object, const char *key, json_t *value)
 
 /* ---- The recipe ---- */
 
-/* The offset of the first error, or NO_ERROR. */
-static uint32_t first_error(const lr_diagnostics *diagnostics)
-{
-    uint32_t offset = NO_ERROR;
-    for (size_t i = 0; i < diagnostics->count; i++) {
-        const lr_diagnostic *item = &diagnostics->items[i];
-        if (item->severity == LR_SEVERITY_ERROR && item->symptom.span.start < offset)
-            offset = item->symptom.span.start;
-    }
-    return offset;
-}
-
-/* Leaves only the whole lines before an offset, and gives their number. */
-static uint32_t cut_before(lr_text *text, uint32_t offset)
-{
-    uint32_t line_count = 0;
-    size_t length = 0;
-    for (size_t i = 0; i < offset && i < text->length; i++) {
-        if (text->data[i] == '\n') {
-            line_count++;
-            length = i + 1;
-        }
-    }
-    text->length = length;
-    return line_count;
-}
-
-/* Compiles as much of the recipe as can run. A statement of several lines may take a few tries. */
-static lr_status compile_start(preview *view, lr_program **out)
-{
-    lr_sample_run *sample_run = &view->draft->sample_run;
-    lr_source_file source = view->draft->recipe;
-    for (int tries = 1;; tries++) {
-        lr_diagnostics diagnostics = { 0 };
-        const lr_status status =
-            lr_draft_compile(view->draft, &source, LR_TO_RUN, &diagnostics, out);
-        const uint32_t error_offset = first_error(&diagnostics);
-        lr_diagnostics_release(&diagnostics);
-        if (status != LR_INVALID || tries > MAX_TRIES)
-            return status;
-        if (tries == 1)
-            view->needs_resource = error_offset < view->first_error;
-        const uint32_t line_count = cut_before(&source.text, tries < MAX_TRIES ? error_offset : 0);
-        if (line_count < sample_run->last_line) {
-            sample_run->last_line = line_count;
-            view->is_cut = true;
-        }
-    }
-}
-
 static lr_status diagnose(preview *view)
 {
     const lr_source_file *recipe = &view->draft->recipe;
     lr_diagnostics diagnostics = { 0 };
     lr_program *program = NULL;
-    lr_status status = lr_draft_compile(view->draft, recipe, LR_TO_KEEP, &diagnostics, &program);
-    view->first_error = first_error(&diagnostics);
+    lr_status status = lr_draft_compile(view->draft, false, &diagnostics, &program);
+    view->first_error = lr_first_error(&diagnostics);
     if (status == LR_OK) {
         /* Lint repeats the compiler's warnings. */
         lr_diagnostics_release(&diagnostics);
@@ -99,8 +47,10 @@ static lr_status diagnose(preview *view)
 
 /* ---- The records ---- */
 
-static lr_status note_rejection(preview *view, const lr_error *error)
+static lr_status note_rejection(void *user, const lr_error *error, lr_text json, lr_fault *fault)
 {
+    (void)json, (void)fault;
+    preview *view = user;
     lr_context_next_record(view->cx);
     const char *line = lr_arena_printf(&view->cx->arena, "%u", (unsigned)error->line);
     if (!line)
@@ -118,20 +68,16 @@ static lr_status note_rejection(preview *view, const lr_error *error)
     return json_array_append_new(view->rejections, item) == 0 ? LR_OK : LR_NOMEM;
 }
 
-static lr_status take_record(void *user, const lr_batch *batch, const lr_outcome *outcome)
+static lr_status take_rows(void *user, uint32_t sink, const lr_chunk *rows, lr_fault *fault)
 {
-    preview *view = user;
-    if (outcome->rejection_count > 0) {
-        const lr_error error = lr_outcome_error(outcome, batch, 0);
-        return note_rejection(view, &error);
-    }
-    const lr_chunk chunk = lr_packed_chunk(outcome->outputs, batch);
-    for (size_t i = 0; i < chunk.row_count; i++)
-        LR_TRY(lr_grid_add(view->grid, lr_chunk_row(&chunk, i)));
+    (void)sink, (void)fault;
+    const preview *view = user;
+    for (size_t i = 0; i < rows->row_count; i++)
+        LR_TRY(lr_grid_add(view->grid, lr_chunk_row(rows, i)));
     return LR_OK;
 }
 
-static lr_status describe_result(const preview *view, const lr_sample_result *result)
+static lr_status describe_result(const preview *view, const lr_draft_result *result)
 {
     const lr_tally *tally = &result->tally;
     const lr_text format = lr_input_format_name(result->format);
@@ -147,44 +93,37 @@ static lr_status describe_result(const preview *view, const lr_sample_result *re
     return lr_grid_describe(view->grid, view->reply);
 }
 
-static lr_status try_sample(preview *view, lr_program *program)
+static lr_status fill(preview *view)
 {
-    lr_sample_run sample_run = view->draft->sample_run;
-    sample_run.max_records = MAX_RECORDS;
-    sample_run.max_rows = MAX_ROWS;
-    sample_run.max_ms = MAX_MS;
-    sample_run.output.encoder = &lr_grid_encoder;
-    sample_run.take = take_record;
-    sample_run.user = view;
-    lr_sample_result result;
+    LR_TRY(diagnose(view));
+    /* One row past the bound shows that there were more. */
+    const lr_direct_config config = {
+        &(lr_output){ &lr_grid_encoder },
+        { .max_rows = MAX_ROWS + 1,
+          .max_records = MAX_RECORDS,
+          .deadline_ms = lr_monotonic_ms() + MAX_MS },
+        { take_rows, note_rejection, view },
+    };
+    lr_draft_result result;
     lr_fault fault;
-    const lr_status status = lr_run_sample(&sample_run, program, &result, &fault);
+    const lr_status status = lr_draft_run(view->draft, &config, &result, &fault);
     if (status == LR_NOMEM)
         return status;
     if (status != LR_OK)
         LR_TRY(put(view->reply, "failure", json_string(fault.message)));
-    return describe_result(view, &result);
-}
-
-static lr_status fill(preview *view)
-{
-    LR_TRY(diagnose(view));
-    lr_program *program = NULL;
-    LR_TRY(compile_start(view, &program));
-    const lr_status status = try_sample(view, program);
-    lr_program_free(program);
-    if (status != LR_OK || !view->is_cut)
-        return status;
+    LR_TRY(describe_result(view, &result));
+    if (result.end.line == UINT32_MAX || result.end.line > view->draft->last_line)
+        return LR_OK;
+    /* An error that appears only when the recipe is to run comes from a missing file or host. */
     return put(view->reply, "stopped",
-               json_pack("{sI ss}", "before_line",
-                         (json_int_t)view->draft->sample_run.last_line + 1, "reason",
-                         view->needs_resource ? "resource" : "error"));
+               json_pack("{sI ss}", "before_line", (json_int_t)result.end.line, "reason",
+                         result.end.offset < view->first_error ? "resource" : "error"));
 }
 
 static void reply_with_preview(lr_draft *draft)
 {
     preview view = { .draft = draft,
-                     .cx = lr_context_new(draft->sample_run.limits),
+                     .cx = lr_context_new(draft->read_options.limits),
                      .grid = lr_grid_new(),
                      .reply = json_object(),
                      .rejections = json_array(),

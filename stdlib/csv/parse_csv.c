@@ -1,6 +1,7 @@
 #include "runtime/text/escape.h"
 #include "runtime/text/utf8.h"
 #include "runtime/vm/headers.h"
+#include "runtime/vm/machine.h"
 #include "stdlib/csv/header.h"
 
 enum { ARG_COLUMN, ARG_DELIMITER, ARG_HEADER };

@@ -55,15 +55,14 @@ static lr_status write_columns(lr_context *cx, lr_value container, bool is_objec
         LR_TRY(lr_json_elements(cx, container, &cells, &count));
         LR_TRY(lr_row_add_series(cx, &row, &column, cells, count));
     }
-    void *state = lr_arena_array(&cx->arena, 1, lr_jsonl_encoder.state_size);
     lr_buffer line = lr_scratch(cx);
-    LR_TRY(lr_jsonl_encoder.encode(&lr_jsonl_encoder, state, cx, &row, &line));
+    LR_TRY(lr_jsonl_encoder.encode(&lr_jsonl_encoder, cx, &row, &line));
 
     /* Lazy values keep their spelling, and a row is one level deeper than its columns. */
     cx->limits.depth++;
     lr_json_write(cx, parsed(cx, lr_buffer_view(&line)), LR_JSON_PLAIN, out);
     cx->limits.depth--;
-    return lr_typed_encoder.encode(&lr_typed_encoder, NULL, cx, &row, out);
+    return lr_typed_encoder.encode(&lr_typed_encoder, cx, &row, out);
 }
 
 static lr_text columns_of(lr_context *cx, lr_value container, bool is_object, int64_t depth)

@@ -1,6 +1,9 @@
 /* The file of a recipe or a pipeline, whose checksums are put right, and then records for it. */
+#include "compiler/fusion/lower.h"
+#include "compiler/fusion/stages.h"
+#include "compiler/input_hint.h"
+#include "runtime/engine/direct_run.h"
 #include "runtime/engine/executor.h"
-#include "runtime/engine/pipeline/pipeline.h"
 #include "runtime/formats/framer.h"
 #include "tests/fuzz/running.h"
 
@@ -34,37 +37,20 @@ static void run_recipe(lr_context *cx, lr_text file, lr_text records)
     const lr_program *program = fuzz_load(cx, file);
     if (!program)
         return;
-    (void)lr_program_appetite(program);
+    require_ok(cx, lr_choose_input_hint(program, &(lr_input_hint){ 0 }));
     (void)fuzz_outcome_of(cx, program, records);
     require(fuzz_load(cx, fuzz_file_of(cx, program)), "written again, the file does not load");
 }
 
-static void run_transform(lr_context *cx, lr_transform *transform, lr_text records)
+static void run_plan(lr_context *cx, const lr_plan *plan, lr_text records)
 {
-    lr_output *packings = LR_NEW_ARRAY(&cx->arena, lr_output, transform->output_count);
-    require(packings, "out of memory");
-    for (uint32_t i = 0; i < transform->output_count; i++)
-        packings[i].encoder = &lr_jsonl_encoder;
-    const lr_read_options reading = { .hint = transform->hint, .limits = &fuzz_limits };
-    lr_framer *framer = NULL;
-    lr_worker *worker = NULL;
-    lr_batch batch = { 0 };
-    lr_outcome outcome = { 0 };
-    require_ok(cx, lr_framer_new(&reading, "input", &framer, &cx->fault));
-    require_ok(cx, lr_framer_push(framer, &records));
-    lr_status status = lr_worker_new(transform, &fuzz_limits, &worker, &cx->fault);
-    while (status == LR_OK) {
-        if (lr_framer_needs_input(framer))
-            lr_framer_end(framer);
-        status = lr_framer_next(framer, &batch, &cx->fault);
-        if (status == LR_OK)
-            status = lr_worker_run(worker, &(lr_task){ packings }, &batch, &outcome, &cx->fault);
-        lr_batch_clear(&batch);
-    }
-    lr_outcome_release(&outcome);
-    lr_batch_release(&batch);
-    lr_worker_free(worker);
-    lr_framer_free(framer);
+    lr_output *outputs = LR_NEW_ARRAY(&cx->arena, lr_output, plan->sinks.count);
+    require(outputs, "out of memory");
+    for (uint32_t i = 0; i < plan->sinks.count; i++)
+        outputs[i].encoder = &lr_jsonl_encoder;
+    (void)lr_run_text(plan, &(lr_direct_config){ outputs },
+                      (lr_read_options){ .limits = &fuzz_limits }, "input", records,
+                      &(lr_tally){ 0 }, &cx->fault);
 }
 
 static bool link_stages(lr_context *cx, const lr_stage_graph *pipeline)
@@ -78,18 +64,17 @@ static bool link_stages(lr_context *cx, const lr_stage_graph *pipeline)
     return true;
 }
 
-/* Only the transform runs: the addresses of the source and the sinks are never opened. */
+/* Only the plan runs: the addresses of the source and the sinks are never opened. */
 static void run_pipeline(lr_context *cx, lr_text file, lr_text records)
 {
     lr_stage_graph *pipeline = NULL;
     if (lr_stage_graph_read(file, &fuzz_limits, &pipeline, &cx->fault) != LR_OK)
         return;
-    lr_transform *transform = NULL;
-    if (link_stages(cx, pipeline) && lr_pipeline_transform_new(pipeline, (lr_pipeline_options){ 0 },
-                                                               &transform, &cx->fault) == LR_OK) {
-        run_transform(cx, transform, records);
-        lr_transform_free(transform);
-    }
+    lr_plan *plan = lr_plan_new();
+    require(plan, "out of memory");
+    if (link_stages(cx, pipeline) && lr_lower_stages(pipeline, false, plan, &cx->fault) == LR_OK)
+        run_plan(cx, plan, records);
+    lr_plan_free(plan);
     lr_stage_graph_free(pipeline);
 }
 
@@ -134,7 +119,9 @@ static void seed(lr_context *cx, fuzz_example example, fuzz_consumer *consume)
     if (!program)
         return;
     consume(fuzz_join(cx, fuzz_file_of(cx, program), example.records));
-    if (lr_program_appetite(program) == LR_WANTS_LINES)
+    lr_input_hint hint;
+    require_ok(cx, lr_choose_input_hint(program, &hint));
+    if (hint.format == LR_FROM_LINES)
         consume(fuzz_join(cx, pipeline_file_of(cx, program), example.records));
 }
 

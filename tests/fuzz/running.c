@@ -81,7 +81,6 @@ lr_text fuzz_file_of(lr_context *cx, const lr_program *program)
 typedef struct trial {
     lr_context *worker;
     lr_machine *machine;
-    void *encoder_state;
     lr_buffer text;
     bool met_limit;
 } trial;
@@ -89,7 +88,7 @@ typedef struct trial {
 static lr_status encode(trial *t, const lr_encoder *encoder, const lr_row *row)
 {
     lr_buffer line = lr_scratch(t->worker);
-    LR_TRY(encoder->encode(encoder, t->encoder_state, t->worker, row, &line));
+    LR_TRY(encoder->encode(encoder, t->worker, row, &line));
     LR_TRY(lr_buffer_status(&line));
     require_utf8(t->worker, lr_buffer_view(&line));
 
@@ -110,8 +109,8 @@ static lr_status transform(trial *t, lr_text json, const lr_value *filler)
     LR_TRY(lr_json_read_row(t->worker, json, &record));
     for (uint32_t slot = 0; filler && slot < lr_row_width(&record); slot++)
         record.cells[slot] = *filler;
-    lr_rows rows;
-    LR_TRY(lr_machine_run(t->machine, &record, &rows));
+    lr_rows rows = { &record, 1 };
+    LR_TRY(lr_machine_run(t->machine, &rows));
     require(rows.count > 0, "a record was lost");
     for (uint32_t i = 0; i < rows.count; i++) {
         LR_TRY(encode(t, &lr_jsonl_encoder, &rows.rows[i]));
@@ -168,9 +167,8 @@ static void run_with_each_type(trial *t, lr_text json)
 fuzz_outcome fuzz_outcome_of(lr_context *cx, const lr_program *program, lr_text records)
 {
     trial t = { .worker = lr_context_new(&fuzz_limits), .text = lr_scratch(cx) };
-    t.machine = t.worker ? lr_machine_new(program, t.worker) : NULL;
-    t.encoder_state = lr_arena_array(&cx->arena, 1, lr_jsonl_encoder.state_size);
-    require(t.machine && t.encoder_state, "out of memory");
+    t.machine = t.worker ? lr_machine_new(program, t.worker, (lr_tracing){ 0 }) : NULL;
+    require(t.machine, "out of memory");
     if (records.length == 0 || !cx->kernels->is_utf8(records))
         records = lr_text_of(sample);
     const lr_text first = fuzz_take(cx, &records, LR_TEXT("\n"));

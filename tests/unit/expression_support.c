@@ -29,15 +29,15 @@ lr_program *compile_expression(const char *expression, bool optimise)
 const char *outcome_of(const lr_program *program)
 {
     lr_context_next_record(cx);
-    lr_machine *machine = lr_machine_new(program, cx);
+    lr_machine *machine = lr_machine_new(program, cx, (lr_tracing){ 0 });
     ck_assert_ptr_nonnull(machine);
     lr_row row;
-    lr_rows rows = { 0 };
+    lr_rows rows = { &row, 1 };
     expect_ok(lr_json_read_row(cx, lr_text_of(sample), &row));
     lr_value value = lr_null();
     lr_text text = LR_TEXT("");
     lr_column out = { .text = LR_TEXT("out") };
-    lr_status status = lr_machine_run(machine, &row, &rows);
+    lr_status status = lr_machine_run(machine, &rows);
     if (status == LR_OK)
         status = lr_row_get(cx, &rows.rows[0], &out, &value);
     if (status == LR_OK)

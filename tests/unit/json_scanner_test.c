@@ -208,7 +208,7 @@ static lr_text spread_and_encode(lr_value object, int64_t depth)
     expect_ok(lr_row_add_named(cx, &row, LR_TEXT("V_DOC_b"), lr_int(1)));
     expect_ok(lr_json_spread_value(cx, &row, &column, object, depth));
     lr_buffer typed = lr_scratch(cx);
-    expect_ok(lr_typed_encoder.encode(&lr_typed_encoder, NULL, cx, &row, &typed));
+    expect_ok(lr_typed_encoder.encode(&lr_typed_encoder, cx, &row, &typed));
     return lr_buffer_view(&typed);
 }
 

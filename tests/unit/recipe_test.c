@@ -1,4 +1,6 @@
+#include "compiler/input_hint.h"
 #include "compiler/suggest.h"
+#include "runtime/formats/origin.h"
 #include "tests/unit/recipes.h"
 #include "tools/format/format.h"
 
@@ -226,22 +228,24 @@ START_TEST(the_first_parser_decides_what_a_record_is)
 {
     static const struct {
         const char *recipe;
-        lr_appetite appetite;
+        lr_input_format format;
     } cases[] = {
-        { "parse-as-json :BODY", LR_WANTS_LINES },
+        { "parse-as-json :BODY", LR_FROM_LINES },
         { "filter-row-if-matched body #.*\nfind-and-replace body s/a/b/\nparse-as-csv body ,",
-          LR_WANTS_LINES },
-        { "drop offset\nset-column body body.trim()\nparse-as-json body", LR_WANTS_LINES },
-        { "parse-as-avro-file :body", LR_WANTS_BLOB },
-        { "set-charset :message 'utf-8'", LR_WANTS_MESSAGE },
-        { "rename :raw :body\nparse-as-json :body", LR_WANTS_COLUMNS },
-        { "set-column :body exp:{raw}\nparse-as-json :body", LR_WANTS_COLUMNS },
-        { "parse-as-json :payload", LR_WANTS_COLUMNS },
-        { "", LR_WANTS_COLUMNS },
+          LR_FROM_LINES },
+        { "drop offset\nset-column body body.trim()\nparse-as-json body", LR_FROM_LINES },
+        { "parse-as-avro-file :body", LR_FROM_BLOB },
+        { "set-charset :message 'utf-8'", LR_FROM_MESSAGE },
+        { "rename :raw :body\nparse-as-json :body", LR_FROM_DEFAULT },
+        { "set-column :body exp:{raw}\nparse-as-json :body", LR_FROM_DEFAULT },
+        { "parse-as-json :payload", LR_FROM_DEFAULT },
+        { "", LR_FROM_DEFAULT },
     };
     for (size_t i = 0; i < LR_COUNT(cases); i++) {
         lr_program *program = compiled(cases[i].recipe);
-        expect(lr_program_appetite(program) == cases[i].appetite, "%s", cases[i].recipe);
+        lr_input_hint hint;
+        expect_ok(lr_choose_input_hint(program, &hint));
+        expect(hint.format == cases[i].format, "%s", cases[i].recipe);
         lr_program_free(program);
     }
 }

@@ -28,30 +28,28 @@ lr_program *compiled(const char *recipe)
     return program;
 }
 
-static lr_status run_record(lr_machine *machine, lr_context *worker, lr_text json, void *state,
-                            lr_buffer *out)
+static lr_status run_record(lr_machine *machine, lr_context *worker, lr_text json, lr_buffer *out)
 {
     lr_row record;
-    lr_rows rows;
+    lr_rows rows = { &record, 1 };
     lr_context_next_record(worker);
     LR_TRY(lr_json_read_row(worker, json, &record));
-    LR_TRY(lr_machine_run(machine, &record, &rows));
+    LR_TRY(lr_machine_run(machine, &rows));
     for (uint32_t i = 0; i < rows.count; i++)
-        LR_TRY(lr_jsonl_encoder.encode(&lr_jsonl_encoder, state, worker, &rows.rows[i], out));
+        LR_TRY(lr_jsonl_encoder.encode(&lr_jsonl_encoder, worker, &rows.rows[i], out));
     return LR_OK;
 }
 
 const char *output_of(const lr_program *program, const char *records, const char **fault)
 {
     lr_context *worker = lr_context_new(&program->cx->limits);
-    lr_machine *machine = worker ? lr_machine_new(program, worker) : NULL;
-    void *state = lr_arena_array(&cx->arena, 1, lr_jsonl_encoder.state_size);
-    ck_assert(machine && state);
+    lr_machine *machine = worker ? lr_machine_new(program, worker, (lr_tracing){ 0 }) : NULL;
+    ck_assert(machine);
     lr_buffer out = lr_scratch(cx);
     *fault = NULL;
     while (*records) {
         const lr_text json = { records, strcspn(records, "\n") };
-        const lr_status status = run_record(machine, worker, json, state, &out);
+        const lr_status status = run_record(machine, worker, json, &out);
         if (status != LR_OK && status != LR_DROP)
             *fault = lr_arena_printf(&cx->arena, "%s", worker->fault.message);
         records += json.length + (records[json.length] == '\n');

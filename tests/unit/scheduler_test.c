@@ -15,7 +15,7 @@ enum {
     OUTPUTS = 2,
 };
 
-/* Message N holds the number N. The transform sends it to output N % 2, and 0 mod 5 to both. */
+/* Message N holds the number N. The plan sends it to output N % 2, and 0 mod 5 to both. */
 typedef struct world {
     lr_source source;
     lr_origin *origin;
@@ -51,6 +51,7 @@ static lr_status read_queue(lr_source *source, lr_batch *batch, int32_t wait_ms,
     (void)fault;
     world *self = (world *)source;
     lr_batch_place(batch, self->origin, self->given + 1);
+    batch->receipt = &self->stored[self->given];
     for (; batch->count < PER_BATCH && self->given < MESSAGES; self->given++) {
         const lr_text number = { (const char *)&self->given, sizeof self->given };
         const lr_text copy = { lr_arena_copy(&batch->arena, number), number.length };
@@ -61,15 +62,15 @@ static lr_status read_queue(lr_source *source, lr_batch *batch, int32_t wait_ms,
     return LR_OK;
 }
 
-static void acknowledge(lr_source *source, lr_batch *batch, bool stored)
+static void acknowledge(void *source, void *receipt, bool stored)
 {
-    world *self = (world *)source;
-    for (size_t i = 0; stored && i < batch->count; i++) {
-        const uint32_t number = number_of(&batch->records[i]);
+    world *self = source;
+    const uint32_t first = (uint32_t)((atomic_uint *)receipt - self->stored);
+    const uint32_t end = first + PER_BATCH < MESSAGES ? first + PER_BATCH : MESSAGES;
+    for (uint32_t number = first; stored && number < end; number++)
         if (self->stored[number] < (number % 5 == 0 ? 2U : 1U) && self->reported[number] == 0)
             self->was_early = true;
-    }
-    *(stored ? &self->acknowledged : &self->handed_back) += batch->count;
+    *(stored ? &self->acknowledged : &self->handed_back) += end - first;
 }
 
 static lr_status close_queue(lr_source *source, lr_fault *fault)
@@ -134,60 +135,71 @@ static lr_status close_late(lr_sink *sink, bool keep, lr_fault *fault)
     return LR_OK;
 }
 
-static lr_status keep_context(lr_transform *transform, lr_context *context, void **state,
-                              lr_fault *fault)
+static lr_status reject_unlucky(lr_call *call, lr_row *row)
 {
-    (void)transform;
-    (void)fault;
-    *state = context;
-    return LR_OK;
+    return lr_load32(row->cells[0].chars) % REJECTED_EVERY == 0 ? lr_reject(call->cx, "unlucky")
+                                                                : LR_OK;
 }
 
-static void finish(lr_transform *transform, void *state)
+static lr_status reject_all(lr_call *call, lr_row *row)
 {
-    (void)transform;
-    (void)state;
+    (void)row;
+    return lr_reject(call->cx, "swapped");
 }
 
-static lr_status route(void *state, lr_row *record, lr_rows *out)
+static lr_status keep_own_share(lr_call *call, lr_row *row)
 {
-    const uint32_t number = lr_load32(record->cells[0].chars);
-    if (number % REJECTED_EVERY == 0)
-        return lr_reject((lr_context *)state, "unlucky");
-    for (uint32_t output = 0; output < OUTPUTS; output++)
-        if (number % OUTPUTS == output || number % 5 == 0)
-            out[output] = (lr_rows){ record, 1 };
-    return LR_OK;
+    const uint32_t number = lr_load32(row->cells[0].chars);
+    return number % OUTPUTS == (uint32_t)call->variant || number % 5 == 0 ? LR_OK : LR_DROP;
 }
 
-static lr_status reject_all(void *state, lr_row *record, lr_rows *out)
+static void free_plan(void *plan)
 {
-    (void)record;
-    (void)out;
-    return lr_reject((lr_context *)state, "swapped");
+    lr_plan_free(plan);
 }
 
-static const lr_transform_ops routing = { keep_context, finish, route };
-static const lr_transform_ops rejecting = { keep_context, finish, reject_all };
+static const lr_plan *plan_of(const lr_directive *check)
+{
+    static const lr_directive shares[OUTPUTS] = { { "even", .variant = 0, .run = keep_own_share },
+                                                  { "odd", .variant = 1, .run = keep_own_share } };
+    lr_plan *plan = lr_plan_new();
+    expect_ok(lr_arena_defer(&cx->arena, free_plan, plan));
+    lr_node source = { LR_NODE_SOURCE };
+    expect_ok(lr_plan_built_in(plan, check, NULL, source.parts));
+    expect_ok(lr_plan_append(plan, source));
+    for (size_t i = 0; i < OUTPUTS; i++) {
+        lr_node share = { LR_NODE_STEPS };
+        expect_ok(lr_plan_built_in(plan, &shares[i], NULL, share.parts));
+        expect_ok(LR_PUSH(&cx->arena, share.inputs, (lr_edge){ 0 }));
+        expect_ok(LR_PUSH(&cx->arena, plan->nodes, share));
+        expect_ok(lr_plan_append(plan, (lr_node){ LR_NODE_SINK }));
+    }
+    expect_ok(lr_plan_complete(plan, &cx->fault));
+    return plan;
+}
 
-typedef struct trial {
+static const lr_directive routing = { "routing", .run = reject_unlucky };
+static const lr_directive rejecting = { "rejecting", .run = reject_all };
+
+typedef struct test_run {
     world world;
     late_sink sinks[OUTPUTS + 1];
-    lr_transform transform;
+    lr_source *sources[1];
+    lr_sink *outputs[OUTPUTS];
     lr_status status;
     lr_ending ending;
     lr_fault fault;
-} trial;
+} test_run;
 
-static trial *set_up(double idle_seconds)
+static test_run *set_up(double idle_seconds)
 {
     static const lr_source_ops queue_ops = { read_queue, acknowledge, close_queue };
     static const lr_sink_ops sink_ops = { .write = write_late, .close = close_late };
-    trial *self = LR_NEW(&cx->arena, trial);
+    test_run *self = LR_NEW(&cx->arena, test_run);
     self->world.source.ops = &queue_ops;
     self->world.source.is_queue = true;
     self->world.origin = lr_origin_new("queue", LR_FROM_BLOB);
-    self->transform = (lr_transform){ .ops = &routing, .output_count = OUTPUTS };
+    self->sources[0] = &self->world.source;
     for (size_t i = 0; i < LR_COUNT(self->sinks); i++) {
         late_sink *sink = &self->sinks[i];
         sink->sink = (lr_sink){ &sink_ops, { &lr_jsonl_encoder }, .is_deferred = true };
@@ -196,22 +208,23 @@ static trial *set_up(double idle_seconds)
         pthread_mutex_init(&sink->lock, NULL);
         pthread_create(&sink->thread, NULL, serve, sink);
     }
-    lr_sink *const sinks[] = { &self->sinks[0].sink, &self->sinks[1].sink };
-    self->world.scheduler = lr_scheduler_new(
-        &(lr_run_config){ &self->world.source, &self->transform, sinks, &self->sinks[OUTPUTS].sink,
-                          .max_workers = 4, .idle_seconds = idle_seconds });
+    for (size_t i = 0; i < OUTPUTS; i++)
+        self->outputs[i] = &self->sinks[i].sink;
+    self->world.scheduler = lr_scheduler_new(&(lr_run_config){
+        plan_of(&routing), self->sources, self->outputs, &self->sinks[OUTPUTS].sink,
+        .max_workers = 4, .idle_seconds = idle_seconds });
     return self;
 }
 
 static void *run(void *argument)
 {
-    trial *self = argument;
+    test_run *self = argument;
     self->status = lr_scheduler_run(self->world.scheduler, &self->ending, &self->fault);
     return NULL;
 }
 
 /* Checks what holds for every run. */
-static lr_tally conclude(trial *self)
+static lr_tally conclude(test_run *self)
 {
     lr_counters counters;
     lr_scheduler_count(self->world.scheduler, &counters);
@@ -227,7 +240,7 @@ static lr_tally conclude(trial *self)
 
 START_TEST(a_refused_row_rejects_its_record_once)
 {
-    trial *self = set_up(0.001);
+    test_run *self = set_up(0.001);
     run(self);
     const lr_tally tally = conclude(self);
     ck_assert_int_eq(self->status, LR_OK);
@@ -247,7 +260,7 @@ END_TEST
 
 START_TEST(stopping_finishes_what_was_read)
 {
-    trial *self = set_up(0);
+    test_run *self = set_up(0);
     self->world.stop_at = 100 * PER_BATCH;
     run(self);
     ck_assert_uint_eq(conclude(self).read, self->world.stop_at);
@@ -258,7 +271,7 @@ END_TEST
 
 START_TEST(a_failed_sink_hands_messages_back)
 {
-    trial *self = set_up(0);
+    test_run *self = set_up(0);
     self->sinks[1].fails_at = MESSAGES / 2;
     run(self);
     ck_assert_uint_le(conclude(self).read, MESSAGES / 2 + PER_BATCH);
@@ -270,7 +283,7 @@ END_TEST
 
 START_TEST(a_stalled_sink_holds_the_source_back_and_a_swap_loses_nothing)
 {
-    trial *self = set_up(0.001);
+    test_run *self = set_up(0.001);
     late_sink *stalled = &self->sinks[OUTPUTS];
     stalled->is_closing = true;
     pthread_join(stalled->thread, NULL);
@@ -280,15 +293,15 @@ START_TEST(a_stalled_sink_holds_the_source_back_and_a_swap_loses_nothing)
     lr_counters counters = { 0 };
     for (; counters.records_in_flight < MAX_CHUNKS_OUT * PER_BATCH; (void)poll(NULL, 0, 1))
         lr_scheduler_count(self->world.scheduler, &counters);
-    lr_transform next = { .ops = &rejecting, .output_count = OUTPUTS };
-    expect_ok(lr_scheduler_swap(self->world.scheduler, &next, &cx->fault));
+    const lr_plan *next = plan_of(&rejecting);
+    expect_ok(lr_scheduler_swap(self->world.scheduler, next, &cx->fault));
     lr_scheduler_count(self->world.scheduler, &counters);
     ck_assert_uint_le(counters.records_in_flight, MAX_CHUNKS_OUT * PER_BATCH);
 
     stalled->is_closing = false;
     pthread_create(&stalled->thread, NULL, serve, stalled);
     pthread_join(thread, NULL);
-    ck_assert_int_eq(lr_scheduler_swap(self->world.scheduler, &next, &cx->fault), LR_END);
+    ck_assert_int_eq(lr_scheduler_swap(self->world.scheduler, next, &cx->fault), LR_END);
     ck_assert_uint_eq(conclude(self).read, MESSAGES);
     ck_assert_uint_eq(self->world.stored[1], 1);
     ck_assert_uint_eq(self->world.reported[MESSAGES - 1], 1);

@@ -153,10 +153,10 @@ static void derive(lr_flow *flow, const lr_derived *derived)
 }
 
 /* The sample shows which columns the line really adds. */
-static void derive_as_seen(lr_flow *flow, const lr_census *census)
+static void derive_as_seen(lr_flow *flow, const lr_seen_columns *census)
 {
     for (size_t i = 0; i < census->count; i++) {
-        const lr_seen_column *seen = &census->columns[i];
+        const lr_seen_column *seen = &census->items[i];
         if (!lr_flow_search(flow, flow->columns, seen->name))
             lr_flow_append(flow, &flow->columns,
                            result(flow, seen->name, seen->types, flow->bound->statement->name));
@@ -166,7 +166,8 @@ static void derive_as_seen(lr_flow *flow, const lr_census *census)
 static void derive_all(lr_flow *flow)
 {
     const lr_directive *directive = flow->bound->directive;
-    const lr_census *census = lr_sample_after(flow->setting->sample, flow->bound->step);
+    const lr_seen_columns *census =
+        lr_sample_columns(flow->setting->sample, (uint32_t)flow->bound->step + 1);
     if (lr_flow_step(flow)->reads_header)
         flow->headed_by = flow->bound;
     if (census && data_decides_names(directive)) {

@@ -100,7 +100,7 @@ static lr_types either(const lr_expr *node, const lr_types *types, uint32_t firs
     return all;
 }
 
-static lr_types arithmetic(lr_operator op, lr_types left, lr_types right)
+static lr_types arithmetic(lr_expr_operator op, lr_types left, lr_types right)
 {
     if (op == LR_OPERATOR_ADD && (left == LR_A(STRING) || right == LR_A(STRING)))
         return LR_A(STRING);
@@ -117,7 +117,7 @@ static lr_types arithmetic(lr_operator op, lr_types left, lr_types right)
 
 static lr_types type_of_operation(const lr_expr *node, const lr_types *types)
 {
-    if (lr_operator_gives_boolean(node->op))
+    if (lr_expr_operator_gives_boolean(node->op))
         return LR_A(BOOLEAN);
     if (node->op >= LR_OPERATOR_ADD && node->op <= LR_OPERATOR_MODULO)
         return arithmetic(node->op, types[0], types[1]);

@@ -79,7 +79,7 @@ static void check_operand(lr_flow *flow, const lr_typed_node *t, uint32_t side)
 
 static void check_side(lr_flow *flow, const lr_typed_node *t, uint32_t side)
 {
-    const lr_operator op = t->node->op;
+    const lr_expr_operator op = t->node->op;
     const lr_expr *other = t->node->children[1 - side];
     const bool is_ordering = op >= LR_OPERATOR_LESS && op <= LR_OPERATOR_AT_LEAST;
     const bool is_equality = op == LR_OPERATOR_EQUAL || op == LR_OPERATOR_UNEQUAL;
@@ -124,7 +124,7 @@ static void check_default(lr_flow *flow, const lr_typed_node *t)
 
 static void check_operation(lr_flow *flow, const lr_typed_node *t)
 {
-    const lr_operator op = t->node->op;
+    const lr_expr_operator op = t->node->op;
     const lr_expr *right = t->node->children[1];
     check_side(flow, t, 0);
     check_side(flow, t, 1);

@@ -47,14 +47,14 @@ static lr_types types_of_field(const lr_schema *field)
 static void start(lr_flow *flow)
 {
     const lr_schema *input = flow->setting->input;
-    const lr_census *census = lr_sample_input(flow->setting->sample);
+    const lr_seen_columns *census = lr_sample_columns(flow->setting->sample, 0);
     flow->is_in_order = true;
     if (input) {
         for (uint32_t i = 0; i < input->count; i++)
             add_input(flow, input->fields[i].name, types_of_field(input->fields[i].type));
     } else if (census) {
         for (size_t i = 0; i < census->count; i++)
-            add_input(flow, census->columns[i].name, census->columns[i].types);
+            add_input(flow, census->items[i].name, census->items[i].types);
     } else {
         lr_flow_open(flow, lr_flow_version(flow, LR_TEXT("*"), 0, (lr_span){ 0 }));
     }

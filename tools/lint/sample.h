@@ -3,7 +3,8 @@
 #ifndef LR_TOOLS_LINT_SAMPLE_H
 #define LR_TOOLS_LINT_SAMPLE_H
 
-#include "compiler/compile.h"
+#include "compiler/plan.h"
+#include "runtime/engine/source.h"
 
 typedef struct lr_seen_column {
     lr_text name;
@@ -11,11 +12,7 @@ typedef struct lr_seen_column {
 } lr_seen_column;
 
 /* In the order in which they were first seen. */
-typedef struct lr_census {
-    lr_seen_column *columns;
-    size_t count;
-    uint32_t capacity;
-} lr_census;
+typedef LR_VECTOR(lr_seen_column) lr_seen_columns;
 
 typedef struct lr_sample lr_sample;
 
@@ -24,15 +21,13 @@ typedef struct lr_sample lr_sample;
 lr_sample *lr_sample_new(const lr_source_file *source, const lr_compile_options *options);
 void lr_sample_free(lr_sample *sample);
 
-/* Those lines, to tell what kind of records they want. */
-const lr_program *lr_sample_program(const lr_sample *sample);
+/* How those lines want their records to be read. */
+lr_input_hint lr_sample_hint(const lr_sample *sample);
 
-/* All records come in one context, and lr_sample_finish is called before that is freed. */
-lr_status lr_sample_add(lr_sample *sample, lr_context *cx, const lr_row *record);
-void lr_sample_finish(lr_sample *sample);
+/* Runs them on the first records of a source. Gives LR_IO if it has no record that can be read. */
+lr_status lr_sample_read(lr_sample *sample, lr_source *source, const char *name, lr_fault *fault);
 
-/* NULL if the sample is, or if no row was seen there. */
-const lr_census *lr_sample_input(const lr_sample *sample);
-const lr_census *lr_sample_after(const lr_sample *sample, int32_t step);
+/* The columns after that many steps. NULL if the sample is, or if no row was seen there. */
+const lr_seen_columns *lr_sample_columns(const lr_sample *sample, uint32_t steps_run);
 
 #endif

@@ -7,7 +7,7 @@
 
 /* Gives the `out` and `rejected` lines that the input comes to. The input's name gives its default
  * form. No source or sink of a pipeline is opened. */
-lr_status lr_run_case(lr_arena *arena, const lr_loaded *loaded, lr_read_options read_options,
+lr_status lr_run_case(lr_arena *arena, const lr_plan *plan, lr_read_options read_options,
                       const lr_source_file *input, lr_test_lines *out, lr_fault *fault);
 
 /* Writes nothing if they agree. */

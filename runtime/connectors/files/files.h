@@ -2,7 +2,7 @@
 #ifndef LR_CONNECTORS_FILES_FILES_H
 #define LR_CONNECTORS_FILES_FILES_H
 
-#include "runtime/connectors/address.h"
+#include "runtime/connectors/connector.h"
 
 #include <sys/stat.h>
 
@@ -38,7 +38,7 @@ bool lr_source_reads_file(const lr_source *source, const char *output);
 bool lr_is_same_output(const char *a, const char *b);
 
 /* For messages. */
-const char *lr_output_name(const char *address);
+const char *lr_output_file_name(const char *address);
 
 static inline bool lr_is_standard_stream(const char *address)
 {

@@ -13,7 +13,7 @@
 
 enum { MAX_LINKS = 40, NEW_FILE_MODE = 0666, PERMISSION_BITS = 0777 };
 
-const char *lr_output_name(const char *address)
+const char *lr_output_file_name(const char *address)
 {
     return lr_is_standard_stream(address) ? "standard output" : address;
 }
@@ -146,13 +146,14 @@ static int standard_descriptor(const char *address, const struct stat *status)
     return -1;
 }
 
-void lr_output_borrow(lr_output_file *file, int descriptor, const char *name)
+void lr_output_file_borrow(lr_output_file *file, int descriptor, const char *name)
 {
     *file = (lr_output_file){ .mode = LR_OUTPUT_STREAM, .descriptor = descriptor };
     (void)snprintf(file->name, sizeof file->name, "%s", name);
 }
 
-lr_status lr_output_open(lr_output_file *file, const char *address, bool appends, lr_fault *fault)
+lr_status lr_output_file_open(lr_output_file *file, const char *address, bool appends,
+                              lr_fault *fault)
 {
     struct stat old;
     const bool is_standard = lr_is_standard_stream(address);
@@ -160,7 +161,7 @@ lr_status lr_output_open(lr_output_file *file, const char *address, bool appends
     const int borrowed = is_standard ? STDOUT_FILENO
                          : exists    ? standard_descriptor(address, &old)
                                      : -1;
-    lr_output_borrow(file, borrowed, lr_output_name(address));
+    lr_output_file_borrow(file, borrowed, lr_output_file_name(address));
     if (borrowed >= 0)
         return LR_OK;
     if (exists && !S_ISREG(old.st_mode)) {
@@ -191,8 +192,8 @@ static bool write_all(int descriptor, struct iovec *pieces, size_t count)
     return true;
 }
 
-lr_status lr_output_write(lr_output_file *file, const lr_text *pieces, size_t count,
-                          lr_fault *fault)
+lr_status lr_output_file_write(lr_output_file *file, const lr_text *pieces, size_t count,
+                               lr_fault *fault)
 {
     struct iovec vectors[LR_MAX_PIECES];
     size_t total = 0;
@@ -208,14 +209,14 @@ lr_status lr_output_write(lr_output_file *file, const lr_text *pieces, size_t co
     return errno == EPIPE ? LR_CLOSED : cannot_write(file, fault);
 }
 
-lr_status lr_output_sync(lr_output_file *file, lr_fault *fault)
+lr_status lr_output_file_sync(lr_output_file *file, lr_fault *fault)
 {
     if (file->mode == LR_OUTPUT_REPLACE && fsync(file->descriptor) != 0)
         return cannot_write(file, fault);
     return LR_OK;
 }
 
-lr_status lr_output_close(lr_output_file *file, bool keep, lr_fault *fault)
+lr_status lr_output_file_close(lr_output_file *file, bool keep, lr_fault *fault)
 {
     lr_status status = LR_OK;
     if (file->owns_descriptor && close(file->descriptor) != 0 && keep)
@@ -231,13 +232,26 @@ lr_status lr_output_close(lr_output_file *file, bool keep, lr_fault *fault)
     return status;
 }
 
-lr_status lr_output_save(const char *address, lr_text content, lr_fault *fault)
+lr_status lr_output_file_save(const char *address, lr_text content, lr_fault *fault)
 {
     lr_output_file file;
-    LR_TRY(lr_output_open(&file, address, false, fault));
-    lr_status status = lr_output_write(&file, &content, 1, fault);
+    LR_TRY(lr_output_file_open(&file, address, false, fault));
+    lr_status status = lr_output_file_write(&file, &content, 1, fault);
     if (status == LR_OK)
-        status = lr_output_sync(&file, fault);
-    const lr_status closed = lr_output_close(&file, status == LR_OK, fault);
+        status = lr_output_file_sync(&file, fault);
+    const lr_status closed = lr_output_file_close(&file, status == LR_OK, fault);
     return status != LR_OK ? status : closed;
+}
+
+lr_status lr_make_folders(lr_arena *arena, const char *folder)
+{
+    char *path = lr_arena_printf(arena, "%s/", folder);
+    if (!path)
+        return LR_NOMEM;
+    for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        (void)mkdir(path, ACCESSPERMS);
+        *slash = '/';
+    }
+    return LR_OK;
 }

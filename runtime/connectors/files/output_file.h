@@ -2,6 +2,7 @@
 #ifndef LR_CONNECTORS_FILES_OUTPUT_FILE_H
 #define LR_CONNECTORS_FILES_OUTPUT_FILE_H
 
+#include "runtime/base/arena.h"
 #include "runtime/base/slice.h"
 #include "runtime/base/status.h"
 
@@ -26,23 +27,28 @@ typedef struct lr_output_file {
 } lr_output_file;
 
 /* `-` is standard output. After a failure there is nothing to close. */
-lr_status lr_output_open(lr_output_file *file, const char *address, bool appends, lr_fault *fault);
-void lr_output_borrow(lr_output_file *file, int descriptor, const char *name);
+lr_status lr_output_file_open(lr_output_file *file, const char *address, bool appends,
+                              lr_fault *fault);
+void lr_output_file_borrow(lr_output_file *file, int descriptor, const char *name);
 
 enum { LR_MAX_PIECES = 3 };
 
 /* Gives LR_CLOSED if nobody reads the pipe. */
-lr_status lr_output_write(lr_output_file *file, const lr_text *pieces, size_t count,
-                          lr_fault *fault);
+lr_status lr_output_file_write(lr_output_file *file, const lr_text *pieces, size_t count,
+                               lr_fault *fault);
 
 /* Puts a draft safely on disk. It comes before closing with `keep`. */
-lr_status lr_output_sync(lr_output_file *file, lr_fault *fault);
-lr_status lr_output_close(lr_output_file *file, bool keep, lr_fault *fault);
+lr_status lr_output_file_sync(lr_output_file *file, lr_fault *fault);
+lr_status lr_output_file_close(lr_output_file *file, bool keep, lr_fault *fault);
 
 /* All of those, for a small file. */
-lr_status lr_output_save(const char *address, lr_text content, lr_fault *fault);
+lr_status lr_output_file_save(const char *address, lr_text content, lr_fault *fault);
 
 /* A new name only outlasts a power cut once its directory is synced, which not all systems can. */
 void lr_sync_directory_of(const char *path);
+
+/* Makes a folder with its parents. One that cannot be made is reported when a file in it is opened.
+ */
+lr_status lr_make_folders(lr_arena *arena, const char *folder);
 
 #endif

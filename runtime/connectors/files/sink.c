@@ -12,12 +12,9 @@ typedef struct file_sink {
 
 static lr_status store(file_sink *self, const lr_chunk *chunk, lr_fault *fault)
 {
-    lr_frame frame = { 0 };
-    if (self->sink.output.writer)
-        LR_TRY(lr_writer_frame(self->sink.output.writer, chunk->row_count, chunk->bytes.length,
-                               &frame));
-    const lr_text pieces[] = { frame.before, chunk->bytes, frame.after };
-    return lr_output_write(&self->file, pieces, LR_COUNT(pieces), fault);
+    lr_text parts[LR_FRAME_PARTS];
+    LR_TRY(lr_output_frame(&self->sink.output, chunk, parts));
+    return lr_output_file_write(&self->file, parts, LR_COUNT(parts), fault);
 }
 
 static void write_chunk(lr_sink *sink, lr_chunk *chunk)
@@ -35,21 +32,20 @@ static lr_status finish(file_sink *self, lr_fault *fault)
         return LR_OK;
     self->is_finished = true;
     lr_text last;
-    LR_TRY(lr_writer_finish(self->sink.output.writer, &last, fault));
-    return lr_output_write(&self->file, &last, 1, fault);
+    LR_TRY(lr_output_finish(&self->sink.output, &last, fault));
+    return lr_output_file_write(&self->file, &last, 1, fault);
 }
 
 static lr_status seal(lr_sink *sink, lr_fault *fault)
 {
     file_sink *self = (file_sink *)sink;
     LR_TRY(finish(self, fault));
-    return lr_output_sync(&self->file, fault);
+    return lr_output_file_sync(&self->file, fault);
 }
 
 static void free_sink(file_sink *self)
 {
-    if (self->sink.output.writer)
-        lr_writer_free(self->sink.output.writer);
+    lr_output_release(&self->sink.output);
     free(self);
 }
 
@@ -58,7 +54,7 @@ static lr_status close_sink(lr_sink *sink, bool keep, lr_fault *fault)
     file_sink *self = (file_sink *)sink;
     /* A stream cannot be taken back, so it gets the rows that are still held however a run ends. */
     const lr_status finished = self->file.mode == LR_OUTPUT_STREAM ? finish(self, fault) : LR_OK;
-    const lr_status closed = lr_output_close(&self->file, keep, fault);
+    const lr_status closed = lr_output_file_close(&self->file, keep, fault);
     free_sink(self);
     return closed != LR_OK ? closed : finished;
 }
@@ -76,7 +72,7 @@ static lr_status open_file(file_sink *self, const char *address, const lr_sink_o
                        "%s has a header already, so a queue's rows cannot be added to it; use "
                        "another file or --to jsonl",
                        address);
-    return lr_output_open(&self->file, address, options->is_fed_by_queue, fault);
+    return lr_output_file_open(&self->file, address, options->is_fed_by_queue, fault);
 }
 
 lr_status lr_file_sink_open(const char *address, const lr_sink_options *options, lr_sink **out,
@@ -101,7 +97,7 @@ lr_status lr_standard_error_sink(lr_sink **out)
         return LR_NOMEM;
     self->sink.ops = &file_ops;
     self->sink.output.encoder = &lr_jsonl_encoder;
-    lr_output_borrow(&self->file, STDERR_FILENO, "standard error");
+    lr_output_file_borrow(&self->file, STDERR_FILENO, "standard error");
     *out = &self->sink;
     return LR_OK;
 }

@@ -116,10 +116,9 @@ static lr_status read_schema(lr_bigquery *bigquery, const char *name,
 
 /* ---- The sink ---- */
 
-static lr_status encode(const lr_encoder *encoder, void *state, lr_context *cx, const lr_row *row,
+static lr_status encode(const lr_encoder *encoder, lr_context *cx, const lr_row *row,
                         lr_buffer *out)
 {
-    (void)state;
     const lr_bigquery *bigquery = encoder->settings;
     LR_TRY(lr_bigquery_narrow(cx, bigquery->schema, row));
     return bigquery->method->write_row(cx, bigquery->schema, row, out);

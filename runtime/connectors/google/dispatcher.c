@@ -128,8 +128,9 @@ static lr_send_row take_item(lr_dispatcher *d)
     const lr_chunk *chunk = pending_chunk->chunk;
     const size_t row = pending_chunk->taken++;
     const uint32_t record = chunk->row_records[row];
-    pending_chunk->ordinal =
-        row > 0 && chunk->row_records[row - 1] == record ? pending_chunk->ordinal + 1 : 0;
+    pending_chunk->ordinal = row == 0                                ? chunk->rows_before
+                             : chunk->row_records[row - 1] == record ? pending_chunk->ordinal + 1
+                                                                     : 0;
     const lr_send_row item = {
         .bytes = lr_chunk_row(chunk, row),
         .message = chunk->batch && record < chunk->batch->count

@@ -2,7 +2,7 @@
 #ifndef LR_CONNECTORS_GOOGLE_GOOGLE_H
 #define LR_CONNECTORS_GOOGLE_GOOGLE_H
 
-#include "runtime/connectors/address.h"
+#include "runtime/connectors/connector.h"
 
 extern const lr_scheme lr_pubsub_scheme;
 extern const lr_scheme lr_bigquery_scheme;

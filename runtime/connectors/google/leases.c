@@ -307,10 +307,10 @@ lr_status lr_leases_take(lr_leases *leases, lr_batch *batch, int32_t wait_ms, lr
     return status;
 }
 
-void lr_leases_acknowledge(lr_leases *leases, lr_batch *batch, bool stored)
+void lr_leases_acknowledge(lr_leases *leases, lr_delivery *receipt, bool stored)
 {
     pthread_mutex_lock(&leases->lock);
-    for (lr_delivery *delivery = batch->receipt; delivery; delivery = delivery->next_in_batch)
+    for (lr_delivery *delivery = receipt; delivery; delivery = delivery->next_in_batch)
         judge(leases, delivery, stored ? LR_DELIVERY_STORED : LR_DELIVERY_UNWANTED);
     pthread_mutex_unlock(&leases->lock);
 }

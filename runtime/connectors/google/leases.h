@@ -51,7 +51,7 @@ void lr_leases_fail(lr_leases *leases, lr_status status, const lr_fault *fault);
 
 /* As a source reads and settles. */
 lr_status lr_leases_take(lr_leases *leases, lr_batch *batch, int32_t wait_ms, lr_fault *fault);
-void lr_leases_acknowledge(lr_leases *leases, lr_batch *batch, bool stored);
+void lr_leases_acknowledge(lr_leases *leases, lr_delivery *receipt, bool stored);
 
 /* Hands back what was never taken, waits a while for the acknowledgements to go, raises the
  * service's latch and frees the leases. Nothing may be adding to them. */

@@ -210,9 +210,9 @@ static lr_status read_messages(lr_source *source, lr_batch *batch, int32_t wait_
     return LR_OK;
 }
 
-static void acknowledge_messages(lr_source *source, lr_batch *batch, bool stored)
+static void acknowledge_messages(void *source, void *receipt, bool stored)
 {
-    lr_leases_acknowledge(((subscriber *)source)->leases, batch, stored);
+    lr_leases_acknowledge(((subscriber *)source)->leases, receipt, stored);
 }
 
 static lr_status close_subscriber(lr_source *source, lr_fault *fault)

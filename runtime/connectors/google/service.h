@@ -2,7 +2,7 @@
 #ifndef LR_CONNECTORS_GOOGLE_SERVICE_H
 #define LR_CONNECTORS_GOOGLE_SERVICE_H
 
-#include "runtime/connectors/address.h"
+#include "runtime/connectors/connector.h"
 #include "runtime/connectors/net/credentials.h"
 #include "runtime/connectors/net/grpc.h"
 

@@ -20,7 +20,7 @@ static void flush(lr_sink *sink)
         lr_dispatcher_flush(common->dispatcher);
 }
 
-static lr_status close_outlet(lr_sink *sink, bool keep, lr_fault *fault)
+static lr_status close_sink(lr_sink *sink, bool keep, lr_fault *fault)
 {
     lr_google_sink *common = (lr_google_sink *)sink;
     const lr_status status =
@@ -28,8 +28,7 @@ static lr_status close_outlet(lr_sink *sink, bool keep, lr_fault *fault)
     lr_dispatcher_free(common->dispatcher);
     lr_spool_release(&common->spool);
     lr_service_release(&common->service);
-    if (sink->output.writer)
-        lr_writer_free(sink->output.writer);
+    lr_output_release(&sink->output);
     lr_arena_release(&common->arena);
     free(common);
     return status;
@@ -41,7 +40,7 @@ lr_status lr_google_sink_open(size_t size,
                               const char *address, const lr_sink_options *options, lr_sink **out,
                               lr_fault *fault)
 {
-    static const lr_sink_ops ops = { .write = write_chunk, .flush = flush, .close = close_outlet };
+    static const lr_sink_ops ops = { .write = write_chunk, .flush = flush, .close = close_sink };
     uint64_t random[2];
     if (getentropy(random, sizeof random) != 0)
         return lr_fail(fault, LR_IO, "the system gives no random numbers");
@@ -53,7 +52,7 @@ lr_status lr_google_sink_open(size_t size,
              random[1]);
     const lr_status status = set_up(common, address, options, fault);
     if (status != LR_OK) {
-        (void)close_outlet(&common->sink, false, fault);
+        (void)close_sink(&common->sink, false, fault);
         return status;
     }
     lr_service_opened(&common->service, common->dispatcher != NULL);

@@ -24,21 +24,18 @@ static lr_status upload_as(const object_sink *self, lr_rest *rest, const char *n
 
 static lr_status spool_chunk(lr_google_sink *common, lr_chunk *chunk, lr_fault *fault)
 {
-    lr_frame frame = { 0 };
-    if (common->sink.output.writer)
-        LR_TRY(lr_writer_frame(common->sink.output.writer, chunk->row_count, chunk->bytes.length,
-                               &frame));
-    LR_TRY(lr_spool_write(&common->spool, frame.before, fault));
-    LR_TRY(lr_spool_write(&common->spool, chunk->bytes, fault));
-    return lr_spool_write(&common->spool, frame.after, fault);
+    lr_text parts[LR_FRAME_PARTS];
+    LR_TRY(lr_output_frame(&common->sink.output, chunk, parts));
+    for (size_t i = 0; i < LR_COUNT(parts); i++)
+        LR_TRY(lr_spool_write(&common->spool, parts[i], fault));
+    return LR_OK;
 }
 
 static lr_status upload_spool(lr_google_sink *common, lr_fault *fault)
 {
     const object_sink *self = (object_sink *)common;
-    lr_text last = { 0 };
-    if (common->sink.output.writer)
-        LR_TRY(lr_writer_finish(common->sink.output.writer, &last, fault));
+    lr_text last;
+    LR_TRY(lr_output_finish(&common->sink.output, &last, fault));
     LR_TRY(lr_spool_write(&common->spool, last, fault));
     lr_rest rest = { &common->service };
     const lr_status status = upload_as(self, &rest, self->object.name, &common->spool, fault);

@@ -2,7 +2,7 @@
 #ifndef LR_CONNECTORS_KAFKA_KAFKA_H
 #define LR_CONNECTORS_KAFKA_KAFKA_H
 
-#include "runtime/connectors/address.h"
+#include "runtime/connectors/connector.h"
 
 /* The attribute that holds a message's key. The others are its headers. */
 #define LR_KAFKA_KEY_ATTRIBUTE "kafka.key"

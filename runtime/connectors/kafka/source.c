@@ -71,11 +71,11 @@ static lr_status read_batch(lr_source *source, lr_batch *batch, int32_t wait_ms,
     return status;
 }
 
-static void acknowledge_batch(lr_source *source, lr_batch *batch, bool stored)
+static void acknowledge_batch(void *source, void *receipt, bool stored)
 {
     lr_kafka_consumer *consumer = (lr_kafka_consumer *)source;
     pthread_mutex_lock(&consumer->lock);
-    lr_kafka_receipt_acknowledge(batch->receipt, stored);
+    lr_kafka_receipt_acknowledge(receipt, stored);
     pthread_cond_signal(&consumer->has_moved_on);
     pthread_mutex_unlock(&consumer->lock);
 }

@@ -18,13 +18,14 @@ static lr_call_frame *new_frame(lr_evaluator *evaluator)
                           sizeof(lr_call_frame) + evaluator->frame_size * sizeof(lr_value));
 }
 
-lr_evaluator *lr_evaluator_new(const lr_program *program, lr_context *cx, lr_machine *machine)
+lr_evaluator *lr_evaluator_new(const lr_program *program, lr_context *cx,
+                               const lr_bindings *variables)
 {
     lr_evaluator *evaluator = calloc(1, sizeof *evaluator);
     if (!evaluator)
         return NULL;
     const lr_code *code = &program->code;
-    *evaluator = (lr_evaluator){ .cx = cx, .machine = machine, .code = *code };
+    *evaluator = (lr_evaluator){ .cx = cx, .variables = variables, .code = *code };
     for (uint32_t block = 0; block < code->block_count; block++)
         if (evaluator->frame_size < code->blocks[block].frame)
             evaluator->frame_size = code->blocks[block].frame;
@@ -75,7 +76,7 @@ void lr_evaluator_visit_columns(const lr_evaluator *evaluator, uint32_t block, u
 lr_status lr_evaluator_load(lr_evaluator *evaluator, uint32_t name, lr_value *out)
 {
     lr_column *column = &evaluator->names[name].column;
-    const lr_value *variable = lr_variable(evaluator->machine, column->text);
+    const lr_value *variable = lr_bindings_get(evaluator->variables, column->text);
     if (!variable)
         return lr_row_get(evaluator->cx, evaluator->row, column, out);
     *out = *variable;

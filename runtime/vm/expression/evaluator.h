@@ -2,7 +2,9 @@
 #ifndef LR_VM_EXPRESSION_EVALUATOR_H
 #define LR_VM_EXPRESSION_EVALUATOR_H
 
-#include "runtime/vm/station.h"
+#include "runtime/base/arena.h"
+#include "runtime/vm/code.h"
+#include "runtime/vm/eval.h"
 
 /* What one thread knows about a name of the code. */
 typedef struct lr_name_state {
@@ -19,7 +21,7 @@ typedef struct lr_call_frame {
 
 struct lr_evaluator {
     lr_context *cx;
-    const lr_machine *machine;
+    const lr_bindings *variables;
     lr_code code;
     lr_name_state *names;
     lr_row *row;

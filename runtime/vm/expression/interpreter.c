@@ -69,7 +69,7 @@ HANDLER(LOAD)
     const lr_column *column = &evaluator->names[in->a].column;
     const lr_row *row = evaluator->row;
     if (LR_LIKELY(column->found_in == row->shape->id && column->slot != LR_MISSING &&
-                  evaluator->machine->variable_count == 0 &&
+                  evaluator->variables->count == 0 &&
                   row->cells[column->slot].type < LR_LAZY_SCALAR))
         return push(vm, &row->cells[column->slot]);
     return lr_evaluator_load(vm->evaluator, in->a, vm->top++);

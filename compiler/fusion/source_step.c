@@ -1,25 +1,28 @@
 /* A decoded record as the row that a Data Fusion source would give. */
+#include "compiler/fusion/steps.h"
 #include "grammar/recipe/tree.h"
 #include "runtime/base/vector.h"
 #include "runtime/data/schema/fit.h"
 #include "runtime/data/schema/match.h"
-#include "runtime/engine/pipeline/node.h"
 #include "runtime/formats/csv/fields.h"
 #include "runtime/formats/decode.h"
 #include "runtime/json/spread.h"
 #include "runtime/simd/kernels.h"
 #include "runtime/text/charset.h"
 #include "runtime/time/temporal.h"
+#include "runtime/vm/machine.h"
 
 #include <inttypes.h>
 
 typedef struct source {
-    lr_input_format form; /* LR_FROM_DEFAULT if the stage only stands in for another */
-    lr_text delimiter;    /* not empty if lines are split into the schema's fields */
+    lr_input_format format; /* LR_FROM_DEFAULT if the stage only stands in for another */
+    lr_text delimiter;      /* not empty if lines are split into the schema's fields */
     bool ignores_quotes;
     const lr_schema *fields;  /* that columns are made to fit; NULL to leave them as they are */
     const lr_schema *message; /* the record that a message's JSON is; may be NULL */
     bool parses_message;
+    lr_text path_field; /* empty unless the file's path is added */
+    bool adds_name_only;
 } source;
 
 static const lr_schema *field_type(const lr_schema *record, lr_text name)
@@ -33,19 +36,19 @@ static const lr_schema *field_type(const lr_schema *record, lr_text name)
 /* ---- Preparing ---- */
 
 /* The schema's fields that come from the data. A stand-in need not give them all. */
-static lr_status choose_fields(const lr_node *node, lr_arena *arena, source *self)
+static lr_status choose_fields(const lr_schema *declared, lr_arena *arena, source *self)
 {
     lr_schema *record = lr_schema_new(arena, LR_SCHEMA_RECORD);
-    lr_field *fields = LR_NEW_ARRAY(arena, lr_field, node->schema->count);
+    lr_field *fields = LR_NEW_ARRAY(arena, lr_field, declared->count);
     if (!record || !fields)
         return LR_NOMEM;
-    for (uint32_t i = 0; i < node->schema->count; i++) {
-        lr_field field = node->schema->fields[i];
-        if (self->form == LR_FROM_DEFAULT && !lr_schema_is_nullable(field.type))
+    for (uint32_t i = 0; i < declared->count; i++) {
+        lr_field field = declared->fields[i];
+        if (self->format == LR_FROM_DEFAULT && !lr_schema_is_nullable(field.type))
             field.type = lr_schema_or_null(arena, field.type);
         if (!field.type)
             return LR_NOMEM;
-        if (!lr_text_equal(field.name, node->stage->settings[LR_SETTING_PATH_FIELD]))
+        if (!lr_text_equal(field.name, self->path_field))
             fields[record->count++] = field;
     }
     record->fields = fields;
@@ -58,74 +61,68 @@ static lr_status choose_delimiter(const lr_stage *stage, source *self, lr_fault 
     const bool is_given = lr_stage_says(stage, LR_SETTING_FORMAT, "delimited") &&
                           lr_stage_has(stage, LR_SETTING_DELIMITER);
     self->ignores_quotes = lr_stage_says(stage, LR_SETTING_QUOTES, "false");
-    self->delimiter = is_given                    ? stage->settings[LR_SETTING_DELIMITER]
-                      : self->form == LR_FROM_TSV ? LR_TEXT("\t")
-                                                  : LR_TEXT(",");
+    self->delimiter = is_given                      ? stage->settings[LR_SETTING_DELIMITER]
+                      : self->format == LR_FROM_TSV ? LR_TEXT("\t")
+                                                    : LR_TEXT(",");
     return lr_delimiter_parse(self->delimiter, &self->delimiter, fault) == LR_OK ? LR_OK
                                                                                  : LR_INVALID;
 }
 
-static lr_input_format form_of(const lr_stage *stage)
+static lr_input_format format_of(const lr_stage *stage)
 {
     static const struct {
-        const char *format;
-        lr_input_format form;
-    } forms[] = {
+        const char *name;
+        lr_input_format format;
+    } formats[] = {
         { "text", LR_FROM_LINES },      { "blob", LR_FROM_BLOB },
         { "csv", LR_FROM_CSV },         { "tsv", LR_FROM_TSV },
         { "delimited", LR_FROM_CSV },   { "json", LR_FROM_JSONL },
         { "message", LR_FROM_MESSAGE }, { "json-message", LR_FROM_MESSAGE },
     };
-    for (size_t i = 0; i < LR_COUNT(forms); i++)
-        if (lr_stage_says(stage, LR_SETTING_FORMAT, forms[i].format))
-            return forms[i].form;
+    for (size_t i = 0; i < LR_COUNT(formats); i++)
+        if (lr_stage_says(stage, LR_SETTING_FORMAT, formats[i].name))
+            return formats[i].format;
     return LR_FROM_DEFAULT;
 }
 
-static lr_status prepare(lr_node *node, lr_arena *arena, lr_fault *fault)
+static lr_status prepare(const lr_stage *stage, const lr_schema *declared, lr_arena *arena,
+                         source *self, lr_fault *fault)
 {
-    source *self = LR_NEW(arena, source);
-    if (!self)
-        return LR_NOMEM;
-    node->prepared = self;
-    self->form = form_of(node->stage);
-    self->parses_message = lr_stage_says(node->stage, LR_SETTING_FORMAT, "json-message");
-    const lr_schema *message = field_type(node->schema, LR_TEXT("message"));
-    self->message = message && message->kind == LR_SCHEMA_RECORD ? message : NULL;
-    if (lr_is_delimited(self->form))
-        LR_TRY(choose_delimiter(node->stage, self, fault));
-    const bool has_columns =
-        self->form == LR_FROM_DEFAULT || self->form == LR_FROM_JSONL || lr_is_delimited(self->form);
-    return node->schema && has_columns ? choose_fields(node, arena, self) : LR_OK;
+    const lr_schema *message = field_type(declared, LR_TEXT("message"));
+    *self = (source){
+        .format = format_of(stage),
+        .message = message && message->kind == LR_SCHEMA_RECORD ? message : NULL,
+        .parses_message = lr_stage_says(stage, LR_SETTING_FORMAT, "json-message"),
+        .path_field = stage->settings[LR_SETTING_PATH_FIELD],
+        .adds_name_only = lr_stage_says(stage, LR_SETTING_NAME_ONLY, "true"),
+    };
+    if (lr_is_delimited(self->format))
+        LR_TRY(choose_delimiter(stage, self, fault));
+    const bool has_columns = self->format == LR_FROM_DEFAULT || self->format == LR_FROM_JSONL ||
+                             lr_is_delimited(self->format);
+    return declared && has_columns ? choose_fields(declared, arena, self) : LR_OK;
 }
 
-/* What the first recipe asks for, as it would if it ran alone. */
-static lr_input_hint stand_in_hint(const lr_node *node, const lr_node *reader)
+static lr_input_hint choose_hint(const source *self, const lr_stage *stage,
+                                 const lr_schema *declared, lr_input_hint wanted, bool wants_body)
 {
-    const lr_input_hint hint = reader ? reader->recipe->hint : (lr_input_hint){ 0 };
-    const bool wants_body = reader && lr_text_is(lr_wrangler_field(reader->stage), "body");
-    const bool is_text = field_type(node->schema, LR_TEXT("body")) &&
-                         node->schema->count == 1U + !!field_type(node->schema, LR_TEXT("offset"));
-    if (hint.format == LR_FROM_DEFAULT && (wants_body || is_text))
-        return (lr_input_hint){ LR_FROM_LINES };
-    return hint;
-}
-
-lr_input_hint lr_source_hint(const lr_node *node, const lr_node *reader)
-{
-    const source *self = node->prepared;
-    const bool skips_header = lr_stage_says(node->stage, LR_SETTING_SKIP_HEADER, "true");
-    const bool has_offset = field_type(node->schema, LR_TEXT("offset")) != NULL;
-    lr_input_hint hint = { self->form, .is_declared = true };
-    if (self->form == LR_FROM_DEFAULT) {
-        hint = stand_in_hint(node, reader);
+    const bool skips_header = lr_stage_says(stage, LR_SETTING_SKIP_HEADER, "true");
+    const bool has_offset = field_type(declared, LR_TEXT("offset")) != NULL;
+    lr_input_hint hint = { self->format, .is_declared = true };
+    if (self->format == LR_FROM_DEFAULT) {
+        /* A stand-in is read as the first recipe would read it if it ran alone. */
+        const bool is_text =
+            field_type(declared, LR_TEXT("body")) && declared->count == 1U + has_offset;
+        hint = wanted.format == LR_FROM_DEFAULT && (wants_body || is_text)
+                   ? (lr_input_hint){ LR_FROM_LINES }
+                   : wanted;
         hint.has_offset = has_offset;
-    } else if (self->form == LR_FROM_LINES) {
-        if (reader && reader->recipe->hint.format == LR_FROM_LINES)
-            hint = reader->recipe->hint;
-        hint.has_offset = has_offset || !node->schema;
+    } else if (self->format == LR_FROM_LINES) {
+        if (wanted.format == LR_FROM_LINES)
+            hint = wanted;
+        hint.has_offset = has_offset || !declared;
         hint.skips_header = skips_header;
-    } else if (lr_is_delimited(self->form) && (self->fields || !skips_header)) {
+    } else if (lr_is_delimited(self->format) && (self->fields || !skips_header)) {
         hint = (lr_input_hint){ LR_FROM_LINES, .skips_header = skips_header };
         if (!self->ignores_quotes)
             hint.csv_delimiter = self->delimiter;
@@ -223,36 +220,44 @@ static lr_status finish_message(lr_context *cx, const source *self, lr_row *row)
                                 : LR_OK;
 }
 
-static lr_status read_fields(lr_context *cx, const source *self, lr_input_format form, lr_row *row)
+static lr_status read_fields(lr_context *cx, const source *self, lr_input_format format,
+                             lr_row *row)
 {
-    if (form == LR_FROM_MESSAGE)
+    if (format == LR_FROM_MESSAGE)
         return finish_message(cx, self, row);
-    if (form == LR_FROM_LINES && self->delimiter.length > 0)
+    if (format == LR_FROM_LINES && self->delimiter.length > 0)
         return split_line(cx, self, row);
-    const bool has_columns = form != LR_FROM_LINES && form != LR_FROM_BLOB;
+    const bool has_columns = format != LR_FROM_LINES && format != LR_FROM_BLOB;
     return has_columns && self->fields ? conform(cx, self->fields, row) : LR_OK;
 }
 
-static lr_status add_path(const lr_node_run *run, lr_row *row)
+static lr_status add_path(lr_context *cx, const source *self, const char *path, lr_row *row)
 {
-    const lr_stage *stage = run->node->stage;
-    const char *path = run->origin ? run->origin->name : "";
-    if (lr_stage_says(stage, LR_SETTING_NAME_ONLY, "true") && strchr(path, '/'))
+    if (self->adds_name_only && strchr(path, '/'))
         path = strrchr(path, '/') + 1;
     lr_text text;
-    LR_TRY(lr_utf8_decode(run->cx, lr_text_of(path), &text));
-    return lr_row_set_named(run->cx, row, stage->settings[LR_SETTING_PATH_FIELD], lr_string(text));
+    LR_TRY(lr_utf8_decode(cx, lr_text_of(path), &text));
+    return lr_row_set_named(cx, row, self->path_field, lr_string(text));
 }
 
-static lr_status apply(const lr_node_run *run, lr_row *row, lr_rows *out)
+static lr_status shape_record(lr_call *call, lr_row *row)
 {
-    (void)out;
-    const lr_input_format form = run->origin ? run->origin->format : LR_FROM_JSONL;
-    const lr_status status = read_fields(run->cx, run->node->prepared, form, row);
-    if (status == LR_REJECT && run->cx->fault.code == LR_FAULT_FAILED)
-        run->cx->fault.code = LR_FAULT_UNREADABLE;
+    lr_context *cx = call->cx;
+    const source *self = call->prepared;
+    const lr_origin *origin = lr_call_origin(call);
+    const lr_status status = read_fields(cx, self, origin->format, row);
+    if (status == LR_REJECT && cx->fault.code == LR_FAULT_FAILED)
+        cx->fault.code = LR_FAULT_UNREADABLE;
     LR_TRY(status);
-    return lr_stage_has(run->node->stage, LR_SETTING_PATH_FIELD) ? add_path(run, row) : LR_OK;
+    return self->path_field.length > 0 ? add_path(cx, self, origin->name, row) : LR_OK;
 }
 
-const lr_node_kind lr_source_node = { prepare, apply };
+lr_status lr_add_source_step(lr_plan *plan, const lr_stage *stage, lr_input_hint wanted,
+                             bool wants_body, lr_node *node, lr_fault *fault)
+{
+    static const lr_directive step = { "read-fields", .run = shape_record };
+    source *self = LR_NEW(&plan->cx->arena, source);
+    LR_TRY(self ? prepare(stage, node->schema, &plan->cx->arena, self, fault) : LR_NOMEM);
+    node->hint = choose_hint(self, stage, node->schema, wanted, wants_body);
+    return lr_plan_built_in(plan, &step, self, &node->parts[LR_PART_BUILT_IN]);
+}

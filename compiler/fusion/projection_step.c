@@ -1,7 +1,7 @@
 /* A Projection stage. Its lists all go by the input's names, which are case-sensitive. */
+#include "compiler/fusion/steps.h"
 #include "runtime/data/schema/scalar.h"
 #include "runtime/data/schema/view.h"
-#include "runtime/engine/pipeline/node.h"
 
 typedef struct projection {
     lr_text drop;
@@ -11,11 +11,11 @@ typedef struct projection {
 } projection;
 
 /* What it does to rows of one shape. */
-typedef struct plan {
+typedef struct mapping {
     const lr_shape *shape;
     uint32_t *slots;
     const lr_schema **types; /* NULL for a field that is not converted */
-} plan;
+} mapping;
 
 /* An item of a list such as `a, b` or `a:x, b:y`. */
 typedef struct item {
@@ -64,16 +64,8 @@ static const lr_schema *type_named(lr_text name)
     return NULL;
 }
 
-static lr_status prepare(lr_node *node, lr_arena *arena, lr_fault *fault)
+static lr_status check_settings(const projection *self, lr_fault *fault)
 {
-    const lr_text *settings = node->stage->settings;
-    projection *self = LR_NEW(arena, projection);
-    if (!self)
-        return LR_NOMEM;
-    *self = (projection){ lr_text_trim(settings[LR_SETTING_DROP]),
-                          lr_text_trim(settings[LR_SETTING_KEEP]), settings[LR_SETTING_RENAME],
-                          settings[LR_SETTING_CONVERT] };
-    node->prepared = self;
     if (self->drop.length > 0 && self->keep.length > 0)
         return lr_fail(fault, LR_INVALID, "it has both `drop` and `keep`");
     item pair;
@@ -88,7 +80,8 @@ static lr_status prepare(lr_node *node, lr_arena *arena, lr_fault *fault)
     return LR_OK;
 }
 
-static lr_status make_plan(lr_context *cx, const projection *self, const lr_shape *from, plan *out)
+static lr_status make_mapping(lr_context *cx, const projection *self, const lr_shape *from,
+                              mapping *out)
 {
     lr_shapes *shapes = &cx->shapes;
     const lr_name **names = LR_NEW_ARRAY(&cx->arena, const lr_name *, from->width);
@@ -128,15 +121,14 @@ static lr_status convert(lr_context *cx, lr_text name, const lr_schema *type, lr
                      lr_value_describe(cx, given), lr_schema_kind_name(type->kind));
 }
 
-static lr_status apply(const lr_node_run *run, lr_row *row, lr_rows *out)
+static lr_status project(lr_call *call, lr_row *row)
 {
-    (void)out;
-    lr_context *cx = run->cx;
-    const projection *self = run->node->prepared;
-    plan *known = lr_shapes_cached(&cx->shapes, row->shape->id, self);
+    lr_context *cx = call->cx;
+    const projection *self = call->prepared;
+    mapping *known = lr_shapes_cached(&cx->shapes, row->shape->id, self);
     if (!known) {
-        known = LR_NEW(&cx->shapes.arena, plan);
-        LR_TRY(known ? make_plan(cx, self, row->shape, known) : LR_NOMEM);
+        known = LR_NEW(&cx->shapes.arena, mapping);
+        LR_TRY(known ? make_mapping(cx, self, row->shape, known) : LR_NOMEM);
         lr_shapes_cache(&cx->shapes, row->shape->id, self, known);
     }
     for (uint32_t i = 0; i < known->shape->width; i++) {
@@ -149,4 +141,17 @@ static lr_status apply(const lr_node_run *run, lr_row *row, lr_rows *out)
     return LR_OK;
 }
 
-const lr_node_kind lr_projection_node = { prepare, apply };
+lr_status lr_add_projection_step(lr_plan *plan, const lr_stage *stage, lr_node *node,
+                                 lr_fault *fault)
+{
+    static const lr_directive step = { "project", .run = project };
+    const lr_text *settings = stage->settings;
+    projection *self = LR_NEW(&plan->cx->arena, projection);
+    if (!self)
+        return LR_NOMEM;
+    *self = (projection){ lr_text_trim(settings[LR_SETTING_DROP]),
+                          lr_text_trim(settings[LR_SETTING_KEEP]), settings[LR_SETTING_RENAME],
+                          settings[LR_SETTING_CONVERT] };
+    LR_TRY(check_settings(self, fault));
+    return lr_plan_built_in(plan, &step, self, &node->parts[LR_PART_BUILT_IN]);
+}

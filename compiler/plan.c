@@ -1,0 +1,111 @@
+#include "compiler/plan.h"
+
+#include "compiler/input_hint.h"
+#include "compiler/recipe.h"
+
+/* `steps` may be NULL. */
+static lr_status plan_chain(lr_plan *plan, lr_node source, const lr_node *steps,
+                            lr_text schema_json, lr_fault *fault)
+{
+    source.kind = LR_NODE_SOURCE;
+    source.name = "input";
+    lr_node sink = { LR_NODE_SINK, "output" };
+    if (schema_json.length > 0)
+        LR_TRY(lr_schema_parse(&plan->cx->arena, schema_json, &sink.schema, fault));
+    LR_TRY(lr_plan_append(plan, source));
+    if (steps)
+        LR_TRY(lr_plan_append(plan, *steps));
+    LR_TRY(lr_plan_append(plan, sink));
+    return lr_plan_complete(plan, fault);
+}
+
+static lr_status plan_with_hint(lr_plan *plan, const lr_program *program, lr_input_hint hint,
+                                lr_fault *fault)
+{
+    const lr_node steps = { LR_NODE_STEPS, "recipe", .parts[LR_PART_RECIPE] = program };
+    return plan_chain(plan, (lr_node){ .hint = hint }, &steps, program->schema, fault);
+}
+
+lr_status lr_plan_recipe(lr_plan *plan, const lr_program *program, lr_fault *fault)
+{
+    lr_input_hint hint;
+    LR_TRY(lr_choose_input_hint(program, &hint));
+    return plan_with_hint(plan, program, hint, fault);
+}
+
+lr_status lr_plan_function(lr_plan *plan, const lr_program *step, lr_text schema_json,
+                           lr_fault *fault)
+{
+    const lr_node source = { .hint.format = LR_FROM_LINES, .takes_bytes = true };
+    const lr_node steps = { LR_NODE_STEPS, "function", .parts[LR_PART_BUILT_IN] = step };
+    return plan_chain(plan, source, &steps, schema_json, fault);
+}
+
+lr_status lr_plan_copy(lr_plan *plan, bool takes_bytes, lr_fault *fault)
+{
+    const lr_node source = { .hint.format = takes_bytes ? LR_FROM_LINES : LR_FROM_DEFAULT,
+                             .takes_bytes = takes_bytes };
+    return plan_chain(plan, source, NULL, LR_TEXT(""), fault);
+}
+
+/* ---- The start of a recipe ---- */
+
+static lr_recipe_end find_end(const lr_recipe *recipe)
+{
+    const lr_span macro = lr_find_macro(recipe->filled.text, 0);
+    const bool skips_macro = recipe->options->tolerate_macros && macro.end > 0;
+    uint32_t offset = lr_first_error(recipe->diagnostics);
+    if (skips_macro && lr_recipe_span(recipe, macro).start < offset)
+        offset = lr_recipe_span(recipe, macro).start;
+    if (offset == UINT32_MAX)
+        return (lr_recipe_end){ UINT32_MAX, UINT32_MAX };
+    uint32_t start = offset;
+    for (size_t i = 0; i < recipe->tree.statement_count; i++) {
+        const lr_span span = lr_recipe_span(recipe, recipe->tree.statements[i].span);
+        if (span.start <= offset && offset < span.end)
+            start = span.start;
+    }
+    lr_position position = { 0 };
+    lr_position_seek(&position, recipe->source->text, start);
+    return (lr_recipe_end){ offset, position.line };
+}
+
+/* Compiles the statements that start on lines up to `last_line`. The plan adopts the program, which
+ * may run only if `*end` then says that there is no error on those lines. */
+static lr_status compile_lines(lr_plan *plan, const lr_source_file *source,
+                               const lr_compile_options *options, uint32_t last_line,
+                               lr_program **out, lr_recipe_end *end)
+{
+    lr_diagnostics diagnostics = { 0 };
+    lr_recipe recipe;
+    lr_status status = lr_recipe_read(&recipe, source, options, &diagnostics);
+    while (recipe.bound_count > 0 && recipe.bound[recipe.bound_count - 1].line > last_line)
+        recipe.bound_count--;
+    if (status == LR_OK)
+        status = lr_recipe_build(&recipe);
+    if (status == LR_OK) {
+        *end = find_end(&recipe);
+        *out = recipe.program;
+        recipe.program = NULL;
+        status = lr_plan_adopt(plan, *out);
+    }
+    lr_recipe_release(&recipe);
+    lr_diagnostics_release(&diagnostics);
+    return status;
+}
+
+lr_status lr_plan_recipe_start(lr_plan *plan, const lr_source_file *source,
+                               const lr_compile_options *options, uint32_t last_line,
+                               lr_recipe_end *end)
+{
+    lr_program *program = NULL;
+    lr_recipe_end ignored;
+    LR_TRY(compile_lines(plan, source, options, LR_EVERY_LINE, &program, end));
+    if (end->line != UINT32_MAX)
+        LR_TRY(compile_lines(plan, source, options, end->line - 1, &program, &ignored));
+    lr_input_hint hint;
+    LR_TRY(lr_choose_input_hint(program, &hint));
+    if (program->step_count > 0 && program->steps[program->step_count - 1].line > last_line)
+        LR_TRY(compile_lines(plan, source, options, last_line, &program, &ignored));
+    return plan_with_hint(plan, program, hint, &plan->cx->fault);
+}

@@ -1,0 +1,33 @@
+/* Opening all the sources and sinks of a run. */
+#ifndef LR_CONNECTORS_ROUTE_H
+#define LR_CONNECTORS_ROUTE_H
+
+#include "runtime/connectors/address.h"
+#include "runtime/engine/scheduler.h"
+
+typedef struct lr_route {
+    lr_connector_environment environment; /* for every source and sink */
+    const char *const *inputs;            /* of the plan's first source */
+    size_t input_count;
+    const char *const *outputs; /* one for each of the plan's sinks */
+    const char *errors;         /* NULL for standard error */
+    const char *also_written;   /* optional: a file that the caller writes, such as --stats */
+    lr_source_options source;   /* the hint and the limits come from the configuration */
+    lr_sink_options sink;       /* and so do the schemas and the limits here */
+
+    /* Optional: each is taken over in place of the first source or the first sink. */
+    lr_source *opened_source;
+    lr_sink *opened_sink;
+} lr_route;
+
+/* Fills in the outputs, and the input unless the route has one, from the addresses in the plan.
+ * A sink without an address gets `fallback`. */
+lr_status lr_route_follow_plan(lr_route *route, lr_arena *arena, const lr_plan *plan,
+                               const char *fallback);
+
+/* Fills in the sources and sinks of a configuration that has its plan and limits, or leaves none
+ * open. Writing over an input, or twice to one file, gives LR_USAGE. */
+lr_status lr_route_open(const lr_route *route, lr_arena *arena, lr_run_config *config,
+                        lr_fault *fault);
+
+#endif

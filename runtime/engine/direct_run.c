@@ -1,0 +1,174 @@
+#include "runtime/engine/direct_run.h"
+
+#include <stdlib.h>
+
+#include "runtime/base/clock.h"
+
+enum { READ_TIMEOUT_MS = 1000 };
+
+struct lr_direct_run {
+    const lr_plan *plan;
+    lr_executor *executor;
+    lr_operator *operators;
+    lr_task task;
+    lr_receiver receiver;
+    lr_tally *tally;
+    bool has_cached_schemas; /* of an earlier input's outputs */
+    lr_batch batch;
+    lr_outcome outcome;
+    lr_error_encoder error_encoder;
+    lr_chunk error_record;
+};
+
+lr_direct_run *lr_direct_run_new(const lr_plan *plan, const lr_limits *limits, lr_tracing tracing)
+{
+    lr_direct_run *run = malloc(sizeof *run);
+    if (!run)
+        return NULL;
+    *run = (lr_direct_run){ plan, lr_executor_new(plan, limits, tracing),
+                            .error_encoder.output.encoder = &lr_jsonl_encoder };
+    if (run->executor)
+        return run;
+    free(run);
+    return NULL;
+}
+
+void lr_direct_run_free(lr_direct_run *run)
+{
+    if (!run)
+        return;
+    lr_operators_free(run->operators);
+    lr_executor_free(run->executor);
+    lr_batch_release(&run->batch);
+    lr_outcome_release(&run->outcome);
+    lr_error_encoder_release(&run->error_encoder);
+    lr_chunk_release(&run->error_record);
+    free(run);
+}
+
+static lr_status deliver_rows(void *user, lr_outcome *outcome, lr_fault *fault)
+{
+    const lr_direct_run *run = user;
+    for (uint32_t i = 0; run->receiver.take_rows && i < outcome->chunk_count; i++)
+        if (outcome->chunks[i].row_count > 0 || run->task.outputs[i].writer)
+            LR_TRY(run->receiver.take_rows(run->receiver.user, i, &outcome->chunks[i], fault));
+    return LR_OK;
+}
+
+static lr_status deliver_errors(lr_direct_run *run, lr_fault *fault)
+{
+    for (uint32_t i = 0; run->receiver.take_error && i < run->outcome.rejections.count; i++) {
+        const lr_error error = lr_outcome_error(&run->outcome, i);
+        LR_TRY(lr_encode_error(&run->error_encoder, &error, 0, &run->error_record, fault));
+        LR_TRY(run->receiver.take_error(run->receiver.user, &error,
+                                        lr_chunk_row(&run->error_record, 0), fault));
+        lr_chunk_clear(&run->error_record);
+    }
+    return LR_OK;
+}
+
+/* Hands on what the executor made of a batch, given the status that it returned. */
+static lr_status deliver(lr_direct_run *run, lr_batch *batch, lr_status status, lr_fault *fault)
+{
+    if (status == LR_OK) {
+        lr_outcome_count(&run->outcome, run->tally);
+        lr_outcome_count(&run->outcome, &run->task.earlier);
+        status = deliver_rows(run, &run->outcome, fault);
+    }
+    if (status == LR_OK)
+        status = deliver_errors(run, fault);
+    lr_ack_release(batch->ack, status == LR_OK && !run->outcome.stop_cause);
+    lr_batch_clear(batch);
+    lr_outcome_clear_chunks(&run->outcome);
+    lr_chunk_clear(&run->error_record);
+    return status == LR_OK && run->outcome.stop_cause ? LR_CANCELLED : status;
+}
+
+lr_status lr_direct_run_begin(lr_direct_run *run, const lr_direct_config *config, lr_tally *tally,
+                              lr_fault *fault)
+{
+    if (run->has_cached_schemas)
+        lr_executor_forget_outputs(run->executor);
+    run->has_cached_schemas = false;
+    for (uint32_t i = 0; i < run->plan->sinks.count; i++)
+        run->has_cached_schemas |= config->outputs[i].writer || config->outputs[i].schema;
+    lr_operators_free(run->operators);
+    LR_TRY(lr_operators_open(run->plan, &run->operators, fault));
+    run->task = (lr_task){ config->outputs, run->operators, config->bounds, .pass_on = deliver_rows,
+                           .user = run };
+    run->receiver = config->receiver;
+    run->tally = tally;
+    return LR_OK;
+}
+
+lr_status lr_direct_run_push(lr_direct_run *run, lr_batch *batch, lr_fault *fault)
+{
+    batch->node = lr_node_number(run->plan, lr_plan_input(run->plan));
+    return deliver(run, batch,
+                   lr_executor_push(run->executor, &run->task, batch, &run->outcome, fault), fault);
+}
+
+lr_status lr_direct_run_drain(lr_direct_run *run, lr_framer *framer, lr_fault *fault)
+{
+    const int64_t deadline_ms = run->task.bounds.deadline_ms;
+    while (!lr_framer_needs_input(framer)) {
+        const lr_status status = lr_framer_next(framer, &run->batch, fault);
+        if (status != LR_OK)
+            return status == LR_END ? LR_OK : status;
+        /* A small gzip file can hold one record that takes minutes to skip. */
+        if (run->batch.count == 0 && deadline_ms > 0 && lr_monotonic_ms() > deadline_ms)
+            return LR_CANCELLED;
+        LR_TRY(lr_direct_run_push(run, &run->batch, fault));
+    }
+    return LR_OK;
+}
+
+lr_status lr_direct_run_feed(lr_direct_run *run, lr_framer *framer, lr_text bytes, lr_fault *fault)
+{
+    while (bytes.length > 0) {
+        LR_TRY(lr_framer_push(framer, &bytes));
+        LR_TRY(lr_direct_run_drain(run, framer, fault));
+    }
+    return LR_OK;
+}
+
+lr_status lr_direct_run_finish(lr_direct_run *run, lr_framer *framer, lr_fault *fault)
+{
+    if (framer) {
+        lr_framer_end(framer);
+        LR_TRY(lr_direct_run_drain(run, framer, fault));
+    }
+    for (bool has_more = true; has_more;) {
+        const lr_status status =
+            lr_executor_finish(run->executor, &run->task, &run->batch, &run->outcome, fault);
+        has_more = run->batch.count > 0;
+        LR_TRY(deliver(run, &run->batch, status, fault));
+    }
+    return LR_OK;
+}
+
+lr_status lr_direct_run_read(lr_direct_run *run, lr_source *source, lr_fault *fault)
+{
+    lr_status status = LR_OK;
+    while ((status = source->ops->read(source, &run->batch, READ_TIMEOUT_MS, fault)) == LR_OK)
+        LR_TRY(lr_direct_run_push(run, &run->batch, fault));
+    return status == LR_END ? lr_direct_run_finish(run, NULL, fault) : status;
+}
+
+lr_status lr_run_text(const lr_plan *plan, const lr_direct_config *config, lr_read_options options,
+                      const char *name, lr_text bytes, lr_tally *tally, lr_fault *fault)
+{
+    options.hint = lr_plan_input(plan)->hint;
+    lr_framer *framer = NULL;
+    lr_direct_run *run = lr_direct_run_new(plan, options.limits, (lr_tracing){ 0 });
+    lr_status status = run ? lr_direct_run_begin(run, config, tally, fault) : LR_NOMEM;
+    if (status == LR_OK)
+        status = lr_framer_new(&options, name, &framer, fault);
+    if (status == LR_OK)
+        status = lr_direct_run_feed(run, framer, bytes, fault);
+    if (status == LR_OK)
+        status = lr_direct_run_finish(run, framer, fault);
+    lr_direct_run_free(run);
+    lr_framer_free(framer);
+    return status;
+}

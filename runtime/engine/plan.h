@@ -1,0 +1,144 @@
+/* A plan is what every kind of program compiles to: a recipe, a Data Fusion export, a JavaScript
+ * function or a plain copy. It is a graph of nodes, listed so that every edge points forward:
+ *
+ *     source ──▶ steps ──rows───▶ steps ──▶ sink
+ *                  └─────errors─▶ steps ──▶ sink
+ *
+ * A builder adds nodes and then calls lr_plan_complete. From then on the plan is read-only, and
+ * threads and runs share it. All that changes during a run is in the executors and operators. */
+#ifndef LR_ENGINE_PLAN_H
+#define LR_ENGINE_PLAN_H
+
+#include "runtime/base/vector.h"
+#include "runtime/engine/operator.h"
+#include "runtime/formats/output_formats.h"
+#include "runtime/formats/read_options.h"
+#include "runtime/vm/program.h"
+
+typedef enum lr_node_kind {
+    LR_NODE_SOURCE,
+    LR_NODE_STEPS, /* treats each row that it gets as a record of its own */
+    LR_NODE_OPERATOR,
+    LR_NODE_SINK,
+} lr_node_kind;
+
+typedef enum lr_port {
+    LR_PORT_ROWS,
+    LR_PORT_ERRORS, /* the rows that a node rejected, as they were when they reached it */
+} lr_port;
+
+typedef struct lr_edge {
+    uint32_t from; /* an earlier node */
+    lr_port port;
+} lr_edge;
+
+/* The programs that a node may have, in the order in which they run. */
+typedef enum lr_part {
+    LR_PART_BUILT_IN,     /* a step that lariat supplies, such as a projection */
+    LR_PART_PRECONDITION, /* filters out the rows that the recipe is to skip */
+    LR_PART_RECIPE,
+    LR_PART_FIT, /* gives the rows the node's schema */
+    LR_PART_COUNT,
+} lr_part;
+
+/* What a node does with a row that fails. A row that `send-to-error` rejects never stops the run,
+ * and always goes to the error port if that is connected. */
+typedef enum lr_error_policy {
+    LR_ON_ERROR_REJECT,
+    LR_ON_ERROR_USE_PORT,
+    LR_ON_ERROR_STOP,
+} lr_error_policy;
+
+/* The columns that a node adds to the rows from an error port. An empty name adds none. */
+typedef struct lr_error_columns {
+    lr_text message;
+    lr_text code;
+    lr_text node;
+} lr_error_columns;
+
+/* Where a source reads or a sink writes, unless the run says otherwise. Zero will do for each. */
+typedef struct lr_node_address {
+    const char *text;            /* a path or a URL */
+    const char *unusable_reason; /* why the address cannot be used */
+    const char *encoding;        /* of a source that is not UTF-8 */
+    const char *folder;          /* of a sink: a local folder that must be made first */
+    const lr_output_format *format;
+    bool omits_header;
+} lr_node_address;
+
+typedef struct lr_node {
+    lr_node_kind kind;
+    const char *name;
+    LR_VECTOR(lr_edge) inputs;
+    const lr_schema *schema; /* that the node declares for its rows; may be NULL */
+
+    /* For sources and steps. Any of the programs may be NULL. */
+    const lr_program *parts[LR_PART_COUNT];
+    lr_error_policy on_error;
+    lr_error_columns error_columns;
+
+    /* For sources and sinks. */
+    lr_node_address address;
+    lr_input_hint hint; /* how a source is read when the user does not say */
+    bool takes_bytes;   /* a source gives each record unread, as bytes in `body` */
+    bool is_fitted;     /* the rows that reach a sink already have its schema */
+
+    /* For operators: makes the state for one run. */
+    lr_status (*open)(const struct lr_node *node, lr_operator *out, lr_fault *fault);
+    const void *settings;
+
+    /* Set by lr_plan_complete. */
+    bool is_live;          /* it leads to a sink, so it runs */
+    bool has_error_edge;   /* a live node takes its errors */
+    uint32_t row_edges;    /* how many edges take its rows to live nodes */
+    uint32_t header_count; /* of a source or an operator: the headers that its records teach */
+    bool *reaches;         /* of the same: for each node, whether its records can get there */
+} lr_node;
+
+typedef LR_VECTOR(const lr_node *) lr_node_list;
+
+typedef struct lr_plan {
+    lr_context *cx; /* its arena holds everything here, and frees what the plan has adopted */
+    uint64_t id;    /* never used twice in a process */
+    LR_VECTOR(lr_node) nodes;
+    bool has_stages; /* the user named the nodes, so messages and error records name them too */
+
+    /* Set by lr_plan_complete. A sink without inputs is left out. */
+    lr_node_list sources;
+    lr_node_list operators;
+    lr_node_list sinks;
+} lr_plan;
+
+lr_plan *lr_plan_new(void);
+void lr_plan_free(lr_plan *plan);
+
+/* Has the program freed with the plan, or at once if this fails. */
+lr_status lr_plan_adopt(lr_plan *plan, lr_program *program);
+
+/* Appends a node, which takes the rows of the last one unless it is a source. */
+lr_status lr_plan_append(lr_plan *plan, lr_node node);
+
+/* Makes a program of one step that no recipe can name. `prepared` must last as long as the plan. */
+lr_status lr_plan_built_in(lr_plan *plan, const lr_directive *directive, const void *prepared,
+                           const lr_program **out);
+
+/* Gives LR_INVALID if the plan has no sink. */
+lr_status lr_plan_complete(lr_plan *plan, lr_fault *fault);
+
+static inline uint32_t lr_node_number(const lr_plan *plan, const lr_node *node)
+{
+    return (uint32_t)(node - plan->nodes.items);
+}
+
+/* The source that INPUT stands for. */
+static inline const lr_node *lr_plan_input(const lr_plan *plan)
+{
+    return plan->sources.items[0];
+}
+
+/* Makes the state of each of the plan's operators, for one run. The list ends with an empty entry,
+ * and needs freeing even after a failure. */
+lr_status lr_operators_open(const lr_plan *plan, lr_operator **out, lr_fault *fault);
+void lr_operators_free(lr_operator *operators);
+
+#endif
