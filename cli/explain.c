@@ -1,7 +1,9 @@
 #include "cli/common/files.h"
 #include "cli/common/lint_inputs.h"
 #include "cli/common/load.h"
+#include "cli/common/script.h"
 #include "cli/common/session.h"
+#include "tools/explain/plan_json.h"
 #include "tools/manual/manual.h"
 
 #include <inttypes.h>
@@ -13,7 +15,8 @@ enum { LINEAGE, FORMAT };
 static const lr_option options[] = {
     [LINEAGE] = { "--lineage", 0, NULL,
                   "Show the input columns and lines behind each output column" },
-    [FORMAT] = { "--format", 0, "text|dot", "Write the lineage as text, or for Graphviz" },
+    [FORMAT] = { "--format", 0, "text|json|dot",
+                 "Write text, the plan as JSON, or the lineage for Graphviz" },
     { NULL },
 };
 
@@ -65,27 +68,30 @@ static void list_part(const lr_plan *plan, const lr_node *node, lr_part part, co
     list_program(node->parts[part], out);
 }
 
-static lr_exit list_loaded(const lr_loaded *loaded)
+static lr_exit list_plan(const lr_plan *plan, bool as_json)
 {
-    const lr_plan *plan = loaded->plan;
     lr_buffer out = { 0 };
-    for (uint32_t i = 0; i < plan->nodes.count; i++) {
+    if (as_json)
+        out.failed = lr_write_plan_json(plan, &out) != LR_OK;
+    for (uint32_t i = 0; !as_json && i < plan->nodes.count; i++) {
         list_part(plan, &plan->nodes.items[i], LR_PART_PRECONDITION, "precondition", &out);
         list_part(plan, &plan->nodes.items[i], LR_PART_RECIPE, "recipe", &out);
     }
     return lr_save_buffer("-", &out);
 }
 
-static lr_exit explain_program(const lr_command_line *line)
+static lr_exit explain_program(const lr_command_line *line, bool as_json)
 {
     lr_loader loader;
     lr_loaded loaded = { 0 };
     lr_exit status = lr_loader_init(&loader, line);
     loader.environment.only_checking = true;
-    if (status == LR_EXIT_DONE)
+    if (status == LR_EXIT_DONE && as_json && lr_names_script(line->operands[0]))
+        status = lr_load_script(line, &loader, LR_TEXT(""), &loaded);
+    else if (status == LR_EXIT_DONE)
         status = lr_load_path(&loader, line->operands[0], (lr_load_options){ 0 }, &loaded);
     if (status == LR_EXIT_DONE)
-        status = list_loaded(&loaded);
+        status = list_plan(loaded.plan, as_json);
     lr_loaded_release(&loaded);
     lr_loader_release(&loader);
     return status;
@@ -111,13 +117,17 @@ static lr_exit explain_code(const lr_command_line *line, const char *name)
 static lr_exit explain(const lr_command_line *line)
 {
     const char *format = lr_option_value(line, &options[FORMAT]);
-    if (lr_option_value(line, &options[LINEAGE]))
-        return lr_explain_lineage(line, format && strcmp(format, "dot") == 0);
-    if (format && strcmp(format, "text") != 0)
+    const bool as_json = format && strcmp(format, "json") == 0;
+    const bool as_graphviz = format && strcmp(format, "dot") == 0;
+    const bool wants_lineage = lr_option_value(line, &options[LINEAGE]) != NULL;
+    const bool wants_code = looks_like_code(line->operands[0]);
+    if (as_json && (wants_lineage || wants_code))
+        return lr_usage_error(line, "--format json is only for a program's plan");
+    if (wants_lineage)
+        return lr_explain_lineage(line, as_graphviz);
+    if (as_graphviz)
         return lr_usage_error(line, "--format %s needs --lineage", format);
-    if (looks_like_code(line->operands[0]))
-        return explain_code(line, line->operands[0]);
-    return explain_program(line);
+    return wants_code ? explain_code(line, line->operands[0]) : explain_program(line, as_json);
 }
 
 const lr_command lr_explain_command = {
@@ -125,7 +135,7 @@ const lr_command lr_explain_command = {
     .operands = "PROGRAM|CODE",
     .min_operands = 1,
     .max_operands = 1,
-    .doc = "Show a program's bytecode or lineage, or what a code such as L0002 means.",
+    .doc = "Show a program's bytecode, plan or lineage, or what a code such as L0002 means.",
     .options = (const lr_option *const[]){ options, lr_lint_input_options, lr_input_options,
                                            lr_program_options, lr_limit_options, NULL },
     .run = explain,

@@ -117,7 +117,7 @@ static lr_exit describe(const lr_command_line *line, const char *name)
     describe_all(&page, &wanted, only_methods);
     bool is_known = page.text.length > 0 || page.text.failed;
     const lr_exit status = lr_save_buffer("-", &page.text);
-    for (const lr_command *const *command = lr_commands; *command; command++) {
+    for (const lr_command *const *command = line->commands; *command; command++) {
         if (is_named(&wanted, lr_text_of((*command)->name))) {
             fputs(is_known ? "\n" : "", stdout);
             lr_print_command_help(*command, stdout);
@@ -137,11 +137,11 @@ static lr_exit generate(const lr_command_line *line, const char *kind)
     if (line->operand_count > 0 || line->option_count > 1)
         return lr_usage_error(line, "--generate takes no NAME and no other option");
     if (strcmp(kind, "man") == 0)
-        lr_print_man_page(stdout);
+        lr_print_man_page(line->commands, stdout);
     else if (strcmp(kind, "bash") == 0)
-        lr_print_bash_completion(stdout);
+        lr_print_bash_completion(line->commands, stdout);
     else
-        lr_print_zsh_completion(stdout);
+        lr_print_zsh_completion(line->commands, stdout);
     return LR_EXIT_DONE;
 }
 
@@ -155,10 +155,10 @@ static lr_exit help(const lr_command_line *line)
     if (folder && name)
         return lr_usage_error(line, "--reference writes every entry, so it takes no NAME");
     if (folder)
-        return lr_write_reference(&lr_stdlib, folder);
+        return lr_write_reference(line->commands, lr_save_buffer, &lr_stdlib, folder);
     lr_page page = { 0 };
     if (!name)
-        lr_print_overview(stdout);
+        lr_print_overview(line->commands, stdout);
     if (!name || strcmp(name, "directives") == 0)
         list_directives(&page);
     else if (strcmp(name, "functions") == 0)

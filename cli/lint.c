@@ -1,7 +1,10 @@
+#include "tools/lint/lint.h"
 #include "cli/common/files.h"
 #include "cli/common/lint_inputs.h"
 #include "cli/common/session.h"
+#include "tools/lint/findings.h"
 #include "tools/lint/report.h"
+#include "tools/lint/stage_rules.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -32,13 +35,14 @@ static lr_exit exit_for(lr_status status)
     return status == LR_NOMEM ? lr_report_failure(status, NULL) : LR_EXIT_DONE;
 }
 
-static lr_exit lint_recipe(const job *j, const lr_source_file *recipe, lr_stage_context stage,
-                           lr_diagnostics *findings)
+static lr_exit lint_recipe(const job *j, const lr_source_file *recipe,
+                           const lr_stage_context *stage, lr_diagnostics *findings)
 {
     lr_sample *sample = NULL;
-    lr_exit status = lr_lint_inputs_apply(&j->inputs, recipe, &stage, &sample);
+    lr_lint_context context;
+    lr_exit status = lr_lint_inputs_apply(&j->inputs, recipe, stage, &context, &sample);
     if (status == LR_EXIT_DONE)
-        status = exit_for(lr_lint(recipe, &j->inputs.loader.options, &stage.setting, findings));
+        status = exit_for(lr_lint(recipe, &j->inputs.loader.options, &context, findings));
     lr_sample_free(sample);
     return status;
 }
@@ -48,11 +52,11 @@ static lr_exit lint_stage(const job *j, lr_arena *arena, const lr_export *export
 {
     lr_stage_context stage;
     if (lr_stage_context_of(arena, export, index, &stage) != LR_OK ||
-        lr_lint_stage(arena, export, index, &j->inputs.loader.options, findings) != LR_OK)
+        lr_lint_stage(arena, &stage, &j->inputs.loader.options, findings) != LR_OK)
         return exit_for(LR_NOMEM);
     lr_diagnostics found = { 0 };
     const lr_exit status =
-        lint_recipe(j, &(lr_source_file){ "", stage.directives.text }, stage, &found);
+        lint_recipe(j, &(lr_source_file){ "", stage.directives.text }, &stage, &found);
     lr_export_relocate(&stage.directives, &found, findings);
     lr_diagnostics_release(&found);
     return status;
@@ -74,9 +78,8 @@ static lr_exit lint_export(const job *j, const lr_source_file *file, lr_diagnost
 
 static lr_exit find(const job *j, const lr_source_file *file, lr_diagnostics *findings)
 {
-    const lr_stage_context alone = { .is_first = true, .is_last = true };
     const lr_exit status = lr_is_export(file->text) ? lint_export(j, file, findings)
-                                                    : lint_recipe(j, file, alone, findings);
+                                                    : lint_recipe(j, file, NULL, findings);
     lr_findings_remove(findings, &j->unwanted);
     return status;
 }
@@ -103,10 +106,48 @@ static void flush(lr_buffer *text)
     text->length = 0;
 }
 
+static lr_exit lint_node(job *j, const lr_loaded *loaded, const lr_node *node,
+                         const char *file_name)
+{
+    const lr_plan *plan = loaded->plan;
+    lr_lint_context context = { j->inputs.input, .output = plan->sinks.items[0]->schema };
+    if (plan->has_stages)
+        context = (lr_lint_context){ .output = node->schema, .output_selects = true };
+    else if (j->inputs.output)
+        context.output = j->inputs.output;
+    lr_diagnostics findings = { 0 };
+    lr_source_file listing = { plan->has_stages ? lr_diagnostics_text(&findings, "%s (stage %s)",
+                                                                      file_name, node->name)
+                                                : file_name };
+    const lr_exit status =
+        exit_for(lr_lint_program(node->parts[LR_PART_RECIPE], &listing, &context, &findings));
+    lr_findings_remove(&findings, &j->unwanted);
+    if (status == LR_EXIT_DONE)
+        lr_report_add(&j->report, &listing, &findings);
+    lr_diagnostics_release(&findings);
+    return status;
+}
+
+static lr_exit lint_program_file(job *j, const lr_source_file *file)
+{
+    if (j->inputs.sample_path || lr_option_value(j->line, &options[FIX]))
+        return lr_usage_error(j->line, "%s is compiled; --sample and --fix need its recipe",
+                              file->name);
+    lr_loaded loaded;
+    lr_exit status = lr_load_file(&j->inputs.loader, file, (lr_load_options){ 0 }, &loaded);
+    for (uint32_t i = 0; status == LR_EXIT_DONE && i < loaded.plan->nodes.count; i++)
+        if (loaded.plan->nodes.items[i].parts[LR_PART_RECIPE])
+            status = lint_node(j, &loaded, &loaded.plan->nodes.items[i], file->name);
+    lr_loaded_release(&loaded);
+    flush(&j->report.text);
+    j->file_count++;
+    return status;
+}
+
 static lr_exit lint_source(job *j, lr_arena *arena, lr_source_file file)
 {
     if (lr_is_program_file(file.text))
-        return lr_usage_error(j->line, "%s is compiled; lint needs its recipe", file.name);
+        return lint_program_file(j, &file);
     lr_diagnostics findings = { 0 };
     lr_exit status = find(j, &file, &findings);
     if (status == LR_EXIT_DONE && lr_option_value(j->line, &options[FIX]))
@@ -222,7 +263,7 @@ const lr_command lr_lint_command = {
     .operands = "PATH...",
     .min_operands = 1,
     .max_operands = SIZE_MAX,
-    .doc = "Find mistakes in recipes and Data Fusion exports before they run.\n"
+    .doc = "Find mistakes in recipes, program files and Data Fusion exports before they run.\n"
            "A folder stands for its *.recipe files and exports; `-` is standard input.",
     .options = (const lr_option *const[]){ options, lr_lint_input_options, lr_input_options,
                                            lr_program_options, lr_limit_options, NULL },

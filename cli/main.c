@@ -10,41 +10,30 @@
 COMMANDS(AS_DECLARATION)
 
 #define AS_POINTER(name) &lr_##name##_command,
-const lr_command *const lr_commands[] = { COMMANDS(AS_POINTER) NULL };
-
-void lr_print_overview(FILE *out)
-{
-    fputs("Usage: lariat COMMAND [OPTION...] [OPERAND...]\n\n"
-          "Compiles and runs Wrangler recipes.\n\n",
-          out);
-    for (size_t i = 0; lr_commands[i]; i++)
-        fprintf(out, "  %-9s %.*s\n", lr_commands[i]->name, (int)strcspn(lr_commands[i]->doc, "\n"),
-                lr_commands[i]->doc);
-    fputs("\n`lariat COMMAND --help` lists a command's options.\n", out);
-}
+static const lr_command *const commands[] = { COMMANDS(AS_POINTER) NULL };
 
 static lr_exit dispatch(const char *name, size_t count, char *const *words)
 {
-    for (size_t i = 0; lr_commands[i]; i++)
-        if (strcmp(name, lr_commands[i]->name) == 0)
-            return lr_command_execute(lr_commands[i], count, words);
+    for (size_t i = 0; commands[i]; i++)
+        if (strcmp(name, commands[i]->name) == 0)
+            return lr_command_execute(commands, commands[i], count, words);
     if (strcmp(name, "--version") == 0) {
         puts(PACKAGE_STRING);
         return LR_EXIT_DONE;
     }
     if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0) {
-        lr_print_overview(stdout);
+        lr_print_overview(commands, stdout);
         return LR_EXIT_DONE;
     }
     fprintf(stderr, "lariat: unknown command `%s`\n\n", name);
-    lr_print_overview(stderr);
+    lr_print_overview(commands, stderr);
     return LR_EXIT_USAGE;
 }
 
 int main(int argc, char **argv)
 {
     if (argc < 2) {
-        lr_print_overview(stderr);
+        lr_print_overview(commands, stderr);
         return LR_EXIT_USAGE;
     }
     const lr_exit status = dispatch(argv[1], (size_t)argc - 2, argv + 2);

@@ -1,68 +1,64 @@
+/* A recipe that parses `body` before it needs any other column is given lines, or whole files. One
+ * that starts from `message` is given a queue's messages. Any other is given columns. */
 #include "compiler/input_hint.h"
 
-static bool is_source(const lr_step *step, size_t argument)
-{
-    const lr_argument_kind kind = step->args[argument].kind;
-    return (kind == LR_ARG_COLUMN || kind == LR_ARG_COLUMNS) &&
-           (step->directive->params[argument].effects & (LR_READS | LR_REQUIRES));
-}
+#include "compiler/infer/analysis.h"
 
-static bool starts_from(const lr_step *step, const char *name)
+/* Removing another column does not count: recipes often drop a file source's `offset` first. */
+static bool needs_other_column(const lr_program *program, const lr_step_facts *facts)
 {
-    return is_source(step, 0) && lr_text_is_word(step->args[0].column->text, name);
-}
-
-static bool loads_other_than_body(const lr_code *code, uint32_t block)
-{
-    for (uint32_t at = 0; at < code->blocks[block].count; at++) {
-        const lr_instruction instruction = code->blocks[block].instructions[at];
-        if (instruction.op == LR_OP_LOAD && !lr_text_is_word(code->names[instruction.a], "body"))
+    for (uint32_t i = 0; i < facts->reads.count; i++) {
+        const lr_read *read = &facts->reads.items[i];
+        const lr_mention at = read->mention;
+        /* Neither does a column that an expression asks `this` for, which may well be missing. */
+        const bool is_asked_for =
+            at.block > 0 &&
+            program->code.blocks[at.block].instructions[at.item].op == LR_OP_CONSTANT;
+        if (read->use != LR_USE_REMOVAL && read->use != LR_USE_VARIABLE && !is_asked_for &&
+            !lr_text_is_word(read->name, "body"))
             return true;
     }
     return false;
 }
 
-/* Dropping another column does not count: recipes often drop a file source's `offset` first. */
-static bool reads_other_than_body(const lr_code *code, const lr_step *step)
+/* The read of the step's first argument, if that is the column with this name; or NULL. */
+static const lr_read *source_named(const lr_step_facts *facts, const char *name)
 {
-    for (size_t i = 0; i < LR_MAX_PARAMS; i++) {
-        const lr_arg *arg = &step->args[i];
-        if (arg->kind == LR_ARG_EXPRESSION && loads_other_than_body(code, arg->block))
-            return true;
-        if (!is_source(step, i))
-            continue;
-        for (uint32_t j = 0; j < arg->count; j++)
-            if (!lr_text_is_word(arg->column[j].text, "body"))
-                return true;
-    }
-    return false;
+    const lr_read *read = facts->reads.count > 0 ? facts->reads.items : NULL;
+    const bool is_source =
+        read && read->mention.param == 0 && read->mention.block == 0 && read->use != LR_USE_REMOVAL;
+    return is_source && lr_text_is_word(read->name, name) ? read : NULL;
 }
 
-static lr_input_format wanted_format(const lr_program *program)
+static lr_status find_parser(lr_analysis *analysis, lr_input_hint *out)
 {
-    if (program->step_count > 0 && starts_from(&program->steps[0], "message"))
-        return LR_FROM_MESSAGE;
-    for (uint32_t i = 0; i < program->step_count; i++) {
-        const lr_step *step = &program->steps[i];
-        const uint32_t traits = step->directive->traits;
-        if ((traits & (LR_PARSES_TEXT | LR_PARSES_BYTES)) && starts_from(step, "body"))
-            return traits & LR_PARSES_TEXT ? LR_FROM_LINES : LR_FROM_BLOB;
-        if (reads_other_than_body(&program->code, step))
+    const lr_program *program = analysis->program;
+    for (uint32_t step = 0; step < program->step_count; step++) {
+        const lr_definition *old =
+            lr_row_type_column(&analysis->row, LR_TEXT("body"), true).definition;
+        const bool is_untouched = old && old->step == LR_NO_STEP && !old->is_read;
+        const lr_step_facts *facts = NULL;
+        LR_TRY(lr_analyse_step(analysis, &facts));
+        if (step == 0 && source_named(facts, "message")) {
+            out->format = LR_FROM_MESSAGE;
+            break;
+        }
+        if (facts->parses.format != LR_FROM_DEFAULT && source_named(facts, "body")) {
+            /* The parser may say where records end only if no step has seen them as plain lines. */
+            *out = is_untouched ? facts->parses : (lr_input_hint){ facts->parses.format };
+            break;
+        }
+        if (needs_other_column(program, facts))
             break;
     }
-    return LR_FROM_DEFAULT;
+    return LR_OK;
 }
 
 lr_status lr_choose_input_hint(const lr_program *program, lr_input_hint *out)
 {
-    *out = (lr_input_hint){ .format = wanted_format(program) };
-    const lr_step *first = program->steps;
-    if (out->format != LR_FROM_LINES || !(first->directive->traits & LR_PARSES_TEXT))
-        return LR_OK;
-    out->body_is_json = lr_text_is(first->name, "parse-as-json");
-    if (lr_text_is(first->name, "parse-as-csv")) {
-        out->csv_delimiter = *(const lr_text *)first->prepared;
-        out->csv_has_header = first->reads_header;
-    }
-    return LR_OK;
+    *out = (lr_input_hint){ 0 };
+    lr_analysis *analysis = lr_analysis_new(program, (lr_analysis_options){ .guesses = true });
+    const lr_status status = analysis ? find_parser(analysis, out) : LR_NOMEM;
+    lr_analysis_free(analysis);
+    return status;
 }

@@ -4,6 +4,7 @@
 #define LR_COMPILER_RECIPE_H
 
 #include "compiler/macros.h"
+#include "grammar/expression/tree.h"
 #include "grammar/recipe/tree.h"
 
 typedef struct lr_bound {
@@ -12,6 +13,7 @@ typedef struct lr_bound {
     uint32_t line;
     lr_arg args[LR_MAX_PARAMS];              /* expressions have no block yet */
     const lr_phrase *written[LR_MAX_PARAMS]; /* NULL if left out, or implied by an alias */
+    lr_expr *trees[LR_MAX_PARAMS];           /* of its expressions, if the recipe keeps them */
     int32_t step;                            /* in the program; -1 while it has none */
 } lr_bound;
 
@@ -30,6 +32,8 @@ typedef struct lr_recipe {
 
     /* Holds the arguments. Whoever takes it sets this to NULL, and is then done with `bound`. */
     lr_program *program;
+    const lr_bound **bound_steps; /* the statement of each of the program's steps */
+    lr_context *tree_cx;          /* if this is set before building, expression trees are kept */
 } lr_recipe;
 
 /* Both report every fault that they find and go on, so they give only LR_OK or LR_NOMEM. The

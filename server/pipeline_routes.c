@@ -65,7 +65,8 @@ static lr_status discard(lr_request *request, lr_supervisor *supervisor, lr_faul
 {
     LR_TRY(lr_server_delete_supervisor(lr_server_of(request), supervisor, fault));
     lr_supervisor_await(supervisor);
-    lr_log(LR_LOG_INFO, "pipeline deleted", json_pack("{s:s}", "pipeline", supervisor->name));
+    lr_log(LR_LOG_INFO, "pipeline deleted",
+           json_pack("{s:s}", "pipeline", lr_supervisor_name(supervisor)));
     lr_reply_nothing(request);
     return LR_OK;
 }
@@ -74,8 +75,9 @@ DEFINE_HANDLER(discard)
 static lr_status list_rejections(lr_request *request, lr_supervisor *supervisor, lr_fault *fault)
 {
     (void)fault;
-    lr_reply_json(request, LR_REPLY_OK,
-                  json_pack("{s:o}", "rejections", lr_recent_list(&supervisor->recent)));
+    lr_reply_json(
+        request, LR_REPLY_OK,
+        json_pack("{s:o}", "rejections", lr_recent_list(lr_supervisor_errors(supervisor))));
     return LR_OK;
 }
 DEFINE_HANDLER(list_rejections)
@@ -89,7 +91,7 @@ static lr_status deliver(lr_request *request, lr_supervisor *supervisor, lr_faul
     lr_record record;
     lr_status status = lr_push_read(&arena, body, &record, fault);
     if (status == LR_OK)
-        status = lr_push_source_deliver(&supervisor->push_source, record, fault);
+        status = lr_push_source_deliver(lr_supervisor_push_source(supervisor), record, fault);
     if (status == LR_OK)
         lr_reply_nothing(request);
     lr_arena_release(&arena);

@@ -60,17 +60,17 @@ typedef struct change {
     json_t *description;
 } change;
 
-static lr_status check_user(lr_supervisor *supervisor, const lr_version *program, lr_fault *fault)
+static lr_status check_user(lr_supervisor *supervisor, const lr_permissions *permissions,
+                            const lr_version *program, lr_fault *fault)
 {
     json_t *definition = lr_supervisor_definition(supervisor);
     const lr_status status =
-        definition ? lr_ends_check(definition, program, &supervisor->shared->permissions, fault)
-                   : LR_NOMEM;
+        definition ? lr_ends_check(definition, program, permissions, fault) : LR_NOMEM;
     json_decref(definition);
     if (status == LR_OK || status == LR_NOMEM)
         return status;
-    return lr_fail(fault, status, "the pipeline `%s` could not use it: %s", supervisor->name,
-                   fault->message);
+    return lr_fail(fault, status, "the pipeline `%s` could not use it: %s",
+                   lr_supervisor_name(supervisor), fault->message);
 }
 
 static lr_status apply_change(lr_server *server, const char *name, change *self, lr_fault *fault)
@@ -79,7 +79,7 @@ static lr_status apply_change(lr_server *server, const char *name, change *self,
         LR_TRY(lr_catalog_load(&server->catalog, name, self->version, &self->program, fault));
     LR_TRY(lr_server_hold_supervisors(server, name, &self->users));
     for (size_t i = 0; i < self->users.count; i++)
-        LR_TRY(check_user(self->users.items[i], self->program, fault));
+        LR_TRY(check_user(self->users.items[i], &server->shared.permissions, self->program, fault));
     self->is_new = !lr_catalog_has(&server->catalog, name);
     LR_TRY(lr_catalog_activate(&server->catalog, name, self->program, self->upload, fault));
     lr_log(LR_LOG_INFO, self->upload ? "program uploaded" : "program rolled back",
@@ -162,7 +162,7 @@ static void delete_program(lr_request *request)
         lr_reply_failure(request, status, &fault);
     } else if (users.count > 0) {
         lr_reply_error(request, LR_REPLY_CONFLICT, "the pipeline `%s` uses this program",
-                       ((const lr_supervisor *)users.items[0])->name);
+                       lr_supervisor_name(users.items[0]));
     } else {
         lr_log(LR_LOG_INFO, "program deleted", json_pack("{s:s}", "program", request->name));
         lr_reply_nothing(request);

@@ -67,7 +67,8 @@ void lr_server_remove_supervisor(lr_server *server, lr_supervisor *supervisor)
 lr_status lr_server_delete_supervisor(lr_server *server, lr_supervisor *supervisor, lr_fault *fault)
 {
     pthread_mutex_lock(&server->change_lock);
-    const bool is_listed = lr_sorted_map_find(&server->supervisors, supervisor->name) == supervisor;
+    const bool is_listed =
+        lr_sorted_map_find(&server->supervisors, lr_supervisor_name(supervisor)) == supervisor;
     const lr_status status = is_listed ? lr_supervisor_delete(supervisor, fault) : LR_OK;
     if (is_listed && status == LR_OK)
         lr_server_remove_supervisor(server, supervisor);

@@ -1,5 +1,6 @@
 #include "server/spill_buffer.h"
 
+#include "runtime/base/files.h"
 #include "runtime/connectors/files/output_file.h"
 
 #include <errno.h>
@@ -10,19 +11,16 @@
 
 enum { MAX_IN_MEMORY = 1 << 20, PIECE_BYTES = 128 << 10 };
 
-static lr_status cannot_spill_buffer(lr_fault *fault)
+static lr_status cannot_spill(lr_fault *fault)
 {
     return lr_fail(fault, LR_IO, "cannot keep the reply in the state folder: %s", strerror(errno));
 }
 
 static lr_status open_file(lr_spill_buffer *spill_buffer, lr_fault *fault)
 {
-    char path[PATH_MAX];
-    (void)snprintf(path, sizeof path, "%s/" LR_DRAFT_PREFIX "XXXXXX", spill_buffer->folder);
-    spill_buffer->descriptor = mkostemp(path, O_CLOEXEC);
+    spill_buffer->descriptor = lr_open_temporary_file(spill_buffer->folder);
     if (spill_buffer->descriptor < 0)
-        return cannot_spill_buffer(fault);
-    (void)unlink(path);
+        return cannot_spill(fault);
     spill_buffer->has_file = true;
     return LR_OK;
 }
@@ -68,7 +66,7 @@ lr_status lr_spill_buffer_join(lr_spill_buffer *spill_buffer, const lr_spill_buf
     for (uint64_t at = 0; at < tail->size;) {
         const ssize_t size = pread(tail->descriptor, piece, sizeof piece, (off_t)at);
         if (size <= 0)
-            return cannot_spill_buffer(fault);
+            return cannot_spill(fault);
         LR_TRY(lr_spill_buffer_add(spill_buffer, (lr_text){ piece, (size_t)size }, fault));
         at += (uint64_t)size;
     }

@@ -1,5 +1,6 @@
 #include "server/state.h"
 
+#include "runtime/base/files.h"
 #include "runtime/connectors/files/output_file.h"
 #include "server/router.h"
 #include "server/values.h"
@@ -49,15 +50,9 @@ static lr_status cannot(const char *verb, const char *file, lr_fault *fault)
 
 static lr_status read_file(const char *name, lr_buffer *out, lr_fault *fault)
 {
-    FILE *file = fopen(name, "rbe");
-    if (!file)
-        return cannot("read", name, fault);
-    char piece[BUFSIZ];
-    for (size_t size = 0; (size = fread(piece, 1, sizeof piece, file)) > 0;)
-        lr_buffer_append(out, piece, size);
-    const lr_status status = ferror(file) ? cannot("read", name, fault) : lr_buffer_status(out);
-    fclose(file);
-    return status;
+    const lr_status status = lr_read_file(name, UINT64_MAX, out, fault);
+    return status == LR_IO ? lr_fail(fault, status, "cannot read %s: %s", name, fault->message)
+                           : status;
 }
 
 /* ---- Opening ---- */

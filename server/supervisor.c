@@ -2,9 +2,41 @@
 #include "server/supervisor.h"
 
 #include "runtime/base/clock.h"
+#include "server/log.h"
 #include "server/values.h"
 
 #include <stdlib.h>
+
+struct lr_supervisor {
+    char name[LR_NAME_SIZE];
+    const lr_supervisor_shared *shared;
+    atomic_uint references;
+    pthread_t thread;
+    lr_push_source push_source;
+    lr_recent_errors recent;
+    atomic_bool is_interrupted; /* the run at hand, or the wait for the next, is to end */
+
+    /* Held while the scheduler is given another program, and to free the scheduler. It comes first.
+     */
+    pthread_mutex_t swap_lock;
+
+    pthread_mutex_t lock; /* for all that follows */
+    pthread_cond_t has_changed;
+    json_t *definition; /* replaced, never changed */
+    lr_desired_state desired_state;
+    bool is_closing;
+    bool is_deleted;
+    bool is_busy; /* with a run, from opening its ends to closing them */
+    lr_scheduler *scheduler;
+    lr_version *program; /* that the scheduler uses */
+    uint64_t version;
+    uint64_t restarts;
+    bool has_failed;
+    lr_fault failure;
+    lr_counters past; /* of the runs that are over */
+};
+
+static void *supervise(void *argument);
 
 enum { STARTING_TIMEOUT_MS = 2000, STOPPING_TIMEOUT_MS = 30000 };
 
@@ -34,7 +66,7 @@ lr_status lr_supervisor_new(const lr_supervisor_shared *shared, const char *name
                                    .definition = json_incref(definition) };
     (void)snprintf(supervisor->name, sizeof supervisor->name, "%s", name);
     lr_push_source_init(&supervisor->push_source, shared->max_pushes);
-    if (pthread_create(&supervisor->thread, NULL, lr_supervisor_supervise, supervisor) != 0) {
+    if (pthread_create(&supervisor->thread, NULL, supervise, supervisor) != 0) {
         free_supervisor(supervisor);
         return LR_NOMEM;
     }
@@ -64,8 +96,8 @@ static const char *const aim_names[] = { [LR_DESIRED_STOPPED] = "stopped",
                                          [LR_DESIRED_RUNNING] = "running",
                                          [LR_DESIRED_FINISHED] = "finished" };
 
-lr_status lr_supervisor_save(const lr_supervisor *supervisor, json_t *definition,
-                             lr_desired_state desired_state, lr_fault *fault)
+static lr_status save_state(const lr_supervisor *supervisor, json_t *definition,
+                            lr_desired_state desired_state, lr_fault *fault)
 {
     if (supervisor->is_deleted)
         return lr_fail(fault, LR_NOT_FOUND, "the pipeline `%s` has been deleted", supervisor->name);
@@ -77,7 +109,7 @@ lr_status lr_supervisor_save(const lr_supervisor *supervisor, json_t *definition
     return status;
 }
 
-void lr_supervisor_interrupt(lr_supervisor *supervisor)
+static void interrupt_run(lr_supervisor *supervisor)
 {
     supervisor->is_interrupted = true;
     if (supervisor->scheduler)
@@ -92,14 +124,14 @@ static lr_status direct(lr_supervisor *supervisor, json_t *definition,
     if (supervisor->desired_state == LR_DESIRED_FINISHED && !is_new &&
         (definition || desired_state == LR_DESIRED_STOPPED))
         return LR_OK;
-    LR_TRY(lr_supervisor_save(supervisor, is_new ? definition : supervisor->definition,
-                              desired_state, fault));
+    LR_TRY(
+        save_state(supervisor, is_new ? definition : supervisor->definition, desired_state, fault));
     if (is_new) {
         json_decref(supervisor->definition);
         supervisor->definition = json_incref(definition);
     }
     if (is_new || desired_state != supervisor->desired_state || !supervisor->is_busy)
-        lr_supervisor_interrupt(supervisor);
+        interrupt_run(supervisor);
     supervisor->desired_state = desired_state;
     return LR_OK;
 }
@@ -117,7 +149,7 @@ void lr_supervisor_resume(lr_supervisor *supervisor, lr_desired_state desired_st
 {
     pthread_mutex_lock(&supervisor->lock);
     supervisor->desired_state = desired_state;
-    lr_supervisor_interrupt(supervisor);
+    interrupt_run(supervisor);
     pthread_mutex_unlock(&supervisor->lock);
 }
 
@@ -125,7 +157,7 @@ void lr_supervisor_close(lr_supervisor *supervisor)
 {
     pthread_mutex_lock(&supervisor->lock);
     supervisor->is_closing = true;
-    lr_supervisor_interrupt(supervisor);
+    interrupt_run(supervisor);
     pthread_mutex_unlock(&supervisor->lock);
 }
 
@@ -186,7 +218,7 @@ json_t *lr_supervisor_definition(lr_supervisor *supervisor)
     return definition;
 }
 
-lr_counters lr_supervisor_count(const lr_supervisor *supervisor)
+static lr_counters count_all_runs(const lr_supervisor *supervisor)
 {
     lr_counters total = { 0 };
     if (supervisor->scheduler)
@@ -217,7 +249,7 @@ json_t *lr_supervisor_describe(lr_supervisor *supervisor)
     struct timespec now;
     pthread_mutex_lock(&supervisor->lock);
     clock_gettime(CLOCK_REALTIME, &now);
-    const lr_counters counters = lr_supervisor_count(supervisor);
+    const lr_counters counters = count_all_runs(supervisor);
     json_t *description = json_pack(
         "{s:s,s:o,s:s,s:I,s:I,s:s*,s:f,s:o}", "name", supervisor->name, "definition",
         json_deep_copy(supervisor->definition), "state", name_of_state(supervisor), "version",
@@ -235,8 +267,233 @@ void lr_supervisor_measure(lr_supervisor *supervisor, lr_metrics *metrics)
                    &(lr_series){ .kind = LR_OF_PIPELINE,
                                  .program = lr_member_text(supervisor->definition, "program"),
                                  .pipeline = supervisor->name,
-                                 .counters = lr_supervisor_count(supervisor),
+                                 .counters = count_all_runs(supervisor),
                                  .restarts = supervisor->restarts,
                                  .is_running = state_of(supervisor) == RUNNING });
     pthread_mutex_unlock(&supervisor->lock);
+}
+
+/* ---- A pipeline's runs: opening one, switching its program, and what follows its end ---- */
+
+enum {
+    FIRST_PAUSE_MS = 500,
+    LONGEST_PAUSE_MS = 60000, /* also how long a run must last for the pauses to start afresh */
+};
+
+static void note(const lr_supervisor *supervisor, lr_log_level level, const char *message,
+                 const char *error)
+{
+    lr_log(level, message, json_pack("{s:s,s:s*}", "pipeline", supervisor->name, "error", error));
+}
+
+static void on_notice(void *user, const char *message)
+{
+    note(user, LR_LOG_WARNING, message, NULL);
+}
+
+static void on_rejection(void *user, const lr_error *error)
+{
+    lr_supervisor *supervisor = user;
+    lr_recent_add(&supervisor->recent, error);
+}
+
+/* ---- One run ---- */
+
+static void publish_scheduler(lr_supervisor *supervisor, lr_scheduler *scheduler,
+                              lr_version *program)
+{
+    pthread_mutex_lock(&supervisor->lock);
+    supervisor->scheduler = scheduler;
+    supervisor->program = lr_version_hold(program);
+    supervisor->version = program->version;
+    supervisor->has_failed = false;
+    if (supervisor->is_interrupted)
+        lr_scheduler_stop(scheduler);
+    pthread_cond_broadcast(&supervisor->has_changed);
+    pthread_mutex_unlock(&supervisor->lock);
+}
+
+static void retire_scheduler(lr_supervisor *supervisor)
+{
+    pthread_mutex_lock(&supervisor->swap_lock);
+    pthread_mutex_lock(&supervisor->lock);
+    supervisor->past = count_all_runs(supervisor);
+    lr_scheduler_free(supervisor->scheduler);
+    lr_version_drop(supervisor->program);
+    supervisor->scheduler = NULL;
+    supervisor->program = NULL;
+    pthread_mutex_unlock(&supervisor->lock);
+    pthread_mutex_unlock(&supervisor->swap_lock);
+}
+
+static lr_status run_version(lr_supervisor *supervisor, const json_t *definition,
+                             lr_version *program, lr_ends *ends, lr_fault *fault)
+{
+    LR_TRY(lr_ends_resolve(ends, definition, program, &supervisor->shared->permissions, fault));
+    ends->route.environment = (lr_connector_environment){
+        .notice = on_notice, .user = supervisor, .is_stopping = &supervisor->is_interrupted
+    };
+    ends->config.on_error = on_rejection;
+    ends->config.user = supervisor;
+    const lr_status opened = lr_ends_open(ends, &supervisor->push_source, fault);
+    if (opened != LR_OK)
+        return opened;
+    lr_scheduler *scheduler = lr_scheduler_new(&ends->config);
+    if (!scheduler)
+        return LR_NOMEM;
+    publish_scheduler(supervisor, scheduler, program);
+    note(supervisor, LR_LOG_INFO, "pipeline started", NULL);
+    lr_ending ending = LR_ENDED_INPUT;
+    const lr_status status = lr_scheduler_run(scheduler, &ending, fault);
+    retire_scheduler(supervisor);
+    LR_TRY(status);
+    if (ending == LR_ENDED_ON_REQUEST)
+        return LR_CANCELLED;
+    if (ending == LR_ENDED_ON_ERROR)
+        return lr_fail(fault, LR_IO, "a stage with `fail-pipeline` rejected a record");
+    return ending == LR_ENDED_INPUT ? LR_OK
+                                    : lr_fail(fault, LR_IO, "it stopped before the input ended");
+}
+
+/* Gives LR_OK once the whole input is stored, and LR_CANCELLED if it was interrupted. */
+static lr_status run_once(lr_supervisor *supervisor, const json_t *definition, lr_fault *fault)
+{
+    /* The ends point into this version, so it is held even after a switch to another. */
+    lr_version *program = NULL;
+    LR_TRY(lr_catalog_hold(supervisor->shared->catalog, lr_member_text(definition, "program"),
+                           &program, fault));
+    lr_ends ends = { 0 };
+    const lr_status status = run_version(supervisor, definition, program, &ends, fault);
+    lr_ends_release(&ends);
+    lr_version_drop(program);
+    return status;
+}
+
+/* ---- Between runs, with the lock ---- */
+
+/* Notes how a run ended, and says whether it failed. */
+static bool conclude(lr_supervisor *supervisor, const json_t *definition, lr_status status,
+                     lr_fault *fault)
+{
+    const bool has_failed = status != LR_OK && status != LR_CANCELLED;
+    if (has_failed) {
+        supervisor->has_failed = true;
+        lr_fault_set(&supervisor->failure, LR_FAULT_FAILED, "%s",
+                     lr_failure_message(status, fault));
+        note(supervisor, LR_LOG_ERROR, "pipeline failed", supervisor->failure.message);
+    } else if (status == LR_OK && json_equal(definition, supervisor->definition)) {
+        supervisor->desired_state = LR_DESIRED_FINISHED;
+        const lr_status saved =
+            save_state(supervisor, supervisor->definition, supervisor->desired_state, fault);
+        note(supervisor, LR_LOG_INFO, "pipeline finished",
+             saved == LR_OK ? NULL : lr_failure_message(saved, fault));
+    } else {
+        note(supervisor, LR_LOG_INFO, "pipeline stopped", NULL);
+    }
+    return has_failed;
+}
+
+static bool attempt(lr_supervisor *supervisor)
+{
+    json_t *definition = json_deep_copy(supervisor->definition);
+    supervisor->is_interrupted = false;
+    supervisor->is_busy = true;
+    pthread_mutex_unlock(&supervisor->lock);
+    lr_fault fault;
+    const lr_status status = definition ? run_once(supervisor, definition, &fault) : LR_NOMEM;
+    pthread_mutex_lock(&supervisor->lock);
+    const bool has_failed = conclude(supervisor, definition, status, &fault);
+    supervisor->is_busy = false;
+    pthread_cond_broadcast(&supervisor->has_changed);
+    json_decref(definition);
+    return has_failed;
+}
+
+static void back_off(lr_supervisor *supervisor, int64_t pause_ms)
+{
+    const int64_t deadline = lr_monotonic_ms() + pause_ms;
+    while (!supervisor->is_interrupted && lr_monotonic_ms() < deadline)
+        lr_wait_until(&supervisor->has_changed, &supervisor->lock, deadline);
+    supervisor->restarts +=
+        supervisor->desired_state == LR_DESIRED_RUNNING && !supervisor->is_closing;
+}
+
+static void *supervise(void *argument)
+{
+    lr_supervisor *supervisor = argument;
+    int64_t pause_ms = FIRST_PAUSE_MS;
+    pthread_mutex_lock(&supervisor->lock);
+    while (!supervisor->is_closing) {
+        if (supervisor->desired_state != LR_DESIRED_RUNNING) {
+            pthread_cond_wait(&supervisor->has_changed, &supervisor->lock);
+            continue;
+        }
+        const int64_t began_at = lr_monotonic_ms();
+        const bool was_asked = supervisor->is_interrupted;
+        if (!attempt(supervisor))
+            continue;
+        if (was_asked || lr_monotonic_ms() - began_at >= LONGEST_PAUSE_MS)
+            pause_ms = FIRST_PAUSE_MS;
+        back_off(supervisor, pause_ms);
+        pause_ms = lr_next_pause(pause_ms, LONGEST_PAUSE_MS);
+    }
+    pthread_mutex_unlock(&supervisor->lock);
+    return NULL;
+}
+
+/* ---- Switching programs ---- */
+
+/* With both locks, though it lets go of the second meanwhile. False if it takes a new run. */
+static bool swap_to(lr_supervisor *supervisor, lr_version *next)
+{
+    lr_scheduler *scheduler = supervisor->scheduler;
+    if (!scheduler || supervisor->is_interrupted)
+        return false;
+    if (next->version == supervisor->version)
+        return true;
+    /* An export may name other ends than those that are open. */
+    if (next->loaded.stages || supervisor->program->loaded.stages)
+        return false;
+    pthread_mutex_unlock(&supervisor->lock);
+    lr_fault ignored;
+    const lr_status status = lr_scheduler_swap(scheduler, next->loaded.plan, &ignored);
+    pthread_mutex_lock(&supervisor->lock);
+    if (status != LR_OK)
+        return false;
+    lr_version_drop(supervisor->program);
+    supervisor->program = lr_version_hold(next);
+    supervisor->version = next->version;
+    note(supervisor, LR_LOG_INFO, "pipeline switched its program", NULL);
+    return true;
+}
+
+void lr_supervisor_refresh(lr_supervisor *supervisor)
+{
+    lr_version *next = NULL;
+    lr_fault ignored;
+    pthread_mutex_lock(&supervisor->swap_lock);
+    pthread_mutex_lock(&supervisor->lock);
+    (void)lr_catalog_hold(supervisor->shared->catalog,
+                          lr_member_text(supervisor->definition, "program"), &next, &ignored);
+    if (!next || !swap_to(supervisor, next))
+        interrupt_run(supervisor);
+    pthread_mutex_unlock(&supervisor->lock);
+    pthread_mutex_unlock(&supervisor->swap_lock);
+    lr_version_drop(next);
+    lr_supervisor_await(supervisor);
+}
+
+const char *lr_supervisor_name(const lr_supervisor *supervisor)
+{
+    return supervisor->name;
+}
+
+lr_recent_errors *lr_supervisor_errors(lr_supervisor *supervisor)
+{
+    return &supervisor->recent;
+}
+
+lr_push_source *lr_supervisor_push_source(lr_supervisor *supervisor)
+{
+    return &supervisor->push_source;
 }

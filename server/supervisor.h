@@ -24,34 +24,7 @@ typedef enum lr_desired_state {
     LR_DESIRED_FINISHED
 } lr_desired_state;
 
-typedef struct lr_supervisor {
-    char name[LR_NAME_SIZE];
-    const lr_supervisor_shared *shared;
-    atomic_uint references;
-    pthread_t thread;
-    lr_push_source push_source;
-    lr_recent_errors recent;
-    atomic_bool is_interrupted; /* the run at hand, or the wait for the next, is to end */
-
-    /* Held while the scheduler is given another program, and to free the scheduler. It comes first.
-     */
-    pthread_mutex_t swap_lock;
-
-    pthread_mutex_t lock; /* for all that follows */
-    pthread_cond_t has_changed;
-    json_t *definition; /* replaced, never changed */
-    lr_desired_state desired_state;
-    bool is_closing;
-    bool is_deleted;
-    bool is_busy; /* with a run, from opening its ends to closing them */
-    lr_scheduler *scheduler;
-    lr_version *program; /* that the scheduler uses */
-    uint64_t version;
-    uint64_t restarts;
-    bool has_failed;
-    lr_fault failure;
-    lr_counters past; /* of the runs that are over */
-} lr_supervisor;
+typedef struct lr_supervisor lr_supervisor;
 
 /* It holds the definition, and the caller the one reference. It does nothing until it is directed.
  */
@@ -86,15 +59,9 @@ json_t *lr_supervisor_describe(lr_supervisor *supervisor);
 
 void lr_supervisor_measure(lr_supervisor *supervisor, lr_metrics *metrics);
 
-/* ---- Between supervisor.c and supervise.c ---- */
-
-/* The body of a supervisor's thread. */
-void *lr_supervisor_supervise(void *argument);
-
-/* The lock is held for these. */
-lr_status lr_supervisor_save(const lr_supervisor *supervisor, json_t *definition,
-                             lr_desired_state desired_state, lr_fault *fault);
-void lr_supervisor_interrupt(lr_supervisor *supervisor);
-lr_counters lr_supervisor_count(const lr_supervisor *supervisor);
+/* Each lasts as long as the supervisor. */
+const char *lr_supervisor_name(const lr_supervisor *supervisor);
+lr_recent_errors *lr_supervisor_errors(lr_supervisor *supervisor);
+lr_push_source *lr_supervisor_push_source(lr_supervisor *supervisor);
 
 #endif

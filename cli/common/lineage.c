@@ -16,14 +16,15 @@ static lr_exit exit_for(lr_status status)
     return status == LR_OK ? LR_EXIT_DONE : LR_EXIT_BAD_PROGRAM;
 }
 
-static lr_exit trace_recipe(job *j, const lr_source_file *recipe, lr_stage_context stage)
+static lr_exit trace_recipe(job *j, const lr_source_file *recipe, const lr_stage_context *stage)
 {
     lr_sample *sample = NULL;
+    lr_lint_context context;
     lr_diagnostics diagnostics = { 0 };
-    lr_exit status = lr_lint_inputs_apply(&j->inputs, recipe, &stage, &sample);
+    lr_exit status = lr_lint_inputs_apply(&j->inputs, recipe, stage, &context, &sample);
     if (status == LR_EXIT_DONE)
-        status = exit_for(lr_write_lineage(recipe, &j->inputs.loader.options, &stage.setting,
-                                           j->form, &diagnostics, &j->out));
+        status = exit_for(lr_write_lineage(recipe, &j->inputs.loader.options, &context, j->form,
+                                           &diagnostics, &j->out));
     lr_print_diagnostics(recipe, &diagnostics);
     lr_diagnostics_release(&diagnostics);
     lr_sample_free(sample);
@@ -37,7 +38,7 @@ static lr_exit trace_stage(job *j, const lr_export *export, uint32_t index)
     if (lr_stage_context_of(&j->inputs.loader.arena, export, index, &stage) != LR_OK)
         return exit_for(LR_NOMEM);
     lr_buffer_printf(&j->out, "// stage %.*s\n", (int)strcspn(name.data, "\r\n"), name.data);
-    return trace_recipe(j, &(lr_source_file){ name.data, stage.directives.text }, stage);
+    return trace_recipe(j, &(lr_source_file){ name.data, stage.directives.text }, &stage);
 }
 
 static lr_exit trace_export(job *j, const lr_source_file *file)
@@ -64,7 +65,7 @@ static lr_exit trace_file(job *j, const lr_command_line *line)
         return lr_usage_error(line, "%s is compiled; --lineage needs its recipe", file.name);
     if (lr_is_export(file.text))
         return trace_export(j, &file);
-    return trace_recipe(j, &file, (lr_stage_context){ .is_first = true, .is_last = true });
+    return trace_recipe(j, &file, NULL);
 }
 
 lr_exit lr_explain_lineage(const lr_command_line *line, bool as_graphviz)

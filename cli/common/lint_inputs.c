@@ -61,17 +61,21 @@ static lr_status read_sample(const lr_lint_inputs *inputs, lr_sample *sample, lr
 }
 
 lr_exit lr_lint_inputs_apply(const lr_lint_inputs *inputs, const lr_source_file *recipe,
-                             lr_stage_context *stage, lr_sample **sample)
+                             const lr_stage_context *stage, lr_lint_context *out,
+                             lr_sample **sample)
 {
     *sample = NULL;
-    if (stage->is_last && inputs->output)
-        stage->setting.output = inputs->output;
-    if (stage->is_first && inputs->input)
-        stage->setting.input = inputs->input;
-    if (!stage->is_first || !inputs->sample_path)
+    *out = stage ? (lr_lint_context){ stage->input, NULL, stage->output.schema, true }
+                 : (lr_lint_context){ 0 };
+    if ((!stage || stage->is_last) && inputs->output)
+        out->output = inputs->output;
+    if (stage && !stage->is_first)
         return LR_EXIT_DONE;
-    *sample = lr_sample_new(recipe, &inputs->loader.options);
-    stage->setting.sample = *sample;
+    if (inputs->input)
+        out->input = inputs->input;
+    if (!inputs->sample_path)
+        return LR_EXIT_DONE;
+    out->sample = *sample = lr_sample_new(recipe, &inputs->loader.options);
     lr_fault fault;
     const lr_status status = *sample ? read_sample(inputs, *sample, &fault) : LR_NOMEM;
     return status == LR_OK ? LR_EXIT_DONE : lr_report_failure(status, &fault);

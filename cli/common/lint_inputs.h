@@ -6,6 +6,7 @@
 #include "cli/common/load.h"
 #include "compiler/fusion/stage_context.h"
 #include "runtime/formats/read_options.h"
+#include "tools/lint/inspection.h"
 #include "tools/lint/sample.h"
 
 /* --input-schema and --sample. A command that lists these also lists lr_input_options. */
@@ -23,10 +24,11 @@ typedef struct lr_lint_inputs {
 lr_exit lr_lint_inputs_init(lr_lint_inputs *inputs, const lr_command_line *line,
                             const char *output_path);
 
-/* Puts what the command line says in place of what a stage's export does. A recipe file counts as
- * a first and last stage. The caller frees `*sample`, which may be NULL. */
+/* Gives the context of a recipe: what the options say, and otherwise what its stage does. The stage
+ * is NULL for a recipe on its own. The caller frees `*sample` whatever this gives. */
 lr_exit lr_lint_inputs_apply(const lr_lint_inputs *inputs, const lr_source_file *recipe,
-                             lr_stage_context *stage, lr_sample **sample);
+                             const lr_stage_context *stage, lr_lint_context *out,
+                             lr_sample **sample);
 
 /* `explain --lineage`. */
 lr_exit lr_explain_lineage(const lr_command_line *line, bool as_graphviz);

@@ -1,5 +1,6 @@
 #include "cli/common/load.h"
 
+#include "runtime/base/files.h"
 #include "stdlib/registry.h"
 
 #include <errno.h>
@@ -89,17 +90,14 @@ void lr_loader_release(lr_loader *loader)
 }
 
 /* Stops a little past the limit, which is enough for the compiler to refuse the recipe. A program
- * file holds its recipe several times over, and goes by the limit on whole files. */
-static void read_stream(const lr_limits *limits, FILE *stream, lr_buffer *bytes)
+ * file holds its recipe several times over, so it goes by the limit on whole files. */
+static lr_status read_program(const lr_limits *limits, FILE *stream, lr_buffer *bytes,
+                              lr_fault *fault)
 {
-    enum { PIECE = 16 << 10 };
-    for (size_t count = 1; count > 0; bytes->length += count) {
-        const bool is_compiled = lr_is_program_file(lr_buffer_view(bytes));
-        if (bytes->length > (is_compiled ? limits->blob_bytes : limits->recipe_bytes))
-            return;
-        char *room = lr_buffer_reserve(bytes, PIECE);
-        count = room ? fread(room, 1, PIECE, stream) : 0;
-    }
+    const lr_status status = lr_read_stream(stream, limits->recipe_bytes, bytes, fault);
+    if (status == LR_TOO_LARGE && lr_is_program_file(lr_buffer_view(bytes)))
+        return lr_read_stream(stream, limits->blob_bytes, bytes, fault);
+    return status;
 }
 
 lr_exit lr_load_source(lr_loader *loader, const char *path, lr_source_file *out)
@@ -107,17 +105,16 @@ lr_exit lr_load_source(lr_loader *loader, const char *path, lr_source_file *out)
     const bool is_standard = strcmp(path, "-") == 0;
     FILE *stream = is_standard ? stdin : fopen(path, "rb");
     lr_buffer bytes = { .arena = &loader->arena };
-    if (stream)
-        read_stream(&loader->limits, stream, &bytes);
-    const int error = !stream || ferror(stream) ? errno : 0;
+    lr_fault fault;
+    lr_status status = stream ? read_program(&loader->limits, stream, &bytes, &fault)
+                              : lr_fail(&fault, LR_IO, "%s", strerror(errno));
     if (stream && !is_standard)
         fclose(stream);
     *out = (lr_source_file){ is_standard ? "<stdin>" : path, lr_buffer_view(&bytes) };
-    if (error != 0) {
-        fprintf(stderr, "lariat: cannot read %s: %s\n", out->name, strerror(error));
-        return LR_EXIT_IO;
-    }
-    return bytes.failed ? lr_report_failure(LR_NOMEM, NULL) : LR_EXIT_DONE;
+    if (status == LR_IO)
+        status = lr_fail(&fault, status, "cannot read %s: %s", out->name, fault.message);
+    return status == LR_OK || status == LR_TOO_LARGE ? LR_EXIT_DONE
+                                                     : lr_report_failure(status, &fault);
 }
 
 void lr_print_diagnostics(const lr_source_file *source, const lr_diagnostics *diagnostics)
@@ -143,15 +140,16 @@ lr_exit lr_load_schema(lr_loader *loader, const char *path, lr_text *out)
     return status == LR_OK ? LR_EXIT_DONE : lr_report_failure(status, &fault);
 }
 
-static lr_exit load_bytes(const lr_source_file *source, const lr_load_options *options,
-                          lr_loaded *out)
+lr_exit lr_load_file(const lr_loader *loader, const lr_source_file *source, lr_load_options options,
+                     lr_loaded *out)
 {
-    if (lr_is_program_file(source->text) && options->compile->macro_count > 0)
+    options.compile = &loader->options;
+    if (lr_is_program_file(source->text) && loader->options.macro_count > 0)
         fprintf(stderr, "lariat: warning: -D does nothing to %s, whose macros are already filled\n",
                 source->name);
     lr_diagnostics diagnostics = { 0 };
     lr_fault fault;
-    const lr_status status = lr_load(source, options, &diagnostics, out, &fault);
+    const lr_status status = lr_load(source, &options, &diagnostics, out, &fault);
     const bool is_explained = status == LR_INVALID && diagnostics.error_count > 0;
     lr_print_diagnostics(source, &diagnostics);
     lr_diagnostics_release(&diagnostics);
@@ -164,7 +162,6 @@ lr_exit lr_load_path(lr_loader *loader, const char *path, lr_load_options option
 {
     lr_source_file source;
     *out = (lr_loaded){ 0 };
-    options.compile = &loader->options;
     const lr_exit status = lr_load_source(loader, path, &source);
-    return status == LR_EXIT_DONE ? load_bytes(&source, &options, out) : status;
+    return status == LR_EXIT_DONE ? lr_load_file(loader, &source, options, out) : status;
 }

@@ -23,7 +23,10 @@ lr_exit lr_load_source(lr_loader *loader, const char *path, lr_source_file *out)
 /* Reads and checks the JSON of a schema. It is empty for a NULL path. */
 lr_exit lr_load_schema(lr_loader *loader, const char *path, lr_text *out);
 
-/* Reads a PROGRAM and gives it to lr_load, with the loader's options for compiling. */
+/* Gives a PROGRAM to lr_load, with the loader's options for compiling. The second reads it first.
+ */
+lr_exit lr_load_file(const lr_loader *loader, const lr_source_file *source, lr_load_options options,
+                     lr_loaded *out);
 lr_exit lr_load_path(lr_loader *loader, const char *path, lr_load_options options, lr_loaded *out);
 
 /* To standard error, in colour on a terminal. */

@@ -149,9 +149,11 @@ static lr_exit parse_and_run(lr_command_line *line, size_t count, char *const *w
     return command->run(line);
 }
 
-lr_exit lr_command_execute(const lr_command *command, size_t count, char *const *words)
+lr_exit lr_command_execute(const lr_command *const *commands, const lr_command *command,
+                           size_t count, char *const *words)
 {
     lr_command_line line = { .command = command,
+                             .commands = commands,
                              .options = calloc(count + 1, sizeof *line.options),
                              .operands = calloc(count + 1, sizeof *line.operands) };
     const lr_exit status = line.options && line.operands ? parse_and_run(&line, count, words)
@@ -159,4 +161,15 @@ lr_exit lr_command_execute(const lr_command *command, size_t count, char *const 
     free(line.options);
     free(line.operands);
     return status;
+}
+
+void lr_print_overview(const lr_command *const *commands, FILE *out)
+{
+    fputs("Usage: lariat COMMAND [OPTION...] [OPERAND...]\n\n"
+          "Compiles and runs Wrangler recipes.\n\n",
+          out);
+    for (size_t i = 0; commands[i]; i++)
+        fprintf(out, "  %-9s %.*s\n", commands[i]->name, (int)strcspn(commands[i]->doc, "\n"),
+                commands[i]->doc);
+    fputs("\n`lariat COMMAND --help` lists a command's options.\n", out);
 }

@@ -1,5 +1,6 @@
 #include "compiler/expression/emitter.h"
 #include "runtime/vm/expression/call.h"
+#include <stdlib.h>
 
 static bool function_exists(const void *registry, lr_text name)
 {
@@ -17,12 +18,15 @@ static lr_status compile(lr_emitter *e, lr_text source)
     if (compiler->optimise)
         lr_fold(e, tree);
 
+    if (compiler->tree)
+        *compiler->tree = tree;
     LR_TRY(lr_code_add_block(compiler->cx, compiler->code, &e->expression));
     e->unit.block = e->expression;
-    e->unit.locals = lr_arena_alloc(&e->scratch->arena, LR_MAX_LOCALS * sizeof(lr_symbol *));
+    e->unit.locals = calloc(LR_MAX_LOCALS, sizeof(lr_symbol *));
     if (!e->unit.locals)
         return LR_NOMEM;
     lr_emit_body(e, tree);
+    free((void *)e->unit.locals);
     return e->status;
 }
 
@@ -38,15 +42,20 @@ lr_status lr_compile_expression(const lr_expression_compiler *compiler, lr_text 
                                 uint32_t *block, lr_expression_error *error)
 {
     lr_emitter e = { .compiler = compiler,
-                     .scratch = lr_context_new(&compiler->cx->limits),
+                     .scratch = compiler->tree_cx ? compiler->tree_cx
+                                                  : lr_context_new(&compiler->cx->limits),
                      .error = error };
     if (!e.scratch)
         return LR_NOMEM;
+    const lr_code before = *compiler->code;
     lr_status status = compile(&e, source);
     *block = e.expression;
     lr_hash_map_release(&e.symbols);
-    if (status == LR_INVALID)
+    if (status == LR_INVALID) {
+        *compiler->code = before;
         status = keep_error(&compiler->cx->arena, error);
-    lr_context_free(e.scratch);
+    }
+    if (!compiler->tree_cx)
+        lr_context_free(e.scratch);
     return status;
 }

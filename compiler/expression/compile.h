@@ -10,11 +10,15 @@ typedef struct lr_expression_compiler {
     lr_code *code;
     const lr_registry *registry;
     bool optimise;
+
+    /* Optional, as a pair: a context that keeps the tree, and where to put its root. */
+    lr_context *tree_cx;
+    lr_expr **tree;
 } lr_expression_compiler;
 
 /* The source is valid UTF-8: what stands between the braces of `exp:{ }`, or the rest of a bare
- * line, as written, with its comments and line ends. Gives LR_INVALID with the first error,
- * whose texts last as long as the program. */
+ * line, as written, with its comments and line ends. Gives LR_INVALID, and leaves the code as it
+ * was, with the first error, whose texts last as long as the program. */
 lr_status lr_compile_expression(const lr_expression_compiler *compiler, lr_text source,
                                 uint32_t *block, lr_expression_error *error);
 

@@ -93,3 +93,10 @@ uint32_t lr_add_local(lr_emitter *e, const lr_symbol *symbol, lr_span span)
     e->unit.locals[e->unit.local_count] = symbol;
     return e->unit.local_count++;
 }
+
+void lr_note_instructions(const lr_emitter *e, lr_expr *node, uint32_t start)
+{
+    node->block = e->unit.block;
+    node->start = start;
+    node->end = lr_next_place(e);
+}

@@ -55,6 +55,9 @@ bool lr_emitter_note(lr_emitter *e, lr_status status);
 
 void lr_emit_op(lr_emitter *e, lr_opcode op, uint32_t a, uint32_t b);
 uint32_t lr_next_place(const lr_emitter *e);
+
+/* Notes in a node that it was compiled to the instructions from `start` up to here. */
+void lr_note_instructions(const lr_emitter *e, lr_expr *node, uint32_t start);
 void lr_emit_jump(lr_emitter *e, lr_opcode op, uint32_t b, lr_jumps *jumps);
 void lr_land_jumps(lr_emitter *e, lr_jumps jumps);
 uint32_t lr_constant_number(lr_emitter *e, lr_value value);
@@ -92,25 +95,25 @@ static inline lr_callee_kind lr_callee_kind_of(const lr_expr *node)
                                           : LR_CALLEE_MEMBER;
 }
 
-void lr_emit_node(lr_emitter *e, const lr_expr *node);
-void lr_emit_statement(lr_emitter *e, const lr_expr *node);
+void lr_emit_node(lr_emitter *e, lr_expr *node);
+void lr_emit_statement(lr_emitter *e, lr_expr *node);
 void lr_emit_name(lr_emitter *e, lr_text name);
-void lr_emit_call(lr_emitter *e, const lr_expr *node);
+void lr_emit_call(lr_emitter *e, lr_expr *node);
 
 /* The value is a boolean; null rejects. */
-void lr_emit_condition(lr_emitter *e, const lr_expr *node);
+void lr_emit_condition(lr_emitter *e, lr_expr *node);
 
 /* The left operand is already on the stack. */
-void lr_emit_operation(lr_emitter *e, lr_expr_operator operation, const lr_expr *right);
+void lr_emit_operation(lr_emitter *e, lr_expr_operator operation, lr_expr *right);
 
 /* Writes and ends the current block. */
-void lr_emit_body(lr_emitter *e, const lr_expr *node);
+void lr_emit_body(lr_emitter *e, lr_expr *node);
 
 /* A lenient chain gives null if the name that starts it is null. */
-void lr_emit_chain(lr_emitter *e, const lr_expr *node, bool is_lenient);
+void lr_emit_chain(lr_emitter *e, lr_expr *node, bool is_lenient);
 
 /* A collection that is written with constants alone can be searched without being made. */
 bool lr_is_constant_collection(const lr_emitter *e, const lr_expr *node);
-void lr_emit_with_constants(lr_emitter *e, lr_opcode op, const lr_expr *collection);
+void lr_emit_with_constants(lr_emitter *e, lr_opcode op, lr_expr *collection);
 
 #endif

@@ -46,12 +46,23 @@ static lr_status narrow_to_field(lr_arena *arena, lr_text field, const lr_schema
     return LR_OK;
 }
 
+static lr_status add_sink(lr_arena *arena, const lr_export_stage *stage, lr_stage_context *context)
+{
+    if (!lr_text_is(stage->type.text, "batchsink"))
+        return LR_OK;
+    const lr_export_text json = lr_export_get(stage, "schema");
+    lr_declared_schema declared = { .span = json.span };
+    LR_TRY(try_schema(arena, json.text, &declared.schema));
+    return LR_PUSH(arena, context->sinks, declared);
+}
+
 lr_status lr_stage_context_of(lr_arena *arena, const lr_export *export, uint32_t stage,
                               lr_stage_context *out)
 {
     const lr_export_stage *self = &export->stages[stage];
     *out = (lr_stage_context){ .directives = lr_export_get(self, "directives"),
-                               .setting.output_selects = true,
+                               .precondition = lr_export_get(self, "precondition"),
+                               .output.span = schema_text(self).span,
                                .is_first = true,
                                .is_last = true };
     const lr_export_stage *feeder = NULL;
@@ -60,6 +71,8 @@ lr_status lr_stage_context_of(lr_arena *arena, const lr_export *export, uint32_t
         const lr_export_connection *link = &export->connections[i];
         if (link->from == stage && lr_is_wrangler(&export->stages[link->to]))
             out->is_last = false;
+        if (link->from == stage)
+            LR_TRY(add_sink(arena, &export->stages[link->to], out));
         if (link->to != stage)
             continue;
         feeder = &export->stages[link->from];
@@ -67,55 +80,13 @@ lr_status lr_stage_context_of(lr_arena *arena, const lr_export *export, uint32_t
         out->is_first &= !lr_is_wrangler(feeder);
     }
     if (feeder_count == 1)
-        LR_TRY(try_schema(arena, schema_text(feeder).text, &out->setting.input));
-    LR_TRY(narrow_to_field(arena, lr_export_get(self, "field").text, &out->setting.input));
-    return try_schema(arena, schema_text(self).text, &out->setting.output);
-}
-
-/* Lints a recipe that stands for a property, and points every finding at the whole property. */
-static lr_status lint_stand_in(const char *recipe, const lr_compile_options *options,
-                               const lr_lint_context *setting, lr_span property,
-                               lr_diagnostics *findings)
-{
-    if (!recipe)
-        return LR_NOMEM;
-    lr_diagnostics found = { 0 };
-    const lr_status status =
-        lr_lint(&(lr_source_file){ "", lr_text_of(recipe) }, options, setting, &found);
-    lr_export_relocate(&(lr_export_text){ .span = property }, &found, findings);
-    lr_diagnostics_release(&found);
-    return status;
-}
-
-static lr_status check_sink(lr_arena *arena, const lr_schema *rows, const lr_export_stage *sink,
-                            const lr_compile_options *options, lr_diagnostics *findings)
-{
-    const lr_export_text declared = lr_export_get(sink, "schema");
-    lr_lint_context setting = { .input = rows, .output_selects = true };
-    if (!lr_text_is(sink->type.text, "batchsink"))
-        return LR_OK;
-    LR_TRY(try_schema(arena, declared.text, &setting.output));
-    return lint_stand_in("", options, &setting, declared.span, findings);
-}
-
-lr_status lr_lint_stage(lr_arena *arena, const lr_export *export, uint32_t stage,
-                        const lr_compile_options *options, lr_diagnostics *findings)
-{
-    const lr_export_stage *self = &export->stages[stage];
-    const lr_export_text condition = lr_export_get(self, "precondition");
-    if (lr_text_trim(condition.text).length > 0)
-        LR_TRY(lint_stand_in(lr_arena_printf(arena, "filter-row exp:{%s\n}", condition.text.data),
-                             options, &(lr_lint_context){ 0 }, condition.span, findings));
-
-    const lr_export_text declared = schema_text(self);
-    const lr_schema *rows = NULL;
+        LR_TRY(try_schema(arena, schema_text(feeder).text, &out->input));
+    LR_TRY(narrow_to_field(arena, lr_export_get(self, "field").text, &out->input));
     lr_fault fault;
-    const lr_status status = read_schema(arena, declared.text, &rows, &fault);
-    if (status == LR_INVALID)
-        lr_diagnose(findings, LR_CODE_BAD_EXPORT, declared.span, "%s", fault.message);
-    for (size_t i = 0; rows && i < export->connection_count; i++)
-        if (export->connections[i].from == stage)
-            LR_TRY(check_sink(arena, rows, &export->stages[export->connections[i].to], options,
-                              findings));
-    return status == LR_NOMEM ? status : LR_OK;
+    const lr_status status =
+        read_schema(arena, schema_text(self).text, &out->output.schema, &fault);
+    if (status != LR_INVALID)
+        return status;
+    out->output_fault = lr_arena_copy(arena, lr_text_of(fault.message));
+    return out->output_fault ? LR_OK : LR_NOMEM;
 }

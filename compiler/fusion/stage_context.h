@@ -1,24 +1,29 @@
-/* What a pipeline export says about the surroundings of its Wrangler stages. */
+/* What an export says about the surroundings of each Wrangler stage, for lint and lineage. */
 #ifndef LR_COMPILER_FUSION_STAGE_CONTEXT_H
 #define LR_COMPILER_FUSION_STAGE_CONTEXT_H
 
 #include "compiler/fusion/export.h"
-#include "tools/lint/lint.h"
+#include "runtime/base/vector.h"
+#include "runtime/data/schema/schema.h"
+
+typedef struct lr_declared_schema {
+    const lr_schema *schema; /* NULL if it is missing, a macro or unreadable */
+    lr_span span;            /* in the export */
+} lr_declared_schema;
 
 typedef struct lr_stage_context {
     lr_export_text directives;
-    lr_lint_context setting;
-    bool is_first; /* no Wrangler stage feeds it directly */
-    bool is_last;  /* it feeds none */
+    lr_export_text precondition;
+    const lr_schema *input; /* of the rows that the recipe starts from; may be NULL */
+    lr_declared_schema output;
+    const char *output_fault;            /* why that schema cannot be read; or NULL */
+    LR_VECTOR(lr_declared_schema) sinks; /* of the sinks that take the stage's rows */
+    bool is_first;                       /* no Wrangler stage feeds it directly */
+    bool is_last;                        /* it feeds none */
 } lr_stage_context;
 
-/* A schema that is missing, a macro or unreadable is left unknown. Gives LR_OK or LR_NOMEM. */
+/* Gives LR_OK or LR_NOMEM. */
 lr_status lr_stage_context_of(lr_arena *arena, const lr_export *export, uint32_t stage,
                               lr_stage_context *out);
-
-/* Checks all of a Wrangler stage but its directives: its precondition and schema, and that the
- * sinks it feeds can take its rows. The findings point into the file. */
-lr_status lr_lint_stage(lr_arena *arena, const lr_export *export, uint32_t stage,
-                        const lr_compile_options *options, lr_diagnostics *findings);
 
 #endif

@@ -84,6 +84,11 @@ typedef struct lr_expr {
     uint32_t count;
     uint32_t height;
     uint32_t capacity;
+
+    /* The instructions that the compiler made of it; `end` is 0 if there are none of its own. */
+    uint32_t block;
+    uint32_t start;
+    uint32_t end;
 } lr_expr;
 
 static inline bool lr_expr_is_string(const lr_expr *node)

@@ -1,6 +1,7 @@
 /* Where a bare text or expression ends. Quotes, `;` and comment markers may all be part of one, so
  * each counts as punctuation only where nothing else can be meant. */
 #include "grammar/recipe/reader.h"
+#include <ctype.h>
 
 static bool is_comment_at(lr_recipe_reader *reader, uint32_t at)
 {
@@ -136,4 +137,18 @@ bool lr_cut_bare_expression(lr_recipe_reader *reader, lr_term *term)
     reader->at = rest.end;
     lr_scan_expression(reader, term);
     return true;
+}
+
+lr_syntax lr_recipe_reader_syntax(lr_recipe_reader *reader, lr_span *name)
+{
+    const lr_text text = reader->tree->text;
+    const uint32_t next = lr_recipe_reader_past_blanks(reader, name->end);
+    const lr_span second = isalpha((uint8_t)lr_recipe_reader_char(reader, next))
+                               ? lr_recipe_reader_peek(reader, next, LR_EXPECT_STATEMENT).span
+                               : (lr_span){ 0 };
+    const lr_syntax form =
+        reader->lookup(reader->user, lr_span_text(text, *name), lr_span_text(text, second));
+    if (form.takes_second_word)
+        name->end = second.end;
+    return form;
 }

@@ -23,20 +23,6 @@ static void enter_line(lr_recipe_reader *reader)
     reader->line_is_full = contains(line, "exp:") || contains(line, "prop:");
 }
 
-lr_syntax lr_recipe_reader_syntax(lr_recipe_reader *reader, lr_span *name)
-{
-    const lr_text text = reader->tree->text;
-    const uint32_t next = lr_recipe_reader_past_blanks(reader, name->end);
-    const lr_span second = isalpha((uint8_t)lr_recipe_reader_char(reader, next))
-                               ? lr_recipe_reader_peek(reader, next, LR_EXPECT_STATEMENT).span
-                               : (lr_span){ 0 };
-    const lr_syntax form =
-        reader->lookup(reader->user, lr_span_text(text, *name), lr_span_text(text, second));
-    if (form.takes_second_word)
-        name->end = second.end;
-    return form;
-}
-
 static int refuse(lr_recipe_reader *reader, lr_syntax_note_kind kind, lr_span span,
                   const char *message)
 {

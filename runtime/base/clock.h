@@ -31,4 +31,10 @@ static inline double lr_seconds_now(void)
     return (double)lr_monotonic_ns() * 1e-9;
 }
 
+/* The pause before the next try, when each is twice as long as the last up to a ceiling. */
+static inline int64_t lr_next_pause(int64_t pause, int64_t longest)
+{
+    return pause < longest / 2 ? 2 * pause : longest;
+}
+
 #endif

@@ -104,4 +104,19 @@ static inline uint64_t lr_load64(const void *bytes)
     return word;
 }
 
+/* Decodes each `%` and two hexadecimal digits, and copies any other `%` as it is. `out` needs room
+ * for the text, and may be the text itself. Gives the decoded length. */
+static inline size_t lr_percent_decode(lr_text text, char *out)
+{
+    size_t length = 0;
+    for (size_t at = 0; at < text.length; at++) {
+        const bool has_room = text.data[at] == '%' && at + 2 < text.length;
+        const int32_t high = has_room ? lr_hex_digit(text.data[at + 1]) : -1;
+        const int32_t low = high >= 0 ? lr_hex_digit(text.data[at + 2]) : -1;
+        out[length++] = (char)(low >= 0 ? high << 4 | low : text.data[at]);
+        at += low >= 0 ? 2 : 0;
+    }
+    return length;
+}
+
 #endif

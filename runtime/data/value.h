@@ -48,6 +48,7 @@ typedef uint32_t lr_types;
 #define LR_SEQUENCES (LR_A(LIST) | LR_A(ARRAY) | LR_A(SET))
 #define LR_CONTAINERS (LR_SEQUENCES | LR_A(MAP) | LR_A(RECORD))
 #define LR_ANY (LR_A(LAZY_SCALAR) - 1)
+#define LR_STORABLE (LR_ANY & ~LR_A(OBJECT)) /* what a column may hold */
 
 enum {
     LR_HAS_ZONE = 1,    /* a timestamp that is not in the zone named UTC */
@@ -160,16 +161,8 @@ static inline lr_status lr_string_from(const lr_buffer *buffer, lr_value *out)
     return LR_OK;
 }
 
-/* The text of a value, as Java's `toString` gives it: null is `null`, a JSON string keeps its
- * quotes, bytes are read as UTF-8, a record is JSON. The first borrows a string's own bytes. */
-lr_status lr_value_text(lr_context *cx, lr_value value, lr_text *out);
-lr_status lr_value_write_text(lr_context *cx, lr_value value, lr_buffer *out);
-
 /* Called before a walk goes into a container at some depth. Containers can share their parts, so a
  * small one may stand for a vast tree: the walk is charged to the step budget. */
 lr_status lr_value_descend(lr_context *cx, lr_value container, uint64_t depth);
-
-/* For messages: the type and the start of the text, as in "the long `42`", "null", "JSON null". */
-const char *lr_value_describe(lr_context *cx, lr_value value);
 
 #endif

@@ -6,29 +6,6 @@
 
 #define GZIP_MARK LR_TEXT("\x1f\x8b")
 
-lr_context *lr_framer_context(lr_framer *framer)
-{
-    if (framer->cx) {
-        lr_context_next_record(framer->cx);
-        return framer->cx;
-    }
-    lr_limits limits = *framer->read_options.limits;
-    limits.record_memory = lr_default_limits.record_memory;
-    framer->cx = lr_context_new(&limits);
-    return framer->cx;
-}
-
-lr_status lr_framer_renew_origin(lr_framer *framer, lr_input_format format, lr_text delimiter)
-{
-    lr_origin *fresh = lr_origin_new(framer->origin->name, format);
-    if (!fresh)
-        return LR_NOMEM;
-    const lr_status status = lr_origin_set_delimiter(fresh, &framer->read_options, delimiter);
-    lr_origin_drop(framer->origin);
-    framer->origin = fresh;
-    return status;
-}
-
 /* ---- The start of a file ---- */
 
 static lr_splitter *splitter_for(const lr_framer *framer)
@@ -110,6 +87,7 @@ lr_status lr_framer_new(const lr_read_options *read_options, const char *name, l
     framer->line_end = '\n';
     framer->next_record = 1;
     framer->max_bytes = max_bytes < UINT32_MAX ? max_bytes : UINT32_MAX;
+    framer->limit = is_blob ? LR_LIMIT_blob_bytes : LR_LIMIT_record_bytes;
 
     framer->skips_header = format == LR_FROM_LINES && read_options->hint.skips_header;
 
@@ -192,54 +170,6 @@ static lr_status notice_gzip(lr_framer *framer)
     return LR_OK;
 }
 
-/* ---- Records that are too long ---- */
-
-static void keep_sample(lr_framer *framer, size_t end)
-{
-    const uint8_t *record = (const uint8_t *)framer->text.data + framer->start;
-    size_t length = end - framer->start;
-    if (length > LR_SAMPLE_BYTES) {
-        length = LR_SAMPLE_BYTES;
-        while (length > LR_SAMPLE_BYTES - U8_MAX_LENGTH && U8_IS_TRAIL(record[length]))
-            length--;
-    }
-    memcpy(framer->sample, record, length);
-    framer->sample_length = length;
-}
-
-static void drop_if_oversized(lr_framer *framer)
-{
-    const size_t held = framer->scanned - framer->start;
-    const uint64_t allowed = framer->dropped_bytes > 0 ? 0 : framer->max_bytes;
-    if (held <= allowed + LR_LOOK_BEHIND_BYTES)
-        return;
-    if (framer->dropped_bytes == 0)
-        keep_sample(framer, framer->scanned);
-    framer->dropped_bytes += held - LR_LOOK_BEHIND_BYTES;
-    framer->start = framer->scanned - LR_LOOK_BEHIND_BYTES;
-}
-
-lr_status lr_framer_cut_oversized(lr_framer *framer, lr_batch *batch, size_t end)
-{
-    if (framer->dropped_bytes == 0)
-        keep_sample(framer, end);
-    lr_fault fault;
-    lr_limit_describe(framer->read_options.limits,
-                      framer->split == lr_split_blob ? LR_LIMIT_blob_bytes : LR_LIMIT_record_bytes,
-                      &fault);
-    lr_early_result *early_result = lr_batch_early_result(batch, &fault);
-    const char *sample =
-        lr_arena_copy(&batch->arena, (lr_text){ framer->sample, framer->sample_length });
-    if (!early_result || !sample)
-        return LR_NOMEM;
-    early_result->is_truncated = true;
-    early_result->offset = framer->text_offset + framer->start - framer->dropped_bytes;
-    early_result->length = framer->dropped_bytes + end - framer->start;
-    framer->dropped_bytes = 0;
-    return lr_batch_add(batch, (lr_record){ .bytes = { sample, framer->sample_length },
-                                            .early_result = early_result });
-}
-
 /* ---- Records out ---- */
 
 /* The batch takes the buffer that its records point into, and the framer the batch's old one. */
@@ -282,7 +212,7 @@ static lr_status split(lr_framer *framer, lr_batch *batch, lr_fault *fault)
     }
     framer->is_backed_up |= lr_batch_is_full(batch);
     if (!framer->is_backed_up) {
-        drop_if_oversized(framer);
+        lr_framer_drop_if_oversized(framer);
         framer->is_finished = framer->is_complete;
         framer->needs_input = !framer->has_ended && !framer->unpacker.has_more;
     }

@@ -63,6 +63,7 @@ struct lr_framer {
     char line_end;
     uint64_t next_record;
     uint64_t max_bytes;     /* in a record */
+    lr_limit limit;         /* which sets that */
     uint64_t dropped_bytes; /* from the front of this record, because it has more */
     size_t sample_length;
     char sample[LR_SAMPLE_BYTES];
@@ -93,6 +94,8 @@ static inline bool lr_framer_is_oversized(const lr_framer *framer, size_t end)
     return framer->dropped_bytes > 0 || end - framer->start > framer->max_bytes;
 }
 
+/* Lets go of the start of a record that is too long, and later adds it as rejected. */
+void lr_framer_drop_if_oversized(lr_framer *framer);
 lr_status lr_framer_cut_oversized(lr_framer *framer, lr_batch *batch, size_t end);
 
 /* Adds the record that ends at `end`. The next starts at `next`. */

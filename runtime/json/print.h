@@ -24,4 +24,12 @@ lr_status lr_json_write_value(lr_context *cx, lr_value value, lr_buffer *out);
 /* A row as an object, in column order and without a line end. */
 lr_status lr_json_write_row(lr_context *cx, const lr_row *row, lr_buffer *out);
 
+/* The text of a value, as Java's `toString` gives it: null is `null`, a JSON string keeps its
+ * quotes, bytes are read as UTF-8, a record is JSON. The first borrows a string's own bytes. */
+lr_status lr_value_text(lr_context *cx, lr_value value, lr_text *out);
+lr_status lr_value_write_text(lr_context *cx, lr_value value, lr_buffer *out);
+
+/* For messages: the type and the start of the text, as in "the long `42`", "null", "JSON null". */
+const char *lr_value_describe(lr_context *cx, lr_value value);
+
 #endif

@@ -174,11 +174,3 @@ lr_status lr_date_pattern_compile(lr_context *cx, lr_text text, lr_date_language
     *out = pattern;
     return lr_fixed_width_make(&cx->arena, pattern, language, &pattern->fixed_width);
 }
-
-const lr_date_item *lr_date_pattern_find(const lr_date_pattern *pattern, const char *letters)
-{
-    for (uint32_t i = 0; i < pattern->count; i++)
-        if (strchr(letters, pattern->items[i].letter))
-            return &pattern->items[i];
-    return NULL;
-}

@@ -35,7 +35,14 @@ lr_status lr_date_pattern_compile(lr_context *cx, lr_text text, lr_date_language
                                   const lr_date_pattern **out);
 
 /* The first field with one of the letters, or NULL. */
-const lr_date_item *lr_date_pattern_find(const lr_date_pattern *pattern, const char *letters);
+static inline const lr_date_item *lr_date_pattern_find(const lr_date_pattern *pattern,
+                                                       const char *letters)
+{
+    for (uint32_t i = 0; i < pattern->count; i++)
+        if (strchr(letters, pattern->items[i].letter))
+            return &pattern->items[i];
+    return NULL;
+}
 
 /* Eighty years ago, in seconds since 1970, and the first year from then on that ends so. */
 int64_t lr_date_century_start(void);

@@ -7,8 +7,6 @@
 
 #include <stdlib.h>
 
-const lr_zone lr_utc = { .kind = LR_ZONE_UTC, .id = "UTC" };
-
 lr_zone lr_zone_of_offset(int32_t offset)
 {
     lr_zone zone = { .kind = LR_ZONE_OFFSET, .offset = offset, .id = "Z" };

@@ -20,7 +20,7 @@ typedef struct lr_zone {
     char id[LR_ZONE_ID_SIZE];
 } lr_zone;
 
-extern const lr_zone lr_utc;
+static const lr_zone lr_utc = { .kind = LR_ZONE_UTC, .id = "UTC" };
 
 /* A tz database id, `Z`, an offset, or `UTC`, `GMT` or `UT` with one. False if it is none. */
 bool lr_zone_find(lr_text id, lr_zone *out);

@@ -58,6 +58,7 @@ typedef struct lr_code {
     uint32_t callee_count;
 
     /* Set by linking. */
+    bool is_linked;
     const lr_registry *registry;
     const struct lr_regex **patterns; /* of each constant that is on the right of `=~`; or NULL */
     uint32_t block_capacity;

@@ -5,6 +5,7 @@
 
 #include "runtime/data/argument.h"
 #include "runtime/data/row.h"
+#include "runtime/json/print.h"
 
 enum { LR_MAX_PARAMS = 6, LR_MAX_ALIASES = 4, LR_MAX_EXAMPLES = 2 };
 
@@ -167,6 +168,10 @@ typedef enum lr_trait {
     LR_PARSES_BYTES = 1 << 6, /* or whole files */
     LR_DEPRECATED = 1 << 7,
     LR_RENAMES_ALL = 1 << 8, /* may rename columns that it does not name */
+
+    /* Apart from passing a limit, it rejects only a row that lacks a required column, a value of a
+     * type that it does not accept, or a row for which one of its expressions fails. */
+    LR_REJECTS_BY_TYPE = 1 << 9,
 } lr_trait;
 
 /* Shown in the manual and run as a test, as `--from jsonl --to jsonl` would run it. */
@@ -175,6 +180,9 @@ typedef struct lr_example {
     const char *in;  /* a JSON object a line */
     const char *out; /* likewise; NULL if it cannot be known or needs a file */
 } lr_example;
+
+struct lr_inference;
+struct lr_advice;
 
 typedef struct lr_directive {
     const char *name;
@@ -203,6 +211,14 @@ typedef struct lr_directive {
     /* Anything else. LR_OK passes the row on as it now is, and LR_DROP does not. A row that
      * Wrangler would lose without a word must be rejected. */
     lr_status (*run)(lr_call *call, lr_row *row);
+
+    /* Does to what is known of a row what the function above does to a row. It may say too little,
+     * but never anything false. compiler/infer/inference.h has the means, and hooks for the usual
+     * cases. */
+    void (*infer)(struct lr_inference *in);
+
+    /* Optional. Warns of a use that is valid but seldom meant. See compiler/advice/advice.h. */
+    void (*advise)(struct lr_advice *advice);
 } lr_directive;
 
 /* Rejects because the row lacks the column. */

@@ -36,7 +36,7 @@ typedef struct lr_function {
      *
      * Declarations may share a name. The first that fits the arguments is called. */
     const char *params;
-    lr_types gives; /* 0 if that depends */
+    lr_types gives; /* 0 if that depends on the arguments, and then `infer` says how */
     const char *doc;
 
     /* Shown in the manual and run as a test. The result is as `--to jsonl` writes it, or NULL if it
@@ -55,6 +55,25 @@ typedef struct lr_function {
     lr_status (*prepare)(lr_context *cx, lr_text constant, int32_t variant, const void **prepared);
 
     lr_status (*run)(const lr_invocation *in, lr_value *out);
+
+    /* The types that `run` may give for arguments of these types. */
+    lr_types (*infer)(const lr_types *args, uint32_t count);
+    bool reads_column; /* called on `this` with a name, it reads only the column of that name */
 } lr_function;
+
+/* An `infer` for a function whose result may be anything, such as an item of a collection. */
+static inline lr_types lr_infer_anything(const lr_types *args, uint32_t count)
+{
+    (void)args, (void)count;
+    return LR_ANY;
+}
+
+/* The types that a call may give for arguments of these types, which the function takes. */
+static inline lr_types lr_result_types(const lr_function *function, const lr_types *args,
+                                       uint32_t count)
+{
+    const lr_types passed_null = function->null_gives_null && count > 0 ? args[0] & LR_A(NULL) : 0;
+    return (function->infer ? function->infer(args, count) : function->gives) | passed_null;
+}
 
 #endif

@@ -1,4 +1,5 @@
 /* parse-as-avro-file and parse-as-avro. */
+#include "compiler/infer/hooks.h"
 #include "runtime/formats/avro/read.h"
 #include "runtime/json/token.h"
 #include "runtime/text/charset.h"
@@ -163,6 +164,7 @@ const lr_directive lr_avro_directives[] = {
         .traits = LR_EXPANDS | LR_FILTERS | LR_REPLACES_ALL | LR_PARSES_BYTES,
         .examples = { { "parse-as-avro-file :body" } },
         .run = parse_as_avro_file,
+        .infer = lr_infer_as_declared,
     },
     {
         .name = "parse-as-avro",
@@ -179,6 +181,7 @@ const lr_directive lr_avro_directives[] = {
         .examples = { { "parse-as-avro :body orders binary" } },
         .prepare = prepare,
         .run = parse_as_avro,
+        .infer = lr_infer_as_declared,
     },
     { 0 },
 };

@@ -1,3 +1,4 @@
+#include "compiler/infer/hooks.h"
 #include "runtime/formats/protobuf/descriptor.h"
 #include "stdlib/binary/source.h"
 #include "stdlib/lookups/resource.h"
@@ -41,6 +42,7 @@ const lr_directive lr_protobuf_directives[] = {
         .examples = { { "parse-as-protobuf :body shop 'Order'" } },
         .prepare = prepare,
         .run = parse_as_protobuf,
+        .infer = lr_infer_as_declared,
     },
     { 0 },
 };

@@ -1,4 +1,6 @@
 /* Choosing which columns stay. */
+#include "compiler/advice/advice.h"
+#include "compiler/infer/hooks.h"
 #include "runtime/vm/directive.h"
 
 enum { ARG_COLUMNS };
@@ -37,23 +39,56 @@ static lr_status keep(lr_call *call, lr_layout *layout)
     return LR_OK;
 }
 
+static void infer_keep(lr_inference *in)
+{
+    lr_infer_arguments(in);
+    lr_infer_keep_only(in, &in->step->args[ARG_COLUMNS]);
+}
+
+static void advise_on_keep(lr_advice *advice)
+{
+    const lr_step_facts *facts = advice->facts;
+    for (uint32_t i = 0; i < facts->reads.count && !lr_advice_is_spent(advice); i++) {
+        const lr_read *read = &facts->reads.items[i];
+        const lr_text spelling = read->column.name->text;
+        if (!read->column.is_spelt_so || !lr_may_exist(&read->column) ||
+            lr_text_equal(spelling, read->name))
+            continue;
+        /* The list may have the right spelling as well. */
+        advice->effort += facts->after.columns.count;
+        const lr_column_type *kept = lr_row_type_find(&facts->after, spelling);
+        if (!kept || kept->name == read->column.name)
+            continue;
+        const lr_span span = lr_advice_mention(advice, advice->number, read->mention);
+        lr_recipe_suggest(advice->recipe,
+                          lr_advice_report(advice, KEEP_CASE, span,
+                                           "the column is spelt `%.*s`, so `keep` drops it",
+                                           LR_SHOW(spelling)),
+                          span, spelling);
+    }
+}
+
 const lr_directive lr_column_choice_directives[] = {
     {
         .name = "drop",
         .doc = "Remove the listed columns. One that is missing is ignored.",
         .params = { { "columns", LR_ARG_COLUMNS, LR_BARE_WORD, .effects = LR_REMOVES } },
+        .traits = LR_REJECTS_BY_TYPE,
         .examples = { { "drop :pin,:note", "{\"id\":7,\"pin\":1234,\"note\":\"\"}",
                         "{\"id\":7}" } },
         .reshape = drop,
+        .infer = lr_infer_as_declared,
     },
     {
         .name = "keep",
         .doc = "Remove all but the listed columns, whose names must match in case too.",
         .params = { { "columns", LR_ARG_COLUMNS, LR_BARE_WORD, .effects = LR_READS } },
-        .traits = LR_REPLACES_ALL,
+        .traits = LR_REPLACES_ALL | LR_REJECTS_BY_TYPE,
         .examples = { { "keep :city,:id", "{\"id\":7,\"pin\":1234,\"city\":\"Oslo\"}",
                         "{\"id\":7,\"city\":\"Oslo\"}" } },
         .reshape = keep,
+        .infer = infer_keep,
+        .advise = advise_on_keep,
     },
     { 0 },
 };

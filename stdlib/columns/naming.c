@@ -1,4 +1,7 @@
 /* Changing the names of columns. */
+#include "compiler/advice/advice.h"
+#include "compiler/advice/patterns.h"
+#include "compiler/infer/hooks.h"
 #include "runtime/text/case.h"
 #include "runtime/text/sed.h"
 #include "runtime/text/utf8.h"
@@ -107,6 +110,74 @@ static lr_status replace(lr_call *call, lr_layout *layout)
     return lr_layout_rewrite(call, layout, replaced);
 }
 
+/* ---- Inference and advice ---- */
+
+static void infer_rename(lr_inference *in)
+{
+    lr_infer_arguments(in);
+    lr_infer_rename(in, in->step->args[ARG_FIRST].text, in->step->args[ARG_SECOND].text);
+}
+
+static void infer_swap(lr_inference *in)
+{
+    lr_infer_arguments(in);
+    lr_infer_swap(in, in->step->args[ARG_FIRST].text, in->step->args[ARG_SECOND].text);
+}
+
+static void infer_set_headers(lr_inference *in)
+{
+    lr_infer_rename_by_position(in, &in->step->args[ARG_FIRST]);
+}
+
+static void infer_change_case(lr_inference *in)
+{
+    lr_infer_rewrite(in, recased);
+}
+
+static void infer_cleanse(lr_inference *in)
+{
+    lr_infer_rewrite(in, cleansed);
+}
+
+static void infer_replace(lr_inference *in)
+{
+    lr_infer_rewrite(in, replaced);
+}
+
+static void advise_on_rename(lr_advice *advice)
+{
+    lr_advise_of_taken_name(advice, "drop it first");
+}
+
+static void advise_on_replace(lr_advice *advice)
+{
+    lr_check_sed(advice, lr_quote_argument(advice, ARG_FIRST));
+}
+
+/* A parser leaves its source in front of the fields, where it takes the first name. That is meant
+ * if the list has the source's name, or if the first column is removed later. */
+static void advise_on_set_headers(lr_advice *advice)
+{
+    const lr_step *parser = advice->number > 0 ? advice->step - 1 : NULL;
+    if (!parser || !parser->directive || !(parser->directive->traits & LR_PARSES_TEXT) ||
+        !parser->directive->derives)
+        return;
+    const lr_arg *names = &advice->step->args[ARG_FIRST];
+    const lr_text source = parser->args[0].text;
+    const lr_column_type *first = lr_row_type_find(&advice->facts->after, names->text);
+    const lr_removal *removal = lr_may_exist(first) ? first->definition->original->discard : NULL;
+    if (!lr_advice_column(advice, source) ||
+        (removal && removal->mention.param >= 0 && !removal->is_overwrite))
+        return;
+    for (uint32_t i = 0; i < names->count; i++)
+        if (lr_text_equal(names->column[i].text, source))
+            return;
+    lr_advice_report(advice, SHIFTED_HEADERS, lr_advice_place(advice, ARG_FIRST),
+                     "`%.*s` still comes before the fields, so it takes one of these names",
+                     LR_SHOW(source))
+        ->help = lr_advice_text(advice, "put `drop :%.*s` before this line", LR_SHOW(source));
+}
+
 const lr_directive lr_column_naming_directives[] = {
     {
         .name = "rename",
@@ -115,8 +186,11 @@ const lr_directive lr_column_naming_directives[] = {
             { "column", LR_ARG_COLUMN, LR_BARE_WORD, .effects = LR_READS | LR_REMOVES },
             { "name", LR_ARG_COLUMN, LR_BARE_WORD, .effects = LR_APPENDS },
         },
+        .traits = LR_REJECTS_BY_TYPE,
         .examples = { { "rename :qty :quantity", "{\"qty\":3,\"id\":7}", "{\"quantity\":3,\"id\":7}" } },
         .reshape = rename_column,
+        .infer = infer_rename,
+        .advise = advise_on_rename,
     },
     {
         .name = "swap",
@@ -125,33 +199,39 @@ const lr_directive lr_column_naming_directives[] = {
             { "first", LR_ARG_COLUMN, LR_BARE_WORD, .effects = LR_READS | LR_WRITES | LR_REQUIRES },
             { "second", LR_ARG_COLUMN, LR_BARE_WORD, .effects = LR_READS | LR_WRITES | LR_REQUIRES },
         },
+        .traits = LR_REJECTS_BY_TYPE,
         .examples = { { "swap :x :y", "{\"x\":1,\"y\":2}", "{\"y\":1,\"x\":2}" } },
         .reshape = swap,
+        .infer = infer_swap,
     },
     {
         .name = "set-headers",
         .doc = "Rename columns by position. Spare names and spare columns are left alone.",
         .params = { { "names", LR_ARG_COLUMNS, .effects = LR_APPENDS } },
         .aliases = { { "set columns", .bare = { LR_BARE_REST } } },
-        .traits = LR_RENAMES_ALL,
+        .traits = LR_RENAMES_ALL | LR_REJECTS_BY_TYPE,
         .examples = { { "set-headers :id,:city", "{\"a\":7,\"b\":\"Oslo\"}", "{\"id\":7,\"city\":\"Oslo\"}" } },
         .reshape = set_headers,
+        .infer = infer_set_headers,
+        .advise = advise_on_set_headers,
     },
     {
         .name = "change-column-case",
         .doc = "Put every name in `upper` or `lower` case, by default lower.",
         .params = { { "case", LR_ARG_WORD, LR_BARE_WORD, .optional = true } },
-        .traits = LR_RENAMES_ALL,
+        .traits = LR_RENAMES_ALL | LR_REJECTS_BY_TYPE,
         .examples = { { "change-column-case upper", "{\"Id\":7}", "{\"ID\":7}" } },
         .prepare = prepare_case,
         .reshape = change_case,
+        .infer = infer_change_case,
     },
     {
         .name = "cleanse-column-names",
         .doc = "Trim and lower-case every name, and turn all but ASCII letters and digits into `_`.",
-        .traits = LR_RENAMES_ALL,
+        .traits = LR_RENAMES_ALL | LR_REJECTS_BY_TYPE,
         .examples = { { "cleanse-column-names", "{\" Unit Price\":2}", "{\"unit_price\":2}" } },
         .reshape = cleanse,
+        .infer = infer_cleanse,
     },
     {
         .name = "columns-replace",
@@ -161,6 +241,8 @@ const lr_directive lr_column_naming_directives[] = {
         .examples = { { "columns-replace 's/^body_//'", "{\"body_id\":7}", "{\"id\":7}" } },
         .prepare = prepare_replace,
         .reshape = replace,
+        .infer = infer_replace,
+        .advise = advise_on_replace,
     },
     { 0 },
 };

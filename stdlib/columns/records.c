@@ -1,4 +1,5 @@
 /* Nesting columns in a record, and taking them out again. */
+#include "compiler/infer/hooks.h"
 #include "runtime/vm/directive.h"
 
 enum { ARG_RECORD, ARG_FIELDS };
@@ -57,18 +58,22 @@ const lr_directive lr_record_directives[] = {
             [ARG_RECORD] = { "destination", LR_ARG_COLUMN, .effects = LR_WRITES | LR_MAY_ADD, .gives = LR_A(RECORD) },
             [ARG_FIELDS] = { "fields", LR_ARG_COLUMNS, .effects = LR_READS },
         },
+        .traits = LR_REJECTS_BY_TYPE,
         .examples = { { "create-record :at :x,:y", "{\"x\":1,\"y\":2}",
                         "{\"x\":1,\"y\":2,\"at\":{\"x\":1,\"y\":2}}" } },
         .run = create_record,
+        .infer = lr_infer_as_declared,
     },
     {
         .name = "flatten-record",
         .doc = "Set `column_field` for each field of the listed records, which stay.",
         .params = { { "records", LR_ARG_COLUMNS, .effects = LR_READS, .accepts = LR_A(NULL) | LR_A(RECORD) } },
         .derives = (const lr_derived[]){ { "$0_*" }, { 0 } },
+        .traits = LR_REJECTS_BY_TYPE,
         .examples = { { "create-record :at :x\nflatten-record :at", "{\"x\":1}",
                         "{\"x\":1,\"at\":{\"x\":1},\"at_x\":1}" } },
         .run = flatten_record,
+        .infer = lr_infer_as_declared,
     },
     { 0 },
 };

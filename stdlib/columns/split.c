@@ -1,3 +1,5 @@
+#include "compiler/advice/patterns.h"
+#include "compiler/infer/hooks.h"
 #include "stdlib/rows/pieces.h"
 
 static lr_status split_to_columns(lr_call *call, lr_row *row)
@@ -19,6 +21,8 @@ const lr_directive lr_column_splitting_directives[] = {
                         "{\"size\":\"4x3\",\"size_1\":\"4\",\"size_2\":\"3\"}" } },
         .prepare = lr_prepare_pieces,
         .run = split_to_columns,
+        .infer = lr_infer_as_declared,
+        .advise = lr_advise_on_separator,
     },
     { 0 },
 };

@@ -1,4 +1,8 @@
 /* Giving a column a value. */
+#include "compiler/advice/advice.h"
+#include "compiler/advice/patterns.h"
+#include "compiler/infer/hooks.h"
+#include "compiler/infer/row_type.h"
 #include "runtime/text/escape.h"
 #include "runtime/vm/directive.h"
 
@@ -72,6 +76,60 @@ static lr_status set_column(lr_call *call, lr_row *row)
     return lr_row_set(call->cx, row, call->args[ARG_COLUMN].column, value);
 }
 
+/* ---- Inference and advice ---- */
+
+static void infer_copy(lr_inference *in)
+{
+    const lr_arg *args = in->step->args;
+    lr_infer_arguments(in);
+    if (!args[ARG_FORCE].integer)
+        lr_infer_refuse_presence(in, args[ARG_DESTINATION].text);
+    lr_infer_set_argument(in, ARG_DESTINATION, in->facts->argument_types[ARG_SOURCE] & ~LR_ABSENT);
+}
+
+static void infer_fill(lr_inference *in)
+{
+    lr_infer_arguments(in);
+    const lr_types kept = in->facts->argument_types[ARG_COLUMN] & ~(LR_ABSENT | LR_A(NULL));
+    lr_infer_set_argument(in, ARG_COLUMN, kept | LR_A(STRING));
+}
+
+static void infer_set_column(lr_inference *in)
+{
+    lr_infer_arguments(in);
+    lr_infer_set_argument(in, ARG_COLUMN, in->facts->argument_types[ARG_VALUE]);
+}
+
+static void advise_on_copy(lr_advice *advice)
+{
+    if (!advice->step->args[ARG_FORCE].integer)
+        lr_advise_of_taken_name(advice, "add `true` to overwrite it");
+}
+
+/* Mixed types do no harm if the next line turns them into one. */
+static bool is_converted_next(const lr_advice *advice, lr_text name)
+{
+    if ((uint32_t)advice->number + 1 == advice->analysis->steps.count)
+        return false;
+    const lr_column_type *next = lr_row_type_find(&advice->facts[1].after, name);
+    const lr_types types = next ? lr_usual_types(next->types) : 0;
+    return types != 0 && (types & (types - 1)) == 0;
+}
+
+static void advise_on_fill(lr_advice *advice)
+{
+    lr_check_backslashes(advice, lr_quote_argument(advice, ARG_VALUE));
+    const lr_read *read = lr_advice_read(advice, ARG_COLUMN);
+    if (!read || !lr_is_surely(read->column.types, LR_NUMBERS | LR_TEMPORALS | LR_A(BOOLEAN)) ||
+        is_converted_next(advice, read->name))
+        return;
+    lr_diagnostic *finding = lr_advice_report(
+        advice, MIXED_FILL, lr_advice_place(advice, ARG_VALUE),
+        "column `%.*s` is %s, but is filled with a string", LR_SHOW(read->column.name->text),
+        lr_advice_type_names(advice, read->column.types));
+    lr_advice_blame_type(advice, finding, &read->column);
+}
+
 const lr_directive lr_column_value_directives[] = {
     {
         .name = "copy",
@@ -81,8 +139,11 @@ const lr_directive lr_column_value_directives[] = {
             [ARG_DESTINATION] = { "destination", LR_ARG_COLUMN, LR_BARE_WORD, .effects = LR_WRITES | LR_MAY_ADD },
             [ARG_FORCE] = { "force", LR_ARG_BOOLEAN, LR_BARE_REST, .optional = true },
         },
+        .traits = LR_REJECTS_BY_TYPE,
         .examples = { { "copy :id :key", "{\"id\":7}", "{\"id\":7,\"key\":7}" } },
         .run = copy,
+        .infer = infer_copy,
+        .advise = advise_on_copy,
     },
     {
         .name = "merge",
@@ -97,6 +158,7 @@ const lr_directive lr_column_value_directives[] = {
                         "{\"row\":\"F\",\"seat\":12,\"place\":\"F-12\"}" } },
         .prepare = prepare_merge,
         .run = merge,
+        .infer = lr_infer_for_some_rows,
     },
     {
         .name = "fill-null-or-empty",
@@ -105,9 +167,12 @@ const lr_directive lr_column_value_directives[] = {
             [ARG_COLUMN] = { "column", LR_ARG_COLUMN, LR_BARE_WORD, .effects = LR_READS | LR_WRITES | LR_MAY_ADD },
             [ARG_VALUE] = { "text", LR_ARG_TEXT, LR_BARE_REST },
         },
+        .traits = LR_REJECTS_BY_TYPE,
         .examples = { { "fill-null-or-empty :plan 'free'", "{\"plan\":\"\"}", "{\"plan\":\"free\"}" } },
         .prepare = prepare_fill,
         .run = fill,
+        .infer = infer_fill,
+        .advise = advise_on_fill,
     },
     {
         .name = "set-column",
@@ -117,9 +182,11 @@ const lr_directive lr_column_value_directives[] = {
             [ARG_VALUE] = { "expression", LR_ARG_EXPRESSION, LR_BARE_REST },
         },
         .aliases = { { "set column", .bare = { LR_BARE_WORD, LR_BARE_REST } } },
+        .traits = LR_REJECTS_BY_TYPE,
         .examples = { { "set-column :total exp:{count * price}", "{\"count\":3,\"price\":2.5}",
                         "{\"count\":3,\"price\":2.5,\"total\":7.5}" } },
         .run = set_column,
+        .infer = infer_set_column,
     },
     { 0 },
 };

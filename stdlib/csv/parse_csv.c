@@ -1,3 +1,4 @@
+#include "compiler/infer/hooks.h"
 #include "runtime/text/escape.h"
 #include "runtime/text/utf8.h"
 #include "runtime/vm/headers.h"
@@ -93,6 +94,17 @@ static lr_status parse_as_csv(lr_call *call, lr_row *row)
                                    : lr_row_add_series(cx, row, column, line.fields, line.count);
 }
 
+static const lr_derived numbered_fields[] = { { "$0_*", LR_A(STRING) }, { 0 } };
+static const lr_derived named_fields[] = { { "*", LR_A(STRING) }, { 0 } };
+
+static void infer(lr_inference *in)
+{
+    lr_infer_arguments(in);
+    lr_infer_derived(in, in->step->reads_header ? named_fields : numbered_fields, 0);
+    in->facts->parses.csv_delimiter = *(const lr_text *)in->step->prepared;
+    in->facts->parses.csv_has_header = in->step->reads_header;
+}
+
 const lr_directive lr_parse_csv_directives[] = {
     {
         .name = "parse-as-csv",
@@ -112,6 +124,7 @@ const lr_directive lr_parse_csv_directives[] = {
         .local_size = sizeof(header_cache),
         .prepare = prepare,
         .run = parse_as_csv,
+        .infer = infer,
     },
     { 0 },
 };

@@ -1,4 +1,5 @@
 /* The methods of dates, times, datetimes, timestamps and instants. */
+#include "runtime/json/print.h"
 #include "stdlib/dates/arithmetic.h"
 #include "stdlib/dates/parts.h"
 
@@ -78,7 +79,7 @@ static lr_status at_time(const lr_invocation *in, lr_value *out)
     {                                                                                              \
         .name = (method), .receivers = (types), .params = "long n", .doc = (what),                 \
         .example = LR_SOME_DATETIME "." method "(1)", .result = "\"" answer "\"",                  \
-        .variant = (unit), .run = (function)                                                       \
+        .variant = (unit), .run = (function), .infer = infer_same_kind                             \
     }
 
 #define STEPS(Unit, types, unit, units, later, earlier)                                            \
@@ -89,7 +90,7 @@ static lr_status at_time(const lr_invocation *in, lr_value *out)
     {                                                                                              \
         .name = (#method), .receivers = (types), .params = "int n", .doc = (what),                 \
         .example = LR_SOME_DATETIME "." #method "(2)", .result = "\"" answer "\"",                 \
-        .variant = LR_PART_##part, .run = with_part                                                \
+        .variant = LR_PART_##part, .run = with_part, .infer = infer_same_kind                      \
     }
 
 #define ORDER(method, types, order, what, answer)                                                  \
@@ -99,6 +100,12 @@ static lr_status at_time(const lr_invocation *in, lr_value *out)
         .doc = (what), .example = LR_SOME_DATE "." #method "(datetime:GetDate('2025-01-01'))",     \
         .result = (answer), .variant = (order), .run = has_order                                   \
     }
+
+static lr_types infer_same_kind(const lr_types *args, uint32_t count)
+{
+    (void)count;
+    return args[0] & (LR_TEMPORALS | LR_A(INSTANT));
+}
 
 const lr_function lr_temporal_methods[] = {
     PART(getYear, WITH_DATE, YEAR, INT, "The year.", LR_SOME_DATE, "2024"),

@@ -1,4 +1,5 @@
 #include "stdlib/dates/parts.h"
+#include "runtime/json/print.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,9 @@
 /* The directives that read and write dates by a pattern. */
+#include "compiler/infer/hooks.h"
 #include "runtime/time/pattern.h"
 #include "runtime/time/temporal.h"
 #include "runtime/vm/directive.h"
+#include "stdlib/dates/pattern_advice.h"
 
 enum { ARG_COLUMN, ARG_PATTERN };
 
@@ -78,6 +80,8 @@ const lr_directive lr_date_pattern_directives[] = {
         .examples = { { "parse-as-simple-date :sent 'd MMM yyyy HH:mm Z'", "{\"sent\":\"9 Jun 2022 08:15 +0200\"}", "{\"sent\":\"2022-06-09T06:15:00Z\"}" } },
         .prepare = prepare_lenient,
         .map = parse_simple_date,
+        .infer = lr_infer_conversion,
+        .advise = lr_advise_on_lenient_parse,
     },
     {
         .name = "parse-as-datetime",
@@ -89,6 +93,8 @@ const lr_directive lr_date_pattern_directives[] = {
         .examples = { { "parse-as-datetime :opened 'dd.MM.yyyy HH:mm[:ss]'", "{\"opened\":\"09.06.2022 08:15\"}", "{\"opened\":\"2022-06-09T08:15:00\"}" } },
         .prepare = prepare_strict,
         .map = parse_datetime,
+        .infer = lr_infer_conversion,
+        .advise = lr_advise_on_strict_parse,
     },
     {
         .name = "format-date",
@@ -101,6 +107,8 @@ const lr_directive lr_date_pattern_directives[] = {
         .examples = { { "parse-timestamp :at 'seconds'\nformat-date :at 'EEE, d MMM yyyy'", "{\"at\":1654762500}", "{\"at\":\"Thu, 9 Jun 2022\"}" } },
         .prepare = prepare_strict,
         .map = format_date,
+        .infer = lr_infer_conversion,
+        .advise = lr_advise_on_date_format,
     },
     {
         .name = "format-datetime",
@@ -113,6 +121,8 @@ const lr_directive lr_date_pattern_directives[] = {
         .examples = { { "parse-as-datetime :at 'yyyyMMddHHmm'\nformat-datetime :at 'M/d/yy h:mm a'", "{\"at\":\"202206092015\"}", "{\"at\":\"6/9/22 8:15 PM\"}" } },
         .prepare = prepare_strict,
         .map = format_datetime,
+        .infer = lr_infer_conversion,
+        .advise = lr_advise_on_date_format,
     },
     { 0 },
 };

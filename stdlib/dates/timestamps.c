@@ -1,4 +1,6 @@
 /* The directives that make, convert and subtract timestamps without a pattern. */
+#include "compiler/advice/advice.h"
+#include "compiler/infer/hooks.h"
 #include "runtime/number/parse.h"
 #include "runtime/vm/directive.h"
 #include "stdlib/dates/mentions.h"
@@ -152,6 +154,20 @@ static lr_status diff_date(lr_call *call, lr_row *row)
     return lr_row_set(call->cx, row, destination, lr_long(millis));
 }
 
+static void infer_diff_date(lr_inference *in)
+{
+    for (int32_t param = ARG_LATER; param <= ARG_EARLIER; param++)
+        if (!lr_text_is_word(in->step->args[param].text, "now"))
+            lr_infer_columns(in, param);
+    lr_infer_results(in, 0);
+}
+
+static void advise_on_diff_date(lr_advice *advice)
+{
+    for (int32_t param = ARG_LATER; param <= ARG_EARLIER; param++)
+        lr_advise_of_passed_over(advice, param, LR_A(TIMESTAMP), "gives null");
+}
+
 const lr_directive lr_timestamp_directives[] = {
     {
         .name = "parse-timestamp",
@@ -164,6 +180,7 @@ const lr_directive lr_timestamp_directives[] = {
         .examples = { { "parse-timestamp :at 'seconds'", "{\"at\":1654762500}", "{\"at\":\"2022-06-09T08:15:00Z\"}" } },
         .prepare = prepare_unit,
         .map = parse_timestamp,
+        .infer = lr_infer_conversion,
     },
     {
         .name = "parse-as-date",
@@ -178,6 +195,7 @@ const lr_directive lr_timestamp_directives[] = {
         .variant = TAKES_LEGACY_ZONES,
         .prepare = prepare_zone,
         .run = parse_date,
+        .infer = lr_infer_as_declared,
     },
     {
         .name = "datetime-to-timestamp",
@@ -190,6 +208,7 @@ const lr_directive lr_timestamp_directives[] = {
         .examples = { { "parse-as-datetime :at 'yyyy-MM-dd HH'\ndatetime-to-timestamp :at 'America/Denver'", "{\"at\":\"2022-06-09 08\"}", "{\"at\":\"2022-06-09T08:00:00-06:00\"}" } },
         .prepare = prepare_zone,
         .map = to_timestamp,
+        .infer = lr_infer_conversion,
     },
     {
         .name = "timestamp-to-datetime",
@@ -198,8 +217,10 @@ const lr_directive lr_timestamp_directives[] = {
             { "column", LR_ARG_COLUMN, .effects = LR_READS | LR_WRITES,
               .accepts = LR_A(NULL) | LR_A(DATETIME) | LR_A(TIMESTAMP), .gives = LR_A(DATETIME) | LR_A(NULL) },
         },
+        .traits = LR_REJECTS_BY_TYPE,
         .examples = { { "parse-timestamp :at\ntimestamp-to-datetime :at", "{\"at\":1654762500250}", "{\"at\":\"2022-06-09T08:15:00.25\"}" } },
         .map = to_datetime,
+        .infer = lr_infer_conversion,
     },
     {
         .name = "current-datetime",
@@ -212,6 +233,7 @@ const lr_directive lr_timestamp_directives[] = {
         .examples = { { "current-datetime :loaded 'Asia/Tokyo'", "{\"id\":1}", NULL } },
         .prepare = prepare_zone,
         .run = current_datetime,
+        .infer = lr_infer_as_declared,
     },
     {
         .name = "diff-date",
@@ -225,6 +247,8 @@ const lr_directive lr_timestamp_directives[] = {
         .examples = { { "parse-timestamp :end\nparse-timestamp :start\ndiff-date :end :start :took\nkeep :took", "{\"start\":1000,\"end\":4500}", "{\"took\":3500}" } },
         .prepare = prepare_load_time,
         .run = diff_date,
+        .infer = infer_diff_date,
+        .advise = advise_on_diff_date,
     },
     { 0 },
 };

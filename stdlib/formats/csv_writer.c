@@ -1,4 +1,5 @@
 /* write-as-csv. */
+#include "compiler/infer/hooks.h"
 #include "runtime/formats/csv/fields.h"
 #include "runtime/json/tree.h"
 #include "runtime/time/scan.h"
@@ -62,6 +63,7 @@ const lr_directive lr_csv_writer_directives[] = {
       .traits = LR_READS_ALL,
       .examples = { { "write-as-csv :line", "{\"id\":4,\"size\":\"2,5\"}",
                       "{\"id\":4,\"size\":\"2,5\",\"line\":\"4,\\\"2,5\\\"\"}" } },
-      .run = write_csv },
+      .run = write_csv,
+      .infer = lr_infer_as_declared },
     { NULL },
 };

@@ -1,4 +1,5 @@
 /* parse-as-excel: the cells of one sheet as rows. */
+#include "compiler/infer/hooks.h"
 #include "runtime/base/vector.h"
 #include "runtime/number/parse.h"
 #include "runtime/number/print.h"
@@ -293,6 +294,7 @@ const lr_directive lr_excel_directives[] = {
               { "fwd", LR_A(INT) }, { "bkd", LR_A(INT) }, { "*", LR_A(STRING) }, { NULL } },
       .traits = LR_PARSES_BYTES | LR_EXPANDS | LR_FILTERS,
       .examples = { { "parse-as-excel :body 'Orders' true" } },
-      .run = parse_excel },
+      .run = parse_excel,
+      .infer = lr_infer_as_declared },
     { NULL },
 };

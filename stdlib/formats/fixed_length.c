@@ -1,4 +1,6 @@
 /* parse-as-fixed-length. */
+#include "compiler/advice/advice.h"
+#include "compiler/infer/hooks.h"
 #include "runtime/text/regex.h"
 #include "runtime/text/utf8.h"
 #include "stdlib/formats/local_columns.h"
@@ -109,6 +111,16 @@ static lr_status parse_fixed_length(lr_call *call, lr_row *row)
     return add_fields(call, row, &rest, is_ascii);
 }
 
+static void advise_on_padding(lr_advice *advice)
+{
+    const lr_quotation padding = lr_quote_argument(advice, ARG_PADDING);
+    if (padding.text.length == 1 &&
+        (lr_is_digit(*padding.text.data) || lr_is_letter(*padding.text.data)))
+        lr_advice_report(advice, INNER_PADDING, padding.span,
+                         "every `%c` is removed, also from the middle of a value",
+                         *padding.text.data);
+}
+
 const lr_directive lr_fixed_length_directives[] = {
     { .name = "parse-as-fixed-length",
       .doc = "Cut text into fields of the given widths, and remove any padding from them.",
@@ -122,6 +134,8 @@ const lr_directive lr_fixed_length_directives[] = {
                       "{\"body\":\"NO..75\",\"body_1\":\"NO\",\"body_2\":\"75\"}" } },
       .local_size = sizeof(lr_column *),
       .prepare = prepare_layout,
-      .run = parse_fixed_length },
+      .run = parse_fixed_length,
+      .infer = lr_infer_as_declared,
+      .advise = advise_on_padding },
     { NULL },
 };

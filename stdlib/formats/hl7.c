@@ -1,4 +1,5 @@
 /* parse-as-hl7: version 2 messages in the pipe encoding. */
+#include "compiler/infer/hooks.h"
 #include "runtime/json/spread.h"
 #include "runtime/number/print.h"
 #include "stdlib/formats/members.h"
@@ -191,6 +192,7 @@ const lr_directive lr_hl7_directives[] = {
                       "{\"body\":\"MSH|^~\\\\&|LAB\\rOBX|1|NM|GLU^Glucose\"}",
                       "{\"body_hl7_MSH_3\":\"LAB\",\"body_hl7_OBX_3_2\":\"Glucose\"}" } },
       .prepare = prepare_prefix,
-      .run = parse_hl7 },
+      .run = parse_hl7,
+      .infer = lr_infer_as_declared },
     { NULL },
 };

@@ -1,4 +1,5 @@
 /* parse-as-log. */
+#include "compiler/infer/hooks.h"
 #include "runtime/text/charset.h"
 #include "stdlib/formats/local_columns.h"
 #include "stdlib/formats/log_format.h"
@@ -127,6 +128,7 @@ const lr_directive lr_log_directives[] = {
                       "\"string_request_status_last\":\"404\"}" } },
       .local_size = sizeof(lr_column *),
       .prepare = prepare_format,
-      .run = parse_log },
+      .run = parse_log,
+      .infer = lr_infer_as_declared },
     { NULL },
 };

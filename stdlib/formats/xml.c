@@ -1,4 +1,5 @@
 /* parse-xml-to-json. */
+#include "compiler/infer/hooks.h"
 #include "runtime/json/spread.h"
 #include "runtime/number/parse.h"
 #include "runtime/number/print.h"
@@ -215,11 +216,12 @@ const lr_directive lr_xml_directives[] = {
                                    .effects = LR_READS | LR_REMOVES, .accepts = LR_A(STRING) },
                   [ARG_DEPTH] = { "depth", LR_ARG_NUMBER, LR_BARE_REST, .optional = true },
                   [ARG_KEEP_STRINGS] = { "keep-strings", LR_ARG_BOOLEAN, .optional = true } },
-      .derives = (const lr_derived[]){ { "$0_*" }, { NULL } },
+      .derives = (const lr_derived[]){ { "$0_*" }, { "$0", LR_A(JSON) }, { NULL } },
       .traits = LR_PARSES_TEXT,
       .examples = { { "parse-xml-to-json :body",
                       "{\"body\":\"<pot size='3'><herb>dill</herb><herb>sage</herb></pot>\"}",
                       "{\"body_pot_size\":3,\"body_pot_herb\":[\"dill\",\"sage\"]}" } },
-      .run = parse_xml },
+      .run = parse_xml,
+      .infer = lr_infer_as_declared },
     { NULL },
 };

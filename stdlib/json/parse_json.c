@@ -1,3 +1,4 @@
+#include "compiler/infer/hooks.h"
 #include "runtime/json/document.h"
 #include "runtime/json/spread.h"
 #include "runtime/vm/directive.h"
@@ -53,6 +54,12 @@ static lr_status parse_as_json(lr_call *call, lr_row *row)
     return lr_reject_type(call, column, source, "a JSON object or array");
 }
 
+static void infer(lr_inference *in)
+{
+    lr_infer_as_declared(in);
+    in->facts->parses.body_is_json = true;
+}
+
 const lr_directive lr_parse_json_directives[] = {
     {
         .name = "parse-as-json",
@@ -72,6 +79,7 @@ const lr_directive lr_parse_json_directives[] = {
             { "parse-as-json :sizes", "{\"sizes\":[38,40]}", "{\"sizes\":38}\n{\"sizes\":40}" },
         },
         .run = parse_as_json,
+        .infer = infer,
     },
     { 0 },
 };

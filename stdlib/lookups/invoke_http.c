@@ -1,3 +1,4 @@
+#include "compiler/infer/hooks.h"
 #include "runtime/connectors/net/http.h"
 #include "runtime/data/schema/view.h"
 #include "runtime/json/tree.h"
@@ -175,6 +176,7 @@ const lr_directive lr_invoke_http_directives[] = {
                         "{\"street\":\"1 Main St\",\"city\":\"Oslo\"}" } },
         .prepare = prepare,
         .run = invoke_http,
+        .infer = lr_infer_as_declared,
     },
     { 0 },
 };

@@ -1,4 +1,5 @@
 /* table-lookup and catalog-lookup. */
+#include "compiler/infer/hooks.h"
 #include "stdlib/lookups/resource.h"
 #include "stdlib/lookups/table.h"
 
@@ -140,9 +141,11 @@ const lr_directive lr_lookup_directives[] = {
             [ARG_TABLE] = { "table", LR_ARG_TEXT, LR_BARE_WORD },
         },
         .derives = (const lr_derived[]){ { "$0_*", LR_A(STRING) }, { 0 } },
+        .traits = LR_REJECTS_BY_TYPE,
         .examples = { { "table-lookup :store 'stores'", "{\"store\":\"S7\"}" } },
         .prepare = prepare_table,
         .run = table_lookup,
+        .infer = lr_infer_as_declared,
     },
     {
         .name = "catalog-lookup",
@@ -153,9 +156,11 @@ const lr_directive lr_lookup_directives[] = {
             [ARG_CODE] = { "column", LR_ARG_COLUMN, LR_BARE_WORD, .effects = LR_READS },
         },
         .derives = (const lr_derived[]){ { "$1_icd_*_description", LR_A(STRING) | LR_A(NULL) }, { 0 } },
+        .traits = LR_REJECTS_BY_TYPE,
         .examples = { { "catalog-lookup 'ICD-9' :code", "{\"code\":\"0010\"}" } },
         .prepare = prepare_catalog,
         .run = catalog_lookup,
+        .infer = lr_infer_as_declared,
     },
     { 0 },
 };

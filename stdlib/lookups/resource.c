@@ -1,9 +1,5 @@
 #include "stdlib/lookups/resource.h"
-
-#include <errno.h>
-#include <stdio.h>
-
-enum { READ_BYTES = 16 << 10 };
+#include "runtime/base/files.h"
 
 static const char *path_of(const lr_environment *environment, lr_text name)
 {
@@ -11,21 +7,6 @@ static const char *path_of(const lr_environment *environment, lr_text name)
         if (lr_text_is_word(name, environment->resources[i].name))
             return environment->resources[i].path;
     return NULL;
-}
-
-static lr_status read_whole(lr_context *cx, FILE *file, lr_buffer *bytes)
-{
-    while (!feof(file)) {
-        char *room = lr_buffer_reserve(bytes, READ_BYTES);
-        if (!room)
-            return LR_NOMEM;
-        bytes->length += fread(room, 1, READ_BYTES, file);
-        if (ferror(file))
-            return lr_reject(cx, "%s", strerror(errno));
-        if (bytes->length > cx->limits.blob_bytes)
-            return lr_reject_limit(cx, blob_bytes);
-    }
-    return LR_OK;
 }
 
 lr_status lr_resource_load(lr_setup *setup, int32_t argument,
@@ -39,14 +20,13 @@ lr_status lr_resource_load(lr_setup *setup, int32_t argument,
     if (!path)
         return lr_refuse(setup, argument, "`%.*s` needs a file: add `--resource %.*s=FILE`",
                          LR_SHOW(name), LR_SHOW(name));
-    FILE *file = fopen(path, "rbe");
     lr_buffer bytes = lr_scratch(cx);
-    lr_status status = file ? read_whole(cx, file, &bytes) : lr_reject(cx, "%s", strerror(errno));
-    if (file)
-        (void)fclose(file);
+    lr_status status = lr_read_file(path, cx->limits.blob_bytes, &bytes, &cx->fault);
+    if (status == LR_TOO_LARGE)
+        status = lr_reject_limit(cx, blob_bytes);
     if (status == LR_OK)
         status = load(setup, lr_buffer_view(&bytes));
-    if (status == LR_REJECT || status == LR_INVALID)
+    if (status == LR_REJECT || status == LR_INVALID || status == LR_IO)
         return lr_refuse(setup, argument, "cannot use %s: %s", path, cx->fault.message);
     return status;
 }

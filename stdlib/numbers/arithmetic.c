@@ -1,4 +1,5 @@
 /* `arithmetic:`, which computes in the widest type among the arguments and lets null through. */
+#include "runtime/json/print.h"
 #include "stdlib/numbers/numeric.h"
 
 #include <math.h>

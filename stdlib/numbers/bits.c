@@ -1,4 +1,5 @@
 /* `logical:` */
+#include "runtime/json/print.h"
 #include "stdlib/numbers/numeric.h"
 
 enum { LONG_BITS = 64 };

@@ -1,4 +1,5 @@
 /* `bytes:` */
+#include "runtime/json/print.h"
 #include "runtime/text/hex.h"
 #include "stdlib/numbers/numeric.h"
 

@@ -1,5 +1,6 @@
 /* Numbers from text and from each other: `toInteger` and its like, `number:`, and the methods that
  * all numbers have. */
+#include "runtime/json/print.h"
 #include "runtime/number/parse.h"
 #include "stdlib/numbers/numeric.h"
 

@@ -1,3 +1,5 @@
+#include "compiler/advice/advice.h"
+#include "compiler/infer/hooks.h"
 #include "runtime/number/parse.h"
 #include "runtime/vm/directive.h"
 #include "stdlib/numbers/currency_layout.h"
@@ -142,6 +144,11 @@ static lr_status parse_currency(lr_call *call, lr_row *row)
         [ARG_LOCALE] = { "locale", LR_ARG_TEXT, .optional = true },                                \
     }
 
+static void advise_on_format(lr_advice *advice)
+{
+    lr_advise_of_passed_over(advice, ARG_SOURCE, LR_A(DOUBLE), "does nothing");
+}
+
 const lr_directive lr_currency_directives[] = {
     {
         .name = "parse-as-currency",
@@ -153,6 +160,7 @@ const lr_directive lr_currency_directives[] = {
                         "{\"fare\":\"1.250,75 €\",\"amount\":1250.75}" } },
         .prepare = prepare_layout,
         .run = parse_currency,
+        .infer = lr_infer_for_some_rows,
     },
     {
         .name = "format-as-currency",
@@ -163,6 +171,8 @@ const lr_directive lr_currency_directives[] = {
                         "{\"amount\":1250.75,\"fare\":\"$1,250.75\"}" } },
         .prepare = prepare_layout,
         .run = format_currency,
+        .infer = lr_infer_for_some_rows,
+        .advise = advise_on_format,
     },
     { NULL },
 };

@@ -185,8 +185,9 @@ static lr_status plain_text(const lr_invocation *in, lr_value *out)
     }
 
 #define OPERATOR_METHOD(name, operation, doc, result)                                              \
-    METHOD(name, "any y", 0, doc " Unless y is a decimal, this is the operator.",                  \
-           "(7.50B)." name "(2B)", result, .variant = (operation), .run = arithmetic_method)
+    METHOD(name, "any y", LR_NUMBERS | LR_A(STRING),                                               \
+           doc " Unless y is a decimal, this is the operator.", "(7.50B)." name "(2B)", result,    \
+           .variant = (operation), .run = arithmetic_method)
 
 #define OPERATOR_FUNCTION(name, operation, gives, doc, result)                                     \
     FUNCTION(name, "decimal? d, number y", gives, doc, "7.50B, 2", result, .variant = (operation), \

@@ -1,4 +1,5 @@
 /* `format`, after Java's Formatter. */
+#include "runtime/json/print.h"
 #include "runtime/text/case.h"
 #include "runtime/text/utf8.h"
 #include "runtime/time/temporal.h"

@@ -1,3 +1,4 @@
+#include "compiler/infer/hooks.h"
 #include "runtime/data/schema/convert.h"
 #include "runtime/vm/directive.h"
 
@@ -54,6 +55,7 @@ const lr_directive lr_quantize_directives[] = {
                         "{\"kg\":4.5,\"size\":\"parcel\"}" } },
         .prepare = check_ranges,
         .run = quantize,
+        .infer = lr_infer_as_declared,
     },
     { NULL },
 };

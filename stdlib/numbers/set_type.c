@@ -1,3 +1,6 @@
+#include "compiler/advice/advice.h"
+#include "compiler/infer/hooks.h"
+#include "compiler/infer/row_type.h"
 #include "runtime/data/schema/convert.h"
 #include "runtime/number/parse.h"
 #include "runtime/vm/directive.h"
@@ -133,6 +136,48 @@ static lr_status set_type(lr_call *call, lr_value *cell)
                           : target->convert(call->cx, cell);
 }
 
+static void infer_set_type(lr_inference *in)
+{
+    const conversion *target = in->step->prepared;
+    lr_infer_arguments(in);
+    const lr_types before = lr_value_types(in->facts->argument_types[ARG_COLUMN]);
+    const bool may_stay_text = (before & LR_A(STRING)) && target->type != LR_STRING;
+    lr_infer_replace(in, 0,
+                     (lr_types)1 << target->type | (before & LR_A(NULL)) |
+                         (may_stay_text ? LR_UNCONVERTED : 0));
+}
+
+static void advise_on_type_name(lr_advice *advice)
+{
+    const lr_quotation type = lr_quote_argument(advice, ARG_TYPE);
+    const bool is_int = lr_text_is_word(type.text, "i64");
+    if (!is_int && !lr_text_is_word(type.text, "i32"))
+        return;
+    lr_diagnostic *finding =
+        lr_advice_report(advice, NARROW_TYPE, type.span, "`%.*s` has only %s bits",
+                         LR_SHOW(type.text), is_int ? "32" : "16");
+    lr_advise_part(advice, finding, type, 0, type.text.length,
+                   (lr_edit){ .replacement = is_int ? "long" : "int" });
+}
+
+static void advise_on_set_type(lr_advice *advice)
+{
+    advise_on_type_name(advice);
+    const lr_type target = ((const conversion *)advice->step->prepared)->type;
+    const lr_types hopeless =
+        LR_TEMPORALS | LR_CONTAINERS | (target == LR_BOOLEAN ? 0 : LR_A(BOOLEAN));
+    const lr_read *read = lr_advice_read(advice, ARG_COLUMN);
+    if (!read || target == LR_STRING || !lr_is_surely(read->column.types, hopeless))
+        return;
+    lr_diagnostic *finding =
+        lr_advice_report(advice, WRONG_TYPE, lr_advice_place(advice, ARG_COLUMN),
+                         "column `%.*s` is %s, which `set-type` cannot turn into %s",
+                         LR_SHOW(read->column.name->text),
+                         lr_advice_type_names(advice, read->column.types), lr_type_name(target));
+    lr_advice_blame_type(advice, finding, &read->column);
+    lr_advice_allow_for_blanks(advice, finding, read->column.types, LR_A(STRING));
+}
+
 const lr_directive lr_set_type_directives[] = {
     {
         .name = "set-type",
@@ -153,6 +198,8 @@ const lr_directive lr_set_type_directives[] = {
         },
         .prepare = prepare_set_type,
         .map = set_type,
+        .infer = infer_set_type,
+        .advise = advise_on_set_type,
     },
     { NULL },
 };

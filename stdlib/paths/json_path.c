@@ -1,4 +1,5 @@
 /* json-path. */
+#include "compiler/infer/hooks.h"
 #include "stdlib/paths/nodes.h"
 #include "stdlib/paths/path.h"
 #include "stdlib/paths/tables.h"
@@ -46,6 +47,7 @@ const lr_directive lr_json_path_directives[] = {
                       "{\"pots\":[{\"herb\":\"dill\",\"size\":1},{\"herb\":\"sage\",\"size\":3}]}",
                       "{\"big\":[\"sage\"]}" } },
       .prepare = prepare_path,
-      .run = run_path },
+      .run = run_path,
+      .infer = lr_infer_as_declared },
     { NULL },
 };

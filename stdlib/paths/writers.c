@@ -1,4 +1,5 @@
 /* write-as-json-map and write-as-json-object. */
+#include "compiler/infer/hooks.h"
 #include "stdlib/paths/nodes.h"
 #include "stdlib/paths/tables.h"
 
@@ -44,7 +45,8 @@ const lr_directive lr_json_writer_directives[] = {
       .traits = LR_READS_ALL,
       .examples = { { "write-as-json-map :text", "{\"id\":4,\"note\":null}",
                       "{\"id\":4,\"note\":null,\"text\":\"{\\\"id\\\":4}\"}" } },
-      .run = write_map },
+      .run = write_map,
+      .infer = lr_infer_as_declared },
     { .name = "write-as-json-object",
       .doc = "Set a column to a JSON object of the listed columns, leaving nulls out.",
       .params = { [ARG_DESTINATION] = { "destination", LR_ARG_COLUMN, LR_BARE_WORD,
@@ -53,6 +55,7 @@ const lr_directive lr_json_writer_directives[] = {
                                     .effects = LR_READS } },
       .examples = { { "write-as-json-object :at :x,:y", "{\"x\":1,\"y\":2}",
                       "{\"x\":1,\"y\":2,\"at\":{\"x\":1,\"y\":2}}" } },
-      .run = write_object },
+      .run = write_object,
+      .infer = lr_infer_as_declared },
     { NULL },
 };

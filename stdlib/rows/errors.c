@@ -1,4 +1,7 @@
 /* Rejecting a record by a condition. */
+#include "compiler/advice/advice.h"
+#include "compiler/infer/hooks.h"
+#include "compiler/infer/row_type.h"
 #include "stdlib/rows/condition.h"
 
 enum { ARG_CONDITION, ARG_METRIC, ARG_MESSAGE };
@@ -57,6 +60,16 @@ static lr_status count_and_send_to_error(lr_call *call, lr_row *row)
         [ARG_MESSAGE] = { "message", LR_ARG_TEXT, .optional = true },                              \
     }
 
+static void infer_counters(lr_inference *in)
+{
+    lr_infer_set_variable(in, LR_TEXT("dq_total"), LR_NO_MENTION);
+    lr_infer_set_variable(in, LR_TEXT("dq_failure"), LR_NO_MENTION);
+    lr_infer_condition(in);
+    /* In Wrangler, later expressions can read the metric too. */
+    if (in->step->args[ARG_METRIC].kind != LR_ARG_ABSENT)
+        lr_infer_set_variable(in, in->step->args[ARG_METRIC].text, (lr_mention){ ARG_METRIC });
+}
+
 const lr_directive lr_error_routing_directives[] = {
     {
         .name = "send-to-error",
@@ -67,6 +80,8 @@ const lr_directive lr_error_routing_directives[] = {
         .examples = { { "send-to-error exp:{age < 0} 'negative age'", "{\"age\":41}\n{\"age\":-1}",
                         "{\"age\":41}" } },
         .run = send_to_error,
+        .infer = lr_infer_condition,
+        .advise = lr_advise_on_condition,
     },
     {
         .name = "send-to-error-and-continue",
@@ -78,6 +93,8 @@ const lr_directive lr_error_routing_directives[] = {
                         "exp:{dq_total}",
                         "{\"age\":41}", "{\"age\":41,\"checks\":1}" } },
         .run = count_and_send_to_error,
+        .infer = infer_counters,
+        .advise = lr_advise_on_condition,
     },
     {
         .name = "fail",
@@ -88,6 +105,8 @@ const lr_directive lr_error_routing_directives[] = {
         .examples = { { "fail exp:{id == null}", "{\"id\":7}\n{\"id\":null}", "{\"id\":7}" } },
         .prepare = prepare_condition,
         .run = fail,
+        .infer = lr_infer_condition,
+        .advise = lr_advise_on_condition,
     },
     { 0 },
 };

@@ -1,4 +1,7 @@
 /* Removing rows. Every filter names the rows that go. */
+#include "compiler/advice/advice.h"
+#include "compiler/advice/patterns.h"
+#include "compiler/infer/hooks.h"
 #include "runtime/text/regex.h"
 #include "stdlib/rows/condition.h"
 
@@ -77,6 +80,24 @@ static lr_status filter_null(lr_call *call, lr_row *row)
         }                                                                                          \
     }
 
+static void advise_on_regex(lr_advice *advice)
+{
+    const lr_quotation regex = lr_quote_argument(advice, ARG_REGEX);
+    lr_check_regex(advice, regex);
+    if (regex.text.length == 0 || lr_text_is_word(regex.text, "null"))
+        lr_advice_report(
+            advice, OTHER_RESULT, regex.span,
+            "with this regular expression Wrangler skips the line; lariat filters by it");
+}
+
+static void advise_on_null_filter(lr_advice *advice)
+{
+    if (advice->step->args[0].count > 1)
+        lr_advice_report(advice, ALL_NULL, advice->bound->written[0]->span,
+                         "a row is removed only if all of these are null")
+            ->help = "to remove it if any is null, give each column a line of its own";
+}
+
 const lr_directive lr_row_filter_directives[] = {
     {
         .name = "filter-row",
@@ -91,9 +112,11 @@ const lr_directive lr_row_filter_directives[] = {
             CONDITION_ALIAS("filter-rows-on condition-true", "true"),
             CONDITION_ALIAS("filter-rows-on condition-false", "false"),
         },
-        .traits = LR_FILTERS,
+        .traits = LR_FILTERS | LR_REJECTS_BY_TYPE,
         .examples = { { "filter-row exp:{stock == 0} true", "{\"stock\":0}\n{\"stock\":4}", "{\"stock\":4}" } },
         .run = filter_row,
+        .infer = lr_infer_condition,
+        .advise = lr_advise_on_condition,
     },
     {
         .name = "filter-by-regex",
@@ -113,15 +136,19 @@ const lr_directive lr_row_filter_directives[] = {
         .examples = { { "filter-by-regex if-matched :sku 'test-.*'", "{\"sku\":\"test-1\"}\n{\"sku\":\"kb-2\"}", "{\"sku\":\"kb-2\"}" } },
         .prepare = prepare_regex_filter,
         .run = filter_by_regex,
+        .infer = lr_infer_arguments,
+        .advise = advise_on_regex,
     },
     {
         .name = "filter-empty-or-null",
         .doc = "Remove the rows where every listed column is there and null. Empty strings stay.",
         .params = { { "columns", LR_ARG_COLUMNS, .effects = LR_READS } },
         .aliases = { { "filter-rows-on empty-or-null-columns", .bare = { LR_BARE_REST } } },
-        .traits = LR_FILTERS,
+        .traits = LR_FILTERS | LR_REJECTS_BY_TYPE,
         .examples = { { "filter-empty-or-null :id", "{\"id\":null}\n{\"id\":\"\"}", "{\"id\":\"\"}" } },
         .run = filter_null,
+        .infer = lr_infer_arguments,
+        .advise = advise_on_null_filter,
     },
     { 0 },
 };

@@ -1,4 +1,6 @@
 /* Making several rows from one. */
+#include "compiler/advice/patterns.h"
+#include "compiler/infer/hooks.h"
 #include "runtime/json/document.h"
 #include "runtime/json/tree.h"
 #include "stdlib/rows/pieces.h"
@@ -109,6 +111,8 @@ const lr_directive lr_row_splitting_directives[] = {
                         "{\"id\":7,\"tag\":\"a\"}\n{\"id\":7,\"tag\":\"b\"}" } },
         .prepare = lr_prepare_pieces,
         .run = split_to_rows,
+        .infer = lr_infer_as_declared,
+        .advise = lr_advise_on_separator,
     },
     {
         .name = "set-record-delim",
@@ -120,6 +124,8 @@ const lr_directive lr_row_splitting_directives[] = {
                         "{\"body\":\"a\"}\n{\"body\":\"b\"}" } },
         .prepare = lr_prepare_pieces,
         .run = set_record_delim,
+        .infer = lr_infer_as_declared,
+        .advise = lr_advise_on_separator,
     },
     {
         .name = "flatten",
@@ -129,6 +135,7 @@ const lr_directive lr_row_splitting_directives[] = {
         .examples = { { "flatten :x,:y", "{\"x\":[1,2],\"y\":[5]}",
                         "{\"x\":1,\"y\":5}\n{\"x\":2,\"y\":null}" } },
         .run = flatten,
+        .infer = lr_infer_for_some_rows,
     },
     { 0 },
 };

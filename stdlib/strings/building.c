@@ -1,4 +1,5 @@
 /* Functions that make a longer string: joining, padding and repeating. */
+#include "runtime/json/print.h"
 #include "stdlib/strings/common.h"
 
 enum { AT_START, AT_END, AROUND };

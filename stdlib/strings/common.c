@@ -1,5 +1,6 @@
 #include "stdlib/strings/common.h"
 
+#include "runtime/json/print.h"
 #include "runtime/text/case.h"
 
 enum { BYTES_PER_STEP = 256 };

@@ -1,4 +1,5 @@
 /* The parts of e-mail addresses and URLs. */
+#include "compiler/infer/hooks.h"
 #include "runtime/text/case.h"
 #include "runtime/text/utf8.h"
 #include "stdlib/text/common.h"
@@ -176,10 +177,12 @@ const lr_directive lr_address_directives[] = {
         .doc = "Add the account and the domain of an e-mail address, or nulls if it has no `@`.",
         .params = { ADDRESS_COLUMN },
         .derives = email_parts,
+        .traits = LR_REJECTS_BY_TYPE,
         .examples = { { "split-email :to", "{\"to\":\"Sales <sales@example.com>\"}",
                         "{\"to\":\"Sales <sales@example.com>\",\"to_account\":\"sales\","
                         "\"to_domain\":\"example.com\"}" } },
         .run = run_split_email,
+        .infer = lr_infer_as_declared,
     },
     {
         .name = "split-url",
@@ -192,6 +195,7 @@ const lr_directive lr_address_directives[] = {
                         "\"u_port\":8443,\"u_path\":\"/a\",\"u_filename\":\"/a?b=1\","
                         "\"u_query\":\"b=1\"}" } },
         .run = run_split_url,
+        .infer = lr_infer_as_declared,
     },
     { 0 },
 };

@@ -1,4 +1,5 @@
 /* Directives that take characters by their positions, which count code points from 1. */
+#include "compiler/infer/hooks.h"
 #include "runtime/text/utf8.h"
 #include "stdlib/text/common.h"
 
@@ -145,10 +146,12 @@ const lr_directive lr_cutting_directives[] = {
                     LR_BARE_COLUMN("destination", .effects = LR_WRITES | LR_MAY_ADD,
                                    .gives = LR_A(STRING)),
                     { "ranges", LR_ARG_TEXT, LR_BARE_WORD } },
+        .traits = LR_REJECTS_BY_TYPE,
         .examples = { { "cut-character :sku :short '1-2,6-'", "{\"sku\":\"RP-0042\"}",
                         "{\"sku\":\"RP-0042\",\"short\":\"RP42\"}" } },
         .prepare = prepare_cut,
         .run = run_cut,
+        .infer = lr_infer_as_declared,
     },
     {
         .name = "indexsplit",
@@ -163,6 +166,7 @@ const lr_directive lr_cutting_directives[] = {
         .examples = { { "indexsplit :sku 1 3 :line", "{\"sku\":\"RP-0042\"}",
                         "{\"sku\":\"RP-0042\",\"line\":\"RP\"}" } },
         .run = run_index_split,
+        .infer = lr_infer_as_declared,
     },
     { 0 },
 };

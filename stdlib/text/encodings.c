@@ -1,4 +1,6 @@
 /* Text in and out of percent-encoding, base64, base32, hex and charsets. */
+#include "compiler/infer/hooks.h"
+#include "compiler/infer/row_type.h"
 #include "runtime/simd/kernels.h"
 #include "runtime/text/base64.h"
 #include "runtime/text/charset.h"
@@ -147,13 +149,23 @@ static lr_status map_charset(lr_call *call, lr_value *cell)
     { "method", LR_ARG_TEXT, LR_BARE_WORD },                                                       \
         LR_BARE_COLUMN("column", .effects = LR_READS, .accepts = LR_STRING_OR_BYTES | LR_A(NULL))
 
+static void infer_coding(lr_inference *in)
+{
+    const coding *chosen = in->step->prepared;
+    lr_infer_arguments(in);
+    const bool may_skip = in->facts->argument_types[ARG_SOURCE] & (LR_ABSENT | LR_A(NULL));
+    lr_infer_set(in, chosen->destination, LR_NO_MENTION, LR_A(STRING) | (may_skip ? LR_ABSENT : 0));
+}
+
 const lr_directive lr_encoding_directives[] = {
     {
         .name = "url-encode",
         .doc = "Percent-encode a string as a web form does, with `+` for a space.",
         .params = { URL_COLUMN },
+        .traits = LR_REJECTS_BY_TYPE,
         .examples = { { "url-encode :q", "{\"q\":\"salt & é\"}", "{\"q\":\"salt+%26+%C3%A9\"}" } },
         .map = map_url_encode,
+        .infer = lr_infer_conversion,
     },
     {
         .name = "url-decode",
@@ -161,6 +173,7 @@ const lr_directive lr_encoding_directives[] = {
         .params = { URL_COLUMN },
         .examples = { { "url-decode :q", "{\"q\":\"salt+%26+oil\"}", "{\"q\":\"salt & oil\"}" } },
         .map = map_url_decode,
+        .infer = lr_infer_conversion,
     },
     {
         .name = "encode",
@@ -173,6 +186,7 @@ const lr_directive lr_encoding_directives[] = {
         .variant = ENCODE,
         .prepare = prepare_coding,
         .run = run_coding,
+        .infer = infer_coding,
     },
     {
         .name = "decode",
@@ -185,6 +199,7 @@ const lr_directive lr_encoding_directives[] = {
         .variant = DECODE,
         .prepare = prepare_coding,
         .run = run_coding,
+        .infer = infer_coding,
     },
     {
         .name = "set-charset",
@@ -198,6 +213,7 @@ const lr_directive lr_encoding_directives[] = {
                         "{\"s\":\"Ã©\"}" } },
         .prepare = prepare_charset,
         .map = map_charset,
+        .infer = lr_infer_conversion,
     },
     { 0 },
 };

@@ -1,4 +1,6 @@
 /* Digests and random identifiers, from OpenSSL. */
+#include "compiler/advice/advice.h"
+#include "compiler/infer/hooks.h"
 #include "runtime/text/hex.h"
 #include "stdlib/text/common.h"
 
@@ -99,6 +101,20 @@ static lr_status run_generate_uuid(lr_call *call, lr_row *row)
     return lr_row_set(call->cx, row, call->args[ARG_COLUMN].column, uuid);
 }
 
+static void infer_hash(lr_inference *in)
+{
+    lr_infer_arguments(in);
+    lr_infer_replace(in, 0, in->step->args[ARG_HEX].integer ? LR_A(STRING) : LR_A(BYTES));
+}
+
+static void advise_on_hash(lr_advice *advice)
+{
+    if (advice->step->args[ARG_HEX].kind == LR_ARG_ABSENT)
+        lr_advice_report(advice, RAW_HASH, advice->bound->statement->span,
+                         "this gives bytes, not hexadecimal text")
+            ->help = "add `true` for text, or `false` for bytes";
+}
+
 const lr_directive lr_hashing_directives[] = {
     {
         .name = "hash",
@@ -108,11 +124,14 @@ const lr_directive lr_hashing_directives[] = {
                                    .accepts = LR_STRING_OR_BYTES, .gives = LR_STRING_OR_BYTES),
                     { "algorithm", LR_ARG_TEXT, LR_BARE_WORD },
                     { "hex", LR_ARG_BOOLEAN, LR_BARE_REST, .optional = true } },
+        .traits = LR_REJECTS_BY_TYPE,
         .examples = { { "hash :s 'SHA-256' true", "{\"s\":\"abc\"}",
                         "{\"s\":\"ba7816bf8f01cfea414140de5dae2223"
                         "b00361a396177a9cb410ff61f20015ad\"}" } },
         .prepare = prepare_hash,
         .map = map_hash,
+        .infer = infer_hash,
+        .advise = advise_on_hash,
     },
     {
         .name = "generate-uuid",
@@ -122,6 +141,7 @@ const lr_directive lr_hashing_directives[] = {
         .traits = LR_IMPURE,
         .examples = { { "generate-uuid :id", "{\"n\":1}", NULL } },
         .run = run_generate_uuid,
+        .infer = lr_infer_as_declared,
     },
     { 0 },
 };

@@ -1,4 +1,6 @@
 /* Case and trimming. */
+#include "compiler/advice/advice.h"
+#include "compiler/infer/hooks.h"
 #include "runtime/text/case.h"
 #include "runtime/text/utf8.h"
 #include "stdlib/text/common.h"
@@ -79,8 +81,14 @@ static lr_status map_trim(lr_call *call, lr_value *cell)
         .params = { LR_BARE_COLUMN("column", .effects = LR_READS | LR_WRITES) },                   \
         .examples = { { label " :name", "{\"name\":\"" before "\"}",                               \
                         "{\"name\":\"" after "\"}" } },                                            \
-        .variant = (sides), .map = (function),                                                     \
+        .variant = (sides), .map = (function), .infer = lr_infer_same_type,                        \
+        .advise = advise_on_text, .traits = LR_REJECTS_BY_TYPE,                                    \
     }
+
+static void advise_on_text(lr_advice *advice)
+{
+    lr_advise_of_passed_over(advice, 0, LR_A(STRING), "does nothing");
+}
 
 const lr_directive lr_letter_directives[] = {
     IN_PLACE("uppercase", map_uppercase, 0, "Straße", "STRASSE", "Put a string in upper case."),

@@ -1,4 +1,5 @@
 /* Directives that hide the characters of a value. */
+#include "compiler/infer/hooks.h"
 #include "runtime/text/utf8.h"
 #include "stdlib/text/common.h"
 
@@ -93,6 +94,7 @@ const lr_directive lr_masking_directives[] = {
         .examples = { { "mask-number :card 'xxxx-####'", "{\"card\":\"12345678\"}",
                         "{\"card\":\"xxxx-5678\"}" } },
         .run = run_mask_number,
+        .infer = lr_infer_as_declared,
     },
     {
         .name = "mask-shuffle",
@@ -100,9 +102,11 @@ const lr_directive lr_masking_directives[] = {
                "the same shape give the same result.",
         .params = { LR_BARE_COLUMN("column", .effects = LR_READS | LR_WRITES | LR_REQUIRES,
                                    .accepts = LR_STRING_OR_NULL, .gives = LR_STRING_OR_NULL) },
+        .traits = LR_REJECTS_BY_TYPE,
         .examples = { { "mask-shuffle :street", "{\"street\":\"12 Elm\"}",
                         "{\"street\":\"08 Ekt\"}" } },
         .map = map_mask_shuffle,
+        .infer = lr_infer_conversion,
     },
     { 0 },
 };

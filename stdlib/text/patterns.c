@@ -1,4 +1,7 @@
 /* Directives that take a regular expression. */
+#include "compiler/advice/patterns.h"
+#include "compiler/advice/advice.h"
+#include "compiler/infer/hooks.h"
 #include "runtime/number/print.h"
 #include "runtime/text/regex.h"
 #include "runtime/text/sed.h"
@@ -89,6 +92,21 @@ static lr_status run_split(lr_call *call, lr_row *row)
     return lr_row_add(call->cx, row, call->args[ARG_SECOND].column, second);
 }
 
+static void advise_on_script(lr_advice *advice)
+{
+    lr_check_sed(advice, lr_quote_argument(advice, ARG_PATTERN));
+    if (advice->step->args[ARG_COLUMN].count > 1)
+        lr_advice_report(
+            advice, OTHER_RESULT, advice->bound->written[ARG_COLUMN]->span,
+            "Wrangler emits the row once for each of these columns; lariat emits it once")
+            ->help = "give each column a line of its own";
+}
+
+static void advise_on_groups(lr_advice *advice)
+{
+    lr_check_regex(advice, lr_quote_argument(advice, ARG_PATTERN));
+}
+
 const lr_directive lr_pattern_directives[] = {
     {
         .name = "find-and-replace",
@@ -100,6 +118,8 @@ const lr_directive lr_pattern_directives[] = {
                         "{\"phone\":\"5550100\"}" } },
         .prepare = prepare_script,
         .run = run_find_and_replace,
+        .infer = lr_infer_same_type,
+        .advise = advise_on_script,
     },
     {
         .name = "extract-regex-groups",
@@ -111,6 +131,8 @@ const lr_directive lr_pattern_directives[] = {
                         "{\"size\":\"4x12\",\"size_1_1\":\"4\",\"size_1_2\":\"12\"}" } },
         .prepare = prepare_regex,
         .run = run_extract_groups,
+        .infer = lr_infer_as_declared,
+        .advise = advise_on_groups,
     },
     {
         .name = "split",
@@ -125,6 +147,8 @@ const lr_directive lr_pattern_directives[] = {
                         "{\"pair\":\"a=b=c\",\"key\":\"a\",\"value\":\"b=c\"}" } },
         .prepare = prepare_regex,
         .run = run_split,
+        .infer = lr_infer_as_declared,
+        .advise = lr_advise_on_separator,
     },
     { 0 },
 };

@@ -1,5 +1,6 @@
 /* How alike two texts are. The arithmetic is in floats and in Wrangler's order, so that the last
  * digit agrees. */
+#include "compiler/infer/hooks.h"
 #include "stdlib/text/common.h"
 #include "stdlib/text/edits.h"
 #include "stdlib/text/words.h"
@@ -179,11 +180,13 @@ const lr_directive lr_similarity_directives[] = {
         .doc = "Add how far apart two strings are, or 0 if either is empty or no string. The "
                "methods are those of `text-metric`.",
         .params = { PARAMS },
+        .traits = LR_REJECTS_BY_TYPE,
         .examples = { { "text-distance 'levenshtein' :a :b :d", "{\"a\":\"rope\",\"b\":\"ropes\"}",
                         "{\"a\":\"rope\",\"b\":\"ropes\",\"d\":1.0}" } },
         .variant = DISTANCE,
         .prepare = prepare_method,
         .run = run_similarity,
+        .infer = lr_infer_as_declared,
     },
     {
         .name = "text-metric",
@@ -192,11 +195,13 @@ const lr_directive lr_similarity_directives[] = {
                "`jaro`, `identity`, `simon-white`. By words: `jaccard`, `generalized-jaccard`, "
                "`dice`, `overlap-coefficient`, `cosine`, `block`, `euclidean`.",
         .params = { PARAMS },
+        .traits = LR_REJECTS_BY_TYPE,
         .examples = { { "text-metric 'dice' :a :b :m", "{\"a\":\"red rope\",\"b\":\"red hat\"}",
                         "{\"a\":\"red rope\",\"b\":\"red hat\",\"m\":0.5}" } },
         .variant = METRIC,
         .prepare = prepare_method,
         .run = run_similarity,
+        .infer = lr_infer_as_declared,
     },
     { 0 },
 };

@@ -1,3 +1,4 @@
+#include "compiler/infer/hooks.h"
 #include "runtime/text/case.h"
 #include "runtime/text/regex.h"
 #include "runtime/text/utf8.h"
@@ -61,6 +62,7 @@ const lr_directive lr_stemming_directives[] = {
         .examples = { { "stemming :s", "{\"s\":\"Knotted ropes\"}",
                         "{\"s\":\"Knotted ropes\",\"s_porter\":[\"knot\",\"rope\"]}" } },
         .run = run_stemming,
+        .infer = lr_infer_as_declared,
     },
     { 0 },
 };

@@ -1,4 +1,5 @@
 /* The `arrays:` namespace. */
+#include "runtime/json/print.h"
 #include "runtime/vm/expression/collection.h"
 #include "runtime/vm/expression/operators.h"
 #include "stdlib/values/tables.h"

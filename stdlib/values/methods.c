@@ -1,5 +1,6 @@
 /* The methods of every value, and of enums. */
 #include "runtime/data/schema/convert.h"
+#include "runtime/json/print.h"
 #include "runtime/vm/expression/operators.h"
 #include "stdlib/values/tables.h"
 

@@ -26,6 +26,22 @@ static lr_status replace_null(const lr_invocation *in, lr_value *out)
     return LR_OK;
 }
 
+/* A single array stands for its items, which may be anything. */
+static lr_types infer_coalesce(const lr_types *args, uint32_t count)
+{
+    lr_types types = LR_A(NULL);
+    for (uint32_t i = 0; i < count; i++)
+        types &= args[i] | ~LR_A(NULL);
+    for (uint32_t i = 0; i < count; i++)
+        types |= args[i] & ~LR_A(NULL);
+    return count == 1 && (types & LR_A(ARRAY)) ? LR_ANY : types;
+}
+
+static lr_types infer_replacement(const lr_types *args, uint32_t count)
+{
+    return (args[0] & ~LR_A(NULL)) | (count > 1 ? args[1] : LR_A(STRING) | LR_A(INT));
+}
+
 const lr_function lr_null_functions[] = {
     { .name = "coalesce",
       .params = "any? x...",
@@ -33,14 +49,16 @@ const lr_function lr_null_functions[] = {
       .example = "coalesce(null, 'b', 'c')",
       .result = "\"b\"",
       .variant = FROM_THE_FIRST,
-      .run = coalesce },
+      .run = coalesce,
+      .infer = infer_coalesce },
     { .name = "rcoalesce",
       .params = "any? x...",
       .doc = "The last argument that is not null, or null.",
       .example = "rcoalesce('a', 'b', null)",
       .result = "\"b\"",
       .variant = FROM_THE_LAST,
-      .run = coalesce },
+      .run = coalesce,
+      .infer = infer_coalesce },
     { .name = "IsNull",
       .params = "any? x",
       .gives = LR_A(BOOLEAN),
@@ -63,20 +81,23 @@ const lr_function lr_null_functions[] = {
       .example = "NullToEmpty(null)",
       .result = "\"\"",
       .variant = WITH_EMPTY,
-      .run = replace_null },
+      .run = replace_null,
+      .infer = infer_replacement },
     { .name = "NullToZero",
       .params = "any? x",
       .doc = "The value, or 0 in place of null.",
       .example = "NullToZero(null)",
       .result = "0",
       .variant = WITH_ZERO,
-      .run = replace_null },
+      .run = replace_null,
+      .infer = infer_replacement },
     { .name = "NullToValue",
       .params = "any? x, any? fallback",
       .doc = "The value, or the fallback in place of null.",
       .example = "NullToValue(null, 'none')",
       .result = "\"none\"",
       .variant = FROM_THE_FIRST,
-      .run = coalesce },
+      .run = coalesce,
+      .infer = infer_coalesce },
     { 0 },
 };

@@ -1,4 +1,5 @@
 /* Three lines: the id of a zone, a date pattern, and text to read. */
+#include "runtime/json/print.h"
 #include "runtime/simd/kernels.h"
 #include "runtime/time/iso.h"
 #include "runtime/time/layouts.h"

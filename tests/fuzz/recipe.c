@@ -1,6 +1,7 @@
 /* A recipe or an expression, and then records for it. */
 #include "tests/fuzz/running.h"
 #include "tools/format/format.h"
+#include "tools/lint/findings.h"
 #include "tools/lint/lint.h"
 
 /* Optimising, and going through a program file, must change nothing. */

@@ -58,6 +58,7 @@ START_TEST(directives_are_complete)
                 "needs exactly one hook");
         require(!directive->map || directive->params[0].kind == LR_ARG_COLUMN, name,
                 "maps no column");
+        require(directive->infer, name, "has no `infer`");
         require(directive->examples[0].recipe, name, "has no example");
         check_params(directive);
     }
@@ -124,6 +125,7 @@ START_TEST(functions_are_complete_and_their_examples_hold)
          (function = lr_registry_next_function(&lr_stdlib, &cursor));) {
         require(is_sentence(function->doc), function->name, "its doc is not a sentence");
         require(function->run, function->name, "has no code");
+        require(!function->gives != !function->infer, function->name, "needs `gives` or `infer`");
         require(function->example && strstr(function->example, function->name), function->name,
                 "has no example that uses it");
         if (function->example)

@@ -1,3 +1,4 @@
+#include "runtime/json/print.h"
 #include "runtime/text/regex.h"
 #include "runtime/text/sed.h"
 #include "tests/unit/support.h"

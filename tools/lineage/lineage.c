@@ -1,59 +1,54 @@
 #include "tools/lineage/lineage.h"
 
 #include "runtime/base/vector.h"
-#include "tools/lint/flow.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
-typedef struct tracer {
-    lr_flow *flow;
-    lr_buffer *out;
+/* What the tracer has noted about one definition. */
+typedef struct mark {
     uint32_t visit;
-    uint32_t version_count;
-    lr_version **found; /* by the last trace, with the inputs first and then by line */
-    size_t found_count;
-    uint32_t found_capacity;
+    uint32_t label; /* its number in the graph, from 1; 0 until it is met */
+} mark;
+
+typedef struct tracer {
+    lr_inspection *inspection;
+    lr_buffer *out;
+    mark *marks; /* by the number of the definition */
+    uint32_t visit;
+    uint32_t label_count;
+    LR_VECTOR(const lr_definition *) found; /* by the last trace: inputs first, and then by line */
 } tracer;
 
-static uint32_t line_of(const tracer *t, const lr_version *version)
+static int compare_definitions(const void *left, const void *right)
 {
-    return t->flow->recipe->program->steps[version->maker->step].line;
+    const lr_definition *a = *(const lr_definition *const *)left;
+    const lr_definition *b = *(const lr_definition *const *)right;
+    return a->step != b->step ? a->step - b->step : strcmp(a->name.data, b->name.data);
 }
 
-static int compare_makers(const void *left, const void *right)
+static lr_status meet(tracer *t, const lr_definition *definition)
 {
-    const lr_version *a = *(lr_version *const *)left;
-    const lr_version *b = *(lr_version *const *)right;
-    const int32_t a_step = a->maker ? a->maker->step : -1;
-    const int32_t b_step = b->maker ? b->maker->step : -1;
-    return a_step != b_step ? a_step - b_step : strcmp(a->name.data, b->name.data);
-}
-
-static lr_status meet(tracer *t, lr_version *version)
-{
-    if (version->visit == t->visit)
+    mark *noted = &t->marks[definition->number];
+    if (noted->visit == t->visit)
         return LR_OK;
-    LR_TRY(LR_RESERVE(&t->flow->scratch, t->found, t->found_count, t->found_capacity));
-    version->visit = t->visit;
-    if (version->number == 0)
-        version->number = ++t->version_count;
-    t->found[t->found_count++] = version;
-    return LR_OK;
+    noted->visit = t->visit;
+    if (noted->label == 0)
+        noted->label = ++t->label_count;
+    return LR_PUSH(&t->inspection->recipe.arena, t->found, definition);
 }
 
 /* Finds a value and all that it was made from, except what this visit has already met. */
-static lr_status trace(tracer *t, lr_version *value)
+static lr_status trace(tracer *t, const lr_definition *value)
 {
-    lr_arena_reset(&t->flow->scratch);
-    t->found = NULL;
-    t->found_count = t->found_capacity = 0;
+    t->found.count = 0;
     LR_TRY(meet(t, value));
-    for (size_t i = 0; i < t->found_count; i++)
-        for (const lr_link *source = t->found[i]->sources; source; source = source->next)
-            LR_TRY(meet(t, source->version));
-    if (t->found_count > 1)
-        qsort(t->found, t->found_count, sizeof(lr_version *), compare_makers);
+    for (uint32_t i = 0; i < t->found.count; i++)
+        for (const lr_definition_list *source = t->found.items[i]->sources; source;
+             source = source->next)
+            LR_TRY(meet(t, source->definition));
+    if (t->found.count > 1)
+        qsort((void *)t->found.items, t->found.count, sizeof(lr_definition *), compare_definitions);
     return LR_OK;
 }
 
@@ -67,64 +62,75 @@ static void put_text(lr_buffer *out, lr_text text, const char *escaped)
     }
 }
 
-static lr_status describe(tracer *t, lr_version *value)
+static lr_status describe(tracer *t, const lr_definition *value)
 {
     t->visit++;
     LR_TRY(trace(t, value));
     put_text(t->out, value->name, "");
-    size_t i = 0;
-    for (; i < t->found_count && !t->found[i]->maker; i++) {
+    uint32_t i = 0;
+    for (; i < t->found.count && t->found.items[i]->step == LR_NO_STEP; i++) {
         lr_buffer_string(t->out, i == 0 ? " <- " : ", ");
-        put_text(t->out, t->found[i]->name, "");
+        put_text(t->out, t->found.items[i]->name, "");
     }
     lr_buffer_string(t->out, i == 0 ? " <- no input column\n" : "\n");
-    for (const lr_bound *last = NULL; i < t->found_count; last = t->found[i++]->maker) {
-        const lr_bound *maker = t->found[i]->maker;
-        if (maker == last)
+    for (int32_t last = LR_NO_STEP; i < t->found.count; last = t->found.items[i++]->step) {
+        if (t->found.items[i]->step == last)
             continue;
-        lr_buffer_printf(t->out, "%6" PRIu32 " | ", line_of(t, t->found[i]));
-        put_text(t->out, lr_recipe_text(t->flow->recipe, maker->statement->span), "");
+        const lr_step *step = &t->inspection->program->steps[t->found.items[i]->step];
+        lr_buffer_printf(t->out, "%6" PRIu32 " | ", step->line);
+        put_text(t->out, step->source, "");
         lr_buffer_put(t->out, '\n');
     }
     return LR_OK;
 }
 
-static void draw_version(const tracer *t, const lr_version *version)
+static void draw_definition(const tracer *t, const lr_definition *definition)
 {
-    lr_buffer_printf(t->out, "  v%" PRIu32 " [label=\"", version->number);
-    put_text(t->out, version->name, "\\\"");
-    if (version->maker)
-        lr_buffer_printf(t->out, "\\n%" PRIu32 ": %s\"];\n", line_of(t, version),
-                         version->maker->directive->name);
-    else
+    const uint32_t label = t->marks[definition->number].label;
+    lr_buffer_printf(t->out, "  v%" PRIu32 " [label=\"", label);
+    put_text(t->out, definition->name, "\\\"");
+    if (definition->step == LR_NO_STEP) {
         lr_buffer_string(t->out, "\", shape=ellipse];\n");
-    for (const lr_link *source = version->sources; source; source = source->next)
-        lr_buffer_printf(t->out, "  v%" PRIu32 " -> v%" PRIu32 ";\n", source->version->number,
-                         version->number);
+    } else {
+        const lr_step *step = &t->inspection->program->steps[definition->step];
+        lr_buffer_printf(t->out, "\\n%" PRIu32 ": %s\"];\n", step->line, step->directive->name);
+    }
+    for (const lr_definition_list *source = definition->sources; source; source = source->next)
+        lr_buffer_printf(t->out, "  v%" PRIu32 " -> v%" PRIu32 ";\n",
+                         t->marks[source->definition->number].label, label);
 }
 
-static lr_status draw(tracer *t, lr_version *value)
+static lr_status draw(tracer *t, const lr_definition *value)
 {
     t->visit = 1;
     LR_TRY(trace(t, value));
-    for (size_t i = 0; i < t->found_count; i++)
-        draw_version(t, t->found[i]);
-    lr_buffer_printf(t->out, "  v%" PRIu32 " [peripheries=2];\n", value->number);
+    for (uint32_t i = 0; i < t->found.count; i++)
+        draw_definition(t, t->found.items[i]);
+    lr_buffer_printf(t->out, "  v%" PRIu32 " [peripheries=2];\n", t->marks[value->number].label);
     return LR_OK;
 }
 
-static lr_status show_outputs(tracer *t, lr_status (*show)(tracer *t, lr_version *value))
+static lr_status show_outputs(tracer *t, lr_status (*show)(tracer *t, const lr_definition *value))
 {
-    for (const lr_known_column *column = t->flow->columns; column; column = column->next)
-        LR_TRY(show(t, column->value));
-    for (const lr_opening *opening = t->flow->openings; opening; opening = opening->next)
-        LR_TRY(show(t, opening->value));
+    const lr_row_type *row = &t->inspection->analysis->row;
+    for (uint32_t i = 0; i < row->columns.count; i++) {
+        if (lr_may_exist(&row->columns.items[i]))
+            LR_TRY(show(t, row->columns.items[i].definition));
+        if (row->columns.items[i].repeat)
+            LR_TRY(show(t, row->columns.items[i].repeat));
+    }
+    for (const lr_wildcard *wildcard = row->wildcards; wildcard; wildcard = wildcard->older)
+        LR_TRY(show(t, wildcard->definition));
     return LR_OK;
 }
 
-static lr_status write_flow(lr_flow *flow, lr_lineage_form form, lr_buffer *out)
+static lr_status write_lineage(lr_inspection *inspection, lr_lineage_form form, lr_buffer *out)
 {
-    tracer t = { .flow = flow, .out = out };
+    tracer t = { inspection, out,
+                 LR_NEW_ARRAY(&inspection->recipe.arena, mark,
+                              inspection->analysis->definition_count) };
+    if (!t.marks)
+        return LR_NOMEM;
     if (form == LR_LINEAGE_TEXT)
         return show_outputs(&t, describe);
     lr_buffer_string(out, "strict digraph lineage {\n  rankdir=LR;\n  node [shape=box];\n");
@@ -134,7 +140,7 @@ static lr_status write_flow(lr_flow *flow, lr_lineage_form form, lr_buffer *out)
 }
 
 lr_status lr_write_lineage(const lr_source_file *source, const lr_compile_options *options,
-                           const lr_lint_context *setting, lr_lineage_form form,
+                           const lr_lint_context *context, lr_lineage_form form,
                            lr_diagnostics *diagnostics, lr_buffer *out)
 {
     lr_program *program = NULL;
@@ -142,17 +148,16 @@ lr_status lr_write_lineage(const lr_source_file *source, const lr_compile_option
     lr_program_free(program);
 
     lr_diagnostics findings = { 0 };
-    lr_recipe recipe;
-    lr_flow flow;
-    lr_status status = lr_flow_follow(&flow, &recipe, source, options, setting, &findings);
-    if (status == LR_OK && lr_flow_is_spent(&flow)) {
+    lr_inspection inspection;
+    lr_status status = lr_inspect(&inspection, source, options, context, &findings);
+    if (status == LR_OK && lr_analysis_is_spent(inspection.analysis)) {
         lr_diagnose(diagnostics, LR_CODE_TOO_LARGE, (lr_span){ 0 },
                     "the recipe has too many lines and columns to trace");
         status = LR_INVALID;
     }
     if (status == LR_OK)
-        status = write_flow(&flow, form, out);
-    lr_flow_release(&flow);
+        status = write_lineage(&inspection, form, out);
+    lr_inspection_release(&inspection);
     lr_diagnostics_release(&findings);
     return status;
 }

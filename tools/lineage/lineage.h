@@ -8,7 +8,7 @@ typedef enum lr_lineage_form { LR_LINEAGE_TEXT, LR_LINEAGE_GRAPHVIZ } lr_lineage
 
 /* Gives LR_INVALID, with the reasons in the diagnostics, if the recipe does not compile. */
 lr_status lr_write_lineage(const lr_source_file *source, const lr_compile_options *options,
-                           const lr_lint_context *setting, lr_lineage_form form,
+                           const lr_lint_context *context, lr_lineage_form form,
                            lr_diagnostics *diagnostics, lr_buffer *out);
 
 #endif

@@ -1,5 +1,4 @@
-/* Choosing among findings, and acting on them. */
-#include "tools/lint/rules.h"
+#include "tools/lint/findings.h"
 
 static bool is_separator(char c)
 {
@@ -82,15 +81,15 @@ static void check_comments(lr_recipe *recipe)
     }
 }
 
-/* A stretch of the recipe: some comments, and the statements on the line or lines after them. */
-typedef struct stretch {
+/* A section of the recipe: some comments, and the statements on the line or lines after them. */
+typedef struct section {
     size_t next_comment;
     size_t next_statement;
     uint32_t end; /* in the filled text */
     lr_code_set ignored;
-} stretch;
+} section;
 
-static void advance(const lr_recipe *recipe, stretch *s)
+static void advance(const lr_recipe *recipe, section *s)
 {
     const lr_tree *tree = &recipe->tree;
     const lr_statement *first = &tree->statements[s->next_statement];
@@ -114,7 +113,7 @@ void lr_obey_comments(lr_recipe *recipe)
     lr_diagnostics_sort(findings);
     const size_t count = findings->count;
     findings->count = findings->error_count = 0;
-    stretch s = { 0 };
+    section s = { 0 };
     for (size_t i = 0; i < count; i++) {
         const lr_diagnostic *finding = &findings->items[i];
         while (s.next_statement < recipe->tree.statement_count &&

@@ -1,6 +1,4 @@
-/* The recipe is followed a second time with a stand-in for each unfilled macro. Of what that finds,
- * only faults that no other value could mend are kept. */
-#include "tools/lint/rules.h"
+#include "tools/lint/macro_rules.h"
 
 enum { MAX_STAND_INS = 256 };
 
@@ -33,7 +31,7 @@ static bool is_self_contained(const lr_diagnostic *finding, lr_text text)
     }
 }
 
-static void adopt(const lr_recipe *recipe, lr_diagnostics *found)
+void lr_adopt_macro_findings(const lr_recipe *recipe, lr_diagnostics *found)
 {
     const lr_tree *tree = &recipe->tree;
     size_t next = 0;
@@ -55,7 +53,7 @@ static void adopt(const lr_recipe *recipe, lr_diagnostics *found)
 }
 
 /* The macros that have values come last, so that they count. */
-static lr_status add_stand_ins(lr_arena *arena, lr_text text, lr_compile_options *options)
+lr_status lr_add_macro_stand_ins(lr_arena *arena, lr_text text, lr_compile_options *options)
 {
     lr_macro *macros = LR_NEW_ARRAY(arena, lr_macro, MAX_STAND_INS + options->macro_count);
     if (!macros)
@@ -69,24 +67,4 @@ static lr_status add_stand_ins(lr_arena *arena, lr_text text, lr_compile_options
     options->macros = macros;
     options->macro_count = count;
     return LR_OK;
-}
-
-lr_status lr_check_around_macros(const lr_recipe *recipe)
-{
-    if (recipe->tree.statement_count == 0 || lr_find_macro(recipe->tree.text, 0).end == 0)
-        return LR_OK;
-    lr_diagnostics found = { 0 };
-    lr_compile_options options = *recipe->options;
-    lr_status status = add_stand_ins(&found.arena, recipe->tree.text, &options);
-    if (status == LR_OK) {
-        lr_recipe filled;
-        lr_flow flow;
-        const lr_lint_context unknown = { 0 };
-        status = lr_flow_follow(&flow, &filled, recipe->source, &options, &unknown, &found);
-        lr_flow_release(&flow);
-    }
-    if (status == LR_OK)
-        adopt(recipe, &found);
-    lr_diagnostics_release(&found);
-    return status;
 }

@@ -1,52 +1,20 @@
-/* The checks that know particular directives, functions and surroundings. */
+/* The rules that apply to every directive. Those for one directive are its `advise`, in stdlib. */
 #ifndef LR_TOOLS_LINT_RULES_H
 #define LR_TOOLS_LINT_RULES_H
 
-#include "grammar/expression/tree.h"
-#include "tools/lint/flow.h"
+#include "compiler/advice/advice.h"
+#include "tools/lint/inspection.h"
 
-/* ---- directive_rules.c: for the current line, once it has read its arguments ---- */
+/* column_rules.c: checks the columns that the current step reads and writes. `header_step` is the
+ * last earlier step that named fields after a header, or LR_NO_STEP. */
+void lr_check_columns(lr_advice *advice, const lr_lint_context *context, int32_t header_step);
 
-void lr_check_directive(lr_flow *flow);
-
-/* The types that the line writes to a parameter's column, which had `before`. */
-lr_types lr_written_types(lr_flow *flow, size_t param, lr_types before);
-
-/* Whether the line gives the name a meaning of its own, and looks for no such column. */
-bool lr_is_pseudo_column(const lr_flow *flow, lr_text name);
-
-/* Whether the line makes this of the columns that its directive may derive. */
-bool lr_does_derive(const lr_flow *flow, const lr_derived *derived);
-
-/* ---- pattern_rules.c ---- */
-
-/* A text of the recipe, and where it is without its quotes. */
-typedef struct lr_quotation {
-    lr_text text;
-    lr_span span;
-} lr_quotation;
-
-lr_quotation lr_quote_argument(const lr_flow *flow, size_t param);
-
-/* Where a part of the text is; all of it, if it is not spelt as it reads. */
-lr_span lr_quoted_span(const lr_flow *flow, lr_quotation quotation, size_t at, size_t length);
-
-/* Advises replacing a part of the text. */
-void lr_advise_part(lr_flow *flow, lr_diagnostic *finding, lr_quotation quotation, size_t at,
-                    size_t length, lr_edit edit);
-
-void lr_check_separator(lr_flow *flow, lr_quotation separator);
-void lr_check_regex(lr_flow *flow, lr_quotation regex);
-void lr_check_sed(lr_flow *flow, lr_quotation script);
-void lr_check_backslashes(lr_flow *flow, lr_quotation text);
-
-/* ---- date_rules.c: each for a line whose second argument is its pattern ---- */
-
-void lr_check_lenient_parse(lr_flow *flow);
-void lr_check_strict_parse(lr_flow *flow);
-void lr_check_date_format(lr_flow *flow);
-
-/* ---- expression_rules.c, call_rules.c ---- */
+/* Whether a step has no purpose but the values that it writes. */
+static inline bool lr_only_writes(const lr_step_facts *facts)
+{
+    return facts->writes.count > 0 && !facts->may_filter && !facts->may_multiply &&
+           !facts->has_data_names;
+}
 
 /* A node of an expression, with the types of its children. */
 typedef struct lr_typed_node {
@@ -60,26 +28,13 @@ static inline lr_span lr_expr_place(const lr_typed_node *typed, lr_span span)
     return (lr_span){ typed->offset + span.start, typed->offset + span.end };
 }
 
-void lr_check_node(lr_flow *flow, const lr_typed_node *typed);
+/* expression_rules.c: checks the expressions of the current step. */
+void lr_check_expressions(lr_advice *advice);
 
-/* For a function or a method. Gives the types of its result. */
-lr_types lr_check_call(lr_flow *flow, const lr_typed_node *call);
+/* call_rules.c: checks a call of a function or a method against its declarations. */
+void lr_check_call(lr_advice *advice, const lr_typed_node *call);
 
-/* ---- schema_rules.c: at the end of the recipe ---- */
-
-void lr_check_output(lr_flow *flow);
-
-/* The field that a column of that name fills, or NULL. */
-const lr_field *lr_field_for_column(const lr_schema *record, lr_text name);
-
-/* ---- macro_rules.c ---- */
-
-/* Finds what is wrong with the statements that hold unfilled macros, whatever those will be. */
-lr_status lr_check_around_macros(const lr_recipe *recipe);
-
-/* ---- findings.c ---- */
-
-/* Obeys the comments `// lariat: ignore CODE`. */
-void lr_obey_comments(lr_recipe *recipe);
+/* schema_rules.c: checks the row that the recipe ends with against the output schema. */
+void lr_check_output(lr_advice *advice, const lr_lint_context *context);
 
 #endif

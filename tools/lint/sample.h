@@ -3,16 +3,9 @@
 #ifndef LR_TOOLS_LINT_SAMPLE_H
 #define LR_TOOLS_LINT_SAMPLE_H
 
+#include "compiler/infer/analysis.h"
 #include "compiler/plan.h"
 #include "runtime/engine/source.h"
-
-typedef struct lr_seen_column {
-    lr_text name;
-    lr_types types;
-} lr_seen_column;
-
-/* In the order in which they were first seen. */
-typedef LR_VECTOR(lr_seen_column) lr_seen_columns;
 
 typedef struct lr_sample lr_sample;
 

@@ -4,105 +4,98 @@
 #include "tools/lint/rules.h"
 
 /* For a finding that no one line is to blame for. */
-static lr_span last_line(const lr_flow *flow)
+static lr_span last_line(const lr_advice *advice)
 {
-    const lr_tree *tree = &flow->recipe->tree;
+    const lr_tree *tree = &advice->recipe->tree;
     return tree->statement_count > 0 ? tree->statements[tree->statement_count - 1].span
                                      : (lr_span){ 0 };
 }
 
-static lr_span place_of(const lr_flow *flow, const lr_version *value)
+static lr_span place_of(lr_advice *advice, const lr_column_type *column)
 {
-    return value->maker ? value->span : last_line(flow);
+    const lr_definition *definition = column->definition;
+    return definition->step == LR_NO_STEP
+               ? last_line(advice)
+               : lr_advice_mention(advice, definition->step, definition->mention);
 }
 
-static void report_unfilled(lr_flow *flow, const lr_field *field)
+static void report_unfilled(lr_advice *advice, const lr_field *field)
 {
-    const lr_span span = flow->closer ? flow->closer->statement->span : last_line(flow);
+    const lr_row_type *row = &advice->analysis->row;
+    const lr_span span = row->closed_by == LR_NO_STEP
+                             ? last_line(advice)
+                             : advice->recipe->bound_steps[row->closed_by]->statement->span;
     lr_diagnostic *finding =
         lr_schema_accepts(field->type, LR_FIT_DECLARED) & LR_A(NULL)
-            ? lr_flow_report(flow, EMPTY_FIELD, span,
-                             "no column fills the field `%.*s`, so it is always null",
-                             LR_SHOW(field->name))
-            : lr_flow_report(flow, REQUIRED_FIELD, span,
-                             "no column fills the required field `%.*s`", LR_SHOW(field->name));
-    const lr_text similar = lr_flow_similar(flow, field->column);
+            ? lr_advice_report(advice, EMPTY_FIELD, span,
+                               "no column fills the field `%.*s`, so it is always null",
+                               LR_SHOW(field->name))
+            : lr_advice_report(advice, REQUIRED_FIELD, span,
+                               "no column fills the required field `%.*s`", LR_SHOW(field->name));
+    const lr_text similar = lr_advice_similar(advice, row, field->column);
     if (similar.data)
-        finding->help = lr_flow_text(flow, "there is a column `%.*s`", LR_SHOW(similar));
+        finding->help = lr_advice_text(advice, "there is a column `%.*s`", LR_SHOW(similar));
 }
 
-static void check_field(lr_flow *flow, const lr_field *field)
+static void check_field(lr_advice *advice, const lr_field *field)
 {
-    const lr_known_column *column = lr_flow_find(flow, field->column);
-    if (!column) {
-        report_unfilled(flow, field);
+    const lr_column_type column = lr_row_type_column(&advice->analysis->row, field->column, true);
+    advice->effort += advice->analysis->row.columns.count;
+    if (!lr_may_exist(&column)) {
+        report_unfilled(advice, field);
         return;
     }
-    const lr_version *value = column->value;
-    const lr_schema *plain = lr_schema_plain(field->type);
-    const bool is_choice = field->type->kind == LR_SCHEMA_UNION &&
-                           field->type->count > 1U + lr_schema_is_nullable(field->type);
-    if (is_choice)
+    if (lr_schema_is_choice(field->type))
         return;
+    const lr_text name = column.name ? column.name->text : field->column;
+    const lr_schema *plain = lr_schema_plain(field->type);
     const char *kind = lr_schema_kind_name(plain->kind);
     const lr_types stored = (lr_types)1 << lr_schema_value_type(plain);
-    if (lr_is_never(value->types, lr_schema_accepts(field->type, LR_FIT_DECLARED)))
-        lr_flow_report(flow, UNFIT, place_of(flow, value),
-                       "column `%.*s` is %s, which cannot fit its %s field",
-                       LR_SHOW(column->name->text), lr_flow_type_names(flow, value->types), kind);
-    else if (value->types == LR_A(STRING) && (stored & (LR_NUMBERS | LR_A(BOOLEAN))))
-        lr_flow_report(flow, TEXT_FOR_NUMBER, place_of(flow, value),
-                       "column `%.*s` is text, but its field is %s", LR_SHOW(column->name->text),
-                       kind)
-            ->help =
-            lr_flow_text(flow, "add `set-type :%.*s %s`", LR_SHOW(column->name->text), kind);
+    if (lr_is_never(column.types, lr_schema_accepts(field->type, LR_FIT_DECLARED)))
+        lr_advice_report(advice, UNFIT, place_of(advice, &column),
+                         "column `%.*s` is %s, which cannot fit its %s field", LR_SHOW(name),
+                         lr_advice_type_names(advice, column.types), kind);
+    else if (lr_is_surely(column.types, LR_A(STRING)) && (stored & (LR_NUMBERS | LR_A(BOOLEAN))))
+        lr_advice_report(advice, TEXT_FOR_NUMBER, place_of(advice, &column),
+                         "column `%.*s` is text, but its field is %s", LR_SHOW(name), kind)
+            ->help = lr_advice_text(advice, "add `set-type :%.*s %s`", LR_SHOW(name), kind);
 }
 
-/* What was only read is raw material, which a schema may well leave out. */
-static bool is_meant_for_output(const lr_flow *flow, const lr_known_column *column)
+/* A column that a later line reads is an ingredient, which a schema may well leave out. */
+static bool is_meant_for_output(const lr_advice *advice, const lr_lint_context *context,
+                                const lr_column_type *column)
 {
-    const lr_version *value = column->value;
-    if (value->is_read || column->is_reported)
+    if (!lr_may_exist(column) || column->definition->is_read || column->definition->is_invented)
         return false;
-    return !flow->setting->output_selects || value->work;
+    const int32_t writer = column->definition->original->step;
+    return !context->output_selects ||
+           (writer != LR_NO_STEP && lr_only_writes(&advice->analysis->steps.items[writer]));
 }
 
-const lr_field *lr_field_for_column(const lr_schema *record, lr_text name)
+static void check_column(lr_advice *advice, const lr_schema *output, const lr_column_type *column)
 {
-    for (uint32_t i = 0; i < record->count; i++)
-        if (lr_text_equal_ignoring_case(record->fields[i].column, name))
-            return &record->fields[i];
-    return NULL;
-}
-
-static void check_column(lr_flow *flow, const lr_known_column *column)
-{
-    const lr_schema *output = flow->setting->output;
     const lr_text name = column->name->text;
-    flow->effort += output->count;
+    advice->effort += output->count;
     if (lr_field_for_column(output, name))
         return;
     lr_suggestion similar = { .written = name };
     for (uint32_t i = 0; i < output->count; i++) {
-        flow->effort += name.length * output->fields[i].column.length;
+        advice->effort += name.length * output->fields[i].column.length;
         lr_suggestion_offer(&similar, output->fields[i].column);
     }
-    lr_diagnostic *finding = lr_flow_report(
-        flow, NOT_IN_SCHEMA, place_of(flow, column->value),
+    lr_diagnostic *finding = lr_advice_report(
+        advice, NOT_IN_SCHEMA, place_of(advice, column),
         "the output schema has no field `%.*s`, so the column is dropped", LR_SHOW(name));
     if (similar.best.data)
-        finding->help = lr_flow_text(flow, "it has a field `%.*s`", LR_SHOW(similar.best));
+        finding->help = lr_advice_text(advice, "it has a field `%.*s`", LR_SHOW(similar.best));
 }
 
-void lr_check_output(lr_flow *flow)
+void lr_check_output(lr_advice *advice, const lr_lint_context *context)
 {
-    const lr_schema *output = flow->setting->output;
-    if (!output)
-        return;
-    for (const lr_known_column *column = flow->columns; column && !lr_flow_is_spent(flow);
-         column = column->next)
-        if (is_meant_for_output(flow, column))
-            check_column(flow, column);
-    for (uint32_t i = 0; i < output->count && !lr_flow_is_spent(flow); i++)
-        check_field(flow, &output->fields[i]);
+    const lr_row_type *row = &advice->analysis->row;
+    for (uint32_t i = 0; i < row->columns.count && !lr_advice_is_spent(advice); i++)
+        if (is_meant_for_output(advice, context, &row->columns.items[i]))
+            check_column(advice, context->output, &row->columns.items[i]);
+    for (uint32_t i = 0; i < context->output->count && !lr_advice_is_spent(advice); i++)
+        check_field(advice, &context->output->fields[i]);
 }

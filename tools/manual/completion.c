@@ -47,19 +47,19 @@ static void print_bash_flag(FILE *out, const lr_command *command, const lr_optio
     fprintf(out, " %s", option->flag);
 }
 
-void lr_print_bash_completion(FILE *out)
+void lr_print_bash_completion(const lr_command *const *commands, FILE *out)
 {
     fputs("_lariat() {\n"
           "    local command=${COMP_WORDS[1]} word=$2 previous=$3 words=\n"
           "    [[ $previous == = ]] && previous=${COMP_WORDS[COMP_CWORD - 2]}\n"
           "    case \"$command $previous\" in\n",
           out);
-    for (const lr_command *const *command = lr_commands; *command; command++)
+    for (const lr_command *const *command = commands; *command; command++)
         print_options(out, *command, print_bash_values);
     fputs("    esac\n"
           "    case \"$command $word\" in\n",
           out);
-    for (const lr_command *const *command = lr_commands; *command; command++) {
+    for (const lr_command *const *command = commands; *command; command++) {
         fprintf(out, "    '%s -'*) words='--help", (*command)->name);
         print_options(out, *command, print_bash_flag);
         fputs("' ;;\n", out);
@@ -67,7 +67,7 @@ void lr_print_bash_completion(FILE *out)
     fputs("    esac\n"
           "    ((COMP_CWORD == 1)) && words='--help --version",
           out);
-    for (const lr_command *const *command = lr_commands; *command; command++)
+    for (const lr_command *const *command = commands; *command; command++)
         fprintf(out, " %s", (*command)->name);
     fputs("'\n"
           "    mapfile -t COMPREPLY < <(compgen -W \"$words\" -- \"$word\")\n"
@@ -118,12 +118,12 @@ static void print_zsh_option(FILE *out, const lr_command *command, const lr_opti
     }
 }
 
-void lr_print_zsh_completion(FILE *out)
+void lr_print_zsh_completion(const lr_command *const *commands, FILE *out)
 {
     fputs("#compdef lariat\n"
           "local -a subcommands=(\n",
           out);
-    for (const lr_command *const *command = lr_commands; *command; command++) {
+    for (const lr_command *const *command = commands; *command; command++) {
         fprintf(out, "    '%s:", (*command)->name);
         print_zsh_text(out, (*command)->doc);
         fputs("'\n", out);
@@ -137,7 +137,7 @@ void lr_print_zsh_completion(FILE *out)
           "((CURRENT--))\n"
           "case $words[1] in\n",
           out);
-    for (const lr_command *const *command = lr_commands; *command; command++) {
+    for (const lr_command *const *command = commands; *command; command++) {
         fprintf(out, "%s) _arguments -S \\\n", (*command)->name);
         print_options(out, *command, print_zsh_option);
         fputs("    '--help[List the options]' '*:operand:_files' ;;\n", out);

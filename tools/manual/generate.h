@@ -1,11 +1,12 @@
 /* The man page and the shells' completions, made from the commands' declarations. */
 #ifndef LR_TOOLS_MANUAL_GENERATE_H
 #define LR_TOOLS_MANUAL_GENERATE_H
+#include <stdio.h>
 
-#include "cli/command.h"
+#include "tools/manual/command.h"
 
-void lr_print_man_page(FILE *out);
-void lr_print_bash_completion(FILE *out);
-void lr_print_zsh_completion(FILE *out);
+void lr_print_man_page(const lr_command *const *commands, FILE *out);
+void lr_print_bash_completion(const lr_command *const *commands, FILE *out);
+void lr_print_zsh_completion(const lr_command *const *commands, FILE *out);
 
 #endif

@@ -1,3 +1,4 @@
+#include "runtime/base/status.h"
 #include "tools/manual/generate.h"
 
 static const char *const exit_meanings[] = {
@@ -50,7 +51,7 @@ static void print_command(FILE *out, const lr_command *command)
             print_option(out, option);
 }
 
-void lr_print_man_page(FILE *out)
+void lr_print_man_page(const lr_command *const *commands, FILE *out)
 {
     fputs(".TH LARIAT 1 \"\" \"" PACKAGE_STRING "\"\n"
           ".ad l\n"
@@ -62,7 +63,7 @@ void lr_print_man_page(FILE *out)
           "COMMAND [OPTION...] [OPERAND...]\n"
           ".SH COMMANDS\n",
           out);
-    for (const lr_command *const *command = lr_commands; *command; command++)
+    for (const lr_command *const *command = commands; *command; command++)
         print_command(out, *command);
     fputs(".SH \"EXIT STATUS\"\n", out);
     for (size_t status = 0; status < LR_COUNT(exit_meanings); status++) {

@@ -2,9 +2,9 @@
 #ifndef LR_TOOLS_MANUAL_MANUAL_H
 #define LR_TOOLS_MANUAL_MANUAL_H
 
-#include "cli/command.h"
 #include "compiler/codes.h"
 #include "runtime/vm/registry.h"
+#include "tools/manual/command.h"
 
 typedef struct lr_page {
     lr_buffer text;
@@ -19,6 +19,8 @@ void lr_describe_function(lr_page *page, const lr_function *function);
 void lr_describe_code(lr_page *page, const lr_code_info *code);
 
 /* Writes docs/reference: an index, and a page for the commands, the codes and each family. */
-lr_exit lr_write_reference(const lr_registry *registry, const char *folder);
+lr_exit lr_write_reference(const lr_command *const *commands,
+                           lr_exit (*save)(const char *path, lr_buffer *page),
+                           const lr_registry *registry, const char *folder);
 
 #endif

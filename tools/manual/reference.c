@@ -1,4 +1,4 @@
-#include "cli/common/files.h"
+#include "cli/command.h"
 #include "tools/manual/manual.h"
 
 #include <ctype.h>
@@ -8,6 +8,7 @@ typedef struct reference {
     const char *folder;
     lr_page index;
     lr_exit status;
+    lr_exit (*save)(const char *path, lr_buffer *page);
 } reference;
 
 static lr_page begin_page(const char *title)
@@ -40,7 +41,7 @@ static void save_page(reference *r, const char *title, lr_page *page)
     lr_buffer_put(&path, '\0');
     page->text.failed |= path.failed;
     if (r->status == LR_EXIT_DONE)
-        r->status = lr_save_buffer(path.data, &page->text);
+        r->status = r->save(path.data, &page->text);
     else
         lr_buffer_release(&page->text);
     lr_buffer_release(&path);
@@ -67,12 +68,12 @@ static void put_command(lr_page *page, const lr_command *command)
     free(help);
 }
 
-static void write_commands(reference *r)
+static void write_commands(reference *r, const lr_command *const *commands)
 {
     static const char title[] = "Commands";
     lr_page page = begin_page(title);
     begin_index_row(r, title);
-    for (const lr_command *const *command = lr_commands; *command; command++) {
+    for (const lr_command *const *command = commands; *command; command++) {
         put_command(&page, *command);
         lr_buffer_printf(&r->index.text, " `%s`", (*command)->name);
     }
@@ -113,13 +114,15 @@ static void write_family(reference *r, const lr_family *family)
     save_page(r, family->title, &page);
 }
 
-lr_exit lr_write_reference(const lr_registry *registry, const char *folder)
+lr_exit lr_write_reference(const lr_command *const *commands,
+                           lr_exit (*save)(const char *path, lr_buffer *page),
+                           const lr_registry *registry, const char *folder)
 {
-    reference r = { folder, begin_page("Reference") };
+    reference r = { folder, begin_page("Reference"), .save = save };
     lr_buffer_string(lr_page_block(&r.index),
                      "`lariat help NAME` shows any entry of these pages.\n\n"
                      "| Page | Holds |\n|---|---|\n");
-    write_commands(&r);
+    write_commands(&r, commands);
     write_codes(&r);
     for (const lr_family *const *family = registry->families; *family; family++)
         write_family(&r, *family);

@@ -1,5 +1,6 @@
 #include "runtime/connectors/files/output_file.h"
 
+#include "runtime/base/files.h"
 #include "runtime/connectors/files/files.h"
 
 #include <errno.h>
@@ -7,7 +8,7 @@
 #include <inttypes.h>
 #include <poll.h>
 #include <stdio.h>
-#include <sys/random.h>
+#include <stdlib.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -105,7 +106,8 @@ static int open_draft(lr_output_file *file, const struct stat *old)
 {
     uint64_t chance = 0;
     char name[NAME_MAX];
-    if ((old && access(file->path, W_OK) != 0) || getrandom(&chance, sizeof chance, 0) < 0)
+    arc4random_buf(&chance, sizeof chance);
+    if (old && access(file->path, W_OK) != 0)
         return -1;
     (void)snprintf(name, sizeof name, LR_DRAFT_PREFIX "%016" PRIx64, chance);
     if (!beside(file->path, name, file->draft))

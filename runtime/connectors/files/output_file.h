@@ -8,9 +8,6 @@
 
 #include <limits.h>
 
-/* Of the files that a killed process may leave behind. */
-#define LR_DRAFT_PREFIX ".lariat-"
-
 typedef enum lr_output_mode {
     LR_OUTPUT_STREAM,  /* a standard stream, a pipe or a device: written as it comes */
     LR_OUTPUT_REPLACE, /* a draft beside the file, which takes its place at the end */

@@ -2,6 +2,7 @@
 #include "runtime/connectors/google/bigquery_rows.h"
 
 #include "runtime/data/schema/fit.h"
+#include "runtime/json/print.h"
 #include "runtime/time/temporal.h"
 
 enum { FIRST_DAY = -719162 /* 0001-01-01 */, LAST_DAY = 2932896 /* 9999-12-31 */ };

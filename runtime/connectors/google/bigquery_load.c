@@ -146,8 +146,7 @@ static lr_status await_job(const lr_bigquery *bigquery, lr_rest *rest, const cha
     lr_url_append(&rest->url, "/jobs/", id);
     if (bigquery->location[0])
         lr_url_append(&rest->url, "?location=", bigquery->location);
-    for (int64_t wait_ms = FIRST_POLL_MS;;
-         wait_ms = wait_ms < LONGEST_POLL_MS / 2 ? 2 * wait_ms : LONGEST_POLL_MS) {
+    for (int64_t wait_ms = FIRST_POLL_MS;; wait_ms = lr_next_pause(wait_ms, LONGEST_POLL_MS)) {
         LR_TRY(pause_for(rest->service, wait_ms, fault));
         LR_TRY(lr_rest_call(rest, &(lr_rest_request){ "GET" }, fault));
         const json_t *status = json_object_get(rest->json, "status");

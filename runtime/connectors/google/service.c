@@ -124,7 +124,7 @@ bool lr_service_retries(lr_service *service, lr_attempts *attempts, lr_status *s
     const int64_t longest = give_up_at ? LONGEST_OPENING_PAUSE_MS : LONGEST_PAUSE_MS;
     int64_t pause = FIRST_PAUSE_MS;
     for (uint32_t i = 1; i < attempts->failures && pause < longest; i++)
-        pause = 2 * pause < longest ? 2 * pause : longest;
+        pause = lr_next_pause(pause, longest);
     pause -= (int64_t)(lr_hash_mix((uint64_t)lr_monotonic_ns(), (uintptr_t)attempts) %
                        (uint64_t)(pause / 2));
 

@@ -1,7 +1,6 @@
 #include "runtime/connectors/google/sink_state.h"
 
 #include <inttypes.h>
-#include <sys/random.h>
 
 static void write_chunk(lr_sink *sink, lr_chunk *chunk)
 {
@@ -42,8 +41,7 @@ lr_status lr_google_sink_open(size_t size,
 {
     static const lr_sink_ops ops = { .write = write_chunk, .flush = flush, .close = close_sink };
     uint64_t random[2];
-    if (getentropy(random, sizeof random) != 0)
-        return lr_fail(fault, LR_IO, "the system gives no random numbers");
+    arc4random_buf(random, sizeof random);
     lr_google_sink *common = calloc(1, size);
     if (!common)
         return LR_NOMEM;

@@ -1,4 +1,5 @@
 #include "runtime/connectors/google/upload.h"
+#include "runtime/base/files.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -16,13 +17,9 @@ static lr_status spool_failure(lr_fault *fault)
 
 static FILE *open_unnamed(void)
 {
-    const char *folder = getenv("TMPDIR");
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/lariat-XXXXXX", folder && folder[0] ? folder : P_tmpdir);
-    const int descriptor = mkostemp(path, O_CLOEXEC);
+    const int descriptor = lr_open_temporary_file(NULL);
     if (descriptor < 0)
         return NULL;
-    unlink(path);
     FILE *file = fdopen(descriptor, "w+");
     if (!file)
         close(descriptor);

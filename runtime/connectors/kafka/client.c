@@ -249,8 +249,7 @@ static lr_status await_topic(lr_kafka_client *client, rd_kafka_topic_t *topic, l
                          client->last_error.message);
             lr_kafka_fail(client, RD_KAFKA_RESP_ERR__TRANSPORT, fault->message);
         }
-        if (wait_ms < LONGEST_PROBE_MS)
-            wait_ms *= 2;
+        wait_ms = (int)lr_next_pause(wait_ms, LONGEST_PROBE_MS);
     }
     return lr_kafka_health(client, fault);
 }

@@ -83,21 +83,6 @@ static lr_status read_path(gathering *g, char *path)
     return settings->name ? LR_OK : LR_NOMEM;
 }
 
-static char *percent_decoded(char *text)
-{
-    char *out = text;
-    for (const char *in = text; *in; in++) {
-        if (in[0] == '%' && lr_hex_digit(in[1]) >= 0 && lr_hex_digit(in[2]) >= 0) {
-            *out++ = (char)(lr_hex_digit(in[1]) * 16 + lr_hex_digit(in[2]));
-            in += 2;
-        } else {
-            *out++ = *in;
-        }
-    }
-    *out = '\0';
-    return text;
-}
-
 static lr_status read_query(gathering *g, char *query)
 {
     /* What follows a secret may be the rest of it, after an `&` that was not escaped. */
@@ -110,7 +95,8 @@ static lr_status read_query(gathering *g, char *query)
                                 : lr_arena_printf(g->arena, "`%s`", key);
         if (!value)
             return malformed(g, place);
-        LR_TRY(add(g, key, percent_decoded(value), place));
+        value[lr_percent_decode(lr_text_of(value), value)] = 0;
+        LR_TRY(add(g, key, value, place));
         follows_secret |= is_secret(key);
     }
     return LR_OK;

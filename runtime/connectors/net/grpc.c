@@ -83,14 +83,9 @@ void lr_grpc_abandon(lr_grpc *channel, lr_grpc_code code, const char *reason)
 static void set_message(lr_fault *fault, lr_text encoded)
 {
     char decoded[LR_FAULT_SIZE];
-    size_t length = 0;
-    for (size_t at = 0; at < encoded.length && length < sizeof decoded; at++) {
-        const bool is_escape = encoded.data[at] == '%' && at + 2 < encoded.length;
-        const int32_t high = is_escape ? lr_hex_digit(encoded.data[at + 1]) : -1;
-        const int32_t low = is_escape ? lr_hex_digit(encoded.data[at + 2]) : -1;
-        decoded[length++] = (char)(high >= 0 && low >= 0 ? high << 4 | low : encoded.data[at]);
-        at += high >= 0 && low >= 0 ? 2 : 0;
-    }
+    if (encoded.length > sizeof decoded)
+        encoded.length = sizeof decoded;
+    const size_t length = lr_percent_decode(encoded, decoded);
     lr_fault_set(fault, LR_FAULT_FAILED, "%.*s", (int)length, decoded);
 }
 

@@ -3,6 +3,7 @@
 #include "runtime/data/schema/match.h"
 #include "runtime/data/schema/scalar.h"
 #include "runtime/data/schema/view.h"
+#include "runtime/json/print.h"
 #include "runtime/number/decimal.h"
 
 typedef struct fitting {

@@ -67,3 +67,11 @@ const lr_schema *lr_schema_or_null(lr_arena *arena, const lr_schema *plain)
     either->count = 2;
     return either;
 }
+
+const lr_field *lr_field_for_column(const lr_schema *record, lr_text name)
+{
+    for (uint32_t i = 0; i < record->count; i++)
+        if (lr_text_equal_ignoring_case(record->fields[i].column, name))
+            return &record->fields[i];
+    return NULL;
+}

@@ -78,6 +78,15 @@ lr_type lr_schema_stored_type(const lr_schema *schema);
 const lr_schema *lr_schema_plain(const lr_schema *schema);
 bool lr_schema_is_nullable(const lr_schema *schema);
 
+/* Whether it is a union of several types besides null. */
+static inline bool lr_schema_is_choice(const lr_schema *schema)
+{
+    return schema->kind == LR_SCHEMA_UNION && schema->count > 1U + lr_schema_is_nullable(schema);
+}
+
+/* The field of a record that a column of that name fills, or NULL. */
+const lr_field *lr_field_for_column(const lr_schema *record, lr_text name);
+
 /* These two give NULL when memory runs out, or ran out for their argument. A new time is stored in
  * microseconds. */
 lr_schema *lr_schema_new(lr_arena *arena, lr_schema_kind kind);

@@ -1,5 +1,6 @@
 #include "runtime/data/schema/scalar.h"
 #include "runtime/formats/avro/read.h"
+#include "runtime/json/print.h"
 #include "runtime/number/parse.h"
 #include "runtime/text/utf8.h"
 

@@ -3,16 +3,14 @@
 #include "runtime/data/schema/fit.h"
 #include "runtime/formats/avro/write.h"
 
-#include <errno.h>
-#include <sys/random.h>
+#include <stdlib.h>
 
 static lr_status begin(lr_writer *writer)
 {
     char *marker = lr_arena_alloc(&writer->cx->arena, LR_AVRO_MARKER_SIZE);
     if (!marker)
         return LR_NOMEM;
-    if (getrandom(marker, LR_AVRO_MARKER_SIZE, 0) != LR_AVRO_MARKER_SIZE)
-        return lr_reject(writer->cx, "there are no random bytes: %s", strerror(errno));
+    arc4random_buf(marker, LR_AVRO_MARKER_SIZE);
     writer->block_end = (lr_text){ marker, LR_AVRO_MARKER_SIZE };
     return lr_avro_write_header(writer->columns, writer->block_end, &writer->head);
 }

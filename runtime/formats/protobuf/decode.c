@@ -2,6 +2,7 @@
 #include "runtime/base/vector.h"
 #include "runtime/formats/protobuf/descriptor.h"
 #include "runtime/formats/protobuf/wire.h"
+#include "runtime/json/print.h"
 #include "runtime/number/decimal.h"
 #include "runtime/text/charset.h"
 

@@ -1,6 +1,7 @@
 #include "runtime/vm/expression/arithmetic.h"
 
 #include "runtime/data/schema/convert.h"
+#include "runtime/json/print.h"
 #include "runtime/number/parse.h"
 
 lr_status lr_join(lr_context *cx, lr_text left, lr_text right, lr_value *out)

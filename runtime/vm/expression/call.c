@@ -55,11 +55,6 @@ static lr_status convert(lr_context *cx, const lr_parameter *parameter, lr_value
     return LR_OK;
 }
 
-static const lr_parameter *parameter_at(const lr_signature *signature, uint32_t position)
-{
-    return &signature->parameters[position < signature->count ? position : signature->count - 1];
-}
-
 static bool is_taken(const lr_parameter *parameter, lr_value value)
 {
     return lr_is(value, parameter->takes) &&
@@ -71,13 +66,13 @@ static lr_status fit_converting(lr_context *cx, const lr_signature *signature, a
                                 bool *fits)
 {
     for (uint32_t i = 0; *fits && i < args.count; i++) {
-        lr_value trial = args.values[i];
-        if (!is_taken(parameter_at(signature, i), trial))
-            LR_TRY(convert(cx, parameter_at(signature, i), &trial, fits));
+        lr_value copy = args.values[i];
+        if (!is_taken(lr_parameter_at(signature, i), copy))
+            LR_TRY(convert(cx, lr_parameter_at(signature, i), &copy, fits));
     }
     for (uint32_t i = 0; *fits && i < args.count; i++)
-        if (!is_taken(parameter_at(signature, i), args.values[i]))
-            LR_TRY(convert(cx, parameter_at(signature, i), &args.values[i], fits));
+        if (!is_taken(lr_parameter_at(signature, i), args.values[i]))
+            LR_TRY(convert(cx, lr_parameter_at(signature, i), &args.values[i], fits));
     return LR_OK;
 }
 
@@ -85,7 +80,7 @@ static lr_status fit(lr_context *cx, const lr_signature *signature, arguments ar
 {
     *fits = true;
     for (uint32_t i = 0; i < args.count; i++)
-        if (!is_taken(parameter_at(signature, i), args.values[i]))
+        if (!is_taken(lr_parameter_at(signature, i), args.values[i]))
             return fit_converting(cx, signature, args, fits);
     return LR_OK;
 }

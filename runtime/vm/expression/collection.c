@@ -1,6 +1,7 @@
 #include "runtime/vm/expression/collection.h"
 
 #include "runtime/base/vector.h"
+#include "runtime/json/print.h"
 #include "runtime/json/tree.h"
 #include "runtime/vm/expression/operators.h"
 

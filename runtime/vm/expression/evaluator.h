@@ -33,6 +33,9 @@ struct lr_evaluator {
     lr_arena arena;
 };
 
+/* NULL when memory runs out. */
+lr_call_frame *lr_call_frame_new(lr_evaluator *evaluator);
+
 /* Runs a block in the innermost frame, whose locals are set. */
 lr_status lr_interpret(lr_evaluator *evaluator, const lr_block *block, lr_value *out);
 

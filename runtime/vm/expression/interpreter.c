@@ -447,3 +447,74 @@ stop:
         return lr_check_storable(evaluator->cx, *out);
     return LR_OK;
 }
+
+/* ---- Calls ---- */
+
+enum { MAX_CALLS = 4096 }; /* whatever the limit on depth says, for the sake of the C stack */
+
+typedef struct closure {
+    const lr_block *block;
+    lr_value captured[];
+} closure;
+
+lr_status lr_closure_make(lr_evaluator *evaluator, lr_instruction in, const lr_value *locals,
+                          lr_value *out)
+{
+    const lr_block *block = &evaluator->code.blocks[in.a];
+    const size_t size = block->captures * sizeof *locals;
+    closure *made = lr_arena_alloc(&evaluator->cx->arena, sizeof *made + size);
+    if (!made)
+        return LR_NOMEM;
+    evaluator->work += size;
+    made->block = block;
+    memcpy(made->captured, locals, size);
+    *out = (lr_value){ .type = LR_OBJECT, .ordinal = LR_OBJECT_FUNCTION, .object = made };
+    if (in.b > 0)
+        made->captured[in.b - 1] = *out;
+    return LR_OK;
+}
+
+lr_status lr_closure_apply(lr_evaluator *evaluator, lr_value *function, uint32_t count)
+{
+    lr_context *cx = evaluator->cx;
+    if (!lr_is_object(*function, LR_OBJECT_FUNCTION))
+        return lr_reject(cx, "%s is not a function", lr_value_describe(cx, *function));
+    const closure *callee = function->object;
+    const lr_block *block = callee->block;
+    if (evaluator->depth >= cx->limits.depth)
+        return lr_reject_limit(cx, depth);
+    if (evaluator->depth >= MAX_CALLS)
+        return lr_reject_as(cx, LR_FAULT_LIMIT, "more than %d calls are open at once", MAX_CALLS);
+    evaluator->work += block->locals;
+    LR_TRY(lr_charge_turn(evaluator));
+    lr_call_frame *outer = evaluator->frame;
+    if (!outer->inner)
+        outer->inner = lr_call_frame_new(evaluator);
+    if (!outer->inner)
+        return LR_NOMEM;
+
+    /* Spare arguments are ignored, and missing ones are null. */
+    lr_value *locals = outer->inner->values;
+    memcpy(locals, callee->captured, block->captures * sizeof *locals);
+    for (uint32_t i = 0; block->captures + i < block->locals; i++)
+        locals[block->captures + i] =
+            i < count && i < block->parameters ? function[1 + i] : lr_null();
+
+    evaluator->frame = outer->inner;
+    evaluator->depth++;
+    const lr_status status = lr_interpret(evaluator, block, function);
+    evaluator->depth--;
+    evaluator->frame = outer;
+    return status;
+}
+
+lr_status lr_evaluate(lr_evaluator *evaluator, uint32_t block, lr_row *row, lr_value *out)
+{
+    const lr_block *expression = &evaluator->code.blocks[block];
+    evaluator->row = row;
+    evaluator->evaluation++;
+    evaluator->work = 0;
+    for (uint32_t i = 0; i < expression->locals; i++)
+        evaluator->frame->values[i] = lr_null();
+    return lr_interpret(evaluator, expression, out);
+}

@@ -2,6 +2,7 @@
 #include "runtime/vm/expression/operators.h"
 
 #include "runtime/data/schema/convert.h"
+#include "runtime/json/print.h"
 #include "runtime/json/tree.h"
 #include "runtime/text/regex.h"
 #include "runtime/text/utf8.h"

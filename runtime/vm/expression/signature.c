@@ -1,6 +1,5 @@
 #include "runtime/vm/expression/signature.h"
 
-#define DATA (LR_ANY & ~LR_A(OBJECT))
 #define WHOLE (LR_INTEGERS | LR_A(BIGINT) | LR_A(DECIMAL))
 
 static const struct {
@@ -16,7 +15,7 @@ static const struct {
     { "sequence", { LR_SEQUENCES } },
     { "temporal", { LR_TEMPORALS } },
     { "row", { LR_ROWS } },
-    { "any", { DATA & ~LR_A(NULL) } },
+    { "any", { LR_STORABLE & ~LR_A(NULL) } },
 };
 
 static bool add_exact_type(lr_text name, lr_parameter *parameter)
@@ -67,7 +66,7 @@ bool lr_signature_parse(const lr_function *function, lr_signature *out)
 {
     *out = (lr_signature){ 0 };
     if (function->receivers) {
-        const lr_types allowed = function->receivers == LR_ROWS ? LR_ROWS : DATA;
+        const lr_types allowed = function->receivers == LR_ROWS ? LR_ROWS : LR_STORABLE;
         out->parameters[0].takes = function->receivers & allowed & ~LR_A(NULL);
         out->count = out->required = 1;
     }
@@ -90,4 +89,16 @@ bool lr_signature_parse(const lr_function *function, lr_signature *out)
     if (function->null_gives_null && !function->receivers)
         out->parameters[0].takes |= LR_A(NULL);
     return true;
+}
+
+const lr_parameter *lr_parameter_at(const lr_signature *signature, uint32_t position)
+{
+    return &signature->parameters[position < signature->count ? position : signature->count - 1];
+}
+
+lr_types lr_types_taken_at(const lr_signature *signature, uint32_t position)
+{
+    const lr_parameter *parameter = lr_parameter_at(signature, position);
+    const bool is_spread = signature->is_variadic && position + 1 >= signature->count;
+    return parameter->takes | parameter->converts | (is_spread ? LR_SEQUENCES : 0);
 }

@@ -23,4 +23,10 @@ typedef struct lr_signature {
 /* False if the declaration is malformed. */
 bool lr_signature_parse(const lr_function *function, lr_signature *out);
 
+/* The parameter that takes an argument, which for a variadic one may be past the last. */
+const lr_parameter *lr_parameter_at(const lr_signature *signature, uint32_t position);
+
+/* The types that an argument may have, as it is or by conversion. */
+lr_types lr_types_taken_at(const lr_signature *signature, uint32_t position);
+
 #endif

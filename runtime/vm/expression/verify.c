@@ -223,5 +223,6 @@ lr_status lr_code_link(lr_program *program, const lr_registry *registry)
         LR_TRY(verify_block(cx, code, block));
         LR_TRY(compile_patterns(cx, code, &code->blocks[block]));
     }
+    code->is_linked = true;
     return LR_OK;
 }

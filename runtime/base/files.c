@@ -1,0 +1,45 @@
+#include "runtime/base/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { PIECE_BYTES = 16 << 10 };
+
+lr_status lr_read_stream(FILE *stream, uint64_t max_bytes, lr_buffer *out, lr_fault *fault)
+{
+    while (!feof(stream) && out->length <= max_bytes) {
+        char *room = lr_buffer_reserve(out, PIECE_BYTES);
+        if (!room)
+            return LR_NOMEM;
+        out->length += fread(room, 1, PIECE_BYTES, stream);
+        if (ferror(stream))
+            return lr_fail(fault, LR_IO, "%s", strerror(errno));
+    }
+    return out->length <= max_bytes ? LR_OK : LR_TOO_LARGE;
+}
+
+lr_status lr_read_file(const char *path, uint64_t max_bytes, lr_buffer *out, lr_fault *fault)
+{
+    FILE *file = fopen(path, "rbe");
+    if (!file)
+        return lr_fail(fault, LR_IO, "%s", strerror(errno));
+    const lr_status status = lr_read_stream(file, max_bytes, out, fault);
+    (void)fclose(file);
+    return status;
+}
+
+int lr_open_temporary_file(const char *folder)
+{
+    if (!folder)
+        folder = getenv("TMPDIR");
+    char path[PATH_MAX];
+    (void)snprintf(path, sizeof path, "%s/" LR_DRAFT_PREFIX "XXXXXX",
+                   folder && folder[0] ? folder : P_tmpdir);
+    const int descriptor = mkostemp(path, O_CLOEXEC);
+    if (descriptor >= 0)
+        (void)unlink(path);
+    return descriptor;
+}

@@ -1,0 +1,21 @@
+/* Reading a whole file, and making a temporary one. */
+#ifndef LR_BASE_FILES_H
+#define LR_BASE_FILES_H
+
+#include <stdio.h>
+
+#include "runtime/base/buffer.h"
+
+/* Both append what they read. They give LR_TOO_LARGE, having read a little past it, if the buffer
+ * grows beyond `max_bytes`. With LR_IO, the fault holds only the system's reason. */
+lr_status lr_read_stream(FILE *stream, uint64_t max_bytes, lr_buffer *out, lr_fault *fault);
+lr_status lr_read_file(const char *path, uint64_t max_bytes, lr_buffer *out, lr_fault *fault);
+
+/* The start of the name of any file that a killed process may leave behind. */
+#define LR_DRAFT_PREFIX ".lariat-"
+
+/* Opens a file that has no name, in the folder or, if that is NULL, where TMPDIR says. Gives its
+ * descriptor, or -1 with errno set. */
+int lr_open_temporary_file(const char *folder);
+
+#endif
