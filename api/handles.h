@@ -1,14 +1,9 @@
 /* What is behind the opaque types of lariat.h. */
-#ifndef LR_API_HANDLES_H
-#define LR_API_HANDLES_H
+#pragma once
 
 #include "api/lariat.h"
 #include "compiler/load.h"
-#include "runtime/base/vector.h"
 #include "runtime/engine/direct_run.h"
-#include "runtime/engine/errors.h"
-#include "runtime/engine/executor.h"
-#include "runtime/formats/framer.h"
 
 #include <locale.h>
 
@@ -65,5 +60,3 @@ lariat_status lr_public_status(lr_status status, lr_fault *fault);
 /* An option's value in decimal digits, or LR_USAGE. */
 lr_status lr_setting_number(const char *option, const char *value, uint64_t least, uint64_t *out,
                             lr_fault *fault);
-
-#endif

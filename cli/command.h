@@ -1,6 +1,5 @@
 /* Parsing a command line, and reporting what is wrong with it. */
-#ifndef LR_CLI_COMMAND_H
-#define LR_CLI_COMMAND_H
+#pragma once
 
 #include "runtime/base/status.h"
 
@@ -27,5 +26,3 @@ void lr_print_command_help(const lr_command *command, FILE *out);
 /* Parses what follows the command's name, and runs it. */
 lr_exit lr_command_execute(const lr_command *const *commands, const lr_command *command,
                            size_t count, char *const *words);
-
-#endif

@@ -1,6 +1,5 @@
 #include "cli/common/files.h"
 #include "cli/common/lint_inputs.h"
-#include "cli/common/load.h"
 #include "cli/common/script.h"
 #include "cli/common/session.h"
 #include "tools/explain/plan_json.h"

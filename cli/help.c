@@ -26,7 +26,7 @@ typedef struct listing {
 
 static void list(listing *l, lr_registry_cursor cursor, const char *prefix, const char *name)
 {
-    const lr_family *family = lr_stdlib.families[cursor.family];
+    const lr_family *family = &lr_stdlib.families[cursor.family];
     const size_t width = strlen(prefix) + strlen(name) + 1;
     if (family == l->family && strcmp(name, l->last_name) == 0)
         return;

@@ -1,9 +1,7 @@
 #include "cli/common/load.h"
 #include "cli/common/script.h"
 #include "cli/common/session.h"
-#include "compiler/table_check.h"
 #include "runtime/connectors/files/output_file.h"
-#include <stdio.h>
 #include <unistd.h>
 
 enum { OUTPUT, SCHEMA, ALLOW_TRUNCATE, PROFILE };

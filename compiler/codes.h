@@ -1,7 +1,6 @@
 /* Every kind of diagnostic. A code never changes its meaning once released.
  * L00: reading a recipe. L01: lines that Wrangler reads otherwise. L02 and up: lint. */
-#ifndef LR_COMPILER_CODES_H
-#define LR_COMPILER_CODES_H
+#pragma once
 
 #include "compiler/lint_codes.h"
 #include "runtime/base/slice.h"
@@ -115,5 +114,3 @@ extern const lr_code_info lr_codes[LR_CODE_COUNT];
 const lr_code_info *lr_code_named(lr_text name);
 
 const char *lr_severity_name(lr_severity severity);
-
-#endif

@@ -1,6 +1,5 @@
 /* Recipe text to a linked program. */
-#ifndef LR_COMPILER_COMPILE_H
-#define LR_COMPILER_COMPILE_H
+#pragma once
 
 #include "compiler/diagnostic.h"
 #include "runtime/vm/program.h"
@@ -24,5 +23,3 @@ typedef struct lr_compile_options {
  * to the diagnostics; warnings may be added either way. */
 lr_status lr_compile(const lr_source_file *source, const lr_compile_options *options,
                      lr_diagnostics *diagnostics, lr_program **out);
-
-#endif

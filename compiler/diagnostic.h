@@ -1,6 +1,5 @@
 /* What is wrong with a recipe, as data. Text for people is one view of it. */
-#ifndef LR_COMPILER_DIAGNOSTIC_H
-#define LR_COMPILER_DIAGNOSTIC_H
+#pragma once
 
 #include "compiler/codes.h"
 #include "grammar/span.h"
@@ -83,5 +82,3 @@ void lr_position_seek(lr_position *position, lr_text text, uint32_t offset);
 /* The view for people: the first hundred, each with its lines of the source. */
 void lr_diagnostics_render(const lr_diagnostics *diagnostics, const lr_source_file *source,
                            bool colour, lr_buffer *out);
-
-#endif

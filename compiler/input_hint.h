@@ -1,11 +1,7 @@
 /* Chooses how to read the input of a recipe when the user does not say. */
-#ifndef LR_COMPILER_INPUT_HINT_H
-#define LR_COMPILER_INPUT_HINT_H
+#pragma once
 
 #include "runtime/formats/read_options.h"
-#include "runtime/vm/program.h"
 
 /* The hint points into the linked program. */
 lr_status lr_choose_input_hint(const lr_program *program, lr_input_hint *out);
-
-#endif

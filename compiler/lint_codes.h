@@ -1,7 +1,6 @@
 /* The codes that only lint gives, in the form of compiler/codes.h. An example that needs a schema
  * says so in its first line. */
-#ifndef LR_COMPILER_LINT_CODES_H
-#define LR_COMPILER_LINT_CODES_H
+#pragma once
 
 #define LR_WITH_INPUT "// --input-schema has id (long) and email (string)\n"
 #define LR_WITH_OUTPUT "// --schema has id (long, required) and email (string)\n"
@@ -169,5 +168,3 @@
     X(BAD_IGNORE, "L0901", WARNING, "the comment names no code to ignore",                         \
       "`// lariat: ignore` takes one or more codes, and applies to the statement after it.",       \
       "// lariat: ignore L9304\nset-type :id i64", "// lariat: ignore L0304\nset-type :id i64")
-
-#endif

@@ -1,8 +1,7 @@
 /* A program file keeps each step's text and line, but not its recipe. A listing stands in for the
  * recipe, so that findings about a compiled program have somewhere to point. Nothing is parsed: the
  * arguments come from the program, and their places from searching the text for them. */
-#ifndef LR_COMPILER_LISTING_H
-#define LR_COMPILER_LISTING_H
+#pragma once
 
 #include "compiler/recipe.h"
 
@@ -10,5 +9,3 @@
  * the listing lasts as long as the diagnostics. The recipe needs releasing whatever this gives. */
 lr_status lr_recipe_of_program(lr_recipe *recipe, const lr_program *program, lr_source_file *source,
                                const lr_compile_options *options, lr_diagnostics *diagnostics);
-
-#endif

@@ -1,10 +1,8 @@
 /* From the bytes of a recipe, a `.lbc` file or a Data Fusion export to a plan. */
-#ifndef LR_COMPILER_LOAD_H
-#define LR_COMPILER_LOAD_H
+#pragma once
 
 #include "compiler/compile.h"
 #include "compiler/fusion/redirect.h"
-#include "runtime/engine/plan.h"
 
 /* The options for compiling, with all that they point to. A loader points into itself, so it stays
  * where it was initialised. It outlives what it loads. */
@@ -45,5 +43,3 @@ void lr_loaded_release(lr_loaded *loaded);
 
 /* Writes its `.lbc` file. */
 lr_status lr_loaded_write(const lr_loaded *loaded, lr_buffer *out, lr_fault *fault);
-
-#endif

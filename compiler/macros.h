@@ -1,6 +1,5 @@
 /* Fills `${NAME}` in a recipe, and remembers where each byte came from. */
-#ifndef LR_COMPILER_MACROS_H
-#define LR_COMPILER_MACROS_H
+#pragma once
 
 #include "compiler/compile.h"
 
@@ -29,5 +28,3 @@ lr_span lr_find_macro(lr_text text, uint32_t from);
 
 /* What stands between the braces. */
 lr_text lr_macro_name(lr_text text, lr_span macro);
-
-#endif

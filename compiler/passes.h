@@ -1,6 +1,5 @@
 /* The parts of lr_recipe_read. */
-#ifndef LR_COMPILER_PASSES_H
-#define LR_COMPILER_PASSES_H
+#pragma once
 
 #include "compiler/recipe.h"
 
@@ -24,5 +23,3 @@ void lr_warn_of_differences(lr_recipe *recipe);
 
 /* Whether Wrangler, on a bare line, would cut this argument short at a space. */
 bool lr_is_cut_at_space(const lr_bound *bound, size_t param);
-
-#endif

@@ -1,7 +1,6 @@
 /* Plans for the programs that have one source and one sink. compiler/fusion makes those of exports.
  */
-#ifndef LR_COMPILER_PLAN_H
-#define LR_COMPILER_PLAN_H
+#pragma once
 
 #include "compiler/compile.h"
 #include "runtime/engine/plan.h"
@@ -31,5 +30,3 @@ typedef struct lr_recipe_end {
 lr_status lr_plan_recipe_start(lr_plan *plan, const lr_source_file *source,
                                const lr_compile_options *options, uint32_t last_line,
                                lr_recipe_end *end);
-
-#endif

@@ -1,7 +1,6 @@
 /* A recipe that has been read and whose arguments are bound to their parameters: what the code
  * generator, the formatter and the linter all start from. */
-#ifndef LR_COMPILER_RECIPE_H
-#define LR_COMPILER_RECIPE_H
+#pragma once
 
 #include "compiler/macros.h"
 #include "grammar/expression/tree.h"
@@ -64,5 +63,3 @@ void lr_recipe_advise(lr_recipe *recipe, lr_diagnostic *diagnostic, const char *
 
 /* Advises writing `meant` in place of the span. */
 void lr_recipe_suggest(lr_recipe *recipe, lr_diagnostic *diagnostic, lr_span span, lr_text meant);
-
-#endif

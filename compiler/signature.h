@@ -1,6 +1,5 @@
 /* A directive's parameters as messages and the manual show them. */
-#ifndef LR_COMPILER_SIGNATURE_H
-#define LR_COMPILER_SIGNATURE_H
+#pragma once
 
 #include "runtime/vm/directive.h"
 
@@ -11,5 +10,3 @@ const char *lr_argument_kind_name(lr_argument_kind kind);
 
 /* As in "copy :source :target [force]". With an alias, the way to write that. */
 void lr_write_signature(const lr_directive *directive, const lr_alias *alias, lr_buffer *out);
-
-#endif

@@ -1,6 +1,5 @@
 /* Finds the name that a misspelt one was meant to be, if any is near enough to be worth saying. */
-#ifndef LR_COMPILER_SUGGEST_H
-#define LR_COMPILER_SUGGEST_H
+#pragma once
 
 #include "runtime/base/slice.h"
 
@@ -12,5 +11,3 @@ typedef struct lr_suggestion {
 } lr_suggestion;
 
 void lr_suggestion_offer(lr_suggestion *suggestion, lr_text candidate);
-
-#endif

@@ -1,6 +1,5 @@
 /* A place in source text, as byte offsets. */
-#ifndef LR_GRAMMAR_SPAN_H
-#define LR_GRAMMAR_SPAN_H
+#pragma once
 
 #include "runtime/base/slice.h"
 
@@ -13,5 +12,3 @@ static inline lr_text lr_span_text(lr_text source, lr_span span)
 {
     return lr_text_slice(source, span.start, span.end);
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Who may talk to a listener. */
-#ifndef LR_SERVER_ACCESS_H
-#define LR_SERVER_ACCESS_H
+#pragma once
 
 #include "server/http.h"
 
@@ -26,5 +25,3 @@ lr_text lr_host_of(const char *authority);
 
 /* Whether it is a number such as 127.0.0.1 or ::1. */
 bool lr_is_loopback_address(lr_text host);
-
-#endif

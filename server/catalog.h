@@ -1,6 +1,5 @@
 /* The server's programs and their versions. Any thread may look; one at a time may change them. */
-#ifndef LR_SERVER_CATALOG_H
-#define LR_SERVER_CATALOG_H
+#pragma once
 
 #include "server/metrics.h"
 #include "server/sorted_map.h"
@@ -47,5 +46,3 @@ json_t *lr_catalog_list(lr_catalog *catalog);
 /* Counts the records of one request. */
 void lr_catalog_count(lr_catalog *catalog, const char *name, const lr_tally *tally, double seconds);
 void lr_catalog_measure(lr_catalog *catalog, lr_metrics *metrics);
-
-#endif

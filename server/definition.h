@@ -1,8 +1,6 @@
 /* A pipeline's definition, which is a JSON object, and the ends that it stands for. */
-#ifndef LR_SERVER_DEFINITION_H
-#define LR_SERVER_DEFINITION_H
+#pragma once
 
-#include "runtime/connectors/address.h"
 #include "runtime/connectors/route.h"
 #include "server/permissions.h"
 #include "server/push_source.h"
@@ -35,5 +33,3 @@ lr_status lr_ends_check(const json_t *definition, const lr_version *program,
 
 /* Fills in the plan's source and sinks, or leaves none open. */
 lr_status lr_ends_open(lr_ends *ends, lr_push_source *push_source, lr_fault *fault);
-
-#endif

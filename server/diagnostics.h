@@ -1,6 +1,5 @@
 /* The compiler's diagnostics as replies give them. */
-#ifndef LR_SERVER_DIAGNOSTICS_H
-#define LR_SERVER_DIAGNOSTICS_H
+#pragma once
 
 #include "compiler/diagnostic.h"
 
@@ -8,5 +7,3 @@
 
 /* An array that the caller owns, or NULL. */
 json_t *lr_diagnostics_json(const lr_diagnostics *diagnostics, const lr_source_file *source);
-
-#endif

@@ -2,8 +2,7 @@
  *
  *     LR_EMBED(page, "server/web/index.html");
  *     ... LR_EMBEDDED(page) is its bytes, as an lr_text ... */
-#ifndef LR_SERVER_EMBED_H
-#define LR_SERVER_EMBED_H
+#pragma once
 
 #include "runtime/base/slice.h"
 
@@ -17,5 +16,3 @@
 
 #define LR_EMBEDDED(name)                                                                          \
     ((lr_text){ lr_##name##_start, (uintptr_t)lr_##name##_end - (uintptr_t)lr_##name##_start })
-
-#endif

@@ -1,6 +1,5 @@
 /* The error records of recent runs, kept for their callers to fetch. The oldest make room. */
-#ifndef LR_SERVER_ERROR_STORE_H
-#define LR_SERVER_ERROR_STORE_H
+#pragma once
 
 #include "server/request.h"
 
@@ -29,5 +28,3 @@ lr_error_store_id lr_error_store_put(lr_error_store *error_store, lr_spill_buffe
 void lr_error_store_reply(lr_error_store *error_store, lr_request *request);
 
 void lr_error_store_release(lr_error_store *error_store);
-
-#endif

@@ -1,6 +1,5 @@
 /* `--metrics`: the server's health checks and metrics, for one run of the command line. */
-#ifndef LR_SERVER_EXPORTER_H
-#define LR_SERVER_EXPORTER_H
+#pragma once
 
 #include "runtime/engine/scheduler.h"
 
@@ -14,5 +13,3 @@ typedef struct lr_exporter {
 /* It needs closing whatever this gives, and before its scheduler is freed. */
 lr_status lr_exporter_open(lr_exporter *exporter, const char *address, lr_fault *fault);
 void lr_exporter_close(lr_exporter *exporter);
-
-#endif

@@ -1,7 +1,6 @@
 /* Routes, requests and replies. Each file of handlers has a table of its routes, and every route is
  * described in openapi.json. Handlers run in several threads at once. */
-#ifndef LR_SERVER_HTTP_H
-#define LR_SERVER_HTTP_H
+#pragma once
 
 #include "compiler/load.h"
 
@@ -83,5 +82,3 @@ void lr_reply_diagnostics(lr_request *request, const char *message, json_t *diag
 void lr_reply_error(lr_request *request, lr_reply_code code, const char *format, ...)
     LR_PRINTF(3, 4);
 void lr_reply_failure(lr_request *request, lr_status status, const lr_fault *fault);
-
-#endif

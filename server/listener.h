@@ -1,6 +1,5 @@
 /* Takes HTTP requests to their endpoints. Each connection has a thread, so a handler may wait. */
-#ifndef LR_SERVER_LISTENER_H
-#define LR_SERVER_LISTENER_H
+#pragma once
 
 #include "server/access.h"
 
@@ -44,5 +43,3 @@ void lr_listener_drain(lr_listener *listener);
 
 /* Closes every connection, and waits for its handler. */
 void lr_listener_free(lr_listener *listener);
-
-#endif

@@ -1,6 +1,5 @@
 /* The server's log: a JSON object on each line of standard error, as Cloud Logging reads them. */
-#ifndef LR_SERVER_LOG_H
-#define LR_SERVER_LOG_H
+#pragma once
 
 #include <jansson.h>
 
@@ -8,5 +7,3 @@ typedef enum lr_log_level { LR_LOG_INFO, LR_LOG_WARNING, LR_LOG_ERROR } lr_log_l
 
 /* Takes over an object of further fields, which may be NULL. */
 void lr_log(lr_log_level level, const char *message, json_t *fields);
-
-#endif

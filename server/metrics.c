@@ -1,6 +1,5 @@
 #include "server/metrics.h"
 
-#include "runtime/base/vector.h"
 #include "server/values.h"
 
 #include <inttypes.h>

@@ -1,6 +1,5 @@
 /* Counters in the text format of Prometheus. */
-#ifndef LR_SERVER_METRICS_H
-#define LR_SERVER_METRICS_H
+#pragma once
 
 #include "runtime/engine/counters.h"
 #include "server/http.h"
@@ -33,5 +32,3 @@ void lr_reply_metrics(lr_request *request, lr_metrics *metrics);
 
 /* For /healthz and /readyz. */
 void lr_reply_healthy(lr_request *request);
-
-#endif

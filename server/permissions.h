@@ -1,6 +1,5 @@
 /* What a pipeline that was made through the API may reach. */
-#ifndef LR_SERVER_PERMISSIONS_H
-#define LR_SERVER_PERMISSIONS_H
+#pragma once
 
 #include "server/http.h"
 
@@ -19,5 +18,3 @@ lr_status lr_confine_files(const lr_permissions *permissions, lr_arena *arena,
                            const char *const **inputs, size_t *count, lr_fault *fault);
 
 bool lr_is_path(const char *address);
-
-#endif

@@ -1,6 +1,5 @@
 /* The body of a Pub/Sub push request. */
-#ifndef LR_SERVER_PUSH_H
-#define LR_SERVER_PUSH_H
+#pragma once
 
 #include "runtime/formats/batch.h"
 
@@ -8,5 +7,3 @@
 
 /* The record borrows from the arena and the body. Gives LR_USAGE if that holds no message. */
 lr_status lr_push_read(lr_arena *arena, const json_t *body, lr_record *out, lr_fault *fault);
-
-#endif

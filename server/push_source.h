@@ -1,7 +1,6 @@
 /* A queue whose messages are pushed by requests, each of which waits until its own is acknowledged.
  */
-#ifndef LR_SERVER_PUSH_SOURCE_H
-#define LR_SERVER_PUSH_SOURCE_H
+#pragma once
 
 #include "runtime/engine/source.h"
 #include "runtime/formats/read_options.h"
@@ -30,5 +29,3 @@ lr_status lr_push_source_open(lr_push_source *push_source, const lr_read_options
 
 /* Gives LR_OK once the record's rows or its error record are stored, and else LR_AGAIN. */
 lr_status lr_push_source_deliver(lr_push_source *push_source, lr_record record, lr_fault *fault);
-
-#endif

@@ -1,6 +1,5 @@
 /* The latest rejected records of a pipeline, for people to look at. Any thread may use it. */
-#ifndef LR_SERVER_REJECTIONS_H
-#define LR_SERVER_REJECTIONS_H
+#pragma once
 
 #include "runtime/engine/sink.h"
 
@@ -22,5 +21,3 @@ void lr_recent_add(lr_recent_errors *recent, const lr_error *error);
 json_t *lr_recent_list(lr_recent_errors *recent);
 
 void lr_recent_release(lr_recent_errors *recent);
-
-#endif

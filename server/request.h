@@ -1,6 +1,5 @@
 /* The inside of a request, which libmicrohttpd carries. */
-#ifndef LR_SERVER_REQUEST_H
-#define LR_SERVER_REQUEST_H
+#pragma once
 
 #include "runtime/base/library.h"
 #include "server/http.h"
@@ -49,5 +48,3 @@ struct lr_request {
 void lr_reply_spill_buffer(lr_request *request, const char *type, const lr_spill_buffer *body);
 void lr_reply_number(lr_request *request, const char *header, uint64_t number);
 void lr_reply_nothing(lr_request *request);
-
-#endif

@@ -1,10 +1,7 @@
 /* One body on its way through a program, in the caller's thread. The rows are buffered, since most
  * clients read nothing until they have sent everything. */
-#ifndef LR_SERVER_REQUEST_RUN_H
-#define LR_SERVER_REQUEST_RUN_H
+#pragma once
 
-#include "runtime/engine/direct_run.h"
-#include "runtime/formats/framer.h"
 #include "server/spill_buffer.h"
 #include "server/version.h"
 
@@ -30,5 +27,3 @@ lr_status lr_request_run_feed(lr_request_run *request_run, lr_text bytes, lr_fau
 lr_status lr_request_run_finish(lr_request_run *request_run, lr_fault *fault);
 
 void lr_request_run_release(lr_request_run *request_run);
-
-#endif

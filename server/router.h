@@ -1,6 +1,5 @@
 /* From a method and a path to an endpoint. */
-#ifndef LR_SERVER_ROUTER_H
-#define LR_SERVER_ROUTER_H
+#pragma once
 
 #include "server/request.h"
 
@@ -14,5 +13,3 @@ bool lr_route_request(const lr_http_route *const *tables, const lr_http_route *f
 
 /* Whether a program or a pipeline may be called this. Such a name is safe as that of a file. */
 bool lr_is_good_name(lr_text name);
-
-#endif

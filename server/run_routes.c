@@ -1,6 +1,5 @@
 /* Running a request's body through a program. */
 #include "runtime/base/clock.h"
-#include "runtime/connectors/address.h"
 #include "server/request_run.h"
 #include "server/server.h"
 

@@ -1,6 +1,5 @@
 /* What the handlers of `lariat serve` share. */
-#ifndef LR_SERVER_SERVER_H
-#define LR_SERVER_SERVER_H
+#pragma once
 
 #include "server/error_store.h"
 #include "server/listener.h"
@@ -53,5 +52,3 @@ void lr_drop_supervisors(lr_sorted_map *held);
 
 /* Reads the state folder, and resumes the pipelines that were running. */
 lr_status lr_server_restore_supervisors(lr_server *server, lr_fault *fault);
-
-#endif

@@ -1,6 +1,5 @@
 /* What a listener does with sockets itself. */
-#ifndef LR_SERVER_SOCKET_H
-#define LR_SERVER_SOCKET_H
+#pragma once
 
 #include "runtime/base/status.h"
 
@@ -21,5 +20,3 @@ lr_status lr_socket_listen(const char *address, bool may_be_public, lr_socket *o
 /* Discards what the client goes on sending after its reply. Closing at once would reset the
  * connection, and a client that only reads once it has sent everything would never see why. */
 void lr_socket_linger(int descriptor, int64_t deadline_ms);
-
-#endif

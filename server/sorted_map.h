@@ -1,6 +1,5 @@
 /* Things in order of name. Each is a struct that starts with its name, as an array. */
-#ifndef LR_SERVER_SORTED_MAP_H
-#define LR_SERVER_SORTED_MAP_H
+#pragma once
 
 #include "runtime/base/status.h"
 
@@ -17,5 +16,3 @@ void *lr_sorted_map_find(const lr_sorted_map *sorted_map, const char *name);
 
 lr_status lr_sorted_map_add(lr_sorted_map *sorted_map, void *item);
 void lr_sorted_map_remove(lr_sorted_map *sorted_map, const void *item);
-
-#endif

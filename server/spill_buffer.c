@@ -4,9 +4,6 @@
 #include "runtime/connectors/files/output_file.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 enum { MAX_IN_MEMORY = 1 << 20, PIECE_BYTES = 128 << 10 };

@@ -1,6 +1,5 @@
 /* Bytes that wait to be sent: in memory while they are few, and then in a file without a name. */
-#ifndef LR_SERVER_SPILL_BUFFER_H
-#define LR_SERVER_SPILL_BUFFER_H
+#pragma once
 
 #include "runtime/base/buffer.h"
 
@@ -21,5 +20,3 @@ lr_status lr_spill_buffer_seal(lr_spill_buffer *spill_buffer, lr_fault *fault);
 lr_status lr_spill_buffer_join(lr_spill_buffer *spill_buffer, const lr_spill_buffer *tail,
                                lr_fault *fault);
 void lr_spill_buffer_release(lr_spill_buffer *spill_buffer);
-
-#endif

@@ -5,8 +5,7 @@
  *     programs/NAME.json      which versions are kept, and which is current
  *     sources/NAME@VERSION    each as it was uploaded
  *     pipelines/NAME.json     its definition, and whether it should be running */
-#ifndef LR_SERVER_STATE_H
-#define LR_SERVER_STATE_H
+#pragma once
 
 #include "runtime/base/buffer.h"
 
@@ -37,5 +36,3 @@ lr_status lr_state_remove(const lr_state *state, lr_state_folder subfolder, cons
 typedef lr_status lr_state_visitor(void *user, const char *name, json_t *content, lr_fault *fault);
 lr_status lr_state_visit(const lr_state *state, lr_state_folder subfolder, lr_state_visitor *visit,
                          void *user, lr_fault *fault);
-
-#endif

@@ -1,7 +1,6 @@
 /* Keeps one pipeline going. A thread of its own carries out one run after another, for as long as
  * the pipeline is meant to be running. Any thread that holds a supervisor may call these. */
-#ifndef LR_SERVER_SUPERVISOR_H
-#define LR_SERVER_SUPERVISOR_H
+#pragma once
 
 #include "server/catalog.h"
 #include "server/definition.h"
@@ -63,5 +62,3 @@ void lr_supervisor_measure(lr_supervisor *supervisor, lr_metrics *metrics);
 const char *lr_supervisor_name(const lr_supervisor *supervisor);
 lr_recent_errors *lr_supervisor_errors(lr_supervisor *supervisor);
 lr_push_source *lr_supervisor_push_source(lr_supervisor *supervisor);
-
-#endif

@@ -1,7 +1,6 @@
 /* The small values that replies, logs and saved state are made of. JSON that could not be made for
  * want of memory is NULL, which each of these passes on. */
-#ifndef LR_SERVER_VALUES_H
-#define LR_SERVER_VALUES_H
+#pragma once
 
 #include "runtime/base/buffer.h"
 
@@ -41,5 +40,3 @@ static inline const char *lr_failure_message(lr_status status, const lr_fault *f
 {
     return status == LR_NOMEM ? "out of memory" : fault->message;
 }
-
-#endif

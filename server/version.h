@@ -1,11 +1,8 @@
 /* One version of a program, loaded. Requests and pipelines share it, and the last frees it. */
-#ifndef LR_SERVER_VERSION_H
-#define LR_SERVER_VERSION_H
+#pragma once
 
 #include "compiler/load.h"
 #include "runtime/engine/direct_run.h"
-#include "runtime/engine/errors.h"
-#include "runtime/engine/executor.h"
 
 #include <jansson.h>
 #include <pthread.h>
@@ -48,5 +45,3 @@ lr_status lr_version_reload(const lr_version *program, const char *output, lr_lo
 /* Gives an idle run of the version's plan, or a new one. NULL when memory runs out. */
 lr_direct_run *lr_version_take_run(lr_version *program);
 void lr_version_give_back_run(lr_version *program, lr_direct_run *run);
-
-#endif

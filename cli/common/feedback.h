@@ -1,6 +1,5 @@
 /* What a person is told about a run, on standard error. */
-#ifndef LR_CLI_COMMON_FEEDBACK_H
-#define LR_CLI_COMMON_FEEDBACK_H
+#pragma once
 
 #include "runtime/engine/scheduler.h"
 
@@ -11,5 +10,3 @@ void lr_erase_progress(void);
 void lr_print_summary(const lr_counters *counters, const lr_reasons *reasons, const lr_plan *plan,
                       const lr_node_statistics *statistics);
 void lr_print_profile(const lr_plan *plan, const lr_node_statistics *statistics);
-
-#endif

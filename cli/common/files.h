@@ -1,6 +1,5 @@
 /* Finding and replacing the files that commands work on. Failures are printed here. */
-#ifndef LR_CLI_COMMON_FILES_H
-#define LR_CLI_COMMON_FILES_H
+#pragma once
 
 #include "cli/command.h"
 #include "runtime/base/buffer.h"
@@ -19,5 +18,3 @@ lr_exit lr_save_file(const char *path, lr_text bytes);
 
 /* The same, unless the buffer ran out of memory. Releases it either way. */
 lr_exit lr_save_buffer(const char *path, lr_buffer *buffer);
-
-#endif

@@ -1,7 +1,6 @@
 #include "tools/lineage/lineage.h"
 #include "cli/common/files.h"
 #include "cli/common/lint_inputs.h"
-#include "runtime/vm/program.h"
 
 typedef struct job {
     lr_lint_inputs inputs;

@@ -1,7 +1,6 @@
 #include "cli/common/lint_inputs.h"
 
 #include "cli/common/session.h"
-#include "runtime/formats/decode.h"
 
 enum { INPUT_SCHEMA, SAMPLE };
 const lr_option lr_lint_input_options[] = {

@@ -1,11 +1,9 @@
 /* What the command line says of a recipe's input and output. Each function that gives an exit
  * status has already said what went wrong. */
-#ifndef LR_CLI_COMMON_LINT_INPUTS_H
-#define LR_CLI_COMMON_LINT_INPUTS_H
+#pragma once
 
 #include "cli/common/load.h"
 #include "compiler/fusion/stage_context.h"
-#include "runtime/formats/read_options.h"
 #include "tools/lint/inspection.h"
 #include "tools/lint/sample.h"
 
@@ -32,5 +30,3 @@ lr_exit lr_lint_inputs_apply(const lr_lint_inputs *inputs, const lr_source_file 
 
 /* `explain --lineage`. */
 lr_exit lr_explain_lineage(const lr_command_line *line, bool as_graphviz);
-
-#endif

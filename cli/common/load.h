@@ -1,7 +1,6 @@
 /* What every command that takes a PROGRAM shares: its options, and getting from a path to a linked
  * program. Each function that gives an exit status has already said what went wrong. */
-#ifndef LR_CLI_COMMON_LOAD_H
-#define LR_CLI_COMMON_LOAD_H
+#pragma once
 
 #include "cli/command.h"
 #include "compiler/load.h"
@@ -31,5 +30,3 @@ lr_exit lr_load_path(lr_loader *loader, const char *path, lr_load_options option
 
 /* To standard error, in colour on a terminal. */
 void lr_print_diagnostics(const lr_source_file *source, const lr_diagnostics *diagnostics);
-
-#endif

@@ -1,6 +1,5 @@
 /* The PROGRAM of `run` as FILE.js:FUNCTION. */
-#ifndef LR_CLI_COMMON_SCRIPT_H
-#define LR_CLI_COMMON_SCRIPT_H
+#pragma once
 
 #include "cli/common/load.h"
 
@@ -12,5 +11,3 @@ bool lr_names_script(const char *program);
 /* Loads the first operand. On LR_EXIT_DONE the caller owns `*out`, which the loader outlives. */
 lr_exit lr_load_script(const lr_command_line *line, lr_loader *loader, lr_text schema_json,
                        lr_loaded *out);
-
-#endif

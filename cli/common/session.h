@@ -1,10 +1,8 @@
 /* What `run`, `copy` and any other command that streams records share: options, and carrying a run
  * out to its exit status. Each function that gives one has already said what went wrong. */
-#ifndef LR_CLI_COMMON_SESSION_H
-#define LR_CLI_COMMON_SESSION_H
+#pragma once
 
 #include "cli/command.h"
-#include "runtime/connectors/address.h"
 #include "runtime/connectors/route.h"
 #include "server/exporter.h"
 
@@ -35,5 +33,3 @@ lr_exit lr_session_run(lr_session *session, lr_arena *arena);
 
 /* Reads a number above zero that may have a fraction, as lr_option_number does a whole one. */
 bool lr_option_amount(const lr_command_line *line, const lr_option *option, double *out);
-
-#endif

@@ -1,8 +1,7 @@
 /* What lint's rules, and each directive's `advise`, are given: one step, with its place in the
  * recipe and what the analysis guesses about it. Running out of memory is remembered in the
  * diagnostics, so nothing here gives NULL for that. */
-#ifndef LR_COMPILER_ADVICE_ADVICE_H
-#define LR_COMPILER_ADVICE_ADVICE_H
+#pragma once
 
 #include "compiler/infer/analysis.h"
 #include "compiler/recipe.h"
@@ -95,5 +94,3 @@ void lr_advise_of_taken_name(lr_advice *advice, const char *help);
 
 /* For a directive whose first argument must be true or false. */
 void lr_advise_on_condition(lr_advice *advice);
-
-#endif

@@ -1,7 +1,6 @@
 /* Advice on regular expressions, sed scripts and escapes that are valid but do not say what they
  * seem to. */
-#ifndef LR_COMPILER_ADVICE_PATTERNS_H
-#define LR_COMPILER_ADVICE_PATTERNS_H
+#pragma once
 
 #include "compiler/advice/advice.h"
 
@@ -12,5 +11,3 @@ void lr_check_backslashes(lr_advice *advice, lr_quotation text);
 
 /* An `advise` for a directive whose second argument is a regular expression to split at. */
 void lr_advise_on_separator(lr_advice *advice);
-
-#endif

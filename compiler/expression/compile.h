@@ -1,6 +1,5 @@
 /* Turns the text of an expression into a block of bytecode. */
-#ifndef LR_COMPILER_EXPRESSION_COMPILE_H
-#define LR_COMPILER_EXPRESSION_COMPILE_H
+#pragma once
 
 #include "grammar/expression/parse.h"
 #include "runtime/vm/code.h"
@@ -21,5 +20,3 @@ typedef struct lr_expression_compiler {
  * was, with the first error, whose texts last as long as the program. */
 lr_status lr_compile_expression(const lr_expression_compiler *compiler, lr_text source,
                                 uint32_t *block, lr_expression_error *error);
-
-#endif

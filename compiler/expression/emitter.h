@@ -1,6 +1,5 @@
 /* What the files that compile one expression share. */
-#ifndef LR_COMPILER_EXPRESSION_EMITTER_H
-#define LR_COMPILER_EXPRESSION_EMITTER_H
+#pragma once
 
 #include "compiler/expression/compile.h"
 
@@ -115,5 +114,3 @@ void lr_emit_chain(lr_emitter *e, lr_expr *node, bool is_lenient);
 /* A collection that is written with constants alone can be searched without being made. */
 bool lr_is_constant_collection(const lr_emitter *e, const lr_expr *node);
 void lr_emit_with_constants(lr_emitter *e, lr_opcode op, lr_expr *collection);
-
-#endif

@@ -1,7 +1,6 @@
 /* A Data Fusion pipeline export as it is written: stages, properties and connections, each with its
  * place in the JSON file. */
-#ifndef LR_COMPILER_FUSION_EXPORT_H
-#define LR_COMPILER_FUSION_EXPORT_H
+#pragma once
 
 #include "compiler/diagnostic.h"
 
@@ -65,5 +64,3 @@ lr_span lr_export_span(const lr_export_text *value, lr_span span);
 /* Adds to `out` what was found in the decoded text, pointing into the file. Edits are left out. */
 void lr_export_relocate(const lr_export_text *value, const lr_diagnostics *found,
                         lr_diagnostics *out);
-
-#endif

@@ -1,6 +1,5 @@
 /* A Data Fusion export to a pipeline of linked programs. */
-#ifndef LR_COMPILER_FUSION_IMPORT_H
-#define LR_COMPILER_FUSION_IMPORT_H
+#pragma once
 
 #include "compiler/compile.h"
 #include "compiler/fusion/stages.h"
@@ -14,5 +13,3 @@ typedef struct lr_import_scope {
 /* As lr_compile. Diagnostics point into the JSON. */
 lr_status lr_import(const lr_source_file *source, const lr_compile_options *options,
                     lr_import_scope scope, lr_diagnostics *diagnostics, lr_stage_graph **out);
-
-#endif

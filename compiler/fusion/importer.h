@@ -1,7 +1,6 @@
 /* The parts of lr_import. They report every fault that they find and go on. Running out of memory
  * is remembered in the diagnostics. */
-#ifndef LR_COMPILER_FUSION_IMPORTER_H
-#define LR_COMPILER_FUSION_IMPORTER_H
+#pragma once
 
 #include "compiler/fusion/export.h"
 #include "compiler/fusion/import.h"
@@ -38,5 +37,3 @@ lr_text lr_import_output_schema(const lr_importer *im);
 
 void lr_import_wrangler(const lr_importer *im);
 void lr_import_endpoint(const lr_importer *im);
-
-#endif

@@ -1,7 +1,5 @@
 #include "compiler/fusion/redirect.h"
 
-#include "runtime/formats/output_formats.h"
-#include "runtime/formats/read_options.h"
 #include "runtime/time/pattern.h"
 #include "runtime/time/temporal.h"
 

@@ -1,6 +1,5 @@
 /* Where a pipeline reads and writes, and sending its rows elsewhere. */
-#ifndef LR_COMPILER_FUSION_REDIRECT_H
-#define LR_COMPILER_FUSION_REDIRECT_H
+#pragma once
 
 #include "compiler/fusion/stages.h"
 #include "runtime/engine/plan.h"
@@ -25,5 +24,3 @@ bool lr_is_main_output(const lr_stage_graph *pipeline, uint32_t stage);
 /* Where a source or a sink reads or writes. It names files after the time, and finds an unnamed
  * project in GOOGLE_CLOUD_PROJECT. The texts last as long as the pipeline. */
 lr_status lr_stage_address(lr_stage_graph *pipeline, const lr_stage *stage, lr_node_address *out);
-
-#endif

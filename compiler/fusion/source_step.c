@@ -1,7 +1,5 @@
 /* A decoded record as the row that a Data Fusion source would give. */
 #include "compiler/fusion/steps.h"
-#include "grammar/recipe/tree.h"
-#include "runtime/base/vector.h"
 #include "runtime/data/schema/fit.h"
 #include "runtime/data/schema/match.h"
 #include "runtime/formats/csv/fields.h"

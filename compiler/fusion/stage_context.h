@@ -1,6 +1,5 @@
 /* What an export says about the surroundings of each Wrangler stage, for lint and lineage. */
-#ifndef LR_COMPILER_FUSION_STAGE_CONTEXT_H
-#define LR_COMPILER_FUSION_STAGE_CONTEXT_H
+#pragma once
 
 #include "compiler/fusion/export.h"
 #include "runtime/base/vector.h"
@@ -25,5 +24,3 @@ typedef struct lr_stage_context {
 /* Gives LR_OK or LR_NOMEM. */
 lr_status lr_stage_context_of(lr_arena *arena, const lr_export *export, uint32_t stage,
                               lr_stage_context *out);
-
-#endif

@@ -1,6 +1,5 @@
 /* Stages between one source and its sinks, as plain data. The compiler or the loader builds it. */
-#ifndef LR_COMPILER_FUSION_STAGES_H
-#define LR_COMPILER_FUSION_STAGES_H
+#pragma once
 
 #include "runtime/vm/program.h"
 
@@ -94,5 +93,3 @@ bool lr_is_stage_graph_file(lr_text bytes);
 lr_status lr_stage_graph_write(const lr_stage_graph *pipeline, lr_buffer *out, lr_fault *fault);
 lr_status lr_stage_graph_read(lr_text bytes, const lr_limits *limits, lr_stage_graph **out,
                               lr_fault *fault);
-
-#endif

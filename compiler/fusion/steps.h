@@ -1,7 +1,6 @@
 /* The parts of Data Fusion's plugins that run on each row, as built-in steps of a plan. Each of
  * these gives a node its step, and gives LR_INVALID if a setting of the stage is bad. */
-#ifndef LR_COMPILER_FUSION_STEPS_H
-#define LR_COMPILER_FUSION_STEPS_H
+#pragma once
 
 #include "compiler/fusion/stages.h"
 #include "runtime/engine/plan.h"
@@ -21,5 +20,3 @@ lr_text lr_wrangler_field(const lr_stage *stage);
 
 /* Whether its `field` is `#`, which makes the whole record one column. */
 bool lr_wrangler_nests_record(const lr_stage *stage);
-
-#endif

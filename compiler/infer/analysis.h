@@ -6,12 +6,10 @@
  * With `guesses`, it instead assumes what a recipe's writer does: that a column exists if a line
  * names it, that the newest parser made it, and that no name repeats by chance. That finds more
  * mistakes, but nothing that decides a row may rest on it. */
-#ifndef LR_COMPILER_INFER_ANALYSIS_H
-#define LR_COMPILER_INFER_ANALYSIS_H
+#pragma once
 
 #include "compiler/infer/row_type.h"
 #include "runtime/formats/read_options.h"
-#include "runtime/vm/program.h"
 
 typedef enum lr_use {
     LR_USE_VALUE,
@@ -106,5 +104,3 @@ static inline bool lr_analysis_is_spent(const lr_analysis *analysis)
 /* The types of the value that the instructions from `start` up to `end` leave on the stack. */
 lr_types lr_types_left_by(const lr_analysis *analysis, uint32_t block, uint32_t start,
                           uint32_t end);
-
-#endif

@@ -1,7 +1,6 @@
 /* `infer` hooks for directives whose declarations say all there is to say, and the parts of those
  * hooks for directives that have more to add. */
-#ifndef LR_COMPILER_INFER_HOOKS_H
-#define LR_COMPILER_INFER_HOOKS_H
+#pragma once
 
 #include "compiler/infer/inference.h"
 
@@ -32,5 +31,3 @@ void lr_infer_same_type(lr_inference *in);
 
 /* Sets the column of a parameter. */
 void lr_infer_set_argument(lr_inference *in, int32_t param, lr_types types);
-
-#endif

@@ -1,8 +1,7 @@
 /* The means with which a directive's `infer` changes what is known of a row. Each mirrors one thing
  * that a directive can do to a real row. None can fail: running out of memory or of effort is noted
  * in the analysis, which then forgets the row. */
-#ifndef LR_COMPILER_INFER_INFERENCE_H
-#define LR_COMPILER_INFER_INFERENCE_H
+#pragma once
 
 #include "compiler/infer/analysis.h"
 
@@ -87,5 +86,3 @@ void lr_infer_rewrite(lr_inference *in,
 
 /* The step may have read every column, and left any row at all. */
 void lr_infer_unknown_row(lr_inference *in);
-
-#endif

@@ -4,12 +4,10 @@
  * Directives find a column by its name in any case, and use the first if the name repeats. So a row
  * type lists each name once, and describes the first column of that name apart from the others. A
  * listed name is described in full. A name that is not listed can exist only if a wildcard fits. */
-#ifndef LR_COMPILER_INFER_ROW_TYPE_H
-#define LR_COMPILER_INFER_ROW_TYPE_H
+#pragma once
 
 #include "runtime/base/vector.h"
 #include "runtime/data/schema/schema.h"
-#include "runtime/data/shape.h"
 
 /* Sets of types have two more members here. LR_ABSENT stands for a row without the column.
  * LR_UNCONVERTED stands for a string that is only there because `set-type` leaves blank text as it
@@ -134,5 +132,3 @@ lr_column_type lr_row_type_column(const lr_row_type *row, lr_text name, bool gue
 
 /* The types that a value may have when it is read from a field of this schema. */
 lr_types lr_field_types(const lr_schema *field);
-
-#endif

@@ -1,6 +1,5 @@
 #include "grammar/expression/parser.h"
 #include "grammar/expression/reader.h"
-#include "runtime/base/vector.h"
 
 /* How this language spells what other languages have taught people to write. */
 static const char *native_spelling(lr_text foreign)

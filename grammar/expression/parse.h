@@ -1,6 +1,5 @@
 /* Reads the text of an expression. */
-#ifndef LR_GRAMMAR_EXPRESSION_PARSE_H
-#define LR_GRAMMAR_EXPRESSION_PARSE_H
+#pragma once
 
 #include "grammar/expression/tree.h"
 
@@ -32,5 +31,3 @@ lr_status lr_parse_expression(lr_context *cx, lr_text source, lr_function_lookup
 /* Fills in the error, with its message in cx->arena, and gives LR_INVALID or LR_NOMEM. */
 lr_status lr_expression_refuse(lr_context *cx, lr_expression_error *error, lr_expression_fault kind,
                                lr_span span, const char *format, ...) LR_PRINTF(5, 6);
-
-#endif

@@ -1,6 +1,5 @@
 /* What the scanner, the parser and the pass between them share. */
-#ifndef LR_GRAMMAR_EXPRESSION_READER_H
-#define LR_GRAMMAR_EXPRESSION_READER_H
+#pragma once
 
 #include "grammar/expression/parse.h"
 
@@ -58,5 +57,3 @@ lr_expr *lr_expr_qualified(lr_expression_reader *reader, lr_lexeme space, lr_lex
 lr_expr *lr_expr_assignment(lr_expression_reader *reader, lr_expr *target, lr_lexeme sign,
                             lr_expr *value);
 lr_expr *lr_expr_end_call(lr_expr *call, lr_lexeme closer);
-
-#endif

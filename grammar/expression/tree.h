@@ -1,6 +1,5 @@
 /* The syntax tree of an expression. Its height is bounded, so a walk may recurse. */
-#ifndef LR_GRAMMAR_EXPRESSION_TREE_H
-#define LR_GRAMMAR_EXPRESSION_TREE_H
+#pragma once
 
 #include "grammar/span.h"
 #include "runtime/data/value.h"
@@ -102,5 +101,3 @@ static inline bool lr_expr_is_link(const lr_expr *node)
     return node->kind == LR_EXPR_MEMBER || node->kind == LR_EXPR_INDEX ||
            node->kind == LR_EXPR_METHOD;
 }
-
-#endif

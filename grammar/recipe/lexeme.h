@@ -1,7 +1,6 @@
 /* The longest lexeme at a place in a recipe. Which lexemes count depends on what is expected there,
  * which the caller knows from the directive's form. */
-#ifndef LR_GRAMMAR_RECIPE_LEXEME_H
-#define LR_GRAMMAR_RECIPE_LEXEME_H
+#pragma once
 
 #include "grammar/span.h"
 #include "runtime/base/arena.h"
@@ -47,5 +46,3 @@ lr_lexer *lr_lexer_new(lr_arena *arena, lr_text text);
 
 /* `offset` is at most the length of the text. */
 lr_recipe_lexeme lr_recipe_lexeme_at(lr_lexer *lexer, uint32_t offset, lr_expectation expectation);
-
-#endif

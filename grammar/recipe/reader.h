@@ -1,6 +1,5 @@
 /* What the parser and its source of tokens share while they read one recipe. */
-#ifndef LR_GRAMMAR_RECIPE_READER_H
-#define LR_GRAMMAR_RECIPE_READER_H
+#pragma once
 
 #include "grammar/recipe/lexeme.h"
 #include "grammar/recipe/tree.h"
@@ -99,5 +98,3 @@ void lr_recipe_reader_refuse(lr_recipe_reader *reader, lr_syntax_note_kind kind,
 lr_phrase lr_recipe_reader_join(lr_recipe_reader *reader, lr_phrase phrase, lr_term term);
 void lr_recipe_reader_add_argument(lr_recipe_reader *reader, lr_phrase phrase);
 void lr_recipe_reader_finish(lr_recipe_reader *reader, bool has_semicolon);
-
-#endif

@@ -1,6 +1,5 @@
 /* A recipe as it was written. Every part knows its place in the text, and nothing is decoded. */
-#ifndef LR_GRAMMAR_RECIPE_TREE_H
-#define LR_GRAMMAR_RECIPE_TREE_H
+#pragma once
 
 #include "grammar/span.h"
 #include "runtime/base/arena.h"
@@ -98,5 +97,3 @@ enum { LR_MAX_FAULTS = 1000 };
  * After a fault, reading goes on at the next line; the status is only ever LR_OK or LR_NOMEM. */
 lr_status lr_parse_recipe(lr_arena *arena, lr_text text, lr_syntax_lookup *lookup, const void *user,
                           lr_tree *out);
-
-#endif

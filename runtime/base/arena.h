@@ -1,6 +1,5 @@
 /* Memory that is handed out in pieces and given back all at once. A zeroed arena is ready. */
-#ifndef LR_BASE_ARENA_H
-#define LR_BASE_ARENA_H
+#pragma once
 
 #include "runtime/base/slice.h"
 #include "runtime/base/status.h"
@@ -76,5 +75,3 @@ lr_status lr_arena_defer(lr_arena *arena, void (*release)(void *), void *object)
 /* Invalidates every piece, but keeps a modest chunk so that the next use needs no malloc. */
 void lr_arena_reset(lr_arena *arena);
 void lr_arena_release(lr_arena *arena);
-
-#endif

@@ -1,8 +1,7 @@
 /* Bytes that grow at the end. Running out of memory is remembered rather than returned, so a writer
  * appends freely and asks once. A zeroed buffer lives on the heap; one with an arena lives there.
  */
-#ifndef LR_BASE_BUFFER_H
-#define LR_BASE_BUFFER_H
+#pragma once
 
 #include "runtime/base/arena.h"
 
@@ -68,5 +67,3 @@ static inline void lr_buffer_clear(lr_buffer *buffer)
 }
 
 void lr_buffer_release(lr_buffer *buffer);
-
-#endif

@@ -1,6 +1,5 @@
 /* What this process may use, going by its processor affinity and its control groups. */
-#ifndef LR_BASE_CAPACITY_H
-#define LR_BASE_CAPACITY_H
+#pragma once
 
 #include <stddef.h>
 #include <stdint.h>
@@ -10,5 +9,3 @@ uint32_t lr_usable_processors(void);
 
 /* The bytes that one part of a run, such as its batches or its source, may hold on to. */
 size_t lr_memory_budget(void);
-
-#endif

@@ -1,6 +1,5 @@
 /* Time for measuring and waiting, which never goes back. */
-#ifndef LR_BASE_CLOCK_H
-#define LR_BASE_CLOCK_H
+#pragma once
 
 #include <pthread.h>
 #include <stdint.h>
@@ -36,5 +35,3 @@ static inline int64_t lr_next_pause(int64_t pause, int64_t longest)
 {
     return pause < longest / 2 ? 2 * pause : longest;
 }
-
-#endif

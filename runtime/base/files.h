@@ -1,6 +1,5 @@
 /* Reading a whole file, and making a temporary one. */
-#ifndef LR_BASE_FILES_H
-#define LR_BASE_FILES_H
+#pragma once
 
 #include <stdio.h>
 
@@ -17,5 +16,3 @@ lr_status lr_read_file(const char *path, uint64_t max_bytes, lr_buffer *out, lr_
 /* Opens a file that has no name, in the folder or, if that is NULL, where TMPDIR says. Gives its
  * descriptor, or -1 with errno set. */
 int lr_open_temporary_file(const char *folder);
-
-#endif

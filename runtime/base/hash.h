@@ -1,6 +1,5 @@
 /* Hashes for in-memory tables. Nothing stored or printed may depend on them. */
-#ifndef LR_BASE_HASH_H
-#define LR_BASE_HASH_H
+#pragma once
 
 #include "runtime/base/slice.h"
 
@@ -24,5 +23,3 @@ static inline uint64_t lr_hash_text(lr_text text, uint64_t seed)
     }
     return lr_hash_mix(hash, tail ^ seed);
 }
-
-#endif

@@ -1,8 +1,7 @@
 /* A hash map from a pair of numbers to a pointer that is not NULL. A key may be added more than
  * once, so a caller whose real keys are longer uses their hash and compares each value in turn.
  * A zeroed map is empty. */
-#ifndef LR_BASE_HASH_MAP_H
-#define LR_BASE_HASH_MAP_H
+#pragma once
 
 #include "runtime/base/hash.h"
 #include "runtime/base/status.h"
@@ -46,5 +45,3 @@ lr_status lr_hash_map_add(lr_hash_map *map, lr_hash_key key, void *value);
 
 /* Leaves it empty and ready for use. */
 void lr_hash_map_release(lr_hash_map *map);
-
-#endif

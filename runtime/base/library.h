@@ -5,8 +5,7 @@
  *     LR_LIBRARY_DEFINE(lr_zip, ZIP_FUNCTIONS, LR_SONAME_LIBZIP)
  *
  * lr_zip_load(fault) then gives a struct of those functions, or NULL with the fault set. */
-#ifndef LR_BASE_LIBRARY_H
-#define LR_BASE_LIBRARY_H
+#pragma once
 
 #include "runtime/base/status.h"
 
@@ -45,5 +44,3 @@ bool lr_library_open(const char *soname, const char *const *symbols, size_t coun
             *fault = type##_failure;                                                               \
         return type##_is_open ? &type##_functions : NULL;                                          \
     }
-
-#endif

@@ -1,6 +1,5 @@
 /* What one record may cost. Passing a limit rejects the record, by the name of its flag. */
-#ifndef LR_BASE_LIMITS_H
-#define LR_BASE_LIMITS_H
+#pragma once
 
 #include <stdint.h>
 
@@ -27,5 +26,3 @@ extern const lr_limits lr_default_limits;
 
 struct lr_fault;
 void lr_limit_describe(const lr_limits *limits, lr_limit passed, struct lr_fault *fault);
-
-#endif

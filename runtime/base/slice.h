@@ -1,6 +1,5 @@
 /* A borrowed run of bytes. It is not NUL-terminated and may hold NULs. */
-#ifndef LR_BASE_SLICE_H
-#define LR_BASE_SLICE_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -118,5 +117,3 @@ static inline size_t lr_percent_decode(lr_text text, char *out)
     }
     return length;
 }
-
-#endif

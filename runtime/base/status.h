@@ -1,6 +1,5 @@
 /* What a call asks its caller to do next. The reason, if any, is in a fault. */
-#ifndef LR_BASE_STATUS_H
-#define LR_BASE_STATUS_H
+#pragma once
 
 #include <stdarg.h>
 #include <stdint.h>
@@ -63,5 +62,3 @@ void lr_fault_vset(lr_fault *fault, lr_fault_code code, const char *format, va_l
 
 /* Sets the fault and gives `status`. A macro, so that analysers see which status comes back. */
 #define lr_fail(fault, status, ...) (lr_fault_set((fault), LR_FAULT_FAILED, __VA_ARGS__), (status))
-
-#endif

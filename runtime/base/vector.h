@@ -1,6 +1,5 @@
 /* An array that grows at its end, in an arena. A zeroed vector is empty. */
-#ifndef LR_BASE_VECTOR_H
-#define LR_BASE_VECTOR_H
+#pragma once
 
 #include "runtime/base/arena.h"
 
@@ -30,5 +29,3 @@ lr_status lr_vector_grow(lr_arena *arena, void *items, size_t count, uint32_t *c
 
 #define LR_PUSH(arena, vector, ...)                                                                \
     LR_APPEND(arena, (vector).items, (vector).count, (vector).capacity, __VA_ARGS__)
-
-#endif

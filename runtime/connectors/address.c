@@ -1,6 +1,5 @@
 #include "runtime/connectors/address.h"
 
-#include "runtime/base/capacity.h"
 #include "runtime/connectors/files/files.h"
 #include "runtime/connectors/google/google.h"
 #include "runtime/connectors/kafka/kafka.h"

@@ -1,6 +1,5 @@
 /* Opening a source or a sink by its address: a path, `-`, or SCHEME://... */
-#ifndef LR_CONNECTORS_ADDRESS_H
-#define LR_CONNECTORS_ADDRESS_H
+#pragma once
 
 #include "runtime/connectors/connector.h"
 
@@ -12,5 +11,3 @@ const lr_scheme *lr_scheme_of(const char *address);
 /* The addresses must share a scheme. None stands for standard input. */
 lr_source_opener lr_source_open;
 lr_sink_opener lr_sink_open;
-
-#endif

@@ -1,6 +1,5 @@
 /* What a connector is given, and what it declares. address.c lists the connectors. */
-#ifndef LR_CONNECTORS_CONNECTOR_H
-#define LR_CONNECTORS_CONNECTOR_H
+#pragma once
 
 #include "runtime/engine/sink.h"
 #include "runtime/engine/source.h"
@@ -57,5 +56,3 @@ typedef struct lr_scheme {
 /* For a sink of bytes: opens the output that the options ask for. The sink releases it. */
 lr_status lr_output_for(const char *address, const lr_sink_options *options, lr_output *out,
                         lr_fault *fault);
-
-#endif

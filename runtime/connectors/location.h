@@ -1,6 +1,5 @@
 /* The parts of an address such as SCHEME://PART/PART?KEY=VALUE&KEY=VALUE. */
-#ifndef LR_CONNECTORS_LOCATION_H
-#define LR_CONNECTORS_LOCATION_H
+#pragma once
 
 #include "runtime/base/arena.h"
 
@@ -26,5 +25,3 @@ lr_status lr_location_parse(lr_arena *arena, const char *address, const lr_locat
 /* A cap that the user may lower: a number from 1 to `maximum`, which is also the default. */
 lr_status lr_location_cap(const lr_location *location, size_t key, uint32_t maximum, uint32_t *out,
                           lr_fault *fault);
-
-#endif

@@ -1,6 +1,5 @@
 /* Opening all the sources and sinks of a run. */
-#ifndef LR_CONNECTORS_ROUTE_H
-#define LR_CONNECTORS_ROUTE_H
+#pragma once
 
 #include "runtime/connectors/address.h"
 #include "runtime/engine/scheduler.h"
@@ -29,5 +28,3 @@ lr_status lr_route_follow_plan(lr_route *route, lr_arena *arena, const lr_plan *
  * open. Writing over an input, or twice to one file, gives LR_USAGE. */
 lr_status lr_route_open(const lr_route *route, lr_arena *arena, lr_run_config *config,
                         lr_fault *fault);
-
-#endif

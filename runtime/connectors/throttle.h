@@ -1,6 +1,5 @@
 /* A source that gives another's records no faster than a steady rate. */
-#ifndef LR_CONNECTORS_THROTTLE_H
-#define LR_CONNECTORS_THROTTLE_H
+#pragma once
 
 #include "runtime/engine/source.h"
 
@@ -9,5 +8,3 @@ lr_source *lr_throttle(lr_source *inner, double records_per_second);
 
 /* The source inside a throttle; any other itself. */
 const lr_source *lr_unthrottled(const lr_source *source);
-
-#endif

@@ -1,6 +1,5 @@
 /* The kinds of argument that a directive takes: all that the grammar needs to know about it. */
-#ifndef LR_DATA_ARGUMENT_H
-#define LR_DATA_ARGUMENT_H
+#pragma once
 
 /* tag, name in messages. Program files store the number, so a new kind goes last. */
 #define LR_ARGUMENT_KINDS(X)                                                                       \
@@ -27,5 +26,3 @@ typedef enum lr_bare_extent {
     LR_BARE_WORD,
     LR_BARE_REST, /* of the line */
 } lr_bare_extent;
-
-#endif

@@ -1,6 +1,5 @@
 /* Everything one thread needs to work on a record. Nothing in it is shared. */
-#ifndef LR_DATA_CONTEXT_H
-#define LR_DATA_CONTEXT_H
+#pragma once
 
 #include "runtime/base/buffer.h"
 #include "runtime/base/limits.h"
@@ -54,5 +53,3 @@ typedef struct lr_local_kind {
 } lr_local_kind;
 
 void *lr_context_local(lr_context *cx, const lr_local_kind *kind);
-
-#endif

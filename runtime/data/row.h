@@ -1,6 +1,5 @@
 /* A row is a shape and a value for each of its names. Names may repeat. */
-#ifndef LR_DATA_ROW_H
-#define LR_DATA_ROW_H
+#pragma once
 
 #include "runtime/data/value.h"
 
@@ -121,5 +120,3 @@ static inline lr_status lr_row_reserve(lr_context *cx, lr_row *row, size_t width
 
 /* The row as a nested record, whose lazy cells are resolved. The row must outlast the value. */
 lr_status lr_row_as_value(lr_context *cx, const lr_row *row, lr_value *out);
-
-#endif

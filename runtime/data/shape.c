@@ -1,7 +1,5 @@
 #include "runtime/data/shape.h"
 
-#include "runtime/base/hash.h"
-
 #include <stdlib.h>
 #include <unicode/uchar.h>
 #include <unicode/utf8.h>

@@ -1,8 +1,7 @@
 /* Column names, and lists of them, interned so that work on a row's layout is done once for all
  * like rows. The table belongs to one thread. It is emptied between records once it grows large, so
  * a cache remembers a shape by its id, which is never used twice, and a name with its epoch. */
-#ifndef LR_DATA_SHAPE_H
-#define LR_DATA_SHAPE_H
+#pragma once
 
 #include "runtime/base/arena.h"
 #include "runtime/base/hash_map.h"
@@ -75,5 +74,3 @@ static inline void lr_shapes_cache(lr_shapes *shapes, uint64_t subject, const vo
 {
     (void)lr_hash_map_add(&shapes->cache, (lr_hash_key){ subject, (uintptr_t)owner }, value);
 }
-
-#endif

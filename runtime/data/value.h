@@ -1,7 +1,6 @@
 /* A value is 16 bytes, passed and copied freely. What it points to is never changed once the value
  * is in a row, and lasts at least as long as the record. */
-#ifndef LR_DATA_VALUE_H
-#define LR_DATA_VALUE_H
+#pragma once
 
 #include "runtime/data/context.h"
 
@@ -164,5 +163,3 @@ static inline lr_status lr_string_from(const lr_buffer *buffer, lr_value *out)
 /* Called before a walk goes into a container at some depth. Containers can share their parts, so a
  * small one may stand for a vast tree: the walk is charged to the step budget. */
 lr_status lr_value_descend(lr_context *cx, lr_value container, uint64_t depth);
-
-#endif

@@ -1,8 +1,7 @@
 /* An acknowledgement token stands for records that a source is waiting to hear about. It is small
  * and does not point into its batch, so an operator can hold it for as long as it keeps the rows,
  * while the batch's memory is used again. The source is told once, when the last holder lets go. */
-#ifndef LR_ENGINE_ACK_H
-#define LR_ENGINE_ACK_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -17,5 +16,3 @@ lr_ack *lr_ack_new(lr_ack_callback *callback, void *owner, void *receipt);
 /* Both accept NULL, which stands for records that need no acknowledgement. */
 lr_ack *lr_ack_hold(lr_ack *ack);
 void lr_ack_release(lr_ack *ack, bool is_stored);
-
-#endif

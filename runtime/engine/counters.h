@@ -1,6 +1,5 @@
 /* How a run is going. */
-#ifndef LR_ENGINE_COUNTERS_H
-#define LR_ENGINE_COUNTERS_H
+#pragma once
 
 #include "runtime/engine/outcome.h"
 
@@ -51,5 +50,3 @@ typedef struct lr_reasons {
 } lr_reasons;
 
 void lr_reasons_add(lr_reasons *reasons, const lr_error *error);
-
-#endif

@@ -1,7 +1,6 @@
 /* A run in the caller's own thread, whose rows and rejections go to callbacks. The library, the
  * server's requests, the workbench, `test` and `lint --sample` all run plans this way. */
-#ifndef LR_ENGINE_DIRECT_RUN_H
-#define LR_ENGINE_DIRECT_RUN_H
+#pragma once
 
 #include "runtime/engine/executor.h"
 #include "runtime/engine/source.h"
@@ -53,5 +52,3 @@ lr_status lr_run_text(const lr_plan *plan, const lr_direct_config *config, lr_re
 
 /* Runs a source that needs no acknowledgements to its end. */
 lr_status lr_direct_run_read(lr_direct_run *run, lr_source *source, lr_fault *fault);
-
-#endif

@@ -1,7 +1,6 @@
 #include "runtime/engine/errors.h"
 
 #include "runtime/formats/decode.h"
-#include "runtime/json/print.h"
 #include "runtime/simd/kernels.h"
 #include "runtime/text/charset.h"
 

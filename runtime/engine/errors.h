@@ -1,6 +1,5 @@
 /* Error records: rejections as rows, which any sink can take and `--from errors` can read back. */
-#ifndef LR_ENGINE_ERRORS_H
-#define LR_ENGINE_ERRORS_H
+#pragma once
 
 #include "runtime/engine/output.h"
 
@@ -38,5 +37,3 @@ typedef struct lr_error_encoder {
 lr_status lr_encode_error(lr_error_encoder *encoder, const lr_error *error, uint32_t record,
                           lr_chunk *out, lr_fault *fault);
 void lr_error_encoder_release(lr_error_encoder *encoder);
-
-#endif

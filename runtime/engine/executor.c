@@ -14,7 +14,6 @@
 
 #include <assert.h>
 #include <inttypes.h>
-#include <stdlib.h>
 
 #include "runtime/base/clock.h"
 #include "runtime/data/schema/fit.h"
@@ -35,6 +34,9 @@ typedef struct node_state {
     lr_machine *machines[LR_PART_COUNT]; /* for the parts that the node has, without gaps */
     uint32_t machine_count;
     const lr_machine *precondition;
+
+    /* The node's one input, if nothing else needs the rows that come from there; or else NULL. */
+    const struct node_state *sole_input;
     lr_rows rows;
     uint32_t row_capacity; /* 0 while `rows` is borrowed */
     LR_VECTOR(failed_row) failed;
@@ -99,6 +101,13 @@ lr_executor *lr_executor_new(const lr_plan *plan, const lr_limits *limits, lr_tr
     bool is_whole = self->nodes && self->sinks && self->route;
     for (uint32_t i = 0; is_whole && i < plan->nodes.count; i++)
         is_whole = set_up_node(cx, &self->nodes[i], &plan->nodes.items[i], tracing);
+    for (uint32_t i = 0; is_whole && i < plan->nodes.count; i++) {
+        const lr_node *node = &plan->nodes.items[i];
+        const lr_edge *edge =
+            node->inputs.count == 1 && !node->has_error_edge ? node->inputs.items : NULL;
+        if (edge && edge->port == LR_PORT_ROWS && plan->nodes.items[edge->from].row_edges == 1)
+            self->nodes[i].sole_input = &self->nodes[edge->from];
+    }
     for (uint32_t i = 0; is_whole && i < plan->sinks.count; i++)
         self->sinks[i] = &self->nodes[lr_node_number(plan, plan->sinks.items[i])];
     if (is_whole)
@@ -137,22 +146,18 @@ lr_status lr_executor_add_statistics(const lr_executor *executor, lr_arena *aren
 
 /* ---- Routing a record ---- */
 
-static lr_status append_rows(lr_context *cx, node_state *state, lr_rows rows)
+static lr_status add_rows(lr_context *cx, node_state *state, lr_rows rows)
 {
+    if (state->rows.count == 0) {
+        state->rows = rows;
+        state->row_capacity = 0;
+        return LR_OK;
+    }
     if (state->rows.count + (uint64_t)rows.count > cx->limits.rows)
         return lr_reject_limit(cx, rows);
     for (uint32_t i = 0; i < rows.count; i++)
         LR_TRY(LR_APPEND(&cx->arena, state->rows.rows, state->rows.count, state->row_capacity,
                          rows.rows[i]));
-    return LR_OK;
-}
-
-static inline lr_status add_rows(lr_context *cx, node_state *state, lr_rows rows)
-{
-    if (LR_UNLIKELY(state->rows.count > 0))
-        return append_rows(cx, state, rows);
-    state->rows = rows;
-    state->row_capacity = 0;
     return LR_OK;
 }
 
@@ -193,25 +198,33 @@ static lr_status copy_row(lr_context *cx, const lr_row *row, lr_row **out)
     return *out ? lr_row_copy(cx, row, *out) : LR_NOMEM;
 }
 
-/* Steps change a row in place, so a row that something else still needs is copied first. */
-static LR_ALWAYS_INLINE lr_status take_row(lr_executor *self, node_state *state, lr_row *input,
-                                           bool is_shared)
+/* Replaces one row with what the node makes of it, which is no rows if it is filtered or fails. */
+static LR_ALWAYS_INLINE lr_status run_parts(lr_executor *self, node_state *state,
+                                            const lr_row *input, lr_rows *rows)
 {
-    lr_context *cx = self->cx;
-    lr_rows rows = { input, 1 };
-    if (LR_UNLIKELY(is_shared || state->node->has_error_edge))
-        LR_TRY(copy_row(cx, input, &rows.rows));
     for (uint32_t i = 0; i < state->machine_count; i++) {
-        lr_status status = lr_machine_run(state->machines[i], &rows);
+        lr_status status = lr_machine_run(state->machines[i], rows);
         if (LR_LIKELY(status == LR_OK))
             continue;
+        rows->count = 0;
         if (status == LR_REJECT && state->machines[i] == state->precondition)
-            status = lr_reject_as(cx, cx->fault.code, "in the precondition, %s", cx->fault.message);
+            status = lr_reject_as(self->cx, self->cx->fault.code, "in the precondition, %s",
+                                  self->cx->fault.message);
         return status == LR_REJECT ? fail_row(self, state, input)
                : status == LR_DROP ? LR_OK
                                    : status;
     }
-    return add_rows(cx, state, rows);
+    return LR_OK;
+}
+
+/* Steps change a row in place, so a row that something else still needs is copied first. */
+static lr_status take_row(lr_executor *self, node_state *state, lr_row *input, bool is_shared)
+{
+    lr_rows rows = { input, 1 };
+    if (is_shared || state->node->has_error_edge)
+        LR_TRY(copy_row(self->cx, input, &rows.rows));
+    LR_TRY(run_parts(self, state, input, &rows));
+    return add_rows(self->cx, state, rows);
 }
 
 static lr_status take_failed_row(lr_executor *self, node_state *state, const lr_node *producer,
@@ -234,10 +247,10 @@ static lr_status take_failed_row(lr_executor *self, node_state *state, const lr_
     return take_row(self, state, row, false);
 }
 
-static LR_ALWAYS_INLINE lr_status take_input(lr_executor *self, node_state *state, lr_edge edge)
+static lr_status take_input(lr_executor *self, node_state *state, lr_edge edge)
 {
     const node_state *producer = &self->nodes[edge.from];
-    if (LR_UNLIKELY(edge.port == LR_PORT_ERRORS)) {
+    if (edge.port == LR_PORT_ERRORS) {
         for (uint32_t i = 0; i < producer->failed.count; i++)
             LR_TRY(take_failed_row(self, state, producer->node, &producer->failed.items[i]));
         return LR_OK;
@@ -249,10 +262,18 @@ static LR_ALWAYS_INLINE lr_status take_input(lr_executor *self, node_state *stat
     return LR_OK;
 }
 
-static inline void clear_node(node_state *state)
+static void clear_node(node_state *state)
 {
     state->rows.count = 0;
     state->failed.count = state->failed.capacity = 0;
+}
+
+static lr_status take_inputs(lr_executor *self, node_state *state)
+{
+    clear_node(state);
+    for (uint32_t i = 0; i < state->node->inputs.count; i++)
+        LR_TRY(take_input(self, state, state->node->inputs.items[i]));
+    return LR_OK;
 }
 
 /* `row` is where the decoded record is kept, so it must last until the rows are written. */
@@ -262,20 +283,25 @@ static LR_ALWAYS_INLINE lr_status route_record(lr_executor *self, lr_decoder *de
     lr_context_next_record(self->cx);
     self->severity = NOT_REJECTED;
     LR_TRY(lr_decode(decoder, record, row));
-    clear_node(self->start);
-    LR_TRY(take_row(self, self->start, row, false));
+    self->start->rows = (lr_rows){ row, 1 };
+    LR_TRY(run_parts(self, self->start, row, &self->start->rows));
     for (node_state **next = self->route; *next; next++) {
         node_state *state = *next;
-        clear_node(state);
-        for (uint32_t i = 0; i < state->node->inputs.count; i++)
-            LR_TRY(take_input(self, state, state->node->inputs.items[i]));
+        /* Nearly always, one row goes straight from one node to the next. */
+        if (LR_LIKELY(state->sole_input && state->sole_input->rows.count == 1)) {
+            state->rows.rows = state->sole_input->rows.rows;
+            state->rows.count = 1;
+            LR_TRY(run_parts(self, state, state->rows.rows, &state->rows));
+        } else {
+            LR_TRY(take_inputs(self, state));
+        }
     }
     return LR_OK;
 }
 
 /* ---- Writing a record ---- */
 
-static bool is_cancelled(const lr_bounds *bounds)
+static LR_ALWAYS_INLINE bool is_cancelled(const lr_bounds *bounds)
 {
     return (bounds->is_cancelled &&
             atomic_load_explicit(bounds->is_cancelled, memory_order_relaxed)) ||
@@ -308,13 +334,21 @@ static lr_status fit_rows(lr_context *cx, const lr_schema *schema, lr_rows *rows
     return LR_OK;
 }
 
+/* Most runs are plain: they have one sink, no active operator and no bound on rows. The functions
+ * that take `is_plain` are compiled twice, so that those runs skip the loops and the tests. */
+static LR_ALWAYS_INLINE uint32_t sink_count(const lr_executor *self, bool is_plain)
+{
+    return is_plain ? 1 : self->outcome->chunk_count;
+}
+
 /* Leaves each sink with the rows that it is to write, and counts them. */
-static LR_ALWAYS_INLINE lr_status prepare_rows(lr_executor *self, uint64_t *row_count)
+static LR_ALWAYS_INLINE lr_status prepare_rows(lr_executor *self, bool is_plain,
+                                               uint64_t *row_count)
 {
     const lr_task *task = self->task;
-    for (uint32_t i = 0; i < self->outcome->chunk_count; i++) {
+    for (uint32_t i = 0; i < sink_count(self, is_plain); i++) {
         node_state *sink = self->sinks[i];
-        if (LR_UNLIKELY(task->bounds.max_rows > 0)) {
+        if (!is_plain && task->bounds.max_rows > 0) {
             const uint64_t room =
                 task->bounds.max_rows - task->earlier.rows - self->outcome->tally.rows - *row_count;
             self->outcome->has_cut_record |= sink->rows.count > room;
@@ -360,10 +394,10 @@ static LR_ALWAYS_INLINE lr_status encode_sink(lr_executor *self, uint32_t sink, 
     return LR_OK;
 }
 
-static LR_ALWAYS_INLINE lr_status encode_sinks(lr_executor *self, encoding_mode mode)
+static LR_ALWAYS_INLINE lr_status encode_sinks(lr_executor *self, bool is_plain, encoding_mode mode)
 {
-    for (uint32_t i = 0; i < self->outcome->chunk_count; i++)
-        if (LR_LIKELY(self->sinks[i]->is_encoded))
+    for (uint32_t i = 0; i < sink_count(self, is_plain); i++)
+        if (is_plain || self->sinks[i]->is_encoded)
             LR_TRY(encode_sink(self, i, mode));
     return LR_OK;
 }
@@ -411,26 +445,26 @@ static lr_status write_in_pieces(lr_executor *self, uint64_t steps_left, bool *h
 {
     take_back_rows(self);
     self->cx->steps_left = steps_left;
-    LR_TRY(encode_sinks(self, ENCODE_TO_CHECK));
+    LR_TRY(encode_sinks(self, false, ENCODE_TO_CHECK));
     LR_TRY(feed_operators(self, has_given));
     self->cx->steps_left = steps_left;
-    return encode_sinks(self, ENCODE_IN_PIECES);
+    return encode_sinks(self, false, ENCODE_IN_PIECES);
 }
 
 /* Writes all of the record's rows or none. Gives LR_DROP if it has none. */
-static LR_ALWAYS_INLINE lr_status write_record(lr_executor *self)
+static LR_ALWAYS_INLINE lr_status write_record(lr_executor *self, bool is_plain)
 {
     uint64_t row_count = 0;
     bool has_given = false;
-    lr_status status = prepare_rows(self, &row_count);
+    lr_status status = prepare_rows(self, is_plain, &row_count);
     const uint64_t steps_left = self->cx->steps_left;
     if (LR_LIKELY(status == LR_OK))
-        status = encode_sinks(self, ENCODE_WHOLE);
+        status = encode_sinks(self, is_plain, ENCODE_WHOLE);
     if (LR_UNLIKELY(status == LR_TOO_LARGE))
         status = write_in_pieces(self, steps_left, &has_given);
-    else if (LR_UNLIKELY(self->has_operators) && status == LR_OK)
+    else if (!is_plain && self->has_operators && status == LR_OK)
         status = feed_operators(self, &has_given);
-    if (LR_UNLIKELY(self->has_operators))
+    if (!is_plain && self->has_operators)
         find_active_operators(self);
     if (LR_LIKELY(status == LR_OK)) {
         self->outcome->tally.rows += row_count;
@@ -485,21 +519,21 @@ static lr_status count_other_record(lr_executor *self, lr_status status, bool wa
 }
 
 static LR_ALWAYS_INLINE lr_status run_record(lr_executor *self, lr_decoder *decoder,
-                                             const lr_record *record)
+                                             const lr_record *record, bool is_plain)
 {
     lr_tally *tally = &self->outcome->tally;
     lr_row row;
     lr_status status = route_record(self, decoder, record, &row);
     const bool was_routed = status == LR_OK;
     if (LR_LIKELY(was_routed))
-        status = write_record(self);
+        status = write_record(self, is_plain);
     if (LR_LIKELY(status == LR_OK && self->severity == NOT_REJECTED))
         tally->emitted++;
     else
         LR_TRY(count_other_record(self, status, was_routed));
     tally->read++;
     tally->bytes_read += record->bytes.length;
-    for (uint32_t i = 0; i < self->outcome->chunk_count; i++)
+    for (uint32_t i = 0; i < sink_count(self, is_plain); i++)
         if (LR_UNLIKELY(self->outcome->chunks[i].bytes.length > PIECE_BYTES))
             return pass_on(self);
     return LR_OK;
@@ -583,16 +617,20 @@ static lr_status run_records(lr_executor *self, const lr_batch *batch)
     bool keeps_header = awaits_headers(self->plan, batch) && !origin->header.data;
     const bool is_counted = bounds->max_records > 0 && !outcome->is_from_operator;
     const uint64_t room = is_counted ? bounds->max_records - task->earlier.read : UINT64_MAX;
-    for (self->record = 0; self->record < batch->count && !outcome->stop_cause; self->record++) {
-        if (LR_UNLIKELY(self->record == room || is_cancelled(bounds)))
+    const bool is_plain =
+        outcome->chunk_count == 1 && !self->has_operators && bounds->max_rows == 0;
+    for (uint32_t i = 0; i < batch->count && !outcome->stop_cause; i++) {
+        if (LR_UNLIKELY(i == room || is_cancelled(bounds)))
             return LR_CANCELLED;
-        const lr_record *record = &batch->records[self->record];
-        LR_TRY(run_record(self, &decoder, record));
+        const lr_record *record = &batch->records[i];
+        self->record = i;
+        LR_TRY(LR_LIKELY(is_plain) ? run_record(self, &decoder, record, true)
+                                   : run_record(self, &decoder, record, false));
         if (LR_UNLIKELY(keeps_header) && !awaits_headers(self->plan, batch)) {
             keeps_header = false;
             LR_TRY(lr_origin_keep(origin, record->bytes, &origin->header));
         }
-        if (LR_UNLIKELY(bounds->max_rows > 0) && !outcome->stop_cause &&
+        if (!is_plain && bounds->max_rows > 0 && !outcome->stop_cause &&
             task->earlier.rows + outcome->tally.rows == bounds->max_rows)
             outcome->stop_cause = LR_STOPPED_AT_LIMIT;
     }

@@ -1,7 +1,6 @@
 /* An executor runs a plan on one batch after another, in the caller's thread. It is the only code
  * that does: the scheduler gives one to each worker, and a direct run has one of its own. */
-#ifndef LR_ENGINE_EXECUTOR_H
-#define LR_ENGINE_EXECUTOR_H
+#pragma once
 
 #include "runtime/engine/outcome.h"
 #include "runtime/engine/plan.h"
@@ -66,5 +65,3 @@ typedef struct lr_node_statistics {
 /* `totals` has an entry for each of the plan's nodes. */
 lr_status lr_executor_add_statistics(const lr_executor *executor, lr_arena *arena,
                                      lr_node_statistics *totals);
-
-#endif

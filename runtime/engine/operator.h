@@ -1,10 +1,8 @@
 /* An operator keeps state from one record to the next. It is either a node of the plan, whose rows
  * go on to later nodes, or the front of an output that takes rows instead of bytes. The threads of
  * a run share it. While it is active, they call it one at a time and in input order. */
-#ifndef LR_ENGINE_OPERATOR_H
-#define LR_ENGINE_OPERATOR_H
+#pragma once
 
-#include "runtime/data/row.h"
 #include "runtime/engine/ack.h"
 #include "runtime/formats/batch.h"
 
@@ -34,5 +32,3 @@ static inline bool lr_operator_is_active(lr_operator self)
 {
     return self.ops && (!self.ops->is_active || self.ops->is_active(self.state));
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* What became of a batch: its rows as bytes, its rejections and its counts. */
-#ifndef LR_ENGINE_OUTCOME_H
-#define LR_ENGINE_OUTCOME_H
+#pragma once
 
 #include "runtime/base/vector.h"
 #include "runtime/engine/errors.h"
@@ -68,5 +67,3 @@ lr_error lr_outcome_error(const lr_outcome *outcome, size_t rejection);
 
 /* Adds the outcome to the tally of its run. */
 void lr_outcome_count(const lr_outcome *outcome, lr_tally *total);
-
-#endif

@@ -1,6 +1,5 @@
 /* How rows become bytes for one sink, and the chunks that those bytes are passed on in. */
-#ifndef LR_ENGINE_OUTPUT_H
-#define LR_ENGINE_OUTPUT_H
+#pragma once
 
 #include "runtime/engine/operator.h"
 #include "runtime/formats/output_formats.h"
@@ -63,5 +62,3 @@ lr_status lr_output_frame(const lr_output *output, const lr_chunk *chunk,
 
 /* The bytes to store after the last chunk. */
 lr_status lr_output_finish(const lr_output *output, lr_text *out, lr_fault *fault);
-
-#endif

@@ -6,14 +6,12 @@
  *
  * A builder adds nodes and then calls lr_plan_complete. From then on the plan is read-only, and
  * threads and runs share it. All that changes during a run is in the executors and operators. */
-#ifndef LR_ENGINE_PLAN_H
-#define LR_ENGINE_PLAN_H
+#pragma once
 
 #include "runtime/base/vector.h"
 #include "runtime/engine/operator.h"
 #include "runtime/formats/output_formats.h"
 #include "runtime/formats/read_options.h"
-#include "runtime/vm/program.h"
 
 typedef enum lr_node_kind {
     LR_NODE_SOURCE,
@@ -140,5 +138,3 @@ static inline const lr_node *lr_plan_input(const lr_plan *plan)
  * and needs freeing even after a failure. */
 lr_status lr_operators_open(const lr_plan *plan, lr_operator **out, lr_fault *fault);
 void lr_operators_free(lr_operator *operators);
-
-#endif

@@ -1,6 +1,5 @@
 /* Chooses a number of workers from how busy they are: quick to add them and slow to let them go. */
-#ifndef LR_ENGINE_SCALER_H
-#define LR_ENGINE_SCALER_H
+#pragma once
 
 #include <stdint.h>
 
@@ -20,5 +19,3 @@ lr_scaler lr_scaler_at(double now);
 
 /* Gives the number that the load calls for, which the caller may cap in `workers`. */
 uint32_t lr_scaler_review(lr_scaler *scaler, double now);
-
-#endif

@@ -1,8 +1,7 @@
 /* Moves every record of a plan's sources to its sinks, on as many threads as the load needs. Rows
  * keep their order unless a source is a queue. A batch is acknowledged, and counted, only once its
  * rows and error records are stored. */
-#ifndef LR_ENGINE_SCHEDULER_H
-#define LR_ENGINE_SCHEDULER_H
+#pragma once
 
 #include "runtime/engine/counters.h"
 #include "runtime/engine/executor.h"
@@ -70,5 +69,3 @@ void lr_scheduler_count(lr_scheduler *scheduler, lr_counters *out);
  * if the plan was swapped. */
 const lr_reasons *lr_scheduler_reasons(const lr_scheduler *scheduler);
 const lr_node_statistics *lr_scheduler_statistics(const lr_scheduler *scheduler);
-
-#endif

@@ -1,9 +1,7 @@
 /* Where rows, or error records, go. A connector's struct starts with an lr_sink. */
-#ifndef LR_ENGINE_SINK_H
-#define LR_ENGINE_SINK_H
+#pragma once
 
 #include "runtime/engine/errors.h"
-#include "runtime/engine/output.h"
 
 typedef struct lr_sink lr_sink;
 
@@ -35,5 +33,3 @@ struct lr_sink {
     atomic_uint_fast64_t retries;
     atomic_uint_fast64_t requests; /* in flight now */
 };
-
-#endif

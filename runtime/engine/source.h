@@ -1,6 +1,5 @@
 /* Where records come from. A connector's struct starts with an lr_source. */
-#ifndef LR_ENGINE_SOURCE_H
-#define LR_ENGINE_SOURCE_H
+#pragma once
 
 #include "runtime/engine/ack.h"
 #include "runtime/formats/batch.h"
@@ -32,5 +31,3 @@ struct lr_source {
     atomic_uint_fast64_t retries;
     atomic_uint_fast64_t streams; /* open now */
 };
-
-#endif

@@ -1,10 +1,7 @@
 /* Records on their way from a source, as bytes or as typed rows. One thread at a time owns a
  * batch. */
-#ifndef LR_FORMATS_BATCH_H
-#define LR_FORMATS_BATCH_H
+#pragma once
 
-#include "runtime/base/buffer.h"
-#include "runtime/data/value.h"
 #include "runtime/formats/origin.h"
 
 /* A batch of about this size stays in a core's cache. */
@@ -83,5 +80,3 @@ void lr_batch_release(lr_batch *batch);
 
 /* Empties a buffer that is used again and again, and lets go of it if one use made it huge. */
 void lr_buffer_recycle(lr_buffer *buffer);
-
-#endif

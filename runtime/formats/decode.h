@@ -1,8 +1,6 @@
 /* A record's bytes as the row that a plan starts from. */
-#ifndef LR_FORMATS_DECODE_H
-#define LR_FORMATS_DECODE_H
+#pragma once
 
-#include "runtime/data/row.h"
 #include "runtime/formats/batch.h"
 
 /* The columns of LR_FROM_MESSAGE. */
@@ -32,5 +30,3 @@ lr_status lr_attribute_map(lr_context *cx, const lr_message *message, lr_value *
 
 /* Whether the text holds nothing but white space and delimiters. */
 bool lr_is_blank_record(lr_text text, lr_text delimiter);
-
-#endif

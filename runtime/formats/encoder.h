@@ -1,6 +1,5 @@
 /* Rows to bytes. Threads share an encoder. */
-#ifndef LR_FORMATS_ENCODER_H
-#define LR_FORMATS_ENCODER_H
+#pragma once
 
 #include "runtime/data/row.h"
 
@@ -18,5 +17,3 @@ extern const lr_encoder lr_typed_encoder;
 
 /* Writes the bytes in a row's first column, and a line end. */
 extern const lr_encoder lr_raw_encoder;
-
-#endif

@@ -9,8 +9,7 @@
  *     }
  *
  * It unpacks gzip and converts the encoding, and holds no more than one record and one batch. */
-#ifndef LR_FORMATS_FRAMER_H
-#define LR_FORMATS_FRAMER_H
+#pragma once
 
 #include "runtime/formats/batch.h"
 #include "runtime/formats/read_options.h"
@@ -38,5 +37,3 @@ void lr_framer_end(lr_framer *framer);
 /* Moves the whole records at hand, if any, to an empty batch. Gives LR_END once all have been
  * taken, and LR_IO if the file as a whole is damaged or ambiguous; the batch is then empty. */
 lr_status lr_framer_next(lr_framer *framer, lr_batch *batch, lr_fault *fault);
-
-#endif

@@ -1,8 +1,6 @@
 /* What the records of one file, or one queue, have in common. Batches share it. */
-#ifndef LR_FORMATS_ORIGIN_H
-#define LR_FORMATS_ORIGIN_H
+#pragma once
 
-#include "runtime/base/arena.h"
 #include "runtime/vm/headers.h"
 
 #include <stdatomic.h>
@@ -59,5 +57,3 @@ void lr_origin_drop(lr_origin *origin);
 
 /* Copies text to where it lasts as long as the origin. */
 lr_status lr_origin_keep(lr_origin *origin, lr_text text, lr_text *out);
-
-#endif

@@ -4,8 +4,7 @@
  * A writer may need to see the first rows before it knows its columns. Until it has chosen them,
  * the caller gives it each record's rows to hold, in input order, and encodes none. They come out
  * with the first frame after that, or at the finish. */
-#ifndef LR_FORMATS_OUTPUT_FORMATS_H
-#define LR_FORMATS_OUTPUT_FORMATS_H
+#pragma once
 
 #include "runtime/data/schema/schema.h"
 #include "runtime/formats/encoder.h"
@@ -64,5 +63,3 @@ lr_status lr_writer_frame(lr_writer *writer, size_t row_count, size_t byte_count
 
 /* Gives the last bytes of the output. A frame after this starts another file of the same kind. */
 lr_status lr_writer_finish(lr_writer *writer, lr_text *out, lr_fault *fault);
-
-#endif

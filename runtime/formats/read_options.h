@@ -1,8 +1,6 @@
 /* How to read input: what the user said, and what the transform asks for where they did not. */
-#ifndef LR_FORMATS_READ_OPTIONS_H
-#define LR_FORMATS_READ_OPTIONS_H
+#pragma once
 
-#include "runtime/base/limits.h"
 #include "runtime/formats/origin.h"
 
 /* What a transform expects of its records. All zero stands for columns. */
@@ -40,5 +38,3 @@ lr_status lr_delimiter_parse(lr_text spelling, lr_text *out, lr_fault *fault);
 
 /* In any case. */
 bool lr_has_extension(lr_text name, const char *extension);
-
-#endif

@@ -1,8 +1,6 @@
 /* The inside of a framer, for the splitters that find where records end in its text. */
-#ifndef LR_FORMATS_SPLITTER_H
-#define LR_FORMATS_SPLITTER_H
+#pragma once
 
-#include "runtime/data/context.h"
 #include "runtime/formats/framer.h"
 #include "runtime/formats/unpack.h"
 #include "runtime/simd/kernels.h"
@@ -124,5 +122,3 @@ lr_context *lr_framer_context(lr_framer *framer);
 
 /* Workers may be reading the origin, so a splitter that learns more makes another. */
 lr_status lr_framer_renew_origin(lr_framer *framer, lr_input_format format, lr_text delimiter);
-
-#endif

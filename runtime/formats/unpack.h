@@ -1,6 +1,5 @@
 /* What stands between a file's bytes and its UTF-8 text: gzip, then another encoding. */
-#ifndef LR_FORMATS_UNPACK_H
-#define LR_FORMATS_UNPACK_H
+#pragma once
 
 #include "runtime/base/buffer.h"
 
@@ -36,5 +35,3 @@ void lr_unpacker_release(lr_unpacker *unpacker);
 
 /* Removes bytes from the front. */
 void lr_buffer_consume(lr_buffer *buffer, size_t size);
-
-#endif

@@ -1,6 +1,5 @@
 /* What a format's own code sees of a writer. */
-#ifndef LR_FORMATS_WRITER_H
-#define LR_FORMATS_WRITER_H
+#pragma once
 
 #include "runtime/data/schema/infer.h"
 #include "runtime/data/schema/match.h"
@@ -53,5 +52,3 @@ lr_status lr_writer_cells(const lr_writer *writer, lr_context *cx, const lr_row 
 
 /* A copy of a row, and of all that it points to, in the context `to`. */
 lr_status lr_row_transfer(lr_context *from, const lr_row *row, lr_context *to, lr_row *out);
-
-#endif

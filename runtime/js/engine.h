@@ -1,9 +1,7 @@
 /* One thread's copy of a script. It has the language's own objects, and so no way to reach a file
  * or the network. */
-#ifndef LR_JS_ENGINE_H
-#define LR_JS_ENGINE_H
+#pragma once
 
-#include "runtime/data/context.h"
 #include "runtime/js/function.h"
 #include "runtime/js/heap.h"
 
@@ -24,5 +22,3 @@ void lr_js_unload(lr_js_engine *engine);
 /* Gives the text that the function returns, in the context's arena; LR_DROP if there is none.
  * A call that passes a limit may leave the globals full or half changed, so it unloads them. */
 lr_status lr_js_call(lr_js_engine *engine, lr_context *cx, lr_text argument, lr_text *out);
-
-#endif

@@ -5,8 +5,6 @@
 #include "runtime/simd/kernels.h"
 #include "runtime/text/charset.h"
 
-#include <stdlib.h>
-
 static void unload(void *engine)
 {
     lr_js_unload(engine);

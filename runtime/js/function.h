@@ -1,11 +1,9 @@
 /* The JavaScript function of a Dataflow template, as a step of a plan. It is given a record's text,
  * and returns a row as the text of a JSON object, or nothing. */
-#ifndef LR_JS_FUNCTION_H
-#define LR_JS_FUNCTION_H
+#pragma once
 
 #define LR_JS_TIME_FLAG "--max-js-millis"
 #define LR_JS_MEMORY_FLAG "--max-js-memory"
-#include "runtime/base/status.h"
 #include "runtime/engine/plan.h"
 
 enum { LR_JS_DEFAULT_MILLIS = 5000, LR_JS_DEFAULT_MEMORY_BYTES = 256 << 20 };
@@ -23,5 +21,3 @@ typedef struct lr_js_function {
  * or lacks the function, or if this build has no JavaScript. */
 lr_status lr_js_step(lr_plan *plan, const lr_js_function *function, const lr_program **out,
                      lr_fault *fault);
-
-#endif

@@ -1,7 +1,6 @@
 /* The memory of one QuickJS runtime. It knows when its limit refused an allocation, and is freed
  * whole: JS_FreeRuntime aborts if a call that ran out of memory left an object behind. */
-#ifndef LR_JS_HEAP_H
-#define LR_JS_HEAP_H
+#pragma once
 
 #include <quickjs.h>
 #include <stdbool.h>
@@ -17,5 +16,3 @@ typedef struct lr_js_heap {
 /* A runtime that lasts until the heap is released, or NULL. */
 JSRuntime *lr_js_heap_runtime(lr_js_heap *heap);
 void lr_js_heap_release(lr_js_heap *heap);
-
-#endif

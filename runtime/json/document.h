@@ -1,6 +1,5 @@
 /* JSON text that has been checked and indexed but not decoded. Lazy values point into one. */
-#ifndef LR_JSON_DOCUMENT_H
-#define LR_JSON_DOCUMENT_H
+#pragma once
 
 #include "runtime/json/token.h"
 #include "runtime/json/tree.h"
@@ -83,5 +82,3 @@ lr_text lr_lazy_text(lr_value container);
 
 /* The elements of a JSON array, lazy or not, as cells of a row would hold them. */
 lr_status lr_json_elements(lr_context *cx, lr_value array, lr_value **cells, uint32_t *count);
-
-#endif

@@ -1,6 +1,5 @@
 #include "runtime/json/keys.h"
 
-#include "runtime/base/hash.h"
 #include "runtime/json/document.h"
 
 enum { RECENT_KEYS = 1024 };

@@ -1,7 +1,6 @@
 /* The keys met in JSON objects, each remembering the column it becomes and the key that came after
  * it. Like records repeat their keys in order, so finding one is mostly a single comparison. */
-#ifndef LR_JSON_KEYS_H
-#define LR_JSON_KEYS_H
+#pragma once
 
 #include "runtime/data/value.h"
 
@@ -60,5 +59,3 @@ typedef struct lr_row_members {
     uint32_t count;
     uint32_t room;
 } lr_row_members;
-
-#endif

@@ -1,6 +1,5 @@
 /* Writing compact JSON. */
-#ifndef LR_JSON_PRINT_H
-#define LR_JSON_PRINT_H
+#pragma once
 
 #include "runtime/data/row.h"
 #include "runtime/json/tree.h"
@@ -31,5 +30,3 @@ lr_status lr_value_write_text(lr_context *cx, lr_value value, lr_buffer *out);
 
 /* For messages: the type and the start of the text, as in "the long `42`", "null", "JSON null". */
 const char *lr_value_describe(lr_context *cx, lr_value value);
-
-#endif

@@ -1,6 +1,5 @@
 /* Turning the members of a JSON object into columns. */
-#ifndef LR_JSON_SPREAD_H
-#define LR_JSON_SPREAD_H
+#pragma once
 
 #include "runtime/data/row.h"
 #include "runtime/json/tree.h"
@@ -17,5 +16,3 @@ lr_status lr_json_spread_value(lr_context *cx, lr_row *row, lr_column *column, l
 /* The row of `--from jsonl`: the strict JSON object in valid UTF-8 text, a column for each member
  * and JSON null as plain null. */
 lr_status lr_json_read_row(lr_context *cx, lr_text text, lr_row *out);
-
-#endif

@@ -1,6 +1,5 @@
 /* The small pieces of JSON's grammar that the scanner and the parser share. */
-#ifndef LR_JSON_TOKEN_H
-#define LR_JSON_TOKEN_H
+#pragma once
 
 #include "runtime/base/slice.h"
 
@@ -26,5 +25,3 @@ lr_json_number lr_json_number_kind(lr_text text);
 
 /* Decodes the valid escape, or surrogate pair, at a backslash. Gives where the input goes on. */
 const char *lr_json_decode_escape(const char *escape, char **out);
-
-#endif

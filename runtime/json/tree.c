@@ -1,6 +1,5 @@
 #include "runtime/json/tree.h"
 
-#include "runtime/base/hash.h"
 #include "runtime/json/token.h"
 #include "runtime/number/decimal.h"
 #include "runtime/number/parse.h"

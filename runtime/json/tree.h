@@ -1,6 +1,5 @@
 /* JSON as a value: an immutable tree in the record's arena. */
-#ifndef LR_JSON_TREE_H
-#define LR_JSON_TREE_H
+#pragma once
 
 #include "runtime/data/value.h"
 
@@ -79,5 +78,3 @@ lr_status lr_json_parse(lr_context *cx, lr_text text, lr_json_dialect dialect, c
 /* The same a byte at a time, for text that the scanner has declined. */
 lr_status lr_json_parse_unindexed(lr_context *cx, lr_text text, lr_json_dialect dialect,
                                   const lr_json **out);
-
-#endif

@@ -2,8 +2,7 @@
  * They are immutable and live in the record's arena, and a result may be one of the operands. A big
  * integer is a decimal of scale 0. Work on long numbers is charged to the step budget, so any call
  * that gives a status may reject. */
-#ifndef LR_NUMBER_DECIMAL_H
-#define LR_NUMBER_DECIMAL_H
+#pragma once
 
 #include "runtime/data/value.h"
 
@@ -136,5 +135,3 @@ lr_status lr_decimal_divide_to_scale(lr_context *cx, const lr_decimal *a, const 
 /* Exact. Rejects a negative exponent. */
 lr_status lr_decimal_pow(lr_context *cx, const lr_decimal *base, int64_t exponent,
                          const lr_decimal **out);
-
-#endif

@@ -1,6 +1,5 @@
 /* The inside of a decimal, for the files that implement decimal.h. */
-#ifndef LR_NUMBER_DECIMAL_PARTS_H
-#define LR_NUMBER_DECIMAL_PARTS_H
+#pragma once
 
 #include "runtime/number/decimal.h"
 #include "runtime/number/natural.h"
@@ -28,5 +27,3 @@ lr_status lr_decimal_strip_to(lr_context *cx, const lr_decimal *decimal, int64_t
 /* The magnitudes of both at the larger of their scales. */
 lr_status lr_decimal_align(lr_context *cx, const lr_decimal *a, const lr_decimal *b,
                            lr_natural *left, lr_natural *right);
-
-#endif

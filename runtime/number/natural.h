@@ -2,8 +2,7 @@
  * GMP's routines that never allocate, because GMP aborts when memory runs out. Those take quadratic
  * time, which is charged to the step budget before it is spent. A result may share an operand's
  * limbs. */
-#ifndef LR_NUMBER_NATURAL_H
-#define LR_NUMBER_NATURAL_H
+#pragma once
 
 #include "runtime/data/context.h"
 
@@ -43,5 +42,3 @@ lr_status lr_natural_append_zeros(lr_context *cx, lr_natural n, int64_t count, l
 lr_status lr_natural_remove_zeros(lr_context *cx, lr_natural *n, int64_t maximum, int64_t *removed);
 
 extern const lr_natural lr_natural_one;
-
-#endif

@@ -1,6 +1,5 @@
 /* Text as numbers, by Java's rules. Each gives false if the whole text is not such a number. */
-#ifndef LR_NUMBER_PARSE_H
-#define LR_NUMBER_PARSE_H
+#pragma once
 
 #include "runtime/base/slice.h"
 
@@ -14,5 +13,3 @@ bool lr_parse_long_in_radix(lr_text text, int32_t radix, int64_t *out);
  * hexadecimal and a trailing `f` or `d`. */
 bool lr_parse_double(lr_text text, double *out);
 bool lr_parse_float(lr_text text, float *out);
-
-#endif

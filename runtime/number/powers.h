@@ -1,6 +1,5 @@
 /* Powers of ten, exact and approximate, for turning binary numbers into decimal ones and back. */
-#ifndef LR_NUMBER_POWERS_H
-#define LR_NUMBER_POWERS_H
+#pragma once
 
 #include <stdint.h>
 
@@ -37,5 +36,3 @@ static inline int32_t lr_log2_of_power_of_ten(int32_t exponent)
 {
     return exponent * 1741647 >> 19;
 }
-
-#endif

@@ -1,7 +1,5 @@
 /* The kernels, written once on the operations that sets.h lists. Each instruction set includes it.
  */
-#ifndef LR_SIMD_ALL_KERNELS_H
-#define LR_SIMD_ALL_KERNELS_H
 #include "runtime/base/status.h"
 
 /* The block at an offset, which may be the short last one. */
@@ -31,5 +29,3 @@ STEP uint64_t within(lr_text text, size_t at)
     .is_utf8 = is_utf8, .find_all = find_all, .find_csv_marks = find_csv_marks,                    \
     .index_json = index_json, .take_guessed_members = take_guessed_members,                        \
     .unescape_json = unescape_json, .copy_plain_json = copy_plain_json
-
-#endif

@@ -1,8 +1,6 @@
 /* Part of all_kernels.h: the second pass over JSON. It walks the marks, checks the values between
  * them, and pairs the brackets. The last mark is known to be a closing bracket, so every other mark
  * has another after it. `spaced` is a constant: compact text gets a loop of its own. */
-#ifndef LR_SIMD_JSON_GRAMMAR_KERNEL_H
-#define LR_SIMD_JSON_GRAMMAR_KERNEL_H
 #include "runtime/base/status.h"
 #include "runtime/json/document.h"
 
@@ -108,5 +106,3 @@ KERNEL bool index_json(lr_json_document *document, uint32_t max_depth)
     return document->has_blanks ? check_grammar(document, max_depth, true)
                                 : check_grammar(document, max_depth, false);
 }
-
-#endif

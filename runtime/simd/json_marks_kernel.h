@@ -1,8 +1,6 @@
 /* Part of all_kernels.h: the first pass over JSON. It checks every string, and finds the marks
  * between values. It also checks that a string is followed by a mark, so a value that starts with a
  * quote needs no second look. */
-#ifndef LR_SIMD_JSON_MARKS_KERNEL_H
-#define LR_SIMD_JSON_MARKS_KERNEL_H
 #include "runtime/json/document.h"
 
 #define IS_MARK(c)                                                                                 \
@@ -115,5 +113,3 @@ STEP bool find_marks(lr_json_document *document)
     document->mark_count = (uint32_t)(marks_end - document->marks);
     return !(errors | string_carry);
 }
-
-#endif

@@ -1,6 +1,4 @@
 /* Part of all_kernels.h: the members of a JSON object that go as guessed. */
-#ifndef LR_SIMD_JSON_MEMBERS_KERNEL_H
-#define LR_SIMD_JSON_MEMBERS_KERNEL_H
 #include "runtime/json/document.h"
 #include "runtime/json/keys.h"
 
@@ -50,5 +48,3 @@ KERNEL void take_guessed_members(const lr_json_document *document, lr_row_member
     else
         take_members(document, members, false);
 }
-
-#endif

@@ -1,6 +1,4 @@
 /* Part of all_kernels.h: the insides of JSON strings. */
-#ifndef LR_SIMD_JSON_STRING_KERNELS_H
-#define LR_SIMD_JSON_STRING_KERNELS_H
 #include "runtime/base/status.h"
 #include "runtime/json/token.h"
 
@@ -60,5 +58,3 @@ KERNEL size_t copy_plain_json(lr_text text, char *out)
     }
     return text.length;
 }
-
-#endif

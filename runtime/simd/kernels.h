@@ -1,7 +1,6 @@
 /* The loops that look at every byte of the input, 64 at a time. One source is compiled for each
  * instruction set, and all give the same results. None reads outside the text it is given. */
-#ifndef LR_SIMD_KERNELS_H
-#define LR_SIMD_KERNELS_H
+#pragma once
 
 #include "runtime/base/slice.h"
 
@@ -43,5 +42,3 @@ const lr_kernels *lr_kernels_choose(void);
 
 /* NULL if the name is unknown or the processor lacks the instructions. */
 const lr_kernels *lr_kernels_named(const char *name);
-
-#endif

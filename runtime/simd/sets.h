@@ -10,8 +10,7 @@
  *   same_start(p, q)             how many of the first 32 bytes agree
  *   running_parity(mask)         each bit is the exclusive or of those up to it
  *   store_offsets(p, base, mask) base plus the position of each bit; gives their end */
-#ifndef LR_SIMD_SETS_H
-#define LR_SIMD_SETS_H
+#pragma once
 
 #include "runtime/simd/kernels.h"
 
@@ -43,5 +42,3 @@ typedef struct byte_set {
 extern const lr_kernels lr_portable_kernels;
 extern const lr_kernels lr_avx2_kernels;
 extern const lr_kernels lr_avx512_kernels;
-
-#endif

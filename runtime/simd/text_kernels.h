@@ -1,6 +1,4 @@
 /* Part of all_kernels.h: UTF-8, line ends and CSV. */
-#ifndef LR_SIMD_TEXT_KERNELS_H
-#define LR_SIMD_TEXT_KERNELS_H
 #include "runtime/base/slice.h"
 
 /* Four lead bytes allow only part of the range after them: the rest would be an overlong form, a
@@ -59,5 +57,3 @@ KERNEL size_t find_csv_marks(lr_text text, char delimiter, uint32_t *offsets)
     }
     return (size_t)(end - offsets);
 }
-
-#endif

@@ -1,6 +1,4 @@
 /* The operations that AVX2 and AVX-512 do alike. */
-#ifndef LR_SIMD_X86_H
-#define LR_SIMD_X86_H
 
 STEP uint32_t same_start(const char *a, const char *b)
 {
@@ -14,5 +12,3 @@ STEP uint64_t running_parity(uint64_t mask)
     return (uint64_t)_mm_cvtsi128_si64(
         _mm_clmulepi64_si128(_mm_cvtsi64_si128((int64_t)mask), _mm_set1_epi8(-1), 0));
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Base64 and base32 as RFC 4648 has them. */
-#ifndef LR_TEXT_BASE64_H
-#define LR_TEXT_BASE64_H
+#pragma once
 
 #include "runtime/base/buffer.h"
 
@@ -12,5 +11,3 @@ void lr_base32_encode(lr_text bytes, lr_buffer *out);
  * alphabet for URLs too, and the second either case. */
 void lr_base64_decode(lr_text text, lr_buffer *out);
 void lr_base32_decode(lr_text text, lr_buffer *out);
-
-#endif

@@ -1,6 +1,5 @@
 /* Unicode's case mappings, without a locale. */
-#ifndef LR_TEXT_CASE_H
-#define LR_TEXT_CASE_H
+#pragma once
 
 #include "runtime/data/context.h"
 
@@ -13,5 +12,3 @@ uint32_t lr_fold_case(uint32_t code_point);
 
 /* Java's `compareToIgnoreCase`; zero is its `equalsIgnoreCase`. */
 int32_t lr_compare_ignoring_case(lr_text a, lr_text b);
-
-#endif

@@ -1,6 +1,5 @@
 /* Bytes in some charset as UTF-8 text. */
-#ifndef LR_TEXT_CHARSET_H
-#define LR_TEXT_CHARSET_H
+#pragma once
 
 #include "runtime/data/context.h"
 
@@ -9,5 +8,3 @@ lr_status lr_utf8_decode(lr_context *cx, lr_text bytes, lr_text *out);
 
 /* The same from the charset of that name, in any case. Rejects a name that ICU does not know. */
 lr_status lr_charset_decode(lr_context *cx, const char *charset, lr_text bytes, lr_text *out);
-
-#endif

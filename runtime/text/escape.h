@@ -1,6 +1,5 @@
 /* The backslash escapes of Java's string literals. */
-#ifndef LR_TEXT_ESCAPE_H
-#define LR_TEXT_ESCAPE_H
+#pragma once
 
 #include "runtime/data/context.h"
 
@@ -18,5 +17,3 @@ int32_t lr_read_unicode_escape(lr_text text, size_t *at);
 
 /* Up to three octal digits, as far as \377; -1 if there is none. */
 int32_t lr_read_octal(lr_text text, size_t *at);
-
-#endif

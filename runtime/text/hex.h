@@ -1,6 +1,5 @@
 /* Bytes as pairs of hexadecimal digits. */
-#ifndef LR_TEXT_HEX_H
-#define LR_TEXT_HEX_H
+#pragma once
 
 #include "runtime/base/buffer.h"
 
@@ -9,5 +8,3 @@ void lr_hex_encode(lr_text bytes, lr_buffer *out);
 
 /* Takes either case. False for an odd length or any other character. */
 bool lr_hex_decode(lr_text text, lr_buffer *out);
-
-#endif

@@ -1,7 +1,6 @@
 /* Regular expressions in Java's dialect. Patterns and texts must be valid UTF-8. Matching spends
  * the step budget, so any call that matches may reject. */
-#ifndef LR_TEXT_REGEX_H
-#define LR_TEXT_REGEX_H
+#pragma once
 
 #include "runtime/data/value.h"
 
@@ -74,5 +73,3 @@ typedef struct lr_occurrences {
 /* Borrows the text if nothing is replaced. A bad replacement rejects when it is first needed. */
 lr_status lr_regex_replace(lr_context *cx, const lr_regex *regex, lr_text text, lr_text replacement,
                            lr_occurrences which, lr_text *out);
-
-#endif

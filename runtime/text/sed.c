@@ -16,7 +16,6 @@ struct lr_sed {
     const lr_regex *regex;
     lr_text replacement;
     lr_occurrences which;
-    bool has_small_i;
     const mapping *mappings; /* ordered by `from`, each of which is there once */
     size_t mapping_count;
 };
@@ -67,7 +66,6 @@ static lr_status read_flags(const script_reader *reader, lr_sed_use use, lr_sed 
 
     for (; at < flags.length; at++) {
         const char flag = flags.data[at];
-        sed->has_small_i |= flag == 'i';
         if (flag == 'g')
             sed->which.last = LR_EVERY_MATCH.last;
         else if (flag == 'I' || (flag == 'i' && use == LR_SED_FOR_VALUES))
@@ -184,9 +182,4 @@ lr_status lr_sed_apply(lr_context *cx, const lr_sed *sed, lr_text text, lr_text 
     LR_TRY(lr_search_next(cx, &search));
     *out = search.found ? LR_TEXT("") : text;
     return LR_OK;
-}
-
-bool lr_sed_has_small_i(const lr_sed *sed)
-{
-    return sed->has_small_i;
 }

@@ -1,6 +1,5 @@
 /* The one-command scripts of find-and-replace and columns-replace. */
-#ifndef LR_TEXT_SED_H
-#define LR_TEXT_SED_H
+#pragma once
 
 #include "runtime/data/context.h"
 
@@ -17,8 +16,3 @@ lr_status lr_sed_compile(lr_context *cx, lr_text script, lr_sed_use use, const l
 
 /* The result may borrow the text. */
 lr_status lr_sed_apply(lr_context *cx, const lr_sed *sed, lr_text text, lr_text *out);
-
-/* For lint: whether the script has the flag `i`, with which Wrangler does nothing. */
-bool lr_sed_has_small_i(const lr_sed *sed);
-
-#endif

@@ -1,7 +1,6 @@
 /* Walking and measuring text, which must be valid UTF-8. Offsets count bytes. Java counts UTF-16
  * units, of which a code point past U+FFFF is two. */
-#ifndef LR_TEXT_UTF8_H
-#define LR_TEXT_UTF8_H
+#pragma once
 
 #include "runtime/base/slice.h"
 
@@ -64,5 +63,3 @@ size_t lr_utf8_common_prefix(lr_text a, lr_text b);
 
 /* Java's `isWhitespace`, which leaves out the no-break spaces. */
 bool lr_is_white_space(uint32_t code_point);
-
-#endif

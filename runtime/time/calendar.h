@@ -1,6 +1,5 @@
 /* The Gregorian calendar, for all years. Days count from 1970-01-01, and 1 BC is the year 0. */
-#ifndef LR_TIME_CALENDAR_H
-#define LR_TIME_CALENDAR_H
+#pragma once
 
 #include "runtime/base/slice.h"
 
@@ -156,5 +155,3 @@ static inline int64_t lr_seconds_from(int64_t days, int64_t hour, int64_t minute
     return days * LR_SECONDS_PER_DAY + hour * LR_SECONDS_PER_HOUR + minute * LR_SECONDS_PER_MINUTE +
            second;
 }
-
-#endif

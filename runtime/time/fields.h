@@ -1,6 +1,5 @@
 /* What the letters of a strict pattern mean, for both reading and writing. */
-#ifndef LR_TIME_FIELDS_H
-#define LR_TIME_FIELDS_H
+#pragma once
 
 #include "runtime/time/pattern.h"
 #include "runtime/time/temporal.h"
@@ -77,5 +76,3 @@ static inline int64_t lr_nth_week_start(int64_t first, int64_t week)
 {
     return lr_week_start(first, LR_SUNDAY) + (week - 1) * LR_DAYS_PER_WEEK;
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* Most data spells every field of its pattern at full width and in range, so each is at a known
  * place. A plan reads such text at once, and leaves all other text to the general readers. */
-#ifndef LR_TIME_FIXED_WIDTH_H
-#define LR_TIME_FIXED_WIDTH_H
+#pragma once
 
 #include "runtime/time/pattern.h"
 
@@ -13,5 +12,3 @@ lr_status lr_fixed_width_make(lr_arena *arena, const lr_date_pattern *pattern,
 
 /* If true, the result is what the language's general reader would give. */
 bool lr_fixed_width_read(const lr_fixed_width *fixed_width, lr_text text, lr_value *out);
-
-#endif

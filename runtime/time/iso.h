@@ -1,6 +1,5 @@
 /* ISO 8601 text as temporal values. */
-#ifndef LR_TIME_ISO_H
-#define LR_TIME_ISO_H
+#pragma once
 
 #include "runtime/data/value.h"
 
@@ -9,5 +8,3 @@
  * or, for UTC, nothing, and comes back in UTC. False if it is not of that type or does not exist.
  */
 bool lr_parse_iso_time(lr_text text, lr_type type, lr_value *out);
-
-#endif

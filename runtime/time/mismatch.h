@@ -1,6 +1,5 @@
 /* How both general readers say that a text does not fit their pattern. */
-#ifndef LR_TIME_MISMATCH_H
-#define LR_TIME_MISMATCH_H
+#pragma once
 
 #include "runtime/time/pattern.h"
 
@@ -20,5 +19,3 @@ static inline lr_status lr_reject_date_item(lr_context *cx, const lr_date_patter
     return lr_reject_date(cx, pattern, input, "expected `%.*s` at `%.*s`", LR_SHOW(wanted),
                           LR_SHOW(rest));
 }
-
-#endif

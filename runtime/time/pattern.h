@@ -1,6 +1,5 @@
 /* Date patterns such as `yyyy-MM-dd`, in both languages. docs/dates.md describes them. */
-#ifndef LR_TIME_PATTERN_H
-#define LR_TIME_PATTERN_H
+#pragma once
 
 #include "runtime/data/value.h"
 
@@ -62,5 +61,3 @@ lr_status lr_date_parse_strict(lr_context *cx, const lr_date_pattern *pattern, l
 /* With a strict pattern. Rejects if a field needs a zone and the value is not a timestamp. */
 lr_status lr_date_format(lr_context *cx, const lr_date_pattern *pattern, lr_value temporal,
                          lr_buffer *out);
-
-#endif

@@ -1,6 +1,5 @@
 /* Dates, times, datetimes, timestamps and instants as text. */
-#ifndef LR_TIME_PRINT_H
-#define LR_TIME_PRINT_H
+#pragma once
 
 #include "runtime/data/value.h"
 
@@ -20,5 +19,3 @@ char *lr_print_offset(char *out, int32_t offset);
 /* At least `width` digits, with zeros in front. Gives the end, with no NUL. */
 enum { LR_MAX_PADDED_DIGITS = 20 };
 char *lr_print_padded(char *out, uint64_t number, uint32_t width);
-
-#endif

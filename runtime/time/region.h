@@ -1,6 +1,5 @@
 /* The regions of the tz database, from ICU. zone.h is the way in for other code. */
-#ifndef LR_TIME_REGION_H
-#define LR_TIME_REGION_H
+#pragma once
 
 #include "runtime/time/zone.h"
 
@@ -12,5 +11,3 @@ lr_status lr_region_offset(lr_context *cx, const lr_zone *zone, int64_t instant,
 /* The text lasts as long as the context. */
 lr_status lr_region_name(lr_context *cx, const lr_zone *zone, int64_t instant, bool is_long,
                          const char **out);
-
-#endif

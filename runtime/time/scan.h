@@ -1,7 +1,6 @@
 /* The pieces that every reader of dates takes from the front of a text. Each moves the text past
  * what it took, or gives false and leaves the text alone. */
-#ifndef LR_TIME_SCAN_H
-#define LR_TIME_SCAN_H
+#pragma once
 
 #include "runtime/time/calendar.h"
 
@@ -89,5 +88,3 @@ typedef enum lr_offset_form {
 
 /* The longest of the forms that matches, as seconds ahead of UTC. */
 bool lr_scan_offset(lr_text *rest, uint32_t forms, int32_t *offset);
-
-#endif

@@ -1,7 +1,6 @@
 /* Making, reading and comparing dates, times, datetimes, timestamps and instants. Every one of them
  * lies within LR_LAST_YEAR years of the year 0, so sums of a few seconds cannot overflow. */
-#ifndef LR_TIME_TEMPORAL_H
-#define LR_TIME_TEMPORAL_H
+#pragma once
 
 #include "runtime/data/value.h"
 #include "runtime/time/calendar.h"
@@ -154,5 +153,3 @@ int32_t lr_temporal_compare_instants(lr_value a, lr_value b);
 
 /* Java's `compareTo`: then by wall clock and zone id, so that 0 means `equals`. */
 int32_t lr_temporal_compare(lr_value a, lr_value b);
-
-#endif

@@ -1,6 +1,5 @@
 /* Time zones. Only a region, such as Europe/Paris, makes use of ICU and its data. */
-#ifndef LR_TIME_ZONE_H
-#define LR_TIME_ZONE_H
+#pragma once
 
 #include "runtime/data/context.h"
 
@@ -41,5 +40,3 @@ lr_status lr_zone_offset_for_wall(lr_context *cx, const lr_zone *zone, int64_t w
 /* `EDT` or `Eastern Daylight Time`; the id of a zone that is an offset. */
 lr_status lr_zone_write_name(lr_context *cx, const lr_zone *zone, int64_t instant, bool is_long,
                              lr_buffer *out);
-
-#endif

@@ -1,6 +1,5 @@
 /* What people call offsets in English: `PST`, `Pacific Standard Time`. */
-#ifndef LR_TIME_ZONE_NAMES_H
-#define LR_TIME_ZONE_NAMES_H
+#pragma once
 
 #include "runtime/base/slice.h"
 
@@ -14,5 +13,3 @@ typedef struct lr_zone_name {
 
 /* Takes the longest brief or full name from the front of the text, in any case. NULL if none. */
 const lr_zone_name *lr_scan_zone_name(lr_text *rest, bool *is_ambiguous);
-
-#endif

@@ -1,8 +1,7 @@
 /* The bytecode of a program. Block 0 runs once for each record; the others are expressions and the
  * functions that they define. A zeroed lr_code is ready, and grows in the arena of the program's
  * context, which is the `cx` of every call here. */
-#ifndef LR_VM_CODE_H
-#define LR_VM_CODE_H
+#pragma once
 
 #include "runtime/vm/opcodes.h"
 #include "runtime/vm/registry.h"
@@ -104,5 +103,3 @@ lr_status lr_disassemble_instruction(const struct lr_program *program, uint32_t 
                                      int32_t indent, lr_buffer *out);
 lr_status lr_disassemble_block(const struct lr_program *program, uint32_t block, int32_t indent,
                                lr_buffer *out);
-
-#endif

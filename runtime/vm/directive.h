@@ -1,10 +1,8 @@
 /* The one declaration of a directive, which the parser, checker, linter, manual and tests all read,
  * and what its code is given when it runs. */
-#ifndef LR_VM_DIRECTIVE_H
-#define LR_VM_DIRECTIVE_H
+#pragma once
 
 #include "runtime/data/argument.h"
-#include "runtime/data/row.h"
 #include "runtime/json/print.h"
 
 enum { LR_MAX_PARAMS = 6, LR_MAX_ALIASES = 4, LR_MAX_EXAMPLES = 2 };
@@ -239,5 +237,3 @@ static inline lr_status lr_read_required(lr_call *call, const lr_row *row, lr_co
         return lr_reject_missing(call, column);
     return lr_row_read(call->cx, row, (uint32_t)slot, out);
 }
-
-#endif

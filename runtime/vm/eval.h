@@ -1,6 +1,5 @@
 /* Runs the expression blocks of one program, in one thread. */
-#ifndef LR_VM_EVAL_H
-#define LR_VM_EVAL_H
+#pragma once
 
 #include "runtime/base/vector.h"
 #include "runtime/vm/program.h"
@@ -44,5 +43,3 @@ typedef void lr_column_visitor(void *user, uint32_t line, const lr_column *colum
 /* Visits the columns that a block reads. */
 void lr_evaluator_visit_columns(const lr_evaluator *evaluator, uint32_t block, uint32_t line,
                                 lr_column_visitor *visit, void *user);
-
-#endif

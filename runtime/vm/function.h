@@ -1,6 +1,5 @@
 /* The one declaration of a function or method of the expression language. */
-#ifndef LR_VM_FUNCTION_H
-#define LR_VM_FUNCTION_H
+#pragma once
 
 #include "runtime/data/row.h"
 
@@ -75,5 +74,3 @@ static inline lr_types lr_result_types(const lr_function *function, const lr_typ
     const lr_types passed_null = function->null_gives_null && count > 0 ? args[0] & LR_A(NULL) : 0;
     return (function->infer ? function->infer(args, count) : function->gives) | passed_null;
 }
-
-#endif

@@ -4,8 +4,6 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-#include "runtime/base/hash.h"
-
 typedef struct entry {
     const lr_step *step;
     lr_header header;

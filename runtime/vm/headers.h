@@ -1,7 +1,6 @@
 /* The headers that steps learn from the first records of one file. Until all of them are known,
  * the file's records must run one at a time and in order. After that, threads share them. */
-#ifndef LR_VM_HEADERS_H
-#define LR_VM_HEADERS_H
+#pragma once
 
 #include "runtime/vm/program.h"
 
@@ -24,5 +23,3 @@ const lr_header *lr_headers_of(const lr_headers *headers, const lr_step *step);
 /* The names are copied. */
 lr_status lr_headers_learn(lr_headers *headers, const lr_step *step, const lr_text *names,
                            uint32_t count);
-
-#endif

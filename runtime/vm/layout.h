@@ -1,7 +1,6 @@
 /* Runs of directives that only rename and remove columns. What a run does to a shape is worked out
  * once, and from then on costs a row only the moves that close the gaps. */
-#ifndef LR_VM_LAYOUT_H
-#define LR_VM_LAYOUT_H
+#pragma once
 
 #include "runtime/vm/directive.h"
 
@@ -25,5 +24,3 @@ lr_status lr_layout_of(lr_context *cx, const lr_shape *shape, lr_layout *out);
 
 /* The reshape that leads to a layout. It lasts for the epoch. NULL when memory runs out. */
 lr_reshape *lr_reshape_of(lr_context *cx, const lr_layout *layout);
-
-#endif

@@ -4,7 +4,6 @@
  * row rejects the record. Expressions are in the other blocks, which the evaluator runs. */
 #include "runtime/vm/machine.h"
 #include "runtime/base/clock.h"
-#include "runtime/base/vector.h"
 #include "runtime/vm/eval.h"
 #include "runtime/vm/layout.h"
 

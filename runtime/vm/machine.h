@@ -1,10 +1,8 @@
 /* Runs a program on one record after another, in one thread. */
-#ifndef LR_VM_MACHINE_H
-#define LR_VM_MACHINE_H
+#pragma once
 
 #include "runtime/base/vector.h"
 #include "runtime/vm/headers.h"
-#include "runtime/vm/program.h"
 
 typedef struct lr_machine lr_machine;
 struct lr_origin;
@@ -66,5 +64,3 @@ typedef struct lr_program_statistics {
 
 lr_status lr_machine_add_statistics(const lr_machine *machine, lr_arena *arena,
                                     lr_program_statistics *total);
-
-#endif

@@ -1,7 +1,6 @@
 /* The one table of opcodes. The enum, dispatch, verifier and disassembler are derived from it.
  * Program files store an opcode's position here, so a new one goes last. */
-#ifndef LR_VM_OPCODES_H
-#define LR_VM_OPCODES_H
+#pragma once
 
 #include <stdint.h>
 
@@ -120,5 +119,3 @@ typedef struct lr_opcode_info {
 } lr_opcode_info;
 
 extern const lr_opcode_info lr_opcodes[LR_OPCODE_COUNT];
-
-#endif

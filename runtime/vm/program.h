@@ -1,10 +1,8 @@
 /* A compiled recipe. The compiler or the loader builds it, lr_program_link makes it ready, and from
  * then on it is read-only and shared between threads. */
-#ifndef LR_VM_PROGRAM_H
-#define LR_VM_PROGRAM_H
+#pragma once
 
 #include "runtime/vm/code.h"
-#include "runtime/vm/registry.h"
 
 /* One directive of the recipe. */
 typedef struct lr_step {
@@ -51,5 +49,3 @@ lr_status lr_program_read(lr_text bytes, const lr_limits *limits, lr_program **o
 
 /* How many steps of a linked program learn a header from a file's first record. */
 uint32_t lr_program_header_count(const lr_program *program);
-
-#endif

@@ -3,8 +3,8 @@
 #define DEFINE_NEXT(function, type, tables)                                                        \
     const type *function(const lr_registry *registry, lr_registry_cursor *cursor)                  \
     {                                                                                              \
-        for (; registry->families[cursor->family]; cursor->family++, cursor->table = 0) {          \
-            const type *const *list = registry->families[cursor->family]->tables;                  \
+        for (; registry->families[cursor->family].title; cursor->family++, cursor->table = 0) {    \
+            const type *const *list = registry->families[cursor->family].tables;                   \
             for (; list && list[cursor->table]; cursor->table++, cursor->entry = 0)                \
                 if (list[cursor->table][cursor->entry].name)                                       \
                     return &list[cursor->table][cursor->entry++];                                  \

@@ -1,6 +1,5 @@
 /* The directives and functions that programs may name. The VM is handed one and names none. */
-#ifndef LR_VM_REGISTRY_H
-#define LR_VM_REGISTRY_H
+#pragma once
 
 #include "runtime/vm/directive.h"
 #include "runtime/vm/function.h"
@@ -14,7 +13,7 @@ typedef struct lr_family {
 } lr_family;
 
 typedef struct lr_registry {
-    const lr_family *const *families; /* ends with NULL */
+    const lr_family *families; /* ends with a NULL title */
 } lr_registry;
 
 /* A place in the registry. It starts as zero. */
@@ -31,5 +30,3 @@ const lr_function *lr_registry_next_function(const lr_registry *registry,
                                              lr_registry_cursor *cursor);
 
 const lr_directive *lr_registry_directive(const lr_registry *registry, lr_text name);
-
-#endif

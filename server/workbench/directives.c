@@ -26,7 +26,7 @@ void lr_workbench_directives(lr_request *request)
     while ((directive = lr_registry_next_directive(registry, &cursor))) {
         if (directive->unsupported)
             continue;
-        if (json_array_append_new(list, describe(directive, registry->families[cursor.family]))) {
+        if (json_array_append_new(list, describe(directive, &registry->families[cursor.family]))) {
             json_decref(list);
             return;
         }

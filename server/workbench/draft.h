@@ -1,6 +1,5 @@
 /* What the page sends: a recipe that is being written, and a sample to try it on. */
-#ifndef LR_SERVER_WORKBENCH_DRAFT_H
-#define LR_SERVER_WORKBENCH_DRAFT_H
+#pragma once
 
 #include "compiler/plan.h"
 #include "runtime/engine/direct_run.h"
@@ -39,5 +38,3 @@ typedef struct lr_draft_result {
 /* Runs the lines that can run on the sample. Gives LR_IO if the sample cannot be read. */
 lr_status lr_draft_run(const lr_draft *draft, const lr_direct_config *config, lr_draft_result *out,
                        lr_fault *fault);
-
-#endif

@@ -1,6 +1,5 @@
 /* Rows as the workbench shows them: the columns of them all, and the first rows as text. */
-#ifndef LR_SERVER_WORKBENCH_GRID_H
-#define LR_SERVER_WORKBENCH_GRID_H
+#pragma once
 
 #include "runtime/formats/encoder.h"
 
@@ -20,5 +19,3 @@ lr_status lr_grid_describe(const lr_grid *grid, json_t *reply);
 
 /* Valid UTF-8 as a JSON string, which ends in an ellipsis if the text is too long to show. */
 json_t *lr_grid_text(lr_text text);
-
-#endif

@@ -1,6 +1,5 @@
 /* The handlers of the workbench's routes. */
-#ifndef LR_SERVER_WORKBENCH_HANDLERS_H
-#define LR_SERVER_WORKBENCH_HANDLERS_H
+#pragma once
 
 #include "server/http.h"
 
@@ -10,5 +9,3 @@ void lr_workbench_directives(lr_request *request);
 void lr_workbench_preview(lr_request *request);
 void lr_workbench_rows(lr_request *request);
 void lr_workbench_compile(lr_request *request);
-
-#endif

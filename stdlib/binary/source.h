@@ -1,6 +1,5 @@
 /* The input of a binary parser. */
-#ifndef LR_STDLIB_BINARY_SOURCE_H
-#define LR_STDLIB_BINARY_SOURCE_H
+#pragma once
 
 #include "runtime/vm/directive.h"
 
@@ -15,5 +14,3 @@ static inline lr_status lr_read_source_bytes(lr_call *call, const lr_row *row, l
     *out = lr_chars(source);
     return LR_OK;
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* Choosing which columns stay. */
 #include "compiler/advice/advice.h"
 #include "compiler/infer/hooks.h"
-#include "runtime/vm/directive.h"
 
 enum { ARG_COLUMNS };
 

@@ -5,7 +5,6 @@
 #include "runtime/text/case.h"
 #include "runtime/text/sed.h"
 #include "runtime/text/utf8.h"
-#include "runtime/vm/directive.h"
 
 enum { ARG_FIRST, ARG_SECOND };
 

@@ -1,6 +1,5 @@
 /* Nesting columns in a record, and taking them out again. */
 #include "compiler/infer/hooks.h"
-#include "runtime/vm/directive.h"
 
 enum { ARG_RECORD, ARG_FIELDS };
 

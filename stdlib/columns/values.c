@@ -2,9 +2,7 @@
 #include "compiler/advice/advice.h"
 #include "compiler/advice/patterns.h"
 #include "compiler/infer/hooks.h"
-#include "compiler/infer/row_type.h"
 #include "runtime/text/escape.h"
-#include "runtime/vm/directive.h"
 
 enum { ARG_SOURCE, ARG_DESTINATION, ARG_FORCE };
 

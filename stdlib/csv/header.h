@@ -1,11 +1,8 @@
 /* Telling a CSV header from data, as Wrangler does. */
-#ifndef LR_STDLIB_CSV_HEADER_H
-#define LR_STDLIB_CSV_HEADER_H
+#pragma once
 
 #include "runtime/formats/csv/fields.h"
 
 /* Gives a name for each field, or NULL if the line reads as data: a field is blank, repeated, a
  * boolean, a number, a date or a time. */
 lr_status lr_csv_header_names(lr_context *cx, const lr_csv_fields *line, lr_text **names);
-
-#endif

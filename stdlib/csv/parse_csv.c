@@ -1,7 +1,6 @@
 #include "compiler/infer/hooks.h"
 #include "runtime/text/escape.h"
 #include "runtime/text/utf8.h"
-#include "runtime/vm/headers.h"
 #include "runtime/vm/machine.h"
 #include "stdlib/csv/header.h"
 

@@ -1,7 +1,6 @@
 /* Moving temporal values along the calendar and the clock. Each result has the type and zone of the
  * value it came from, and one out of range rejects. */
-#ifndef LR_STDLIB_DATES_ARITHMETIC_H
-#define LR_STDLIB_DATES_ARITHMETIC_H
+#pragma once
 
 #include "runtime/time/temporal.h"
 
@@ -24,5 +23,3 @@ lr_status lr_temporal_with_wall(lr_context *cx, lr_value temporal, int64_t wall,
 /* Days and longer units move the wall clock; shorter ones are time that passes. */
 lr_status lr_temporal_plus(lr_context *cx, lr_value temporal, lr_time_unit unit, int64_t amount,
                            lr_value *out);
-
-#endif

@@ -1,6 +1,5 @@
 /* Finding dates that are spelt out in free text. */
-#ifndef LR_STDLIB_DATES_MENTIONS_H
-#define LR_STDLIB_DATES_MENTIONS_H
+#pragma once
 
 #include "runtime/time/temporal.h"
 
@@ -13,5 +12,3 @@ typedef struct lr_mentions {
 
 /* The next timestamp, or null if there are no more. Rejects a date that cannot be read. */
 lr_status lr_mentions_next(lr_context *cx, lr_mentions *mentions, lr_value *out);
-
-#endif

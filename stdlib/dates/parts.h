@@ -1,6 +1,5 @@
 /* The parts of a temporal value. Methods and both namespaces read them under names of their own. */
-#ifndef LR_STDLIB_DATES_PARTS_H
-#define LR_STDLIB_DATES_PARTS_H
+#pragma once
 
 #include "runtime/time/temporal.h"
 #include "runtime/vm/function.h"
@@ -67,5 +66,3 @@ static inline lr_value lr_date_at_time(lr_value date, lr_value time)
 #define LR_SOME_TIME "datetime:GetTime('14:07:09.25')"
 #define LR_SOME_DATETIME "datetime:GetDateTime('2024-01-31 14:07:09')"
 #define LR_SOME_TIMESTAMP "datetime:CurrentTimestamp()"
-
-#endif

@@ -2,7 +2,6 @@
 #include "compiler/infer/hooks.h"
 #include "runtime/time/pattern.h"
 #include "runtime/time/temporal.h"
-#include "runtime/vm/directive.h"
 #include "stdlib/dates/pattern_advice.h"
 
 enum { ARG_COLUMN, ARG_PATTERN };

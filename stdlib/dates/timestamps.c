@@ -2,7 +2,6 @@
 #include "compiler/advice/advice.h"
 #include "compiler/infer/hooks.h"
 #include "runtime/number/parse.h"
-#include "runtime/vm/directive.h"
 #include "stdlib/dates/mentions.h"
 
 enum { ARG_COLUMN, ARG_ZONE, ARG_UNIT = ARG_ZONE };

@@ -1,9 +1,6 @@
 /* write-as-csv. */
 #include "compiler/infer/hooks.h"
 #include "runtime/formats/csv/fields.h"
-#include "runtime/json/tree.h"
-#include "runtime/time/scan.h"
-#include "stdlib/formats/tables.h"
 
 enum { ARG_DESTINATION };
 

@@ -1,11 +1,9 @@
 /* parse-as-excel: the cells of one sheet as rows. */
 #include "compiler/infer/hooks.h"
-#include "runtime/base/vector.h"
 #include "runtime/number/parse.h"
 #include "runtime/number/print.h"
 #include "runtime/text/utf8.h"
 #include "stdlib/formats/excel_date.h"
-#include "stdlib/formats/tables.h"
 #include "stdlib/formats/workbook.h"
 
 enum { ARG_COLUMN, ARG_SHEET, ARG_HEADER };

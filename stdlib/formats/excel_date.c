@@ -1,7 +1,6 @@
 #include "stdlib/formats/excel_date.h"
 
 #include "runtime/number/print.h"
-#include "runtime/time/scan.h"
 #include "runtime/time/temporal.h"
 
 #include <math.h>

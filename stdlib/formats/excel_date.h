@@ -1,6 +1,5 @@
 /* Numbers shown as dates and times, by Excel's format codes, in English. */
-#ifndef LR_STDLIB_FORMATS_EXCEL_DATE_H
-#define LR_STDLIB_FORMATS_EXCEL_DATE_H
+#pragma once
 
 #include "runtime/base/buffer.h"
 
@@ -12,5 +11,3 @@ bool lr_excel_shows_date(const char *format);
 
 /* `serial` counts days. Gives false, having written nothing, if Excel has no such date. */
 bool lr_excel_write_date(const char *format, double serial, bool from_1904, lr_buffer *out);
-
-#endif

@@ -4,7 +4,6 @@
 #include "runtime/text/regex.h"
 #include "runtime/text/utf8.h"
 #include "stdlib/formats/local_columns.h"
-#include "stdlib/formats/tables.h"
 
 #include <inttypes.h>
 

@@ -3,7 +3,6 @@
 #include "runtime/json/spread.h"
 #include "runtime/number/print.h"
 #include "stdlib/formats/members.h"
-#include "stdlib/formats/tables.h"
 
 enum { ARG_COLUMN, ARG_DEPTH };
 enum { SEGMENT_NAME_LENGTH = 3 };

@@ -1,6 +1,5 @@
 /* For a directive that knows at load which columns it writes. */
-#ifndef LR_STDLIB_FORMATS_LOCAL_COLUMNS_H
-#define LR_STDLIB_FORMATS_LOCAL_COLUMNS_H
+#pragma once
 
 #include "runtime/vm/directive.h"
 
@@ -15,5 +14,3 @@ static inline lr_column *lr_local_columns(lr_call *call, const lr_text *names, s
     }
     return *columns;
 }
-
-#endif

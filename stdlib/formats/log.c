@@ -4,7 +4,6 @@
 #include "stdlib/formats/local_columns.h"
 #include "stdlib/formats/log_format.h"
 #include "stdlib/formats/log_parts.h"
-#include "stdlib/formats/tables.h"
 
 enum { ARG_COLUMN, ARG_FORMAT };
 

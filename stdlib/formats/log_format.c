@@ -2,7 +2,6 @@
 
 #include "runtime/base/vector.h"
 #include "runtime/text/utf8.h"
-#include "runtime/time/scan.h"
 
 #define COMMON "%h %l %u %t \"%r\" %>s %b"
 #define COMBINED COMMON " \"%{Referer}i\" \"%{User-Agent}i\""

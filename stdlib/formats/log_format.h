@@ -1,6 +1,5 @@
 /* A web server's log format, compiled to a regular expression and the columns that it fills. */
-#ifndef LR_STDLIB_FORMATS_LOG_FORMAT_H
-#define LR_STDLIB_FORMATS_LOG_FORMAT_H
+#pragma once
 
 #include "runtime/text/regex.h"
 
@@ -76,5 +75,3 @@ void lr_log_write_name(lr_text text, lr_buffer *name);
 
 /* Whether a column of that name is left out. */
 bool lr_log_is_suppressed(lr_text name);
-
-#endif

@@ -1,6 +1,5 @@
 /* The columns that parse-as-log derives. `columns` are in the order that log_format.h gives. */
-#ifndef LR_STDLIB_FORMATS_LOG_PARTS_H
-#define LR_STDLIB_FORMATS_LOG_PARTS_H
+#pragma once
 
 #include "runtime/data/row.h"
 
@@ -15,5 +14,3 @@ typedef struct lr_log_time {
 /* The text has the layout of `05/Mar/2021:00:07:09 +0100`. False if there is no such time. */
 bool lr_log_read_time(lr_text text, lr_log_time *out);
 lr_status lr_log_set_time(lr_context *cx, lr_row *row, lr_column *columns, lr_log_time time);
-
-#endif

@@ -1,7 +1,6 @@
 /* The parts of a request line and of a URI. Clients send anything, so nothing here rejects. */
 #include "runtime/text/charset.h"
 #include "runtime/text/escape.h"
-#include "runtime/time/scan.h"
 #include "stdlib/formats/log_format.h"
 #include "stdlib/formats/log_parts.h"
 

@@ -1,6 +1,5 @@
 #include "stdlib/formats/members.h"
 
-#include "runtime/base/hash.h"
 #include "runtime/base/vector.h"
 
 /* The members that share a name. */

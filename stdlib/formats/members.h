@@ -1,8 +1,6 @@
 /* Building JSON objects from formats in which a name may repeat. */
-#ifndef LR_STDLIB_FORMATS_MEMBERS_H
-#define LR_STDLIB_FORMATS_MEMBERS_H
+#pragma once
 
-#include "runtime/json/tree.h"
 #include "runtime/vm/directive.h"
 
 /* The members of every object that is still open, innermost last. Only `cx` needs setting. */
@@ -23,5 +21,3 @@ static inline int64_t lr_spread_depth(const lr_arg *depth)
 {
     return depth->kind == LR_ARG_ABSENT ? INT64_MAX : depth->integer;
 }
-
-#endif

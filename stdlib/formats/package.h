@@ -1,6 +1,5 @@
 /* The zip file around a workbook: XML parts, which point to one another through relationships. */
-#ifndef LR_STDLIB_FORMATS_PACKAGE_H
-#define LR_STDLIB_FORMATS_PACKAGE_H
+#pragma once
 
 #include "stdlib/formats/sax.h"
 
@@ -35,5 +34,3 @@ const char *lr_related_path(const lr_relationships *relationships, const char *i
  * attribute is absent. */
 bool lr_is_tag(const char *name, const char *wanted);
 const char *lr_attribute(lr_sax_attributes attributes, const char *wanted);
-
-#endif

@@ -1,7 +1,6 @@
 /* XML as a stream of events, from libxml2. Nothing outside the stream is ever read, and no entity
  * but XML's own five is expanded: a reference to another is text, as it was written. */
-#ifndef LR_STDLIB_FORMATS_SAX_H
-#define LR_STDLIB_FORMATS_SAX_H
+#pragma once
 
 #include "runtime/data/context.h"
 
@@ -29,5 +28,3 @@ lr_status lr_sax_parse(lr_context *cx, lr_sax_input *input, const lr_sax_handler
 
 /* An attribute's value, decoded into the record's arena. */
 lr_status lr_sax_value(lr_context *cx, const char *raw, lr_text *out);
-
-#endif

@@ -1,6 +1,5 @@
 /* What must be known about an .xlsx workbook before a sheet's cells can be read. */
-#ifndef LR_STDLIB_FORMATS_WORKBOOK_H
-#define LR_STDLIB_FORMATS_WORKBOOK_H
+#pragma once
 
 #include "stdlib/formats/package.h"
 
@@ -34,5 +33,3 @@ lr_status lr_cell_text_add(void *state, lr_text piece);
 
 /* Gives a decoded copy, and starts afresh. */
 lr_status lr_cell_text_take(lr_cell_text *text, lr_text *out);
-
-#endif

@@ -5,7 +5,6 @@
 #include "runtime/number/print.h"
 #include "stdlib/formats/members.h"
 #include "stdlib/formats/sax.h"
-#include "stdlib/formats/tables.h"
 
 #include <math.h>
 

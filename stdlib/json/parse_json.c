@@ -1,7 +1,6 @@
 #include "compiler/infer/hooks.h"
 #include "runtime/json/document.h"
 #include "runtime/json/spread.h"
-#include "runtime/vm/directive.h"
 
 enum { ARG_COLUMN, ARG_DEPTH };
 

@@ -1,10 +1,8 @@
 #include "compiler/infer/hooks.h"
 #include "runtime/connectors/net/http.h"
 #include "runtime/data/schema/view.h"
-#include "runtime/json/tree.h"
 #include "runtime/number/parse.h"
 #include "runtime/simd/kernels.h"
-#include "runtime/vm/directive.h"
 #include "stdlib/paths/nodes.h"
 
 enum { ARG_URL, ARG_COLUMNS, ARG_HEADERS };

@@ -1,6 +1,5 @@
 /* The files that `--resource NAME=FILE` gives to directives. */
-#ifndef LR_STDLIB_LOOKUPS_RESOURCE_H
-#define LR_STDLIB_LOOKUPS_RESOURCE_H
+#pragma once
 
 #include "runtime/vm/directive.h"
 
@@ -8,5 +7,3 @@
  * setup->prepared of it. While a program is only checked, an unbound name leaves that NULL. */
 lr_status lr_resource_load(lr_setup *setup, int32_t argument,
                            lr_status (*load)(lr_setup *setup, lr_text bytes));
-
-#endif

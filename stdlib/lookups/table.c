@@ -1,6 +1,5 @@
 #include "stdlib/lookups/table.h"
 
-#include "runtime/base/hash.h"
 #include "runtime/formats/csv/fields.h"
 #include "runtime/simd/kernels.h"
 

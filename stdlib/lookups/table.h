@@ -1,6 +1,5 @@
 /* A file of entries, hashed by the first field of each. It lives in the program's arena. */
-#ifndef LR_STDLIB_LOOKUPS_TABLE_H
-#define LR_STDLIB_LOOKUPS_TABLE_H
+#pragma once
 
 #include "runtime/data/value.h"
 
@@ -19,5 +18,3 @@ lr_status lr_lookup_read_catalog(lr_context *cx, lr_text bytes, lr_lookup_table 
 
 /* The entry with exactly that key, or NULL. */
 const lr_value *lr_lookup_find(const lr_lookup_table *table, lr_text key);
-
-#endif

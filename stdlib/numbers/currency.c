@@ -1,7 +1,6 @@
 #include "compiler/advice/advice.h"
 #include "compiler/infer/hooks.h"
 #include "runtime/number/parse.h"
-#include "runtime/vm/directive.h"
 #include "stdlib/numbers/currency_layout.h"
 #include "stdlib/numbers/numeric.h"
 

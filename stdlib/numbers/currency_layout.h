@@ -1,6 +1,5 @@
 /* How a locale writes an amount of its money. */
-#ifndef LR_STDLIB_NUMBERS_CURRENCY_LAYOUT_H
-#define LR_STDLIB_NUMBERS_CURRENCY_LAYOUT_H
+#pragma once
 
 #include "runtime/data/context.h"
 
@@ -20,5 +19,3 @@ typedef struct lr_currency_layout {
 /* Java 8's layout for the common locales, and ICU's for the rest. Rejects a name that does not look
  * like `en_US`. The layout lasts as long as the arena. */
 lr_status lr_currency_layout_of(lr_context *cx, lr_text locale, const lr_currency_layout **out);
-
-#endif

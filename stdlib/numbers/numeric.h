@@ -1,6 +1,5 @@
 /* What the functions on numbers have in common. */
-#ifndef LR_STDLIB_NUMBERS_NUMERIC_H
-#define LR_STDLIB_NUMBERS_NUMERIC_H
+#pragma once
 
 #include "runtime/data/schema/convert.h"
 #include "runtime/vm/function.h"
@@ -38,5 +37,3 @@ uint64_t lr_unsigned_bits(lr_type type, int64_t number);
 
 /* Digits with the separator before every three from the right. */
 void lr_write_grouped(lr_text digits, const char *separator, lr_buffer *out);
-
-#endif

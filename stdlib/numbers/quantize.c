@@ -1,6 +1,5 @@
 #include "compiler/infer/hooks.h"
 #include "runtime/data/schema/convert.h"
-#include "runtime/vm/directive.h"
 
 enum { ARG_SOURCE, ARG_DESTINATION, ARG_RANGES };
 

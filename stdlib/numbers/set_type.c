@@ -1,9 +1,7 @@
 #include "compiler/advice/advice.h"
 #include "compiler/infer/hooks.h"
-#include "compiler/infer/row_type.h"
 #include "runtime/data/schema/convert.h"
 #include "runtime/number/parse.h"
-#include "runtime/vm/directive.h"
 
 #include <inttypes.h>
 

@@ -1,9 +1,9 @@
 /* The json: functions. */
 #include "runtime/json/print.h"
 #include "runtime/text/case.h"
+#include "runtime/vm/function.h"
 #include "stdlib/paths/nodes.h"
 #include "stdlib/paths/path.h"
-#include "stdlib/paths/tables.h"
 
 /* Which argument is the first path. */
 enum { PATH_SECOND = 1, PATH_THIRD = 2 };

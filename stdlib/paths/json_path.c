@@ -2,7 +2,6 @@
 #include "compiler/infer/hooks.h"
 #include "stdlib/paths/nodes.h"
 #include "stdlib/paths/path.h"
-#include "stdlib/paths/tables.h"
 
 enum { ARG_SOURCE, ARG_DESTINATION, ARG_PATH };
 

@@ -1,6 +1,5 @@
 /* Between values and JSON nodes. */
-#ifndef LR_STDLIB_PATHS_NODES_H
-#define LR_STDLIB_PATHS_NODES_H
+#pragma once
 
 #include "runtime/json/tree.h"
 
@@ -24,5 +23,3 @@ lr_status lr_json_map_write(lr_context *cx, lr_value value, lr_buffer *out);
 
 /* The node of a JSON value, or of a string that holds JSON, read leniently. */
 lr_status lr_json_document_of(lr_context *cx, lr_value json_or_string, const lr_json **out);
-
-#endif

@@ -1,6 +1,5 @@
 /* JSON paths in Jayway's dialect. */
-#ifndef LR_STDLIB_PATHS_PATH_H
-#define LR_STDLIB_PATHS_PATH_H
+#pragma once
 
 #include "runtime/json/tree.h"
 
@@ -13,5 +12,3 @@ lr_status lr_path_compile(lr_context *cx, lr_text text, const lr_path **out);
  * The number of a member prefers to be an int. */
 lr_status lr_path_select(lr_context *cx, const lr_path *path, const lr_json *root,
                          const lr_json **out);
-
-#endif

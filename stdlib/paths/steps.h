@@ -1,6 +1,5 @@
 /* A compiled path, as the parser builds it and the walk reads it. */
-#ifndef LR_STDLIB_PATHS_STEPS_H
-#define LR_STDLIB_PATHS_STEPS_H
+#pragma once
 
 #include "runtime/text/regex.h"
 #include "stdlib/paths/path.h"
@@ -90,5 +89,3 @@ lr_status lr_test_passes(lr_context *cx, const lr_test *test, const lr_json *roo
 /* JSON null if the function does not apply to the node. */
 lr_status lr_path_apply(lr_context *cx, lr_path_function function, const lr_json *node,
                         lr_json *out);
-
-#endif

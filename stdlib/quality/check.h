@@ -1,6 +1,5 @@
 /* What the `dq:` tests of one string have in common. */
-#ifndef LR_STDLIB_QUALITY_CHECK_H
-#define LR_STDLIB_QUALITY_CHECK_H
+#pragma once
 
 #include "runtime/text/regex.h"
 #include "runtime/vm/function.h"
@@ -32,5 +31,3 @@ static inline lr_status lr_check_shape(lr_context *cx, const char *pattern, lr_t
     LR_TRY(lr_regex_cached(cx, lr_text_of(pattern), &regex));
     return lr_regex_matches(cx, regex, text, holds);
 }
-
-#endif

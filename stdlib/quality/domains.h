@@ -1,6 +1,5 @@
 /* Domain names, in ASCII or in any script. The top-level ones come from the Public Suffix List. */
-#ifndef LR_STDLIB_QUALITY_DOMAINS_H
-#define LR_STDLIB_QUALITY_DOMAINS_H
+#pragma once
 
 #include "runtime/data/context.h"
 
@@ -16,5 +15,3 @@ lr_status lr_is_top_domain(lr_context *cx, lr_text name, uint32_t kinds, bool *h
 
 /* Two or more labels under a known top-level domain, and perhaps a final dot. */
 lr_status lr_is_domain_name(lr_context *cx, lr_text name, bool *holds);
-
-#endif

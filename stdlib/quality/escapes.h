@@ -1,6 +1,5 @@
 /* What the declarations of all `escape:` functions have in common. */
-#ifndef LR_STDLIB_QUALITY_ESCAPES_H
-#define LR_STDLIB_QUALITY_ESCAPES_H
+#pragma once
 
 #include "runtime/vm/function.h"
 
@@ -10,5 +9,3 @@
         .doc = (what), .example = "escape:" #function "('" sample "')",                            \
         .result = "\"" answer "\"", .null_gives_null = true, .variant = (kind), .run = (code)      \
     }
-
-#endif

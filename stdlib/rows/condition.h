@@ -1,6 +1,5 @@
 /* An expression that a directive reads as true or false. */
-#ifndef LR_STDLIB_ROWS_CONDITION_H
-#define LR_STDLIB_ROWS_CONDITION_H
+#pragma once
 
 #include "runtime/vm/directive.h"
 
@@ -19,5 +18,3 @@ static inline lr_status lr_test_condition(lr_call *call, const lr_arg *condition
                          lr_value_describe(call->cx, value));
     return LR_OK;
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* Rejecting a record by a condition. */
 #include "compiler/advice/advice.h"
 #include "compiler/infer/hooks.h"
-#include "compiler/infer/row_type.h"
 #include "stdlib/rows/condition.h"
 
 enum { ARG_CONDITION, ARG_METRIC, ARG_MESSAGE };

@@ -1,7 +1,6 @@
 /* Splitting a column's text at a regular expression, for the directives whose first two arguments
  * are those. */
-#ifndef LR_STDLIB_ROWS_PIECES_H
-#define LR_STDLIB_ROWS_PIECES_H
+#pragma once
 
 #include "runtime/vm/directive.h"
 
@@ -20,5 +19,3 @@ lr_status lr_prepare_pieces(lr_setup *setup);
 
 /* Gives an array of strings. Rejects unless the column holds a string. */
 lr_status lr_read_pieces(lr_call *call, const lr_row *row, lr_value *pieces);
-
-#endif

@@ -2,7 +2,6 @@
 #include "compiler/advice/patterns.h"
 #include "compiler/infer/hooks.h"
 #include "runtime/json/document.h"
-#include "runtime/json/tree.h"
 #include "stdlib/rows/pieces.h"
 
 enum { ARG_COLUMN, ARG_LIMIT = 2 };

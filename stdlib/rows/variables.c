@@ -1,8 +1,6 @@
 /* Variables, which expressions read and the rows of one record share. */
 #include "compiler/advice/advice.h"
-#include "compiler/infer/analysis.h"
 #include "compiler/infer/hooks.h"
-#include "compiler/infer/row_type.h"
 #include "stdlib/rows/condition.h"
 
 enum { ARG_NAME, ARG_VALUE, ARG_CONDITION };

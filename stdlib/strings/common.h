@@ -1,6 +1,5 @@
 /* What the string functions share. Their positions and lengths count UTF-16 units. */
-#ifndef LR_STDLIB_STRINGS_COMMON_H
-#define LR_STDLIB_STRINGS_COMMON_H
+#pragma once
 
 #include "runtime/text/utf8.h"
 #include "runtime/vm/function.h"
@@ -103,5 +102,3 @@ lr_status lr_set_argument(const lr_invocation *in, uint32_t argument, lr_char_se
 size_t lr_set_seek(lr_char_set set, lr_text text, size_t from, bool member);
 
 bool lr_set_has(lr_char_set set, uint32_t code_point);
-
-#endif

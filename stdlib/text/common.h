@@ -1,6 +1,5 @@
 /* What the text directives share. The first argument of most is the column that they read. */
-#ifndef LR_STDLIB_TEXT_COMMON_H
-#define LR_STDLIB_TEXT_COMMON_H
+#pragma once
 
 #include "runtime/vm/directive.h"
 
@@ -26,5 +25,3 @@ static inline lr_status lr_read_text(lr_call *call, const lr_row *row, lr_types 
     LR_TRY(lr_read_required(call, row, call->args[0].column, out));
     return lr_expect_text(call, *out, types);
 }
-
-#endif

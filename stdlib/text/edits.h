@@ -1,7 +1,6 @@
 /* Comparing two texts character by character. The work is the product of their lengths, and is
  * charged to the step budget. */
-#ifndef LR_STDLIB_TEXT_EDITS_H
-#define LR_STDLIB_TEXT_EDITS_H
+#pragma once
 
 #include "runtime/data/context.h"
 
@@ -23,5 +22,3 @@ lr_status lr_longest_common(lr_context *cx, lr_code_points a, lr_code_points b, 
                             size_t *out);
 
 lr_status lr_jaro(lr_context *cx, lr_code_points a, lr_code_points b, float *out);
-
-#endif

@@ -1,6 +1,5 @@
 /* Text in and out of percent-encoding, base64, base32, hex and charsets. */
 #include "compiler/infer/hooks.h"
-#include "compiler/infer/row_type.h"
 #include "runtime/simd/kernels.h"
 #include "runtime/text/base64.h"
 #include "runtime/text/charset.h"

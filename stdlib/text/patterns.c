@@ -1,6 +1,5 @@
 /* Directives that take a regular expression. */
 #include "compiler/advice/patterns.h"
-#include "compiler/advice/advice.h"
 #include "compiler/infer/hooks.h"
 #include "runtime/number/print.h"
 #include "runtime/text/regex.h"

@@ -1,6 +1,5 @@
 /* Comparing two texts by the words that they hold. */
-#ifndef LR_STDLIB_TEXT_WORDS_H
-#define LR_STDLIB_TEXT_WORDS_H
+#pragma once
 
 #include "runtime/data/context.h"
 
@@ -21,5 +20,3 @@ typedef struct lr_overlap {
 } lr_overlap;
 
 lr_status lr_overlap_of(lr_context *cx, lr_text a, lr_text b, lr_tokens tokens, lr_overlap *out);
-
-#endif

@@ -2,7 +2,7 @@
 #include "runtime/json/print.h"
 #include "runtime/vm/expression/collection.h"
 #include "runtime/vm/expression/operators.h"
-#include "stdlib/values/tables.h"
+#include "runtime/vm/function.h"
 
 #include <inttypes.h>
 

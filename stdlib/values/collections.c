@@ -1,7 +1,7 @@
 /* The methods of arrays, lists, sets and maps. `size()` is an operator. */
 #include "runtime/vm/expression/collection.h"
 #include "runtime/vm/expression/operators.h"
-#include "stdlib/values/tables.h"
+#include "runtime/vm/function.h"
 
 #include <inttypes.h>
 

@@ -2,7 +2,7 @@
 #include "runtime/data/schema/convert.h"
 #include "runtime/json/print.h"
 #include "runtime/vm/expression/operators.h"
-#include "stdlib/values/tables.h"
+#include "runtime/vm/function.h"
 
 static lr_status to_string(const lr_invocation *in, lr_value *out)
 {

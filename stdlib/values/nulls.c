@@ -1,5 +1,7 @@
 /* Testing for null, and replacing it. */
-#include "stdlib/values/tables.h"
+
+#include "runtime/data/value.h"
+#include "runtime/vm/function.h"
 
 enum { FROM_THE_FIRST, FROM_THE_LAST };
 enum { WITH_EMPTY, WITH_ZERO };

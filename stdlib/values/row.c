@@ -1,6 +1,6 @@
 /* The methods of `this`, and of nested records. */
 #include "runtime/vm/expression/collection.h"
-#include "stdlib/values/tables.h"
+#include "runtime/vm/function.h"
 
 #include <inttypes.h>
 

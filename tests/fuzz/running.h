@@ -1,6 +1,5 @@
 /* Compiling, loading and running, with no files and no hosts. */
-#ifndef LR_TESTS_FUZZ_RUNNING_H
-#define LR_TESTS_FUZZ_RUNNING_H
+#pragma once
 
 #include "compiler/compile.h"
 #include "tests/fuzz/target.h"
@@ -23,5 +22,3 @@ typedef struct fuzz_outcome {
 /* Runs each line of `records`, or a sample if there is none. Then runs the first again and again,
  * with a value of each type in all its columns. */
 fuzz_outcome fuzz_outcome_of(lr_context *cx, const lr_program *program, lr_text records);
-
-#endif

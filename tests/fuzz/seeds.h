@@ -1,6 +1,5 @@
 /* Good inputs to start from. */
-#ifndef LR_TESTS_FUZZ_SEEDS_H
-#define LR_TESTS_FUZZ_SEEDS_H
+#pragma once
 
 #include "tests/fuzz/target.h"
 
@@ -9,5 +8,3 @@ void fuzz_seed_from_registry(const fuzz_target *target, fuzz_consumer *consume);
 
 /* From one file of tests/conformance/cases. */
 void fuzz_seed_from_cases(const fuzz_target *target, const char *path, fuzz_consumer *consume);
-
-#endif

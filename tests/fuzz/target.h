@@ -1,6 +1,5 @@
 /* A fuzz target feeds any bytes to one part of lariat, and aborts if a promise is broken. */
-#ifndef LR_TESTS_FUZZ_TARGET_H
-#define LR_TESTS_FUZZ_TARGET_H
+#pragma once
 
 #include "runtime/data/row.h"
 
@@ -56,5 +55,3 @@ void fuzz_seed_strings(lr_context *cx, fuzz_example example, lr_text prefix,
 /* Calls `describe` with each set of kernels that this processor has, and requires one result. */
 typedef void fuzz_describer(lr_context *cx, lr_text input, lr_buffer *out);
 void require_kernels_agree(lr_context *cx, lr_text input, fuzz_describer *describe);
-
-#endif

@@ -1,6 +1,5 @@
 /* Compiling and running one expression, for the suites that test them. */
-#ifndef LR_TESTS_UNIT_EXPRESSION_SUPPORT_H
-#define LR_TESTS_UNIT_EXPRESSION_SUPPORT_H
+#pragma once
 
 #include "runtime/vm/program.h"
 #include "tests/unit/support.h"
@@ -13,5 +12,3 @@ lr_program *compile_expression(const char *expression, bool optimise);
 const char *outcome_of(const lr_program *program);
 
 const char *evaluate_expression(const char *expression, bool optimise);
-
-#endif

@@ -1,7 +1,6 @@
 /* Compiling and running recipes in tests. Texts that are given back last as long as `cx`'s record.
  */
-#ifndef LR_TESTS_UNIT_RECIPES_H
-#define LR_TESTS_UNIT_RECIPES_H
+#pragma once
 
 #include "compiler/compile.h"
 #include "tests/unit/support.h"
@@ -18,5 +17,3 @@ lr_program *compiled(const char *recipe);
 /* Runs a program on JSON Lines and gives JSON Lines, without the last line end. `*fault` is the
  * message of the last record that was rejected, or NULL. */
 const char *output_of(const lr_program *program, const char *records, const char **fault);
-
-#endif

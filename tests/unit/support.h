@@ -1,7 +1,6 @@
 /* What every unit test has. A file ends with SUITE(name, test, test, ...), and needs no other
  * mention than its line in a module.am. CK_RUN_SUITE=name runs one suite. */
-#ifndef LR_TESTS_UNIT_SUPPORT_H
-#define LR_TESTS_UNIT_SUPPORT_H
+#pragma once
 
 #include "runtime/data/row.h"
 
@@ -31,5 +30,3 @@ void add_suite(const char *name, const TTest *const *tests, size_t count);
 /* Seeded: the same numbers on every run. */
 uint64_t random_bits(uint64_t *state);
 uint32_t random_below(uint64_t *state, uint32_t bound);
-
-#endif

@@ -1,6 +1,5 @@
 /* The one canonical spelling of a recipe, which Wrangler reads as lariat does. */
-#ifndef LR_TOOLS_FORMAT_FORMAT_H
-#define LR_TOOLS_FORMAT_FORMAT_H
+#pragma once
 
 #include "compiler/compile.h"
 
@@ -8,5 +7,3 @@
  * other error gives LR_INVALID and no text. */
 lr_status lr_format_recipe(const lr_source_file *source, const lr_compile_options *options,
                            lr_diagnostics *diagnostics, lr_buffer *out);
-
-#endif

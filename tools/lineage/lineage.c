@@ -1,7 +1,5 @@
 #include "tools/lineage/lineage.h"
 
-#include "runtime/base/vector.h"
-
 #include <inttypes.h>
 #include <stdlib.h>
 

@@ -1,6 +1,5 @@
 /* For each column that a recipe ends with, the input columns and the lines that it comes from. */
-#ifndef LR_TOOLS_LINEAGE_LINEAGE_H
-#define LR_TOOLS_LINEAGE_LINEAGE_H
+#pragma once
 
 #include "tools/lint/lint.h"
 
@@ -10,5 +9,3 @@ typedef enum lr_lineage_form { LR_LINEAGE_TEXT, LR_LINEAGE_GRAPHVIZ } lr_lineage
 lr_status lr_write_lineage(const lr_source_file *source, const lr_compile_options *options,
                            const lr_lint_context *context, lr_lineage_form form,
                            lr_diagnostics *diagnostics, lr_buffer *out);
-
-#endif

@@ -1,6 +1,5 @@
 /* Choosing among findings, and acting on them. */
-#ifndef LR_TOOLS_LINT_FINDINGS_H
-#define LR_TOOLS_LINT_FINDINGS_H
+#pragma once
 
 #include "compiler/recipe.h"
 
@@ -20,5 +19,3 @@ void lr_obey_comments(lr_recipe *recipe);
 
 /* Writes the text with the safe edits of sorted findings made. Gives their number. */
 size_t lr_findings_fix(const lr_diagnostics *findings, lr_text text, lr_buffer *out);
-
-#endif

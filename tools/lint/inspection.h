@@ -1,6 +1,5 @@
 /* A recipe together with its analysis, which is what lint and lineage both start from. */
-#ifndef LR_TOOLS_LINT_INSPECTION_H
-#define LR_TOOLS_LINT_INSPECTION_H
+#pragma once
 
 #include "compiler/infer/analysis.h"
 #include "compiler/recipe.h"
@@ -32,5 +31,3 @@ lr_status lr_inspect(lr_inspection *out, const lr_source_file *source,
 lr_status lr_inspect_program(lr_inspection *out, const lr_program *program, lr_source_file *listing,
                              const lr_lint_context *context, lr_diagnostics *diagnostics);
 void lr_inspection_release(lr_inspection *inspection);
-
-#endif

@@ -1,7 +1,6 @@
 /* Finds what is wrong with a recipe, without running it on its real input. Lint works nothing out
  * itself: its rules read the analysis, and turn what they find there into findings. */
-#ifndef LR_TOOLS_LINT_LINT_H
-#define LR_TOOLS_LINT_LINT_H
+#pragma once
 
 #include "tools/lint/inspection.h"
 
@@ -14,5 +13,3 @@ lr_status lr_lint(const lr_source_file *source, const lr_compile_options *option
  * rules about how an expression is written do not apply, because only its bytecode is left. */
 lr_status lr_lint_program(const lr_program *program, lr_source_file *listing,
                           const lr_lint_context *context, lr_diagnostics *findings);
-
-#endif

@@ -1,6 +1,5 @@
 /* The findings of any number of files, for people or for a program. */
-#ifndef LR_TOOLS_LINT_REPORT_H
-#define LR_TOOLS_LINT_REPORT_H
+#pragma once
 
 #include "compiler/diagnostic.h"
 
@@ -28,5 +27,3 @@ void lr_report_add(lr_report *report, const lr_source_file *source, const lr_dia
 
 /* Completes the text, which is then all that is left to release. */
 void lr_report_finish(lr_report *report);
-
-#endif

@@ -1,6 +1,5 @@
 /* The rules that apply to every directive. Those for one directive are its `advise`, in stdlib. */
-#ifndef LR_TOOLS_LINT_RULES_H
-#define LR_TOOLS_LINT_RULES_H
+#pragma once
 
 #include "compiler/advice/advice.h"
 #include "tools/lint/inspection.h"
@@ -36,5 +35,3 @@ void lr_check_call(lr_advice *advice, const lr_typed_node *call);
 
 /* schema_rules.c: checks the row that the recipe ends with against the output schema. */
 void lr_check_output(lr_advice *advice, const lr_lint_context *context);
-
-#endif

@@ -1,7 +1,6 @@
 /* The columns that some real records have: as they arrive, and after each line of a recipe that
  * leaves the names of its columns to the data. */
-#ifndef LR_TOOLS_LINT_SAMPLE_H
-#define LR_TOOLS_LINT_SAMPLE_H
+#pragma once
 
 #include "compiler/infer/analysis.h"
 #include "compiler/plan.h"
@@ -22,5 +21,3 @@ lr_status lr_sample_read(lr_sample *sample, lr_source *source, const char *name,
 
 /* The columns after that many steps. NULL if the sample is, or if no row was seen there. */
 const lr_seen_columns *lr_sample_columns(const lr_sample *sample, uint32_t steps_run);
-
-#endif

@@ -1,7 +1,6 @@
 /* Checks all of an export's stage but its recipe: its precondition and schema, and that the sinks
  * which it feeds can take its rows. */
-#ifndef LR_TOOLS_LINT_STAGE_RULES_H
-#define LR_TOOLS_LINT_STAGE_RULES_H
+#pragma once
 
 #include "compiler/compile.h"
 #include "compiler/fusion/stage_context.h"
@@ -9,5 +8,3 @@
 /* The findings point into the export. */
 lr_status lr_lint_stage(lr_arena *arena, const lr_stage_context *stage,
                         const lr_compile_options *options, lr_diagnostics *findings);
-
-#endif

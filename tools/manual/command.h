@@ -1,7 +1,6 @@
 /* A subcommand and its options, declared once for parsing, `--help`, the man page and completion.
  */
-#ifndef LR_TOOLS_MANUAL_COMMAND_H
-#define LR_TOOLS_MANUAL_COMMAND_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -44,5 +43,3 @@ typedef struct lr_command {
     const lr_option *const *options; /* tables, each ending with a NULL flag; ends with NULL */
     lr_exit (*run)(const lr_command_line *line);
 } lr_command;
-
-#endif

@@ -1,6 +1,5 @@
 /* The man page and the shells' completions, made from the commands' declarations. */
-#ifndef LR_TOOLS_MANUAL_GENERATE_H
-#define LR_TOOLS_MANUAL_GENERATE_H
+#pragma once
 #include <stdio.h>
 
 #include "tools/manual/command.h"
@@ -8,5 +7,3 @@
 void lr_print_man_page(const lr_command *const *commands, FILE *out);
 void lr_print_bash_completion(const lr_command *const *commands, FILE *out);
 void lr_print_zsh_completion(const lr_command *const *commands, FILE *out);
-
-#endif

@@ -1,6 +1,5 @@
 /* Entries of the manual, made from the declarations, for a terminal or as Markdown. */
-#ifndef LR_TOOLS_MANUAL_MANUAL_H
-#define LR_TOOLS_MANUAL_MANUAL_H
+#pragma once
 
 #include "compiler/codes.h"
 #include "runtime/vm/registry.h"
@@ -22,5 +21,3 @@ void lr_describe_code(lr_page *page, const lr_code_info *code);
 lr_exit lr_write_reference(const lr_command *const *commands,
                            lr_exit (*save)(const char *path, lr_buffer *page),
                            const lr_registry *registry, const char *folder);
-
-#endif

@@ -94,7 +94,7 @@ static void write_codes(reference *r)
 
 static void write_family(reference *r, const lr_family *family)
 {
-    const lr_registry alone = { (const lr_family *const[]){ family, NULL } };
+    const lr_registry alone = { (const lr_family[]){ *family, { NULL } } };
     lr_page page = begin_page(family->title);
     begin_index_row(r, family->title);
     lr_registry_cursor cursor = { 0 };
@@ -124,8 +124,8 @@ lr_exit lr_write_reference(const lr_command *const *commands,
                      "| Page | Holds |\n|---|---|\n");
     write_commands(&r, commands);
     write_codes(&r);
-    for (const lr_family *const *family = registry->families; *family; family++)
-        write_family(&r, *family);
+    for (const lr_family *family = registry->families; family->title; family++)
+        write_family(&r, family);
     save_page(&r, NULL, &r.index);
     return r.status;
 }

@@ -1,6 +1,5 @@
 /* Each sink's rows are compared in order, and so are the rejections. */
 #include "runtime/base/vector.h"
-#include "runtime/json/print.h"
 #include "tools/test/run_case.h"
 
 /* Those lines of a list that have one key and sink. */

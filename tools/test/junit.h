@@ -1,6 +1,5 @@
 /* Results as JUnit XML, which CI systems read. */
-#ifndef LR_TOOLS_TEST_JUNIT_H
-#define LR_TOOLS_TEST_JUNIT_H
+#pragma once
 
 #include "tools/test/suite.h"
 
@@ -11,5 +10,3 @@ void lr_junit_suite(const lr_suite *suite, lr_buffer *out);
 
 /* For a file whose cases could not be run. */
 void lr_junit_error(const char *path, lr_buffer *out);
-
-#endif

@@ -1,6 +1,5 @@
 /* Running one case, in memory, and comparing what it gave with what it expects. */
-#ifndef LR_TOOLS_TEST_RUN_CASE_H
-#define LR_TOOLS_TEST_RUN_CASE_H
+#pragma once
 
 #include "compiler/load.h"
 #include "tools/test/suite.h"
@@ -13,5 +12,3 @@ lr_status lr_run_case(lr_arena *arena, const lr_plan *plan, lr_read_options read
 /* Writes nothing if they agree. */
 lr_status lr_compare_lines(const lr_test_lines *expected, const lr_test_lines *actual,
                            lr_buffer *difference);
-
-#endif

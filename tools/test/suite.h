@@ -1,6 +1,5 @@
 /* A `.test` file: settings, then cases of input and what should come of it. See docs/testing.md. */
-#ifndef LR_TOOLS_TEST_SUITE_H
-#define LR_TOOLS_TEST_SUITE_H
+#pragma once
 
 #include "compiler/diagnostic.h"
 
@@ -64,5 +63,3 @@ lr_status lr_suite_read(lr_arena *arena, const lr_source_file *source, lr_suite 
 
 /* The file again, with what each failed case gave in place of what it expected. */
 void lr_suite_write_updated(const lr_suite *suite, lr_buffer *out);
-
-#endif

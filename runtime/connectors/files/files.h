@@ -1,6 +1,5 @@
 /* Files, pipes and the standard streams as sources and sinks. `-` is standard input or output. */
-#ifndef LR_CONNECTORS_FILES_FILES_H
-#define LR_CONNECTORS_FILES_FILES_H
+#pragma once
 
 #include "runtime/connectors/connector.h"
 
@@ -52,5 +51,3 @@ static inline bool lr_is_same_file(const struct stat *a, const struct stat *b)
 
 /* False if there is no regular file there. */
 bool lr_stat_output(const char *address, struct stat *out);
-
-#endif

@@ -1,10 +1,7 @@
 /* A file being written, which a reader never finds half done. */
-#ifndef LR_CONNECTORS_FILES_OUTPUT_FILE_H
-#define LR_CONNECTORS_FILES_OUTPUT_FILE_H
+#pragma once
 
 #include "runtime/base/arena.h"
-#include "runtime/base/slice.h"
-#include "runtime/base/status.h"
 
 #include <limits.h>
 
@@ -47,5 +44,3 @@ void lr_sync_directory_of(const char *path);
 /* Makes a folder with its parents. One that cannot be made is reported when a file in it is opened.
  */
 lr_status lr_make_folders(lr_arena *arena, const char *folder);
-
-#endif

@@ -1,9 +1,7 @@
 /* What BigQuery's sink shares with its three ways of writing. */
-#ifndef LR_CONNECTORS_GOOGLE_BIGQUERY_H
-#define LR_CONNECTORS_GOOGLE_BIGQUERY_H
+#pragma once
 
 #include "runtime/connectors/google/sink_state.h"
-#include "runtime/data/schema/schema.h"
 
 typedef struct lr_bigquery {
     lr_google_sink common;
@@ -47,5 +45,3 @@ lr_status lr_bigquery_load_spool(lr_google_sink *common, lr_fault *fault);
 /* Dataflow's dead-letter table, and an error record as one of its rows. */
 extern const char lr_dead_letter_schema[];
 lr_error_row_maker lr_dead_letter_row;
-
-#endif

@@ -1,6 +1,5 @@
 /* Rows as BigQuery's three ways in want them, once they are fitted to the table's schema. */
-#ifndef LR_CONNECTORS_GOOGLE_BIGQUERY_ROWS_H
-#define LR_CONNECTORS_GOOGLE_BIGQUERY_ROWS_H
+#pragma once
 
 #include "runtime/data/row.h"
 #include "runtime/data/schema/schema.h"
@@ -20,5 +19,3 @@ void lr_bigquery_write_descriptor(const lr_schema *table, lr_buffer *out);
 /* Gives LR_IO, naming the column, unless rows of the declared schema can go into the table. */
 lr_status lr_bigquery_check_schema(const lr_schema *table, const lr_schema *declared,
                                    lr_fault *fault);
-
-#endif

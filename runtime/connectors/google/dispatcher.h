@@ -1,11 +1,9 @@
 /* Gathers the rows of chunks into requests, and has threads ("senders") send them until each row is
  * stored or refused. Requests grow with the backlog; senders are added while it waits, and retire
  * when they idle. */
-#ifndef LR_CONNECTORS_GOOGLE_DISPATCHER_H
-#define LR_CONNECTORS_GOOGLE_DISPATCHER_H
+#pragma once
 
 #include "runtime/connectors/google/service.h"
-#include "runtime/engine/sink.h"
 
 enum { LR_MAX_SENDERS = 16 };
 
@@ -53,5 +51,3 @@ void lr_dispatcher_flush(lr_dispatcher *dispatcher);
 
 /* Raises the service's latch, and gives up on any chunks that are out. */
 void lr_dispatcher_free(lr_dispatcher *dispatcher);
-
-#endif

@@ -1,6 +1,5 @@
 /* The connectors for Google Cloud, for the table of schemes. */
-#ifndef LR_CONNECTORS_GOOGLE_GOOGLE_H
-#define LR_CONNECTORS_GOOGLE_GOOGLE_H
+#pragma once
 
 #include "runtime/connectors/connector.h"
 
@@ -13,5 +12,3 @@ lr_sink_opener lr_pubsub_open_sink;
 lr_sink_opener lr_bigquery_open_sink;
 lr_source_opener lr_storage_open_source;
 lr_sink_opener lr_storage_open_sink;
-
-#endif

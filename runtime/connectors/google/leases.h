@@ -1,10 +1,8 @@
 /* The Pub/Sub messages that this process holds, from their arrival until they are acknowledged or
  * handed back. Two threads look after them: one renews leases, one sends the acknowledgements. */
-#ifndef LR_CONNECTORS_GOOGLE_LEASES_H
-#define LR_CONNECTORS_GOOGLE_LEASES_H
+#pragma once
 
 #include "runtime/connectors/google/service.h"
-#include "runtime/formats/batch.h"
 
 /* A killed process's messages come back when their leases end, so leases are short. */
 enum { LR_LEASE_SECONDS = 10, LR_EXACTLY_ONCE_LEASE_SECONDS = 60 };
@@ -56,5 +54,3 @@ void lr_leases_acknowledge(lr_leases *leases, lr_delivery *receipt, bool stored)
 /* Hands back what was never taken, waits a while for the acknowledgements to go, raises the
  * service's latch and frees the leases. Nothing may be adding to them. */
 lr_status lr_leases_close(lr_leases *leases, lr_fault *fault);
-
-#endif

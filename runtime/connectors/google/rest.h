@@ -1,6 +1,5 @@
 /* One thread's REST calls to a service. */
-#ifndef LR_CONNECTORS_GOOGLE_REST_H
-#define LR_CONNECTORS_GOOGLE_REST_H
+#pragma once
 
 #include "runtime/connectors/google/service.h"
 #include "runtime/connectors/net/http.h"
@@ -43,5 +42,3 @@ bool lr_reason_may_pass(const char *reason);
 
 /* A string in an object, or "" if there is none. */
 const char *lr_json_member_text(const json_t *object, const char *key);
-
-#endif

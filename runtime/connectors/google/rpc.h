@@ -1,6 +1,5 @@
 /* One thread's gRPC calls to a service. Each function makes one attempt. */
-#ifndef LR_CONNECTORS_GOOGLE_RPC_H
-#define LR_CONNECTORS_GOOGLE_RPC_H
+#pragma once
 
 #include "runtime/connectors/google/service.h"
 
@@ -34,5 +33,3 @@ lr_status lr_rpc_outcome(lr_rpc *rpc, lr_fault *fault);
 /* A whole call with the one request, which stays for another attempt. Its reply is not needed. */
 lr_status lr_rpc_call(lr_rpc *rpc, const lr_rpc_method *method, const char *resource,
                       int64_t wait_ms, lr_fault *fault);
-
-#endif

@@ -1,7 +1,6 @@
 #include "runtime/connectors/google/service.h"
 
 #include "runtime/base/clock.h"
-#include "runtime/base/hash.h"
 
 #include <signal.h>
 #include <stdlib.h>

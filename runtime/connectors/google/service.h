@@ -1,6 +1,5 @@
 /* One of Google's services, as a connector reaches it: its address, credentials and retries. */
-#ifndef LR_CONNECTORS_GOOGLE_SERVICE_H
-#define LR_CONNECTORS_GOOGLE_SERVICE_H
+#pragma once
 
 #include "runtime/connectors/connector.h"
 #include "runtime/connectors/net/credentials.h"
@@ -64,5 +63,3 @@ lr_status lr_service_classify(lr_service *service, const lr_bearer *bearer, lr_g
 
 /* Starts a thread that takes no signals. */
 lr_status lr_start_thread(pthread_t *thread, void *(*run)(void *), void *argument);
-
-#endif

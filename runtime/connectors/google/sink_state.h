@@ -1,6 +1,5 @@
 /* What the sinks for Google's services have in common. Each one's struct starts with this. */
-#ifndef LR_CONNECTORS_GOOGLE_SINK_STATE_H
-#define LR_CONNECTORS_GOOGLE_SINK_STATE_H
+#pragma once
 
 #include "runtime/connectors/google/dispatcher.h"
 #include "runtime/connectors/google/upload.h"
@@ -34,5 +33,3 @@ lr_status lr_google_sink_dispatch(lr_google_sink *common, const lr_transport *tr
 /* For a service that takes each row by itself: refuses a format that has a header. */
 lr_status lr_google_sink_use_lines(lr_google_sink *common, const lr_sink_options *options,
                                    lr_fault *fault);
-
-#endif

@@ -1,6 +1,5 @@
 /* What Cloud Storage's source and sink share. */
-#ifndef LR_CONNECTORS_GOOGLE_STORAGE_H
-#define LR_CONNECTORS_GOOGLE_STORAGE_H
+#pragma once
 
 #include "runtime/base/arena.h"
 
@@ -22,5 +21,3 @@ static inline lr_status lr_object_name_parse(lr_arena *arena, const char *addres
                ? LR_OK
                : lr_fail(fault, LR_USAGE, "%s is not of the form gs://BUCKET/NAME", address);
 }
-
-#endif

@@ -2,9 +2,7 @@
 #include "runtime/base/files.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
-#include <limits.h>
 #include <unistd.h>
 
 enum { CHUNK_BYTES = 8 << 20 /* a multiple of 256 KiB */, RANGE_SIZE = 80 };

@@ -1,6 +1,5 @@
 /* Resumable uploads, from a temporary file so that one can start over. */
-#ifndef LR_CONNECTORS_GOOGLE_UPLOAD_H
-#define LR_CONNECTORS_GOOGLE_UPLOAD_H
+#pragma once
 
 #include "runtime/connectors/google/rest.h"
 
@@ -16,5 +15,3 @@ void lr_spool_release(lr_spool *spool);
 /* Posts the description to the URL that `rest` holds, then sends the bytes, through any passing
  * faults. The last reply is left in `rest`. */
 lr_status lr_upload(lr_rest *rest, lr_text description, const lr_spool *spool, lr_fault *fault);
-
-#endif

@@ -1,6 +1,5 @@
 /* What the source and the sink share: a configured librdkafka handle, and what its faults mean. */
-#ifndef LR_CONNECTORS_KAFKA_CLIENT_H
-#define LR_CONNECTORS_KAFKA_CLIENT_H
+#pragma once
 
 #include "runtime/connectors/kafka/kafka.h"
 #include "runtime/connectors/kafka/library.h"
@@ -63,5 +62,3 @@ lr_status lr_kafka_health(const lr_kafka_client *client, lr_fault *fault);
 
 /* Tells the user, without secrets. From any thread. */
 void lr_kafka_notice(const lr_kafka_client *client, const char *what, const char *why);
-
-#endif

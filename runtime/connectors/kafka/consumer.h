@@ -1,7 +1,6 @@
 /* The inside of the Kafka source. A thread of its own polls, since a member that does not is put
  * out of its group however slow the sink is. It fills one batch, which a read takes whole. */
-#ifndef LR_CONNECTORS_KAFKA_CONSUMER_H
-#define LR_CONNECTORS_KAFKA_CONSUMER_H
+#pragma once
 
 #include "runtime/connectors/kafka/client.h"
 #include "runtime/connectors/kafka/offsets.h"
@@ -45,5 +44,3 @@ void lr_kafka_commit_async(lr_kafka_consumer *consumer);
 
 /* Waits a few seconds at most for all that is safe to be committed, and warns if it is not. */
 void lr_kafka_commit_now(lr_kafka_consumer *consumer);
-
-#endif

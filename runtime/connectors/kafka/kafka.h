@@ -1,6 +1,5 @@
 /* kafka://BROKERS/TOPIC?group=G, for the table of schemes. */
-#ifndef LR_CONNECTORS_KAFKA_KAFKA_H
-#define LR_CONNECTORS_KAFKA_KAFKA_H
+#pragma once
 
 #include "runtime/connectors/connector.h"
 
@@ -11,5 +10,3 @@ extern const lr_scheme lr_kafka_scheme;
 
 lr_source_opener lr_kafka_open_source;
 lr_sink_opener lr_kafka_open_sink;
-
-#endif

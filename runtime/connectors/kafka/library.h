@@ -1,6 +1,5 @@
 /* librdkafka, which is loaded on first use. */
-#ifndef LR_CONNECTORS_KAFKA_LIBRARY_H
-#define LR_CONNECTORS_KAFKA_LIBRARY_H
+#pragma once
 
 #include "runtime/base/library.h"
 
@@ -27,5 +26,3 @@
 /* clang-format on */
 
 LR_LIBRARY_DECLARE(lr_rdkafka, LR_RDKAFKA_FUNCTIONS);
-
-#endif

@@ -1,7 +1,6 @@
 /* How far each partition may be committed. Batches acknowledge in any order, so that is the first
  * offset of the oldest batch that is not yet stored. The caller does the locking. */
-#ifndef LR_CONNECTORS_KAFKA_OFFSETS_H
-#define LR_CONNECTORS_KAFKA_OFFSETS_H
+#pragma once
 
 #include "runtime/base/status.h"
 
@@ -53,5 +52,3 @@ bool lr_kafka_offsets_awaits(const lr_kafka_offsets *offsets, int32_t partition)
 void lr_kafka_offsets_update_safe(lr_kafka_offsets *offsets);
 
 void lr_kafka_offsets_release(lr_kafka_offsets *offsets);
-
-#endif

@@ -1,7 +1,6 @@
 /* What the user says of a Kafka topic: in its address, in the environment and in a file. Any of it
  * may be secret, or hold a secret by a slip, so messages quote it with care. */
-#ifndef LR_CONNECTORS_KAFKA_SETTINGS_H
-#define LR_CONNECTORS_KAFKA_SETTINGS_H
+#pragma once
 
 #include "runtime/base/arena.h"
 
@@ -27,5 +26,3 @@ lr_status lr_kafka_settings_read(lr_arena *arena, const char *address, lr_kafka_
 
 /* Overwrites every secret value in a message. */
 void lr_kafka_hide_secrets(const lr_kafka_settings *settings, char *message);
-
-#endif

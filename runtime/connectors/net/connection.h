@@ -1,7 +1,6 @@
 /* A TCP connection for HTTP/2, with verified TLS if the endpoint asks for it. Calls give LR_AGAIN
  * for a fault that another connection may not have, and LR_IO for one that it will. */
-#ifndef LR_CONNECTORS_NET_CONNECTION_H
-#define LR_CONNECTORS_NET_CONNECTION_H
+#pragma once
 
 #include "runtime/base/slice.h"
 #include "runtime/connectors/net/endpoint.h"
@@ -22,5 +21,3 @@ lr_status lr_connection_read(lr_connection *connection, char *out, size_t size, 
                              lr_fault *fault);
 lr_status lr_connection_write(lr_connection *connection, lr_text bytes, size_t *moved,
                               lr_fault *fault);
-
-#endif

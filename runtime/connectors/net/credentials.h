@@ -1,7 +1,6 @@
 /* Google's Application Default Credentials: a service account's key, a user's refresh token, or the
  * metadata server. Threads share them. No fault ever holds a key or a token. */
-#ifndef LR_CONNECTORS_NET_CREDENTIALS_H
-#define LR_CONNECTORS_NET_CREDENTIALS_H
+#pragma once
 
 #include "runtime/connectors/net/latch.h"
 
@@ -25,5 +24,3 @@ lr_status lr_credentials_bearer(lr_credentials *credentials, const lr_latch *can
 
 /* Tells what a service made of a token. Gives false once new ones are no use either. */
 bool lr_credentials_report(lr_credentials *credentials, const lr_bearer *bearer, bool was_accepted);
-
-#endif

@@ -1,6 +1,5 @@
 /* Where a service listens. */
-#ifndef LR_CONNECTORS_NET_ENDPOINT_H
-#define LR_CONNECTORS_NET_ENDPOINT_H
+#pragma once
 
 #include "runtime/base/status.h"
 
@@ -17,5 +16,3 @@ typedef struct lr_endpoint {
 
 /* Takes `[http[s]://]HOST[:PORT][/]`. Without a scheme it is plain HTTP. */
 bool lr_endpoint_parse(const char *address, lr_endpoint *out);
-
-#endif

@@ -1,6 +1,5 @@
 /* The form that asks Google's token service for an access token, made from a credentials file. */
-#ifndef LR_CONNECTORS_NET_GRANT_H
-#define LR_CONNECTORS_NET_GRANT_H
+#pragma once
 
 #include "runtime/base/buffer.h"
 
@@ -10,5 +9,3 @@
 
 /* Gives LR_IO if the file is of a kind that is not handled, or lacks something. */
 lr_status lr_grant_write(const json_t *file, lr_buffer *form, lr_fault *fault);
-
-#endif

@@ -261,11 +261,6 @@ void lr_grpc_start(lr_grpc *channel, const char *method, const lr_grpc_header *h
         lr_grpc_abandon(channel, LR_GRPC_UNAVAILABLE, nghttp2_strerror(channel->stream));
 }
 
-bool lr_grpc_is_open(const lr_grpc *channel)
-{
-    return channel->stream != 0;
-}
-
 void lr_grpc_send(lr_grpc *channel, lr_text message)
 {
     if (channel->stream == 0)

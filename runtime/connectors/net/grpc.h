@@ -1,7 +1,6 @@
 /* gRPC calls, one after another, on a connection of their own that is opened when needed. One
  * thread uses a channel, and bytes move only while it is in lr_grpc_receive. */
-#ifndef LR_CONNECTORS_NET_GRPC_H
-#define LR_CONNECTORS_NET_GRPC_H
+#pragma once
 
 #include "runtime/base/buffer.h"
 #include "runtime/connectors/net/endpoint.h"
@@ -45,8 +44,6 @@ void lr_grpc_free(lr_grpc *channel);
 void lr_grpc_start(lr_grpc *channel, const char *method, const lr_grpc_header *headers,
                    size_t count);
 
-bool lr_grpc_is_open(const lr_grpc *channel);
-
 /* The message is copied. */
 void lr_grpc_send(lr_grpc *channel, lr_text message);
 void lr_grpc_finish_sending(lr_grpc *channel);
@@ -59,5 +56,3 @@ lr_status lr_grpc_receive(lr_grpc *channel, int64_t wait_ms, lr_text *message);
 void lr_grpc_abandon(lr_grpc *channel, lr_grpc_code code, const char *reason);
 
 const lr_grpc_result *lr_grpc_outcome(const lr_grpc *channel);
-
-#endif

@@ -1,6 +1,5 @@
 /* A blocking HTTP client. It speaks only http and https, verifies TLS and follows no redirect. */
-#ifndef LR_CONNECTORS_NET_HTTP_H
-#define LR_CONNECTORS_NET_HTTP_H
+#pragma once
 
 #include "runtime/base/buffer.h"
 
@@ -75,5 +74,3 @@ lr_status lr_http_target_of(lr_arena *arena, const char *url, lr_http_target *ou
 
 /* Each of the hosts is HOST, for any port, or HOST:PORT. */
 bool lr_is_listed_target(const char *const *hosts, size_t count, lr_http_target target);
-
-#endif

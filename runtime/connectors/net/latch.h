@@ -1,6 +1,5 @@
 /* A flag that one thread raises, once, to end the waits of others. */
-#ifndef LR_CONNECTORS_NET_LATCH_H
-#define LR_CONNECTORS_NET_LATCH_H
+#pragma once
 
 #include "runtime/base/status.h"
 
@@ -26,5 +25,3 @@ static inline bool lr_latch_is_raised(const lr_latch *latch)
 /* Waits until a descriptor (-1 for none) has one of poll's events: LR_OK. The time runs out:
  * LR_AGAIN. The latch is raised: LR_CANCELLED. */
 lr_status lr_latch_wait(const lr_latch *latch, int descriptor, int16_t events, int64_t wait_ms);
-
-#endif

@@ -1,5 +1,4 @@
-#ifndef LR_CONNECTORS_NET_URL_H
-#define LR_CONNECTORS_NET_URL_H
+#pragma once
 
 #include "runtime/base/buffer.h"
 
@@ -24,5 +23,3 @@ static inline const char *lr_url_finish(lr_buffer *url)
     *end = '\0';
     return url->data;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* How Avro spells each kind that has no parts, for reading and for writing schemas. */
-#ifndef LR_DATA_SCHEMA_AVRO_TYPES_H
-#define LR_DATA_SCHEMA_AVRO_TYPES_H
+#pragma once
 
 #include "runtime/data/schema/schema.h"
 
@@ -20,5 +19,3 @@ const lr_avro_type *lr_avro_type_named(const char *base, const json_t *object);
 
 /* NULL for an enum and for what has parts. */
 const lr_avro_type *lr_avro_type_of(const lr_schema *schema);
-
-#endif

@@ -1,7 +1,6 @@
 #include "runtime/data/schema/convert.h"
 
 #include "runtime/json/print.h"
-#include "runtime/json/tree.h"
 #include "runtime/number/parse.h"
 #include "runtime/number/print.h"
 

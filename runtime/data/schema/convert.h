@@ -1,6 +1,5 @@
 /* A value as another type, by the table of `set-type`. Nothing wraps: what does not fit rejects. */
-#ifndef LR_DATA_SCHEMA_CONVERT_H
-#define LR_DATA_SCHEMA_CONVERT_H
+#pragma once
 
 #include "runtime/number/decimal.h"
 
@@ -39,5 +38,3 @@ static inline bool lr_integer_fits(lr_type type, int64_t number)
 {
     return type == LR_LONG || number == (type == LR_INT ? (int32_t)number : (int16_t)number);
 }
-
-#endif

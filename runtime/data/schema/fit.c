@@ -15,13 +15,10 @@ typedef struct fitting {
 static lr_status fit_value(fitting f, const lr_schema *declared, lr_value *value);
 
 /* The commonest case, which also keeps a lazy string lazy. */
-static inline bool fits_already(const lr_schema *declared, lr_value value)
+static inline bool fits_already(lr_types kept_types, const lr_value *value)
 {
-    const lr_schema_kind kind = lr_schema_plain(declared)->kind;
-    if (kind == LR_SCHEMA_STRING)
-        return value.type == LR_STRING || (value.type == LR_LAZY_SCALAR && value.chars[0] == '"');
-    return (kind == LR_SCHEMA_LONG && value.type == LR_LONG) ||
-           (kind == LR_SCHEMA_DOUBLE && value.type == LR_DOUBLE);
+    return lr_is(*value, kept_types) ||
+           (value->type == LR_LAZY_SCALAR && (kept_types & LR_A(STRING)) && value->chars[0] == '"');
 }
 
 static lr_status refuse_extras(lr_context *cx, const lr_match *match, const lr_row *row)
@@ -57,11 +54,11 @@ static lr_status fit_row(fitting f, const lr_schema *record, lr_match_rule by, c
     if (is_lossless)
         LR_TRY(refuse_extras(f.cx, match, row));
     for (uint32_t i = 0; i < record->count; i++) {
-        const lr_field *field = &record->fields[i];
         const bool is_missing = match->slots[i] == LR_MISSING;
-        cells[i] = is_missing ? lr_null() : row->cells[match->slots[i]];
-        if (fits_already(field->type, cells[i]))
+        lr_move(&cells[i], is_missing ? &(lr_value){ LR_NULL } : &row->cells[match->slots[i]]);
+        if (LR_LIKELY(fits_already(match->kept_types[i], &cells[i])))
             continue;
+        const lr_field *field = &record->fields[i];
         const lr_status status = fit_value(f, field->type, &cells[i]);
         if (status != LR_OK)
             return status == LR_REJECT ? blame_field(f.cx, field, is_missing) : status;

@@ -1,6 +1,5 @@
 /* Giving a row the columns and types of a schema. */
-#ifndef LR_DATA_SCHEMA_FIT_H
-#define LR_DATA_SCHEMA_FIT_H
+#pragma once
 
 #include "runtime/data/row.h"
 #include "runtime/data/schema/schema.h"
@@ -22,5 +21,3 @@ lr_status lr_schema_fit(lr_context *cx, const lr_schema *record, lr_fit_rule rul
 
 /* The types of value that a field may accept, depending on the value. */
 lr_types lr_schema_accepts(const lr_schema *field, lr_fit_rule rule);
-
-#endif

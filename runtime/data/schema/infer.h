@@ -1,7 +1,6 @@
 /* Working out a schema that some rows fit. Every field is nullable. Types that differ widen to a
  * number that holds both, or else to a string, which is also what a column of nulls becomes. */
-#ifndef LR_DATA_SCHEMA_INFER_H
-#define LR_DATA_SCHEMA_INFER_H
+#pragma once
 
 #include "runtime/data/row.h"
 #include "runtime/data/schema/schema.h"
@@ -17,5 +16,3 @@ lr_status lr_schema_inference_add(lr_schema_inference *inference, lr_context *cx
 
 /* The record lasts as long as the inference. */
 lr_status lr_schema_inference_result(lr_schema_inference *inference, const lr_schema **out);
-
-#endif

@@ -1,6 +1,5 @@
 /* What the readers of Avro's and BigQuery's JSON share. */
-#ifndef LR_DATA_SCHEMA_JSON_READER_H
-#define LR_DATA_SCHEMA_JSON_READER_H
+#pragma once
 
 #include "runtime/data/schema/schema.h"
 
@@ -36,5 +35,3 @@ lr_status lr_schema_read_avro(lr_schema_reading *reading, const json_t *type, co
                               const lr_schema **out);
 lr_status lr_schema_read_bigquery(lr_schema_reading *reading, const json_t *fields,
                                   const lr_schema **out);
-
-#endif

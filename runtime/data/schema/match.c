@@ -78,6 +78,16 @@ static bool list_extras(lr_context *cx, uint32_t width, lr_match *match)
     return true;
 }
 
+static lr_types kept_types_of(const lr_schema *declared)
+{
+    const lr_schema *type = lr_schema_plain(declared);
+    const lr_types simple = LR_A(BOOLEAN) | LR_A(INT) | LR_A(LONG) | LR_REALS | LR_TEMPORALS;
+    const lr_types own = type->kind == LR_SCHEMA_STRING
+                             ? LR_A(STRING)
+                             : simple & (lr_types)1 << lr_schema_value_type(type);
+    return own && lr_schema_is_nullable(declared) ? own | LR_A(NULL) : own;
+}
+
 static lr_match *work_out(lr_context *cx, const lr_schema *record, lr_match_rule rule,
                           const lr_shape *shape)
 {
@@ -85,10 +95,12 @@ static lr_match *work_out(lr_context *cx, const lr_schema *record, lr_match_rule
     const lr_name **columns = LR_NEW_ARRAY(&cx->arena, const lr_name *, record->count);
     int32_t *slots = LR_NEW_ARRAY(&cx->shapes.arena, int32_t, record->count);
     lr_match *match = LR_NEW(&cx->shapes.arena, lr_match);
+    lr_types *kept_types = LR_NEW_ARRAY(&cx->shapes.arena, lr_types, record->count);
     candidates among;
-    if (!names || !columns || !slots || !match || !gather(&cx->arena, shape, &among))
+    if (!names || !columns || !slots || !kept_types || !match || !gather(&cx->arena, shape, &among))
         return NULL;
     for (uint32_t i = 0; i < record->count; i++) {
+        kept_types[i] = kept_types_of(record->fields[i].type);
         names[i] = lr_name_of(&cx->shapes, record->fields[i].name);
         columns[i] = lr_name_of(&cx->shapes, record->fields[i].column);
         if (!names[i] || !columns[i])
@@ -96,6 +108,7 @@ static lr_match *work_out(lr_context *cx, const lr_schema *record, lr_match_rule
     }
     assign(&among, rule, columns, record->count, slots);
     match->slots = slots;
+    match->kept_types = kept_types;
     match->shape = lr_shape_extended(&cx->shapes, &cx->shapes.empty, names, record->count);
     return match->shape && list_extras(cx, shape->width, match) ? match : NULL;
 }

@@ -1,6 +1,5 @@
 /* Which column of a row goes to which field of a record, worked out once for each shape. */
-#ifndef LR_DATA_SCHEMA_MATCH_H
-#define LR_DATA_SCHEMA_MATCH_H
+#pragma once
 
 #include "runtime/data/schema/schema.h"
 
@@ -13,14 +12,13 @@ typedef enum lr_match_rule {
 } lr_match_rule;
 
 typedef struct lr_match {
-    const lr_shape *shape;  /* of the fields' names */
-    const int32_t *slots;   /* for each field; may be LR_MISSING */
-    const uint32_t *extras; /* the slots that no field takes */
+    const lr_shape *shape;      /* of the fields' names */
+    const int32_t *slots;       /* for each field; may be LR_MISSING */
+    const lr_types *kept_types; /* for each field, the types of value that fit it as they are */
+    const uint32_t *extras;     /* the slots that no field takes */
     uint32_t extra_count;
 } lr_match;
 
 /* It lasts as long as the shape. NULL when memory runs out. */
 const lr_match *lr_match_columns(lr_context *cx, const lr_schema *record, lr_match_rule rule,
                                  const lr_shape *shape);
-
-#endif

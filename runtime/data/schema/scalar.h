@@ -1,6 +1,5 @@
 /* Fitting one value to a type that has no parts. */
-#ifndef LR_DATA_SCHEMA_SCALAR_H
-#define LR_DATA_SCHEMA_SCALAR_H
+#pragma once
 
 #include "runtime/data/schema/fit.h"
 
@@ -14,5 +13,3 @@ lr_status lr_fit_digits(lr_context *cx, const lr_schema *type, lr_value *value);
 
 /* The place of a symbol in an enum, or LR_MISSING. */
 int32_t lr_enum_ordinal(const lr_schema *type, lr_text symbol);
-
-#endif

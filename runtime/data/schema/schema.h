@@ -1,7 +1,6 @@
 /* One model for Avro's schemas, CDAP's variant of them and BigQuery's. A schema is read-only once
  * built. A named Avro record may contain itself, so a walk over one must bound its depth. */
-#ifndef LR_DATA_SCHEMA_SCHEMA_H
-#define LR_DATA_SCHEMA_SCHEMA_H
+#pragma once
 
 #include "runtime/data/value.h"
 
@@ -110,5 +109,3 @@ typedef enum lr_schema_form {
  * JSON. */
 lr_status lr_schema_write(const lr_schema *record, lr_schema_form form, bool is_indented,
                           lr_buffer *out);
-
-#endif

@@ -1,6 +1,5 @@
 /* A value as the world outside sees it, whether it came from JSON or from a directive. */
-#ifndef LR_DATA_SCHEMA_VIEW_H
-#define LR_DATA_SCHEMA_VIEW_H
+#pragma once
 
 #include "runtime/data/row.h"
 #include "runtime/json/tree.h"
@@ -26,5 +25,3 @@ lr_status lr_view_members(lr_context *cx, lr_value value, lr_row *out);
 
 /* What `--to jsonl` writes, but with null empty and a string neither quoted nor escaped. */
 lr_status lr_view_text(lr_context *cx, lr_value value, lr_text *out);
-
-#endif

@@ -4,7 +4,6 @@
 #include "runtime/text/utf8.h"
 
 #include <ctype.h>
-#include <jansson.h>
 #include <stdio.h>
 
 enum { ADDRESS_SIZE = 24, MAX_BIGQUERY_FIELDS = 10000 };

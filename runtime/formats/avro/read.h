@@ -1,8 +1,7 @@
 /* Reading Avro data. A value keeps the type that it is stored as, whatever its logical type; an
  * enum is a string and a union is its branch. Values may borrow from the input and from the schema.
  */
-#ifndef LR_FORMATS_AVRO_READ_H
-#define LR_FORMATS_AVRO_READ_H
+#pragma once
 
 #include "runtime/data/row.h"
 #include "runtime/data/schema/schema.h"
@@ -42,5 +41,3 @@ lr_status lr_avro_take_count(lr_context *cx, lr_text *rest, int64_t *out);
 /* A row with a record's names and room for its values, which the caller sets. */
 lr_status lr_avro_new_record(lr_context *cx, const lr_schema *record, lr_value **cells,
                              lr_value *out);
-
-#endif

@@ -1,7 +1,6 @@
 /* Writing Avro's object container files: a header, then blocks of rows that each end in a marker.
  */
-#ifndef LR_FORMATS_AVRO_WRITE_H
-#define LR_FORMATS_AVRO_WRITE_H
+#pragma once
 
 #include "runtime/data/row.h"
 #include "runtime/data/schema/schema.h"
@@ -18,5 +17,3 @@ void lr_avro_open_block(size_t row_count, size_t byte_count, lr_buffer *out);
  * decimal that would lose a digit, and a time out of its field's range. */
 lr_status lr_avro_write_row(lr_context *cx, const lr_schema *record, const lr_row *row,
                             lr_buffer *out);
-
-#endif

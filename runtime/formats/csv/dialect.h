@@ -1,9 +1,7 @@
 /* What the first lines of a CSV file say about the rest. Each gives LR_REJECT, with the cause and
  * the way out in cx->fault, if the file is ambiguous. */
-#ifndef LR_FORMATS_CSV_DIALECT_H
-#define LR_FORMATS_CSV_DIALECT_H
+#pragma once
 
-#include "runtime/data/context.h"
 #include "runtime/formats/read_options.h"
 
 /* The delimiter of the file that starts with these lines, which must not have a title. */
@@ -16,5 +14,3 @@ lr_status lr_origin_set_delimiter(lr_origin *origin, const lr_read_options *read
 
 /* Names the origin's columns or, if the recipe is to do that, checks that it will. */
 lr_status lr_origin_take_header(lr_origin *origin, lr_context *cx, lr_text line);
-
-#endif

@@ -1,6 +1,5 @@
 /* One record of CSV as its fields, and back. */
-#ifndef LR_FORMATS_CSV_FIELDS_H
-#define LR_FORMATS_CSV_FIELDS_H
+#pragma once
 
 #include "runtime/data/value.h"
 
@@ -18,5 +17,3 @@ lr_status lr_csv_split(lr_context *cx, lr_text text, lr_text delimiter, lr_csv_f
 
 /* Writes a field in quotes, with its own quotes doubled. */
 void lr_csv_write_quoted(lr_text field, lr_buffer *out);
-
-#endif

@@ -3,7 +3,6 @@
 #include "runtime/formats/csv/dialect.h"
 #include "runtime/formats/decode.h"
 #include "runtime/formats/splitter.h"
-#include "runtime/json/tree.h"
 #include "runtime/text/base64.h"
 
 /* `data` is NULL unless the member is a string. */

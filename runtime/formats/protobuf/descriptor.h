@@ -1,6 +1,5 @@
 /* The messages that a descriptor set describes, as `protoc --descriptor_set_out` writes one. */
-#ifndef LR_FORMATS_PROTOBUF_DESCRIPTOR_H
-#define LR_FORMATS_PROTOBUF_DESCRIPTOR_H
+#pragma once
 
 #include "runtime/data/row.h"
 
@@ -71,5 +70,3 @@ const lr_proto_field *lr_proto_field_numbered(const lr_proto_type *type, int64_t
 /* Appends the fields that are present, by number. A nested message spreads as `field_part`, another
  * repeated field is a list, and an enum is its name. Fields of unknown number are passed over. */
 lr_status lr_proto_decode(lr_context *cx, const lr_proto_type *message, lr_text bytes, lr_row *row);
-
-#endif

@@ -1,6 +1,5 @@
 /* Protocol Buffers on the wire, a field at a time, and the varints that Avro uses too. */
-#ifndef LR_FORMATS_PROTOBUF_WIRE_H
-#define LR_FORMATS_PROTOBUF_WIRE_H
+#pragma once
 
 #include "runtime/base/buffer.h"
 
@@ -73,5 +72,3 @@ void lr_wire_put_bytes(lr_buffer *out, uint32_t field, lr_text bytes);
 /* Around the fields of a nested message. `close` takes what `open` gave. */
 size_t lr_wire_open(lr_buffer *out, uint32_t field);
 void lr_wire_close(lr_buffer *out, size_t opened);
-
-#endif

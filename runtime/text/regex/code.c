@@ -1,6 +1,5 @@
 #include "runtime/text/regex/code.h"
 
-#include "runtime/base/hash.h"
 #include "runtime/text/regex/translate.h"
 
 #include <stdatomic.h>

@@ -1,6 +1,5 @@
 /* A compiled pattern, as the matcher sees it. */
-#ifndef LR_TEXT_REGEX_CODE_H
-#define LR_TEXT_REGEX_CODE_H
+#pragma once
 
 #include "runtime/text/regex.h"
 
@@ -24,5 +23,3 @@ struct lr_regex {
 
 lr_status lr_regex_code(lr_context *cx, const lr_regex *regex, uint32_t form,
                         const pcre2_code **out);
-
-#endif

@@ -1,6 +1,5 @@
 /* What the parts of the translator share. */
-#ifndef LR_TEXT_REGEX_READER_H
-#define LR_TEXT_REGEX_READER_H
+#pragma once
 
 #include "runtime/data/context.h"
 
@@ -64,5 +63,3 @@ lr_status lr_property_members(const lr_regex_reader *reader, lr_text name, const
 
 /* The same for d, s, w, h or v. */
 const char *lr_shorthand_members(const lr_regex_reader *reader, int32_t letter);
-
-#endif

@@ -1,7 +1,6 @@
 /* Rewrites a pattern from Java's dialect into PCRE2's. Flags are worked into what they affect, so
  * the result depends on no option but UTF. */
-#ifndef LR_TEXT_REGEX_TRANSLATE_H
-#define LR_TEXT_REGEX_TRANSLATE_H
+#pragma once
 
 #include "runtime/data/context.h"
 
@@ -15,5 +14,3 @@ lr_status lr_regex_translate(lr_context *cx, lr_text pattern, bool ignore_case, 
                              lr_translation *out);
 
 lr_status lr_regex_refuse(lr_context *cx, lr_text pattern, const char *why);
-
-#endif

@@ -1,7 +1,6 @@
 /* Arithmetic on the types that a processor has, inline for the interpreter's sake. Each gives false
  * and changes nothing if the result needs a wider type or the divisor is not allowed. */
-#ifndef LR_VM_EXPRESSION_ARITHMETIC_H
-#define LR_VM_EXPRESSION_ARITHMETIC_H
+#pragma once
 
 #include "runtime/vm/expression/operators.h"
 
@@ -47,5 +46,3 @@ static LR_ALWAYS_INLINE bool lr_calculate_reals(lr_arithmetic operation, double 
 }
 
 lr_status lr_join(lr_context *cx, lr_text left, lr_text right, lr_value *out);
-
-#endif

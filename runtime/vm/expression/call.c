@@ -1,7 +1,6 @@
 #include "runtime/vm/expression/call.h"
 
 #include "runtime/data/schema/convert.h"
-#include "runtime/json/tree.h"
 #include "runtime/text/utf8.h"
 #include "runtime/time/temporal.h"
 #include "runtime/vm/expression/collection.h"

@@ -1,6 +1,5 @@
 /* Finding and calling functions, methods and members. */
-#ifndef LR_VM_EXPRESSION_CALL_H
-#define LR_VM_EXPRESSION_CALL_H
+#pragma once
 
 #include "runtime/vm/code.h"
 #include "runtime/vm/expression/signature.h"
@@ -35,5 +34,3 @@ lr_status lr_callee_call(lr_context *cx, const lr_callee *callee, lr_value *args
 
 /* `receiver[key]`. The result replaces the receiver. */
 lr_status lr_index(lr_context *cx, const lr_registry *registry, lr_value *receiver, lr_value key);
-
-#endif

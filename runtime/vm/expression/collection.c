@@ -2,7 +2,6 @@
 
 #include "runtime/base/vector.h"
 #include "runtime/json/print.h"
-#include "runtime/json/tree.h"
 #include "runtime/vm/expression/operators.h"
 
 #include <inttypes.h>

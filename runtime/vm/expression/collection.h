@@ -1,7 +1,6 @@
 /* The arrays, sets and maps that expressions make, read and change. An expression that changes any
  * works on its own copies of the row's, so a value in a row stays as it is. */
-#ifndef LR_VM_EXPRESSION_COLLECTION_H
-#define LR_VM_EXPRESSION_COLLECTION_H
+#pragma once
 
 #include "runtime/data/value.h"
 
@@ -29,5 +28,3 @@ lr_status lr_collection_put(lr_context *cx, lr_value target, lr_value key, lr_va
 /* What `for` visits: the items of a sequence or a JSON array, or a map's values. False at the end.
  */
 bool lr_collection_item(lr_value collection, uint64_t position, lr_value *out);
-
-#endif

@@ -1,6 +1,5 @@
 /* Equality and order. */
 #include "runtime/json/print.h"
-#include "runtime/json/tree.h"
 #include "runtime/text/utf8.h"
 #include "runtime/time/temporal.h"
 #include "runtime/vm/expression/operators.h"

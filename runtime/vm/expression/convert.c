@@ -1,7 +1,6 @@
 /* The conversions that operators make. */
 #include "runtime/data/schema/convert.h"
 #include "runtime/json/print.h"
-#include "runtime/json/tree.h"
 #include "runtime/number/parse.h"
 #include "runtime/vm/expression/operators.h"
 

@@ -1,6 +1,5 @@
 #include "runtime/vm/expression/evaluator.h"
 
-#include "runtime/vm/expression/call.h"
 #include "runtime/vm/expression/collection.h"
 
 #include <stdlib.h>

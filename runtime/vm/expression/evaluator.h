@@ -1,9 +1,6 @@
 /* The inside of an evaluator, and the parts of the interpreter that are not worth inlining. */
-#ifndef LR_VM_EXPRESSION_EVALUATOR_H
-#define LR_VM_EXPRESSION_EVALUATOR_H
+#pragma once
 
-#include "runtime/base/arena.h"
-#include "runtime/vm/code.h"
 #include "runtime/vm/eval.h"
 
 /* What one thread knows about a name of the code. */
@@ -58,5 +55,3 @@ static inline lr_status lr_charge_turn(lr_evaluator *evaluator)
     evaluator->work = 0;
     return lr_spend(evaluator->cx, 1 + work / WORK_PER_STEP);
 }
-
-#endif

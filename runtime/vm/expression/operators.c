@@ -3,7 +3,6 @@
 
 #include "runtime/data/schema/convert.h"
 #include "runtime/json/print.h"
-#include "runtime/json/tree.h"
 #include "runtime/text/regex.h"
 #include "runtime/text/utf8.h"
 

@@ -1,6 +1,5 @@
 /* What the operators of the expression language do to values, none of which may be lazy. */
-#ifndef LR_VM_EXPRESSION_OPERATORS_H
-#define LR_VM_EXPRESSION_OPERATORS_H
+#pragma once
 
 #include "runtime/data/row.h"
 #include "runtime/number/decimal.h"
@@ -81,5 +80,3 @@ lr_status lr_apply_unary(lr_context *cx, lr_opcode op, lr_value *value);
 
 /* From LR_OP_ADD to LR_OP_RANGE. The result replaces the left operand. */
 lr_status lr_apply_binary(lr_context *cx, lr_opcode op, lr_value *left, lr_value right);
-
-#endif

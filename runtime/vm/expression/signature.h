@@ -1,6 +1,5 @@
 /* The `params` of a function, as sets of types. */
-#ifndef LR_VM_EXPRESSION_SIGNATURE_H
-#define LR_VM_EXPRESSION_SIGNATURE_H
+#pragma once
 
 #include "runtime/vm/function.h"
 
@@ -28,5 +27,3 @@ const lr_parameter *lr_parameter_at(const lr_signature *signature, uint32_t posi
 
 /* The types that an argument may have, as it is or by conversion. */
 lr_types lr_types_taken_at(const lr_signature *signature, uint32_t position);
-
-#endif

@@ -1,6 +1,5 @@
 /* The frame of a `.lbc` file: a header, then tagged sections. See docs/program-files.md. */
-#ifndef LR_VM_FILE_SECTIONS_H
-#define LR_VM_FILE_SECTIONS_H
+#pragma once
 
 #include "runtime/data/context.h"
 
@@ -21,5 +20,3 @@ lr_status lr_sections_read(const lr_section *sections, size_t count, lr_context 
                            void *subject);
 
 bool lr_starts_with_section(lr_text file, const lr_section *section);
-
-#endif

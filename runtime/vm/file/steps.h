@@ -1,6 +1,5 @@
 /* The sections of a program file that hold its steps: what they do, and where they came from. */
-#ifndef LR_VM_FILE_STEPS_H
-#define LR_VM_FILE_STEPS_H
+#pragma once
 
 #include "runtime/vm/program.h"
 
@@ -10,5 +9,3 @@ lr_status lr_steps_read(lr_program *program, lr_text bytes);
 /* The steps must have been read. */
 lr_status lr_line_table_write(const lr_program *program, lr_buffer *out);
 lr_status lr_line_table_read(lr_program *program, lr_text bytes);
-
-#endif

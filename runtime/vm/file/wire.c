@@ -1,5 +1,4 @@
 #include "runtime/vm/file/wire.h"
-
 #include "runtime/simd/kernels.h"
 
 void lr_wire_put_text(lr_buffer *out, lr_text text)

@@ -1,7 +1,6 @@
 /* The numbers and texts that program files are made of. All are little-endian, as the processor is.
  */
-#ifndef LR_VM_FILE_WIRE_H
-#define LR_VM_FILE_WIRE_H
+#pragma once
 
 #include "runtime/data/context.h"
 
@@ -40,5 +39,3 @@ void *lr_wire_take_array(lr_wire *wire, size_t item_size, uint32_t *count);
 
 /* Also fails if bytes are left. LR_INVALID comes with the reason in cx->fault. */
 lr_status lr_wire_finish(lr_wire *wire, const char *section);
-
-#endif
