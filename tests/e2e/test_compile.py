@@ -80,6 +80,28 @@ def test_explain_shows_the_code_beside_the_lines(lariat):
     assert lariat("explain", "-O0", "r.recipe").out.count("RESHAPE") == 2
 
 
+def test_explain_gives_the_plan_and_what_is_inferred(lariat):
+    recipe = "keep :a,:b\nset-type :a int\nsplit-to-rows :b ','\nfilter-row exp:{a > 1} true"
+    lariat("compile", lariat.write("r.recipe", recipe + "\nset-column :b 'x'"), "-o", "r.lbc")
+    plan = json.loads(lariat("explain", "--format", "json", "r.recipe").out)
+    assert plan == json.loads(lariat("explain", "--format", "json", "r.lbc").out)
+    source, steps, sink = plan["nodes"]
+    assert [node["kind"] for node in plan["nodes"]] == ["source", "steps", "sink"]
+    assert [(edge["from"], edge["to"]) for edge in plan["edges"]] == [
+        (source["name"], steps["name"]),
+        (steps["name"], sink["name"]),
+    ]
+    inferred = steps["recipe"]
+    effects = [[key for key, value in step.items() if value is True] for step in inferred["steps"]]
+    assert effects[:2] == [[], ["may_reject"]]
+    assert "may_multiply" in effects[2] and "may_filter" in effects[3]
+    assert [(column["name"], column["types"]) for column in inferred["columns"]] == [
+        ("a", ["null", "int", "string"]),
+        ("b", ["string"]),
+    ]
+    assert not inferred["may_have_other_columns"]
+
+
 def test_explain_describes_a_code(lariat):
     assert "wrong   upercase :name" in lariat("explain", "L0002").out
     assert "no code" in lariat("explain", "L9999", status=2).err

@@ -228,6 +228,20 @@ def test_projection(lariat, properties, expected):
     assert rows(lariat, "-", stdin="7\n") == [expected]
 
 
+def test_explain_gives_the_stages_as_a_graph(lariat):
+    first = wrangler(AGES, on_error="send-to-error-port")
+    export(lariat, [source(), first, sink()], [first, COLLECTOR, sink("Bad")])
+    plan = json.loads(lariat("explain", "--format", "json", "p.json").out)
+    kinds = {node["name"]: node["kind"] for node in plan["nodes"]}
+    assert kinds == {"In": "source", "W": "steps", "C": "steps", "Out": "sink", "Bad": "sink"}
+    assert sorted(tuple(edge.values()) for edge in plan["edges"]) == [
+        ("C", "Bad", "rows"),
+        ("In", "W", "rows"),
+        ("W", "C", "errors"),
+        ("W", "Out", "rows"),
+    ]
+
+
 def test_explain_lists_each_stage(lariat):
     second = wrangler("trim :body", "X", precondition="offset > 9")
     export(lariat, [source(), wrangler("uppercase :body"), second, sink()])

@@ -69,6 +69,12 @@ def test_repeated_names_are_refused(lariat, recipe):
     assert "repeats the name `id`" in lariat("run", *files, status=4).err
 
 
+@pytest.mark.parametrize("first", ["drop :offset", "set-column :unused 1\ndrop :unused"])
+@pytest.mark.parametrize("content", [CLEAN, 'id;name\n1;"Köln, ""old""\ntown"\n2;Oslo\n'])
+def test_lines_that_leave_the_body_alone_do_not_change_how_it_is_read(read, first, content):
+    assert read(f"{first}\n{FROM_BODY}", "in.csv", content) == (ROWS, [])
+
+
 def test_two_possible_delimiters(lariat, read):
     content = "id;price, net;name\n1;2,5;a\n"
     assert read(AS_COLUMNS, "in.csv", content, "--delimiter", ";")[0] == [{"id": "1", "name": "a"}]

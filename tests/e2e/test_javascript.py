@@ -135,3 +135,9 @@ def test_rows_are_fitted_to_a_schema(lariat, script):
 def test_a_bad_script_stops_the_run(lariat, script, source, program, status, complaint):
     lariat.write("bad.js", source)
     assert complaint in lariat("run", program, "--max-js-millis", 50, status=status).err
+
+
+def test_a_function_is_a_plan_too(script, lariat):
+    lariat.write("udf.js", "function f(line) { return line; }")
+    plan = json.loads(lariat("explain", "--format", "json", "udf.js:f").out)
+    assert [node["kind"] for node in plan["nodes"]] == ["source", "steps", "sink"]

@@ -112,6 +112,25 @@ def test_one_mistake_gives_one_finding(lariat, recipe, code, line, column):
     assert found == [(code, line, column)]
 
 
+def test_blank_text_survives_set_type_so_reading_it_as_text_is_no_error(lariat):
+    recipe = "set-type :a int\nsplit-to-columns :a ','"
+    assert lariat.apply(recipe, [{"a": " "}]) == ([{"a": " ", "a_1": " "}], [])
+    assert [(each["code"], each["severity"]) for each in findings(lariat, recipe)] == [
+        ("L0301", "warning")
+    ]
+
+
+def test_a_program_file_is_linted_like_its_recipe(lariat):
+    recipe = "drop :a\n\nrename :b :c\nrename :b :d"
+    lariat("compile", lariat.write("r.recipe", recipe), "-o", "r.lbc")
+    found = json.loads(lariat("lint", "r.lbc", "--format", "json", status=None).out)
+    assert [(each["code"], each["line"]) for each in found] == [("L0204", 4)]
+    assert codes(lariat, recipe) == ["L0204"]
+    stored = (lariat.folder / "r.lbc").read_bytes()
+    assert "r.lbc" in lariat("lint", "--fix", "r.lbc", status=2).err
+    assert (lariat.folder / "r.lbc").read_bytes() == stored
+
+
 def test_recorded_recipes_that_reject_nothing_have_no_error(lariat):
     for path in (ROOT / "tests/conformance/cases").glob("*.jsonl"):
         for number, case in enumerate(lariat.objects(path.read_bytes())):

@@ -56,6 +56,15 @@ def test_lines_are_published_read_and_acknowledged(lariat, request, service):
     assert "check the address" in lariat("run", "r", "pubsub://p/absent", status=4).err
 
 
+@pytest.mark.parametrize(("limit", "left"), [(2, 1), (5, 0)])
+def test_a_message_whose_rows_the_limit_cuts_is_handed_back(lariat, google, limit, left):
+    queue = google.subscribe("q")
+    google.publish("q", ['{"v":"a,b,c,d,e"}'])
+    assert len(drain(lariat, queue, "split-to-rows :v ','", "--limit", limit)) == limit
+    state = google.subscription("q")
+    assert state["waiting"] + state["leased"] == left
+
+
 def test_copying_keeps_attributes(lariat, google):
     source, target = google.subscribe("a"), google.subscribe("b")
     google.publish("a", ["one\ntwo"], origin="till")

@@ -148,6 +148,17 @@ def test_switching_programs_under_load_loses_nothing(server):
     assert server.stored("out.jsonl")[-1] == {"body_1": "x", "body_2": "y"}
 
 
+def test_switching_to_a_recipe_that_reads_a_header_starts_the_file_again(server, lariat):
+    server.start().upload("parse-as-csv :body ',' false\ndrop :body")
+    lariat.write("data/in.csv", "id,a\n" + "1,x\n" * 100_000)
+    server.define(input="in.csv", output="out.jsonl", rate=10)
+    eventually(lambda: server.pipeline()["counters"]["read"] > 0)
+    lariat.write("short.csv", "id,a\n2,y\n").replace(server.data / "in.csv")
+    server.upload("parse-as-csv :body ',' true\ndrop :body")
+    server.await_state("finished")
+    assert server.stored("out.jsonl") == [{"id": "2", "a": "y"}]
+
+
 def test_a_subscription_is_read_again_after_a_kill(google, server):
     queue = google.subscribe("s")
     server.start(*GOOGLE).upload(ID_RECIPE)

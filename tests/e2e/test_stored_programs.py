@@ -1,5 +1,6 @@
 """Programs compiled in each format version still run. These files are never made again."""
 
+import json
 from pathlib import Path
 
 import pytest
@@ -20,3 +21,9 @@ def test_version_1(lariat, name, source, outputs):
     assert program.read_bytes()[8] == 1
     lariat("run", program, VERSION_1 / source, *outputs, "--to", "jsonl", "--errors", "errors")
     assert (lariat.folder / "rows").read_text() == (VERSION_1 / f"{name}.jsonl").read_text()
+
+
+@pytest.mark.parametrize(("name", "codes"), [("every", []), ("schema", ["L0309"]), ("trips", [])])
+def test_version_1_can_be_linted(lariat, name, codes):
+    found = json.loads(lariat("lint", VERSION_1 / f"{name}.lbc", "--format", "json").out)
+    assert [finding["code"] for finding in found] == codes

@@ -12,7 +12,7 @@
 typedef struct client {
     lariat_runner *runner;
     lr_buffer seen;
-    bool is_weary;
+    bool asks_to_stop;
 } client;
 
 static bool note_rows(void *user, const lariat_rows *rows)
@@ -21,7 +21,7 @@ static bool note_rows(void *user, const lariat_rows *rows)
     for (size_t i = 0, start = 0; i < rows->count; start = rows->ends[i++])
         lr_buffer_printf(&self->seen, "%" PRIu64 " %.*s", rows->records[i],
                          (int)(rows->ends[i] - start), rows->bytes + start);
-    return !self->is_weary && rows->ends[rows->count - 1] == rows->size;
+    return !self->asks_to_stop && rows->ends[rows->count - 1] == rows->size;
 }
 
 static bool note_rejection(void *user, const lariat_rejection *rejection)
@@ -215,13 +215,34 @@ START_TEST(a_failure_lasts_until_the_end_of_its_input)
     client *self = client_of(loaded("drop :b"));
     ck_assert_int_eq(push_file(self, "\xFF\xFE{}\n{\"a\":1}\n", 2), LARIAT_BAD_INPUT);
     expect_mention(lariat_runner_message(self->runner), "UTF-16");
-    self->is_weary = true;
+    self->asks_to_stop = true;
     ck_assert_int_eq(push_record(self, "{\"a\":2}"), LARIAT_STOPPED);
-    self->is_weary = false;
+    self->asks_to_stop = false;
     ck_assert_int_eq(push_record(self, "{\"a\":3}"), LARIAT_STOPPED);
     ck_assert_int_eq(lariat_runner_end(self->runner), LARIAT_STOPPED);
     ck_assert_int_eq(push_record(self, "{\"a\":4}"), LARIAT_OK);
     expect_seen(self, "1 {\"a\":2}\n1 {\"a\":4}\n");
+}
+
+static const char *with_double_quotes(char *json)
+{
+    for (char *quote = json; (quote = strchr(quote, '\''));)
+        *quote = '"';
+    return json;
+}
+
+START_TEST(a_stage_that_would_fail_its_pipeline_only_rejects_the_record)
+{
+    char export[] = "{'config':{'stages':["
+                    "{'name':'in','plugin':{'name':'File','type':'batchsource','properties':{}}},"
+                    "{'name':'w','plugin':{'name':'Wrangler','type':'transform',"
+                    "'properties':{'directives':'set-type :body int','on-error':'fail-pipeline'}}},"
+                    "{'name':'a','plugin':{'name':'File','type':'batchsink','properties':{}}}],"
+                    "'connections':[{'from':'in','to':'w'},{'from':'w','to':'a'}]}}";
+    client *self = client_of(loaded(with_double_quotes(export)));
+    ck_assert_int_eq(push_file(self, "1\nx\n3\n", 100), LARIAT_OK);
+    expect_seen(self, "1 {\"offset\":0,\"body\":1}\n3 {\"offset\":4,\"body\":3}\n"
+                      "2 rejected at 1: x\n");
 }
 
 START_TEST(an_export_with_two_sinks_needs_a_stage)
@@ -235,10 +256,8 @@ START_TEST(an_export_with_two_sinks_needs_a_stage)
         "{'name':'a','plugin':{'name':'File','type':'batchsink','properties':{}}},"
         "{'name':'b','plugin':{'name':'File','type':'batchsink','properties':{}}}],"
         "'connections':[{'from':'in','to':'w'},{'from':'w','to':'a'},{'from':'w','to':'b'}]}}";
-    for (char *quote = export; (quote = strchr(quote, '\''));)
-        *quote = '"';
     lariat_program *program = new_program();
-    ck_assert_int_eq(load(program, export), LARIAT_BAD_USAGE);
+    ck_assert_int_eq(load(program, with_double_quotes(export)), LARIAT_BAD_USAGE);
     expect_mention(lariat_program_message(program), "set `stage`");
     ck_assert_int_eq(lariat_program_set(program, "stage", "w"), LARIAT_OK);
     ck_assert_int_eq(load(program, export), LARIAT_OK);
@@ -287,4 +306,5 @@ SUITE(library, bytes_may_be_cut_anywhere, each_input_has_its_own_header_and_ever
       a_bad_recipe_gives_diagnostics_and_may_be_put_right,
       a_program_takes_macros_limits_and_a_schema, a_program_file_loads_unless_it_is_damaged,
       a_runner_takes_options_between_inputs, a_failure_lasts_until_the_end_of_its_input,
+      a_stage_that_would_fail_its_pipeline_only_rejects_the_record,
       an_export_with_two_sinks_needs_a_stage, threads_share_a_program)
