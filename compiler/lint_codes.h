@@ -29,7 +29,7 @@
       "Other directives find a column in any case. `keep` needs its exact spelling, and drops it " \
       "otherwise.",                                                                                \
       "rename :mail :Email\nkeep :email", "rename :mail :Email\nkeep :Email")                      \
-    X(WASTED, "L0206", WARNING, "the result is never used",                                        \
+    X(UNUSED_RESULT, "L0206", WARNING, "the result is never used",                                 \
       "The column is dropped or overwritten before anything reads it. The line can still reject "  \
       "records, so `--fix` leaves it.",                                                            \
       "set-column :total exp:{count * price}\nkeep :id",                                           \
@@ -104,7 +104,7 @@
       "Unescaped, `|` matches between all characters, `.` matches each of them, and `^` and `$` "  \
       "match only the ends.",                                                                      \
       "split-to-columns :path '|'", "split-to-columns :path '\\|'")                                \
-    X(SED_HABIT, "L0406", WARNING, "this does not mean what it does in sed",                       \
+    X(SED_DIFFERENCE, "L0406", WARNING, "this does not mean what it does in sed",                  \
       "Patterns and replacements are Java's: a group is `$1`, the whole match `$0`, and a digit "  \
       "`\\d`.",                                                                                    \
       "find-and-replace :code 's/(\\d+)/<\\1>/'", "find-and-replace :code 's/(\\d+)/<$1>/'")       \

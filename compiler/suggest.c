@@ -14,7 +14,7 @@ static size_t least(size_t a, size_t b)
 }
 
 /* Counts letters added, removed, changed or swapped with their neighbour. */
-static size_t count_slips(lr_text a, lr_text b)
+static size_t edit_distance(lr_text a, lr_text b)
 {
     size_t rows[3][LONGEST_NAME + 1] = { 0 };
     for (size_t j = 0; j <= b.length; j++)
@@ -41,7 +41,7 @@ void lr_suggestion_offer(lr_suggestion *suggestion, lr_text candidate)
     if (written.length > LONGEST_NAME || candidate.length > LONGEST_NAME)
         return;
     const size_t longer = written.length > candidate.length ? written.length : candidate.length;
-    const size_t distance = count_slips(written, candidate);
+    const size_t distance = edit_distance(written, candidate);
     if (distance > least(longer / LETTERS_PER_TYPO, MAX_TYPOS))
         return;
     if (!suggestion->best.data || distance < suggestion->distance) {

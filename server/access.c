@@ -34,7 +34,8 @@ bool lr_is_loopback_address(lr_text host)
     return kind_of(host) == LOOPBACK_ADDRESS;
 }
 
-/* A page whose own name has been pointed at this machine still sends that name. */
+/* This stops DNS rebinding: a page whose host name has been pointed at this machine still sends
+ * that name. */
 static bool is_expected(const lr_access *access, lr_text host)
 {
     for (size_t i = 0; i < access->name_count; i++)

@@ -11,7 +11,7 @@
 typedef struct entry {
     char name[LR_NAME_SIZE];
     json_t *manifest;    /* replaced, never changed */
-    lr_version *current; /* NULL if it did not load, because of: */
+    lr_version *current; /* NULL if it did not load, and the fault then says why */
     lr_fault failure;
     lr_counters counters;
 } entry;
@@ -28,7 +28,7 @@ static void free_entry(entry *program)
     free(program);
 }
 
-/* Takes over the manifest and the release. */
+/* Takes over the manifest and the loaded version. */
 static lr_status set_entry(lr_catalog *catalog, const char *name, json_t *manifest,
                            lr_version *program, const lr_fault *failure)
 {
@@ -59,7 +59,7 @@ static lr_status set_entry(lr_catalog *catalog, const char *name, json_t *manife
     return status;
 }
 
-/* For the caller to let go of; NULL if there is no such program. */
+/* Gives a reference that the caller owns, or NULL if there is no such program. */
 static json_t *hold_manifest(lr_catalog *catalog, const char *name)
 {
     pthread_mutex_lock(&catalog->lock);
@@ -69,7 +69,7 @@ static json_t *hold_manifest(lr_catalog *catalog, const char *name)
     return manifest;
 }
 
-/* ---- Looking ---- */
+/* ---- Reading ---- */
 
 bool lr_catalog_has(lr_catalog *catalog, const char *name)
 {

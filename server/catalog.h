@@ -6,7 +6,7 @@
 #include "server/state.h"
 #include "server/version.h"
 
-/* The first two need setting, and the lock. */
+/* The caller sets the first two members and initialises the lock. */
 typedef struct lr_catalog {
     const lr_state *state;
     const lr_loader *loader;
@@ -34,8 +34,9 @@ lr_status lr_catalog_read(lr_catalog *catalog, const char *name, uint64_t versio
 lr_status lr_catalog_load(lr_catalog *catalog, const char *name, uint64_t version, lr_version **out,
                           lr_fault *fault);
 
-/* Makes a release the current one: as a new version if there is an upload, unless that is the same
- * as the current one; else as the kept version that it is. A failure changes nothing. */
+/* Makes a loaded version the current one. An upload gets a new number, unless it is the same as the
+ * current version. Without an upload, this goes back to a version that was kept. A failure changes
+ * nothing. */
 lr_status lr_catalog_activate(lr_catalog *catalog, const char *name, lr_version *program,
                               const lr_upload *upload, lr_fault *fault);
 lr_status lr_catalog_delete(lr_catalog *catalog, const char *name, lr_fault *fault);

@@ -1,4 +1,5 @@
-/* A pipeline's definition, which is a JSON object, and the ends that it stands for. */
+/* A pipeline's definition, which is a JSON object, and its ends: the source and sinks that it
+ * names. */
 #pragma once
 
 #include "runtime/connectors/route.h"
@@ -11,7 +12,8 @@ lr_status lr_definition_check(json_t *definition, lr_fault *fault);
 
 bool lr_definition_is_pushed(const json_t *definition);
 
-/* It starts as zero, and outlives what is opened from it, as do the definition and the release. */
+/* It starts as zero. It, the definition and the program's version must outlive what is opened from
+ * it. */
 typedef struct lr_ends {
     lr_arena arena;
     lr_loaded export; /* empty for a recipe */
@@ -27,7 +29,7 @@ void lr_ends_release(lr_ends *ends);
 lr_status lr_ends_resolve(lr_ends *ends, const json_t *definition, const lr_version *program,
                           const lr_permissions *permissions, lr_fault *fault);
 
-/* Whether they resolve, or may once the input is there. */
+/* Checks that the ends resolve, allowing for input files that are not there yet. */
 lr_status lr_ends_check(const json_t *definition, const lr_version *program,
                         const lr_permissions *permissions, lr_fault *fault);
 

@@ -16,11 +16,11 @@ static void evict(lr_error_store *error_store)
 
 lr_error_store_id lr_error_store_put(lr_error_store *error_store, lr_spill_buffer *errors)
 {
-    /* A count would name another run's errors after a restart. */
-    uint64_t chance = 0;
+    /* The id is random, because after a restart a counter would give out the same ids again. */
+    uint64_t random_bits = 0;
     lr_error_store_id id;
-    arc4random_buf(&chance, sizeof chance);
-    (void)snprintf(id.text, sizeof id.text, "%016" PRIx64, chance);
+    arc4random_buf(&random_bits, sizeof random_bits);
+    (void)snprintf(id.text, sizeof id.text, "%016" PRIx64, random_bits);
 
     pthread_mutex_lock(&error_store->lock);
     while (error_store->count == LR_ERROR_STORE_SLOTS || error_store->bytes > MAX_BYTES)

@@ -13,7 +13,7 @@
 enum {
     /* Half of this is the largest piece of a body, and all of it is wiped after each request. */
     CONNECTION_BYTES = 128 << 10,
-    SPARE_CONNECTIONS = 256, /* that are only taken in order to be told of the limit */
+    SPARE_CONNECTIONS = 256, /* connections over the limit, which are accepted only to be refused */
     DRAIN_MS = 25000,
     DRAIN_POLL_MS = 10,
     SKIPPING_MS = 30000, /* for the rest of a body that has been refused */

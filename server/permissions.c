@@ -106,7 +106,7 @@ static bool is_in_bounds(const lr_permissions *permissions, const char *path)
 }
 
 /* Whether a part of the path is `..`, or a pattern that matches it. */
-static bool may_climb(char *path)
+static bool may_name_parent(char *path)
 {
     while (path)
         if (fnmatch(strsep(&path, "/"), "..", FNM_PERIOD) == 0)
@@ -126,7 +126,7 @@ static lr_status confine_path(const lr_permissions *permissions, lr_arena *arena
                              : lr_arena_printf(arena, "%s/%s", permissions->data_root, address);
     if (!parts || !*out)
         return LR_NOMEM;
-    if (may_climb(parts) || !is_in_bounds(permissions, *out))
+    if (may_name_parent(parts) || !is_in_bounds(permissions, *out))
         return lr_fail(fault, LR_FORBIDDEN,
                        "%s is out of bounds: a path must stay under --data-root and out of the "
                        "state folder, and have no `..`",

@@ -52,7 +52,7 @@ static void get_source(lr_request *request)
 /* ---- Changing the current version ---- */
 
 typedef struct change {
-    const lr_upload *upload; /* NULL for a rollback to: */
+    const lr_upload *upload; /* NULL for a rollback, which uses the next member */
     uint64_t version;
     lr_version *program;
     lr_sorted_map users; /* the pipelines of the program */
@@ -131,7 +131,7 @@ static void put_program(lr_request *request)
         return;
     const lr_upload upload = { { request->name, lr_request_body(request) },
                                lr_query_values(request, "define") };
-    /* An empty recipe is valid, but an empty body is far likelier to be a slip. */
+    /* An empty recipe is valid, but an empty body is far more likely to be a mistake. */
     if (upload.source.text.length == 0)
         lr_reply_error(request, LR_REPLY_BAD_REQUEST, "the body is empty; send the program in it");
     else if (!upload.defines)

@@ -11,7 +11,7 @@
 typedef struct lr_push_source {
     lr_source source;
     uint64_t max_waiting;
-    pthread_mutex_t lock; /* for all that follows */
+    pthread_mutex_t lock; /* guards all the members after it */
     pthread_cond_t has_message;
     pthread_cond_t has_answered;
     lr_origin *origin; /* NULL while no run reads it */

@@ -11,7 +11,7 @@ typedef struct lr_request_run {
     lr_framer *framer;
     lr_output output;
     bool stops_on_error;
-    uint64_t max_bytes; /* in the two buffers */
+    uint64_t max_bytes; /* the most that the two buffers may hold */
     lr_spill_buffer rows;
     lr_spill_buffer errors;
 

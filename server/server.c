@@ -1,4 +1,4 @@
-/* The server's sorted map of pipelines. */
+/* The server's list of pipelines. */
 #include "server/server.h"
 
 #include "server/values.h"

@@ -17,7 +17,7 @@ typedef struct lr_server {
     /* Held while a program or a pipeline is changed, but never while waiting for a pipeline. */
     pthread_mutex_t change_lock;
 
-    /* Changing the sorted map takes both locks, and reading it either. */
+    /* Changing the pipelines takes both locks, and reading them takes either. */
     pthread_mutex_t supervisors_lock;
     lr_sorted_map supervisors;
 } lr_server;
@@ -32,7 +32,7 @@ extern const lr_http_route lr_program_endpoints[];
 extern const lr_http_route lr_run_endpoints[];
 extern const lr_http_route lr_pipeline_endpoints[];
 
-/* Held for the caller; NULL if there is none. */
+/* Gives a reference that the caller must drop, or NULL if there is no such pipeline. */
 lr_supervisor *lr_server_hold_supervisor(lr_server *server, const char *name);
 
 /* These two need the change lock. The caller holds the supervisor, and drops it even after a
@@ -42,7 +42,7 @@ lr_status lr_server_add_supervisor(lr_server *server, const char *name, json_t *
                                    lr_supervisor **out);
 void lr_server_remove_supervisor(lr_server *server, lr_supervisor *supervisor);
 
-/* From the sorted map and from the state folder. */
+/* Removes a pipeline from the server and from the state folder. */
 lr_status lr_server_delete_supervisor(lr_server *server, lr_supervisor *supervisor,
                                       lr_fault *fault);
 

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Of the first item that does not come before the name. */
+/* The position of the first item that does not come before the name. */
 static size_t position_of(const lr_sorted_map *sorted_map, const char *name)
 {
     size_t low = 0;

@@ -1,4 +1,14 @@
-/* Directing a pipeline, and reporting on it. */
+/* How a supervisor works.
+ *
+ * Requests only record what a pipeline should be, which is its definition and its desired state,
+ * and interrupt its run if that has changed. The supervisor's own thread does the rest. While the
+ * desired state is "running", it opens the current version of the program with the definition's
+ * source and sinks, and runs a scheduler until that ends. After a failure it pauses, longer each
+ * time, and tries again. A run that reaches the end of its input makes the desired state
+ * "finished".
+ *
+ * A new version of the program is swapped into the running scheduler if it can be, and otherwise
+ * the run is interrupted and a new one starts. */
 #include "server/supervisor.h"
 
 #include "runtime/base/clock.h"
@@ -16,24 +26,24 @@ struct lr_supervisor {
     lr_recent_errors recent;
     atomic_bool is_interrupted; /* the run at hand, or the wait for the next, is to end */
 
-    /* Held while the scheduler is given another program, and to free the scheduler. It comes first.
-     */
+    /* Held while the scheduler is given another program, and while it is freed. A thread that needs
+     * both locks takes this one first. */
     pthread_mutex_t swap_lock;
 
-    pthread_mutex_t lock; /* for all that follows */
+    pthread_mutex_t lock; /* guards all the members after it */
     pthread_cond_t has_changed;
     json_t *definition; /* replaced, never changed */
     lr_desired_state desired_state;
     bool is_closing;
     bool is_deleted;
-    bool is_busy; /* with a run, from opening its ends to closing them */
+    bool is_busy; /* a run is opening, running or closing */
     lr_scheduler *scheduler;
-    lr_version *program; /* that the scheduler uses */
+    lr_version *program; /* the version that the scheduler uses */
     uint64_t version;
     uint64_t restarts;
     bool has_failed;
     lr_fault failure;
-    lr_counters past; /* of the runs that are over */
+    lr_counters past; /* the counts of the runs that are over */
 };
 
 static void *supervise(void *argument);
@@ -92,9 +102,9 @@ void lr_supervisor_drop(lr_supervisor *supervisor)
 
 /* ---- Directing ---- */
 
-static const char *const aim_names[] = { [LR_DESIRED_STOPPED] = "stopped",
-                                         [LR_DESIRED_RUNNING] = "running",
-                                         [LR_DESIRED_FINISHED] = "finished" };
+static const char *const desired_state_names[] = { [LR_DESIRED_STOPPED] = "stopped",
+                                                   [LR_DESIRED_RUNNING] = "running",
+                                                   [LR_DESIRED_FINISHED] = "finished" };
 
 static lr_status save_state(const lr_supervisor *supervisor, json_t *definition,
                             lr_desired_state desired_state, lr_fault *fault)
@@ -102,7 +112,7 @@ static lr_status save_state(const lr_supervisor *supervisor, json_t *definition,
     if (supervisor->is_deleted)
         return lr_fail(fault, LR_NOT_FOUND, "the pipeline `%s` has been deleted", supervisor->name);
     json_t *record =
-        json_pack("{s:O,s:s}", "definition", definition, "aim", aim_names[desired_state]);
+        json_pack("{s:O,s:s}", "definition", definition, "aim", desired_state_names[desired_state]);
     const lr_status status = lr_state_save_json(supervisor->shared->catalog->state, LR_PIPELINES,
                                                 supervisor->name, record, fault);
     json_decref(record);
@@ -195,8 +205,9 @@ static const char *name_of_state(const lr_supervisor *supervisor)
                                          [RETRYING] = "retrying",
                                          [STOPPING] = "stopping",
                                          [AT_REST] = "stopped" };
-    return supervisor->desired_state == LR_DESIRED_FINISHED ? aim_names[supervisor->desired_state]
-                                                            : names[state_of(supervisor)];
+    return supervisor->desired_state == LR_DESIRED_FINISHED
+               ? desired_state_names[supervisor->desired_state]
+               : names[state_of(supervisor)];
 }
 
 void lr_supervisor_await(lr_supervisor *supervisor)
@@ -273,7 +284,7 @@ void lr_supervisor_measure(lr_supervisor *supervisor, lr_metrics *metrics)
     pthread_mutex_unlock(&supervisor->lock);
 }
 
-/* ---- A pipeline's runs: opening one, switching its program, and what follows its end ---- */
+/* ---- The supervisor's thread: one run ---- */
 
 enum {
     FIRST_PAUSE_MS = 500,
@@ -296,8 +307,6 @@ static void on_rejection(void *user, const lr_error *error)
     lr_supervisor *supervisor = user;
     lr_recent_add(&supervisor->recent, error);
 }
-
-/* ---- One run ---- */
 
 static void publish_scheduler(lr_supervisor *supervisor, lr_scheduler *scheduler,
                               lr_version *program)
@@ -369,7 +378,7 @@ static lr_status run_once(lr_supervisor *supervisor, const json_t *definition, l
     return status;
 }
 
-/* ---- Between runs, with the lock ---- */
+/* ---- The supervisor's thread: between runs, with the lock held ---- */
 
 /* Notes how a run ended, and says whether it failed. */
 static bool conclude(lr_supervisor *supervisor, const json_t *definition, lr_status status,
@@ -443,7 +452,8 @@ static void *supervise(void *argument)
 
 /* ---- Switching programs ---- */
 
-/* With both locks, though it lets go of the second meanwhile. False if it takes a new run. */
+/* Is called with both locks, and releases `lock` while it waits. Gives false if the new version
+ * needs a new run. */
 static bool swap_to(lr_supervisor *supervisor, lr_version *next)
 {
     lr_scheduler *scheduler = supervisor->scheduler;

@@ -11,7 +11,7 @@
 typedef struct lr_supervisor_shared {
     lr_catalog *catalog;
     lr_permissions permissions;
-    uint64_t max_pushes; /* that may wait for one pipeline */
+    uint64_t max_pushes; /* how many pushes may wait for one pipeline */
 } lr_supervisor_shared;
 
 #define LR_DESIRED_STATE_CHOICES "stopped|running|finished"
@@ -25,13 +25,13 @@ typedef enum lr_desired_state {
 
 typedef struct lr_supervisor lr_supervisor;
 
-/* It holds the definition, and the caller the one reference. It does nothing until it is directed.
- */
+/* The supervisor keeps a reference to the definition, and the caller gets the only reference to the
+ * supervisor. It does nothing until it is directed. */
 lr_status lr_supervisor_new(const lr_supervisor_shared *shared, const char *name,
                             json_t *definition, lr_supervisor **out);
 lr_supervisor *lr_supervisor_hold(lr_supervisor *supervisor);
 
-/* The last to do so waits for its thread. */
+/* Dropping the last reference waits for the supervisor's thread. */
 void lr_supervisor_drop(lr_supervisor *supervisor);
 
 /* Saves the desired state and a new definition, if any, and acts on them. Giving a finished
@@ -39,7 +39,7 @@ void lr_supervisor_drop(lr_supervisor *supervisor);
 lr_status lr_supervisor_direct(lr_supervisor *supervisor, json_t *definition,
                                lr_desired_state desired_state, lr_fault *fault);
 
-/* Acts on an desired state that has been saved already. */
+/* Acts on a desired state that has been saved already. */
 void lr_supervisor_resume(lr_supervisor *supervisor, lr_desired_state desired_state);
 
 /* Switches to the program's current version, and waits for that. */
@@ -52,7 +52,7 @@ lr_status lr_supervisor_delete(lr_supervisor *supervisor, lr_fault *fault);
 /* Waits, though not for ever, while the pipeline is starting or stopping. */
 void lr_supervisor_await(lr_supervisor *supervisor);
 
-/* Each is the caller's to let go of. */
+/* The caller owns what each of these gives. */
 json_t *lr_supervisor_definition(lr_supervisor *supervisor);
 json_t *lr_supervisor_describe(lr_supervisor *supervisor);
 

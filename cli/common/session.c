@@ -44,15 +44,16 @@ static void on_signal(int number)
         lr_scheduler_abandon(running);
 }
 
-/* So that a shell sees why the run ended. */
+/* The signal is raised again so that a shell sees why the run ended. */
 static void die_if_interrupted(void)
 {
     if (caught_signal && !drains)
         (void)raise(caught_signal);
 }
 
-/* With nothing to tidy away, a signal may as well end the process even in the middle of a write. */
-static bool needs_tidying(const lr_session *session)
+/* If a run leaves nothing to clean up, a signal may end the process at once, even in the middle of
+ * a write. */
+static bool needs_cleanup(const lr_session *session)
 {
     const lr_route *route = &session->route;
     for (uint32_t i = 0; route->outputs && i < session->config.plan->sinks.count; i++)
@@ -86,7 +87,7 @@ static void on_error(void *user, const lr_error *error)
     lr_erase_progress();
 }
 
-/* Not while someone types the input, or the rows go to the same screen. */
+/* Progress is not shown while someone types the input, or if the rows go to the same screen. */
 static void set_up_progress(const lr_route *route, display *progress, lr_run_config *config)
 {
     const bool is_typed = route->input_count == 0 || lr_is_standard_stream(route->inputs[0]);
@@ -183,7 +184,7 @@ static lr_status open_route(lr_session *session, lr_arena *arena, lr_fault *faul
     drains = scheme && scheme->is_queue;
     (void)signal(SIGPIPE, SIG_IGN);
     (void)signal(SIGXFSZ, SIG_IGN);
-    if (needs_tidying(session))
+    if (needs_cleanup(session))
         handle_signals(on_signal);
     if (session->metrics_address)
         LR_TRY(lr_exporter_open(&session->exporter, session->metrics_address, fault));

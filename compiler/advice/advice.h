@@ -34,7 +34,7 @@ const lr_read *lr_advice_read(const lr_advice *advice, int32_t param);
 /* The column of that name that was known before the step, or NULL. */
 const lr_column_type *lr_advice_column(lr_advice *advice, lr_text name);
 
-/* The known name that this one may be a slip for; its `data` is NULL if there is none. */
+/* The known name of which this may be a misspelling. Its `data` is NULL if there is none. */
 lr_text lr_advice_similar(lr_advice *advice, const lr_row_type *row, lr_text name);
 
 /* ---- Places, as spans of the recipe's tree ---- */

@@ -6,7 +6,7 @@ void lr_check_regex(lr_advice *advice, lr_quotation regex)
     const char *class = memmem(regex.text.data, regex.text.length, opening.data, opening.length);
     if (class)
         lr_advice_report(
-            advice, SED_HABIT,
+            advice, SED_DIFFERENCE,
             lr_quoted_span(advice, regex, (size_t)(class - regex.text.data), opening.length),
             "this is a set of single characters, not a named class")
             ->help = "write a class as `\\d`, `\\s` or `\\p{Alpha}`";
@@ -45,7 +45,7 @@ static void check_replacement(lr_advice *advice, lr_quotation script, size_t sta
         if (!lr_is_digit(escaped) && escaped != 'n' && escaped != 't')
             continue;
         lr_diagnostic *finding =
-            lr_advice_report(advice, SED_HABIT, lr_quoted_span(advice, script, at - 1, 2),
+            lr_advice_report(advice, SED_DIFFERENCE, lr_quoted_span(advice, script, at - 1, 2),
                              "in a replacement, `\\%c` is just `%c`", escaped, escaped);
         if (lr_is_digit(escaped))
             lr_advise_part(advice, finding, script, at - 1, 2,
@@ -62,7 +62,8 @@ static void check_ampersand(lr_advice *advice, lr_quotation script, size_t start
         if (text[at] != '&' || !strchr("[(<{\"", text[at - 1]))
             continue;
         lr_advise_part(advice,
-                       lr_advice_report(advice, SED_HABIT, lr_quoted_span(advice, script, at, 1),
+                       lr_advice_report(advice, SED_DIFFERENCE,
+                                        lr_quoted_span(advice, script, at, 1),
                                         "in a replacement, `&` is itself and not the match"),
                        script, at, 1, (lr_edit){ .replacement = "$0" });
         return;

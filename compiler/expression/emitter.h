@@ -36,7 +36,7 @@ typedef struct lr_emitter {
     lr_expression_error *error;
     lr_status status;
     uint32_t expression;      /* its block */
-    bool changes_collections; /* so it must work on copies of the row's */
+    bool changes_collections; /* it may change a collection, so it works on copies of the row's */
     lr_unit unit;
     lr_hash_map symbols; /* by interned name */
     lr_symbol spare;

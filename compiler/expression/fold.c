@@ -1,5 +1,6 @@
 /* Works out constant nodes with the code that would run them. A node that rejects, spends steps or
- * needs much memory is left for the records, so that they fare the same either way. */
+ * needs much memory is left to run for each record, so that folding never changes a record's
+ * result. */
 #include "compiler/expression/emitter.h"
 #include "runtime/vm/expression/call.h"
 #include "runtime/vm/expression/operators.h"

@@ -69,7 +69,7 @@ static void emit_conditional(lr_emitter *e, lr_expr *node)
     lr_jumps otherwise = 0;
     lr_jumps end = 0;
     emit_choice(e, node->children[0]);
-    lr_emit_jump(e, LR_OP_UNLESS, 0, &otherwise);
+    lr_emit_jump(e, LR_OP_JUMP_UNLESS, 0, &otherwise);
     emit_choice(e, node->children[1]);
     lr_emit_jump(e, LR_OP_JUMP, 0, &end);
     lr_land_jumps(e, otherwise);
@@ -94,7 +94,7 @@ void lr_emit_operation(lr_emitter *e, lr_expr_operator operation, lr_expr *right
     if (right->kind == LR_EXPR_LITERAL && (e->compiler->optimise || op == LR_OP_MATCH)) {
         lr_emit_op(e, op, 1 + lr_constant_number(e, right->value), 0);
     } else if (op == LR_OP_MATCH && lr_is_constant_collection(e, right)) {
-        lr_emit_with_constants(e, LR_OP_AMONG, right);
+        lr_emit_with_constants(e, LR_OP_IS_AMONG, right);
     } else {
         lr_emit_node(e, right);
         lr_emit_op(e, op, 0, 0);
@@ -192,9 +192,9 @@ void lr_emit_name(lr_emitter *e, lr_text name)
     const int32_t slot = lr_local_named(e, name);
     const bool may_change = e->changes_collections || lr_symbol_of(e, name)->is_assigned;
     if (slot != LR_MISSING)
-        lr_emit_op(e, LR_OP_GET, (uint32_t)slot, 0);
+        lr_emit_op(e, LR_OP_GET_LOCAL, (uint32_t)slot, 0);
     else if (is_variable_or_column(e, name))
-        lr_emit_op(e, may_change ? LR_OP_RECALL : LR_OP_LOAD, lr_name_number(e, name), 0);
+        lr_emit_op(e, may_change ? LR_OP_LOAD_ASSIGNED : LR_OP_LOAD, lr_name_number(e, name), 0);
     else
         lr_emit_op(e, lr_text_is(name, "this") ? LR_OP_THIS : LR_OP_CONTEXT, 0, 0);
 }
@@ -280,7 +280,7 @@ static void emit_start(lr_emitter *e, chain *whole, lr_expr *node, lr_text name)
     if (is_variable_or_column(e, name) && !whole->is_lenient)
         lr_emit_op(e, LR_OP_REQUIRE, lr_name_number(e, name), 0);
     else
-        lr_emit_jump(e, LR_OP_IF_NULL, 0, &whole->exits);
+        lr_emit_jump(e, LR_OP_JUMP_IF_NULL, 0, &whole->exits);
 }
 
 /* Emits the chain up to a node, and what deals with a null there. */
@@ -296,8 +296,8 @@ static void emit_through(lr_emitter *e, chain *whole, lr_expr *node)
     lr_buffer dotted = lr_scratch(e->scratch);
     if (spell_dotted(e, node, 0, &dotted)) {
         lr_jumps absent = 0;
-        lr_emit_op(e, LR_OP_PROBE, lr_name_number(e, lr_buffer_view(&dotted)), 0);
-        lr_emit_jump(e, LR_OP_UNLESS, 0, &absent);
+        lr_emit_op(e, LR_OP_HAS_COLUMN, lr_name_number(e, lr_buffer_view(&dotted)), 0);
+        lr_emit_jump(e, LR_OP_JUMP_UNLESS, 0, &absent);
         emit_start(e, whole, node, lr_buffer_view(&dotted));
         lr_emit_jump(e, LR_OP_JUMP, 0, &found);
         lr_land_jumps(e, absent);
@@ -317,7 +317,7 @@ static void emit_through(lr_emitter *e, chain *whole, lr_expr *node)
         lr_emit_op(e, LR_OP_INDEX, 0, e->unit.is_quiet);
     }
     if (node != whole->last)
-        lr_emit_jump(e, LR_OP_IF_NULL, 0, &whole->exits);
+        lr_emit_jump(e, LR_OP_JUMP_IF_NULL, 0, &whole->exits);
     lr_land_jumps(e, found);
     lr_note_instructions(e, node, start);
 }
@@ -374,7 +374,7 @@ static void emit_store(lr_emitter *e, lr_expr *target)
 {
     const int32_t slot = lr_local_named(e, target->name);
     if (slot != LR_MISSING)
-        lr_emit_op(e, LR_OP_SET, (uint32_t)slot, 0);
+        lr_emit_op(e, LR_OP_SET_LOCAL, (uint32_t)slot, 0);
     else if (lr_text_is(target->name, "this") || lr_text_is(target->name, "ctx"))
         lr_emitter_refuse(e, LR_EXPRESSION_SYNTAX, target->span, "`%.*s` cannot be assigned to",
                           LR_SHOW(target->name));
@@ -402,15 +402,15 @@ static void emit_put(lr_emitter *e, lr_expr *node)
     const uint32_t key = is_compound ? lr_add_local(e, NULL, node->span) : 0;
     lr_emit_node(e, target->children[0]);
     if (is_compound)
-        lr_emit_op(e, LR_OP_SET, receiver, 0);
+        lr_emit_op(e, LR_OP_SET_LOCAL, receiver, 0);
     if (target->kind == LR_EXPR_MEMBER)
         lr_emit_constant(e, lr_string(target->name));
     else
         lr_emit_node(e, target->children[1]);
     if (is_compound) {
-        lr_emit_op(e, LR_OP_SET, key, 0);
-        lr_emit_op(e, LR_OP_GET, receiver, 0);
-        lr_emit_op(e, LR_OP_GET, key, 0);
+        lr_emit_op(e, LR_OP_SET_LOCAL, key, 0);
+        lr_emit_op(e, LR_OP_GET_LOCAL, receiver, 0);
+        lr_emit_op(e, LR_OP_GET_LOCAL, key, 0);
         lr_emit_op(e, LR_OP_INDEX, 0, 0);
         lr_emit_operation(e, node->op, node->children[1]);
     } else {
@@ -457,7 +457,7 @@ static void emit_if(lr_emitter *e, lr_expr *node)
     lr_jumps otherwise = 0;
     lr_jumps end = 0;
     lr_emit_condition(e, node->children[0]);
-    lr_emit_jump(e, LR_OP_UNLESS, 0, &otherwise);
+    lr_emit_jump(e, LR_OP_JUMP_UNLESS, 0, &otherwise);
     lr_emit_node(e, node->children[1]);
     lr_emit_jump(e, LR_OP_JUMP, 0, &end);
     lr_land_jumps(e, otherwise);
@@ -472,7 +472,7 @@ static void emit_turns(lr_emitter *e, lr_expr *body, lr_loop *loop)
     e->unit.loop = loop;
     lr_emit_node(e, body);
     e->unit.loop = outer;
-    lr_emit_op(e, LR_OP_NIP, 0, 0);
+    lr_emit_op(e, LR_OP_POP_UNDER, 0, 0);
     lr_emit_op(e, LR_OP_LOOP, loop->start, 0);
     lr_land_jumps(e, loop->breaks);
 }
@@ -483,7 +483,7 @@ static void emit_while(lr_emitter *e, lr_expr *node)
     lr_loop loop = { .start = lr_next_place(e) };
     emit_cost(e, node);
     lr_emit_condition(e, node->children[0]);
-    lr_emit_jump(e, LR_OP_UNLESS, 0, &loop.breaks);
+    lr_emit_jump(e, LR_OP_JUMP_UNLESS, 0, &loop.breaks);
     emit_turns(e, node->children[1], &loop);
 }
 
@@ -493,9 +493,9 @@ static void emit_for(lr_emitter *e, lr_expr *node)
     for (uint32_t i = 0; i < LR_CURSOR_SIZE; i++)
         (void)lr_add_local(e, NULL, node->token);
     lr_emit_node(e, node->children[1]);
-    lr_emit_op(e, LR_OP_SET, cursor + LR_CURSOR_COLLECTION, 0);
+    lr_emit_op(e, LR_OP_SET_LOCAL, cursor + LR_CURSOR_COLLECTION, 0);
     lr_emit_constant(e, lr_int(0));
-    lr_emit_op(e, LR_OP_SET, cursor + LR_CURSOR_POSITION, 0);
+    lr_emit_op(e, LR_OP_SET_LOCAL, cursor + LR_CURSOR_POSITION, 0);
     lr_emit_op(e, LR_OP_POP, 0, 0);
     lr_emit_op(e, LR_OP_POP, 0, 0);
     lr_emit_constant(e, lr_null());
@@ -503,7 +503,7 @@ static void emit_for(lr_emitter *e, lr_expr *node)
     lr_loop loop = { .start = lr_next_place(e) };
     emit_cost(e, node);
     lr_emit_jump(e, LR_OP_NEXT, cursor, &loop.breaks);
-    lr_emit_op(e, LR_OP_GET, cursor + LR_CURSOR_ITEM, 0);
+    lr_emit_op(e, LR_OP_GET_LOCAL, cursor + LR_CURSOR_ITEM, 0);
     declare(e, node->children[0]);
     emit_store(e, node->children[0]);
     lr_emit_op(e, LR_OP_POP, 0, 0);

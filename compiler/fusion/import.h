@@ -7,7 +7,8 @@
 /* What the pipeline is wanted for. Zero is to be run whole. */
 typedef struct lr_import_scope {
     const char *stage; /* only this Wrangler stage is compiled, for lr_stage_graph_isolate */
-    bool needs_ends;   /* a source or sink that lariat cannot run is an error, not an obstacle */
+    /* A source or sink that lariat cannot run is an error, even if replaceable. */
+    bool needs_ends;
 } lr_import_scope;
 
 /* As lr_compile. Diagnostics point into the JSON. */

@@ -18,8 +18,8 @@ typedef struct lr_importer {
 /* A text that lasts as long as the pipeline. */
 lr_text lr_import_text(const lr_importer *im, const char *format, ...) LR_PRINTF(2, 3);
 
-/* Says why the stage cannot run. For a source or a sink, which may yet be replaced, the first such
- * reason becomes its obstacle. */
+/* Reports why the stage cannot run. A source or a sink may yet be replaced, so for those the first
+ * reason is only kept, for a run that uses them. */
 void lr_import_refuse(const lr_importer *im, lr_diagnostic_code code, const char *property,
                       lr_text reason);
 

@@ -32,7 +32,7 @@ static lr_status send_to(lr_stage_graph *pipeline, lr_stage *sink, const char *a
     return LR_OK;
 }
 
-/* 0, which is the source, if the output names no sink. */
+/* Gives the sink that an output names, or else 0, which is the source. */
 static uint32_t sink_named_by(const lr_stage_graph *pipeline, const char *output)
 {
     for (uint32_t i = 0; i < pipeline->stage_count; i++) {

@@ -1,4 +1,4 @@
-/* What an export says about the surroundings of each Wrangler stage, for lint and lineage. */
+/* What an export says about the input and output of each Wrangler stage, for lint and lineage. */
 #pragma once
 
 #include "compiler/fusion/export.h"

@@ -53,14 +53,14 @@ static lr_types load(const walk *w, uint32_t at)
     lr_types types = 0;
     if (!is_hidden || lr_infer_peek(w->in, name) != LR_ABSENT)
         types = read_column(w, name, at, LR_USE_VALUE, is_hidden);
-    return is_hidden || instruction.op == LR_OP_RECALL ? LR_ANY : types;
+    return is_hidden || instruction.op == LR_OP_LOAD_ASSIGNED ? LR_ANY : types;
 }
 
 /* If the instructions from here on are `this.getValue('name')`, this gives the name. */
 static const lr_value *column_read_through_this(const walk *w, uint32_t at)
 {
     const lr_instruction *next = &w->instructions[at];
-    if (at + 3 >= w->count || next[0].op != LR_OP_THIS || next[1].op != LR_OP_IF_NULL ||
+    if (at + 3 >= w->count || next[0].op != LR_OP_THIS || next[1].op != LR_OP_JUMP_IF_NULL ||
         next[2].op != LR_OP_CONSTANT || next[3].op != LR_OP_CALL)
         return NULL;
     const lr_value *name = &w->code->constants[next[2].a];
@@ -148,16 +148,16 @@ static lr_types result_of(const walk *w, uint32_t at, const lr_types *args, lr_t
     case LR_OP_CONSTANT:
         return (lr_types)1 << w->code->constants[instruction.a].type;
     case LR_OP_LOAD:
-    case LR_OP_RECALL:
+    case LR_OP_LOAD_ASSIGNED:
         return load(w, at);
     case LR_OP_ASSIGN:
         w->is_assigned[instruction.a] = true;
         return args[0];
-    case LR_OP_SET:
+    case LR_OP_SET_LOCAL:
         return args[0];
-    case LR_OP_NIP:
+    case LR_OP_POP_UNDER:
         return args[1];
-    case LR_OP_GET:
+    case LR_OP_GET_LOCAL:
         return LR_ANY;
     case LR_OP_THIS:
         if (!column_read_through_this(w, at))
@@ -166,7 +166,7 @@ static lr_types result_of(const walk *w, uint32_t at, const lr_types *args, lr_t
     case LR_OP_CONTEXT:
     case LR_OP_CLOSURE:
         return LR_A(OBJECT);
-    case LR_OP_IF_NULL:
+    case LR_OP_JUMP_IF_NULL:
         return args[0] & ~LR_A(NULL);
     case LR_OP_REQUIRE:
         note_risk(w, args[0] & LR_A(NULL));
@@ -175,7 +175,7 @@ static lr_types result_of(const walk *w, uint32_t at, const lr_types *args, lr_t
     case LR_OP_NOT:
         note_risk(w, args[0] & LR_A(NULL));
         return LR_A(BOOLEAN);
-    case LR_OP_PROBE:
+    case LR_OP_HAS_COLUMN:
     case LR_OP_EMPTY:
         return LR_A(BOOLEAN);
     case LR_OP_SIZE:
@@ -201,7 +201,7 @@ static lr_types result_of(const walk *w, uint32_t at, const lr_types *args, lr_t
         [LR_OP_BIT_AND] = LR_A(LONG),     [LR_OP_BIT_OR] = LR_A(LONG),
         [LR_OP_BIT_XOR] = LR_A(LONG),     [LR_OP_MATCH] = LR_A(BOOLEAN),
         [LR_OP_STARTS] = LR_A(BOOLEAN),   [LR_OP_ENDS] = LR_A(BOOLEAN),
-        [LR_OP_AMONG] = LR_A(BOOLEAN),    [LR_OP_RANGE] = LR_A(LIST),
+        [LR_OP_IS_AMONG] = LR_A(BOOLEAN), [LR_OP_RANGE] = LR_A(LIST),
         [LR_OP_MAKE_ARRAY] = LR_A(ARRAY), [LR_OP_MAKE_SET] = LR_A(SET),
         [LR_OP_MAKE_MAP] = LR_A(MAP),
     };
@@ -258,7 +258,7 @@ static bool follow_jump(walk *w, uint32_t at, stack now)
     case LR_OP_NEXT:
         jump(w, at, now, top);
         return true;
-    case LR_OP_IF_NULL:
+    case LR_OP_JUMP_IF_NULL:
         jump(w, at, now, top & LR_A(NULL));
         return true;
     case LR_OP_ELVIS:
@@ -269,10 +269,10 @@ static bool follow_jump(walk *w, uint32_t at, stack now)
         note_risk(w, top & LR_A(NULL));
         jump(w, at, now, LR_A(BOOLEAN));
         return true;
-    case LR_OP_UNLESS: {
+    case LR_OP_JUMP_UNLESS: {
         /* `a.b` tests for a column of that name, and the answer is often known. */
         const bool is_probe =
-            at > 0 && w->instructions[at - 1].op == LR_OP_PROBE && !w->arrivals[at].items;
+            at > 0 && w->instructions[at - 1].op == LR_OP_HAS_COLUMN && !w->arrivals[at].items;
         const lr_types probed =
             is_probe ? lr_infer_peek(w->in, w->code->names[w->instructions[at - 1].a])
                      : LR_ANY | LR_ABSENT;

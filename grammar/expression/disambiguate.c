@@ -1,11 +1,13 @@
-/* Between scanner and parser: settles what depends on context, so that the grammar does not. */
+/* The pass between the scanner and the parser. A line end may or may not end a statement, and a
+ * brace, a parenthesis or a colon may have several meanings. This pass keeps a stack of the open
+ * brackets and gives each meaning a token of its own, so that the grammar has no conflicts. */
 #include "grammar/expression/parser.h"
 #include "grammar/expression/reader.h"
 
 /* A bracket that is open, or the whole text. */
 typedef struct bracket {
     struct bracket *outer;
-    int32_t kind;             /* as settled */
+    int32_t kind;             /* its token, once its meaning is known */
     bool is_header;           /* the parentheses after `if`, `for`, `while` or `function` */
     bool is_statement;        /* a block that is not the body of a function */
     bool is_parameters;       /* the parentheses after `function` */
@@ -70,7 +72,7 @@ static lr_status pair_brackets(lr_expression_reader *reader)
     return LR_OK;
 }
 
-/* The kind of a lexeme already settled, counting back from 1. The text starts as after a `;`. */
+/* The token of an earlier lexeme, counting back from 1. The start of the text counts as a `;`. */
 static int32_t kind_before(const disambiguator *s, uint32_t distance)
 {
     return distance <= s->out.count ? s->out.items[s->out.count - distance].kind : ';';

@@ -1,7 +1,7 @@
 #include "grammar/expression/parser.h"
 #include "grammar/expression/reader.h"
 
-/* How this language spells what other languages have taught people to write. */
+/* For words and operators that people know from other languages, the spelling in this one. */
 static const char *native_spelling(lr_text foreign)
 {
     static const char *const spellings[][2] = {

@@ -1,4 +1,4 @@
-/* The grammar of expressions. settle.c has already turned line ends into `;`, and given the
+/* The grammar of expressions. disambiguate.c has already turned line ends into `;`, and given the
  * brackets and colons that have several meanings a token for each. */
 %require "3.8"
 %expect 0

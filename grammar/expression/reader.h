@@ -35,8 +35,8 @@ typedef struct lr_expression_reader {
 
 lr_status lr_lexemes_add(lr_context *cx, lr_lexemes *lexemes, lr_lexeme lexeme);
 
-/* The three passes. The first cuts the source into lexemes. The second settles what depends on
- * context: line ends, and what a bracket, a colon or a keyword stands for. */
+/* The three passes. The first cuts the source into lexemes. The second decides what depends on
+ * context: line ends, and what a bracket, a colon or a keyword stands for. The third parses. */
 lr_status lr_expression_scan(lr_expression_reader *reader);
 lr_status lr_expression_disambiguate(lr_expression_reader *reader);
 lr_status lr_expression_build(lr_expression_reader *reader);

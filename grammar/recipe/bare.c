@@ -10,7 +10,8 @@ static bool is_comment_at(lr_recipe_reader *reader, uint32_t at)
            kind == LR_RECIPE_LEXEME_UNCLOSED_COMMENT;
 }
 
-/* Asks only at a quote, or a text that starts like a comment would be followed to its end. */
+/* The scanner is asked only at a quote. Otherwise it would follow a text that starts like a comment
+ * to its end. */
 static bool find_quoted(lr_recipe_reader *reader, lr_span *quoted)
 {
     if (!lr_recipe_reader_is_quote(reader, reader->at))

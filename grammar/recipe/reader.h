@@ -90,7 +90,7 @@ void lr_recipe_reader_note(lr_recipe_reader *reader, lr_syntax_note_kind kind, l
                            const char *message);
 void lr_recipe_reader_comment(lr_recipe_reader *reader, lr_span span);
 
-/* Gives the statement up. Only its first fault is remarked on. */
+/* Abandons the statement. Only its first fault is reported. */
 void lr_recipe_reader_refuse(lr_recipe_reader *reader, lr_syntax_note_kind kind, lr_span span,
                              const char *message);
 

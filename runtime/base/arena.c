@@ -6,7 +6,8 @@
 enum {
     FIRST_CHUNK_BYTES = 4 << 10,
     LARGEST_KEPT_CHUNK_BYTES = 4 << 20,
-    GREAT_BYTES = 32 << 20, /* whoever wants this much is to blame if there is not enough */
+    /* If an arena this large cannot grow, its record is rejected and the run goes on. */
+    HUGE_BYTES = 32 << 20,
 };
 
 typedef struct lr_arena_chunk {
@@ -35,7 +36,7 @@ void *lr_arena_alloc_in_new_chunk(lr_arena *arena, size_t size)
     const size_t chunk_size = needed > preferred ? needed : preferred;
     lr_arena_chunk *chunk = malloc(sizeof *chunk + chunk_size);
     if (!chunk) {
-        arena->over_limit |= arena->held + chunk_size > GREAT_BYTES;
+        arena->over_limit |= arena->held + chunk_size > HUGE_BYTES;
         return NULL;
     }
     chunk->older = arena->chunks;

@@ -26,9 +26,11 @@ typedef struct lr_arena {
     size_t room; /* always a multiple of the alignment */
     struct lr_arena_chunk *chunks;
     struct lr_arena_cleanup *cleanups;
-    size_t held;     /* bytes taken from malloc */
-    size_t limit;    /* on `held`; 0 for none */
-    bool over_limit; /* since the last reset: the limit, or the system at a great size, said no */
+    size_t held;  /* bytes taken from malloc */
+    size_t limit; /* the most that `held` may be; 0 for no limit */
+    /* Set if, since the last reset, an allocation passed the limit, or the system refused it when
+     * the arena was already huge. */
+    bool over_limit;
 } lr_arena;
 
 void *lr_arena_alloc_in_new_chunk(lr_arena *arena, size_t size);

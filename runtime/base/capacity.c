@@ -59,7 +59,7 @@ static uint64_t group_limit(const char *name)
     return limit;
 }
 
-/* Version 1 keeps the quota and its period apart. */
+/* Version 1 of control groups keeps the quota and its period in separate files. */
 static uint64_t old_processor_limit(void)
 {
     const uint64_t quota = limit_in("/cpu", "cpu.cfs_quota_us");

@@ -142,7 +142,7 @@ lr_status lr_row_extend(lr_context *cx, lr_row *row, const lr_name *const *names
     return append_all(cx, row, lr_shape_extended(&cx->shapes, row->shape, names, count), values);
 }
 
-/* The shapes that a series has led to from one shape, by its length. */
+/* For one shape, the shapes that result from appending `base_1` to `base_N`, by N. */
 typedef struct series {
     const lr_shape **by_length;
     uint32_t count;

@@ -1,6 +1,11 @@
-/* Column names, and lists of them, interned so that work on a row's layout is done once for all
- * like rows. The table belongs to one thread. It is emptied between records once it grows large, so
- * a cache remembers a shape by its id, which is never used twice, and a name with its epoch. */
+/* A shape is a list of column names. Names and shapes are interned, so rows with the same columns
+ * share one shape and hold only their values. Anything that depends only on the columns, such as
+ * the slot of a name, is worked out once for each shape and cached.
+ *
+ * Each thread has its own table. Data with ever new keys would make it grow for ever, so it is
+ * emptied between records once it is large, which starts a new epoch. A cache must therefore not
+ * keep a bare pointer. It remembers a shape by its id, which is never used twice, and a name
+ * together with its epoch. */
 #pragma once
 
 #include "runtime/base/arena.h"

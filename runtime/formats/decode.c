@@ -86,7 +86,7 @@ static inline lr_status shape_row(lr_decoder *decoder, lr_value *cells, uint32_t
     return LR_OK;
 }
 
-/* A message, or a record that is being replayed, has none. */
+/* Where a record starts in its file. This is 0 for a message or a record that is being replayed. */
 static lr_value offset_of(const lr_batch *batch, const lr_record *record)
 {
     const uintptr_t place = (uintptr_t)record->bytes.data - (uintptr_t)batch->span.data;

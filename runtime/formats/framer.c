@@ -1,3 +1,14 @@
+/* How the framer works.
+ *
+ * Bytes go through the unpacker into `text`. A splitter scans that from `scanned`, and adds a
+ * record to the batch each time it finds the end of the one that begins at `start`. Splitters form
+ * a chain, in which each names the next: start_text deals with a byte-order mark, skip_lines with
+ * the lines to skip, and the format's own splitter with the rest.
+ *
+ * Records point into `text`. So that they need no copying, a batch takes the whole buffer with it,
+ * and only the unfinished record at its end is copied into the next buffer. A record that passes
+ * the size limit is dropped as it is scanned, apart from its start, which its error record
+ * shows. */
 #include "runtime/formats/csv/dialect.h"
 #include "runtime/formats/splitter.h"
 

@@ -1,15 +1,15 @@
-/* How to read input: what the user said, and what the transform asks for where they did not. */
+/* How to read input: what the user said, and what the program asks for where they did not. */
 #pragma once
 
 #include "runtime/formats/origin.h"
 
-/* What a transform expects of its records. All zero stands for columns. */
+/* What a program expects of its records. If all is zero, it expects columns. */
 typedef struct lr_input_hint {
     lr_input_format format; /* LR_FROM_LINES, LR_FROM_BLOB, or LR_FROM_MESSAGE of a queue */
-    bool body_is_json;      /* so a document may span lines */
-    lr_text csv_delimiter;  /* not empty if it parses `body` as CSV, whose records may too */
+    bool body_is_json;      /* it parses `body` as JSON, so a record may span lines */
+    lr_text csv_delimiter;  /* set if it parses `body` as CSV, so a record may span lines */
     bool csv_has_header;
-    bool is_declared;  /* the format, whichever it is, is also that of a file */
+    bool is_declared;  /* `format` applies to a file too, whichever it is */
     bool has_offset;   /* a line's place in its file comes before `body`, as `offset` */
     bool skips_header; /* the first line of each file is filtered */
 } lr_input_hint;

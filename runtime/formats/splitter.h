@@ -14,12 +14,12 @@ lr_splitter lr_start_lines, lr_split_blob, lr_start_csv, lr_start_json, lr_start
     lr_split_errors;
 
 enum {
-    LR_SAMPLE_BYTES = 1024,   /* of a record that is too long, for its error record */
-    LR_LOOK_BEHIND_BYTES = 4, /* stay before `scanned` even while such a record is dropped */
+    LR_SAMPLE_BYTES = 1024,   /* how much of an oversized record its error record shows */
+    LR_LOOK_BEHIND_BYTES = 4, /* these are kept before `scanned` even in such a record */
 };
 
 typedef struct lr_csv_scan {
-    size_t sampled_bytes; /* from `start`, while the delimiter is yet to be chosen */
+    size_t sampled_bytes; /* how far the first lines were read to choose the delimiter */
     size_t sample_end;
     uint32_t sampled_lines;
     bool is_quoted;
@@ -46,23 +46,23 @@ struct lr_framer {
     lr_unpacker unpacker;
     lr_splitter *split;
 
-    bool skips_header; /* and has yet to meet it */
+    bool skips_header; /* there is a header line to skip, which has not come yet */
     bool may_be_gzip;
     bool has_ended;   /* there are no more bytes */
-    bool is_complete; /* nor any left to unpack */
+    bool is_complete; /* there are no more bytes, and none is left to unpack */
     bool needs_input;
     bool is_backed_up; /* the last batch had no room for all the records at hand */
     bool is_finished;
 
     lr_buffer text;
-    uint64_t text_offset; /* of its first byte in the whole text */
-    size_t start;         /* of the record being scanned */
+    uint64_t text_offset; /* where the buffer starts in the whole text */
+    size_t start;         /* where the record that is being scanned starts */
     size_t scanned;
     char line_end;
     uint64_t next_record;
-    uint64_t max_bytes;     /* in a record */
-    lr_limit limit;         /* which sets that */
-    uint64_t dropped_bytes; /* from the front of this record, because it has more */
+    uint64_t max_bytes;     /* the most that one record may have */
+    lr_limit limit;         /* the limit that `max_bytes` comes from */
+    uint64_t dropped_bytes; /* how much of an oversized record has been dropped */
     size_t sample_length;
     char sample[LR_SAMPLE_BYTES];
 
@@ -117,7 +117,7 @@ static inline lr_status lr_framer_cut_line(lr_framer *framer, lr_batch *batch, s
 /* Finds the end of the next line. False if there is no whole line at hand. */
 bool lr_framer_find_line(lr_framer *framer, size_t *end);
 
-/* A context for parsing headers and such, made on first use and reset at each. Or NULL. */
+/* A context for parsing headers, which each call resets. It is NULL if memory runs out. */
 lr_context *lr_framer_context(lr_framer *framer);
 
 /* Workers may be reading the origin, so a splitter that learns more makes another. */

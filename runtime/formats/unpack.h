@@ -1,4 +1,5 @@
-/* What stands between a file's bytes and its UTF-8 text: gzip, then another encoding. */
+/* Turns a file's bytes into UTF-8 text: it inflates gzip, and then converts from another
+ * encoding. */
 #pragma once
 
 #include "runtime/base/buffer.h"

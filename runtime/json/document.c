@@ -4,7 +4,8 @@
 #include "runtime/simd/kernels.h"
 
 enum {
-    /* An index may need eight bytes for each of the text, which past this size is too dear. */
+    /* An index may need eight bytes for each byte of text, so a larger text is parsed without
+     * one. */
     MAX_INDEXED_BYTES = 4 << 20,
     /* A number with no more than this and a two-digit exponent is far below the largest double. */
     MAX_SAFE_NUMBER_BYTES = 200,

@@ -1,4 +1,7 @@
-/* JSON text that has been checked and indexed but not decoded. Lazy values point into one. */
+/* A document is JSON text that has been checked and indexed, but not decoded. The index lists the
+ * marks, which are the brackets, colons and commas outside strings, and pairs each opening bracket
+ * with its closing one. So a value is the text between two marks, and a container can be skipped in
+ * one step. Lazy values point into a document, and are decoded only if something reads them. */
 #pragma once
 
 #include "runtime/json/token.h"

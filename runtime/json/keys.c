@@ -70,7 +70,8 @@ static lr_json_key *find_key(lr_context *cx, const lr_json_key *parent, lr_text 
     return key;
 }
 
-/* By the length and the two ends alone. Keys that share a place only take turns in it. */
+/* Hashes only the length and the two ends. A collision merely replaces one recent key with
+ * another. */
 static size_t recent_place(const lr_json_key *parent, lr_text spelling)
 {
     const char *end = spelling.data + spelling.length;

@@ -1,5 +1,9 @@
-/* The keys met in JSON objects, each remembering the column it becomes and the key that came after
- * it. Like records repeat their keys in order, so finding one is mostly a single comparison. */
+/* Finds the column for each key of a JSON object without hashing it.
+ *
+ * Every key that has been met is kept, with the column that it becomes and the two keys that last
+ * followed it. Records of one kind repeat their keys in the same order, so the next key is nearly
+ * always the latest of those two, and one comparison confirms it. A failed guess tries a small
+ * table of recent keys, and only then decodes the key and looks it up by name. */
 #pragma once
 
 #include "runtime/data/value.h"
@@ -15,11 +19,11 @@ typedef struct lr_key_guess {
 typedef struct lr_json_key {
     lr_key_guess next;
     const lr_name *column;        /* NULL for the root of an object whose keys get no prefix */
-    uint64_t last_seen;           /* tells a key that an object repeats */
-    size_t length;                /* of its spelling, quotes included */
-    char head[LR_KEY_HEAD_BYTES]; /* the start of that and a colon, then zeros */
+    uint64_t last_seen;           /* the stamp of the last object that had it, to notice a repeat */
+    size_t length;                /* the length of its spelling, quotes included */
+    char head[LR_KEY_HEAD_BYTES]; /* the start of its spelling and a colon, then zeros */
     const char *spelling;
-    lr_key_guess first; /* of its own members */
+    lr_key_guess first; /* the guess for the first key of an object that is its value */
     const struct lr_json_key *parent;
     struct lr_json_key **recent; /* keys under the same root by a quick hash, for failed guesses */
 } lr_json_key;
@@ -51,8 +55,8 @@ static inline lr_json_key *lr_json_key_of(lr_context *cx, const lr_json_key *par
 
 /* The members of an object on their way into a row. */
 typedef struct lr_row_members {
-    uint32_t at;       /* the mark before the next */
-    lr_json_key *last; /* the key before it */
+    uint32_t at;       /* the mark before the next member */
+    lr_json_key *last; /* the key of the member before it */
     uint64_t stamp;    /* for `last_seen` */
     lr_value *cells;
     const lr_name **names;

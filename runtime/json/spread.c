@@ -1,10 +1,14 @@
+/* There are two ways to turn an object's members into columns, and they give the same result. The
+ * first walks a parsed tree, and defines the rule. The second walks a document's index and leaves
+ * the values undecoded. It gives up on the rare object that it cannot handle, such as one that
+ * repeats a key, which then goes the first way. */
 #include "runtime/json/spread.h"
 
 #include "runtime/json/document.h"
 #include "runtime/json/keys.h"
 #include "runtime/simd/kernels.h"
 
-/* ---- From a tree: the rule itself ---- */
+/* ---- From a tree ---- */
 
 static lr_status spread_tree(lr_context *cx, lr_row *row, lr_buffer *name, const lr_json *object,
                              int64_t depth)
@@ -38,7 +42,7 @@ lr_status lr_json_spread(lr_context *cx, lr_row *row, lr_text name, const lr_jso
     return spread_tree(cx, row, &path, object, depth);
 }
 
-/* ---- From an index: the same result without decoding, for all but odd objects ---- */
+/* ---- From an index ---- */
 
 typedef struct gathering {
     lr_row_members members;

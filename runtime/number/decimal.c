@@ -172,7 +172,7 @@ lr_status lr_decimal_rescale(lr_context *cx, const lr_decimal *decimal, int64_t 
 lr_status lr_decimal_round(lr_context *cx, const lr_decimal *decimal, int64_t precision,
                            lr_rounding mode, const lr_decimal **out)
 {
-    /* A carry adds a digit, which takes a second turn. */
+    /* A carry adds a digit, so the number is then rounded once more. */
     while (precision > LR_EXACT && decimal->precision > precision) {
         const int64_t scale = decimal->scale - (decimal->precision - precision);
         LR_TRY(lr_decimal_rescale(cx, decimal, scale, mode, &decimal));

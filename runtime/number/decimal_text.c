@@ -59,7 +59,7 @@ lr_status lr_decimal_digits(lr_context *cx, const lr_decimal *decimal, lr_text *
     return lr_natural_digits(cx, decimal->magnitude, out);
 }
 
-/* A short text such as `1e999999999` can ask for any number of them. */
+/* A short text such as `1e999999999` can ask for any number of zeros. */
 static lr_status write_zeros(lr_context *cx, int64_t count, lr_buffer *out)
 {
     LR_TRY(lr_spend(cx, (uint64_t)count));

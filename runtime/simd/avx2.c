@@ -104,7 +104,8 @@ STEP uint64_t among(block bytes, const byte_set *set)
 
 STEP uint32_t *store_offsets(uint32_t *out, uint32_t base, uint64_t mask)
 {
-    /* Eight at a time, whether or not there are that many: a branch for each would be a guess. */
+    /* Stores eight offsets at a time, even if there are fewer. A branch for each would often be
+     * mispredicted. */
     uint32_t *end = out + __builtin_popcountll(mask);
     for (; mask; out += 8) {
 #pragma GCC unroll 8

@@ -70,7 +70,7 @@ STEP bool find_marks(lr_json_document *document)
     uint64_t is_pending = 0;
     pending_escapes pending = { 0 };
 
-    /* A block's marks are stored a turn late, when they have long been ready. */
+    /* A block's marks are stored during the next block, so that the store never waits for them. */
     uint64_t marks = 0;
     size_t marks_at = 0;
     for (size_t at = 0; at < text.length; at += BLOCK_BYTES) {

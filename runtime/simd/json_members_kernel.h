@@ -1,8 +1,9 @@
-/* Part of all_kernels.h: the members of a JSON object that go as guessed. */
+/* Part of all_kernels.h: reads the members of a JSON object for as long as each has the key that
+ * was guessed. See runtime/json/keys.h. */
 #include "runtime/json/document.h"
 #include "runtime/json/keys.h"
 
-/* A key's head ends with its colon, so one comparison settles both the key and its length. */
+/* A key's head ends with its colon, so one comparison checks both the key and its length. */
 STEP void take_members(const lr_json_document *document, lr_row_members *members, bool spaced)
 {
     const char *const text = document->text.data;

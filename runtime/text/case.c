@@ -28,7 +28,7 @@ static lr_status map_unicode(lr_context *cx, case_mapping *mapping, lr_text text
     if (!map || !*map || text.length > INT32_MAX)
         return LR_NOMEM;
 
-    /* A result that does not fit tells its length for the second turn. */
+    /* If the result does not fit, ICU gives its length, and a second try has room for that. */
     int32_t length = (int32_t)text.length;
     do {
         char *mapped = lr_arena_alloc(&cx->arena, (size_t)length);
@@ -49,7 +49,8 @@ static LR_ALWAYS_INLINE uint64_t case_bits(uint64_t word, char a)
     return (from_a & ~past_z & LR_HIGH_BITS) / (LR_ASCII_END / CASE_BIT);
 }
 
-/* A word with every byte of the text's last word, or of a shorter text, somewhere in it. */
+/* Loads the last eight bytes of the text. For a shorter text, it gives a word that has each of its
+ * bytes somewhere. */
 static LR_ALWAYS_INLINE uint64_t last_bytes(lr_text text)
 {
     const uint8_t *bytes = (const uint8_t *)text.data;

@@ -27,7 +27,7 @@ static lr_status convert(lr_context *cx, UConverter *converter, lr_text bytes, l
     if (bytes.length > INT32_MAX)
         return LR_NOMEM;
 
-    /* A result that does not fit tells its length for the second turn. */
+    /* If the result does not fit, ICU gives its length, and a second try has room for that. */
     int32_t length = (int32_t)bytes.length;
     UErrorCode error;
     do {

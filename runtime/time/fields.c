@@ -51,59 +51,59 @@ static int64_t week_year(int64_t days)
     return lr_civil_from_days(lr_week_start(days, LR_SUNDAY) + LR_DAYS_PER_WEEK - 1).year;
 }
 
-static int64_t nano_of_day(const lr_clock_face *face)
+static int64_t nano_of_day(const lr_civil_time *civil)
 {
-    return lr_seconds_from(0, face->hour, face->minute, face->second) * LR_NANOS_PER_SECOND +
-           face->nanos;
+    return lr_seconds_from(0, civil->hour, civil->minute, civil->second) * LR_NANOS_PER_SECOND +
+           civil->nanos;
 }
 
-int64_t lr_date_field_of(lr_date_field field, const lr_clock_face *face)
+int64_t lr_date_field_of(lr_date_field field, const lr_civil_time *civil)
 {
     switch (field) {
     case LR_FIELD_ERA:
-        return face->date.year > 0;
+        return civil->date.year > 0;
     case LR_FIELD_YEAR_OF_ERA:
-        return face->date.year > 0 ? face->date.year : 1 - face->date.year;
+        return civil->date.year > 0 ? civil->date.year : 1 - civil->date.year;
     case LR_FIELD_YEAR:
-        return face->date.year;
+        return civil->date.year;
     case LR_FIELD_WEEK_YEAR:
-        return week_year(face->days);
+        return week_year(civil->days);
     case LR_FIELD_QUARTER:
-        return (face->date.month - 1) / MONTHS_PER_QUARTER + 1;
+        return (civil->date.month - 1) / MONTHS_PER_QUARTER + 1;
     case LR_FIELD_MONTH:
-        return face->date.month;
+        return civil->date.month;
     case LR_FIELD_WEEK_OF_YEAR:
-        return week_number(lr_days_from_civil(week_year(face->days), 1, 1), face->days);
+        return week_number(lr_days_from_civil(week_year(civil->days), 1, 1), civil->days);
     case LR_FIELD_WEEK_OF_MONTH:
-        return week_number(face->days - face->date.day + 1, face->days);
+        return week_number(civil->days - civil->date.day + 1, civil->days);
     case LR_FIELD_DAY_OF_YEAR:
-        return lr_day_of_year(face->days);
+        return lr_day_of_year(civil->days);
     case LR_FIELD_DAY:
-        return face->date.day;
+        return civil->date.day;
     case LR_FIELD_DAY_OF_ALIGNED_WEEK:
-        return (face->date.day - 1) % LR_DAYS_PER_WEEK + 1;
+        return (civil->date.day - 1) % LR_DAYS_PER_WEEK + 1;
     case LR_FIELD_WEEKDAY:
-        return lr_weekday(face->days) % LR_DAYS_PER_WEEK + 1;
+        return lr_weekday(civil->days) % LR_DAYS_PER_WEEK + 1;
     case LR_FIELD_HALF_OF_DAY:
-        return face->hour / LR_HOURS_PER_HALF_DAY;
+        return civil->hour / LR_HOURS_PER_HALF_DAY;
     case LR_FIELD_HOUR:
-        return face->hour;
+        return civil->hour;
     case LR_FIELD_HOUR_FROM_1:
-        return lr_wrap(face->hour - 1, LR_HOURS_PER_DAY) + 1;
+        return lr_wrap(civil->hour - 1, LR_HOURS_PER_DAY) + 1;
     case LR_FIELD_HALF_DAY_HOUR:
-        return face->hour % LR_HOURS_PER_HALF_DAY;
+        return civil->hour % LR_HOURS_PER_HALF_DAY;
     case LR_FIELD_HALF_DAY_HOUR_FROM_1:
-        return lr_wrap(face->hour - 1, LR_HOURS_PER_HALF_DAY) + 1;
+        return lr_wrap(civil->hour - 1, LR_HOURS_PER_HALF_DAY) + 1;
     case LR_FIELD_MINUTE:
-        return face->minute;
+        return civil->minute;
     case LR_FIELD_SECOND:
-        return face->second;
+        return civil->second;
     case LR_FIELD_NANO:
-        return face->nanos;
+        return civil->nanos;
     case LR_FIELD_MILLI_OF_DAY:
-        return nano_of_day(face) / LR_NANOS_PER_MILLI;
+        return nano_of_day(civil) / LR_NANOS_PER_MILLI;
     case LR_FIELD_NANO_OF_DAY:
-        return nano_of_day(face);
+        return nano_of_day(civil);
     default:
         return 0;
     }

@@ -58,7 +58,7 @@ static inline bool lr_date_item_is_fixed(const lr_date_item *item)
 
 enum { LR_LONG_NAME_LETTERS = 4, LR_NARROW_NAME_LETTERS = 5, LR_SIGNED_YEAR_LETTERS = 4 };
 
-int64_t lr_date_field_of(lr_date_field field, const lr_clock_face *face);
+int64_t lr_date_field_of(lr_date_field field, const lr_civil_time *civil);
 
 /* How an item that is not a number spells a value from 0 to 12. Empty if there is no such value. */
 lr_text lr_date_item_name(const lr_date_item *item, int64_t value);

@@ -1,5 +1,5 @@
-/* Most data spells every field of its pattern at full width and in range, so each is at a known
- * place. A plan reads such text at once, and leaves all other text to the general readers. */
+/* Most data spells every field of its pattern at full width and in range, so each field is at a
+ * known place. This reads such text at once, and leaves all other text to the general readers. */
 #pragma once
 
 #include "runtime/time/pattern.h"

@@ -9,7 +9,7 @@ typedef struct writer {
     lr_context *cx;
     const lr_date_pattern *pattern;
     lr_value temporal;
-    lr_clock_face face;
+    lr_civil_time civil;
     lr_buffer *out;
 } writer;
 
@@ -105,9 +105,9 @@ static lr_status write_field(writer *w, const lr_date_item *item)
     const size_t start = w->out->length;
     const lr_date_field field = lr_date_item_field(item);
     if (item->is_number)
-        write_number(item, lr_date_field_of(field, &w->face), w->out);
+        write_number(item, lr_date_field_of(field, &w->civil), w->out);
     else if (field != LR_FIELD_ZONE)
-        lr_buffer_text(w->out, lr_date_item_name(item, lr_date_field_of(field, &w->face)));
+        lr_buffer_text(w->out, lr_date_item_name(item, lr_date_field_of(field, &w->civil)));
     else
         LR_TRY(write_zone(w, item));
     return item->padding > 0 ? pad(w, item, start) : LR_OK;
@@ -128,7 +128,7 @@ static bool needs_zone(const lr_date_item *section)
 lr_status lr_date_format(lr_context *cx, const lr_date_pattern *pattern, lr_value temporal,
                          lr_buffer *out)
 {
-    writer w = { cx, pattern, temporal, lr_temporal_face(temporal), out };
+    writer w = { cx, pattern, temporal, lr_temporal_civil(temporal), out };
     for (uint32_t i = 0; i < pattern->count; i++) {
         const lr_date_item *item = &pattern->items[i];
         if (item->letter == LR_DATE_LITERAL && item->literal.length == 1)

@@ -24,7 +24,8 @@ typedef enum slot {
     SLOT_COUNT,
 } slot;
 
-/* Where a number goes, and its range for those who ask. A clock's top hour is the same as 0. */
+/* The slot that a number goes in, and its range, which only some callers enforce. The highest hour
+ * of a clock means the same as 0. */
 typedef struct number_rule {
     slot slot;
     int32_t low;

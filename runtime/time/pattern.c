@@ -150,7 +150,7 @@ static lr_status compile_section(compiler *c, uint64_t depth)
 
 int64_t lr_date_century_start(void)
 {
-    const lr_clock_face now = lr_temporal_face(lr_now());
+    const lr_civil_time now = lr_temporal_civil(lr_now());
     const int64_t days = lr_days_from_civil_clamped(now.date.year - YEARS_BACK_FOR_TWO_DIGITS,
                                                     now.date.month, now.date.day);
     return lr_seconds_from(days, now.hour, now.minute, now.second);

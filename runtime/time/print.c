@@ -62,7 +62,7 @@ static LR_ALWAYS_INLINE char *print_date(char *out, lr_civil date)
     return print_pair_after(out, '-', (uint32_t)date.day);
 }
 
-/* Of nanoseconds that are not zero, as few groups of digits as show them all. */
+/* Writes nanoseconds, which are not zero, in as few groups of digits as show them exactly. */
 static char *print_fraction(char *out, uint32_t nanos, size_t group)
 {
     *out++ = '.';
@@ -76,19 +76,19 @@ static char *print_fraction(char *out, uint32_t nanos, size_t group)
 
 static LR_ALWAYS_INLINE char *print_temporal(char *out, lr_value temporal, bool as_java)
 {
-    const lr_clock_face face = lr_temporal_face(temporal);
+    const lr_civil_time civil = lr_temporal_civil(temporal);
     if (temporal.type != LR_TIME) {
-        out = print_date(out, face.date);
+        out = print_date(out, civil.date);
         if (temporal.type == LR_DATE)
             return out;
         *out++ = 'T';
     }
-    out = print_pair(out, (uint32_t)face.hour);
-    out = print_pair_after(out, ':', (uint32_t)face.minute);
-    if (!as_java || temporal.type == LR_INSTANT || face.second != 0 || face.nanos != 0)
-        out = print_pair_after(out, ':', (uint32_t)face.second);
-    if (face.nanos != 0)
-        out = print_fraction(out, face.nanos, as_java ? JAVA_FRACTION_GROUP : 1);
+    out = print_pair(out, (uint32_t)civil.hour);
+    out = print_pair_after(out, ':', (uint32_t)civil.minute);
+    if (!as_java || temporal.type == LR_INSTANT || civil.second != 0 || civil.nanos != 0)
+        out = print_pair_after(out, ':', (uint32_t)civil.second);
+    if (civil.nanos != 0)
+        out = print_fraction(out, civil.nanos, as_java ? JAVA_FRACTION_GROUP : 1);
     if (temporal.type == LR_TIME || temporal.type == LR_DATETIME)
         return out;
     if (lr_temporal_offset(temporal) != 0)

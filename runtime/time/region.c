@@ -96,7 +96,7 @@ static lr_status open_region(lr_context *cx, const lr_zone *zone, region **out)
 }
 
 /* ICU's range is narrower than ours. No clock changed before 1570, and the last rules repeat with
- * the calendar, so a moment outside those years has a twin inside them. */
+ * the calendar, so a moment outside ICU's years has the same offset as one inside them. */
 static int64_t equivalent_in_range(int64_t instant)
 {
     if (instant < -CYCLE_SECONDS)

@@ -274,11 +274,11 @@ static const char *resolve(reader *r, lr_value *out)
         return problem;
     const int64_t second = nanos / LR_NANOS_PER_SECOND;
     const uint32_t fraction = (uint32_t)(nanos % LR_NANOS_PER_SECOND);
-    const lr_clock_face face = lr_temporal_face(
+    const lr_civil_time civil = lr_temporal_civil(
         lr_datetime(lr_seconds_from(days, 0, 0, second % LR_SECONDS_PER_DAY), fraction));
     for (uint32_t left = r->given; left != 0; left &= left - 1) {
         const lr_date_field field = (lr_date_field)__builtin_ctz(left);
-        if (r->values[field] != lr_date_field_of(field, &face))
+        if (r->values[field] != lr_date_field_of(field, &civil))
             return "its fields disagree with each other";
     }
     *out = lr_datetime(lr_seconds_from(days, 0, 0, second), fraction);

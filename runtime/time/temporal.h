@@ -122,21 +122,21 @@ static inline int64_t lr_temporal_days(lr_value temporal)
  * like. False if that does not fit. */
 bool lr_temporal_to_epoch(lr_value temporal, int32_t per_second, int64_t *out);
 
-typedef struct lr_clock_face {
+typedef struct lr_civil_time {
     int64_t days;
     lr_civil date;
     int32_t hour;
     int32_t minute;
     int32_t second;
     uint32_t nanos;
-} lr_clock_face;
+} lr_civil_time;
 
 /* In the value's own zone. */
-static inline lr_clock_face lr_temporal_face(lr_value temporal)
+static inline lr_civil_time lr_temporal_civil(lr_value temporal)
 {
     const int64_t days = lr_temporal_days(temporal);
     const uint32_t second = (uint32_t)(lr_temporal_wall(temporal) - days * LR_SECONDS_PER_DAY);
-    return (lr_clock_face){
+    return (lr_civil_time){
         .days = days,
         .date = lr_civil_from_days(days),
         .hour = (int32_t)(second / LR_SECONDS_PER_HOUR),

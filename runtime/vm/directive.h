@@ -112,7 +112,8 @@ typedef struct lr_layout {
     uint32_t width;
 } lr_layout;
 
-/* As for rows. These two give LR_NOMEM or LR_OK; the slot may be LR_MISSING. */
+/* These find names as they are found in a row. They give LR_NOMEM or LR_OK, and the slot may be
+ * LR_MISSING. */
 lr_status lr_layout_find(lr_call *call, const lr_layout *layout, lr_column *column, int32_t *slot);
 lr_status lr_layout_rename(lr_call *call, lr_layout *layout, uint32_t slot, lr_column *column);
 void lr_layout_remove(lr_layout *layout, uint32_t slot);
@@ -139,8 +140,10 @@ typedef struct lr_param {
     lr_bare_extent bare; /* a directive has a bare form if its first parameter has one */
     bool optional;
     uint32_t effects; /* lr_effect */
-    lr_types accepts; /* of a column that is read, the types that never reject as such; 0 for all */
-    lr_types gives;   /* to a column that is written or added; 0 if that depends */
+    /* For a column that is read, the types that are not rejected merely for their type; 0 for
+     * all. */
+    lr_types accepts;
+    lr_types gives; /* the types of a column that is written or added; 0 if they vary */
 } lr_param;
 
 /* Another way to start a bare line. The parameters that it does not fix are read as bare. */
@@ -163,7 +166,7 @@ typedef enum lr_trait {
     LR_REPLACES_ALL = 1 << 3, /* keeps no column that it does not name or derive */
     LR_IMPURE = 1 << 4,       /* reads a clock, chance or the network, or sets a variable */
     LR_PARSES_TEXT = 1 << 5,  /* a recipe that starts with this on `body` reads lines */
-    LR_PARSES_BYTES = 1 << 6, /* or whole files */
+    LR_PARSES_BYTES = 1 << 6, /* a recipe that starts with this on `body` reads whole files */
     LR_DEPRECATED = 1 << 7,
     LR_RENAMES_ALL = 1 << 8, /* may rename columns that it does not name */
 

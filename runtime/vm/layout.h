@@ -1,5 +1,6 @@
-/* Runs of directives that only rename and remove columns. What a run does to a shape is worked out
- * once, and from then on costs a row only the moves that close the gaps. */
+/* A reshape stands for neighbouring steps that only rename and remove columns. The first time they
+ * meet a shape, they are run on a layout, which is the names alone. The result is cached as the new
+ * shape and the moves that close the gaps, and later rows of that shape cost only those moves. */
 #pragma once
 
 #include "runtime/vm/directive.h"

@@ -254,7 +254,8 @@ static lr_status work_out_reshape(lr_context *cx, step_state *first, uint32_t *s
     return *out ? LR_OK : LR_NOMEM;
 }
 
-/* Unfused, an earlier step would have met the later rows first, and its fault would be the one. */
+/* Without fusing, an earlier step would have run on the later rows first. If it fails on one of
+ * them, that is the fault to report. */
 static lr_status blame_earliest(lr_context *cx, step_state **at, uint32_t passed,
                                 const lr_row *later, uint32_t count)
 {
@@ -339,7 +340,7 @@ static LR_ALWAYS_INLINE lr_status execute(lr_machine *machine, lr_instruction in
     switch (instruction.op) {
         LR_RECORD_OPCODES(AS_CASE)
     default:
-        __builtin_unreachable(); /* the verifier has seen the block */
+        __builtin_unreachable(); /* the verifier allows no other opcode in block 0 */
     }
 }
 

@@ -35,69 +35,70 @@ typedef enum lr_cursor {
  * the record before the next begins. */
 #define LR_RECORD_OPCODES(X)                                                                       \
     X(EMIT, NONE, 0, 0, "pass the rows on and stop")                                               \
-    X(RESHAPE, STEPS, 0, 0, "rename and remove columns, by a plan made once for each shape")       \
+    X(RESHAPE, STEPS, 0, 0, "rename and remove columns, by moves worked out once for each shape")  \
     X(MAP, STEP, 0, 0, "replace the value of one column")                                          \
     X(RUN, STEP, 0, 0, "run a directive on each row")
 
-/* The other blocks hold only these. If b is 1 in INDEX, CALL or APPLY, a failure gives null. */
+/* The other blocks hold only these. Each meaning starts with the top of the stack before and after,
+ * on either side of `--`. If b is 1 in INDEX, CALL or APPLY, a failure gives null. */
 #define LR_EXPRESSION_OPCODES(X)                                                                   \
-    X(CONSTANT, CONSTANT, 0, 1, "push a constant")                                                 \
-    X(LOAD, NAME, 0, 1, "push a variable or a column, or null")                                    \
-    X(RECALL, NAME, 0, 1, "push what was assigned to a name, or else a copy of what it holds")     \
-    X(ASSIGN, NAME, 1, 1, "set a name for this evaluation")                                        \
-    X(PROBE, NAME, 0, 1, "push whether there is such a column")                                    \
-    X(REQUIRE, NAME, 1, 1, "reject null")                                                          \
-    X(GET, LOCAL, 0, 1, "push a local")                                                            \
-    X(SET, LOCAL, 1, 1, "set a local")                                                             \
-    X(THIS, NONE, 0, 1, "push the row")                                                            \
-    X(CONTEXT, NONE, 0, 1, "push ctx")                                                             \
-    X(POP, NONE, 1, 0, "discard a value")                                                          \
-    X(NIP, NONE, 2, 1, "discard the value under the top")                                          \
-    X(RETURN, NONE, 1, 0, "give a value and stop")                                                 \
-    X(JUMP, AHEAD, 0, 0, "jump")                                                                   \
-    X(UNLESS, AHEAD, 1, 0, "jump if false or null")                                                \
-    X(IF_NULL, AHEAD, 1, 1, "leave a chain at a null")                                             \
-    X(AND, SHORTCUT, 1, 0, "jump with false if false")                                             \
-    X(OR, SHORTCUT, 1, 0, "jump with true if true")                                                \
-    X(ELVIS, SHORTCUT, 1, 0, "jump with the value if it is true")                                  \
-    X(LOOP, BEHIND, 0, 0, "spend a step and jump back")                                            \
-    X(SPEND, STEP_COST, 0, 0, "spend steps for a long loop or function")                           \
-    X(NEXT, CURSOR, 0, 0, "move to the next item, or jump if there is none")                       \
-    X(TRUTH, NONE, 1, 1, "turn into a boolean, rejecting null")                                    \
-    X(NOT, NONE, 1, 1, "!")                                                                        \
-    X(NEGATE, NONE, 1, 1, "prefix -")                                                              \
-    X(COMPLEMENT, NONE, 1, 1, "~")                                                                 \
-    X(EMPTY, NONE, 1, 1, "empty")                                                                  \
-    X(SIZE, NONE, 1, 1, "size")                                                                    \
-    X(DECIMAL, NONE, 1, 1, "make a decimal")                                                       \
-    X(ADD, RIGHT, 1, 1, "+")                                                                       \
-    X(SUBTRACT, RIGHT, 1, 1, "-")                                                                  \
-    X(MULTIPLY, RIGHT, 1, 1, "*")                                                                  \
-    X(DIVIDE, RIGHT, 1, 1, "/")                                                                    \
-    X(MODULO, RIGHT, 1, 1, "%")                                                                    \
-    X(BIT_AND, RIGHT, 1, 1, "&")                                                                   \
-    X(BIT_OR, RIGHT, 1, 1, "|")                                                                    \
-    X(BIT_XOR, RIGHT, 1, 1, "^")                                                                   \
-    X(EQUAL, RIGHT, 1, 1, "==")                                                                    \
-    X(UNEQUAL, RIGHT, 1, 1, "!=")                                                                  \
-    X(LESS, RIGHT, 1, 1, "<")                                                                      \
-    X(AT_MOST, RIGHT, 1, 1, "<=")                                                                  \
-    X(GREATER, RIGHT, 1, 1, ">")                                                                   \
-    X(AT_LEAST, RIGHT, 1, 1, ">=")                                                                 \
-    X(MATCH, RIGHT, 1, 1, "=~")                                                                    \
-    X(STARTS, RIGHT, 1, 1, "=^")                                                                   \
-    X(ENDS, RIGHT, 1, 1, "=$")                                                                     \
-    X(RANGE, RIGHT, 1, 1, "..")                                                                    \
-    X(AMONG, CONSTANTS, 1, 1, "test whether it is one of the constants")                           \
-    X(LOOKUP, CONSTANTS, 1, 1, "look up among constant keys and values")                           \
-    X(MAKE_ARRAY, COUNT, 0, 1, "make an array")                                                    \
-    X(MAKE_SET, COUNT, 0, 1, "make a set")                                                         \
-    X(MAKE_MAP, COUNT, 0, 1, "make a map from keys and values by turns")                           \
-    X(INDEX, NONE, 2, 1, "take an element or entry")                                               \
-    X(PUT, NONE, 3, 1, "replace an element or entry")                                              \
-    X(CALL, CALLEE, 0, 1, "call a function, method or getter")                                     \
-    X(CLOSURE, FUNCTION, 0, 1, "make a function, with a copy of the locals")                       \
-    X(APPLY, COUNT, 1, 1, "call the function under the arguments")
+    X(CONSTANT, CONSTANT, 0, 1, "-- v: v is the constant")                                         \
+    X(LOAD, NAME, 0, 1, "-- v: v is the variable, else the column, else null")                     \
+    X(LOAD_ASSIGNED, NAME, 0, 1, "-- v: v is what was assigned, else a copy of LOAD")              \
+    X(ASSIGN, NAME, 1, 1, "v -- v: the name is v for the rest of the expression")                  \
+    X(HAS_COLUMN, NAME, 0, 1, "-- b: b is whether the row has the column")                         \
+    X(REQUIRE, NAME, 1, 1, "v -- v: rejects if v is null")                                         \
+    X(GET_LOCAL, LOCAL, 0, 1, "-- v: v is the local")                                              \
+    X(SET_LOCAL, LOCAL, 1, 1, "v -- v: the local becomes v")                                       \
+    X(THIS, NONE, 0, 1, "-- r: r is the row")                                                      \
+    X(CONTEXT, NONE, 0, 1, "-- c: c is the object `ctx`")                                          \
+    X(POP, NONE, 1, 0, "v --")                                                                     \
+    X(POP_UNDER, NONE, 2, 1, "x y -- y")                                                           \
+    X(RETURN, NONE, 1, 0, "v --: v is the result of the block")                                    \
+    X(JUMP, AHEAD, 0, 0, "--: jumps")                                                              \
+    X(JUMP_UNLESS, AHEAD, 1, 0, "v --: jumps if v is false or null")                               \
+    X(JUMP_IF_NULL, AHEAD, 1, 1, "v -- v: jumps if v is null")                                     \
+    X(AND, SHORTCUT, 1, 0, "v --: if v is false, pushes false and jumps")                          \
+    X(OR, SHORTCUT, 1, 0, "v --: if v is true, pushes true and jumps")                             \
+    X(ELVIS, SHORTCUT, 1, 0, "v --: if v counts as true, keeps v and jumps")                       \
+    X(LOOP, BEHIND, 0, 0, "--: spends a step and jumps back")                                      \
+    X(SPEND, STEP_COST, 0, 0, "--: spends steps for a long loop or function")                      \
+    X(NEXT, CURSOR, 0, 0, "--: takes the next item, or jumps if there is none")                    \
+    X(TRUTH, NONE, 1, 1, "v -- b: b is v as a boolean; null rejects")                              \
+    X(NOT, NONE, 1, 1, "x -- !x")                                                                  \
+    X(NEGATE, NONE, 1, 1, "x -- -x")                                                               \
+    X(COMPLEMENT, NONE, 1, 1, "x -- ~x")                                                           \
+    X(EMPTY, NONE, 1, 1, "x -- empty(x)")                                                          \
+    X(SIZE, NONE, 1, 1, "x -- size(x)")                                                            \
+    X(DECIMAL, NONE, 1, 1, "x -- d: d is x as a decimal")                                          \
+    X(ADD, RIGHT, 1, 1, "x y -- x + y")                                                            \
+    X(SUBTRACT, RIGHT, 1, 1, "x y -- x - y")                                                       \
+    X(MULTIPLY, RIGHT, 1, 1, "x y -- x * y")                                                       \
+    X(DIVIDE, RIGHT, 1, 1, "x y -- x / y")                                                         \
+    X(MODULO, RIGHT, 1, 1, "x y -- x % y")                                                         \
+    X(BIT_AND, RIGHT, 1, 1, "x y -- x & y")                                                        \
+    X(BIT_OR, RIGHT, 1, 1, "x y -- x | y")                                                         \
+    X(BIT_XOR, RIGHT, 1, 1, "x y -- x ^ y")                                                        \
+    X(EQUAL, RIGHT, 1, 1, "x y -- x == y")                                                         \
+    X(UNEQUAL, RIGHT, 1, 1, "x y -- x != y")                                                       \
+    X(LESS, RIGHT, 1, 1, "x y -- x < y")                                                           \
+    X(AT_MOST, RIGHT, 1, 1, "x y -- x <= y")                                                       \
+    X(GREATER, RIGHT, 1, 1, "x y -- x > y")                                                        \
+    X(AT_LEAST, RIGHT, 1, 1, "x y -- x >= y")                                                      \
+    X(MATCH, RIGHT, 1, 1, "x y -- x =~ y")                                                         \
+    X(STARTS, RIGHT, 1, 1, "x y -- x =^ y")                                                        \
+    X(ENDS, RIGHT, 1, 1, "x y -- x =$ y")                                                          \
+    X(RANGE, RIGHT, 1, 1, "x y -- x .. y")                                                         \
+    X(IS_AMONG, CONSTANTS, 1, 1, "x -- b: b is whether x is one of the constants")                 \
+    X(LOOKUP, CONSTANTS, 1, 1, "k -- v: v is the constant after the key k, else null")             \
+    X(MAKE_ARRAY, COUNT, 0, 1, "x y ... -- [x, y, ...]")                                           \
+    X(MAKE_SET, COUNT, 0, 1, "x y ... -- {x, y, ...}")                                             \
+    X(MAKE_MAP, COUNT, 0, 1, "k v ... -- {k: v, ...}")                                             \
+    X(INDEX, NONE, 2, 1, "x k -- x[k]")                                                            \
+    X(PUT, NONE, 3, 1, "x k v -- v: x[k] becomes v")                                               \
+    X(CALL, CALLEE, 0, 1, "x y ... -- v: calls a function, method or getter")                      \
+    X(CLOSURE, FUNCTION, 0, 1, "-- f: f is the block, with a copy of the locals")                  \
+    X(APPLY, COUNT, 1, 1, "f x y ... -- f(x, y, ...)")
 
 #define LR_OPCODES(X) LR_RECORD_OPCODES(X) LR_EXPRESSION_OPCODES(X)
 

@@ -44,17 +44,18 @@ static bool add_multiple(int64_t base, int64_t amount, int64_t factor, int64_t *
 static lr_status plus_months(lr_context *cx, lr_value temporal, int64_t amount, int64_t months_each,
                              lr_value *out)
 {
-    const lr_clock_face face = lr_temporal_face(temporal);
-    int64_t months = (int64_t)face.date.year * LR_MONTHS_PER_YEAR + face.date.month - 1;
+    const lr_civil_time civil = lr_temporal_civil(temporal);
+    int64_t months = (int64_t)civil.date.year * LR_MONTHS_PER_YEAR + civil.date.month - 1;
     if (!add_multiple(months, amount, months_each, &months))
         return lr_reject_year_range(cx);
     const int64_t year = lr_round_down(months, LR_MONTHS_PER_YEAR);
     if (!lr_civil_exists(year, 1, 1))
         return lr_reject_year_range(cx);
     const int32_t month = (int32_t)lr_wrap(months, LR_MONTHS_PER_YEAR) + 1;
-    const int64_t days = lr_days_from_civil_clamped(year, month, face.date.day);
-    return lr_temporal_with_wall(
-        cx, temporal, lr_seconds_from(days, face.hour, face.minute, face.second), face.nanos, out);
+    const int64_t days = lr_days_from_civil_clamped(year, month, civil.date.day);
+    return lr_temporal_with_wall(cx, temporal,
+                                 lr_seconds_from(days, civil.hour, civil.minute, civil.second),
+                                 civil.nanos, out);
 }
 
 lr_status lr_temporal_plus(lr_context *cx, lr_value temporal, lr_time_unit unit, int64_t amount,

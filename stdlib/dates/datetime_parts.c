@@ -100,7 +100,7 @@ static lr_status clock_part(const lr_invocation *in, lr_value *out)
 
 static lr_status clock_text(const lr_invocation *in, lr_value *out)
 {
-    const lr_clock_face now = lr_temporal_face(lr_now());
+    const lr_civil_time now = lr_temporal_civil(lr_now());
     lr_buffer text = lr_scratch(in->cx);
     lr_buffer_printf(&text, "%02d:%02d:%02d %02d %.3s %d", now.hour, now.minute, now.second,
                      now.date.day, lr_month_names[now.date.month].data, now.date.year);

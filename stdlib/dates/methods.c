@@ -25,12 +25,12 @@ static lr_status minus(const lr_invocation *in, lr_value *out)
 
 static lr_status with_part(const lr_invocation *in, lr_value *out)
 {
-    const lr_clock_face face = lr_temporal_face(in->args[0]);
+    const lr_civil_time civil = lr_temporal_civil(in->args[0]);
     int64_t parts[] = {
-        [LR_PART_YEAR] = face.date.year, [LR_PART_MONTH] = face.date.month,
-        [LR_PART_DAY] = face.date.day,   [LR_PART_HOUR] = face.hour,
-        [LR_PART_MINUTE] = face.minute,  [LR_PART_SECOND] = face.second,
-        [LR_PART_NANO] = face.nanos,
+        [LR_PART_YEAR] = civil.date.year, [LR_PART_MONTH] = civil.date.month,
+        [LR_PART_DAY] = civil.date.day,   [LR_PART_HOUR] = civil.hour,
+        [LR_PART_MINUTE] = civil.minute,  [LR_PART_SECOND] = civil.second,
+        [LR_PART_NANO] = civil.nanos,
     };
     parts[in->variant] = in->args[1].integer;
     const int64_t year = parts[LR_PART_YEAR];

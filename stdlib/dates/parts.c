@@ -20,41 +20,41 @@ static lr_value constant(const char *const *names, int32_t number)
     return value;
 }
 
-static int32_t int_part(const lr_clock_face *face, lr_time_part part)
+static int32_t int_part(const lr_civil_time *civil, lr_time_part part)
 {
     switch (part) {
     case LR_PART_ERA:
-        return face->date.year > 0;
+        return civil->date.year > 0;
     case LR_PART_YEAR:
-        return face->date.year;
+        return civil->date.year;
     case LR_PART_MONTH:
-        return face->date.month;
+        return civil->date.month;
     case LR_PART_DAY:
-        return face->date.day;
+        return civil->date.day;
     case LR_PART_DAY_OF_YEAR:
-        return lr_day_of_year(face->days);
+        return lr_day_of_year(civil->days);
     case LR_PART_WEEKDAY:
-        return lr_weekday(face->days);
+        return lr_weekday(civil->days);
     case LR_PART_MONDAY_WEEK:
-        return (lr_day_of_year(lr_week_start(face->days, LR_MONDAY)) - 1) / LR_DAYS_PER_WEEK + 1;
+        return (lr_day_of_year(lr_week_start(civil->days, LR_MONDAY)) - 1) / LR_DAYS_PER_WEEK + 1;
     case LR_PART_MONTH_LENGTH:
-        return lr_days_in_month(face->date.year, face->date.month);
+        return lr_days_in_month(civil->date.year, civil->date.month);
     case LR_PART_YEAR_LENGTH:
-        return lr_days_in_year(face->date.year);
+        return lr_days_in_year(civil->date.year);
     case LR_PART_HOUR:
-        return face->hour;
+        return civil->hour;
     case LR_PART_MINUTE:
-        return face->minute;
+        return civil->minute;
     case LR_PART_SECOND:
-        return face->second;
+        return civil->second;
     case LR_PART_SECOND_OF_DAY:
-        return (int32_t)lr_seconds_from(0, face->hour, face->minute, face->second);
+        return (int32_t)lr_seconds_from(0, civil->hour, civil->minute, civil->second);
     case LR_PART_MILLI:
-        return (int32_t)face->nanos / LR_NANOS_PER_MILLI;
+        return (int32_t)civil->nanos / LR_NANOS_PER_MILLI;
     case LR_PART_MICRO:
-        return (int32_t)face->nanos / LR_NANOS_PER_MICRO;
+        return (int32_t)civil->nanos / LR_NANOS_PER_MICRO;
     default:
-        return (int32_t)face->nanos;
+        return (int32_t)civil->nanos;
     }
 }
 
@@ -65,41 +65,42 @@ static lr_value name_of(lr_text name, bool is_short)
 
 static lr_value part_of(lr_value temporal, lr_time_part part)
 {
-    const lr_clock_face face = lr_temporal_face(temporal);
+    const lr_civil_time civil = lr_temporal_civil(temporal);
     switch (part) {
     case LR_PART_EPOCH_DAY:
-        return lr_long(face.days);
+        return lr_long(civil.days);
     case LR_PART_JULIAN_DAY:
-        return lr_long(face.days + LR_JULIAN_DAY_OF_1970);
+        return lr_long(civil.days + LR_JULIAN_DAY_OF_1970);
     case LR_PART_EPOCH_SECOND:
         return lr_long(lr_temporal_seconds(temporal));
     case LR_PART_IS_LEAP_YEAR:
-        return lr_boolean(lr_is_leap_year(face.date.year));
+        return lr_boolean(lr_is_leap_year(civil.date.year));
     case LR_PART_MONTH_ENUM:
-        return constant(month_constants, face.date.month);
+        return constant(month_constants, civil.date.month);
     case LR_PART_WEEKDAY_ENUM:
-        return constant(weekday_constants, lr_weekday(face.days));
+        return constant(weekday_constants, lr_weekday(civil.days));
     case LR_PART_ERA_NAME:
-        return lr_string(face.date.year > 0 ? LR_TEXT("AD") : LR_TEXT("BC"));
+        return lr_string(civil.date.year > 0 ? LR_TEXT("AD") : LR_TEXT("BC"));
     case LR_PART_MONTH_NAME:
     case LR_PART_MONTH_SHORT_NAME:
-        return name_of(lr_month_names[face.date.month], part == LR_PART_MONTH_SHORT_NAME);
+        return name_of(lr_month_names[civil.date.month], part == LR_PART_MONTH_SHORT_NAME);
     case LR_PART_WEEKDAY_NAME:
     case LR_PART_WEEKDAY_SHORT_NAME:
-        return name_of(lr_weekday_names[lr_weekday(face.days)], part == LR_PART_WEEKDAY_SHORT_NAME);
+        return name_of(lr_weekday_names[lr_weekday(civil.days)],
+                       part == LR_PART_WEEKDAY_SHORT_NAME);
     case LR_PART_DATE:
-        return lr_date(face.days);
+        return lr_date(civil.days);
     case LR_PART_TIME:
-        return lr_time((int64_t)int_part(&face, LR_PART_SECOND_OF_DAY) * LR_NANOS_PER_SECOND +
-                       face.nanos);
+        return lr_time((int64_t)int_part(&civil, LR_PART_SECOND_OF_DAY) * LR_NANOS_PER_SECOND +
+                       civil.nanos);
     case LR_PART_DATETIME:
-        return lr_datetime(lr_temporal_wall(temporal), face.nanos);
+        return lr_datetime(lr_temporal_wall(temporal), civil.nanos);
     case LR_PART_TIMESTAMP:
         return temporal;
     case LR_PART_INSTANT:
-        return lr_instant(lr_temporal_seconds(temporal), face.nanos);
+        return lr_instant(lr_temporal_seconds(temporal), civil.nanos);
     default:
-        return lr_int(int_part(&face, part));
+        return lr_int(int_part(&civil, part));
     }
 }
 

@@ -14,7 +14,7 @@ const char *const lr_excel_date_formats[LR_EXCEL_BUILT_IN_FORMATS] = {
 enum {
     LONGEST_FORMAT = 255, /* that Excel takes */
     SERIAL_OF_YEAR_10000 = 2958466,
-    SERIAL_OF_MARCH_1900 = 61, /* Excel counts a 29 February before it, which never was */
+    SERIAL_OF_MARCH_1900 = 61, /* Excel wrongly counts a 29 February before this day */
     HOURS_PER_HALF_DAY = 12,
     MILLISECOND_DIGITS = 3,
 };
@@ -112,7 +112,7 @@ bool lr_excel_shows_date(const char *format)
 }
 
 typedef struct moment {
-    lr_clock_face face;
+    lr_civil_time civil;
     int64_t elapsed_seconds;
     int64_t millis;
     bool has_half_days;
@@ -145,24 +145,24 @@ static bool is_minute(piece field, char previous)
 
 static void write_field(piece field, char previous, const moment *when, lr_buffer *out)
 {
-    const lr_clock_face *face = &when->face;
+    const lr_civil_time *civil = &when->civil;
     const size_t letters = field.text.length;
     const size_t width = letters < PADDED ? letters : PADDED;
     if (field.letter == 'y')
-        write_padded(letters > PADDED ? face->date.year : face->date.year % 100, PADDED, out);
+        write_padded(letters > PADDED ? civil->date.year : civil->date.year % 100, PADDED, out);
     else if (field.letter == 'm' && letters > PADDED)
-        write_name(lr_month_names[face->date.month], letters, out);
+        write_name(lr_month_names[civil->date.month], letters, out);
     else if (field.letter == 'm')
-        write_padded(is_minute(field, previous) ? face->minute : face->date.month, width, out);
+        write_padded(is_minute(field, previous) ? civil->minute : civil->date.month, width, out);
     else if (field.letter == 'd' && letters > PADDED)
-        write_name(lr_weekday_names[lr_weekday(face->days)],
+        write_name(lr_weekday_names[lr_weekday(civil->days)],
                    letters < LONG_NAME ? letters : LONG_NAME, out);
     else if (field.letter == 'd')
-        write_padded(face->date.day, width, out);
+        write_padded(civil->date.day, width, out);
     else if (field.letter == 'h' && when->has_half_days)
-        write_padded(lr_wrap(face->hour - 1, HOURS_PER_HALF_DAY) + 1, width, out);
+        write_padded(lr_wrap(civil->hour - 1, HOURS_PER_HALF_DAY) + 1, width, out);
     else
-        write_padded(field.letter == 'h' ? face->hour : face->second, width, out);
+        write_padded(field.letter == 'h' ? civil->hour : civil->second, width, out);
 }
 
 /* The milliseconds in the last of that many digits of a second. */
@@ -194,7 +194,7 @@ static void write_piece(piece shown, char previous, const moment *when, lr_buffe
         write_padded(when->millis / millis_per_unit(length), length, out);
         break;
     case PIECE_HALF_DAY:
-        lr_buffer_append(out, when->face.hour < HOURS_PER_HALF_DAY ? "AM" : "PM", length / 2);
+        lr_buffer_append(out, when->civil.hour < HOURS_PER_HALF_DAY ? "AM" : "PM", length / 2);
         break;
     default:
         lr_buffer_text(out, shown.text);
@@ -218,7 +218,7 @@ bool lr_excel_write_date(const char *format, double serial, bool from_1904, lr_b
         llround(serial * LR_SECONDS_PER_DAY * LR_MILLIS_PER_SECOND / (double)unit) * unit;
     const int64_t seconds = millis / LR_MILLIS_PER_SECOND;
     const int64_t origin = day_zero(seconds / LR_SECONDS_PER_DAY, from_1904) * LR_SECONDS_PER_DAY;
-    const moment when = { .face = lr_temporal_face(lr_datetime(origin + seconds, 0)),
+    const moment when = { .civil = lr_temporal_civil(lr_datetime(origin + seconds, 0)),
                           .elapsed_seconds = seconds,
                           .millis = millis % LR_MILLIS_PER_SECOND,
                           .has_half_days = has_piece(format, PIECE_HALF_DAY) };

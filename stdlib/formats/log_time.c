@@ -67,16 +67,16 @@ static char *print_part(char *out, size_t part, const int64_t *numbers, int64_t 
 static lr_status set_face(lr_context *cx, lr_row *row, lr_column *columns, lr_log_time time,
                           bool has_epoch)
 {
-    const lr_clock_face face = lr_temporal_face(lr_datetime(time.wall, 0));
+    const lr_civil_time civil = lr_temporal_civil(lr_datetime(time.wall, 0));
     /* An ISO week belongs to the year of its Thursday. */
-    const int64_t thursday = lr_week_start(face.days, LR_MONDAY) + MONDAY_TO_THURSDAY;
+    const int64_t thursday = lr_week_start(civil.days, LR_MONDAY) + MONDAY_TO_THURSDAY;
     const int64_t numbers[LR_TIME_PART_COUNT] = {
-        [LR_LOG_DAY] = face.date.day,
-        [LR_LOG_MONTH] = face.date.month,
-        [LR_LOG_YEAR] = face.date.year,
-        [LR_LOG_HOUR] = face.hour,
-        [LR_LOG_MINUTE] = face.minute,
-        [LR_LOG_SECOND] = face.second,
+        [LR_LOG_DAY] = civil.date.day,
+        [LR_LOG_MONTH] = civil.date.month,
+        [LR_LOG_YEAR] = civil.date.year,
+        [LR_LOG_HOUR] = civil.hour,
+        [LR_LOG_MINUTE] = civil.minute,
+        [LR_LOG_SECOND] = civil.second,
         [LR_LOG_EPOCH] = (time.wall - time.offset) * LR_MILLIS_PER_SECOND,
         [LR_LOG_WEEK] = (lr_day_of_year(thursday) - 1) / LR_DAYS_PER_WEEK + 1,
         [LR_LOG_WEEK_YEAR] = lr_civil_from_days(thursday).year,

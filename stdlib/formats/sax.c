@@ -176,7 +176,7 @@ static void on_error(void *data, const xmlError *error)
 
 static const lr_libxml2 *load_library(lr_context *cx)
 {
-    /* Its set-up is not safe to race. */
+    /* libxml2 must not be initialised by two threads at once. */
     static pthread_mutex_t starting = PTHREAD_MUTEX_INITIALIZER;
     static const lr_local_kind loaded_kind = { .size = sizeof(const lr_libxml2 *) };
     const lr_libxml2 **loaded = lr_context_local(cx, &loaded_kind);

@@ -146,8 +146,8 @@ static lr_status write_real(lr_context *cx, const specifier *spec, lr_value valu
 
 static lr_status write_time(lr_context *cx, const specifier *spec, lr_value value, lr_buffer *out)
 {
-    const lr_clock_face face = lr_temporal_face(value);
-    const lr_civil date = face.date;
+    const lr_civil_time civil = lr_temporal_civil(value);
+    const lr_civil date = civil.date;
     const int32_t year = date.year > 0 ? date.year : 1 - date.year; /* of the era */
     const struct {
         char field;
@@ -162,12 +162,12 @@ static lr_status write_time(lr_context *cx, const specifier *spec, lr_value valu
         { 'e', LR_TIME, "%d", { date.day } },
         { 'F', LR_TIME, "%04d-%02d-%02d", { year, date.month, date.day } },
         { 'D', LR_TIME, "%02d/%02d/%02d", { date.month, date.day, year % 100 } },
-        { 'H', LR_DATE, "%02d", { face.hour } },
-        { 'M', LR_DATE, "%02d", { face.minute } },
-        { 'S', LR_DATE, "%02d", { face.second } },
-        { 'L', LR_DATE, "%03d", { (int32_t)(face.nanos / LR_NANOS_PER_MILLI) } },
-        { 'R', LR_DATE, "%02d:%02d", { face.hour, face.minute } },
-        { 'T', LR_DATE, "%02d:%02d:%02d", { face.hour, face.minute, face.second } },
+        { 'H', LR_DATE, "%02d", { civil.hour } },
+        { 'M', LR_DATE, "%02d", { civil.minute } },
+        { 'S', LR_DATE, "%02d", { civil.second } },
+        { 'L', LR_DATE, "%03d", { (int32_t)(civil.nanos / LR_NANOS_PER_MILLI) } },
+        { 'R', LR_DATE, "%02d:%02d", { civil.hour, civil.minute } },
+        { 'T', LR_DATE, "%02d:%02d:%02d", { civil.hour, civil.minute, civil.second } },
     };
     for (size_t i = 0; i < LR_COUNT(fields); i++) {
         if (fields[i].field == spec->field && fields[i].lacking != value.type) {

@@ -32,7 +32,7 @@ lr_status lr_widen(lr_context *cx, lr_type type, lr_value *number)
 
 lr_status lr_pick_extreme(lr_context *cx, lr_extreme which, lr_value a, lr_value b, lr_value *out)
 {
-    int32_t order; /* of b against a */
+    int32_t order; /* how b compares with a */
     if (lr_is(a, LR_INTEGERS))
         order = (b.integer > a.integer) - (b.integer < a.integer);
     else if (!lr_is(a, LR_REALS))

@@ -1,4 +1,4 @@
-/* Following a path through a document. */
+/* Follows a path through a document, and evaluates its filters and trailing functions. */
 #include "runtime/base/vector.h"
 #include "runtime/number/parse.h"
 #include "runtime/text/utf8.h"

@@ -39,38 +39,39 @@ static lr_status set_record_delim(lr_call *call, lr_row *row)
 }
 
 /* What one listed column gives to each new row. */
-typedef struct strand {
+typedef struct column_items {
     lr_value *elements; /* NULL if `repeated` is used instead */
     uint32_t count;
     lr_value repeated;
     bool is_present;
-} strand;
+} column_items;
 
-static lr_status read_strand(lr_context *cx, const lr_row *row, lr_column *column, strand *out)
+static lr_status read_column_items(lr_context *cx, const lr_row *row, lr_column *column,
+                                   column_items *out)
 {
     const int32_t slot = lr_row_find(cx, row, column);
     if (slot == LR_MISSING)
         return LR_OK;
     const lr_value cell = row->cells[slot];
-    *out = (strand){ .count = 1, .repeated = cell, .is_present = true };
+    *out = (column_items){ .count = 1, .repeated = cell, .is_present = true };
     if (cell.type == LR_LIST)
-        *out = (strand){ cell.items, cell.length, lr_null(), true };
+        *out = (column_items){ cell.items, cell.length, lr_null(), true };
     if (!lr_lazy_is(cell, '[') && !lr_is_json(cell, LR_JSON_ARRAY))
         return LR_OK;
     out->repeated = lr_null();
     return lr_json_elements(cx, cell, &out->elements, &out->count);
 }
 
-static lr_status emit_zipped(lr_call *call, const lr_row *row, const strand *strands,
+static lr_status emit_zipped(lr_call *call, const lr_row *row, const column_items *lists,
                              uint32_t index)
 {
     const lr_arg *listed = &call->args[ARG_COLUMN];
     lr_row copy;
     LR_TRY(lr_row_copy(call->cx, row, &copy));
     for (uint32_t i = 0; i < listed->count; i++) {
-        const bool has_element = strands[i].elements && index < strands[i].count;
+        const bool has_element = lists[i].elements && index < lists[i].count;
         LR_TRY(lr_row_set(call->cx, &copy, &listed->column[i],
-                          has_element ? strands[i].elements[index] : strands[i].repeated));
+                          has_element ? lists[i].elements[index] : lists[i].repeated));
     }
     return lr_emit(call, &copy);
 }
@@ -78,24 +79,24 @@ static lr_status emit_zipped(lr_call *call, const lr_row *row, const strand *str
 static lr_status flatten(lr_call *call, lr_row *row)
 {
     const lr_arg *listed = &call->args[ARG_COLUMN];
-    strand *strands = LR_NEW_ARRAY(&call->cx->arena, strand, listed->count);
-    if (!strands)
+    column_items *lists = LR_NEW_ARRAY(&call->cx->arena, column_items, listed->count);
+    if (!lists)
         return LR_NOMEM;
     uint32_t longest = 0;
     bool has_any = false;
     for (uint32_t i = 0; i < listed->count; i++) {
-        LR_TRY(read_strand(call->cx, row, &listed->column[i], &strands[i]));
-        longest = strands[i].count > longest ? strands[i].count : longest;
-        has_any |= strands[i].is_present;
+        LR_TRY(read_column_items(call->cx, row, &listed->column[i], &lists[i]));
+        longest = lists[i].count > longest ? lists[i].count : longest;
+        has_any |= lists[i].is_present;
     }
     if (!has_any)
         return lr_reject_missing(call, listed->column);
     for (uint32_t index = 0; index < longest; index++)
-        LR_TRY(emit_zipped(call, row, strands, index));
+        LR_TRY(emit_zipped(call, row, lists, index));
     if (longest > 0)
         return LR_DROP;
     for (uint32_t i = 0; i < listed->count; i++)
-        if (strands[i].is_present)
+        if (lists[i].is_present)
             LR_TRY(lr_row_set(call->cx, row, &listed->column[i], lr_null()));
     return LR_OK;
 }

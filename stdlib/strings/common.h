@@ -95,7 +95,7 @@ typedef struct lr_char_set {
     bool is_white_space; /* in place of the members */
 } lr_char_set;
 
-/* The set that is to be held against argument 0; white space if it is not given. */
+/* The set that argument 0 is to be tested against, which is white space if none is given. */
 lr_status lr_set_argument(const lr_invocation *in, uint32_t argument, lr_char_set *out);
 
 /* The first offset from `from` on whose character is, or is not, a member; else the length. */

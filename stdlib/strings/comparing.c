@@ -1,4 +1,4 @@
-/* Functions that hold two strings against each other. */
+/* Functions that compare two strings. */
 #include "runtime/text/case.h"
 #include "stdlib/strings/common.h"
 #include "stdlib/text/edits.h"

@@ -57,8 +57,8 @@ static lr_status common(lr_context *cx, lr_code_points a, lr_code_points b, bool
     return LR_OK;
 }
 
-static lr_status likeness(lr_context *cx, lr_code_points a, lr_code_points b, bool exact,
-                          score *out)
+static lr_status similarity_of(lr_context *cx, lr_code_points a, lr_code_points b, bool exact,
+                               score *out)
 {
     const bool same =
         a.count == b.count && memcmp(a.items, b.items, a.count * sizeof *a.items) == 0;
@@ -108,8 +108,8 @@ static const method methods[] = {
     { "damerau-levenshtein", BOTH, .by_characters = edits, .option = true },
     { "longest-common-subsequence", BOTH, .by_characters = common },
     { "longest-common-substring", BOTH, .by_characters = common, .option = true },
-    { "jaro", BOTH, .by_characters = likeness },
-    { "identity", BOTH, .by_characters = likeness, .option = true },
+    { "jaro", BOTH, .by_characters = similarity_of },
+    { "identity", BOTH, .by_characters = similarity_of, .option = true },
     { "jaccard", BOTH, .by_words = jaccard, .tokens = LR_DISTINCT_WORDS },
     { "dice", BOTH, .by_words = dice, .tokens = LR_DISTINCT_WORDS },
     { "overlap-coefficient", BOTH, .by_words = overlap, .tokens = LR_DISTINCT_WORDS },

@@ -65,16 +65,16 @@ START_TEST(calendar_agrees_with_the_c_library)
         const time_t seconds = random_seconds(&seed, -reach, reach);
         struct tm parts;
         expect(gmtime_r(&seconds, &parts), "gmtime_r failed");
-        const lr_clock_face face = lr_temporal_face(lr_datetime(seconds, 0));
-        expect(face.date.year == parts.tm_year + 1900 && face.date.month == parts.tm_mon + 1 &&
-                   face.date.day == parts.tm_mday && face.hour == parts.tm_hour &&
-                   face.minute == parts.tm_min && face.second == parts.tm_sec &&
-                   lr_weekday(face.days) % 7 == parts.tm_wday &&
-                   lr_day_of_year(face.days) == parts.tm_yday + 1,
+        const lr_civil_time civil = lr_temporal_civil(lr_datetime(seconds, 0));
+        expect(civil.date.year == parts.tm_year + 1900 && civil.date.month == parts.tm_mon + 1 &&
+                   civil.date.day == parts.tm_mday && civil.hour == parts.tm_hour &&
+                   civil.minute == parts.tm_min && civil.second == parts.tm_sec &&
+                   lr_weekday(civil.days) % 7 == parts.tm_wday &&
+                   lr_day_of_year(civil.days) == parts.tm_yday + 1,
                "fields of %" PRId64, (int64_t)seconds);
-        parts.tm_mday += lr_days_in_month(face.date.year, face.date.month) - face.date.day + 1;
-        const int64_t days = lr_days_from_civil(face.date.year, face.date.month, parts.tm_mday);
-        expect(timegm(&parts) == lr_seconds_from(days, face.hour, face.minute, face.second) &&
+        parts.tm_mday += lr_days_in_month(civil.date.year, civil.date.month) - civil.date.day + 1;
+        const int64_t days = lr_days_from_civil(civil.date.year, civil.date.month, parts.tm_mday);
+        expect(timegm(&parts) == lr_seconds_from(days, civil.hour, civil.minute, civil.second) &&
                    parts.tm_mday == 1,
                "month after %" PRId64, (int64_t)seconds);
     }

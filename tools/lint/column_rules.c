@@ -116,7 +116,7 @@ static void check_repeat(lr_advice *advice, const lr_definition *written)
     lr_advice_blame_definition(advice, finding, written->hidden_by, "the first is from here");
 }
 
-static void check_waste(lr_advice *advice)
+static void check_unused_value(lr_advice *advice)
 {
     const lr_removal *last = NULL;
     for (uint32_t i = 0; i < advice->facts->writes.count; i++) {
@@ -128,7 +128,7 @@ static void check_waste(lr_advice *advice)
     }
     if (!last || !lr_only_writes(advice->facts))
         return;
-    lr_diagnostic *finding = lr_advice_report(advice, WASTED, advice->bound->statement->span,
+    lr_diagnostic *finding = lr_advice_report(advice, UNUSED_RESULT, advice->bound->statement->span,
                                               "what `%s` writes to `%.*s` is never used",
                                               advice->step->directive->name, LR_SHOW(last->name));
     lr_advice_blame(advice, finding, lr_advice_mention(advice, last->step, last->mention),
@@ -149,5 +149,5 @@ void lr_check_columns(lr_advice *advice, const lr_lint_context *context, int32_t
     }
     for (uint32_t i = 0; i < advice->facts->writes.count; i++)
         check_repeat(advice, advice->facts->writes.items[i]);
-    check_waste(advice);
+    check_unused_value(advice);
 }

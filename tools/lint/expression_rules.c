@@ -271,7 +271,7 @@ static bool calls_declared_function(const lr_advice *advice, const lr_expr *node
 {
     const lr_block *block = &advice->analysis->program->code.blocks[node->block];
     for (uint32_t at = node->end; node->kind == LR_EXPR_CALL && at-- > node->start;)
-        if (block->instructions[at].op != LR_OP_IF_NULL)
+        if (block->instructions[at].op != LR_OP_JUMP_IF_NULL)
             return block->instructions[at].op == LR_OP_CALL;
     return node->kind == LR_EXPR_METHOD;
 }

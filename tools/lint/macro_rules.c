@@ -23,7 +23,7 @@ static bool is_self_contained(const lr_diagnostic *finding, lr_text text)
     case LR_CODE_HALF_DAY:
     case LR_CODE_PARTIAL_DATETIME:
     case LR_CODE_REGEX_SEPARATOR:
-    case LR_CODE_SED_HABIT:
+    case LR_CODE_SED_DIFFERENCE:
     case LR_CODE_UNKNOWN_METHOD:
         return true;
     default:

@@ -26,7 +26,7 @@ bool lr_stat_output(const char *address, struct stat *out)
     return result == 0 && S_ISREG(out->st_mode);
 }
 
-/* Up to and with the last slash. */
+/* The directory part of a path, including the last slash. */
 static int directory_length(const char *path)
 {
     const char *slash = strrchr(path, '/');

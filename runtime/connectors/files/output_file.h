@@ -35,7 +35,7 @@ lr_status lr_output_file_write(lr_output_file *file, const lr_text *pieces, size
 lr_status lr_output_file_sync(lr_output_file *file, lr_fault *fault);
 lr_status lr_output_file_close(lr_output_file *file, bool keep, lr_fault *fault);
 
-/* All of those, for a small file. */
+/* Opens, writes, seals and closes a small file in one call. */
 lr_status lr_output_file_save(const char *address, lr_text content, lr_fault *fault);
 
 /* A new name only outlasts a power cut once its directory is synced, which not all systems can. */

@@ -52,7 +52,7 @@ static void close_current(file_source *self)
     self->current = NULL;
 }
 
-/* The framer stays hungry if nothing comes in time. */
+/* If nothing comes in time, the framer still needs input afterwards. */
 static lr_status feed(file_source *self, int32_t wait_ms, lr_fault *fault)
 {
     struct pollfd readable = { .fd = self->descriptor, .events = POLLIN };

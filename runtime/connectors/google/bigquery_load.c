@@ -8,10 +8,11 @@
 #include <inttypes.h>
 
 enum {
-    /* A table takes 1,500 jobs a day: one a minute, and a few in hand for a start or a burst. */
+    /* A table takes 1,500 jobs a day. That allows one a minute, with a few saved up for a start or
+     * a burst. */
     JOB_INTERVAL_MS = 60000,
     JOBS_IN_HAND = 60,
-    /* It also takes five updates in ten seconds. */
+    /* A table also takes no more than five updates in ten seconds. */
     UPDATES_IN_HAND = 4,
     UPDATE_INTERVAL_MS = 10000,
     FIRST_POLL_MS = 50,
@@ -132,7 +133,7 @@ static lr_status submit(const lr_bigquery *bigquery, lr_rest *rest, const char *
     return status == LR_IO && rest->status == LR_HTTP_CONFLICT ? LR_OK : status;
 }
 
-/* Of the job that the last reply describes; NULL unless that failed. */
+/* The error of the job that the last reply describes, or NULL if it has not failed. */
 static const json_t *error_of_job(const lr_rest *rest)
 {
     return json_object_get(json_object_get(rest->json, "status"), "errorResult");

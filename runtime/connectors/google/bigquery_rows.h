@@ -1,4 +1,4 @@
-/* Rows as BigQuery's three ways in want them, once they are fitted to the table's schema. */
+/* Encodes rows for BigQuery's three methods of writing. The rows already fit the table's schema. */
 #pragma once
 
 #include "runtime/data/row.h"

@@ -1,3 +1,17 @@
+/* How the dispatcher works.
+ *
+ * Chunks wait in one queue. A sender thread takes rows from its front, across chunks, until it has
+ * a request's worth. It does so once a full request is waiting, the oldest chunk has lingered, or
+ * the sink is flushed. The sender then repeats the request, without the rows that were stored or
+ * refused, until none is left. Whichever sender completes a chunk's last row calls its `done`.
+ *
+ * Another sender starts when rows are overdue and none is idle, unless a sender is pausing to
+ * retry: more requests would not help a service that is failing. All but the first retire when
+ * idle.
+ *
+ * One mutex guards the queue, the counts in each chunk and the senders' states. It is released
+ * while a request is sent and while a chunk's callbacks run. The first permanent fault fails every
+ * chunk. */
 #include "runtime/connectors/google/dispatcher.h"
 
 #include "runtime/base/clock.h"
@@ -6,7 +20,7 @@
 #include <stdlib.h>
 
 enum {
-    TIMEOUT_MS = 100, /* rows that wait this much past lingering get another sender */
+    OVERDUE_MS = 100, /* rows that wait this much past lingering get another sender */
     RETIRE_MS = 10000,
     REASON_SIZE = 128,
 };
@@ -17,13 +31,13 @@ typedef struct refusal {
     char reason[];
 } refusal;
 
-/* A chunk in the dispatcher's hands. */
+/* A chunk whose `done` has not been called yet. */
 typedef struct lr_pending_chunk {
     struct lr_pending_chunk *next;
     lr_chunk *chunk;
     int64_t arrived_at;
     size_t taken;     /* rows given to senders */
-    size_t pending;   /* rows, and one more while it is in the queue */
+    size_t pending;   /* rows not yet completed, plus one while it is in the queue */
     uint32_t ordinal; /* of the last row taken */
     bool has_failed;
     bool lacks_memory;
@@ -36,7 +50,7 @@ typedef struct sender {
     lr_dispatcher *dispatcher;
     pthread_t thread;
     sender_state state;
-    void *carried; /* the transport's */
+    void *transport_state; /* the transport's state for this sender */
     lr_buffer items;
 } sender;
 
@@ -53,14 +67,14 @@ struct lr_dispatcher {
     size_t queued_bytes;
     size_t queued_rows;
     uint64_t serial;
-    uint32_t retrying; /* senders */
+    uint32_t retrying; /* how many senders are pausing before a retry */
     bool is_flushing;
     lr_status failure; /* once set, nothing more is sent */
     lr_fault fault;
     sender senders[LR_MAX_SENDERS];
 };
 
-/* ---- All of these need the lock ---- */
+/* ---- These functions are called with the lock held ---- */
 
 static void complete(lr_dispatcher *d, lr_pending_chunk *pending_chunk, size_t rows,
                      bool has_failed)
@@ -180,20 +194,20 @@ static void add_sender_if_needed(lr_dispatcher *d)
 {
     pthread_cond_broadcast(&d->changed);
     const bool has_senders = d->senders[0].state != SENDER_ABSENT;
-    const bool is_pressing =
-        d->first && d->retrying == 0 && lr_monotonic_ms() >= due_at(d) + TIMEOUT_MS;
-    sender *vacant = first_sender_in(d, 1U << SENDER_ABSENT | 1U << SENDER_RETIRED);
-    if (!vacant || d->failure != LR_OK ||
-        (has_senders && (!is_pressing || first_sender_in(d, 1U << SENDER_IDLE))))
+    const bool is_overdue =
+        d->first && d->retrying == 0 && lr_monotonic_ms() >= due_at(d) + OVERDUE_MS;
+    sender *unused = first_sender_in(d, 1U << SENDER_ABSENT | 1U << SENDER_RETIRED);
+    if (!unused || d->failure != LR_OK ||
+        (has_senders && (!is_overdue || first_sender_in(d, 1U << SENDER_IDLE))))
         return;
-    if (vacant->state == SENDER_RETIRED)
-        pthread_join(vacant->thread, NULL);
-    *vacant = (sender){ .dispatcher = d, .carried = calloc(1, d->transport->sender_size) };
-    if (vacant->carried && lr_start_thread(&vacant->thread, run_sender, vacant) == LR_OK) {
-        vacant->state = SENDER_IDLE;
+    if (unused->state == SENDER_RETIRED)
+        pthread_join(unused->thread, NULL);
+    *unused = (sender){ .dispatcher = d, .transport_state = calloc(1, d->transport->sender_size) };
+    if (unused->transport_state && lr_start_thread(&unused->thread, run_sender, unused) == LR_OK) {
+        unused->state = SENDER_IDLE;
         return;
     }
-    free(vacant->carried);
+    free(unused->transport_state);
     if (!has_senders)
         fail_all(d, LR_NOMEM, NULL);
 }
@@ -219,7 +233,8 @@ static bool await_work(lr_dispatcher *d, sender *self)
     return false;
 }
 
-/* Gives whether any row was completed. */
+/* Completes the rows that are done and removes them from the request. Gives whether there were
+ * any. */
 static bool remove_done(lr_dispatcher *d, lr_send_request *request)
 {
     const size_t count = request->count;
@@ -244,7 +259,7 @@ static lr_status attempt(lr_dispatcher *d, sender *self, lr_send_request *reques
         lr_send_request_refuse(request, 0, reason);
     } else {
         atomic_fetch_add(&d->sink->requests, 1);
-        status = d->transport->send(d->sink, self->carried, request, fault);
+        status = d->transport->send(d->sink, self->transport_state, request, fault);
         atomic_fetch_sub(&d->sink->requests, 1);
     }
     pthread_mutex_lock(&d->lock);
@@ -268,7 +283,7 @@ static lr_status deliver(lr_dispatcher *d, sender *self, lr_send_request *reques
     return status == LR_AGAIN ? LR_OK : status;
 }
 
-/* ---- These take it ---- */
+/* ---- These functions take the lock themselves ---- */
 
 static void *run_sender(void *argument)
 {
@@ -287,8 +302,8 @@ static void *run_sender(void *argument)
         for (size_t i = 0; i < request.count; i++)
             complete(d, request.items[i].pending_chunk, 1, status != LR_OK);
     }
-    d->transport->release_sender(self->carried);
-    free(self->carried);
+    d->transport->release_sender(self->transport_state);
+    free(self->transport_state);
     lr_buffer_release(&self->items);
     self->state = SENDER_RETIRED;
     pthread_mutex_unlock(&d->lock);

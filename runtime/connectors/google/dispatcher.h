@@ -9,9 +9,9 @@ enum { LR_MAX_SENDERS = 16 };
 
 typedef struct lr_send_row {
     lr_text bytes;
-    const lr_message *message; /* that the row came from, or NULL */
-    uint32_t ordinal;          /* among the rows of its record */
-    uint64_t serial;           /* among all rows */
+    const lr_message *message; /* the message that the row came from, or NULL */
+    uint32_t ordinal;          /* its position among the rows of its record */
+    uint64_t serial;           /* its position among all the sink's rows */
     bool is_done;              /* set when it is stored but others of the request are not */
     struct lr_pending_chunk *pending_chunk;
     size_t row;
@@ -30,7 +30,7 @@ typedef struct lr_transport {
     size_t max_rows;      /* in a request */
     size_t default_bytes; /* a request takes no more rows once it has this many */
     size_t max_row_bytes; /* a larger row is refused */
-    int64_t linger_ms;    /* how long rows wait for company */
+    int64_t linger_ms;    /* how long rows wait for more rows to join their request */
     size_t sender_size;   /* bytes of state for each sender, which start as zero */
 
     /* One attempt. LR_OK: every row that was not refused is stored. LR_AGAIN: those that are not
@@ -45,7 +45,7 @@ typedef struct lr_dispatcher lr_dispatcher;
 lr_dispatcher *lr_dispatcher_new(const lr_transport *transport, lr_sink *sink, lr_service *service,
                                  uint32_t max_senders);
 
-/* As for a sink. */
+/* These two do what `write` and `flush` do in lr_sink_ops. */
 void lr_dispatcher_write(lr_dispatcher *dispatcher, lr_chunk *chunk);
 void lr_dispatcher_flush(lr_dispatcher *dispatcher);
 

@@ -1,3 +1,16 @@
+/* How leases work.
+ *
+ * A delivery is the messages of one StreamingPull response. Deliveries are listed in order of
+ * arrival, and go through these states:
+ *
+ *     WAITING   A stream has added it, and the scheduler has yet to read it.
+ *     TAKEN     It is in a batch.
+ *     STORED    Its rows are stored, so it is to be acknowledged.
+ *     UNWANTED  It was not stored, so it is to be handed back.
+ *
+ * One thread renews each lease when a third of it has passed. Another reports the deliveries in the
+ * last two states and then frees them, which makes room for the streams to receive more. One mutex
+ * guards the list, and is released during every call to the service. */
 #include "runtime/connectors/google/leases.h"
 
 #include "runtime/base/clock.h"
@@ -17,7 +30,8 @@ enum {
 };
 
 enum { REQUEST_SUBSCRIPTION = 1, ACK_IDS = 2, DEADLINE_SECONDS = 3, DEADLINE_ACK_IDS = 4 };
-enum { ACKNOWLEDGE = -1, HAND_BACK = 0 }; /* in place of a lease's seconds */
+/* These two stand in place of a lease's length in seconds. */
+enum { ACKNOWLEDGE = -1, HAND_BACK = 0 };
 
 static const lr_rpc_method acknowledge = { "/google.pubsub.v1.Subscriber/Acknowledge",
                                            "subscription=" };
@@ -32,15 +46,15 @@ struct lr_leases {
     size_t thread_count;
 
     pthread_mutex_t lock;
-    pthread_cond_t arrived; /* for the reader */
-    pthread_cond_t left;    /* for those that wait for room, or for the end */
-    pthread_cond_t judged;
-    pthread_cond_t holding; /* for the renewer */
+    pthread_cond_t arrived;              /* wakes the reader */
+    pthread_cond_t has_room_or_is_empty; /* wakes whoever waits for room, or for an empty list */
+    pthread_cond_t has_reports;
+    pthread_cond_t closing; /* wakes the thread that renews, when closing */
     lr_delivery *first;
     lr_delivery **end;
     lr_delivery *first_waiting;
     size_t held;
-    size_t acknowledgements; /* deliveries that are settled, and not yet being reported */
+    size_t unreported; /* deliveries that wait to be acknowledged or handed back */
     bool is_exactly_once;
     bool is_closed;
     lr_status failure;
@@ -159,7 +173,7 @@ static void *keep_renewing(void *argument)
     while (!leases->is_closed) {
         renew_due(leases, &rpc, &list);
         if (!leases->is_closed)
-            lr_wait_until(&leases->holding, &leases->lock, lr_monotonic_ms() + RENEWAL_ROUND_MS);
+            lr_wait_until(&leases->closing, &leases->lock, lr_monotonic_ms() + RENEWAL_ROUND_MS);
     }
     pthread_mutex_unlock(&leases->lock);
     lr_buffer_release(&list.fields);
@@ -177,7 +191,7 @@ static void report(lr_leases *leases, lr_rpc *rpc, id_list *list, lr_delivery_st
         if (delivery->state == state) {
             list_ids(list, delivery);
             delivery->is_reported = true;
-            leases->acknowledgements--;
+            leases->unreported--;
         }
     }
     if (list->fields.length > 0 || list->fields.failed)
@@ -192,7 +206,7 @@ static void report(lr_leases *leases, lr_rpc *rpc, id_list *list, lr_delivery_st
         leases->held -= delivery->size;
         lr_delivery_free(delivery);
     }
-    pthread_cond_broadcast(&leases->left);
+    pthread_cond_broadcast(&leases->has_room_or_is_empty);
 }
 
 static void *keep_reporting(void *argument)
@@ -202,12 +216,12 @@ static void *keep_reporting(void *argument)
     id_list list = { 0 };
     pthread_mutex_lock(&leases->lock);
     while (!leases->is_closed) {
-        if (leases->acknowledgements == 0) {
-            pthread_cond_wait(&leases->judged, &leases->lock);
+        if (leases->unreported == 0) {
+            pthread_cond_wait(&leases->has_reports, &leases->lock);
             continue;
         }
         if (leases->held < leases->budget / 4)
-            lr_wait_until(&leases->judged, &leases->lock,
+            lr_wait_until(&leases->has_reports, &leases->lock,
                           lr_monotonic_ms() + ACKNOWLEDGEMENT_LINGER_MS);
         report(leases, &rpc, &list, LR_DELIVERY_STORED);
         report(leases, &rpc, &list, LR_DELIVERY_UNWANTED);
@@ -218,14 +232,14 @@ static void *keep_reporting(void *argument)
     return NULL;
 }
 
-static void judge(lr_leases *leases, lr_delivery *delivery, lr_delivery_state state)
+static void queue_report(lr_leases *leases, lr_delivery *delivery, lr_delivery_state state)
 {
     delivery->state = state;
-    if (leases->acknowledgements++ == 0)
-        pthread_cond_signal(&leases->judged);
+    if (leases->unreported++ == 0)
+        pthread_cond_signal(&leases->has_reports);
 }
 
-/* ---- Coming and going ---- */
+/* ---- What the source calls ---- */
 
 lr_leases *lr_leases_new(lr_service *service, const char *subscription, size_t budget_bytes)
 {
@@ -237,9 +251,9 @@ lr_leases *lr_leases_new(lr_service *service, const char *subscription, size_t b
                            budget_bytes,
                            .lock = PTHREAD_MUTEX_INITIALIZER,
                            .arrived = PTHREAD_COND_INITIALIZER,
-                           .left = PTHREAD_COND_INITIALIZER,
-                           .judged = PTHREAD_COND_INITIALIZER,
-                           .holding = PTHREAD_COND_INITIALIZER,
+                           .has_room_or_is_empty = PTHREAD_COND_INITIALIZER,
+                           .has_reports = PTHREAD_COND_INITIALIZER,
+                           .closing = PTHREAD_COND_INITIALIZER,
                            .end = &leases->first };
     void *(*const jobs[])(void *) = { keep_renewing, keep_reporting };
     for (; leases->thread_count < LR_COUNT(jobs); leases->thread_count++) {
@@ -271,7 +285,7 @@ bool lr_leases_await_room(lr_leases *leases, int64_t wait_ms)
 {
     pthread_mutex_lock(&leases->lock);
     if (leases->held >= leases->budget)
-        lr_wait_until(&leases->left, &leases->lock, lr_monotonic_ms() + wait_ms);
+        lr_wait_until(&leases->has_room_or_is_empty, &leases->lock, lr_monotonic_ms() + wait_ms);
     const bool has_room = leases->held < leases->budget;
     pthread_mutex_unlock(&leases->lock);
     return has_room;
@@ -311,7 +325,7 @@ void lr_leases_acknowledge(lr_leases *leases, lr_delivery *receipt, bool stored)
 {
     pthread_mutex_lock(&leases->lock);
     for (lr_delivery *delivery = receipt; delivery; delivery = delivery->next_in_batch)
-        judge(leases, delivery, stored ? LR_DELIVERY_STORED : LR_DELIVERY_UNWANTED);
+        queue_report(leases, delivery, stored ? LR_DELIVERY_STORED : LR_DELIVERY_UNWANTED);
     pthread_mutex_unlock(&leases->lock);
 }
 
@@ -320,17 +334,17 @@ lr_status lr_leases_close(lr_leases *leases, lr_fault *fault)
     pthread_mutex_lock(&leases->lock);
     for (lr_delivery *delivery = leases->first; delivery; delivery = delivery->next)
         if (delivery->state < LR_DELIVERY_STORED)
-            judge(leases, delivery, LR_DELIVERY_UNWANTED);
+            queue_report(leases, delivery, LR_DELIVERY_UNWANTED);
     leases->first_waiting = NULL;
     const int64_t deadline = lr_monotonic_ms() + CLOSING_MS;
     while (leases->first && lr_monotonic_ms() < deadline)
-        lr_wait_until(&leases->left, &leases->lock, deadline);
+        lr_wait_until(&leases->has_room_or_is_empty, &leases->lock, deadline);
     if (leases->first)
         lr_service_notify(leases->service, leases->service->subject,
                           ": some messages could not be acknowledged, and will come again");
     leases->is_closed = true;
-    pthread_cond_signal(&leases->judged);
-    pthread_cond_signal(&leases->holding);
+    pthread_cond_signal(&leases->has_reports);
+    pthread_cond_signal(&leases->closing);
     pthread_mutex_unlock(&leases->lock);
 
     lr_latch_raise(&leases->service->cancel);

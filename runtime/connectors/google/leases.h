@@ -14,7 +14,7 @@ typedef enum lr_delivery_state {
     LR_DELIVERY_UNWANTED,
 } lr_delivery_state;
 
-/* The messages of one response, which share their fate. */
+/* The messages of one response, which are acknowledged or handed back together. */
 typedef struct lr_delivery {
     struct lr_delivery *next; /* in order of arrival */
     struct lr_delivery *next_in_batch;
@@ -22,7 +22,7 @@ typedef struct lr_delivery {
     bool is_reported; /* its acknowledgement is being sent */
     int64_t renew_at;
     bool is_exactly_once;
-    size_t size; /* of the response, and more for each message */
+    size_t size; /* the response's bytes, plus an allowance for each message */
     uint32_t count;
     lr_record *records;
     lr_text *ack_ids;
@@ -47,7 +47,7 @@ bool lr_leases_await_room(lr_leases *leases, int64_t wait_ms);
 /* Keeps the first fault that no retry can mend, for `take` and `close` to give. */
 void lr_leases_fail(lr_leases *leases, lr_status status, const lr_fault *fault);
 
-/* As a source reads and settles. */
+/* These two do what `read` and `acknowledge` do in lr_source_ops. */
 lr_status lr_leases_take(lr_leases *leases, lr_batch *batch, int32_t wait_ms, lr_fault *fault);
 void lr_leases_acknowledge(lr_leases *leases, lr_delivery *receipt, bool stored);
 

@@ -1,4 +1,9 @@
-/* pubsub://PROJECT/SUBSCRIPTION. Each stream has a thread and a connection of its own. */
+/* pubsub://PROJECT/SUBSCRIPTION as a source.
+ *
+ * Each stream is a StreamingPull call with a thread and a connection of its own. It adds what it
+ * receives to the leases, and stops receiving while they hold more than the memory budget. The
+ * scheduler's reads take messages from the leases, and twice a second they also set the number of
+ * streams by the rate at which messages came. */
 #include "runtime/connectors/google/google.h"
 
 #include "runtime/base/clock.h"
@@ -16,10 +21,10 @@ enum {
     STREAM_BYTES_PER_SECOND = 4 << 20,
     STREAM_MESSAGES_PER_SECOND = 1000,
     SCALING_MS = 500,
-    CALM_ROUNDS = 10, /* with streams to spare, before any is closed */
-    TURN_MS = 250,
+    IDLE_ROUNDS = 10, /* how many rounds must have streams to spare before any is closed */
+    POLL_MS = 250,
     HEARTBEAT_MS = 30000,
-    HEALTHY_MS = 10000, /* a stream that lasted this long ended by routine */
+    HEALTHY_MS = 10000, /* the end of a stream that lasted this long is not a failure */
 };
 
 enum { PULL_SUBSCRIPTION = 1, PULL_DEADLINE_SECONDS = 5, PULL_MAX_BYTES = 8 };
@@ -45,7 +50,7 @@ typedef struct subscriber {
     lr_origin *origin;
     uint64_t position;
 
-    atomic_uint_fast64_t bytes; /* these two since `scaled_at` */
+    atomic_uint_fast64_t bytes; /* these two count what has arrived since `scaled_at` */
     atomic_uint_fast64_t messages;
     int64_t scaled_at;
     uint32_t idle_rounds;
@@ -56,12 +61,13 @@ typedef struct subscriber {
 typedef struct pull {
     subscriber *subscriber;
     lr_rpc rpc;
-    int32_t seconds; /* that this stream's messages are leased for */
+    int32_t seconds; /* how long this stream's messages are leased for */
     lr_attempts attempts;
 } pull;
 
-/* Until this has happened once, a service that cannot be reached is an error after a while. */
-static void note_contact(subscriber *s)
+/* Notes that a stream is open. Until the first one is, a service that stays out of reach is an
+ * error. From then on it is waited for. */
+static void note_open_stream(subscriber *s)
 {
     s->service.give_up_at = 0;
     s->source.is_behind = false;
@@ -89,13 +95,13 @@ static lr_status take_response(pull *p, lr_text response, lr_fault *fault)
 }
 
 /* What is already on its way is taken in, rather than left until its lease ends. */
-static lr_status wind_down(pull *p, lr_fault *fault)
+static lr_status drain_stream(pull *p, lr_fault *fault)
 {
     lr_grpc_finish_sending(p->rpc.channel);
-    const int64_t deadline = lr_monotonic_ms() + 4 * TURN_MS;
+    const int64_t deadline = lr_monotonic_ms() + 4 * POLL_MS;
     lr_text response;
     while (lr_monotonic_ms() < deadline &&
-           lr_grpc_receive(p->rpc.channel, TURN_MS, &response) == LR_OK)
+           lr_grpc_receive(p->rpc.channel, POLL_MS, &response) == LR_OK)
         LR_TRY(take_response(p, response, fault));
     return LR_OK;
 }
@@ -115,14 +121,14 @@ static lr_status pull_once(pull *p, const stream *self, lr_fault *fault)
             LR_TRY(lr_rpc_send(&p->rpc));
             heartbeat_at = lr_monotonic_ms() + HEARTBEAT_MS;
         }
-        if (!lr_leases_await_room(s->leases, TURN_MS))
+        if (!lr_leases_await_room(s->leases, POLL_MS))
             continue;
         lr_text response;
-        const lr_status status = lr_grpc_receive(p->rpc.channel, TURN_MS, &response);
+        const lr_status status = lr_grpc_receive(p->rpc.channel, POLL_MS, &response);
         if (status == LR_OK)
             LR_TRY(take_response(p, response, fault));
         if (status != LR_END) {
-            note_contact(s);
+            note_open_stream(s);
             continue;
         }
         s->source.is_behind = true;
@@ -131,7 +137,7 @@ static lr_status pull_once(pull *p, const stream *self, lr_fault *fault)
         LR_TRY(lr_rpc_outcome(&p->rpc, fault));
         return lr_fail(fault, LR_AGAIN, "%s: the stream ended", s->service.subject);
     }
-    return wind_down(p, fault);
+    return drain_stream(p, fault);
 }
 
 static void *keep_pulling(void *argument)
@@ -175,7 +181,8 @@ static void open_wanted_streams(subscriber *s)
     }
 }
 
-/* Streams that are as fast as they can be ask for twice as many; a slow sink keeps them few. */
+/* Opens more streams, up to twice as many, when those that are open carry all they can. A slow sink
+ * keeps the rate low, and so keeps the streams few. */
 static void scale(subscriber *s)
 {
     const int64_t now = lr_monotonic_ms();
@@ -193,7 +200,7 @@ static void scale(subscriber *s)
     s->idle_rounds = needed < s->wanted ? s->idle_rounds + 1 : 0;
     if (needed > s->wanted)
         s->wanted = needed;
-    else if (s->idle_rounds >= CALM_ROUNDS)
+    else if (s->idle_rounds >= IDLE_ROUNDS)
         s->wanted = (s->wanted + needed) / 2;
     open_wanted_streams(s);
 }

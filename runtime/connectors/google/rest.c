@@ -47,7 +47,8 @@ static lr_grpc_code code_of(int32_t status, const char *reason)
         return LR_GRPC_OK;
     if (lr_reason_may_pass(reason) || lr_http_may_pass(status))
         return LR_GRPC_UNAVAILABLE;
-    /* Streaming too fast has this reason too, and passes; a daily quota does in the end. */
+    /* This reason is also given for streaming too fast, which passes. Even a daily quota passes in
+     * the end. */
     if (strcmp(reason, "quotaExceeded") == 0)
         return LR_GRPC_RESOURCE_EXHAUSTED;
     return status == LR_HTTP_UNAUTHORIZED ? LR_GRPC_UNAUTHENTICATED
@@ -56,8 +57,8 @@ static lr_grpc_code code_of(int32_t status, const char *reason)
                                           : LR_GRPC_INVALID_ARGUMENT;
 }
 
-static lr_status judge(lr_rest *rest, const lr_rest_request *request, const lr_bearer *bearer,
-                       lr_fault *fault)
+static lr_status classify_reply(lr_rest *rest, const lr_rest_request *request,
+                                const lr_bearer *bearer, lr_fault *fault)
 {
     if (!request->is_media || request->body.data || rest->status >= LR_HTTP_BAD_REQUEST)
         rest->json =
@@ -114,7 +115,7 @@ lr_status lr_rest_try(lr_rest *rest, const lr_rest_request *request, lr_fault *f
                    ? status
                    : lr_fail(fault, status, "%s: %s", rest->service->subject, fault->message);
     rest->status = http_status;
-    return judge(rest, request, &bearer, fault);
+    return classify_reply(rest, request, &bearer, fault);
 }
 
 lr_status lr_rest_call(lr_rest *rest, const lr_rest_request *request, lr_fault *fault)

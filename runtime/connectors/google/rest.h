@@ -31,10 +31,10 @@ typedef struct lr_rest_request {
     lr_http_header header; /* another, if it has a name */
 } lr_rest_request;
 
-/* One attempt. LR_OK: a status below 400. */
+/* Makes one attempt, and gives LR_OK for an HTTP status below 400. */
 lr_status lr_rest_try(lr_rest *rest, const lr_rest_request *request, lr_fault *fault);
 
-/* As many attempts as it takes. */
+/* Makes as many attempts as it takes. */
 lr_status lr_rest_call(lr_rest *rest, const lr_rest_request *request, lr_fault *fault);
 
 /* Whether one of BigQuery's reasons for an error is one that passes. */

@@ -27,9 +27,9 @@ lr_status lr_rpc_send(lr_rpc *rpc);
 /* Waits for the reply to a request. Any end of the call is a fault. */
 lr_status lr_rpc_await(lr_rpc *rpc, int64_t wait_ms, lr_text *reply, lr_fault *fault);
 
-/* Judges how the call ended. */
+/* Turns the way that the call ended into a status. */
 lr_status lr_rpc_outcome(lr_rpc *rpc, lr_fault *fault);
 
-/* A whole call with the one request, which stays for another attempt. Its reply is not needed. */
+/* Makes a call with one request, and ignores its reply. The request is kept for another attempt. */
 lr_status lr_rpc_call(lr_rpc *rpc, const lr_rpc_method *method, const char *resource,
                       int64_t wait_ms, lr_fault *fault);

@@ -140,7 +140,8 @@ static lr_status check_digest(object_source *self, const object *current, lr_fau
     return status;
 }
 
-/* The framer stays hungry after a passing fault, so the run can be stopped between attempts. */
+/* After a passing fault this returns with the framer still needing input, so that the run can be
+ * stopped between attempts. */
 static lr_status feed(object_source *self, const object *current, lr_fault *fault)
 {
     if (self->unframed.length == 0 && self->offset == current->size) {

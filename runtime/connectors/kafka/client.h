@@ -5,7 +5,7 @@
 #include "runtime/connectors/kafka/library.h"
 #include "runtime/connectors/kafka/settings.h"
 
-/* How long a thread polls before it looks up. */
+/* How long a thread polls before it checks whether it should stop. */
 enum { LR_KAFKA_POLL_MS = 100 };
 
 /* Only the first three need setting; the rest starts as zero. It is its callbacks' `opaque`. */
@@ -21,7 +21,8 @@ typedef struct lr_kafka_client {
     rd_kafka_t *handle;
     atomic_bool is_silenced; /* it may outlive its environment */
 
-    /* For the one thread at a time that polls. Others may read `fault` once it `has_failed`. */
+    /* These belong to the thread that polls. Other threads may read `fault` once `has_failed` is
+     * set. */
     bool is_connected;
     int64_t next_notice_ms;
     lr_fault last_error;
@@ -52,8 +53,8 @@ void lr_kafka_probe_brokers(lr_kafka_client *client);
 void lr_kafka_destroy_handle(const lr_kafka_client *client, rd_kafka_t *handle);
 void lr_kafka_release(lr_kafka_client *client);
 
-/* Takes note of an error. One that will not pass fails the client, as any does with the second.
- * The reason may be NULL. */
+/* Both record an error, whose reason may be NULL. The first fails the client only if the error is
+ * permanent, and the second always does. */
 void lr_kafka_note_error(lr_kafka_client *client, rd_kafka_resp_err_t error, const char *reason);
 void lr_kafka_fail(lr_kafka_client *client, rd_kafka_resp_err_t error, const char *reason);
 

@@ -1,5 +1,10 @@
-/* The inside of the Kafka source. A thread of its own polls, since a member that does not is put
- * out of its group however slow the sink is. It fills one batch, which a read takes whole. */
+/* How the Kafka source works.
+ *
+ * A group puts out any member that stops polling, so a thread of the source's own polls however
+ * slow the sink is (poller.c). It fills one batch, which the scheduler's next read takes whole
+ * (source.c). If the batch stays full, the poller pauses its partitions. Batches are acknowledged
+ * in any order, so offsets.c works out how far each partition is stored without a gap, and the
+ * poller commits that (commit.c). */
 #pragma once
 
 #include "runtime/connectors/kafka/client.h"
@@ -9,13 +14,13 @@ typedef struct lr_kafka_consumer {
     lr_source source;
     lr_kafka_client client;
 
-    /* For the reader. */
+    /* These belong to the thread that reads. */
     lr_origin *origin;
     uint64_t position;
     pthread_t poller;
     bool has_poller;
 
-    /* For the poller, and then for whoever closes. */
+    /* These belong to the poller, and after it has ended to the thread that closes. */
     rd_kafka_queue_t *commit_replies;
     bool is_committing;
     rd_kafka_resp_err_t commit_error; /* of the last reply */
@@ -23,14 +28,14 @@ typedef struct lr_kafka_consumer {
     bool is_paused;
 
     atomic_bool is_closing;
-    pthread_mutex_t lock; /* for all that follows */
+    pthread_mutex_t lock; /* guards all the members after it */
     pthread_cond_t has_records;
     pthread_cond_t has_moved_on; /* a batch was taken or acknowledged, or the source is closing */
     lr_batch filling;
     lr_kafka_receipt *receipt; /* of that batch */
     size_t filled_bytes;
     lr_kafka_offsets offsets;
-    bool has_joined; /* and has been told its partitions, which may be none */
+    bool has_joined; /* the group has assigned its partitions, which may be none */
 } lr_kafka_consumer;
 
 /* The poller's thread, whose argument is the consumer. */

@@ -18,7 +18,7 @@ typedef struct lr_kafka_partition {
     bool is_at_end;
     int64_t next;        /* after the last message that was entered */
     int64_t safe;        /* as of lr_kafka_offsets_update_safe */
-    int64_t committed;   /* the caller's to keep */
+    int64_t committed;   /* the caller keeps this up to date */
     uint64_t entered_in; /* the serial number of a receipt */
 } lr_kafka_partition;
 

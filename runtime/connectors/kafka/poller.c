@@ -197,7 +197,7 @@ void lr_kafka_on_rebalance(rd_kafka_t *handle, rd_kafka_resp_err_t event,
     const bool are_gained = event == RD_KAFKA_RESP_ERR__ASSIGN_PARTITIONS;
     if (!are_gained && !consumer->is_closing && !client->api->rd_kafka_assignment_lost(handle))
         hand_over(consumer, partitions);
-    /* A partition that left paused would come back paused. */
+    /* If a partition were taken away while paused, it would still be paused when it came back. */
     const bool was_paused = consumer->is_paused;
     set_paused(consumer, false);
     update_offsets(consumer, partitions, are_gained);

@@ -161,7 +161,7 @@ static lr_status read_file(gathering *g, const char *path)
     return status;
 }
 
-/* The file is named by the other settings, but yields to them. */
+/* The other settings name the file, so it is read last, but they take precedence over it. */
 static lr_status put_file_first(gathering *g)
 {
     const lr_kafka_settings others = *g->settings;

@@ -1,5 +1,9 @@
-/* A topic as a sink: a message for each row, from an idempotent producer. A chunk is done once
- * every one of its messages has had its delivery report. */
+/* A Kafka topic as a sink, with a message for each row from an idempotent producer.
+ *
+ * `write` hands each row of a chunk to librdkafka and returns. A thread of the sink's own polls for
+ * the delivery reports, and calls the chunk's `done` after its last one. A broker refuses a whole
+ * request for one bad message, so refused messages are sent again one by one. Only a message that
+ * is refused by itself rejects its record. */
 #include "runtime/connectors/kafka/client.h"
 
 #include <stdlib.h>
@@ -17,8 +21,8 @@ typedef struct row_reference {
 struct pending_chunk {
     LIST_ENTRY(pending_chunk) link;
     lr_chunk *chunk;
-    atomic_size_t awaited;   /* reports, and one for whoever sends the rows */
-    row_reference tickets[]; /* by row */
+    atomic_size_t awaited; /* delivery reports, plus one for the thread that sends the rows */
+    row_reference rows[];  /* by row */
 };
 
 typedef struct producer {
@@ -28,12 +32,11 @@ typedef struct producer {
     pthread_t poller;
     atomic_bool is_closing;
 
-    /* A broker refuses a whole request for one bad message. To find which, the poller sends them
-     * again through this handle, which never puts two together. */
+    /* A second producer, which never puts two messages in one request. It is made when needed. */
     rd_kafka_t *lone_handle;
 
-    pthread_mutex_t lock; /* for the list */
-    LIST_HEAD(, pending_chunk) consignments;
+    pthread_mutex_t lock; /* guards the list */
+    LIST_HEAD(, pending_chunk) pending_chunks;
 } producer;
 
 /* ---- Sending ---- */
@@ -60,12 +63,12 @@ static rd_kafka_headers_t *headers_of(const producer *self, const lr_chunk *chun
     return headers;
 }
 
-/* Gives whether a report will come. If not, the ticket says why. */
+/* Gives whether a delivery report will come. If not, `sent->error` says why. */
 static bool send_row(const producer *self, rd_kafka_t *handle, row_reference *sent)
 {
     const lr_rdkafka *api = self->client.api;
     const lr_chunk *chunk = sent->owner->chunk;
-    const size_t row = (size_t)(sent - sent->owner->tickets);
+    const size_t row = (size_t)(sent - sent->owner->rows);
     const lr_text line = lr_chunk_row(chunk, row);
     const size_t without_line_end = line.length - 1;
     lr_text key = { 0 };
@@ -85,7 +88,7 @@ static bool send_row(const producer *self, rd_kafka_t *handle, row_reference *se
 
 /* ---- Reports ---- */
 
-/* NULL unless the message itself may be to blame. */
+/* The reason to reject a row for this error, or NULL if the message itself cannot be to blame. */
 static const char *refusal_for(rd_kafka_resp_err_t error)
 {
     switch (error) {
@@ -100,12 +103,12 @@ static const char *refusal_for(rd_kafka_resp_err_t error)
     }
 }
 
-static lr_status judge(const producer *self, const pending_chunk *sent, lr_fault *fault)
+static lr_status check_reports(const producer *self, const pending_chunk *sent, lr_fault *fault)
 {
     const lr_kafka_client *client = &self->client;
     lr_chunk *chunk = sent->chunk;
     for (size_t row = 0; row < chunk->row_count; row++) {
-        const rd_kafka_resp_err_t error = sent->tickets[row].error;
+        const rd_kafka_resp_err_t error = sent->rows[row].error;
         if (refusal_for(error)) {
             chunk->refuse(chunk, row, refusal_for(error));
         } else if (error) {
@@ -128,28 +131,28 @@ static void finish(producer *self, pending_chunk *sent, lr_status status, const 
     chunk->done(chunk, status, fault);
 }
 
-static void cease_awaiting(producer *self, pending_chunk *sent, size_t count)
+static void count_off_reports(producer *self, pending_chunk *sent, size_t count)
 {
     if (atomic_fetch_sub(&sent->awaited, count) > count)
         return;
     lr_fault fault;
-    finish(self, sent, judge(self, sent, &fault), &fault);
+    finish(self, sent, check_reports(self, sent, &fault), &fault);
 }
 
-static bool send_alone(producer *self, row_reference *suspect)
+static bool send_alone(producer *self, row_reference *refused)
 {
     lr_kafka_client *client = &self->client;
     lr_fault fault;
     if (!self->lone_handle) {
         (void)client->api->rd_kafka_conf_set(client->conf, "batch.num.messages", "1", NULL, 0);
         if (lr_kafka_new_handle(client, RD_KAFKA_PRODUCER, &self->lone_handle, &fault) != LR_OK) {
-            suspect->error = RD_KAFKA_RESP_ERR__CRIT_SYS_RESOURCE;
+            refused->error = RD_KAFKA_RESP_ERR__CRIT_SYS_RESOURCE;
             return false;
         }
     }
-    suspect->goes_alone = true;
+    refused->goes_alone = true;
     self->sink.retries++;
-    return send_row(self, self->lone_handle, suspect);
+    return send_row(self, self->lone_handle, refused);
 }
 
 static void on_report(rd_kafka_t *handle, const rd_kafka_message_t *message, void *opaque)
@@ -166,7 +169,7 @@ static void on_report(rd_kafka_t *handle, const rd_kafka_message_t *message, voi
         /* librdkafka has already retried whatever may pass. */
         lr_kafka_fail(client, message->err, NULL);
     }
-    cease_awaiting(self, reported->owner, 1);
+    count_off_reports(self, reported->owner, 1);
 }
 
 static void poll_handle(const producer *self, rd_kafka_t *handle, int32_t wait_ms)
@@ -181,11 +184,11 @@ static void *poll_until_closed(void *argument)
 {
     producer *self = argument;
     while (!self->is_closing) {
-        const bool has_suspects =
+        const bool is_resending =
             self->lone_handle && self->client.api->rd_kafka_outq_len(self->lone_handle) > 0;
-        poll_handle(self, self->client.handle, has_suspects ? 0 : LR_KAFKA_POLL_MS);
+        poll_handle(self, self->client.handle, is_resending ? 0 : LR_KAFKA_POLL_MS);
         if (self->lone_handle)
-            poll_handle(self, self->lone_handle, has_suspects ? LR_KAFKA_POLL_MS : 0);
+            poll_handle(self, self->lone_handle, is_resending ? LR_KAFKA_POLL_MS : 0);
     }
     return NULL;
 }
@@ -195,7 +198,7 @@ static void *poll_until_closed(void *argument)
 static void write_chunk(lr_sink *sink, lr_chunk *chunk)
 {
     producer *self = (producer *)sink;
-    pending_chunk *sent = calloc(1, sizeof *sent + chunk->row_count * sizeof *sent->tickets);
+    pending_chunk *sent = calloc(1, sizeof *sent + chunk->row_count * sizeof *sent->rows);
     if (!sent) {
         chunk->done(chunk, LR_NOMEM, NULL);
         return;
@@ -204,15 +207,15 @@ static void write_chunk(lr_sink *sink, lr_chunk *chunk)
     sent->awaited = chunk->row_count + 1;
     sink->requests++;
     pthread_mutex_lock(&self->lock);
-    LIST_INSERT_HEAD(&self->consignments, sent, link);
+    LIST_INSERT_HEAD(&self->pending_chunks, sent, link);
     pthread_mutex_unlock(&self->lock);
 
     size_t unsent = 0;
     for (size_t row = 0; row < chunk->row_count; row++) {
-        sent->tickets[row].owner = sent;
-        unsent += !send_row(self, self->client.handle, &sent->tickets[row]);
+        sent->rows[row].owner = sent;
+        unsent += !send_row(self, self->client.handle, &sent->rows[row]);
     }
-    cease_awaiting(self, sent, unsent + 1);
+    count_off_reports(self, sent, unsent + 1);
 }
 
 static void free_producer(producer *self)
@@ -233,7 +236,7 @@ static lr_status close_sink(lr_sink *sink, bool keep, lr_fault *fault)
     /* Nobody polls any more, so no report will look at these. */
     lr_fault reason;
     lr_fault_set(&reason, LR_FAULT_FAILED, "gave up on writing to %s", self->client.settings.name);
-    for (pending_chunk *next = LIST_FIRST(&self->consignments); next;) {
+    for (pending_chunk *next = LIST_FIRST(&self->pending_chunks); next;) {
         pending_chunk *abandoned = next;
         next = LIST_NEXT(abandoned, link);
         finish(self, abandoned, LR_IO, &reason);
@@ -242,7 +245,7 @@ static lr_status close_sink(lr_sink *sink, bool keep, lr_fault *fault)
     return LR_OK;
 }
 
-static lr_status choose_packing(producer *self, const lr_sink_options *options, lr_fault *fault)
+static lr_status choose_output(producer *self, const lr_sink_options *options, lr_fault *fault)
 {
     /* A dot in a topic's name does not start an extension. */
     LR_TRY(lr_output_for("", options, &self->sink.output, fault));
@@ -271,7 +274,7 @@ static lr_status set_up(producer *self, const char *address, const lr_sink_optio
                                               { NULL } };
     lr_kafka_client *client = &self->client;
     LR_TRY(lr_kafka_configure(client, address, defaults, fixed, fault));
-    LR_TRY(choose_packing(self, options, fault));
+    LR_TRY(choose_output(self, options, fault));
     client->api->rd_kafka_conf_set_dr_msg_cb(client->conf, on_report);
     LR_TRY(lr_kafka_connect(client, RD_KAFKA_PRODUCER, fault));
     return pthread_create(&self->poller, NULL, poll_until_closed, self) == 0 ? LR_OK : LR_NOMEM;

@@ -115,7 +115,7 @@ static void *leave_and_free(void *argument)
 
 /* With the brokers away, librdkafka takes a whole session to give up. Nothing is at stake by then,
  * so it is left to finish on its own. */
-static void dismiss(lr_kafka_consumer *consumer)
+static void destroy_consumer(lr_kafka_consumer *consumer)
 {
     consumer->client.is_silenced = true;
     pthread_t thread;
@@ -136,7 +136,7 @@ static lr_status close_source(lr_source *source, lr_fault *fault)
     if (consumer->has_poller)
         stop_and_commit(consumer);
     const lr_status status = lr_kafka_health(&consumer->client, fault);
-    dismiss(consumer);
+    destroy_consumer(consumer);
     return status;
 }
 

@@ -62,8 +62,8 @@ static SSL *new_tls(const lr_endpoint *endpoint, int descriptor)
     return NULL;
 }
 
-static lr_status shake_hands(lr_connection *connection, const lr_endpoint *endpoint,
-                             const lr_latch *cancel, lr_fault *fault)
+static lr_status handshake(lr_connection *connection, const lr_endpoint *endpoint,
+                           const lr_latch *cancel, lr_fault *fault)
 {
     connection->tls = new_tls(endpoint, connection->socket);
     if (!connection->tls)
@@ -101,7 +101,7 @@ lr_status lr_connection_open(lr_connection *connection, const lr_endpoint *endpo
     if (error)
         return lr_fail(fault, LR_AGAIN, "cannot connect to %s: %s", endpoint->authority,
                        strerror(error));
-    return endpoint->uses_tls ? shake_hands(connection, endpoint, cancel, fault) : LR_OK;
+    return endpoint->uses_tls ? handshake(connection, endpoint, cancel, fault) : LR_OK;
 }
 
 void lr_connection_close(lr_connection *connection)

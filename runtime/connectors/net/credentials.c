@@ -204,7 +204,7 @@ bool lr_credentials_report(lr_credentials *credentials, const lr_bearer *bearer,
         credentials->renew_at = credentials->expires_at = 0;
         credentials->refused++;
     }
-    const bool is_hopeful = credentials->refused < MAX_REFUSED_TOKENS;
+    const bool may_succeed = credentials->refused < MAX_REFUSED_TOKENS;
     pthread_mutex_unlock(&credentials->lock);
-    return is_hopeful;
+    return may_succeed;
 }

@@ -152,7 +152,7 @@ static lr_status to_string(lr_context *cx, lr_value *value)
     return LR_OK;
 }
 
-/* For a type that a converter has no rule for: some stand for one that it has. */
+/* Deals with a type that a converter has no rule for, which may count as another that it has. */
 static lr_status convert_other(lr_context *cx, lr_type to, lr_value *value)
 {
     if (lr_is(*value, LR_A(CHAR) | LR_A(ENUM)))

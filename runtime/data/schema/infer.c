@@ -200,8 +200,8 @@ static lr_schema_kind kind_of(const observed_type *seen)
 /* Scales that have differed once may differ again, so they get room. */
 static void decide_digits(const observed_type *seen, lr_schema *decimal)
 {
-    const bool is_steady = seen->min_scale == seen->max_scale;
-    const int64_t scale = larger(seen->max_scale, is_steady ? 0 : LR_NUMERIC_SCALE);
+    const bool has_one_scale = seen->min_scale == seen->max_scale;
+    const int64_t scale = larger(seen->max_scale, has_one_scale ? 0 : LR_NUMERIC_SCALE);
     const int64_t whole = larger(seen->whole_digits, LR_NUMERIC_PRECISION - LR_NUMERIC_SCALE);
     decimal->scale = (int32_t)scale;
     decimal->precision = (int32_t)(whole + scale);

@@ -116,7 +116,7 @@ static lr_match *work_out(lr_context *cx, const lr_schema *record, lr_match_rule
 const lr_match *lr_match_columns(lr_context *cx, const lr_schema *record, lr_match_rule rule,
                                  const lr_shape *shape)
 {
-    /* An address of its own, inside the record, for each rule. */
+    /* Each rule caches its results under a different address inside the record. */
     const void *topic = (const uint64_t *)record + rule;
     lr_match *match = lr_shapes_cached(&cx->shapes, shape->id, topic);
     if (LR_UNLIKELY(!match) && (match = work_out(cx, record, rule, shape)))

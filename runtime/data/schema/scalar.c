@@ -11,12 +11,12 @@
 #define DECIMALS (LR_A(DECIMAL) | LR_A(BIGINT))
 #define MEMBERS (LR_A(RECORD) | LR_A(MAP) | LR_A(JSON))
 
-typedef struct acceptance {
+typedef struct accepted_types {
     lr_types always;
     lr_types if_lossless; /* or from inside JSON */
-} acceptance;
+} accepted_types;
 
-static const acceptance acceptances[LR_SCHEMA_KIND_COUNT] = {
+static const accepted_types accepted_by_kind[LR_SCHEMA_KIND_COUNT] = {
     [LR_SCHEMA_BOOLEAN] = { LR_A(BOOLEAN) | TEXTS },
     [LR_SCHEMA_INT] = { LR_A(SHORT) | LR_A(INT) | TEXTS, LR_NUMBERS },
     [LR_SCHEMA_LONG] = { LR_INTEGERS | TEXTS, LR_NUMBERS },
@@ -40,7 +40,7 @@ static const acceptance acceptances[LR_SCHEMA_KIND_COUNT] = {
 
 static lr_types accepted(lr_schema_kind kind, bool is_lenient)
 {
-    return acceptances[kind].always | (is_lenient ? acceptances[kind].if_lossless : 0);
+    return accepted_by_kind[kind].always | (is_lenient ? accepted_by_kind[kind].if_lossless : 0);
 }
 
 lr_types lr_schema_accepts(const lr_schema *field, lr_fit_rule rule)

@@ -1,3 +1,7 @@
+/* The delimiter is chosen by splitting the first lines at each candidate in turn. A good candidate
+ * gives at least two fields, and as many on every line. The delimiter that the extension or the
+ * recipe suggests wins unless another is clearly better. If two are equally good, or the first
+ * lines look like a title, the file is refused with the option that would decide. */
 #include "runtime/formats/csv/dialect.h"
 
 #include "runtime/formats/csv/fields.h"
@@ -8,15 +12,15 @@
 static const char common_delimiters[] = ",;\t|";
 
 /* How some lines look when split at one delimiter. Blank ones do not count. */
-typedef struct trial {
+typedef struct candidate {
     lr_text delimiter;
     uint32_t lines;
-    uint32_t fields;      /* on the first */
-    uint32_t even_lines;  /* that have that many */
-    uint32_t wide_lines;  /* that have something past their first field */
-    uint32_t title_lines; /* before the first of those */
+    uint32_t fields;      /* on the first line */
+    uint32_t even_lines;  /* lines with that many fields */
+    uint32_t wide_lines;  /* lines with something after their first field */
+    uint32_t title_lines; /* lines before the first wide one */
     size_t title_end;
-} trial;
+} candidate;
 
 static uint32_t filled_width(const lr_csv_fields *line)
 {
@@ -26,9 +30,9 @@ static uint32_t filled_width(const lr_csv_fields *line)
     return width;
 }
 
-static lr_status try_delimiter(lr_context *cx, lr_text sample, lr_text delimiter, trial *out)
+static lr_status try_delimiter(lr_context *cx, lr_text sample, lr_text delimiter, candidate *out)
 {
-    *out = (trial){ .delimiter = delimiter };
+    *out = (candidate){ .delimiter = delimiter };
     lr_csv_fields line;
     for (size_t at = 0; at < sample.length; at += line.end) {
         const lr_status status =
@@ -50,25 +54,25 @@ static lr_status try_delimiter(lr_context *cx, lr_text sample, lr_text delimiter
     return LR_OK;
 }
 
-static bool is_even(const trial *seen)
+static bool is_even(const candidate *seen)
 {
     return seen->even_lines == seen->lines;
 }
 
 /* Allows for a note or a damaged row among the others. */
-static bool is_mostly_even(const trial *seen)
+static bool is_mostly_even(const candidate *seen)
 {
     return 4 * seen->even_lines >= 3 * seen->lines;
 }
 
-static bool is_better(const trial *a, const trial *b)
+static bool is_better(const candidate *a, const candidate *b)
 {
     if (a->fields < 2 || b->fields < 2)
         return a->fields >= 2;
     return is_even(a) != is_even(b) ? is_even(a) : a->fields > b->fields;
 }
 
-static const char *spoken(lr_text delimiter)
+static const char *name_of_delimiter(lr_text delimiter)
 {
     switch (delimiter.data[0]) {
     case ',':
@@ -83,7 +87,7 @@ static const char *spoken(lr_text delimiter)
 }
 
 static lr_status refuse_title(lr_context *cx, const lr_read_options *read_options, lr_text sample,
-                              const trial *seen)
+                              const candidate *seen)
 {
     if (seen->title_lines == 0 || 2 * seen->wide_lines < seen->lines)
         return LR_OK;
@@ -96,9 +100,9 @@ static lr_status refuse_title(lr_context *cx, const lr_read_options *read_option
                      lines);
 }
 
-/* The expected delimiter stays unless the lines speak clearly for the other. */
-static lr_status weigh(lr_context *cx, lr_input_format format, const trial *expected,
-                       const trial *other, const trial **out)
+/* Keeps the expected delimiter unless the other splits the lines clearly better. */
+static lr_status choose_between(lr_context *cx, lr_input_format format, const candidate *expected,
+                                const candidate *other, const candidate **out)
 {
     *out = expected;
     if (other->fields < 2)
@@ -114,7 +118,8 @@ static lr_status weigh(lr_context *cx, lr_input_format format, const trial *expe
             return lr_reject(cx,
                              "its fields may be separated by %s or by %s; say which with "
                              "--delimiter",
-                             spoken(expected->delimiter), spoken(other->delimiter));
+                             name_of_delimiter(expected->delimiter),
+                             name_of_delimiter(other->delimiter));
     }
     return LR_OK;
 }
@@ -130,29 +135,29 @@ static lr_text expected_delimiter(const lr_read_options *read_options, lr_input_
 lr_status lr_csv_choose_delimiter(lr_context *cx, const lr_read_options *read_options,
                                   lr_input_format format, lr_text sample, lr_text *out)
 {
-    trial trials[sizeof common_delimiters] = { 0 };
-    const trial *expected = &trials[0];
-    LR_TRY(try_delimiter(cx, sample, expected_delimiter(read_options, format), &trials[0]));
+    candidate candidates[sizeof common_delimiters] = { 0 };
+    const candidate *expected = &candidates[0];
+    LR_TRY(try_delimiter(cx, sample, expected_delimiter(read_options, format), &candidates[0]));
     const bool is_open = read_options->delimiter.length == 0 &&
                          strchr(common_delimiters, expected->delimiter.data[0]);
-    const trial *other = &trials[1];
-    for (size_t i = 1; is_open && i < LR_COUNT(trials); i++) {
+    const candidate *other = &candidates[1];
+    for (size_t i = 1; is_open && i < LR_COUNT(candidates); i++) {
         const lr_text delimiter = { &common_delimiters[i - 1], 1 };
         if (!lr_text_equal(delimiter, expected->delimiter))
-            LR_TRY(try_delimiter(cx, sample, delimiter, &trials[i]));
-        if (is_better(&trials[i], other))
-            other = &trials[i];
+            LR_TRY(try_delimiter(cx, sample, delimiter, &candidates[i]));
+        if (is_better(&candidates[i], other))
+            other = &candidates[i];
     }
-    const trial *chosen = NULL;
-    LR_TRY(weigh(cx, format, expected, other, &chosen));
+    const candidate *chosen = NULL;
+    LR_TRY(choose_between(cx, format, expected, other, &chosen));
     *out = chosen->delimiter;
 
     if (read_options->is_start_known ||
         !(lr_is_delimited(format) || read_options->hint.csv_has_header))
         return LR_OK;
-    for (size_t i = 0; i < LR_COUNT(trials); i++)
-        if (chosen == &trials[i] || chosen->fields < 2)
-            LR_TRY(refuse_title(cx, read_options, sample, &trials[i]));
+    for (size_t i = 0; i < LR_COUNT(candidates); i++)
+        if (chosen == &candidates[i] || chosen->fields < 2)
+            LR_TRY(refuse_title(cx, read_options, sample, &candidates[i]));
     return LR_OK;
 }
 

@@ -11,7 +11,8 @@ static bool starts_formula(lr_text text)
 
 static inline bool needs_quotes(lr_text text, char delimiter)
 {
-    /* None of the four comes after the comma, so one word has a bit for each. */
+    /* The four bytes that need quoting are no greater than the comma, so one word has a bit for
+     * each. */
     const uint64_t marks = 1ULL << delimiter | 1ULL << '"' | 1ULL << '\n' | 1ULL << '\r';
     for (size_t at = 0; at < text.length; at++) {
         const uint8_t c = (uint8_t)text.data[at];

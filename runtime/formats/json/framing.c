@@ -36,7 +36,8 @@ static void pass_gap(lr_framer *framer, char c)
         json->is_in_record = true;
 }
 
-/* A brace at the margin, where no value may come, is the document after one that was cut short. */
+/* A brace at the start of a line, where no value may come, starts a new document. The one before it
+ * was cut short. */
 static bool starts_next_document(const lr_framer *framer, size_t at)
 {
     const lr_json_scan *json = &framer->json;

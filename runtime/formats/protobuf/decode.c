@@ -6,7 +6,8 @@
 #include "runtime/number/decimal.h"
 #include "runtime/text/charset.h"
 
-/* Each time that a field came. A nested message stays as bytes until it is spread. */
+/* The values that a field was given, in order. A nested message stays as bytes until it is
+ * spread. */
 typedef struct occurrences {
     lr_value *values;
     uint32_t count;
@@ -124,8 +125,8 @@ static lr_status add_field(lr_context *cx, const lr_proto_field *field, lr_wire_
 }
 
 /* Of a oneof, only the member that came last counts. */
-static lr_status forget_rivals(lr_context *cx, const lr_proto_type *message,
-                               const lr_proto_field *field, occurrences *seen)
+static lr_status clear_other_oneof_members(lr_context *cx, const lr_proto_type *message,
+                                           const lr_proto_field *field, occurrences *seen)
 {
     for (uint32_t i = 0; i < message->count; i++)
         if (message->fields[i].oneof == field->oneof && &message->fields[i] != field)
@@ -139,7 +140,7 @@ static lr_status gather(lr_context *cx, const lr_proto_type *message, lr_text re
     for (lr_wire_field wire; lr_wire_next(&rest, &wire);) {
         const lr_proto_field *field = lr_proto_field_numbered(message, wire.number);
         if (field && field->oneof > 0)
-            LR_TRY(forget_rivals(cx, message, field, seen));
+            LR_TRY(clear_other_oneof_members(cx, message, field, seen));
         if (field)
             LR_TRY(add_field(cx, field, wire, &seen[field - message->fields]));
     }
@@ -174,7 +175,7 @@ static lr_status spread_field(spreading *s, const lr_proto_field *field, occurre
     return LR_OK;
 }
 
-/* A message that comes in several pieces is their merger. */
+/* If a message comes in several pieces, they are merged. */
 static lr_status spread(spreading *s, const lr_proto_type *message, occurrences pieces,
                         uint64_t depth)
 {

@@ -36,7 +36,7 @@ static bool convert_to_char(lr_value *value)
     return is_one_unit;
 }
 
-/* The value is spoilt if it does not fit. */
+/* If the value does not fit, it may have been changed all the same. */
 static lr_status convert(lr_context *cx, const lr_parameter *parameter, lr_value *value, bool *fits)
 {
     *fits = lr_is(*value, parameter->converts);

@@ -166,7 +166,7 @@ lr_status lr_collection_put(lr_context *cx, lr_value target, lr_value key, lr_va
     } else {
         return lr_reject(cx, "%s cannot be changed", lr_value_describe(cx, target));
     }
-    /* If the target now holds itself, this walk never ends but for the limit. */
+    /* If the target now holds itself, this walk goes on until the limit on depth rejects it. */
     LR_TRY(check_nesting(cx, key, 0));
     return check_nesting(cx, value, 0);
 }

@@ -9,7 +9,7 @@
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 #define TIMES (LR_TEMPORALS | LR_A(INSTANT))
 
-/* A side of one of these types makes the other convert. */
+/* If one operand has one of these types, the other is converted to it. */
 #define CONVERTING (LR_NUMBERS | LR_A(CHAR) | LR_A(STRING))
 
 enum { COMPARISONS_PER_STEP = 16 };

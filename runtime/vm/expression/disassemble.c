@@ -16,7 +16,7 @@ static lr_status write_constant(const lr_program *program, uint32_t number, lr_b
     return status == LR_REJECT ? LR_OK : status;
 }
 
-/* Of steps or of constants. */
+/* Writes a range of steps or of constants. */
 static lr_status write_list(const lr_program *program, lr_instruction in, lr_buffer *out)
 {
     for (uint32_t i = 0; i < in.b && i < MAX_LISTED; i++) {
@@ -79,7 +79,7 @@ lr_status lr_disassemble_instruction(const lr_program *program, uint32_t block, 
                                      int32_t indent, lr_buffer *out)
 {
     const lr_instruction in = program->code.blocks[block].instructions[at];
-    lr_buffer_printf(out, "%*s%3u  %-10s ", indent, "", at, lr_opcodes[in.op].name);
+    lr_buffer_printf(out, "%*s%3u  %-13s ", indent, "", at, lr_opcodes[in.op].name);
     const size_t start = out->length;
     LR_TRY(write_operand(program, in, out));
     const size_t width = out->length - start;

@@ -47,8 +47,8 @@ void lr_evaluator_visit_columns(const lr_evaluator *evaluator, uint32_t block, u
         for (uint32_t at = 0; at < part->count; at++) {
             const lr_instruction in = part->instructions[at];
             /* A dotted name is only loaded if the row has it. */
-            const bool is_probed = at >= 2 && part->instructions[at - 2].op == LR_OP_PROBE;
-            if ((in.op == LR_OP_LOAD || in.op == LR_OP_RECALL) && !is_probed)
+            const bool is_probed = at >= 2 && part->instructions[at - 2].op == LR_OP_HAS_COLUMN;
+            if ((in.op == LR_OP_LOAD || in.op == LR_OP_LOAD_ASSIGNED) && !is_probed)
                 visit(user, line, &evaluator->names[in.a].column);
         }
     }
@@ -64,7 +64,7 @@ lr_status lr_evaluator_load(lr_evaluator *evaluator, uint32_t name, lr_value *ou
     return LR_OK;
 }
 
-lr_status lr_evaluator_recall(lr_evaluator *evaluator, uint32_t name, lr_value *out)
+lr_status lr_evaluator_load_assigned(lr_evaluator *evaluator, uint32_t name, lr_value *out)
 {
     lr_name_state *state = &evaluator->names[name];
     if (state->assigned_in != evaluator->evaluation) {

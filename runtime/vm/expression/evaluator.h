@@ -22,9 +22,9 @@ struct lr_evaluator {
     lr_code code;
     lr_name_state *names;
     lr_row *row;
-    uint64_t evaluation; /* counts from 1 */
-    uint64_t work;       /* bytes and items that operations have gone through since the last turn */
-    uint64_t depth;      /* of calls */
+    uint64_t evaluation;  /* counts from 1 */
+    uint64_t work;        /* bytes that operations have handled since the last charge */
+    uint64_t depth;       /* how many calls are open */
     lr_call_frame *frame; /* the innermost in use */
     size_t frame_size;
     lr_arena arena;
@@ -38,7 +38,7 @@ lr_status lr_interpret(lr_evaluator *evaluator, const lr_block *block, lr_value 
 
 /* A recipe variable, or else a column, or else null. */
 lr_status lr_evaluator_load(lr_evaluator *evaluator, uint32_t name, lr_value *out);
-lr_status lr_evaluator_recall(lr_evaluator *evaluator, uint32_t name, lr_value *out);
+lr_status lr_evaluator_load_assigned(lr_evaluator *evaluator, uint32_t name, lr_value *out);
 
 lr_status lr_closure_make(lr_evaluator *evaluator, lr_instruction in, const lr_value *locals,
                           lr_value *out);
@@ -46,8 +46,7 @@ lr_status lr_closure_make(lr_evaluator *evaluator, lr_instruction in, const lr_v
 /* The arguments follow the function, which the result replaces. */
 lr_status lr_closure_apply(lr_evaluator *evaluator, lr_value *function, uint32_t count);
 
-/* Straight code is as long as the recipe, so only a turn of a loop or a call is charged: one step,
- * and more if it goes through long values. */
+/* Charges for a turn of a loop or a call: one step, and more for the work since the last charge. */
 static inline lr_status lr_charge_turn(lr_evaluator *evaluator)
 {
     enum { WORK_PER_STEP = 64 };

@@ -1,5 +1,11 @@
-/* A handler for each opcode, all inlined into one loop. The usual types are dealt with on the spot;
- * the rest go to a call. The code has been verified, so operands are trusted. */
+/* The interpreter of expressions, which is a stack machine. A frame holds a block's locals and then
+ * its stack. Each opcode has a handler, and all are inlined into one function that jumps from each
+ * to the next. A handler deals with the usual types itself, and calls out for the rest. The
+ * verifier has checked every operand and the depth of the stack, so nothing here checks them.
+ *
+ * Code without a loop or a call takes time in proportion to its length, so only those two spend the
+ * step budget. Handlers add the sizes of long values to `work`, which the next such charge
+ * includes. */
 #include "runtime/json/tree.h"
 #include "runtime/text/regex.h"
 #include "runtime/vm/expression/arithmetic.h"
@@ -75,9 +81,9 @@ HANDLER(LOAD)
     return lr_evaluator_load(vm->evaluator, in->a, vm->top++);
 }
 
-HANDLER(RECALL)
+HANDLER(LOAD_ASSIGNED)
 {
-    return lr_evaluator_recall(vm->evaluator, in->a, vm->top++);
+    return lr_evaluator_load_assigned(vm->evaluator, in->a, vm->top++);
 }
 
 HANDLER(ASSIGN)
@@ -88,7 +94,7 @@ HANDLER(ASSIGN)
     return LR_OK;
 }
 
-HANDLER(PROBE)
+HANDLER(HAS_COLUMN)
 {
     lr_evaluator *evaluator = vm->evaluator;
     const int32_t slot =
@@ -105,12 +111,12 @@ HANDLER(REQUIRE)
                      LR_SHOW(vm->evaluator->code.names[in->a]));
 }
 
-HANDLER(GET)
+HANDLER(GET_LOCAL)
 {
     return push(vm, &vm->locals[in->a]);
 }
 
-HANDLER(SET)
+HANDLER(SET_LOCAL)
 {
     lr_move(&vm->locals[in->a], &vm->top[-1]);
     return LR_OK;
@@ -135,7 +141,7 @@ HANDLER(POP)
     return LR_OK;
 }
 
-HANDLER(NIP)
+HANDLER(POP_UNDER)
 {
     vm->top--;
     lr_move(&vm->top[-1], vm->top);
@@ -277,12 +283,12 @@ HANDLER(JUMP)
     return jump_if(vm, in, true);
 }
 
-HANDLER(UNLESS)
+HANDLER(JUMP_UNLESS)
 {
     return jump_if(vm, in, !is_truthy(--vm->top));
 }
 
-HANDLER(IF_NULL)
+HANDLER(JUMP_IF_NULL)
 {
     return jump_if(vm, in, vm->top[-1].type == LR_NULL);
 }
@@ -334,7 +340,7 @@ HANDLER(NEXT)
 
 /* ---- Collections and calls ---- */
 
-HANDLER(AMONG)
+HANDLER(IS_AMONG)
 {
     const lr_value set = lr_sequence(LR_SET, &vm->evaluator->code.constants[in->a], in->b);
     return lr_apply_binary(vm->evaluator->cx, LR_OP_MATCH, &vm->top[-1], set);
@@ -400,7 +406,7 @@ HANDLER(CALL)
     const lr_callee *callee = &vm->evaluator->code.callees[in->a];
     lr_value *args = vm->top - callee->count;
     vm->top = args + 1;
-    /* A method of a sequence, such as `get`, seldom goes through it, and pays itself if it does. */
+    /* Few methods of a sequence visit all its items, and those spend steps themselves. */
     if (callee->count > 0 && (callee->kind == LR_CALLEE_FUNCTION || args->type == LR_STRING))
         note_work(vm->evaluator, args);
     LR_TRY(null_on_failure(vm, in, lr_callee_call(vm->evaluator->cx, callee, args, args)));

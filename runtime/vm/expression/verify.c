@@ -1,4 +1,6 @@
-/* Checks code once, so that the interpreter need not check an operand or the depth of the stack. */
+/* Checks code once, so that the interpreter need not check an operand or the depth of the stack. It
+ * goes through each block from top to bottom, keeping the depth by each opcode's pops and pushes. A
+ * jump notes the depth at its target, and every path to an instruction must agree on it. */
 #include "runtime/text/regex.h"
 #include "runtime/vm/expression/call.h"
 #include "runtime/vm/program.h"
@@ -135,9 +137,10 @@ static lr_status verify_record_block(const lr_program *program)
         return damaged(program->cx, "block %d has no end", LR_RECORD_BLOCK);
     uint32_t next_step = 0;
     for (uint32_t at = 0; at < block->count; at++) {
-        const char *flaw = check_record_instruction(program, block->instructions[at], &next_step);
-        if (flaw)
-            return damaged(program->cx, "at instruction %u, %s", at, flaw);
+        const char *problem =
+            check_record_instruction(program, block->instructions[at], &next_step);
+        if (problem)
+            return damaged(program->cx, "at instruction %u, %s", at, problem);
     }
     for (uint32_t step = 0; step < program->step_count; step++) {
         for (size_t i = 0; i < LR_MAX_PARAMS; i++) {
@@ -163,9 +166,9 @@ static lr_status verify_block(lr_context *cx, lr_code *code, uint32_t number)
         depths[at] = UNREACHED;
     block->frame = block->locals;
     for (uint32_t at = 0; at < block->count; at++) {
-        const char *flaw = check_instruction(code, block, at, depths);
-        if (flaw)
-            return damaged(cx, "at instruction %u of block %u, %s", at, number, flaw);
+        const char *problem = check_instruction(code, block, at, depths);
+        if (problem)
+            return damaged(cx, "at instruction %u of block %u, %s", at, number, problem);
     }
     return LR_OK;
 }
