@@ -21,7 +21,7 @@ AS_IF([test -z "$FLEX" || test -z "$BISON"], [AC_MSG_ERROR([lariat needs flex an
 
 AC_CACHE_CHECK([for a Python with pytest], [ac_cv_path_PYTHON],
   [AC_PATH_PROGS_FEATURE_CHECK([PYTHON], [python3],
-    [$ac_path_PYTHON -c 'import pytest' 2>/dev/null &&
+    [$ac_path_PYTHON -c 'import pytest, xdist' 2>/dev/null &&
        ac_cv_path_PYTHON=$ac_path_PYTHON ac_path_PYTHON_found=:],
     [ac_cv_path_PYTHON=python3], [/usr/bin$PATH_SEPARATOR$PATH])])
 AC_SUBST([PYTHON], [$ac_cv_path_PYTHON])

@@ -32,12 +32,10 @@ struct lariat_runner {
     lariat_rejection_receiver *on_rejection;
     void *user;
 
-    lr_read_options read_options; /* which points into these three */
     char *source;
-    char *encoding;
-    char *delimiter;
+    lr_read_options read_options;
     lr_output output;
-    lr_arena schemas;
+    lr_arena arena; /* for what those two point to */
 
     /* The input at hand has a framer if it comes as bytes, and an origin if as records. */
     lr_framer *framer;
@@ -56,7 +54,3 @@ struct lariat_runner {
 
 /* LR_CANCELLED stands for a receiver that stopped. Describes LR_NOMEM in the fault. */
 lariat_status lr_public_status(lr_status status, lr_fault *fault);
-
-/* An option's value in decimal digits, or LR_USAGE. */
-lr_status lr_setting_number(const char *option, const char *value, uint64_t least, uint64_t *out,
-                            lr_fault *fault);

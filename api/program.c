@@ -1,4 +1,5 @@
 #include "api/handles.h"
+#include "runtime/number/parse.h"
 #include "stdlib/registry.h"
 
 #include <inttypes.h>
@@ -145,7 +146,7 @@ static lr_status set_limit(lr_limits *limits, const char *option, const char *va
     } entries[] = { LR_LIMITS(AS_ENTRY) };
     for (size_t i = 0; i < LR_COUNT(entries); i++)
         if (strcmp(entries[i].flag + strlen("--"), option) == 0)
-            return lr_setting_number(option, value, 1, entries[i].place, fault);
+            return lr_parse_setting(option, value, 1, entries[i].place, fault);
     return lr_fail(fault, LR_USAGE, "a program has no option `%s`", option);
 }
 

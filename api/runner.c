@@ -3,13 +3,13 @@
 
 #include <stdlib.h>
 
-static lr_status keep(char **place, const char *value)
+static lr_status set_source(lariat_runner *runner, const char *value)
 {
     char *copy = strdup(value);
     if (!copy)
         return LR_NOMEM;
-    free(*place);
-    *place = copy;
+    free(runner->source);
+    runner->source = copy;
     return LR_OK;
 }
 
@@ -33,7 +33,7 @@ lariat_status lariat_runner_new(const lariat_program *program, lariat_row_receiv
         .output.encoder = &lr_jsonl_encoder,
         .run = lr_direct_run_new(program->loaded.plan, &program->limits, (lr_tracing){ 0 }),
     };
-    if (!runner->run || keep(&runner->source, "input") != LR_OK) {
+    if (!runner->run || set_source(runner, "input") != LR_OK) {
         lariat_runner_free(runner);
         return LARIAT_NO_MEMORY;
     }
@@ -50,10 +50,8 @@ void lariat_runner_free(lariat_runner *runner)
     lr_framer_free(runner->framer);
     lr_origin_drop(runner->origin);
     lr_buffer_release(&runner->positions);
-    lr_arena_release(&runner->schemas);
+    lr_arena_release(&runner->arena);
     free(runner->source);
-    free(runner->encoding);
-    free(runner->delimiter);
     free(runner);
 }
 
@@ -69,40 +67,6 @@ const lariat_counts *lariat_runner_counts(const lariat_runner *runner)
 
 /* ---- Options ---- */
 
-static lr_status set_from(lariat_runner *runner, const char *value)
-{
-    const lr_input_format format = lr_input_format_named(lr_text_of(value));
-    if (format == LR_FROM_DEFAULT)
-        return lr_fail(&runner->fault, LR_USAGE, "from takes " LR_INPUT_FORMAT_CHOICES ", not `%s`",
-                       value);
-    runner->read_options.format = format;
-    return LR_OK;
-}
-
-static lr_status set_delimiter(lariat_runner *runner, const char *value)
-{
-    lr_text checked;
-    LR_TRY(lr_delimiter_parse(lr_text_of(value), &checked, &runner->fault));
-    LR_TRY(keep(&runner->delimiter, value));
-    return lr_delimiter_parse(lr_text_of(runner->delimiter), &runner->read_options.delimiter,
-                              &runner->fault);
-}
-
-static lr_status set_skip_lines(lariat_runner *runner, const char *value)
-{
-    LR_TRY(lr_setting_number("skip-lines", value, 0, &runner->read_options.skip_lines,
-                             &runner->fault));
-    runner->read_options.is_start_known = true;
-    return LR_OK;
-}
-
-static lr_status set_encoding(lariat_runner *runner, const char *value)
-{
-    LR_TRY(keep(&runner->encoding, value));
-    runner->read_options.encoding = runner->encoding;
-    return LR_OK;
-}
-
 static lr_status set_to(lariat_runner *runner, const char *value)
 {
     const bool is_typed = strcmp(value, "typed") == 0;
@@ -112,40 +76,26 @@ static lr_status set_to(lariat_runner *runner, const char *value)
     return LR_OK;
 }
 
-static lr_status set_source(lariat_runner *runner, const char *value)
-{
-    return keep(&runner->source, value);
-}
-
-static lr_status set_table_schema(lariat_runner *runner, const char *value)
-{
-    const lr_schema *schema = NULL;
-    LR_TRY(lr_schema_parse(&runner->schemas, lr_text_of(value), &schema, &runner->fault));
-    runner->output.schema = schema;
-    return LR_OK;
-}
-
-static const struct {
-    const char *name;
-    lr_status (*set)(lariat_runner *runner, const char *value);
-} options[] = {
-    { "from", set_from },
-    { "delimiter", set_delimiter },
-    { "skip-lines", set_skip_lines },
-    { "encoding", set_encoding },
-    { "to", set_to },
-    { "source", set_source },
-    { "table-schema", set_table_schema },
-};
-
 static lr_status set_option(lariat_runner *runner, const char *option, const char *value)
 {
     if (runner->framer || runner->origin || runner->input_status != LR_OK)
         return lr_fail(&runner->fault, LR_USAGE, "end the input before setting `%s`", option);
-    for (size_t i = 0; i < LR_COUNT(options); i++)
-        if (strcmp(option, options[i].name) == 0)
-            return options[i].set(runner, value);
-    return lr_fail(&runner->fault, LR_USAGE, "a runner has no option `%s`", option);
+    if (strcmp(option, "to") == 0)
+        return set_to(runner, value);
+    if (strcmp(option, "source") == 0)
+        return set_source(runner, value);
+    if (strcmp(option, "table-schema") == 0) {
+        const lr_schema *schema = NULL;
+        LR_TRY(lr_schema_parse(&runner->arena, lr_text_of(value), &schema, &runner->fault));
+        runner->output.schema = schema;
+        return LR_OK;
+    }
+    const char *kept = lr_arena_copy(&runner->arena, lr_text_of(value));
+    const lr_status status =
+        kept ? lr_read_option_set(&runner->read_options, option, kept, &runner->fault) : LR_NOMEM;
+    return status == LR_NOT_FOUND
+               ? lr_fail(&runner->fault, LR_USAGE, "a runner has no option `%s`", option)
+               : status;
 }
 
 lariat_status lariat_runner_set(lariat_runner *runner, const char *option, const char *value)

@@ -3,10 +3,7 @@
 
 #include "runtime/base/status.h"
 
-#include "tools/manual/command.h"
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdio.h>
+#include "tools/manual/generate.h"
 
 /* The last value given for an option, or NULL. */
 const char *lr_option_value(const lr_command_line *line, const lr_option *option);
@@ -19,9 +16,6 @@ bool lr_option_number(const lr_command_line *line, const lr_option *option, uint
 /* Each prints to standard error and gives the exit status. */
 lr_exit lr_usage_error(const lr_command_line *line, const char *format, ...) LR_PRINTF(2, 3);
 lr_exit lr_report_failure(lr_status status, const lr_fault *fault);
-
-void lr_print_overview(const lr_command *const *commands, FILE *out);
-void lr_print_command_help(const lr_command *command, FILE *out);
 
 /* Parses what follows the command's name, and runs it. */
 lr_exit lr_command_execute(const lr_command *const *commands, const lr_command *command,

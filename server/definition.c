@@ -15,13 +15,13 @@ static bool is_text(const json_t *value)
     return json_string_length(value) > 0;
 }
 
-static bool is_form(const json_t *value)
+static bool is_input_format(const json_t *value)
 {
     return is_text(value) &&
            lr_input_format_named(lr_text_of(json_string_value(value))) != LR_FROM_DEFAULT;
 }
 
-static bool is_format(const json_t *value)
+static bool is_output_format(const json_t *value)
 {
     return is_text(value) && lr_output_format_named(json_string_value(value));
 }
@@ -50,8 +50,8 @@ static const struct field {
     { "input", is_text, "a path, an address or `" PUSH_INPUT "`" },
     { "output", is_text, "a path or an address" },
     { "errors", is_text, "a path or an address" },
-    { "from", is_form, LR_INPUT_FORMAT_CHOICES },
-    { "to", is_format, LR_OUTPUT_FORMAT_CHOICES },
+    { "from", is_input_format, LR_INPUT_FORMAT_CHOICES },
+    { "to", is_output_format, LR_OUTPUT_FORMAT_CHOICES },
     { "delimiter", is_text, "a character" },
     { "encoding", is_text, "a name" },
     { "skip_lines", is_count, "a whole number" },
@@ -88,20 +88,12 @@ bool lr_definition_is_pushed(const json_t *definition)
 
 static lr_status read_options(lr_ends *ends, const json_t *definition, lr_fault *fault)
 {
-    const char *form = lr_member_text(definition, "from");
     const char *format = lr_member_text(definition, "to");
-    const char *delimiter = lr_member_text(definition, "delimiter");
-    lr_read_options *read_options = &ends->route.source.read_options;
-    read_options->format = form ? lr_input_format_named(lr_text_of(form)) : LR_FROM_DEFAULT;
-    read_options->encoding = lr_member_text(definition, "encoding");
-    read_options->skip_lines = lr_member_count(definition, "skip_lines");
-    read_options->is_start_known = json_object_get(definition, "skip_lines") != NULL;
     ends->route.source.records_per_second = json_number_value(json_object_get(definition, "rate"));
     ends->route.sink.format = format ? lr_output_format_named(format) : NULL;
     ends->route.errors = lr_member_text(definition, "errors");
     ends->config.max_workers = (uint32_t)lr_member_count(definition, "workers");
-    return delimiter ? lr_delimiter_parse(lr_text_of(delimiter), &read_options->delimiter, fault)
-                     : LR_OK;
+    return lr_read_options_from(definition, &ends->route.source.read_options, fault);
 }
 
 static lr_status check_usable(const lr_node *node, const char *key, lr_fault *fault)
@@ -254,7 +246,6 @@ static lr_status make_folders(lr_ends *ends)
 
 lr_status lr_ends_open(lr_ends *ends, lr_push_source *push_source, lr_fault *fault)
 {
-
     LR_TRY(make_folders(ends));
     if (ends->is_pushed) {
         lr_read_options read_options = ends->route.source.read_options;

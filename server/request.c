@@ -1,9 +1,9 @@
 #include "server/request.h"
 
+#include "runtime/number/parse.h"
 #include "server/log.h"
 #include "server/values.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -89,14 +89,10 @@ bool lr_request_takes(lr_request *request, const char *const *keys)
 bool lr_query_number(lr_request *request, const char *key, uint64_t *out)
 {
     const char *text = lr_request_query(request, key);
-    if (!text)
+    lr_fault fault;
+    if (!text || lr_parse_setting(key, text, 0, out, &fault) == LR_OK)
         return true;
-    char *end = NULL;
-    errno = 0;
-    *out = strtoull(text, &end, 10);
-    if (lr_is_digit(text[0]) && *end == '\0' && errno == 0)
-        return true;
-    lr_reply_error(request, LR_REPLY_BAD_REQUEST, "`%s` takes a whole number, not `%s`", key, text);
+    lr_reply_failure(request, LR_USAGE, &fault);
     return false;
 }
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "runtime/base/library.h"
+#include "runtime/base/spill_buffer.h"
 #include "server/http.h"
-#include "server/spill_buffer.h"
 
 #include <microhttpd.h>
 

@@ -2,7 +2,7 @@
  * clients read nothing until they have sent everything. */
 #pragma once
 
-#include "server/spill_buffer.h"
+#include "runtime/base/spill_buffer.h"
 #include "server/version.h"
 
 /* The caller sets the first six, and the folder of the two buffers. The rest starts as zero. */

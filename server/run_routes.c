@@ -40,18 +40,12 @@ static const char *name_of_body(const lr_request *request)
 
 static lr_status open_input(lr_request *request, lr_request_run *request_run, lr_fault *fault)
 {
-    const char *form = lr_request_query(request, "from");
-    const char *delimiter = lr_request_query(request, "delimiter");
-    lr_read_options read_options = {
-        .format = form ? lr_input_format_named(lr_text_of(form)) : LR_FROM_DEFAULT,
-        .hint = lr_plan_input(request_run->program->loaded.plan)->hint,
-        .limits = &request_run->program->loader->limits,
-        .encoding = lr_request_query(request, "encoding"),
-        .is_start_known = lr_request_query(request, "skip-lines") != NULL
-    };
-    (void)lr_query_number(request, "skip-lines", &read_options.skip_lines);
-    if (delimiter)
-        LR_TRY(lr_delimiter_parse(lr_text_of(delimiter), &read_options.delimiter, fault));
+    lr_read_options read_options = { .hint = lr_plan_input(request_run->program->loaded.plan)->hint,
+                                     .limits = &request_run->program->loader->limits };
+    for (const char *const *name = lr_read_option_names; *name; name++)
+        if (lr_request_query(request, *name))
+            LR_TRY(
+                lr_read_option_set(&read_options, *name, lr_request_query(request, *name), fault));
     return lr_framer_new(&read_options, name_of_body(request), &request_run->framer, fault);
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "runtime/base/buffer.h"
+#include "runtime/formats/read_options.h"
 
 #include <jansson.h>
 
@@ -30,13 +31,9 @@ static inline uint64_t lr_member_count(const json_t *object, const char *key)
     return (uint64_t)json_integer_value(json_object_get(object, key));
 }
 
+/* Sets the read options from an object's `from`, `delimiter`, `encoding` and `skip_lines`, which
+ * may each be absent. They borrow from the object. Gives LR_USAGE for a bad value. */
+lr_status lr_read_options_from(const json_t *object, lr_read_options *out, lr_fault *fault);
+
 /* The words end with NULL. */
 bool lr_is_listed(const char *const *words, const char *word);
-
-/* Finds a word's position among choices such as "a|b". */
-bool lr_find_choice(const char *choices, const char *word, uint32_t *out);
-
-static inline const char *lr_failure_message(lr_status status, const lr_fault *fault)
-{
-    return status == LR_NOMEM ? "out of memory" : fault->message;
-}

@@ -6,8 +6,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { DOC_COLUMN = 34 };
-
 lr_exit lr_usage_error(const lr_command_line *line, const char *format, ...)
 {
     va_list arguments;
@@ -21,7 +19,7 @@ lr_exit lr_usage_error(const lr_command_line *line, const char *format, ...)
 
 lr_exit lr_report_failure(lr_status status, const lr_fault *fault)
 {
-    fprintf(stderr, "lariat: %s\n", status == LR_NOMEM ? "out of memory" : fault->message);
+    fprintf(stderr, "lariat: %s\n", lr_failure_message(status, fault));
     return status == LR_INVALID  ? LR_EXIT_BAD_PROGRAM
            : status == LR_USAGE  ? LR_EXIT_USAGE
            : status == LR_REJECT ? LR_EXIT_REJECTED
@@ -58,26 +56,6 @@ bool lr_option_number(const lr_command_line *line, const lr_option *option, uint
     return false;
 }
 
-void lr_print_command_help(const lr_command *command, FILE *out)
-{
-    fprintf(out, "Usage: lariat %s [OPTION...] %s\n\n%s\n", command->name, command->operands,
-            command->doc);
-    for (const lr_option *const *table = command->options; table && *table; table++) {
-        fputc('\n', out);
-        for (const lr_option *option = *table; option->flag; option++) {
-            int used =
-                option->letter ? fprintf(out, "  -%c, ", option->letter) : fprintf(out, "      ");
-            used += fprintf(out, "%s%s%s", option->flag, option->value ? " " : "",
-                            option->value ? option->value : "");
-            if (used >= DOC_COLUMN) {
-                fputc('\n', out);
-                used = 0;
-            }
-            fprintf(out, "%*s%s\n", DOC_COLUMN - used, "", option->doc);
-        }
-    }
-}
-
 static const lr_option *find_option(const lr_command *command, lr_text spelling)
 {
     for (const lr_option *const *table = command->options; table && *table; table++)
@@ -91,16 +69,9 @@ static const lr_option *find_option(const lr_command *command, lr_text spelling)
 /* Choices are in lower case; a name in capitals stands for any value. */
 static bool is_allowed(const lr_option *option, const char *value)
 {
-    if (strpbrk(option->value, "ABCDEFGHIJKLMNOPQRSTUVWXYZ"))
-        return true;
-    for (const char *choice = option->value;; choice++) {
-        const size_t length = strcspn(choice, "|");
-        if (lr_text_is((lr_text){ choice, length }, value))
-            return true;
-        choice += length;
-        if (!*choice)
-            return false;
-    }
+    uint32_t position = 0;
+    return strpbrk(option->value, "ABCDEFGHIJKLMNOPQRSTUVWXYZ") ||
+           lr_find_choice(option->value, value, &position);
 }
 
 /* Takes `--flag value`, `--flag=value`, `-f value` and `-fvalue`. */
@@ -161,15 +132,4 @@ lr_exit lr_command_execute(const lr_command *const *commands, const lr_command *
     free(line.options);
     free(line.operands);
     return status;
-}
-
-void lr_print_overview(const lr_command *const *commands, FILE *out)
-{
-    fputs("Usage: lariat COMMAND [OPTION...] [OPERAND...]\n\n"
-          "Compiles and runs Wrangler recipes.\n\n",
-          out);
-    for (size_t i = 0; commands[i]; i++)
-        fprintf(out, "  %-9s %.*s\n", commands[i]->name, (int)strcspn(commands[i]->doc, "\n"),
-                commands[i]->doc);
-    fputs("\n`lariat COMMAND --help` lists a command's options.\n", out);
 }

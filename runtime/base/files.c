@@ -1,10 +1,6 @@
 #include "runtime/base/files.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
-#include <stdlib.h>
-#include <unistd.h>
 
 enum { PIECE_BYTES = 16 << 10 };
 
@@ -29,17 +25,4 @@ lr_status lr_read_file(const char *path, uint64_t max_bytes, lr_buffer *out, lr_
     const lr_status status = lr_read_stream(file, max_bytes, out, fault);
     (void)fclose(file);
     return status;
-}
-
-int lr_open_temporary_file(const char *folder)
-{
-    if (!folder)
-        folder = getenv("TMPDIR");
-    char path[PATH_MAX];
-    (void)snprintf(path, sizeof path, "%s/" LR_DRAFT_PREFIX "XXXXXX",
-                   folder && folder[0] ? folder : P_tmpdir);
-    const int descriptor = mkostemp(path, O_CLOEXEC);
-    if (descriptor >= 0)
-        (void)unlink(path);
-    return descriptor;
 }

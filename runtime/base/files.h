@@ -1,4 +1,4 @@
-/* Reading a whole file, and making a temporary one. */
+/* Reading a whole file. */
 #pragma once
 
 #include <stdio.h>
@@ -12,7 +12,3 @@ lr_status lr_read_file(const char *path, uint64_t max_bytes, lr_buffer *out, lr_
 
 /* The start of the name of any file that a killed process may leave behind. */
 #define LR_DRAFT_PREFIX ".lariat-"
-
-/* Opens a file that has no name, in the folder or, if that is NULL, where TMPDIR says. Gives its
- * descriptor, or -1 with errno set. */
-int lr_open_temporary_file(const char *folder);

@@ -117,3 +117,6 @@ static inline size_t lr_percent_decode(lr_text text, char *out)
     }
     return length;
 }
+
+/* Finds a word's position among choices such as "a|b". */
+bool lr_find_choice(const char *choices, const char *word, uint32_t *out);

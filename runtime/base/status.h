@@ -62,3 +62,8 @@ void lr_fault_vset(lr_fault *fault, lr_fault_code code, const char *format, va_l
 
 /* Sets the fault and gives `status`. A macro, so that analysers see which status comes back. */
 #define lr_fail(fault, status, ...) (lr_fault_set((fault), LR_FAULT_FAILED, __VA_ARGS__), (status))
+
+static inline const char *lr_failure_message(lr_status status, const lr_fault *fault)
+{
+    return status == LR_NOMEM ? "out of memory" : fault->message;
+}

@@ -1,4 +1,5 @@
 #include "runtime/formats/read_options.h"
+#include "runtime/number/parse.h"
 
 #include <unicode/utf8.h>
 
@@ -72,5 +73,30 @@ lr_status lr_delimiter_parse(lr_text spelling, lr_text *out, lr_fault *fault)
                        "a delimiter is `tab` or one character other than a quote or a line end, "
                        "not `%.*s`",
                        LR_SHOW(spelling));
+    return LR_OK;
+}
+
+const char *const lr_read_option_names[] = { "from", "delimiter", "encoding", "skip-lines", NULL };
+
+lr_status lr_read_option_set(lr_read_options *read_options, const char *name, const char *value,
+                             lr_fault *fault)
+{
+    lr_read_options changed = *read_options;
+    if (strcmp(name, "from") == 0) {
+        changed.format = lr_input_format_named(lr_text_of(value));
+        if (changed.format == LR_FROM_DEFAULT)
+            return lr_fail(fault, LR_USAGE, "from takes " LR_INPUT_FORMAT_CHOICES ", not `%s`",
+                           value);
+    } else if (strcmp(name, "delimiter") == 0) {
+        LR_TRY(lr_delimiter_parse(lr_text_of(value), &changed.delimiter, fault));
+    } else if (strcmp(name, "encoding") == 0) {
+        changed.encoding = value;
+    } else if (strcmp(name, "skip-lines") == 0) {
+        LR_TRY(lr_parse_setting(name, value, 0, &changed.skip_lines, fault));
+        changed.is_start_known = true;
+    } else {
+        return LR_NOT_FOUND;
+    }
+    *read_options = changed;
     return LR_OK;
 }

@@ -25,6 +25,14 @@ typedef struct lr_read_options {
     bool is_start_known; /* the lines to skip were given, so a title is not looked for */
 } lr_read_options;
 
+/* The options that can be set by name, as `lariat run` spells them. The list ends with NULL. */
+extern const char *const lr_read_option_names[];
+
+/* The options may borrow the value. Gives LR_USAGE for a bad one, and LR_NOT_FOUND for another
+ * name. */
+lr_status lr_read_option_set(lr_read_options *read_options, const char *name, const char *value,
+                             lr_fault *fault);
+
 /* The format of the file or queue of that name. */
 lr_input_format lr_input_format_for(const lr_read_options *read_options, const char *name,
                                     bool is_queue);

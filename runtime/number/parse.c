@@ -1,10 +1,10 @@
 #include "runtime/number/parse.h"
 
-#include "runtime/base/status.h"
 #include "runtime/number/powers.h"
 #include "runtime/number/print.h"
 
 #include <float.h>
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <unicode/uchar.h>
@@ -281,4 +281,16 @@ bool lr_parse_float(lr_text text, float *out)
         return false;
     *out = (float)number;
     return true;
+}
+
+lr_status lr_parse_setting(const char *option, const char *value, uint64_t least, uint64_t *out,
+                           lr_fault *fault)
+{
+    int64_t number = 0;
+    if (!lr_is_digit(value[0]) || !lr_parse_long(lr_text_of(value), &number) ||
+        (uint64_t)number < least)
+        return lr_fail(fault, LR_USAGE, "%s needs a whole number from %" PRIu64 " up, not `%s`",
+                       option, least, value);
+    *out = (uint64_t)number;
+    return LR_OK;
 }

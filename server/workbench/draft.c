@@ -1,49 +1,28 @@
 #include "server/workbench/draft.h"
 
 #include "runtime/text/base64.h"
+#include "server/values.h"
 #include "tools/lint/lint.h"
-
-/* The members that say how to read the sample, as they were sent. */
-typedef struct read_option_fields {
-    const char *from;
-    const char *delimiter;
-    json_int_t skip_lines;
-} read_option_fields;
-
-static lr_status parse_read_options(const read_option_fields *given, lr_read_options *out,
-                                    lr_fault *fault)
-{
-    out->format = given->from ? lr_input_format_named(lr_text_of(given->from)) : LR_FROM_DEFAULT;
-    if (given->from && out->format == LR_FROM_DEFAULT)
-        return lr_fail(fault, LR_USAGE, "`from` is one of %s, not `%.*s`", LR_INPUT_FORMAT_CHOICES,
-                       LR_SHOW(lr_text_of(given->from)));
-    if (given->skip_lines < 0)
-        return lr_fail(fault, LR_USAGE, "`skip_lines` cannot be negative");
-    out->skip_lines = (uint64_t)given->skip_lines;
-    if (!given->delimiter)
-        return LR_OK;
-    return lr_delimiter_parse(lr_text_of(given->delimiter), &out->delimiter, fault);
-}
 
 static lr_status read_draft(lr_draft *draft, lr_fault *fault)
 {
     lr_text *recipe = &draft->recipe.text;
     lr_text base64 = { 0 };
-    read_option_fields given = { 0 };
+    const char *text = NULL; /* these two only have their types checked here */
+    json_int_t number = 0;
     json_int_t last_line = LR_EVERY_LINE;
     json_error_t error;
     if (json_unpack_ex(draft->body, &error, JSON_STRICT,
                        "{ss% s?s% s?s% s?s s?s s?s s?s s?I s?s s?I}", "recipe", &recipe->data,
                        &recipe->length, "sample", &draft->sample.data, &draft->sample.length,
                        "sample_base64", &base64.data, &base64.length, "name", &draft->sample_name,
-                       "from", &given.from, "encoding", &draft->read_options.encoding, "delimiter",
-                       &given.delimiter, "skip_lines", &given.skip_lines, "to", &draft->to,
-                       "last_line", &last_line) != 0)
+                       "from", &text, "encoding", &text, "delimiter", &text, "skip_lines", &number,
+                       "to", &draft->to, "last_line", &last_line) != 0)
         return lr_fail(fault, LR_USAGE, "the body is not a draft: %s", error.text);
     if (last_line < 0 || last_line > LR_EVERY_LINE)
         return lr_fail(fault, LR_USAGE, "`last_line` is a line's number, or 0 for the input");
     draft->last_line = (uint32_t)last_line;
-    draft->read_options.is_start_known = json_object_get(draft->body, "skip_lines") != NULL;
+
     if (base64.data && json_object_get(draft->body, "sample"))
         return lr_fail(fault, LR_USAGE, "give `sample` or `sample_base64`, not both");
     if (base64.data) {
@@ -51,7 +30,7 @@ static lr_status read_draft(lr_draft *draft, lr_fault *fault)
         LR_TRY(lr_buffer_status(&draft->decoded));
         draft->sample = lr_buffer_view(&draft->decoded);
     }
-    return parse_read_options(&given, &draft->read_options, fault);
+    return lr_read_options_from(draft->body, &draft->read_options, fault);
 }
 
 void lr_draft_handle(lr_request *request, void (*use)(lr_draft *draft))

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import socket
 import subprocess
 from pathlib import Path
@@ -11,6 +12,15 @@ from google_fakes import EMULATOR_VARIABLES, ENDPOINT_VARIABLES, Google
 from servers import Server
 
 ROOT = Path(__file__).resolve().parents[2]
+SERVICE_FIXTURES = {"google", "secure_google", "emulator", "kafka"}
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        # A test may also be given the name of its fixture as a parameter.
+        names = {*item.fixturenames, *re.findall(r"\[(\w+)\]$", item.name)}
+        if names & SERVICE_FIXTURES:
+            item.add_marker("service")
 
 
 class Lariat:

@@ -17,6 +17,9 @@ from conftest import Lariat
 from kafka_cluster import ids, numbered
 from queues import ID_RECIPE, eventually, running, stop
 
+# The tests share one set of runs, so they must go to one worker.
+pytestmark = [pytest.mark.service, pytest.mark.xdist_group("kafka_delivery")]
+
 PASSING_FAULTS = [
     (codes.PRODUCE, codes.NOT_LEADER),
     (codes.PRODUCE, codes.NOT_ENOUGH_REPLICAS),

@@ -1,4 +1,4 @@
-#include "cli/command.h"
+#include "tools/manual/generate.h"
 #include "tools/manual/manual.h"
 
 #include <ctype.h>

@@ -36,7 +36,7 @@ static lr_text marker_of(const lr_bigquery *bigquery)
     return (lr_text){ bigquery->common.run_id, LR_AVRO_MARKER_SIZE };
 }
 
-static lr_status spool_block(const lr_bigquery *bigquery, lr_spool *spool, size_t rows,
+static lr_status spool_block(const lr_bigquery *bigquery, lr_spill_buffer *spool, size_t rows,
                              lr_text bytes, lr_fault *fault)
 {
     lr_buffer start = { 0 };
@@ -46,12 +46,13 @@ static lr_status spool_block(const lr_bigquery *bigquery, lr_spool *spool, size_
     if (rows > 0)
         lr_avro_open_block(rows, bytes.length, &start);
     if (status == LR_OK)
-        status = start.failed ? LR_NOMEM : lr_spool_write(spool, lr_buffer_view(&start), fault);
+        status =
+            start.failed ? LR_NOMEM : lr_spill_buffer_add(spool, lr_buffer_view(&start), fault);
     lr_buffer_release(&start);
     if (status != LR_OK || rows == 0)
         return status;
-    LR_TRY(lr_spool_write(spool, bytes, fault));
-    return lr_spool_write(spool, marker_of(bigquery), fault);
+    LR_TRY(lr_spill_buffer_add(spool, bytes, fault));
+    return lr_spill_buffer_add(spool, marker_of(bigquery), fault);
 }
 
 /* Rows that lie end to end in memory go into one block. */
@@ -60,8 +61,8 @@ typedef struct block {
     size_t rows;
 } block;
 
-static lr_status spool_row(const lr_bigquery *bigquery, lr_spool *spool, block *open, lr_text row,
-                           lr_fault *fault)
+static lr_status spool_row(const lr_bigquery *bigquery, lr_spill_buffer *spool, block *open,
+                           lr_text row, lr_fault *fault)
 {
     if (open->rows > 0 && open->bytes.data + open->bytes.length == row.data &&
         open->bytes.length + row.length <= BLOCK_BYTES) {
@@ -112,7 +113,7 @@ static lr_status await_quota(loader *l, lr_fault *fault)
 }
 
 static lr_status submit(const lr_bigquery *bigquery, lr_rest *rest, const char *id,
-                        const lr_spool *spool, lr_fault *fault)
+                        lr_spill_buffer *spool, lr_fault *fault)
 {
     json_t *job = json_pack("{s{ss ss ss*} s{s{s{ss ss ss} ss sb s[ss] ss ss}}}", "jobReference",
                             "projectId", bigquery->project, "jobId", id, "location",
@@ -164,7 +165,7 @@ static lr_status await_job(const lr_bigquery *bigquery, lr_rest *rest, const cha
     }
 }
 
-static lr_status run_job(const lr_bigquery *bigquery, loader *l, const lr_spool *spool,
+static lr_status run_job(const lr_bigquery *bigquery, loader *l, lr_spill_buffer *spool,
                          lr_fault *fault)
 {
     LR_TRY(await_quota(l, fault));
@@ -195,7 +196,7 @@ lr_status lr_bigquery_load_spool(lr_google_sink *common, lr_fault *fault)
 static lr_status load_items(const lr_bigquery *bigquery, loader *l, const lr_send_row *items,
                             size_t count, lr_fault *fault)
 {
-    lr_spool spool = { 0 };
+    lr_spill_buffer spool = { 0 };
     block open = { 0 };
     lr_status status = LR_OK;
     for (size_t i = 0; status == LR_OK && i < count; i++)
@@ -204,7 +205,7 @@ static lr_status load_items(const lr_bigquery *bigquery, loader *l, const lr_sen
         status = spool_block(bigquery, &spool, open.rows, open.bytes, fault);
     if (status == LR_OK)
         status = run_job(bigquery, l, &spool, fault);
-    lr_spool_release(&spool);
+    lr_spill_buffer_release(&spool);
     return status;
 }
 

@@ -25,7 +25,7 @@ static lr_status close_sink(lr_sink *sink, bool keep, lr_fault *fault)
     const lr_status status =
         keep && !common->dispatcher ? common->upload_spool(common, fault) : LR_OK;
     lr_dispatcher_free(common->dispatcher);
-    lr_spool_release(&common->spool);
+    lr_spill_buffer_release(&common->spool);
     lr_service_release(&common->service);
     lr_output_release(&sink->output);
     lr_arena_release(&common->arena);

@@ -1,6 +1,7 @@
 /* What the sinks for Google's services have in common. Each one's struct starts with this. */
 #pragma once
 
+#include "runtime/base/spill_buffer.h"
 #include "runtime/connectors/google/dispatcher.h"
 #include "runtime/connectors/google/upload.h"
 
@@ -15,7 +16,7 @@ typedef struct lr_google_sink {
     char run_id[LR_RUN_ID_SIZE]; /* random, in hexadecimal */
     lr_dispatcher *dispatcher;
 
-    lr_spool spool;
+    lr_spill_buffer spool;
     lr_status (*spool_chunk)(struct lr_google_sink *common, lr_chunk *chunk, lr_fault *fault);
     lr_status (*upload_spool)(struct lr_google_sink *common, lr_fault *fault);
 } lr_google_sink;

@@ -15,7 +15,7 @@ typedef struct object_sink {
 } object_sink;
 
 static lr_status upload_as(const object_sink *self, lr_rest *rest, const char *name,
-                           const lr_spool *spool, lr_fault *fault)
+                           lr_spill_buffer *spool, lr_fault *fault)
 {
     lr_url_append(lr_rest_url(rest), "/upload/storage/v1/b/", self->object.bucket);
     lr_url_append(&rest->url, "/o?uploadType=resumable&name=", name);
@@ -27,7 +27,7 @@ static lr_status spool_chunk(lr_google_sink *common, lr_chunk *chunk, lr_fault *
     lr_text parts[LR_FRAME_PARTS];
     LR_TRY(lr_output_frame(&common->sink.output, chunk, parts));
     for (size_t i = 0; i < LR_COUNT(parts); i++)
-        LR_TRY(lr_spool_write(&common->spool, parts[i], fault));
+        LR_TRY(lr_spill_buffer_add(&common->spool, parts[i], fault));
     return LR_OK;
 }
 
@@ -36,7 +36,7 @@ static lr_status upload_spool(lr_google_sink *common, lr_fault *fault)
     const object_sink *self = (object_sink *)common;
     lr_text last;
     LR_TRY(lr_output_finish(&common->sink.output, &last, fault));
-    LR_TRY(lr_spool_write(&common->spool, last, fault));
+    LR_TRY(lr_spill_buffer_add(&common->spool, last, fault));
     lr_rest rest = { &common->service };
     const lr_status status = upload_as(self, &rest, self->object.name, &common->spool, fault);
     lr_rest_release(&rest);
@@ -63,14 +63,14 @@ static lr_status upload_part(lr_sink *sink, void *sender, lr_send_request *reque
     lr_rest *rest = sender;
     rest->service = &self->common.service;
     lr_arena scratch = { 0 };
-    lr_spool spool = { 0 };
+    lr_spill_buffer spool = { 0 };
     const char *name = part_name(self, request->items[0].serial, &scratch);
     lr_status status = name ? LR_OK : LR_NOMEM;
     for (size_t i = 0; status == LR_OK && i < request->count; i++)
-        status = lr_spool_write(&spool, request->items[i].bytes, fault);
+        status = lr_spill_buffer_add(&spool, request->items[i].bytes, fault);
     if (status == LR_OK)
         status = upload_as(self, rest, name, &spool, fault);
-    lr_spool_release(&spool);
+    lr_spill_buffer_release(&spool);
     lr_arena_release(&scratch);
     return status;
 }

@@ -1,52 +1,13 @@
 #include "runtime/connectors/google/upload.h"
-#include "runtime/base/files.h"
 
-#include <errno.h>
 #include <inttypes.h>
-#include <unistd.h>
 
 enum { CHUNK_BYTES = 8 << 20 /* a multiple of 256 KiB */, RANGE_SIZE = 80 };
-
-static lr_status spool_failure(lr_fault *fault)
-{
-    return lr_fail(fault, LR_IO, "cannot use a temporary file (TMPDIR names their folder): %s",
-                   strerror(errno));
-}
-
-static FILE *open_unnamed(void)
-{
-    const int descriptor = lr_open_temporary_file(NULL);
-    if (descriptor < 0)
-        return NULL;
-    FILE *file = fdopen(descriptor, "w+");
-    if (!file)
-        close(descriptor);
-    return file;
-}
-
-lr_status lr_spool_write(lr_spool *spool, lr_text bytes, lr_fault *fault)
-{
-    if (bytes.length == 0)
-        return LR_OK;
-    if (!spool->file)
-        spool->file = open_unnamed();
-    if (!spool->file || fwrite(bytes.data, bytes.length, 1, spool->file) != 1)
-        return spool_failure(fault);
-    spool->size += bytes.length;
-    return LR_OK;
-}
-
-void lr_spool_release(lr_spool *spool)
-{
-    if (spool->file)
-        (void)fclose(spool->file);
-    *spool = (lr_spool){ 0 };
-}
 
 typedef struct upload {
     lr_rest *rest;
     lr_text description;
-    const lr_spool *spool;
+    const lr_spill_buffer *spool;
     lr_buffer first_url;
     lr_buffer chunk;
     bool has_session;
@@ -85,8 +46,7 @@ static lr_status send_chunk(upload *u, lr_fault *fault)
     char range[RANGE_SIZE];
     snprintf(range, sizeof range, "bytes */%" PRIu64, u->spool->size);
     if (size > 0) {
-        if (pread(fileno(u->spool->file), bytes, size, (off_t)u->offset) != (ssize_t)size)
-            return spool_failure(fault);
+        LR_TRY(lr_spill_buffer_read(u->spool, u->offset, bytes, size, fault));
         snprintf(range, sizeof range, "bytes %" PRIu64 "-%" PRIu64 "/%" PRIu64, u->offset,
                  u->offset + size - 1, u->spool->size);
     }
@@ -123,10 +83,9 @@ static lr_status go_on(upload *u, lr_attempts *attempts, lr_fault *fault)
     }
 }
 
-lr_status lr_upload(lr_rest *rest, lr_text description, const lr_spool *spool, lr_fault *fault)
+lr_status lr_upload(lr_rest *rest, lr_text description, lr_spill_buffer *spool, lr_fault *fault)
 {
-    if (spool->file && fflush(spool->file) != 0)
-        return spool_failure(fault);
+    LR_TRY(lr_spill_buffer_seal(spool, fault));
     LR_TRY(lr_buffer_status(&rest->url));
     upload u = { rest, description, spool, .first_url = rest->url };
     rest->url = (lr_buffer){ 0 };

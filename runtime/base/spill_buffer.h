@@ -3,9 +3,9 @@
 
 #include "runtime/base/buffer.h"
 
-/* Only `folder` needs setting; the rest starts as zero. */
+/* A zeroed one is empty. */
 typedef struct lr_spill_buffer {
-    const char *folder;
+    const char *folder; /* for the file; NULL for the one that TMPDIR names */
     uint64_t size;
     lr_buffer memory;
     bool has_file;
@@ -14,8 +14,12 @@ typedef struct lr_spill_buffer {
 
 lr_status lr_spill_buffer_add(lr_spill_buffer *spill_buffer, lr_text bytes, lr_fault *fault);
 
-/* Puts all of it in one place, as it must be before it is sent or is a `tail`. */
+/* Puts all of it in one place, as it must be before it is read, sent or made a `tail`. */
 lr_status lr_spill_buffer_seal(lr_spill_buffer *spill_buffer, lr_fault *fault);
+
+/* The bytes must all be there. */
+lr_status lr_spill_buffer_read(const lr_spill_buffer *spill_buffer, uint64_t offset, char *out,
+                               size_t size, lr_fault *fault);
 
 lr_status lr_spill_buffer_join(lr_spill_buffer *spill_buffer, const lr_spill_buffer *tail,
                                lr_fault *fault);
