@@ -39,7 +39,7 @@ $(libinternal_a_OBJECTS) $(lariat_OBJECTS) $(unit_tests_OBJECTS): | $(BUILT_SOUR
 # For tools that parse the sources themselves.
 print-cppflags:
 	@echo -include $(abs_builddir)/config.h -I$(abs_srcdir) -I$(abs_srcdir)/api \
-	-I$(abs_builddir) -DSOURCE_FOLDER='""' $(LIBRARY_CFLAGS)
+	-I$(abs_builddir) $(LIBRARY_CFLAGS)
 
 include grammar/module.am
 include runtime/module.am

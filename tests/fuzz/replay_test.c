@@ -26,12 +26,11 @@ static void replay_file(const char *path)
 
 START_TEST(findings_stay_mended)
 {
-    const char *root = getenv("srcdir") ? getenv("srcdir") : ".";
+    const char *root = source_path("tests/fuzz/regressions");
     size_t replayed = 0;
     for (size_t i = 0; (target = fuzz_targets[i]); i++) {
         glob_t found;
-        const char *pattern =
-            lr_arena_printf(&cx->arena, "%s/tests/fuzz/regressions/%s/*", root, target->name);
+        const char *pattern = lr_arena_printf(&cx->arena, "%s/%s/*", root, target->name);
         if (glob(pattern, 0, NULL, &found) != 0)
             continue;
         for (size_t at = 0; at < found.gl_pathc; at++)

@@ -160,7 +160,7 @@ static bool check_case(lr_text line)
 START_TEST(conformance_cases_fit_what_is_inferred)
 {
     glob_t files;
-    ck_assert_int_eq(glob(SOURCE_FOLDER "/tests/conformance/cases/*.jsonl", 0, NULL, &files), 0);
+    ck_assert_int_eq(glob(source_path("tests/conformance/cases/*.jsonl"), 0, NULL, &files), 0);
     uint32_t count = 0;
     for (size_t i = 0; i < files.gl_pathc; i++)
         for (const char *line = file_text(files.gl_pathv[i]).data; *line;
@@ -189,13 +189,15 @@ START_TEST(examples_fit_what_is_inferred)
                "%s", function->name);
 
     static const char *const folders[][2] = {
-        { SOURCE_FOLDER "/examples/sales/sales.recipe", SOURCE_FOLDER "/examples/sales/sales.csv" },
-        { SOURCE_FOLDER "/examples/posts/posts.recipe", SOURCE_FOLDER "/examples/posts/posts.txt" },
+        { "examples/sales/sales.recipe", "examples/sales/sales.csv" },
+        { "examples/posts/posts.recipe", "examples/posts/posts.txt" },
     };
     for (size_t i = 0; i < LR_COUNT(folders); i++)
-        expect(check(file_text(folders[i][0]).data, folders[i][1], LR_FROM_DEFAULT,
-                     file_text(folders[i][1])),
+        expect(check(file_text(source_path(folders[i][0])).data, folders[i][1], LR_FROM_DEFAULT,
+                     file_text(source_path(folders[i][1]))),
                "%s", folders[i][0]);
+    ck_assert(check(file_text(source_path("examples/spark/orders.recipe")).data, "input",
+                    LR_FROM_DEFAULT, LR_TEXT("7,new york,12.50\n8,,3.00\n")));
 }
 END_TEST
 

@@ -1,5 +1,7 @@
 #include "tests/unit/support.h"
 
+#include <stdlib.h>
+
 uint64_t random_bits(uint64_t *state)
 {
     uint64_t bits = *state += 0x9E3779B97F4A7C15U;
@@ -11,4 +13,9 @@ uint64_t random_bits(uint64_t *state)
 uint32_t random_below(uint64_t *state, uint32_t bound)
 {
     return (uint32_t)(random_bits(state) % bound);
+}
+
+const char *source_path(const char *path)
+{
+    return lr_arena_printf(&cx->arena, "%s/%s", getenv("srcdir") ? getenv("srcdir") : ".", path);
 }

@@ -27,6 +27,9 @@ void add_suite(const char *name, const TTest *const *tests, size_t count);
 #define expect_ok(call) expect((call) == LR_OK, "%s failed: %s", #call, cx->fault.message)
 #define expect_text(text, wanted) ck_assert_str_eq(lr_arena_copy(&cx->arena, (text)), (wanted))
 
+/* The path of a file of the project. `make check` says where they are; otherwise they are here. */
+const char *source_path(const char *path);
+
 /* Seeded: the same numbers on every run. */
 uint64_t random_bits(uint64_t *state);
 uint32_t random_below(uint64_t *state, uint32_t bound);
