@@ -4,8 +4,9 @@
  *
  * By default it states facts, which hold for every input: it may say "unknown", but nothing false.
  * With `guesses`, it instead assumes what a recipe's writer does: that a column exists if a line
- * names it, that the newest parser made it, and that no name repeats by chance. That finds more
- * mistakes, but nothing that decides a row may rest on it. */
+ * names it, that the newest parser made it, and that no name repeats by chance. Guesses serve for
+ * advice, and for a default that the user can override. Only facts may refuse or rewrite a
+ * program. */
 #pragma once
 
 #include "compiler/infer/row_type.h"

@@ -23,6 +23,13 @@ def pytest_collection_modifyitems(items):
             item.add_marker("service")
 
 
+def pytest_terminal_summary(terminalreporter):
+    """Shows what tests have measured with `record_property`."""
+    for report in terminalreporter.getreports("passed"):
+        for name, value in report.user_properties:
+            terminalreporter.line(f"{name}: {value}")
+
+
 class Lariat:
     def __init__(self, folder):
         self.path = str(Path(os.environ.get("LARIAT", ROOT / "build/lariat")).resolve())

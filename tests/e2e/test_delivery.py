@@ -27,18 +27,19 @@ def message(number, refuse_every=61):
     return json.dumps({"id": number, "note": "" if number % refuse_every else "far too long"})
 
 
-def account_for(google, lariat, capsys, total, what):
+def account_for(google, lariat, record_property, total, what):
     stored = [int(row["id"]) for row in google.table("t")["rows"]]
     errors = "".join(path.read_text() for path in lariat.folder.glob("errors*"))
     rejected = [int(number) for number in re.findall(r'"input":"\{\\"id\\": ?(\d+)', errors)]
     assert set(stored) | set(rejected) == set(range(total))
     assert not set(stored) & set(rejected)
-    with capsys.disabled():
-        print(f"\n{what}: {total} ids, none lost, {len(stored) + len(rejected) - total} duplicates")
+    record_property(
+        what, f"{total} ids, none lost, {len(stored) + len(rejected) - total} duplicates"
+    )
 
 
 @pytest.mark.parametrize("method", METHODS)
-def test_nothing_is_lost(lariat, secure_google, capsys, method):
+def test_nothing_is_lost(lariat, secure_google, record_property, method):
     google, chance = secure_google, random.Random(METHODS.index(method))
     queue, table = google.subscribe("q"), google.create_table("t", ID_TABLE)
     command = (
@@ -70,11 +71,11 @@ def test_nothing_is_lost(lariat, secure_google, capsys, method):
         eventually(lambda: process.poll() is not None or is_drained(google, "q"))
         google.faults(chances={})
         stop(process)
-    account_for(google, lariat, capsys, ROUNDS * EACH_ROUND, method)
+    account_for(google, lariat, record_property, ROUNDS * EACH_ROUND, method)
     assert "violation" not in google.faults()
 
 
-def test_three_processes_share_a_subscription_and_one_dies(lariat, google, capsys):
+def test_three_processes_share_a_subscription_and_one_dies(lariat, google, record_property):
     queue, table = google.subscribe("q"), google.create_table("t", ID_TABLE)
     lines = lariat.write("lines", "\n".join(message(number) for number in range(6000)))
     command = ("run", lariat.write("r", ID_RECIPE), queue, "-o", table)
@@ -99,4 +100,4 @@ def test_three_processes_share_a_subscription_and_one_dies(lariat, google, capsy
         for process in survivors:
             stop(process)
     assert google.subscription("q")["redelivered"] > 0
-    account_for(google, lariat, capsys, 6000, "three processes")
+    account_for(google, lariat, record_property, 6000, "three processes")

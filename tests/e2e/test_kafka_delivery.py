@@ -179,13 +179,14 @@ def outcomes(tmp_path_factory):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_every_id_arrives_or_is_in_the_errors(outcomes, seed, capsys):
+def test_every_id_arrives_or_is_in_the_errors(outcomes, seed, record_property):
     published, stored, rejected = outcomes[seed].result()
     assert sorted({*stored, *rejected}) == published
     assert set(rejected) == {n for n in published if n % 50 == 7 or n % 500 == 9}
     duplicates = len(stored) + len(rejected) - len(published)
-    with capsys.disabled():
-        print(f"\nKafka, seed {seed}: {len(published)} ids, none lost, {duplicates} duplicates")
+    record_property(
+        f"Kafka, seed {seed}", f"{len(published)} ids, none lost, {duplicates} duplicates"
+    )
 
 
 def test_a_stalled_sink_keeps_its_member_and_commits_only_what_is_stored(outcomes):

@@ -26,11 +26,11 @@ static void replay_file(const char *path)
 
 START_TEST(findings_stay_mended)
 {
-    const char *root = source_path("tests/fuzz/regressions");
+    
     size_t replayed = 0;
     for (size_t i = 0; (target = fuzz_targets[i]); i++) {
         glob_t found;
-        const char *pattern = lr_arena_printf(&cx->arena, "%s/%s/*", root, target->name);
+        const char *pattern = lr_arena_printf(&cx->arena, "%s/%s/*", source_path("tests/fuzz/regressions"), target->name);
         if (glob(pattern, 0, NULL, &found) != 0)
             continue;
         for (size_t at = 0; at < found.gl_pathc; at++)
@@ -38,7 +38,7 @@ START_TEST(findings_stay_mended)
         replayed += found.gl_pathc;
         globfree(&found);
     }
-    ck_assert_msg(replayed > 0, "no inputs under %s; set srcdir to the sources", root);
+    ck_assert_msg(replayed > 0, "no inputs were found; set srcdir to the sources");
 }
 END_TEST
 
