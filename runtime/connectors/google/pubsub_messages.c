@@ -25,15 +25,14 @@ static lr_status parse_message(lr_arena *arena, lr_text wire, lr_record *record)
     message->id = lr_wire_find(wire, MESSAGE_ID).bytes;
     *record = (lr_record){ .bytes = lr_wire_find(wire, MESSAGE_DATA).bytes, .message = message };
 
-    lr_attribute *attributes = NULL;
     for (lr_wire_field field; lr_wire_next(&wire, &field);) {
         if (field.number != MESSAGE_ATTRIBUTES)
             continue;
-        LR_TRY(LR_APPEND(arena, attributes, message->attribute_count, message->attribute_capacity,
+        LR_TRY(LR_APPEND(arena, message->attributes, message->attribute_count,
+                         message->attribute_capacity,
                          (lr_attribute){ lr_wire_find(field.bytes, ENTRY_KEY).bytes,
                                          lr_wire_find(field.bytes, ENTRY_VALUE).bytes }));
     }
-    message->attributes = attributes;
     return wire.length == 0 ? LR_OK : LR_AGAIN;
 }
 
