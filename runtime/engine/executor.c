@@ -287,11 +287,12 @@ static LR_ALWAYS_INLINE lr_status route_record(lr_executor *self, lr_decoder *de
     LR_TRY(run_parts(self, self->start, row, &self->start->rows));
     for (node_state **next = self->route; *next; next++) {
         node_state *state = *next;
-        /* Nearly always, one row goes straight from one node to the next. */
-        if (LR_LIKELY(state->sole_input && state->sole_input->rows.count == 1)) {
+        /* Nearly always, one row or none goes straight from one node to the next. */
+        if (LR_LIKELY(state->sole_input && state->sole_input->rows.count <= 1)) {
             state->rows.rows = state->sole_input->rows.rows;
-            state->rows.count = 1;
-            LR_TRY(run_parts(self, state, state->rows.rows, &state->rows));
+            state->rows.count = state->sole_input->rows.count;
+            if (LR_LIKELY(state->rows.count > 0))
+                LR_TRY(run_parts(self, state, state->rows.rows, &state->rows));
         } else {
             LR_TRY(take_inputs(self, state));
         }
@@ -486,8 +487,9 @@ static bool is_over_memory_limit(const lr_context *cx, lr_status status)
     return status == LR_NOMEM && cx->arena.over_limit;
 }
 
-/* Counts a record that was not simply emitted. `status` is that of the last phase that it ran. */
-static lr_status count_other_record(lr_executor *self, lr_status status, bool was_routed)
+/* Counts a record that was neither emitted nor filtered. `status` is that of the last phase that it
+ * ran. */
+static lr_status count_rejected_record(lr_executor *self, lr_status status, bool was_routed)
 {
     lr_context *cx = self->cx;
     lr_outcome *outcome = self->outcome;
@@ -506,10 +508,7 @@ static lr_status count_other_record(lr_executor *self, lr_status status, bool wa
         self->severity = NOT_REJECTED;
     if (status == LR_REJECT)
         note_rejection(self, NULL, REJECTED);
-    if (self->severity == NOT_REJECTED) {
-        outcome->tally.filtered++;
-        return LR_OK;
-    }
+
     outcome->tally.rejected++;
     outcome->tally.collected += self->severity == COLLECTED;
     if (self->severity == FATAL || self->task->bounds.stops_on_error)
@@ -529,8 +528,10 @@ static LR_ALWAYS_INLINE lr_status run_record(lr_executor *self, lr_decoder *deco
         status = write_record(self, is_plain);
     if (LR_LIKELY(status == LR_OK && self->severity == NOT_REJECTED))
         tally->emitted++;
+    else if (status == LR_DROP && self->severity == NOT_REJECTED)
+        tally->filtered++;
     else
-        LR_TRY(count_other_record(self, status, was_routed));
+        LR_TRY(count_rejected_record(self, status, was_routed));
     tally->read++;
     tally->bytes_read += record->bytes.length;
     for (uint32_t i = 0; i < sink_count(self, is_plain); i++)

@@ -208,6 +208,14 @@ static lr_status parse_xml(lr_call *call, lr_row *row)
     return lr_json_spread(cx, row, column->text, document, lr_spread_depth(&call->args[ARG_DEPTH]));
 }
 
+static void infer(lr_inference *in)
+{
+    lr_infer_as_declared(in);
+    /* With no level to open, the whole document is set under the column's own name. */
+    if (lr_spread_depth(&in->step->args[ARG_DEPTH]) < 1)
+        lr_infer_set_argument(in, ARG_COLUMN, LR_A(JSON) | LR_ABSENT);
+}
+
 const lr_directive lr_xml_directives[] = {
     { .name = "parse-xml-to-json",
       .doc = "Replace XML text with a column for each element and attribute, down to a depth.",
@@ -215,12 +223,12 @@ const lr_directive lr_xml_directives[] = {
                                    .effects = LR_READS | LR_REMOVES, .accepts = LR_A(STRING) },
                   [ARG_DEPTH] = { "depth", LR_ARG_NUMBER, LR_BARE_REST, .optional = true },
                   [ARG_KEEP_STRINGS] = { "keep-strings", LR_ARG_BOOLEAN, .optional = true } },
-      .derives = (const lr_derived[]){ { "$0_*" }, { "$0", LR_A(JSON) }, { NULL } },
+      .derives = (const lr_derived[]){ { "$0_*" }, { NULL } },
       .traits = LR_PARSES_TEXT,
       .examples = { { "parse-xml-to-json :body",
                       "{\"body\":\"<pot size='3'><herb>dill</herb><herb>sage</herb></pot>\"}",
                       "{\"body_pot_size\":3,\"body_pot_herb\":[\"dill\",\"sage\"]}" } },
       .run = parse_xml,
-      .infer = lr_infer_as_declared },
+      .infer = infer },
     { NULL },
 };

@@ -175,3 +175,12 @@ def test_an_inferred_schema_fits_its_sample(lariat, form):
         {"first_name": "Oda", "n": 1.0, "o": {"l": [1]}, "ok": None},
         {"first_name": None, "n": 2.5, "o": None, "ok": True},
     ]
+
+
+@pytest.mark.parametrize("mark", [",", '"', "\n", "\r"])
+def test_a_field_is_quoted_wherever_its_special_character_is(lariat, mark):
+    texts = [filler * at + mark + filler * (20 - at) for filler in "-é" for at in range(21)]
+    records = "".join(json.dumps({"a": text, "b": text.replace(mark, "")}) + "\n" for text in texts)
+    done = lariat("run", lariat.write("r", "keep :a,:b"), "--to", "csv", stdin=records)
+    quoted = ('"' + text.replace('"', '""') + '",' + text.replace(mark, "") for text in texts)
+    assert done.out == "a,b\n" + "".join(line + "\n" for line in quoted)

@@ -9,12 +9,22 @@ static bool starts_formula(lr_text text)
     return text.length > 0 && text.data[0] != '\0' && strchr("=+-@\t\r\n", text.data[0]);
 }
 
+/* Subtracting borrows from the high bit of the lowest byte that is no greater than a comma. */
+static inline bool are_all_above_comma(uint64_t bytes)
+{
+    const uint64_t ones = UINT64_MAX / UINT8_MAX;
+    return ((bytes - ones * (',' + 1)) & ~bytes & ones << 7) == 0;
+}
+
 static inline bool needs_quotes(lr_text text, char delimiter)
 {
+    size_t at = 0;
+    while (at + sizeof(uint64_t) <= text.length && are_all_above_comma(lr_load64(text.data + at)))
+        at += sizeof(uint64_t);
     /* The four bytes that need quoting are no greater than the comma, so one word has a bit for
      * each. */
     const uint64_t marks = 1ULL << delimiter | 1ULL << '"' | 1ULL << '\n' | 1ULL << '\r';
-    for (size_t at = 0; at < text.length; at++) {
+    for (; at < text.length; at++) {
         const uint8_t c = (uint8_t)text.data[at];
         if (c <= ',' && (marks >> c & 1))
             return true;
