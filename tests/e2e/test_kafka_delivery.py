@@ -34,7 +34,7 @@ FIRST_SEED = int(os.environ.get("LARIAT_SEED", "1"))
 SEEDS = range(FIRST_SEED, FIRST_SEED + 3)
 BACKLOG = 10000
 LONG_SESSION = "&session.timeout.ms=300000&max.poll.interval.ms=300000"
-MOST_IDS = 20000  # far inside what the mock retains
+MAX_IDS = 20000  # far inside what the mock retains
 
 
 def message(number):
@@ -50,7 +50,7 @@ def publishing(lariat, address):
     published, is_over = [], threading.Event()
 
     def publish(pipe):
-        for number in itertools.takewhile(lambda _: not is_over.wait(0.001), range(MOST_IDS)):
+        for number in itertools.takewhile(lambda _: not is_over.wait(0.001), range(MAX_IDS)):
             print(message(number), file=pipe, flush=True)
             published.append(number)
 

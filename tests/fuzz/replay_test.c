@@ -26,11 +26,12 @@ static void replay_file(const char *path)
 
 START_TEST(findings_stay_mended)
 {
-    
+
     size_t replayed = 0;
     for (size_t i = 0; (target = fuzz_targets[i]); i++) {
         glob_t found;
-        const char *pattern = lr_arena_printf(&cx->arena, "%s/%s/*", source_path("tests/fuzz/regressions"), target->name);
+        const char *pattern = lr_arena_printf(&cx->arena, "%s/%s/*",
+                                              source_path("tests/fuzz/regressions"), target->name);
         if (glob(pattern, 0, NULL, &found) != 0)
             continue;
         for (size_t at = 0; at < found.gl_pathc; at++)

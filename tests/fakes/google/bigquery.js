@@ -5,7 +5,7 @@ import { Refusal, count, happens, maybeLoseReply, passStall } from './faults.js'
 import { startUpload } from './uploads.js';
 import { FROM_AVRO, FROM_JSON, fieldsOf, readRow, typeOf } from './values.js';
 
-const MOST_INSERTED = { bytes: 10_000_000, rows: 50_000, idLength: 128 };
+const MAX_INSERTED = { bytes: 10_000_000, rows: 50_000, idLength: 128 };
 const LOGICAL_TYPES = {
   NUMERIC: 'decimal',
   BIGNUMERIC: 'decimal',
@@ -55,9 +55,9 @@ function createTable({ json }) {
 async function insertAll({ parts, json, body, isGone }) {
   const table = findTable(...parts);
   if (
-    body.length > MOST_INSERTED.bytes ||
-    json.rows.length > MOST_INSERTED.rows ||
-    json.rows.some(({ insertId }) => !(insertId?.length <= MOST_INSERTED.idLength))
+    body.length > MAX_INSERTED.bytes ||
+    json.rows.length > MAX_INSERTED.rows ||
+    json.rows.some(({ insertId }) => !(insertId?.length <= MAX_INSERTED.idLength))
   ) {
     throw new Refusal('invalid', 'The request is too large, or an insert id is bad.');
   }

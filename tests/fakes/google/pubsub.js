@@ -2,8 +2,8 @@
 
 import { Refusal, admit, count, counts, happens } from './faults.js';
 
-const MOST_PUBLISHED = { messages: 1000, bytes: 10_000_000 };
-const MOST_ACK_BYTES = 512_000;
+const MAX_PUBLISHED = { messages: 1000, bytes: 10_000_000 };
+const MAX_ACK_BYTES = 512_000;
 const STREAM_BYTES_PER_SECOND = 10_000_000;
 const TICK_MS = 10;
 
@@ -95,7 +95,7 @@ function checkSeconds(seconds, least) {
 
 function checkAckIds({ ackIds }) {
   const bytes = ackIds.reduce((sum, id) => sum + id.length + 3, 0);
-  if (bytes === 0 || bytes > MOST_ACK_BYTES) {
+  if (bytes === 0 || bytes > MAX_ACK_BYTES) {
     count('violation');
     throw new Refusal('invalid', 'There are no ack ids, or too many.');
   }
@@ -106,8 +106,8 @@ export const Publisher = {
     const bytes = messages.reduce((sum, { data }) => sum + data.length, 0);
     const isEmpty = ({ data, attributes }) => data.length + Object.keys(attributes).length === 0;
     if (
-      messages.length > MOST_PUBLISHED.messages ||
-      bytes > MOST_PUBLISHED.bytes ||
+      messages.length > MAX_PUBLISHED.messages ||
+      bytes > MAX_PUBLISHED.bytes ||
       messages.some(isEmpty)
     ) {
       throw new Refusal('invalid', 'The request is too large, or a message is empty.');
