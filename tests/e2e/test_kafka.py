@@ -59,7 +59,9 @@ def test_an_oversized_row_is_refused_alone(lariat, kafka):
 def test_the_neighbours_of_a_row_that_the_broker_refuses_are_sent_again(lariat, kafka):
     for _ in ("the request with all three", "the first row alone"):
         kafka.do("fail", codes.PRODUCE, codes.TOO_LARGE)
-    together = kafka.sink("out", "&linger.ms=1000&sticky.partitioning.linger.ms=100000")
+    # Rows share a request only if they go to one partition, as this partitioner has them do.
+    one_partition = "&partitioner=consistent&sticky.partitioning.linger.ms=0"
+    together = kafka.sink("out", "&linger.ms=1000" + one_partition)
     done = lariat("copy", "-", together, stdin=numbered(3), status=3)
     [error] = lariat.objects(done.stderr)
     assert ids([*kafka.rows("out"), json.loads(error["input"])]) == [0, 1, 2]
