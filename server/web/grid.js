@@ -4,7 +4,7 @@ import { byId, element, formatCount, plural } from './dom.js';
 import { NUMBERS, TEMPORALS, typesOf } from './types.js';
 
 const CELLS_AT_ONCE = 1500;
-const MIN_ROWS_AT_ONCE = 40;
+const FEWEST_ROWS_AT_ONCE = 40;
 const PAGE_ROWS = 15;
 const NEAR_END_PX = 400;
 const CONTROL_PICTURES = 0x2400;
@@ -109,7 +109,7 @@ export class Grid {
 
   #drawMore(atLeast = 0) {
     const from = this.#drawnCount;
-    const count = Math.max(MIN_ROWS_AT_ONCE, Math.floor(CELLS_AT_ONCE / this.#columns.length));
+    const count = Math.max(FEWEST_ROWS_AT_ONCE, Math.floor(CELLS_AT_ONCE / this.#columns.length));
     const kinds = this.#columns.map(kindOf);
     const cell = (value, kind) =>
       value === null

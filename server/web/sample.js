@@ -4,7 +4,7 @@ import { ask, fieldOf } from './dialog.js';
 import { byId, reporting } from './dom.js';
 
 const KIB = 1024;
-const MAX_BYTES = 4 * KIB * KIB;
+const MOST_BYTES = 4 * KIB * KIB;
 const UNCUTTABLE = /\.(json|gz|avro|xlsx)$/i;
 const LINE_FEED = 10;
 
@@ -30,12 +30,12 @@ function toBase64(blob) {
 /** Of a large file, takes the whole lines at its start. */
 export async function sampleOf(file) {
   let size = file.size;
-  if (size > MAX_BYTES) {
-    const start = new Uint8Array(await file.slice(0, MAX_BYTES).arrayBuffer());
+  if (size > MOST_BYTES) {
+    const start = new Uint8Array(await file.slice(0, MOST_BYTES).arrayBuffer());
     size = UNCUTTABLE.test(file.name) ? 0 : start.lastIndexOf(LINE_FEED) + 1;
     if (size === 0) {
       throw new Error(
-        `${file.name} is over ${formatSize(MAX_BYTES)} and cannot be cut at a line.`,
+        `${file.name} is over ${formatSize(MOST_BYTES)} and cannot be cut at a line.`,
       );
     }
     // In UTF-16LE, a line feed has a second byte.
