@@ -82,6 +82,13 @@ void lr_position_seek(lr_position *position, lr_text text, uint32_t offset)
     }
 }
 
+void lr_set_severity(lr_diagnostics *diagnostics, lr_diagnostic *item, lr_severity severity)
+{
+    diagnostics->error_count -= item->severity == LR_SEVERITY_ERROR;
+    diagnostics->error_count += severity == LR_SEVERITY_ERROR;
+    item->severity = severity;
+}
+
 uint32_t lr_first_error(const lr_diagnostics *diagnostics)
 {
     uint32_t offset = UINT32_MAX;

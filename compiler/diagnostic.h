@@ -56,6 +56,9 @@ void lr_diagnostics_release(lr_diagnostics *diagnostics);
 lr_diagnostic *lr_diagnose(lr_diagnostics *diagnostics, lr_diagnostic_code code, lr_span span,
                            const char *format, ...) LR_PRINTF(4, 5);
 
+/* Changes the severity of one that is in the list, and keeps the count of errors right. */
+void lr_set_severity(lr_diagnostics *diagnostics, lr_diagnostic *item, lr_severity severity);
+
 /* A text that lasts as long as the list, for a label, help or an edit. Never NULL. */
 const char *lr_diagnostics_text(lr_diagnostics *diagnostics, const char *format, ...)
     LR_PRINTF(2, 3);

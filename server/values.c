@@ -25,24 +25,9 @@ json_t *lr_json_now(void)
     return json_sprintf("%s.%03ldZ", seconds, now.tv_nsec / 1000000);
 }
 
-void lr_json_push(json_t **array, json_t *item)
-{
-    if (json_array_append_new(*array, item) != 0) {
-        json_decref(*array);
-        *array = NULL;
-    }
-}
-
-static int append_piece(const char *piece, size_t size, void *out)
-{
-    lr_buffer_append(out, piece, size);
-    return 0;
-}
-
 lr_status lr_json_line(const json_t *value, lr_buffer *out)
 {
-    if (json_dump_callback(value, append_piece, out, JSON_COMPACT) != 0)
-        return LR_NOMEM;
+    LR_TRY(lr_json_dump(value, JSON_COMPACT, out));
     lr_buffer_put(out, '\n');
     return lr_buffer_status(out);
 }

@@ -2,19 +2,14 @@
  * want of memory is NULL, which each of these passes on. */
 #pragma once
 
-#include "runtime/base/buffer.h"
 #include "runtime/formats/read_options.h"
-
-#include <jansson.h>
+#include "runtime/json/dump.h"
 
 /* With U+FFFD for bytes that are not UTF-8. */
 json_t *lr_json_text(lr_text bytes);
 
 /* In ISO 8601. */
 json_t *lr_json_now(void);
-
-/* Takes over the item. */
-void lr_json_push(json_t **array, json_t *item);
 
 /* Appends it on one line, with the line end. */
 lr_status lr_json_line(const json_t *value, lr_buffer *out);

@@ -128,9 +128,8 @@ void lr_advice_allow_for_blanks(const lr_advice *advice, lr_diagnostic *finding,
     if (!(types & LR_UNCONVERTED) || !(wanted & LR_A(STRING)) ||
         finding->severity != LR_SEVERITY_ERROR)
         return;
-    finding->severity = LR_SEVERITY_WARNING;
+    lr_set_severity(advice->recipe->diagnostics, finding, LR_SEVERITY_WARNING);
     finding->help = "only blank text, which `set-type` leaves as it is, gets past this";
-    advice->recipe->diagnostics->error_count--;
 }
 
 void lr_advise_part(lr_advice *advice, lr_diagnostic *finding, lr_quotation quotation, size_t at,

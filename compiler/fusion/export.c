@@ -277,8 +277,7 @@ void lr_export_relocate(const lr_export_text *value, const lr_diagnostics *found
         const lr_diagnostic *item = &found->items[i];
         lr_diagnostic *moved = lr_diagnose(
             out, item->code, lr_export_span(value, item->symptom.span), "%s", item->message);
-        out->error_count -= moved->severity != item->severity;
-        moved->severity = item->severity;
+        lr_set_severity(out, moved, item->severity);
         moved->symptom.text = kept(out, item->symptom.text);
         moved->cause =
             (lr_label){ lr_export_span(value, item->cause.span), kept(out, item->cause.text) };

@@ -401,6 +401,12 @@ void lr_infer_keep_only(lr_inference *in, const lr_arg *list)
 
 /* ---- Renaming ---- */
 
+/* The types that any column of that name may have, be it the first or a repeat. */
+static lr_types types_of_any(const lr_column_type *column)
+{
+    return (column->types | column->repeat_types) & ~LR_ABSENT;
+}
+
 /* Lists a renamed column in the place of the old one, whose name goes last. */
 static void replace_listed(lr_inference *in, lr_text name, lr_column_type renamed,
                            lr_mention mention)
@@ -488,10 +494,9 @@ void lr_infer_rename_by_position(lr_inference *in, const lr_arg *list)
     uint32_t position = 0;
     for (uint32_t i = 0; i < old.columns.count && !lr_analysis_is_spent(in->analysis); i++) {
         lr_column_type column = old.columns.items[i];
-        types |= (column.types | column.repeat_types) & ~LR_ABSENT;
+        types |= types_of_any(&column);
         if (lr_may_exist(&column) && !is_ordered) {
-            add_wildcard(in, (lr_wildcard){ column.name->text, true,
-                                            (column.types | column.repeat_types) & ~LR_ABSENT,
+            add_wildcard(in, (lr_wildcard){ column.name->text, true, types_of_any(&column),
                                             column.definition });
             continue;
         }
@@ -533,8 +538,7 @@ static void list_rewritten(lr_inference *in, lr_column_type column, lr_text name
         column.definition = define_renaming(in, name, LR_NO_MENTION, column.definition);
     lr_column_type *twin = find(in, name);
     if (lr_may_exist(twin)) {
-        const lr_types types =
-            (twin->types | twin->repeat_types | column.types | column.repeat_types) & ~LR_ABSENT;
+        const lr_types types = types_of_any(twin) | types_of_any(&column);
         twin->types =
             lr_is_guessing(in) ? twin->types : types | (twin->types & column.types & LR_ABSENT);
         twin->repeat_types = types;
@@ -574,7 +578,7 @@ void lr_infer_rewrite(lr_inference *in,
                    rewrite(&call, column.name->text, &name) == LR_OK) {
             list_rewritten(in, column, name);
         } else {
-            unnamed |= (column.types | column.repeat_types) & ~LR_ABSENT;
+            unnamed |= types_of_any(&column);
         }
     }
     if (unnamed == 0)

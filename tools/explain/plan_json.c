@@ -1,17 +1,7 @@
 #include "tools/explain/plan_json.h"
 
-#include <jansson.h>
-
 #include "compiler/infer/analysis.h"
-
-/* jansson gives NULL when memory runs out, and these pass that on. */
-static json_t *appended(json_t *array, json_t *item)
-{
-    if (json_array_append_new(array, item) == 0)
-        return array;
-    json_decref(array);
-    return NULL;
-}
+#include "runtime/json/dump.h"
 
 /* Null stands for any type at all. */
 static json_t *types_json(lr_types types)
@@ -21,7 +11,7 @@ static json_t *types_json(lr_types types)
     json_t *names = json_array();
     for (lr_type type = 0; type < LR_OBJECT; type++)
         if (lr_value_types(types) >> type & 1)
-            names = appended(names, json_string(lr_type_name(type)));
+            lr_json_push(&names, json_string(lr_type_name(type)));
     return names;
 }
 
@@ -31,19 +21,19 @@ static json_t *recipe_json(const lr_analysis *analysis)
     for (uint32_t i = 0; i < analysis->steps.count; i++) {
         const lr_step *step = &analysis->program->steps[i];
         const lr_step_facts *facts = &analysis->steps.items[i];
-        steps = appended(steps, json_pack("{sI ss sb sb sb}", "line", (json_int_t)step->line,
-                                          "directive", step->directive->name, "may_reject",
-                                          facts->may_reject, "may_filter", facts->may_filter,
-                                          "may_multiply", facts->may_multiply));
+        lr_json_push(&steps,
+                     json_pack("{sI ss sb sb sb}", "line", (json_int_t)step->line, "directive",
+                               step->directive->name, "may_reject", facts->may_reject, "may_filter",
+                               facts->may_filter, "may_multiply", facts->may_multiply));
     }
     json_t *columns = json_array();
     for (uint32_t i = 0; i < analysis->row.columns.count; i++) {
         const lr_column_type *column = &analysis->row.columns.items[i];
         if (lr_may_exist(column))
-            columns = appended(columns, json_pack("{ss% so sb}", "name", column->name->text.data,
-                                                  column->name->text.length, "types",
-                                                  types_json(column->types), "may_be_absent",
-                                                  (column->types & LR_ABSENT) != 0));
+            lr_json_push(&columns,
+                         json_pack("{ss% so sb}", "name", column->name->text.data,
+                                   column->name->text.length, "types", types_json(column->types),
+                                   "may_be_absent", (column->types & LR_ABSENT) != 0));
     }
     return json_pack("{so so sb}", "steps", steps, "columns", columns, "may_have_other_columns",
                      analysis->row.wildcards != NULL);
@@ -67,30 +57,23 @@ static json_t *node_json(const lr_node *node)
     return json;
 }
 
-static int write_piece(const char *bytes, size_t size, void *out)
-{
-    lr_buffer_append(out, bytes, size);
-    return 0;
-}
-
 lr_status lr_write_plan_json(const lr_plan *plan, lr_buffer *out)
 {
     json_t *nodes = json_array();
     json_t *edges = json_array();
     for (uint32_t i = 0; i < plan->nodes.count; i++) {
         const lr_node *node = &plan->nodes.items[i];
-        nodes = appended(nodes, node_json(node));
+        lr_json_push(&nodes, node_json(node));
         for (uint32_t input = 0; input < node->inputs.count; input++) {
             const lr_edge edge = node->inputs.items[input];
-            edges =
-                appended(edges, json_pack("{ss ss ss}", "from", plan->nodes.items[edge.from].name,
-                                          "to", node->name, "port",
-                                          edge.port == LR_PORT_ROWS ? "rows" : "errors"));
+            lr_json_push(&edges, json_pack("{ss ss ss}", "from", plan->nodes.items[edge.from].name,
+                                           "to", node->name, "port",
+                                           edge.port == LR_PORT_ROWS ? "rows" : "errors"));
         }
     }
     json_t *json = json_pack("{so so}", "nodes", nodes, "edges", edges);
-    const bool is_written = json && json_dump_callback(json, write_piece, out, JSON_INDENT(2)) == 0;
+    const lr_status status = lr_json_dump(json, JSON_INDENT(2), out);
     json_decref(json);
     lr_buffer_put(out, '\n');
-    return is_written ? lr_buffer_status(out) : LR_NOMEM;
+    return status == LR_OK ? lr_buffer_status(out) : status;
 }

@@ -1,9 +1,9 @@
 #include "tools/lint/report.h"
 
+#include "runtime/json/dump.h"
 #include "runtime/text/utf8.h"
 
 #include <inttypes.h>
-#include <jansson.h>
 
 const char *const lr_report_format_names[LR_REPORT_FORMAT_COUNT] = { "text", "json", "sarif",
                                                                      "github" };
@@ -76,10 +76,7 @@ static json_t *sarif_rules(void)
             json_pack("{s:s, s:{s:s}, s:{s:s}, s:{s:s}}", "id", code->name, "shortDescription",
                       "text", code->title, "fullDescription", "text", code->explanation,
                       "defaultConfiguration", "level", lr_severity_name(code->severity));
-        if (json_array_append_new(rules, rule) != 0) {
-            json_decref(rules);
-            return NULL;
-        }
+        lr_json_push(&rules, rule);
     }
     return rules;
 }
@@ -156,12 +153,6 @@ void lr_report_add(lr_report *report, const lr_source_file *source, const lr_dia
     }
 }
 
-static int append_json(const char *bytes, size_t size, void *out)
-{
-    lr_buffer_append(out, bytes, size);
-    return 0;
-}
-
 void lr_report_finish(lr_report *report)
 {
     if (report->format != LR_REPORT_JSON && report->format != LR_REPORT_SARIF)
@@ -169,7 +160,7 @@ void lr_report_finish(lr_report *report)
     json_t *results = report->results ? report->results : json_array();
     json_t *document = report->format == LR_REPORT_SARIF ? sarif_log(results) : results;
     report->results = NULL;
-    if (!document || json_dump_callback(document, append_json, &report->text, JSON_INDENT(2)) != 0)
+    if (lr_json_dump(document, JSON_INDENT(2), &report->text) != LR_OK)
         report->text.failed = true;
     lr_buffer_put(&report->text, '\n');
     json_decref(document);

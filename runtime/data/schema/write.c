@@ -1,6 +1,7 @@
 /* Schemas as JSON. jansson takes NULL, for memory that ran out, wherever it takes a value, so a
  * failure travels up to the root. */
 #include "runtime/data/schema/avro_types.h"
+#include "runtime/json/dump.h"
 #include "runtime/text/utf8.h"
 
 #include <ctype.h>
@@ -15,20 +16,12 @@ typedef struct writing {
     size_t field_count;
 } writing;
 
-/* Each takes over both values. */
+/* Takes over both values. */
 static json_t *with(json_t *object, const char *key, json_t *value)
 {
     if (json_object_set_new(object, key, value) == 0)
         return object;
     json_decref(object);
-    return NULL;
-}
-
-static json_t *appended(json_t *list, json_t *item)
-{
-    if (json_array_append_new(list, item) == 0)
-        return list;
-    json_decref(list);
     return NULL;
 }
 
@@ -99,7 +92,7 @@ static json_t *named_fields(writing *w, const lr_schema *record, bool ignores_ca
         json_t *object = json_pack("{ss}", "name", name);
         if (object && !lr_text_is(field->column, name))
             object = with(object, "column", json_stringn(field->column.data, field->column.length));
-        list = appended(list, object);
+        lr_json_push(&list, object);
     }
     json_decref(taken);
     return list;
@@ -132,7 +125,7 @@ static json_t *avro_fields(writing *w, const lr_schema *record)
             type->kind == LR_SCHEMA_UNION && type->fields[0].type->kind == LR_SCHEMA_NULL;
         if (json_object_set_new(field, "type", avro_type(w, type)) != 0 ||
             (defaults_to_null && json_object_set_new(field, "default", json_null()) != 0))
-            list = appended(list, NULL);
+            lr_json_push(&list, NULL);
     }
     return list;
 }
@@ -157,7 +150,7 @@ static json_t *avro_named(writing *w, const lr_schema *schema)
         return with(object, "fields", avro_fields(w, schema));
     json_t *symbols = json_array();
     for (uint32_t i = 0; i < schema->count; i++)
-        symbols = appended(symbols, json_string(schema->fields[i].name.data));
+        lr_json_push(&symbols, json_string(schema->fields[i].name.data));
     return with(object, "symbols", symbols);
 }
 
@@ -172,7 +165,7 @@ static json_t *avro_type(writing *w, const lr_schema *schema)
         return annotated(schema, NULL);
     json_t *branches = json_array();
     for (uint32_t i = 0; i < schema->count; i++)
-        branches = appended(branches, avro_type(w, schema->fields[i].type));
+        lr_json_push(&branches, avro_type(w, schema->fields[i].type));
     return branches;
 }
 
@@ -221,14 +214,8 @@ static json_t *bigquery_fields(writing *w, const lr_schema *record, uint32_t dep
     for (uint32_t i = 0; list && i < record->count; i++)
         if (json_object_update_new(json_array_get(list, i),
                                    bigquery_field(w, record->fields[i].type, depth)) != 0)
-            list = appended(list, NULL);
+            lr_json_push(&list, NULL);
     return list;
-}
-
-static int append_text(const char *text, size_t length, void *buffer)
-{
-    lr_buffer_append(buffer, text, length);
-    return 0;
 }
 
 lr_status lr_schema_write(const lr_schema *record, lr_schema_form form, bool is_indented,
@@ -239,10 +226,10 @@ lr_status lr_schema_write(const lr_schema *record, lr_schema_form form, bool is_
                        : form == LR_AS_AVRO        ? avro_type(&w, record)
                                                    : bigquery_fields(&w, record, 1);
     const size_t style = is_indented ? JSON_INDENT(2) : JSON_COMPACT;
-    const bool is_written = document && json_dump_callback(document, append_text, out, style) == 0;
+    const lr_status status = lr_json_dump(document, style, out);
     json_decref(document);
     json_decref(w.type_names);
     json_decref(w.defined);
     lr_arena_release(&w.arena);
-    return is_written ? lr_buffer_status(out) : LR_NOMEM;
+    return status;
 }

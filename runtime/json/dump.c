@@ -1,0 +1,22 @@
+#include "runtime/json/dump.h"
+
+void lr_json_push(json_t **array, json_t *item)
+{
+    if (json_array_append_new(*array, item) != 0) {
+        json_decref(*array);
+        *array = NULL;
+    }
+}
+
+static int append_piece(const char *piece, size_t size, void *out)
+{
+    lr_buffer_append(out, piece, size);
+    return 0;
+}
+
+lr_status lr_json_dump(const json_t *value, size_t flags, lr_buffer *out)
+{
+    if (!value || json_dump_callback(value, append_piece, out, flags) != 0)
+        return LR_NOMEM;
+    return lr_buffer_status(out);
+}

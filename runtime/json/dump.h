@@ -1,0 +1,13 @@
+/* Building and printing jansson's values. JSON that could not be made for want of memory is NULL,
+ * which each of these passes on. */
+#pragma once
+
+#include "runtime/base/buffer.h"
+
+#include <jansson.h>
+
+/* Takes over the item. If it cannot be added, the array is freed and becomes NULL. */
+void lr_json_push(json_t **array, json_t *item);
+
+/* Appends the value, without a line end. `flags` are jansson's. */
+lr_status lr_json_dump(const json_t *value, size_t flags, lr_buffer *out);
