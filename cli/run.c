@@ -128,6 +128,6 @@ const lr_command lr_run_command = {
         "An INPUT is a file, a directory, a pattern or an address; the default is standard input.",
     .options = (const lr_option *const[]){ own_options, lr_input_options, lr_format_options,
                                            lr_running_options, lr_stage_options, lr_program_options,
-                                           lr_limit_options, lr_script_options, NULL },
+                                           lr_limit_options, NULL },
     .run = run,
 };

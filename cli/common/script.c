@@ -3,17 +3,6 @@
 #include "compiler/plan.h"
 #include "runtime/js/function.h"
 
-#include <stdlib.h>
-#include <time.h>
-
-enum { TIME, MEMORY };
-const lr_option lr_script_options[] = {
-    [TIME] = { LR_JS_TIME_FLAG, 0, "N",
-               "the most milliseconds for a call of a JavaScript function" },
-    [MEMORY] = { LR_JS_MEMORY_FLAG, 0, "N", "the most bytes for each worker's JavaScript" },
-    { NULL },
-};
-
 static lr_text path_of(const char *program)
 {
     const char *colon = strrchr(program, ':');
@@ -33,10 +22,6 @@ static lr_status plan_function(const lr_js_function *function, const lr_limits *
         lr_limit_describe(limits, LR_LIMIT_recipe_bytes, fault);
         return lr_fail(fault, LR_INVALID, "%s: %s", function->path, fault->message);
     }
-    /* Dataflow's workers keep UTC, and scripts count on that when they call getHours. */
-    if (setenv("TZ", "UTC0", true) != 0)
-        return LR_NOMEM;
-    tzset();
     const lr_program *step = NULL;
     LR_TRY(plan ? lr_js_step(plan, function, &step, fault) : LR_NOMEM);
     return lr_plan_function(plan, step, schema_json, fault);
@@ -49,15 +34,12 @@ lr_exit lr_load_script(const lr_command_line *line, lr_loader *loader, lr_text s
     const char *rest = path.data + path.length;
     lr_js_function function = { .path = lr_arena_copy(&loader->arena, path),
                                 .name = *rest ? rest + 1 : rest,
-                                .max_millis = LR_JS_DEFAULT_MILLIS,
-                                .max_bytes = LR_JS_DEFAULT_MEMORY_BYTES };
+                                .max_millis = loader->limits.js_millis,
+                                .max_bytes = loader->limits.js_memory };
     if (!function.path)
         return lr_report_failure(LR_NOMEM, NULL);
     if (!*function.name)
         return lr_usage_error(line, "name the function to run, as in %s:process", function.path);
-    if (!lr_option_number(line, &lr_script_options[TIME], 1, &function.max_millis) ||
-        !lr_option_number(line, &lr_script_options[MEMORY], 1, &function.max_bytes))
-        return LR_EXIT_USAGE;
 
     lr_source_file source;
     const lr_exit loaded = lr_load_source(loader, function.path, &source);

@@ -3,8 +3,6 @@
 
 #include "cli/common/load.h"
 
-extern const lr_option lr_script_options[];
-
 /* Also true of FILE.js alone, so that loading it can ask for the function. */
 bool lr_names_script(const char *program);
 

@@ -12,6 +12,8 @@
     X(columns, "--max-columns", 10000, "columns in a row")                                         \
     X(rows, "--max-rows", 1000000, "rows from one record")                                         \
     X(steps, "--max-steps", 10000000, "steps of loops and regular expressions")                    \
+    X(js_millis, "--max-js-millis", 5000, "milliseconds for one call of JavaScript")               \
+    X(js_memory, "--max-js-memory", 256U << 20, "bytes for one worker's copy of a script")         \
     X(recipe_bytes, "--max-recipe-bytes", 4U << 20, "bytes in a recipe")
 
 #define LR_LIMIT_FIELD(field, flag, value, what) uint64_t field;

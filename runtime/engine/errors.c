@@ -38,7 +38,7 @@ static lr_status add_cause(lr_context *cx, const lr_error *error, lr_row *row)
     LR_TRY(add(cx, row, "line", error->line > 0 ? lr_long(error->line) : lr_null()));
     LR_TRY(add(cx, row, "directive",
                error->directive ? lr_string(lr_text_of(error->directive)) : lr_null()));
-    LR_TRY(add(cx, row, "code", lr_long(error->code)));
+    LR_TRY(add(cx, row, "code", lr_long((int32_t)error->code)));
     LR_TRY(add(cx, row, "message", lr_string(lr_text_of(error->message))));
     if (error->earlier_count > 0)
         LR_TRY(add(cx, row, "repeat", lr_boolean(true)));

@@ -23,13 +23,6 @@
 /* A record that has taken this much is to blame if its output then finds no memory. */
 enum { HUGE_RECORD_BYTES = 2 * LR_PIECE_BYTES };
 
-/* A row on a node's error port. */
-typedef struct failed_row {
-    lr_row row;
-    lr_text message;
-    lr_fault_code code;
-} failed_row;
-
 /* A node in one thread, with what it has made of the current record. */
 typedef struct node_state {
     const lr_node *node;
@@ -41,7 +34,7 @@ typedef struct node_state {
     const struct node_state *sole_input;
     lr_rows rows;
     uint32_t row_capacity; /* 0 while `rows` is borrowed */
-    LR_VECTOR(failed_row) failed;
+    lr_failed_rows failed; /* the rows on its error port */
     bool is_encoded; /* of a sink: its rows go to the encoder, not to the output's operator */
 } node_state;
 
@@ -104,8 +97,8 @@ lr_executor *lr_executor_new(const lr_plan *plan, const lr_limits *limits, lr_tr
         is_whole = set_up_node(cx, &self->nodes[i], &plan->nodes.items[i], tracing);
     for (uint32_t i = 0; is_whole && i < plan->nodes.count; i++) {
         const lr_node *node = &plan->nodes.items[i];
-        const lr_edge *edge =
-            node->inputs.count == 1 && !node->has_error_edge ? node->inputs.items : NULL;
+        const bool keeps_errors = node->has_error_edge || node->emits_errors;
+        const lr_edge *edge = node->inputs.count == 1 && !keeps_errors ? node->inputs.items : NULL;
         if (edge && edge->port == LR_PORT_ROWS && plan->nodes.items[edge->from].row_edges == 1)
             self->nodes[i].sole_input = &self->nodes[edge->from];
     }
@@ -214,7 +207,22 @@ static lr_status fail_row(lr_executor *self, node_state *state, const lr_row *in
     if (!message)
         return LR_NOMEM;
     return LR_PUSH(record_arena(cx), state->failed,
-                   (failed_row){ *input, lr_text_of(message), cx->fault.code });
+                   (lr_failed_row){ *input, lr_text_of(message), (int32_t)cx->fault.code });
+}
+
+/* Gives the record a rejection for each row that the node's step passed to lr_emit_error. */
+static lr_status note_emitted_errors(lr_executor *self, node_state *state, lr_failed_rows errors)
+{
+    const bool is_collected = state->node->has_error_edge;
+    for (uint32_t i = 0; i < errors.count; i++) {
+        const lr_failed_row *error = &errors.items[i];
+        lr_fault_set(&self->cx->fault, (lr_fault_code)error->code, "%.*s",
+                     (int)error->message.length, error->message.data);
+        LR_TRY(note_rejection(self, state->node, is_collected ? COLLECTED : REJECTED));
+        if (is_collected)
+            LR_TRY(LR_PUSH(&self->cx->arena, state->failed, *error));
+    }
+    return LR_OK;
 }
 
 static lr_status copy_row(lr_context *cx, const lr_row *row, lr_row **out)
@@ -248,12 +256,18 @@ static lr_status take_row(lr_executor *self, node_state *state, lr_row *input, b
     lr_rows rows = { input, 1 };
     if (is_shared || state->node->has_error_edge)
         LR_TRY(copy_row(self->cx, input, &rows.rows));
-    LR_TRY(run_parts(self, state, input, &rows));
+    lr_status status = run_parts(self, state, input, &rows);
+    if (LR_UNLIKELY(state->node->emits_errors)) {
+        const lr_failed_rows errors = lr_machine_take_errors(state->machines[0]);
+        if (status == LR_OK)
+            status = note_emitted_errors(self, state, errors);
+    }
+    LR_TRY(status);
     return add_rows(self->cx, state, rows);
 }
 
 static lr_status take_failed_row(lr_executor *self, node_state *state, const lr_node *producer,
-                                 const failed_row *failed)
+                                 const lr_failed_row *failed)
 {
     const lr_error_columns *names = &state->node->error_columns;
     const struct {
@@ -261,7 +275,7 @@ static lr_status take_failed_row(lr_executor *self, node_state *state, const lr_
         lr_value value;
     } columns[] = {
         { names->message, lr_string(failed->message) },
-        { names->code, lr_int((int32_t)failed->code) },
+        { names->code, lr_int(failed->code) },
         { names->node, lr_string(lr_text_of(producer->name)) },
     };
     lr_row *row = NULL;
@@ -280,7 +294,8 @@ static lr_rows rows_since(const node_state *state, uint32_t count)
 }
 
 /* Many rows are run in a fan-out, as they are within one program, so that work on a value that they
- * share is done once and what they use in passing does not pile up. */
+ * share is done once and what they use in passing does not pile up. It would not keep the rows of
+ * emitted errors, so a node that has those goes without. */
 static lr_status take_rows(lr_executor *self, node_state *state, const node_state *producer)
 {
     lr_context *cx = self->cx;
@@ -292,7 +307,8 @@ static lr_status take_rows(lr_executor *self, node_state *state, const node_stat
         if (cx->fan_out && lr_arena_used(&cx->arena) > LR_FAN_OUT_BYTES) {
             lr_fan_out_reclaim(cx, rows_since(state, reclaimed), NULL);
             reclaimed = state->rows.count;
-        } else if (!cx->fan_out && lr_arena_used(&cx->arena) > used_before + LR_FAN_OUT_BYTES) {
+        } else if (!cx->fan_out && !state->node->emits_errors &&
+                   lr_arena_used(&cx->arena) > used_before + LR_FAN_OUT_BYTES) {
             lr_fan_out_open(cx, &fan_out);
             reclaimed = state->rows.count;
         }

@@ -74,6 +74,7 @@ typedef struct lr_node {
     const lr_program *parts[LR_PART_COUNT];
     lr_error_policy on_error;
     lr_error_columns error_columns;
+    bool emits_errors; /* its built-in step may call lr_emit_error */
 
     /* For sources and sinks. */
     lr_node_address address;

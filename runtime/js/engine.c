@@ -66,11 +66,11 @@ static void describe_limit(lr_js_engine *engine, lr_fault *fault)
 {
     if (is_out_of_time(NULL, engine))
         lr_fault_set(fault, LR_FAULT_LIMIT,
-                     "the script ran for more than %" PRIu64 " ms; raise " LR_JS_TIME_FLAG,
+                     "the script ran for more than %" PRIu64 " ms; raise --max-js-millis",
                      engine->function->max_millis);
     else
         lr_fault_set(fault, LR_FAULT_LIMIT,
-                     "the script needs more than %" PRIu64 " bytes; raise " LR_JS_MEMORY_FLAG,
+                     "the script needs more than %" PRIu64 " bytes; raise --max-js-memory",
                      engine->function->max_bytes);
 }
 

@@ -2,11 +2,7 @@
  * and returns a row as the text of a JSON object, or nothing. */
 #pragma once
 
-#define LR_JS_TIME_FLAG "--max-js-millis"
-#define LR_JS_MEMORY_FLAG "--max-js-memory"
 #include "runtime/engine/plan.h"
-
-enum { LR_JS_DEFAULT_MILLIS = 5000, LR_JS_DEFAULT_MEMORY_BYTES = 256 << 20 };
 
 /* What it points to outlives the plan. */
 typedef struct lr_js_function {

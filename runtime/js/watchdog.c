@@ -17,8 +17,9 @@ typedef struct running_task {
 _Thread_local volatile sig_atomic_t lr_js_critical_depth;
 static _Thread_local running_task *volatile running;
 
-/* QuickJS calls this for the local time of a Date. It takes a lock, so module.am has the linker
- * send the calls here.
+/* QuickJS calls this for the local time of a Date, and module.am has the linker send the calls
+ * here. Google's workers keep UTC, which scripts count on when they call getHours. The C library
+ * takes a lock either way.
  * NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming)
  */
 struct tm *__real_localtime_r(const time_t *time, struct tm *out);
@@ -27,7 +28,7 @@ struct tm *__wrap_localtime_r(const time_t *time, struct tm *out);
 struct tm *__wrap_localtime_r(const time_t *time, struct tm *out)
 {
     lr_js_enter_critical();
-    struct tm *result = __real_localtime_r(time, out);
+    struct tm *result = running ? gmtime_r(time, out) : __real_localtime_r(time, out);
     lr_js_leave_critical();
     return result;
 }

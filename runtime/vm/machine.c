@@ -188,6 +188,20 @@ lr_status lr_emit(lr_call *call, const lr_row *row)
                      call->machine->emitted_capacity, *row);
 }
 
+lr_status lr_emit_error(lr_call *call, lr_failed_row failed)
+{
+    if (call->machine->errors.count >= call->cx->limits.rows)
+        return lr_reject_limit(call->cx, rows);
+    return LR_PUSH(&call->cx->arena, call->machine->errors, failed);
+}
+
+lr_failed_rows lr_machine_take_errors(lr_machine *machine)
+{
+    const lr_failed_rows errors = machine->errors;
+    machine->errors = (lr_failed_rows){ 0 };
+    return errors;
+}
+
 lr_status lr_emit_copies(lr_call *call, const lr_row *model, uint32_t count,
                          lr_copy_changer *change, const void *items)
 {

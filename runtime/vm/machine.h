@@ -36,6 +36,23 @@ void lr_machine_enter(lr_machine *machine, const struct lr_origin *origin, lr_he
  * filtered, and LR_REJECT that it is bad for the reason in cx->fault. */
 lr_status lr_machine_run(lr_machine *machine, lr_rows *rows);
 
+/* A row that a step has sent to its node's error port, with a code of the step's own choosing. */
+typedef struct lr_failed_row {
+    lr_row row;
+    lr_text message;
+    int32_t code;
+} lr_failed_row;
+
+typedef LR_VECTOR(lr_failed_row) lr_failed_rows;
+
+/* Rejects the record as `send-to-error` does, but lets the step go on to give rows and more errors.
+ * Only the built-in step of a node with `emits_errors` may call it. The row and the message must
+ * last as long as the record. */
+lr_status lr_emit_error(lr_call *call, lr_failed_row failed);
+
+/* Gives what has been passed to lr_emit_error since the last call of this. */
+lr_failed_rows lr_machine_take_errors(lr_machine *machine);
+
 /* A directive that set `reads_header` gets and sets its header with these two. */
 const lr_header *lr_call_header(const lr_call *call);
 lr_status lr_call_learn_header(lr_call *call, const lr_text *names, uint32_t count);

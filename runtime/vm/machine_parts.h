@@ -48,6 +48,7 @@ struct lr_machine {
     lr_headers *headers;
     lr_headers *own_headers; /* used until the machine is told of a file */
     lr_tracing tracing;
+    lr_failed_rows errors;
     lr_arena arena;
 };
 
