@@ -1,6 +1,7 @@
 #include "runtime/data/schema/fit.h"
 
 #include "runtime/data/schema/bigquery_spelling.h"
+#include "runtime/data/schema/branch.h"
 #include "runtime/data/schema/match.h"
 #include "runtime/data/schema/scalar.h"
 #include "runtime/data/schema/view.h"
@@ -40,8 +41,7 @@ static lr_status blame_field(lr_context *cx, const lr_field *field, bool is_miss
     if (is_missing)
         return lr_reject(cx, "field `%.*s` is required, and there is no such column",
                          LR_SHOW(field->name));
-    return lr_reject_as(cx, cx->fault.code, "field `%.*s`: %s", LR_SHOW(field->name),
-                        cx->fault.message);
+    return lr_blame_field(cx, field->name, LR_REJECT);
 }
 
 /* The mark stays, because a row that `--schema` has fitted is then fitted to its table. */
@@ -191,6 +191,8 @@ static lr_status fit_value(fitting f, const lr_schema *declared, lr_value *value
     f.is_bigquery_json |= (value->flags & LR_IS_BIGQUERY_JSON) != 0;
     LR_TRY(make_plain(f, type, value));
     const lr_value given = *value;
+    if (LR_UNLIKELY(f.rule == LR_FIT_LOSSLESS && lr_schema_is_choice(declared)))
+        type = lr_schema_for_value(declared, given);
     if (f.is_bigquery_json)
         LR_TRY(lr_read_bigquery_spelling(f.cx, type, is_bare_text, value));
     lr_status status = LR_OK;

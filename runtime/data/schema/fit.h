@@ -9,7 +9,8 @@ typedef enum lr_fit_rule {
      * the times only a datetime is read from text. */
     LR_FIT_DECLARED,
     /* For a store: other columns and members reject unless they are null, any number will do if the
-     * field holds it exactly, and decimals and ISO 8601 times are read from text. */
+     * field holds it exactly, and decimals and ISO 8601 times are read from text. A value keeps
+     * its own branch of a union. */
     LR_FIT_LOSSLESS,
 } lr_fit_rule;
 

@@ -123,3 +123,23 @@ const lr_match *lr_match_columns(lr_context *cx, const lr_schema *record, lr_mat
         lr_shapes_cache(&cx->shapes, shape->id, topic, match);
     return match;
 }
+
+lr_status lr_match_row(lr_context *cx, const lr_schema *record, const lr_row *row, lr_row *out)
+{
+    const lr_match *match = lr_match_columns(cx, record, LR_MATCH_NEAREST, row->shape);
+    lr_value *cells = LR_NEW_ARRAY(&cx->arena, lr_value, record->count);
+    if (!match || !cells)
+        return LR_NOMEM;
+    for (uint32_t i = 0; i < record->count; i++)
+        if (match->slots[i] != LR_MISSING)
+            cells[i] = row->cells[match->slots[i]];
+    *out = (lr_row){ match->shape, cells, record->count };
+    return LR_OK;
+}
+
+lr_status lr_blame_field(lr_context *cx, lr_text name, lr_status status)
+{
+    if (status != LR_REJECT)
+        return status;
+    return lr_reject_as(cx, cx->fault.code, "field `%.*s`: %s", LR_SHOW(name), cx->fault.message);
+}

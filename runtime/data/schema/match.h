@@ -1,6 +1,7 @@
 /* Which column of a row goes to which field of a record, worked out once for each shape. */
 #pragma once
 
+#include "runtime/data/row.h"
 #include "runtime/data/schema/schema.h"
 
 typedef enum lr_match_rule {
@@ -22,3 +23,10 @@ typedef struct lr_match {
 /* It lasts as long as the shape. NULL when memory runs out. */
 const lr_match *lr_match_columns(lr_context *cx, const lr_schema *record, lr_match_rule rule,
                                  const lr_shape *shape);
+
+/* `out`, which may be `row`, gets the record's fields in order, in cells of its own. Each has the
+ * value of its column by LR_MATCH_NEAREST, unconverted, or else null. */
+lr_status lr_match_row(lr_context *cx, const lr_schema *record, const lr_row *row, lr_row *out);
+
+/* Passes a status on, and puts the field's name before the reason for a rejection. */
+lr_status lr_blame_field(lr_context *cx, lr_text name, lr_status status);

@@ -1,5 +1,6 @@
 #include "runtime/formats/avro/write.h"
 
+#include "runtime/data/schema/branch.h"
 #include "runtime/data/schema/scalar.h"
 #include "runtime/data/schema/view.h"
 #include "runtime/formats/protobuf/wire.h"
@@ -100,11 +101,13 @@ static lr_status write_collection(lr_context *cx, const lr_schema *type, lr_valu
     return LR_OK;
 }
 
-/* Fitting has chosen between null and the first other branch. */
+/* Fitting has given the value the type of one of the branches. */
 static const lr_schema *write_branch(const lr_schema *choice, lr_value value, lr_buffer *out)
 {
+    const lr_schema *type = lr_schema_for_value(choice, value);
     uint32_t branch = 0;
-    while ((choice->fields[branch].type->kind == LR_SCHEMA_NULL) != (value.type == LR_NULL))
+    while (value.type == LR_NULL ? choice->fields[branch].type->kind != LR_SCHEMA_NULL
+                                 : choice->fields[branch].type != type)
         branch++;
     put_long(out, branch);
     return choice->fields[branch].type;
