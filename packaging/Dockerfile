@@ -2,7 +2,7 @@
 # Debian 12 will not do: its librdkafka cannot log in to Kafka 4 with SCRAM.
 FROM debian:13 AS build
 COPY . /source
-RUN cp "$(/source/packaging/build-deb)" /lariat.deb
+RUN cp "$(/source/packaging/build-deb)" /lariat.deb && test -f /source/build/duckdb/libduckdb.so
 
 FROM debian:13-slim
 RUN --mount=from=build,source=/lariat.deb,target=/lariat.deb \

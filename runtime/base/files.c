@@ -1,6 +1,7 @@
 #include "runtime/base/files.h"
 
 #include <errno.h>
+#include <stdlib.h>
 
 enum { PIECE_BYTES = 16 << 10 };
 
@@ -25,4 +26,10 @@ lr_status lr_read_file(const char *path, uint64_t max_bytes, lr_buffer *out, lr_
     const lr_status status = lr_read_stream(file, max_bytes, out, fault);
     (void)fclose(file);
     return status;
+}
+
+const char *lr_temporary_folder(void)
+{
+    const char *folder = getenv("TMPDIR");
+    return folder && folder[0] ? folder : P_tmpdir;
 }

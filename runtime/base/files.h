@@ -10,5 +10,8 @@
 lr_status lr_read_stream(FILE *stream, uint64_t max_bytes, lr_buffer *out, lr_fault *fault);
 lr_status lr_read_file(const char *path, uint64_t max_bytes, lr_buffer *out, lr_fault *fault);
 
+/* The folder that TMPDIR names, or the system's own. */
+const char *lr_temporary_folder(void);
+
 /* The start of the name of any file that a killed process may leave behind. */
 #define LR_DRAFT_PREFIX ".lariat-"

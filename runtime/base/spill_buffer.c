@@ -19,10 +19,9 @@ static lr_status cannot_spill(const lr_spill_buffer *spill_buffer, lr_fault *fau
 
 static lr_status open_file(lr_spill_buffer *spill_buffer, lr_fault *fault)
 {
-    const char *folder = spill_buffer->folder ? spill_buffer->folder : getenv("TMPDIR");
+    const char *folder = spill_buffer->folder ? spill_buffer->folder : lr_temporary_folder();
     char path[PATH_MAX];
-    (void)snprintf(path, sizeof path, "%s/" LR_DRAFT_PREFIX "XXXXXX",
-                   folder && folder[0] ? folder : P_tmpdir);
+    (void)snprintf(path, sizeof path, "%s/" LR_DRAFT_PREFIX "XXXXXX", folder);
     spill_buffer->descriptor = mkostemp(path, O_CLOEXEC);
     if (spill_buffer->descriptor < 0)
         return cannot_spill(spill_buffer, fault);
