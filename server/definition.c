@@ -216,8 +216,8 @@ lr_status lr_ends_resolve(lr_ends *ends, const json_t *definition, const lr_vers
         return check_queue(ends, fault);
     LR_TRY(confine_all(ends, permissions, &route->inputs, route->input_count, false, fault));
     if (lr_is_path(route->inputs[0]))
-        return lr_confine_files(permissions, &ends->arena, &route->inputs, &route->input_count,
-                                fault);
+        return lr_confine_files(permissions, &ends->arena, &route->source.selection.files,
+                                &route->inputs, &route->input_count, fault);
     return is_queue(route->inputs[0]) ? check_queue(ends, fault) : LR_OK;
 }
 

@@ -2,13 +2,14 @@
 
 #include "runtime/connectors/address.h"
 #include "runtime/connectors/files/files.h"
+#include "runtime/connectors/files/selection.h"
+#include "runtime/connectors/kafka/kafka.h"
 #include "runtime/connectors/net/http.h"
 
 #include <fnmatch.h>
 #include <limits.h>
 #include <stdlib.h>
 
-#define KAFKA_PREFIX "kafka://"
 #define KAFKA_PORT "9092"
 
 bool lr_is_path(const char *address)
@@ -29,12 +30,17 @@ static lr_status check_host(const lr_permissions *permissions, lr_http_target ta
                    target.host);
 }
 
-/* Some of librdkafka's settings name hosts, files, commands and libraries to load. */
+/* Some of librdkafka's other settings name hosts, files, commands and libraries to load. */
+static bool is_harmless_kafka_setting(lr_text key)
+{
+    return lr_text_is(key, "group") || lr_text_is(key, "compression.type");
+}
+
 static lr_status check_kafka_settings(const char *address, lr_fault *fault)
 {
     for (const char *at = strchr(address, '?'); at; at = strchr(at + 1, '&')) {
         const lr_text key = { at + 1, strcspn(at + 1, "=&") };
-        if (!lr_text_is(key, "group"))
+        if (!is_harmless_kafka_setting(key))
             return lr_fail(fault, LR_FORBIDDEN,
                            "only the server's LARIAT_KAFKA_ variables may set `%.*s`",
                            LR_SHOW(key));
@@ -77,8 +83,11 @@ static lr_status check_service(const lr_permissions *permissions, lr_arena *aren
     for (size_t i = 0; i < LR_COUNT(services); i++)
         if (lr_text_starts_with(text, lr_text_of(services[i].prefix)))
             return check_host(permissions, (lr_http_target){ services[i].host, "443" }, fault);
-    if (lr_text_starts_with(text, LR_TEXT(KAFKA_PREFIX)))
-        return check_brokers(permissions, arena, address + strlen(KAFKA_PREFIX), fault);
+    const lr_scheme *scheme = lr_scheme_of(address);
+    if (scheme == &lr_kafka_scheme || scheme == &lr_kafka_range_scheme)
+        return check_brokers(permissions, arena, address + strlen(scheme->prefix), fault);
+    if (scheme == &lr_trash_scheme)
+        return LR_OK;
     return lr_fail(fault, LR_INVALID, "a pipeline cannot use an address such as %.*s",
                    LR_SHOW_ADDRESS(address));
 }
@@ -163,10 +172,15 @@ static lr_status check_files(const lr_permissions *permissions, lr_arena *arena,
 }
 
 lr_status lr_confine_files(const lr_permissions *permissions, lr_arena *arena,
-                           const char *const **inputs, size_t *count, lr_fault *fault)
+                           const lr_file_selection *selection, const char *const **inputs,
+                           size_t *count, lr_fault *fault)
 {
+    lr_patterns patterns;
+    LR_TRY(lr_expand_braces(selection, arena, (*inputs)[0], &patterns, fault));
+    for (uint32_t i = 0; patterns.count > 1 && i < patterns.count; i++)
+        LR_TRY(confine_path(permissions, arena, patterns.items[i], &patterns.items[i], fault));
     lr_input_files list = { 0 };
-    lr_status status = lr_input_files_add(&list, (*inputs)[0], fault);
+    lr_status status = lr_input_files_add(&list, (*inputs)[0], selection, fault);
     const char **paths = LR_NEW_ARRAY(arena, const char *, list.count);
     if (status == LR_OK)
         status = paths ? check_files(permissions, arena, &list, paths, fault) : LR_NOMEM;

@@ -1,6 +1,7 @@
 /* What a pipeline that was made through the API may reach. */
 #pragma once
 
+#include "runtime/engine/selection.h"
 #include "server/http.h"
 
 typedef struct lr_permissions {
@@ -15,6 +16,7 @@ lr_status lr_confine(const lr_permissions *permissions, lr_arena *arena, const c
 
 /* Replaces a confined input that is a folder or a pattern with its files, having checked each. */
 lr_status lr_confine_files(const lr_permissions *permissions, lr_arena *arena,
-                           const char *const **inputs, size_t *count, lr_fault *fault);
+                           const lr_file_selection *selection, const char *const **inputs,
+                           size_t *count, lr_fault *fault);
 
 bool lr_is_path(const char *address);

@@ -3,7 +3,10 @@
 
 #include "runtime/connectors/connector.h"
 
+#define LR_TRASH_ADDRESS "trash://"
+
 extern const lr_scheme lr_file_scheme;
+extern const lr_scheme lr_trash_scheme;
 
 /* NULL if the address has a scheme that is unknown. */
 const lr_scheme *lr_scheme_of(const char *address);

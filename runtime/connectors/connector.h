@@ -1,6 +1,7 @@
 /* What a connector is given, and what it declares. address.c lists the connectors. */
 #pragma once
 
+#include "runtime/engine/selection.h"
 #include "runtime/engine/sink.h"
 #include "runtime/engine/source.h"
 #include "runtime/formats/read_options.h"
@@ -19,6 +20,7 @@ typedef struct lr_connector_environment {
 typedef struct lr_source_options {
     lr_connector_environment environment;
     lr_read_options read_options;
+    lr_selection selection;
     double records_per_second; /* a ceiling; 0 for none */
 } lr_source_options;
 
@@ -26,6 +28,7 @@ typedef struct lr_sink_options {
     lr_connector_environment environment;
     const lr_output_format *format; /* NULL for the address's extension, or else JSON Lines */
     lr_writer_options writer;       /* its schema is the one that rows were fitted to, if any */
+    lr_text key_column;             /* optional: gives each Kafka message its key */
     bool is_raw;                    /* the rows are for lr_raw_encoder, and have no format */
     bool is_copy;         /* no recipe made the rows, so a table reads them as its own JSON */
     bool is_for_errors;   /* the rows are error records, and are JSON Lines if bytes */

@@ -19,6 +19,7 @@ lr_status lr_route_follow_plan(lr_route *route, lr_arena *arena, const lr_plan *
     if (route->input_count == 0 && input->text) {
         route->inputs = &input->text;
         route->input_count = 1;
+        route->source.selection = input->selection;
     }
     if (!route->source.read_options.encoding)
         route->source.read_options.encoding = input->encoding;
@@ -89,7 +90,8 @@ static lr_status open_source(const lr_route *route, const lr_run_config *config,
     const lr_node *node = config->plan->sources.items[number];
     lr_source_options options =
         number == 0 ? route->source
-                    : (lr_source_options){ .read_options.encoding = node->address.encoding };
+                    : (lr_source_options){ .read_options.encoding = node->address.encoding,
+                                           .selection = node->address.selection };
     options.environment = route->environment;
     options.read_options.hint = node->hint;
     options.read_options.limits = config->limits;
@@ -134,7 +136,9 @@ static lr_status open_all(lr_route route, lr_run_config *config, lr_fault *fault
         if (!options.format) {
             options.format = node->address.format;
             options.writer.omits_header = node->address.omits_header;
+            options.writer.delimiter = node->address.delimiter;
         }
+        options.key_column = node->address.key_column;
         if (!config->sinks[i])
             LR_TRY(open_sink(route.outputs[i], &options, &config->sinks[i], fault));
     }

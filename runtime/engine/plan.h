@@ -10,6 +10,7 @@
 
 #include "runtime/base/vector.h"
 #include "runtime/engine/operator.h"
+#include "runtime/engine/selection.h"
 #include "runtime/formats/output_formats.h"
 #include "runtime/formats/read_options.h"
 
@@ -62,6 +63,9 @@ typedef struct lr_node_address {
     const char *folder;          /* of a sink: a local folder that must be made first */
     const lr_output_format *format;
     bool omits_header;
+    lr_text delimiter;      /* of a sink of CSV, if it is not the comma */
+    lr_text key_column;     /* of a sink that is a Kafka topic */
+    lr_selection selection; /* of a source; it does not apply to an input that replaces this one */
 } lr_node_address;
 
 typedef struct lr_node {

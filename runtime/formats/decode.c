@@ -144,6 +144,10 @@ static lr_status message_row(lr_decoder *decoder, const lr_record *record, lr_ro
             lr_timestamp_from_epoch(record->message->published_micros, LR_MICROS_PER_SECOND);
     }
     LR_TRY(lr_attribute_map(cx, record->message, &cells[LR_MESSAGE_ATTRIBUTES]));
+    const lr_map *attributes = cells[LR_MESSAGE_ATTRIBUTES].map;
+    const bool is_raw = decoder->origin->has_raw_attributes && record->message;
+    for (size_t i = 0; is_raw && i < attributes->count; i++)
+        attributes->entries[2 * i + 1] = lr_bytes(record->message->attributes[i].value);
     return shape_row(decoder, cells, SPARE_CELLS, out);
 }
 

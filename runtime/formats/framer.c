@@ -78,7 +78,10 @@ static lr_status start_text(lr_framer *framer, lr_batch *batch, lr_fault *fault)
         return LR_OK;
     if (lr_text_starts_with(text, LR_BYTE_ORDER_MARK))
         framer->start = framer->scanned = LR_BYTE_ORDER_MARK.length;
-    framer->split = skip_lines;
+    const bool has_delimiter = framer->origin->format == LR_FROM_LINES &&
+                               framer->read_options.format == LR_FROM_DEFAULT &&
+                               framer->read_options.hint.record_delimiter.length > 0;
+    framer->split = has_delimiter ? lr_split_at_delimiter : skip_lines;
     return LR_OK;
 }
 

@@ -41,6 +41,7 @@ typedef struct lr_origin {
     lr_text body_delimiter; /* if not empty, `body` is rewritten to use this one */
     const lr_text *columns; /* of CSV, as its header names them, or of typed rows */
     uint32_t column_count;
+    bool has_raw_attributes; /* as the hint of that name says */
 
     /* The record that named the columns, for the file or else for a step. Its `data` is NULL until
      * then. A plan that takes over in the middle of the records is shown this record first. */

@@ -29,6 +29,7 @@ typedef struct lr_writer_options {
     const lr_schema *schema; /* that rows are already fitted to, or NULL; outlives the writer */
     bool escapes_formulas;   /* puts `'` before text that a spreadsheet would run */
     bool omits_header;       /* of CSV and TSV */
+    lr_text delimiter;       /* of the same, if not empty: any that lr_is_delimiter allows */
 } lr_writer_options;
 
 typedef struct lr_writer lr_writer;

@@ -57,7 +57,18 @@ lr_status lr_queue_origin(const lr_read_options *read_options, const char *name,
                        "--encoding, --delimiter and --skip-lines are for files, and %s is a queue",
                        name);
     *out = lr_origin_new(name, format);
-    return *out ? LR_OK : LR_NOMEM;
+    if (!*out)
+        return LR_NOMEM;
+    (*out)->has_raw_attributes = read_options->hint.has_raw_attributes;
+    return LR_OK;
+}
+
+bool lr_is_delimiter(lr_text text)
+{
+    for (size_t i = 0; i < text.length; i++)
+        if (strchr("\"\n\r", text.data[i]))
+            return false;
+    return text.length > 0;
 }
 
 lr_status lr_delimiter_parse(lr_text spelling, lr_text *out, lr_fault *fault)
@@ -67,8 +78,7 @@ lr_status lr_delimiter_parse(lr_text spelling, lr_text *out, lr_fault *fault)
     size_t used = 0;
     if (out->length > 0)
         U8_NEXT(out->data, used, out->length, character);
-    if (character <= 0 || used != out->length || character == '"' || character == '\n' ||
-        character == '\r')
+    if (character <= 0 || used != out->length || !lr_is_delimiter(*out))
         return lr_fail(fault, LR_USAGE,
                        "a delimiter is `tab` or one character other than a quote or a line end, "
                        "not `%.*s`",

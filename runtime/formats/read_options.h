@@ -9,9 +9,12 @@ typedef struct lr_input_hint {
     bool body_is_json;      /* it parses `body` as JSON, so a record may span lines */
     lr_text csv_delimiter;  /* set if it parses `body` as CSV, so a record may span lines */
     bool csv_has_header;
-    bool is_declared;  /* `format` applies to a file too, whichever it is */
+    bool is_declared;  /* `format` applies to a file too, whichever it is, and so does the delimiter
+                        */
     bool has_offset;   /* a line's place in its file comes before `body`, as `offset` */
     bool skips_header; /* the first line of each file is filtered */
+    lr_text record_delimiter; /* if not empty, it ends the records of LR_FROM_LINES */
+    bool has_raw_attributes;  /* the values of a message's attributes stay bytes */
 } lr_input_hint;
 
 /* Zero is the default for each. What it points to outlives whatever reads with it. */
@@ -40,6 +43,9 @@ lr_input_format lr_input_format_for(const lr_read_options *read_options, const c
 /* For a queue, each of whose messages is a record. Gives LR_USAGE for options that need a file. */
 lr_status lr_queue_origin(const lr_read_options *read_options, const char *name, lr_origin **out,
                           lr_fault *fault);
+
+/* Whether fields can be split at the text: it is not empty, and has no quote or line end. */
+bool lr_is_delimiter(lr_text text);
 
 /* Takes one character, `\t` or `tab`; else LR_USAGE. The result may borrow the spelling. */
 lr_status lr_delimiter_parse(lr_text spelling, lr_text *out, lr_fault *fault);

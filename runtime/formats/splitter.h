@@ -13,8 +13,8 @@
  * LR_REJECT, with the fault in the context, to refuse the whole file. */
 typedef lr_status lr_splitter(lr_framer *framer, lr_batch *batch, lr_fault *fault);
 
-lr_splitter lr_start_lines, lr_split_blob, lr_start_csv, lr_start_json, lr_start_json_body,
-    lr_split_errors;
+lr_splitter lr_start_lines, lr_split_at_delimiter, lr_split_blob, lr_start_csv, lr_start_json,
+    lr_start_json_body, lr_split_errors;
 
 enum {
     LR_SAMPLE_BYTES = 1024,            /* how much of an oversized record its error record shows */

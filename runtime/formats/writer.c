@@ -242,7 +242,8 @@ lr_status lr_writer_new(const lr_output_format *format, const lr_writer_options 
     lr_writer *writer = calloc(1, sizeof *writer);
     if (!(*out = writer))
         return LR_NOMEM;
-    writer->ops = format->ops;
+    const bool has_other_delimiter = format->ops->delimiter && options->delimiter.length > 0;
+    writer->ops = has_other_delimiter ? &lr_delimited_ops : format->ops;
     writer->options = *options;
     writer->encoder = (lr_encoder){ .settings = writer, .encode = encode };
     const lr_status status = prepare(writer, fault);

@@ -44,6 +44,7 @@ typedef struct lr_writer_ops {
 
 extern const lr_writer_ops lr_csv_ops;
 extern const lr_writer_ops lr_tsv_ops;
+extern const lr_writer_ops lr_delimited_ops; /* for any delimiter, which the options give */
 extern const lr_writer_ops lr_table_ops;
 extern const lr_writer_ops lr_avro_ops;
 

@@ -30,7 +30,8 @@ typedef struct lr_input_files {
 
 /* Adds to a list that starts as zero. Gives LR_IO if there is no such file, or if a file or a
  * folder on the way may not be read. */
-lr_status lr_input_files_add(lr_input_files *list, const char *address, lr_fault *fault);
+lr_status lr_input_files_add(lr_input_files *list, const char *address,
+                             const lr_file_selection *selection, lr_fault *fault);
 
 /* Whether the output of that address is a regular file that the source reads. */
 bool lr_source_reads_file(const lr_source *source, const char *output);

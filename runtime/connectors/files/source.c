@@ -164,7 +164,8 @@ lr_status lr_file_source_open(const char *const *addresses, size_t count,
     self->source.ops = &file_ops;
     self->read_options = options->read_options;
     for (size_t i = 0; i < count; i++) {
-        const lr_status status = lr_input_files_add(&self->inputs, addresses[i], fault);
+        const lr_status status =
+            lr_input_files_add(&self->inputs, addresses[i], &options->selection.files, fault);
         if (status != LR_OK) {
             (void)close_files(&self->source, fault);
             return status;

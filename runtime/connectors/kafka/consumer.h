@@ -7,12 +7,13 @@
  * and the poller commits that (commit.c). */
 #pragma once
 
-#include "runtime/connectors/kafka/client.h"
+#include "runtime/connectors/kafka/messages.h"
 #include "runtime/connectors/kafka/offsets.h"
 
 typedef struct lr_kafka_consumer {
     lr_source source;
     lr_kafka_client client;
+    lr_topic_selection selection;
 
     /* These belong to the thread that reads. */
     lr_origin *origin;

@@ -24,6 +24,7 @@
     X(rd_kafka_seek_partitions) X(rd_kafka_subscribe) \
     X(rd_kafka_topic_destroy) X(rd_kafka_topic_new) X(rd_kafka_topic_partition_list_add) \
     X(rd_kafka_topic_partition_list_destroy) X(rd_kafka_topic_partition_list_new) \
+    X(rd_kafka_committed) X(rd_kafka_query_watermark_offsets) \
     X(rd_kafka_version) X(rd_kafka_version_str)
 /* clang-format on */
 

@@ -1,9 +1,27 @@
-/* Turning what a consumer has polled into records. Only the poller's thread runs this. */
+/* Turning what a consumer has polled into records. Of a group's consumer, only the poller's thread
+ * runs this. */
 #include "runtime/connectors/kafka/consumer.h"
 
 #include "runtime/base/vector.h"
 
 #include <inttypes.h>
+
+bool lr_kafka_selects(const lr_topic_selection *selection, int32_t partition)
+{
+    bool is_listed = selection->partitions.count == 0;
+    for (uint32_t i = 0; i < selection->partitions.count; i++)
+        is_listed |= selection->partitions.items[i] == partition;
+    return is_listed;
+}
+
+void lr_kafka_find_start(const lr_topic_selection *selection, int32_t partition, int64_t *offset)
+{
+    if (selection->has_default_start)
+        *offset = selection->default_start;
+    for (uint32_t i = 0; i < selection->starts.count; i++)
+        if (selection->starts.items[i].partition == partition)
+            *offset = selection->starts.items[i].offset;
+}
 
 void lr_kafka_run_out_of_memory(lr_kafka_consumer *consumer)
 {
@@ -60,11 +78,9 @@ static lr_status reject(lr_batch *batch, lr_record *record, const char *what, co
     return record->early_result ? LR_OK : LR_NOMEM;
 }
 
-/* `message` is either the one at that offset, or the error that came in its place. */
-static lr_status add_record(lr_kafka_consumer *consumer, const rd_kafka_message_t *message,
-                            int64_t offset)
+lr_status lr_kafka_add_record(const lr_rdkafka *api, const rd_kafka_message_t *message,
+                              int64_t offset, lr_batch *batch, size_t *bytes)
 {
-    lr_batch *batch = &consumer->filling;
     lr_message *described = LR_NEW(&batch->arena, lr_message);
     const char *id =
         lr_arena_printf(&batch->arena, "%" PRId32 ":%" PRId64, message->partition, offset);
@@ -76,16 +92,23 @@ static lr_status add_record(lr_kafka_consumer *consumer, const rd_kafka_message_
         LR_TRY(reject(batch, &record, "the message is in a corrupt batch", message->payload));
     } else {
         LR_TRY(keep(&batch->arena, message->payload, message->len, &record.bytes));
-        const lr_status status = describe(consumer->client.api, message, &batch->arena, described);
+        const lr_status status = describe(api, message, &batch->arena, described);
         LR_TRY(status == LR_REJECT
                    ? reject(batch, &record, "the message is corrupt", "its headers cannot be read")
                    : status);
     }
     LR_TRY(lr_batch_add(batch, record));
-    consumer->filled_bytes += record.bytes.length;
+    *bytes += record.bytes.length;
     for (uint32_t i = 0; i < described->attribute_count; i++)
-        consumer->filled_bytes +=
-            described->attributes[i].key.length + described->attributes[i].value.length;
+        *bytes += described->attributes[i].key.length + described->attributes[i].value.length;
+    return LR_OK;
+}
+
+static lr_status add_record(lr_kafka_consumer *consumer, const rd_kafka_message_t *message,
+                            int64_t offset)
+{
+    LR_TRY(lr_kafka_add_record(consumer->client.api, message, offset, &consumer->filling,
+                               &consumer->filled_bytes));
     return lr_kafka_offsets_add(&consumer->offsets, &consumer->receipt, message->partition, offset);
 }
 

@@ -5,6 +5,7 @@
 
 /* Pausing throws away what was fetched ahead, so it is not done lightly. */
 enum { PAUSE_AFTER_MS = 1000 };
+enum { QUERY_MS = 30000 };
 
 /* ---- Back-pressure ---- */
 
@@ -109,12 +110,47 @@ static void update_offsets(lr_kafka_consumer *consumer,
                         "their last messages will come again, unless this run gets them back");
 }
 
+/* The group shares out every partition, and those that are not selected are left unread. */
+static rd_kafka_topic_partition_list_t *selected_among(const lr_kafka_consumer *consumer,
+                                                       const rd_kafka_topic_partition_list_t *all)
+{
+    const lr_rdkafka *api = consumer->client.api;
+    rd_kafka_topic_partition_list_t *selected = api->rd_kafka_topic_partition_list_new(all->cnt);
+    for (int32_t i = 0; i < all->cnt; i++)
+        if (lr_kafka_selects(&consumer->selection, all->elems[i].partition))
+            api->rd_kafka_topic_partition_list_add(selected, all->elems[i].topic,
+                                                   all->elems[i].partition);
+    return selected;
+}
+
+/* A partition starts where the selection says, unless the group has committed an offset for it. */
+static void choose_starts(lr_kafka_consumer *consumer, rd_kafka_topic_partition_list_t *partitions)
+{
+    lr_kafka_client *client = &consumer->client;
+    const lr_topic_selection *selection = &consumer->selection;
+    if (partitions->cnt == 0 || (!selection->has_default_start && selection->starts.count == 0))
+        return;
+    rd_kafka_resp_err_t error =
+        client->api->rd_kafka_committed(client->handle, partitions, QUERY_MS);
+    for (int32_t i = 0; !error && i < partitions->cnt; i++) {
+        rd_kafka_topic_partition_t *place = &partitions->elems[i];
+        error = place->err;
+        if (place->offset < 0)
+            lr_kafka_find_start(selection, place->partition, &place->offset);
+    }
+    if (error)
+        lr_kafka_fail(client, error, NULL);
+}
+
 void lr_kafka_on_rebalance(rd_kafka_t *handle, rd_kafka_resp_err_t event,
-                           rd_kafka_topic_partition_list_t *partitions, void *opaque)
+                           rd_kafka_topic_partition_list_t *moved, void *opaque)
 {
     lr_kafka_client *client = opaque;
     lr_kafka_consumer *consumer = client->owner;
     const bool are_gained = event == RD_KAFKA_RESP_ERR__ASSIGN_PARTITIONS;
+    rd_kafka_topic_partition_list_t *partitions = selected_among(consumer, moved);
+    if (are_gained && !consumer->is_closing)
+        choose_starts(consumer, partitions);
     if (!are_gained && !consumer->is_closing && !client->api->rd_kafka_assignment_lost(handle))
         hand_over(consumer, partitions);
     /* If a partition were taken away while paused, it would still be paused when it came back. */
@@ -123,6 +159,7 @@ void lr_kafka_on_rebalance(rd_kafka_t *handle, rd_kafka_resp_err_t event,
     update_offsets(consumer, partitions, are_gained);
     tell_library(client, partitions, are_gained);
     set_paused(consumer, was_paused);
+    client->api->rd_kafka_topic_partition_list_destroy(partitions);
 }
 
 void *lr_kafka_poll_until_closed(void *argument)

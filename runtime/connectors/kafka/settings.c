@@ -178,7 +178,7 @@ lr_status lr_kafka_settings_read(lr_arena *arena, const char *address, lr_kafka_
 {
     *out = (lr_kafka_settings){ 0 };
     gathering g = { .arena = arena, .settings = out, .fault = fault };
-    char *query = lr_arena_copy(arena, lr_text_of(address + strlen("kafka://")));
+    char *query = lr_arena_copy(arena, lr_text_of(strstr(address, "://") + strlen("://")));
     if (!query)
         return LR_NOMEM;
     LR_TRY(read_path(&g, strsep(&query, "?")));

@@ -6,6 +6,7 @@
  * is refused by itself rejects its record. */
 #include "runtime/connectors/kafka/client.h"
 
+#include "runtime/data/schema/view.h"
 #include "runtime/number/parse.h"
 
 #include <stdlib.h>
@@ -31,6 +32,9 @@ typedef struct producer {
     lr_sink sink;
     lr_kafka_client client;
     bool keeps_attributes; /* when messages are being copied */
+    lr_text key_column;    /* may be empty */
+    const lr_encoder *value_encoder;
+    lr_encoder keyed_encoder;
     pthread_t poller;
     atomic_bool is_closing;
 
@@ -40,6 +44,38 @@ typedef struct producer {
     pthread_mutex_t lock; /* guards the list */
     LIST_HEAD(, pending_chunk) pending_chunks;
 } producer;
+
+/* ---- Keys ---- */
+
+/* A row with a key is encoded as the key's length in four bytes, the key, and then the value. */
+static lr_status encode_keyed(const lr_encoder *encoder, lr_context *cx, const lr_row *row,
+                              lr_buffer *out)
+{
+    const producer *self = encoder->settings;
+    lr_value key = lr_null();
+    for (uint32_t i = 0; i < lr_row_width(row); i++)
+        if (lr_text_equal(lr_row_name(row, i), self->key_column))
+            key = row->cells[i];
+    LR_TRY(lr_view_plain(cx, &key));
+    if (key.type == LR_NULL)
+        return lr_reject_as(cx, LR_FAULT_OUTPUT_REFUSED, "the message's key `%.*s` is null",
+                            LR_SHOW(self->key_column));
+    lr_text text = lr_chars(key);
+    if (key.type != LR_BYTES)
+        LR_TRY(lr_view_text(cx, key, &text));
+    const uint32_t length = (uint32_t)text.length;
+    lr_buffer_append(out, &length, sizeof length);
+    lr_buffer_text(out, text);
+    return self->value_encoder->encode(self->value_encoder, cx, row, out);
+}
+
+static lr_text take_key(lr_text *row)
+{
+    const size_t end = sizeof(uint32_t) + lr_load32(row->data);
+    const lr_text key = lr_text_slice(*row, sizeof(uint32_t), end);
+    *row = lr_text_slice(*row, end, row->length);
+    return key;
+}
 
 /* ---- Sending ---- */
 
@@ -113,6 +149,8 @@ static bool send_row(const producer *self, rd_kafka_t *handle, row_reference *se
     const lr_text line = lr_chunk_row(chunk, row);
     const size_t without_line_end = line.length - 1;
     message_parts parts = { .value = { line.data, without_line_end } };
+    if (self->key_column.length > 0)
+        parts.key = take_key(&parts.value);
     const lr_message *original =
         self->keeps_attributes ? chunk->batch->records[chunk->row_records[row]].message : NULL;
     if (original)
@@ -298,11 +336,18 @@ static lr_status choose_output(producer *self, const lr_sink_options *options, l
 {
     /* A dot in a topic's name does not start an extension. */
     LR_TRY(lr_output_for("", options, &self->sink.output, fault));
-    if (!self->sink.output.writer)
-        return LR_OK;
-    lr_writer_free(self->sink.output.writer);
-    return lr_fail(fault, LR_USAGE, "each row is a message of %s, so use --to jsonl or --to typed",
-                   self->client.settings.name);
+    if (self->sink.output.writer) {
+        lr_writer_free(self->sink.output.writer);
+        return lr_fail(fault, LR_USAGE,
+                       "each row is a message of %s, so use --to jsonl or --to typed",
+                       self->client.settings.name);
+    }
+    self->key_column = options->key_column;
+    self->value_encoder = self->sink.output.encoder;
+    self->keyed_encoder = (lr_encoder){ self, encode_keyed };
+    if (self->key_column.length > 0)
+        self->sink.output.encoder = &self->keyed_encoder;
+    return LR_OK;
 }
 
 static lr_status set_up(producer *self, const char *address, const lr_sink_options *options,

@@ -222,6 +222,7 @@ lr_status lr_kafka_open_source(const char *const *addresses, size_t count,
     consumer->source = (lr_source){ .ops = &ops, .is_queue = true };
     consumer->client =
         (lr_kafka_client){ consumer, options->environment, &consumer->source.retries };
+    consumer->selection = options->selection.topic;
     pthread_mutex_init(&consumer->lock, NULL);
     pthread_cond_init(&consumer->has_records, NULL);
     pthread_cond_init(&consumer->has_moved_on, NULL);

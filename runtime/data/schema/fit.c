@@ -4,14 +4,16 @@
 #include "runtime/data/schema/branch.h"
 #include "runtime/data/schema/match.h"
 #include "runtime/data/schema/scalar.h"
+#include "runtime/data/schema/stored_spelling.h"
 #include "runtime/data/schema/view.h"
 #include "runtime/json/print.h"
 #include "runtime/number/decimal.h"
 
 typedef struct fitting {
     lr_context *cx;
-    lr_fit_rule rule;
+    lr_fit_rule rule; /* never LR_FIT_INPUT, which is LR_FIT_LOSSLESS with `is_input` */
     bool is_bigquery_json;
+    bool is_input;
     uint64_t depth;
 } fitting;
 
@@ -63,7 +65,7 @@ static lr_status fit_row(fitting f, const lr_schema *record, lr_match_rule by, c
     lr_value *cells = lr_arena_alloc(&f.cx->arena, record->count * sizeof *cells);
     if (!match || !cells)
         return LR_NOMEM;
-    if (is_lossless)
+    if (is_lossless && !f.is_input)
         LR_TRY(refuse_extras(f.cx, match, row));
     const lr_value missing = { LR_NULL, record->bigquery_fields ? LR_IS_OMITTED : 0 };
     for (uint32_t i = 0; i < record->count; i++) {
@@ -195,6 +197,8 @@ static lr_status fit_value(fitting f, const lr_schema *declared, lr_value *value
         type = lr_schema_for_value(declared, given);
     if (f.is_bigquery_json)
         LR_TRY(lr_read_bigquery_spelling(f.cx, type, is_bare_text, value));
+    if (f.is_input)
+        LR_TRY(lr_read_stored_spelling(f.cx, type, value));
     lr_status status = LR_OK;
     if (!counts_as_null(type, *value))
         status = fit_present(f, type, is_json, value);
@@ -213,6 +217,8 @@ static lr_status fit_value(fitting f, const lr_schema *declared, lr_value *value
 lr_status lr_schema_fit(lr_context *cx, const lr_schema *record, lr_fit_rule rule,
                         const lr_row *row, lr_row *out)
 {
-    return fit_row((fitting){ cx, rule, record->takes_bigquery_json }, record, LR_MATCH_FIRST, row,
-                   out);
+    const bool is_input = rule == LR_FIT_INPUT;
+    const fitting f = { cx, is_input ? LR_FIT_LOSSLESS : rule, record->takes_bigquery_json,
+                        is_input };
+    return fit_row(f, record, LR_MATCH_FIRST, row, out);
 }

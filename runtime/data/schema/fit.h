@@ -12,6 +12,9 @@ typedef enum lr_fit_rule {
      * field holds it exactly, and decimals and ISO 8601 times are read from text. A value keeps
      * its own branch of a union. */
     LR_FIT_LOSSLESS,
+    /* For a source with a schema: as for a store, but other columns and members are dropped, and
+     * stored_spelling.h applies. */
+    LR_FIT_INPUT,
 } lr_fit_rule;
 
 /* The flags of a cell that concern fitting. They are clear of those in value.h. */

@@ -139,12 +139,22 @@ static lr_status choose_between(lr_context *cx, lr_input_format format, const ca
     return LR_OK;
 }
 
+/* Empty unless the user or the program has said which it is. */
+static lr_text given_delimiter(const lr_read_options *read_options)
+{
+    const bool follows_hint = read_options->delimiter.length == 0 &&
+                              read_options->format == LR_FROM_DEFAULT &&
+                              read_options->hint.is_declared;
+    return follows_hint ? read_options->hint.csv_delimiter : read_options->delimiter;
+}
+
 static lr_text expected_delimiter(const lr_read_options *read_options, lr_input_format format)
 {
-    return read_options->delimiter.length > 0 ? read_options->delimiter
-           : format == LR_FROM_CSV            ? LR_TEXT(",")
-           : format == LR_FROM_TSV            ? LR_TEXT("\t")
-                                              : read_options->hint.csv_delimiter;
+    const lr_text given = given_delimiter(read_options);
+    return given.length > 0        ? given
+           : format == LR_FROM_CSV ? LR_TEXT(",")
+           : format == LR_FROM_TSV ? LR_TEXT("\t")
+                                   : read_options->hint.csv_delimiter;
 }
 
 lr_status lr_csv_choose_delimiter(lr_context *cx, const lr_read_options *read_options,
@@ -153,7 +163,7 @@ lr_status lr_csv_choose_delimiter(lr_context *cx, const lr_read_options *read_op
     candidate candidates[sizeof common_delimiters] = { 0 };
     const candidate *expected = &candidates[0];
     LR_TRY(try_delimiter(cx, sample, expected_delimiter(read_options, format), &candidates[0]));
-    const bool is_open = read_options->delimiter.length == 0 &&
+    const bool is_open = given_delimiter(read_options).length == 0 &&
                          strchr(common_delimiters, expected->delimiter.data[0]);
     const candidate *other = &candidates[1];
     for (size_t i = 1; is_open && i < LR_COUNT(candidates); i++) {

@@ -164,6 +164,10 @@ lr_status lr_csv_split(lr_context *cx, lr_text text, lr_text delimiter, lr_csv_f
             return LR_OK;
         }
         start = end + delimiter.length;
+        /* A delimiter such as `||` has more marks than its first. */
+        for (size_t i = 1; i < delimiter.length; i++)
+            if (delimiter.data[i] == delimiter.data[0])
+                (void)next_mark(&s);
     }
 }
 

@@ -46,6 +46,7 @@ lr_csv_width lr_csv_width_of(lr_text record, lr_text delimiter)
         if (is_delimiter_at(record, at, delimiter)) {
             fields++;
             field_start = at + delimiter.length;
+            at = field_start - 1;
         } else if (at == field_start && record.data[at] == '"') {
             at = find_closing_quote(record, at);
         }

@@ -104,3 +104,47 @@ static lr_status begin(lr_writer *writer)
 
 const lr_writer_ops lr_csv_ops = { .delimiter = ',', .begin = begin, .encode = encode };
 const lr_writer_ops lr_tsv_ops = { .delimiter = '\t', .begin = begin, .encode = encode };
+
+/* ---- Any other delimiter ---- */
+
+/* A field that ends in part of a long delimiter could seem to end sooner, so it is quoted too. */
+static void write_delimited(const lr_writer *writer, uint32_t column, lr_text text, bool is_number,
+                            lr_buffer *out)
+{
+    const lr_text delimiter = writer->options.delimiter;
+    const bool is_formula = writer->options.escapes_formulas && !is_number && starts_formula(text);
+    bool is_ambiguous =
+        text.length == 0 ? writer->columns->count == 1
+                         : memmem(text.data, text.length, delimiter.data, delimiter.length) != NULL;
+    for (size_t length = 1; length < delimiter.length && length <= text.length; length++)
+        is_ambiguous |= memcmp(text.data + text.length - length, delimiter.data, length) == 0;
+    if (is_formula || is_ambiguous || needs_quotes(text, '"'))
+        write_quoted(text, is_formula, out);
+    else
+        lr_buffer_text(out, text);
+    lr_buffer_text(out, column + 1 < writer->columns->count ? delimiter : LR_TEXT("\n"));
+}
+
+static lr_status encode_delimited(const lr_writer *writer, lr_context *cx, const lr_row *row,
+                                  lr_buffer *out)
+{
+    const lr_value *cells = NULL;
+    LR_TRY(lr_writer_cells(writer, cx, row, &cells));
+    for (uint32_t i = 0; i < writer->columns->count; i++) {
+        lr_value value = cells[i];
+        lr_text text;
+        LR_TRY(lr_view_plain(cx, &value));
+        LR_TRY(lr_view_text(cx, value, &text));
+        write_delimited(writer, i, text, lr_is(value, LR_NUMBERS), out);
+    }
+    return lr_buffer_status(out);
+}
+
+static lr_status begin_delimited(lr_writer *writer)
+{
+    for (uint32_t i = 0; !writer->options.omits_header && i < writer->columns->count; i++)
+        write_delimited(writer, i, writer->columns->fields[i].name, false, &writer->head);
+    return lr_buffer_status(&writer->head);
+}
+
+const lr_writer_ops lr_delimited_ops = { .begin = begin_delimited, .encode = encode_delimited };

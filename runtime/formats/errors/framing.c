@@ -137,7 +137,8 @@ static lr_status adopt_reading(lr_framer *framer, lr_context *cx, const lr_json 
     const lr_input_format format = lr_input_format_for(&read_options, "", false);
     const lr_text header = string_at(error, "header");
     lr_text delimiter = string_at(error, "delimiter");
-    if (delimiter.data && lr_delimiter_parse(delimiter, &delimiter, &cx->fault) != LR_OK)
+    if (delimiter.data && !lr_is_delimiter(delimiter) &&
+        lr_delimiter_parse(delimiter, &delimiter, &cx->fault) != LR_OK)
         return LR_REJECT;
     if (lr_is_delimited(format) && (!header.data || !delimiter.data))
         return lr_reject(cx, "an error record of CSV lacks its `header` or its `delimiter`");

@@ -1,4 +1,5 @@
-/* The plainest splitters: a record for each line, and one for the whole file. */
+/* The plainest splitters: a record for each line or up to each delimiter, and one for the whole
+ * file. */
 #include "runtime/formats/splitter.h"
 
 enum { ENDS_AT_ONCE = 512 };
@@ -45,6 +46,29 @@ lr_status lr_start_lines(lr_framer *framer, lr_batch *batch, lr_fault *fault)
     if (!has_feed && memchr(text.data, '\r', length - (length == LR_BATCH_BYTES)))
         framer->line_end = '\r';
     framer->split = split_lines;
+    return LR_OK;
+}
+
+lr_status lr_split_at_delimiter(lr_framer *framer, lr_batch *batch, lr_fault *fault)
+{
+    (void)fault;
+    const lr_text delimiter = framer->read_options.hint.record_delimiter;
+    const lr_text text = lr_buffer_view(&framer->text);
+    const uint64_t skipped = framer->read_options.skip_lines + framer->skips_header;
+    while (!lr_batch_is_full(batch) && lr_framer_has_rest(framer)) {
+        const char *found = memmem(text.data + framer->scanned, text.length - framer->scanned,
+                                   delimiter.data, delimiter.length);
+        if (!found && !framer->is_complete) {
+            /* The text may end within a delimiter. */
+            if (text.length - framer->scanned >= delimiter.length)
+                framer->scanned = text.length - delimiter.length + 1;
+            break;
+        }
+        const size_t end = found ? (size_t)(found - text.data) : text.length;
+        LR_TRY(lr_framer_cut(framer, batch, end, found ? end + delimiter.length : end));
+        if (framer->next_record + batch->count - 1 <= skipped)
+            batch->records[batch->count - 1].early_result = &lr_early_result_filtered;
+    }
     return LR_OK;
 }
 

@@ -2,6 +2,7 @@
  * list, and is listed only if it may be a folder's. Several threads take addresses in turn. */
 #include "runtime/connectors/google/storage/listing.h"
 
+#include "runtime/connectors/files/selection.h"
 #include "runtime/connectors/google/rest.h"
 #include "runtime/connectors/net/url.h"
 
@@ -12,11 +13,13 @@ typedef struct lookup {
     const char *address;
     lr_object_name glob;
     lr_objects found;
+    bool exists; /* something matches, even if the selection leaves it out */
 } lookup;
 
 typedef struct lookups {
     lookup *items;
     size_t count;
+    const lr_file_selection *selection;
     atomic_size_t next;
 } lookups;
 
@@ -42,6 +45,61 @@ static bool matches(const char *pattern, const char *name)
     return fnmatch(pattern, name, strstr(pattern, "**") ? 0 : FNM_PATHNAME) == 0;
 }
 
+/* Finds the leading parts of a name that a pattern matches, as it would a file or a folder. `*out`
+ * is the rest of the name, or NULL if none match. */
+static lr_status match_leading_parts(const char *pattern, const char *name, const char **out)
+{
+    char *parts = strdup(name);
+    char *wanted = strdup(pattern);
+    *out = NULL;
+    if (parts && wanted) {
+        char *rest = parts;
+        char *rest_wanted = wanted;
+        bool is_same = true;
+        while (is_same && rest_wanted && *rest_wanted) {
+            const char *part = strsep(&rest, "/");
+            const char *part_wanted = strsep(&rest_wanted, "/");
+            const bool is_last = !rest_wanted || !*rest_wanted;
+            is_same =
+                part && (strcmp(part_wanted, part) == 0 || (fnmatch(part_wanted, part, 0) == 0 &&
+                                                            !(is_last && lr_is_hidden_name(part))));
+        }
+        if (is_same)
+            *out = rest ? name + (rest - parts) : "";
+    }
+    const lr_status status = parts && wanted ? LR_OK : LR_NOMEM;
+    free(parts);
+    free(wanted);
+    return status;
+}
+
+/* `rest` is the part of an object's name that follows a folder which the address matches. */
+static bool is_listed(const lr_file_selection *selection, const char *rest)
+{
+    for (const char *slash = NULL; (slash = strchr(rest, '/')); rest = slash + 1)
+        if (selection->skips_subfolders || lr_is_hidden_name(rest) || !slash[1])
+            return false;
+    return !lr_is_hidden_name(rest);
+}
+
+static lr_status is_wanted(const finder *f, lookup *l, const char *name, bool *out)
+{
+    const lr_file_selection *selection = f->shared->selection;
+    const char *slash = strrchr(name, '/');
+    const char *rest = NULL;
+    if (!selection->follows_hadoop) {
+        *out = matches(l->glob.name, name);
+        return LR_OK;
+    }
+    if (!strstr(l->glob.name, "**"))
+        LR_TRY(match_leading_parts(l->glob.name, name, &rest));
+    else if (matches(l->glob.name, name))
+        rest = slash ? slash + 1 : name;
+    l->exists |= rest != NULL;
+    *out = rest && !(slash && !slash[1]) && is_listed(selection, rest);
+    return LR_OK;
+}
+
 static const char *copy_member(lr_arena *arena, const json_t *item, const char *key)
 {
     return lr_arena_copy(arena, lr_text_of(lr_json_member_text(item, key)));
@@ -62,6 +120,11 @@ static lr_status add_object(finder *f, lookup *l, const json_t *item)
     };
     if (!found.address || !found.generation || !found.md5)
         return LR_NOMEM;
+    bool is_selected = true;
+    l->exists = true;
+    LR_TRY(lr_selects_path(f->shared->selection, "", name, &is_selected, &f->fault));
+    if (!is_selected)
+        return LR_OK;
     if (!size[0])
         return lr_fail(&f->fault, LR_IO, "the service gives no size for %s", found.address);
     if (strcasecmp(encoding, "br") == 0 || strcasecmp(encoding, "zstd") == 0 ||
@@ -99,9 +162,13 @@ static lr_status list(finder *f, lookup *l, const char *prefix)
         if (status != LR_OK)
             return is_first && rest->status == LR_HTTP_FORBIDDEN ? LR_FORBIDDEN : status;
         const json_t *items = json_object_get(rest->json, "items");
-        for (size_t i = 0; i < json_array_size(items); i++)
-            if (matches(l->glob.name, lr_json_member_text(json_array_get(items, i), "name")))
-                LR_TRY(add_object(f, l, json_array_get(items, i)));
+        for (size_t i = 0; i < json_array_size(items); i++) {
+            const json_t *item = json_array_get(items, i);
+            bool is_added = false;
+            LR_TRY(is_wanted(f, l, lr_json_member_text(item, "name"), &is_added));
+            if (is_added)
+                LR_TRY(add_object(f, l, item));
+        }
         page = lr_json_member_text(rest->json, "nextPageToken");
     } while (page[0]);
     return LR_OK;
@@ -118,17 +185,16 @@ static lr_status find_named(finder *f, lookup *l)
     const lr_fault denial = f->fault;
     const lr_status listed = list(f, l, lr_arena_printf(&f->arena, "%s/", l->glob.name));
     /* An emulator may have no call that describes one object, and show it only in a listing. */
-    if (listed == LR_OK && l->found.count == 0 && !f->rest.service->credentials)
+    if (listed == LR_OK && !l->exists && !f->rest.service->credentials)
         return list(f, l, l->glob.name);
-    if (is_denied && (listed == LR_FORBIDDEN || (listed == LR_OK && l->found.count == 0)))
+    if (is_denied && (listed == LR_FORBIDDEN || (listed == LR_OK && !l->exists)))
         return lr_fail(&f->fault, LR_IO, "%s", denial.message);
     if (listed != LR_FORBIDDEN)
         return listed;
-    return l->found.count > 0
-               ? LR_OK
-               : lr_fail(&f->fault, LR_IO,
-                         "no object has this name, and it cannot be listed as a folder: %s",
-                         f->fault.message);
+    return l->exists ? LR_OK
+                     : lr_fail(&f->fault, LR_IO,
+                               "no object has this name, and it cannot be listed as a folder: %s",
+                               f->fault.message);
 }
 
 /* What looks like a wildcard may be part of a name. */
@@ -138,12 +204,12 @@ static lr_status find_matching(finder *f, lookup *l, lr_text prefix, bool may_be
     if (listed != LR_FORBIDDEN)
         return listed;
     const lr_fault denial = f->fault;
-    if (may_be_name && get(f, l) == LR_OK && l->found.count > 0)
+    if (may_be_name && get(f, l) == LR_OK && l->exists)
         return LR_OK;
     return lr_fail(&f->fault, LR_IO, "%s", denial.message);
 }
 
-static lr_status look_up(finder *f, lookup *l)
+static lr_status look_up_pattern(finder *f, lookup *l)
 {
     const lr_text name = lr_text_of(l->glob.name);
     const lr_text prefix = { name.data, strcspn(name.data, "*?[\\") };
@@ -153,9 +219,26 @@ static lr_status look_up(finder *f, lookup *l)
                                  : find_matching(f, l, prefix, may_be_name);
     if (status == LR_IO)
         return lr_fail(&f->fault, LR_IO, "%s: %s", l->address, f->fault.message);
-    LR_TRY(status);
-    return l->found.count > 0 ? LR_OK
-                              : lr_fail(&f->fault, LR_IO, "no object matches %s", l->address);
+    return status;
+}
+
+/* The address is taken apart at its braces, and each pattern is looked up in turn. */
+static lr_status look_up(finder *f, lookup *l)
+{
+    const lr_file_selection *selection = f->shared->selection;
+    lr_patterns patterns;
+    bool exists = false;
+    LR_TRY(lr_expand_braces(selection, &f->arena, l->glob.name, &patterns, &f->fault));
+    for (uint32_t i = 0; i < patterns.count; i++) {
+        lookup part = { l->address, { l->glob.bucket, patterns.items[i] } };
+        LR_TRY(look_up_pattern(f, &part));
+        exists |= part.exists;
+        for (uint32_t k = 0; k < part.found.count; k++)
+            LR_TRY(LR_PUSH(&f->arena, l->found, part.found.items[k]));
+    }
+    return exists || selection->may_be_missing
+               ? LR_OK
+               : lr_fail(&f->fault, LR_IO, "no object matches %s", l->address);
 }
 
 static void *run_finder(void *argument)
@@ -197,9 +280,10 @@ static lr_status gather(const finder *finders, size_t count, lr_arena *arena, lr
 }
 
 lr_status lr_objects_find(lr_service *service, const char *const *addresses, size_t count,
-                          lr_arena *arena, lr_objects *out, lr_fault *fault)
+                          const lr_file_selection *selection, lr_arena *arena, lr_objects *out,
+                          lr_fault *fault)
 {
-    lookups all = { LR_NEW_ARRAY(arena, lookup, count), count };
+    lookups all = { LR_NEW_ARRAY(arena, lookup, count), count, selection };
     if (!all.items)
         return LR_NOMEM;
     for (size_t i = 0; i < count; i++) {

@@ -19,6 +19,8 @@ typedef struct lr_object {
 
 typedef LR_VECTOR(lr_object) lr_objects;
 
-/* Gives them in the order of the addresses. It is an error for an address to match none. */
+/* Gives them in the order of the addresses. It is an error for an address to match none, unless the
+ * selection allows that. */
 lr_status lr_objects_find(lr_service *service, const char *const *addresses, size_t count,
-                          lr_arena *arena, lr_objects *out, lr_fault *fault);
+                          const lr_file_selection *selection, lr_arena *arena, lr_objects *out,
+                          lr_fault *fault);

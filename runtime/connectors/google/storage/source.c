@@ -96,13 +96,15 @@ static lr_status close_objects(lr_source *source, lr_fault *fault)
 }
 
 static lr_status set_up(object_source *self, const char *const *addresses, size_t count,
-                        const lr_connector_environment *environment, lr_fault *fault)
+                        const lr_source_options *options, lr_fault *fault)
 {
+    const lr_connector_environment *environment = &options->environment;
     /* Messages get the address of the object or glob that they concern from the code that has it.
      */
     LR_TRY(lr_service_init(&self->service, LR_CLOUD_STORAGE, "Cloud Storage", environment,
                            &self->source.retries, fault));
-    LR_TRY(lr_objects_find(&self->service, addresses, count, &self->arena, &self->objects, fault));
+    LR_TRY(lr_objects_find(&self->service, addresses, count, &options->selection.files,
+                           &self->arena, &self->objects, fault));
     for (uint32_t i = 0; i < self->objects.count; i++)
         self->source.total_bytes += self->objects.items[i].size;
     const size_t budget = environment->memory_budget;
@@ -121,7 +123,7 @@ lr_status lr_storage_open_source(const char *const *addresses, size_t count,
         return LR_NOMEM;
     self->source.ops = &ops;
     self->read_options = options->read_options;
-    const lr_status status = set_up(self, addresses, count, &options->environment, fault);
+    const lr_status status = set_up(self, addresses, count, options, fault);
     if (status != LR_OK) {
         (void)close_objects(&self->source, fault);
         return lr_opening_failure(&options->environment, status);

@@ -1,0 +1,35 @@
+/* Which part of what an address stands for a source reads. Zero selects what an INPUT does. */
+#pragma once
+
+#include "runtime/base/vector.h"
+#include "runtime/text/regex.h"
+
+typedef struct lr_file_selection {
+    /* Patterns work as in Hadoop: they may have `{a,b}`, a match may be a folder, and no pattern or
+     * folder gives a name that starts with `_` or `.`. */
+    bool follows_hadoop;
+    bool skips_subfolders;
+    bool may_be_missing;     /* an address that matches nothing is an empty input */
+    const lr_regex *pattern; /* optional: must match a file's whole path, from its first slash */
+} lr_file_selection;
+
+typedef struct lr_partition_start {
+    int32_t partition;
+    int64_t offset; /* or one of the two below */
+} lr_partition_start;
+
+/* These are Kafka's own numbers. */
+enum { LR_LATEST_OFFSET = -1, LR_EARLIEST_OFFSET = -2 };
+
+typedef struct lr_topic_selection {
+    LR_VECTOR(int32_t) partitions;        /* empty for all */
+    LR_VECTOR(lr_partition_start) starts; /* a group's committed offsets come first */
+    bool has_default_start;               /* for the partitions that `starts` leaves out */
+    int64_t default_start;
+    uint64_t max_messages; /* from each partition of a topic that is read to its end; 0 for all */
+} lr_topic_selection;
+
+typedef struct lr_selection {
+    lr_file_selection files;
+    lr_topic_selection topic;
+} lr_selection;
