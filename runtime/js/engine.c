@@ -1,5 +1,8 @@
 #include "runtime/js/engine.h"
 
+#include "runtime/simd/kernels.h"
+#include "runtime/text/charset.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -22,6 +25,16 @@ static int is_out_of_time(JSRuntime *runtime, void *engine)
     (void)runtime;
     return atomic_load_explicit(&((lr_js_engine *)engine)->watchdog.is_out_of_time,
                                 memory_order_relaxed);
+}
+
+static bool is_cancelled(const lr_js_engine *engine)
+{
+    return engine->is_cancelled && atomic_load_explicit(engine->is_cancelled, memory_order_relaxed);
+}
+
+static int must_stop(JSRuntime *runtime, void *engine)
+{
+    return is_out_of_time(runtime, engine) || is_cancelled(engine);
 }
 
 static bool has_passed_limit(lr_js_engine *engine)
@@ -74,7 +87,7 @@ static void describe_limit(lr_js_engine *engine, lr_fault *fault)
                      engine->function->max_bytes);
 }
 
-static void take_exception(lr_js_engine *engine, lr_fault *fault)
+lr_status lr_js_take_exception(lr_js_engine *engine, lr_fault *fault)
 {
     JSContext *context = engine->context;
     const JSValue thrown = JS_GetException(context);
@@ -90,6 +103,7 @@ static void take_exception(lr_js_engine *engine, lr_fault *fault)
     JS_FreeCString(context, text);
     JS_FreeValue(context, thrown);
     discard_exception(context);
+    return LR_REJECT;
 }
 
 /* ---- Tasks ---- */
@@ -99,9 +113,8 @@ typedef struct task {
     lr_js_engine *engine;
     lr_fault *fault;
     lr_status status;
-    lr_context *cx; /* this and the rest are for a call */
-    lr_text argument;
-    lr_text result;
+    lr_js_work *work; /* these two are for a call */
+    void *user;
 } task;
 
 /* A script can catch the failure to allocate, but what it then does cannot be trusted. */
@@ -125,15 +138,17 @@ static JSValue evaluate(const lr_js_engine *engine, lr_text code)
     return JS_Eval(engine->context, code.data, code.length, SCRIPT_NAME, JS_EVAL_TYPE_GLOBAL);
 }
 
-static lr_status run_top_level(lr_js_engine *engine, lr_text code, lr_fault *fault)
+JSValue lr_js_evaluate(const lr_js_engine *engine, const char *code)
 {
-    const JSValue result = evaluate(engine, code);
-    if (!JS_IsException(result)) {
-        JS_FreeValue(engine->context, result);
-        return LR_OK;
-    }
-    take_exception(engine, fault);
-    return LR_REJECT;
+    return JS_Eval(engine->context, code, strlen(code), "<lariat>", JS_EVAL_TYPE_GLOBAL);
+}
+
+lr_status lr_js_discard(lr_js_engine *engine, JSValue result, lr_fault *fault)
+{
+    if (JS_IsException(result))
+        return lr_js_take_exception(engine, fault);
+    JS_FreeValue(engine->context, result);
+    return LR_OK;
 }
 
 static bool is_identifier(const char *name)
@@ -151,9 +166,12 @@ static void run_script(void *user)
     task *self = user;
     lr_js_engine *engine = self->engine;
     const lr_js_function *function = engine->function;
-    self->status = run_top_level(engine, lr_text_of(prelude), self->fault);
+    self->status = lr_js_discard(engine, lr_js_evaluate(engine, prelude), self->fault);
+    if (self->status == LR_OK && function->prelude)
+        self->status =
+            lr_js_discard(engine, lr_js_evaluate(engine, function->prelude), self->fault);
     if (self->status == LR_OK)
-        self->status = run_top_level(engine, function->script, self->fault);
+        self->status = lr_js_discard(engine, evaluate(engine, function->script), self->fault);
     engine->callee = self->status == LR_OK && is_identifier(function->name)
                          ? evaluate(engine, lr_text_of(function->name))
                          : JS_UNDEFINED;
@@ -164,7 +182,7 @@ static lr_status load(lr_js_engine *engine, lr_fault *fault)
     const lr_js_function *function = engine->function;
     JSRuntime *runtime = JS_GetRuntime(engine->context);
     JS_SetMaxStackSize(runtime, STACK_BYTES);
-    JS_SetInterruptHandler(runtime, is_out_of_time, engine);
+    JS_SetInterruptHandler(runtime, must_stop, engine);
     engine->heap.max_bytes = function->max_bytes;
     if (run_within_limits(&(task){ engine, fault }, run_script) != LR_OK)
         return fault->line > 0
@@ -197,59 +215,52 @@ void lr_js_unload(lr_js_engine *engine)
     engine->context = NULL;
 }
 
+lr_status lr_js_check(lr_arena *arena, lr_js_function *function, lr_fault *fault)
+{
+    if (!lr_kernels_choose()->is_utf8(function->script))
+        return lr_fail(fault, LR_INVALID, "%s is not UTF-8; save it as that", function->path);
+    function->script.data = lr_arena_copy(arena, function->script);
+    if (!function->script.data)
+        return LR_NOMEM;
+    lr_js_engine engine = { .function = function };
+    LR_TRY(lr_js_load(&engine, fault));
+    lr_js_unload(&engine);
+    return LR_OK;
+}
+
 /* ---- Calling ---- */
 
-static lr_status reject_for_exception(lr_js_engine *engine, lr_context *cx)
-{
-    take_exception(engine, &cx->fault);
-    return LR_REJECT;
-}
-
-static lr_status read_result(lr_js_engine *engine, lr_context *cx, JSValue result, lr_text *out)
-{
-    if (JS_IsException(result))
-        return reject_for_exception(engine, cx);
-    if (JS_IsNull(result) || JS_IsUndefined(result))
-        return LR_DROP;
-    if (!JS_IsString(result))
-        return LR_MISMATCH;
-    size_t length = 0;
-    const char *text = JS_ToCStringLen(engine->context, &length, result);
-    if (!text)
-        return reject_for_exception(engine, cx);
-    lr_js_enter_critical();
-    *out = (lr_text){ lr_arena_copy(&cx->arena, (lr_text){ text, length }), length };
-    lr_js_leave_critical();
-    JS_FreeCString(engine->context, text);
-    if (!out->data)
-        return LR_NOMEM;
-    return length > 0 ? LR_OK : LR_DROP;
-}
-
-static void call_function(void *user)
+static void do_work(void *user)
 {
     task *self = user;
-    lr_js_engine *engine = self->engine;
-    JSContext *context = engine->context;
-    JS_UpdateStackTop(JS_GetRuntime(context));
-    JSValue text = JS_NewStringLen(context, self->argument.data, self->argument.length);
-    const JSValue result = JS_IsException(text)
-                               ? JS_EXCEPTION
-                               : JS_Call(context, engine->callee, JS_UNDEFINED, 1, &text);
-    self->status = read_result(engine, self->cx, result, &self->result);
-    JS_FreeValue(context, result);
-    JS_FreeValue(context, text);
+    JS_UpdateStackTop(JS_GetRuntime(self->engine->context));
+    self->status = self->work(self->engine, self->user);
 }
 
-lr_status lr_js_call(lr_js_engine *engine, lr_context *cx, lr_text argument, lr_text *out)
+lr_status lr_js_run(lr_js_engine *engine, lr_context *cx, lr_js_work *work, void *user)
 {
-    task call = { engine, &cx->fault, .cx = cx, .argument = argument };
-    const lr_status status = run_within_limits(&call, call_function);
-    *out = call.result;
-    if (has_passed_limit(engine))
+    engine->is_cancelled = cx->is_cancelled;
+    lr_status status =
+        run_within_limits(&(task){ engine, &cx->fault, .work = work, .user = user }, do_work);
+    if (status == LR_REJECT && is_cancelled(engine))
+        status = LR_CANCELLED;
+    engine->is_cancelled = NULL;
+    if (status == LR_CANCELLED || has_passed_limit(engine))
         lr_js_unload(engine);
-    if (status == LR_MISMATCH)
-        return lr_reject(cx, "`%s` must return a string, such as JSON.stringify(row)",
-                         engine->function->name);
+    return status;
+}
+
+lr_status lr_js_copy_string(lr_js_engine *engine, lr_context *cx, JSValue value, lr_text *out)
+{
+    size_t length = 0;
+    const char *text = JS_ToCStringLen(engine->context, &length, value);
+    if (!text)
+        return lr_js_take_exception(engine, &cx->fault);
+    lr_js_enter_critical();
+    const lr_text copy = { lr_arena_copy(&cx->arena, (lr_text){ text, length }), length };
+    /* A JavaScript string may hold half of a surrogate pair. */
+    const lr_status status = copy.data ? lr_utf8_decode(cx, copy, out) : LR_NOMEM;
+    lr_js_leave_critical();
+    JS_FreeCString(engine->context, text);
     return status;
 }

@@ -4,7 +4,6 @@
 #include "runtime/js/engine.h"
 #include "runtime/json/spread.h"
 #include "runtime/simd/kernels.h"
-#include "runtime/text/charset.h"
 
 static void unload(void *engine)
 {
@@ -13,6 +12,38 @@ static void unload(void *engine)
 
 /* A thread has one copy of the script, whose globals last from record to record. */
 static const lr_local_kind engine_kind = { sizeof(lr_js_engine), unload };
+
+typedef struct text_call {
+    lr_context *cx;
+    lr_text argument;
+    lr_text result;
+} text_call;
+
+static lr_status read_result(lr_js_engine *engine, text_call *call, JSValue result)
+{
+    if (JS_IsException(result))
+        return lr_js_take_exception(engine, &call->cx->fault);
+    if (JS_IsNull(result) || JS_IsUndefined(result))
+        return LR_DROP;
+    if (!JS_IsString(result))
+        return LR_MISMATCH;
+    LR_TRY(lr_js_copy_string(engine, call->cx, result, &call->result));
+    return call->result.length > 0 ? LR_OK : LR_DROP;
+}
+
+static lr_status call_with_text(lr_js_engine *engine, void *user)
+{
+    text_call *call = user;
+    JSContext *context = engine->context;
+    JSValue text = JS_NewStringLen(context, call->argument.data, call->argument.length);
+    const JSValue result = JS_IsException(text)
+                               ? JS_EXCEPTION
+                               : JS_Call(context, engine->callee, JS_UNDEFINED, 1, &text);
+    const lr_status status = read_result(engine, call, result);
+    JS_FreeValue(context, result);
+    JS_FreeValue(context, text);
+    return status;
+}
 
 /* A template gives what its function returns to BigQuery as JSON, so it is spelt that way. */
 static lr_status call_function(lr_context *cx, const lr_js_function *function, lr_text argument,
@@ -24,12 +55,13 @@ static lr_status call_function(lr_context *cx, const lr_js_function *function, l
     engine->function = function;
     if (!engine->context)
         LR_TRY(lr_js_load(engine, &cx->fault));
-    lr_text returned;
-    lr_text json;
-    LR_TRY(lr_js_call(engine, cx, argument, &returned));
-    /* A JavaScript string may hold half of a surrogate pair. */
-    LR_TRY(lr_utf8_decode(cx, returned, &json));
-    const lr_status status = lr_json_read_row(cx, json, out);
+    text_call call = { cx, argument };
+    lr_status status = lr_js_run(engine, cx, call_with_text, &call);
+    if (status == LR_MISMATCH)
+        return lr_reject(cx, "`%s` must return a string, such as JSON.stringify(row)",
+                         function->name);
+    LR_TRY(status);
+    status = lr_json_read_row(cx, call.result, out);
     for (uint32_t i = 0; status == LR_OK && i < lr_row_width(out); i++)
         out->cells[i].flags |= LR_IS_BIGQUERY_JSON;
     if (status != LR_REJECT || cx->fault.code == LR_FAULT_LIMIT)
@@ -55,19 +87,10 @@ lr_status lr_js_step(lr_plan *plan, const lr_js_function *function, const lr_pro
                      lr_fault *fault)
 {
     static const lr_directive step = { "javascript", .run = run_function };
-    if (!lr_kernels_choose()->is_utf8(function->script))
-        return lr_fail(fault, LR_INVALID, "%s is not UTF-8; save it as that", function->path);
     lr_js_function *kept = LR_NEW(&plan->cx->arena, lr_js_function);
     if (!kept)
         return LR_NOMEM;
     *kept = *function;
-    kept->script.data = lr_arena_copy(&plan->cx->arena, function->script);
-    if (!kept->script.data)
-        return LR_NOMEM;
-
-    /* The script is loaded once now, so that a bad one fails before anything is read. */
-    lr_js_engine engine = { .function = kept };
-    LR_TRY(lr_js_load(&engine, fault));
-    lr_js_unload(&engine);
+    LR_TRY(lr_js_check(&plan->cx->arena, kept, fault));
     return lr_plan_built_in(plan, &step, kept, out);
 }

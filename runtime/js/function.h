@@ -11,6 +11,7 @@ typedef struct lr_js_function {
     const char *name;
     uint64_t max_millis; /* of processor time, for one call */
     uint64_t max_bytes;  /* for one worker's copy of the script */
+    const char *prelude; /* optional: code that runs before the script */
 } lr_js_function;
 
 /* Makes a built-in step that takes a record's bytes. Gives LR_INVALID if the script does not load
