@@ -17,7 +17,7 @@ typedef struct running_task {
 _Thread_local volatile sig_atomic_t lr_js_critical_depth;
 static _Thread_local running_task *volatile running;
 
-/* QuickJS calls this for the local time of a Date, and module.am has the linker send the calls
+/* QuickJS calls this for the local time of a Date, and quickjs.m4 has the linker send the calls
  * here. Google's workers keep UTC, which scripts count on when they call getHours. The C library
  * takes a lock either way.
  * NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming)
