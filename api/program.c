@@ -18,6 +18,8 @@ lariat_program *lariat_program_new(void)
         .locale = newlocale(LC_ALL_MASK, "C", (locale_t)0),
         .message = "",
     };
+    /* JavaScript needs a thread and a signal, so the host must ask for it. */
+    program->limits.js_millis = 0;
     if (program->locale)
         return program;
     free(program);
