@@ -56,8 +56,12 @@ typedef enum lr_severity { LR_SEVERITY_ERROR, LR_SEVERITY_WARNING } lr_severity;
       "again, or mend what the message names.",                                                    \
       NULL, NULL)                                                                                  \
     X(CANNOT_RUN, "L0014", ERROR, "lariat does not run this stage or option",                      \
-      "lariat runs Wrangler, Projection and ErrorCollector stages between one source and its "     \
-      "sinks. `--stage NAME` runs a Wrangler stage of any pipeline alone.",                        \
+      "The plugin, or a property that would change its result, is one that lariat lacks. `-i` "    \
+      "and `-o` replace a source or a sink, and `--stage NAME` runs a Wrangler stage alone.",      \
+      NULL, NULL)                                                                                  \
+    X(BAD_STAGE, "L0015", ERROR, "the stage's properties cannot work",                             \
+      "A property is missing, cannot be read, or does not fit the stage's input. The message "     \
+      "says which.",                                                                               \
       NULL, NULL)                                                                                  \
     X(SPACED_LIST, "L0101", WARNING, "Wrangler uses only part of this list",                       \
       "Wrangler ends this directive's list at the first space and ignores the rest. lariat uses "  \

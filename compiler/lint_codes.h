@@ -165,6 +165,9 @@
       "In an expression a line end finishes the statement, and only the last statement gives the " \
       "value.",                                                                                    \
       "set-column :net exp:{price\n- discount}", "set-column :net exp:{price - discount}")         \
+    X(SURPRISING_STAGE, "L0601", WARNING, "the stage does something that is seldom meant",         \
+      "Data Fusion runs the stage this way, and so does lariat. The message says what happens.",   \
+      NULL, NULL)                                                                                  \
     X(BAD_IGNORE, "L0901", WARNING, "the comment names no code to ignore",                         \
       "`// lariat: ignore` takes one or more codes, and applies to the statement after it.",       \
       "// lariat: ignore L9304\nset-type :id i64", "// lariat: ignore L0304\nset-type :id i64")

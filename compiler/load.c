@@ -59,9 +59,9 @@ static lr_status read_file(const loading *l)
         return link_program(l, l->out->program);
     }
     LR_TRY(lr_stage_graph_read(bytes, l->limits, &l->out->stages, l->fault));
-    for (uint32_t i = 0; i < l->out->stages->stage_count; i++) {
-        LR_TRY(link_program(l, l->out->stages->stages[i].recipe));
-        LR_TRY(link_program(l, l->out->stages->stages[i].precondition));
+    for (uint32_t i = 0; i < l->out->stages->stages.count; i++) {
+        LR_TRY(link_program(l, l->out->stages->stages.items[i].recipe));
+        LR_TRY(link_program(l, l->out->stages->stages.items[i].precondition));
     }
     return LR_OK;
 }
@@ -75,18 +75,22 @@ static bool is_meant_as_export(const lr_source_file *source)
                                           lr_has_extension(lr_text_of(source->name), ".json"));
 }
 
-static lr_status compile_text(const loading *l)
+/* Makes the first error the fault. */
+static lr_status blame_diagnostics(const loading *l, lr_status status)
 {
-    const lr_load_options *options = l->options;
-    const lr_import_scope scope = { options->stage, options->needs_ends };
-    const lr_status status =
-        is_meant_as_export(l->source)
-            ? lr_import(l->source, options->compile, scope, l->diagnostics, &l->out->stages)
-            : lr_compile(l->source, options->compile, l->diagnostics, &l->out->program);
     for (size_t i = l->diagnostics->count; status == LR_INVALID && i-- > 0;)
         if (l->diagnostics->items[i].severity == LR_SEVERITY_ERROR)
             lr_fault_set(l->fault, LR_FAULT_FAILED, "%s", l->diagnostics->items[i].message);
     return status;
+}
+
+static lr_status compile_text(const loading *l)
+{
+    const lr_compile_options *compile = l->options->compile;
+    if (!is_meant_as_export(l->source))
+        return lr_compile(l->source, compile, l->diagnostics, &l->out->program);
+    const bool is_whole = !l->options->stage;
+    return lr_import(l->source->text, l->limits, is_whole, l->diagnostics, &l->out->stages);
 }
 
 /* ---- Plans ---- */
@@ -117,24 +121,41 @@ static lr_status prepare_pipeline(const loading *l, lr_stage_graph *pipeline)
     const lr_load_options *options = l->options;
     if (options->stage)
         LR_TRY(lr_stage_graph_isolate(pipeline, options->stage, l->fault));
-    LR_TRY(lr_stage_graph_redirect(pipeline, &options->redirection, l->fault));
-    for (uint32_t i = 0; i < pipeline->stage_count; i++)
-        if (lr_is_main_output(pipeline, i))
-            LR_TRY(keep_schema(l, pipeline->cx, &pipeline->stages[i].settings[LR_SETTING_SCHEMA]));
-    return lr_lower_stages(pipeline, options->never_stops, l->out->plan, l->fault);
+    LR_TRY(keep_schema(l, pipeline->cx, &pipeline->schema));
+    const lr_lower_options wanted = { options->compile, options->redirection, options->never_stops,
+                                      options->needs_ends };
+    return blame_diagnostics(
+        l, lr_lower_stages(pipeline, &wanted, l->diagnostics, l->out->plan, l->fault));
+}
+
+static lr_status prepare(const loading *l)
+{
+    return l->out->program ? prepare_program(l, l->out->program)
+                           : prepare_pipeline(l, l->out->stages);
+}
+
+/* A program file has no text for diagnostics to point into, so only its fault is told. */
+static lr_status load_compiled(loading l)
+{
+    lr_diagnostics unplaced = { 0 };
+    l.diagnostics = &unplaced;
+    lr_status status = read_file(&l);
+    if (status == LR_INVALID)
+        status = lr_fail(l.fault, status, "%s: %s", l.source->name, l.fault->message);
+    else if (status == LR_OK)
+        status = prepare(&l);
+    lr_diagnostics_release(&unplaced);
+    return status;
 }
 
 static lr_status load(const loading *l)
 {
     if (!l->out->plan)
         return LR_NOMEM;
-    const bool is_compiled = lr_is_program_file(l->source->text);
-    const lr_status status = is_compiled ? read_file(l) : compile_text(l);
-    if (status == LR_INVALID && is_compiled)
-        return lr_fail(l->fault, status, "%s: %s", l->source->name, l->fault->message);
-    LR_TRY(status);
-    return l->out->program ? prepare_program(l, l->out->program)
-                           : prepare_pipeline(l, l->out->stages);
+    if (lr_is_program_file(l->source->text))
+        return load_compiled(*l);
+    LR_TRY(blame_diagnostics(l, compile_text(l)));
+    return prepare(l);
 }
 
 lr_status lr_load(const lr_source_file *source, const lr_load_options *options,

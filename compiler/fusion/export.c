@@ -194,6 +194,9 @@ static lr_status read_connection(reader *r, lr_value object)
     lr_export_connection connection;
     LR_TRY(read_end(r, object, "from", &connection.from));
     LR_TRY(read_end(r, object, "to", &connection.to));
+    LR_TRY(decode(r, member(object, "port"), span_of(r, object), &connection.port));
+    if (connection.port.text.length == 0)
+        LR_TRY(decode(r, member(object, "condition"), span_of(r, object), &connection.port));
     return LR_APPEND(r->arena, r->connections, r->out->connection_count,
                      r->out->connection_capacity, connection);
 }

@@ -30,6 +30,7 @@ typedef struct lr_export_stage {
 typedef struct lr_export_connection {
     uint32_t from; /* stages, by number */
     uint32_t to;
+    lr_export_text port; /* its `port`, or else its `condition` */
 } lr_export_connection;
 
 typedef struct lr_export {

@@ -1,208 +1,128 @@
-/* Puts an export's stages in the order that records pass through them. */
-#include "compiler/fusion/importer.h"
-#include "runtime/base/vector.h"
+#include "compiler/fusion/import.h"
 
 enum { UNPLACED = -1 };
 
-typedef struct graph {
+typedef struct importer {
     lr_export export;
-    lr_importer im;
-    int32_t *places; /* in the pipeline, of each of the export's stages */
-} graph;
+    lr_stage_graph *pipeline;
+    lr_diagnostics *diagnostics;
+    int32_t places[LR_MAX_STAGES]; /* in the pipeline, of each of the export's stages */
+} importer;
 
-#define refuse(g, code, stage, format, ...)                                                        \
-    lr_diagnose((g)->im.diagnostics, LR_CODE_##code, (stage)->name.span, "stage `%.*s`" format,    \
-                LR_SHOW((stage)->name.text), ##__VA_ARGS__)
-
-static bool is_fed(const lr_export *export, uint32_t stage)
+static void refuse(const importer *im, uint32_t stage, const char *fault)
 {
-    for (size_t i = 0; i < export->connection_count; i++)
-        if (export->connections[i].to == stage)
-            return true;
-    return false;
+    const lr_export_text *name = &im->export.stages[stage].name;
+    lr_diagnose(im->diagnostics, LR_CODE_BAD_EXPORT, name->span, "stage `%.*s` %s",
+                LR_SHOW(name->text), fault);
 }
 
-/* LR_STAGE_KIND_COUNT for a plugin that lariat does not have. */
-static lr_stage_kind kind_of(const lr_export_stage *stage)
+/* ---- Checking ---- */
+
+static lr_role role_of(const importer *im, uint32_t stage)
 {
-    const lr_text type = stage->type.text;
-    if (lr_is_wrangler(stage))
-        return LR_STAGE_WRANGLER;
-    if (lr_text_is(stage->plugin.text, "Projection"))
-        return LR_STAGE_PROJECTION;
-    if (lr_text_is(stage->plugin.text, "ErrorCollector"))
-        return LR_STAGE_COLLECTOR;
-    if (lr_text_is(type, "batchsource") || lr_text_is(type, "streamingsource"))
-        return LR_STAGE_SOURCE;
-    return lr_text_is(type, "batchsink") || lr_text_is(type, "sparksink") ? LR_STAGE_SINK
-                                                                          : LR_STAGE_KIND_COUNT;
+    return lr_role_of(im->export.stages[stage].type.text);
 }
 
-/* Makes it the stage that the importer is at. */
-static void add_stage(graph *g, uint32_t number, lr_stage_kind kind)
+static bool has_rows(lr_role role)
 {
-    lr_importer *im = &g->im;
-    g->places[number] = (int32_t)im->pipeline->stage_count;
-    im->from = &g->export.stages[number];
-    im->to = &im->pipeline->stages[im->pipeline->stage_count++];
-    *im->to = (lr_stage){ kind, lr_import_text(im, "%s", im->from->name.text.data) };
+    return role == LR_ROLE_SOURCE || role == LR_ROLE_TRANSFORM || role == LR_ROLE_SINK;
 }
 
-static void import_stage(const lr_importer *im)
+/* A connection to or from an action only orders the two, and one with a condition may. */
+static void check_stage(const importer *im, uint32_t stage)
 {
-    if (LR_OF_ENDS >> im->to->kind & 1)
-        lr_import_endpoint(im);
-    else
-        lr_import_settings(im);
-    if (im->to->kind == LR_STAGE_WRANGLER)
-        lr_import_wrangler(im);
-}
-
-/* Gives the importer's stage those of its inputs that are in the pipeline, each once. */
-static lr_status connect_stage(const graph *g, uint32_t number)
-{
-    lr_stage *stage = g->im.to;
-    bool is_taken[LR_MAX_STAGES] = { false };
-    uint32_t *inputs = NULL;
-    for (size_t i = 0; i < g->export.connection_count; i++) {
-        const lr_export_connection connection = g->export.connections[i];
-        if (connection.to != number || g->places[connection.from] == UNPLACED ||
-            is_taken[connection.from])
-            continue;
-        is_taken[connection.from] = true;
-        LR_TRY(LR_APPEND(&g->im.pipeline->cx->arena, inputs, stage->input_count,
-                         stage->input_capacity, (uint32_t)g->places[connection.from]));
+    const lr_role role = role_of(im, stage);
+    bool is_fed = false;
+    bool feeds = false;
+    for (size_t i = 0; i < im->export.connection_count; i++) {
+        const lr_export_connection *link = &im->export.connections[i];
+        const lr_role other = role_of(im, link->to == stage ? link->from : link->to);
+        const bool passes_rows = has_rows(other) || other == LR_ROLE_CONDITION;
+        is_fed |= link->to == stage && (role == LR_ROLE_SOURCE ? has_rows(other) : passes_rows);
+        feeds |= link->from == stage && (role == LR_ROLE_SINK ? has_rows(other) : passes_rows);
     }
-    stage->inputs = inputs;
-    return LR_OK;
+    if (is_fed == (role == LR_ROLE_SOURCE))
+        refuse(im, stage, is_fed ? "is a source but has an input" : "has no input");
+    else if (feeds == (role == LR_ROLE_SINK))
+        refuse(im, stage, feeds ? "is a sink but has an output" : "leads to no sink");
 }
 
-/* ---- The whole pipeline ---- */
+/* ---- Ordering ---- */
 
-static void check_plugins(const graph *g)
+static lr_status place(importer *im, uint32_t stage)
 {
-    for (uint32_t i = 0; i < g->export.stage_count; i++) {
-        const lr_export_stage *stage = &g->export.stages[i];
-        if (kind_of(stage) == LR_STAGE_KIND_COUNT)
-            refuse(g, CANNOT_RUN, stage, ": lariat does not run the `%.*s` plugin",
-                   LR_SHOW(stage->plugin.text))
-                ->help = "`--stage NAME` runs one Wrangler stage alone";
-    }
-}
-
-static void check_connections(const graph *g)
-{
-    const lr_export *export = &g->export;
-    bool feeds[LR_MAX_STAGES] = { false };
-    for (size_t i = 0; i < export->connection_count; i++)
-        feeds[export->connections[i].from] = true;
-    bool has_source = false;
-    for (uint32_t i = 0; i < export->stage_count; i++) {
-        const lr_export_stage *stage = &export->stages[i];
-        const lr_stage_kind kind = kind_of(stage);
-        if (kind == LR_STAGE_SOURCE && has_source)
-            refuse(g, CANNOT_RUN, stage, " is a second source, and lariat reads one");
-        else if (is_fed(export, i) == (kind == LR_STAGE_SOURCE))
-            refuse(g, BAD_EXPORT, stage, " %s",
-                   kind == LR_STAGE_SOURCE ? "is a source but has an input" : "has no input");
-        else if (feeds[i] == (kind == LR_STAGE_SINK))
-            refuse(g, BAD_EXPORT, stage, " %s",
-                   feeds[i] ? "is a sink but has an output" : "leads to no sink");
-        has_source |= kind == LR_STAGE_SOURCE;
-    }
+    im->places[stage] = (int32_t)im->pipeline->stages.count;
+    return lr_stage_graph_add(im->pipeline, &im->export.stages[stage]);
 }
 
 /* The first stage that is yet to be placed and whose inputs all are. */
-static bool find_ready(const graph *g, uint32_t *out)
+static bool find_ready(const importer *im, uint32_t *out)
 {
     bool is_waiting[LR_MAX_STAGES] = { false };
-    for (size_t i = 0; i < g->export.connection_count; i++)
-        is_waiting[g->export.connections[i].to] |=
-            g->places[g->export.connections[i].from] == UNPLACED;
-    for (*out = 0; *out < g->export.stage_count; ++*out)
-        if (g->places[*out] == UNPLACED && !is_waiting[*out])
+    for (size_t i = 0; i < im->export.connection_count; i++)
+        is_waiting[im->export.connections[i].to] |=
+            im->places[im->export.connections[i].from] == UNPLACED;
+    for (*out = 0; *out < im->export.stage_count; ++*out)
+        if (im->places[*out] == UNPLACED && !is_waiting[*out])
             return true;
     return false;
 }
 
-static lr_status import_all(graph *g)
+static lr_status place_in_order(importer *im)
 {
-    check_plugins(g);
-    LR_TRY(lr_diagnostics_status(g->im.diagnostics));
-    check_connections(g);
-    LR_TRY(lr_diagnostics_status(g->im.diagnostics));
-    for (uint32_t number = 0; find_ready(g, &number);) {
-        add_stage(g, number, kind_of(&g->export.stages[number]));
-        LR_TRY(connect_stage(g, number));
-        import_stage(&g->im);
+    const uint32_t count = im->export.stage_count;
+    for (uint32_t i = 0; i < count; i++) {
+        im->places[i] = UNPLACED;
+        if (has_rows(role_of(im, i)))
+            check_stage(im, i);
     }
-    for (uint32_t i = 0; i < g->export.stage_count; i++) {
-        if (g->places[i] != UNPLACED)
-            continue;
-        refuse(g, BAD_EXPORT, &g->export.stages[i], " is on, or after, a loop of connections");
-        break;
-    }
-    return LR_OK;
+    LR_TRY(lr_diagnostics_status(im->diagnostics));
+    for (uint32_t stage = 0; find_ready(im, &stage);)
+        LR_TRY(place(im, stage));
+    for (uint32_t i = 0; i < count && im->diagnostics->error_count == 0; i++)
+        if (im->places[i] == UNPLACED)
+            refuse(im, i, "is on, or after, a loop of connections");
+    return lr_diagnostics_status(im->diagnostics);
 }
 
-/* ---- One stage ---- */
-
-/* Of the other stages, only names and schemas are kept. */
-static lr_status import_one(graph *g, const char *name)
+/* A connection that is listed twice counts once. */
+static lr_status add_connection(const importer *im, const lr_export_connection *link)
 {
-    for (uint32_t i = 0; i < g->export.stage_count; i++) {
-        add_stage(g, i, lr_is_wrangler(&g->export.stages[i]) ? LR_STAGE_WRANGLER : LR_STAGE_SOURCE);
-        lr_stage stand_in = { LR_STAGE_SOURCE };
-        lr_importer tolerant = g->im;
-        tolerant.scope.needs_ends = false;
-        tolerant.to = &stand_in;
-        lr_import_settings(&tolerant);
-        g->im.to->settings[LR_SETTING_SCHEMA] = stand_in.settings[LR_SETTING_SCHEMA];
-    }
-    for (uint32_t i = 0; i < g->export.stage_count; i++) {
-        g->im.from = &g->export.stages[i];
-        g->im.to = &g->im.pipeline->stages[i];
-        if (!lr_is_wrangler(g->im.from) || !lr_text_is(g->im.to->name, name))
-            continue;
-        LR_TRY(connect_stage(g, i));
-        import_stage(&g->im);
-    }
-    return LR_OK;
+    lr_stage *stage = &im->pipeline->stages.items[im->places[link->to]];
+    const lr_stage_input input = { (uint32_t)im->places[link->from], link->port.text };
+    for (uint32_t i = 0; i < stage->inputs.count; i++)
+        if (stage->inputs.items[i].stage == input.stage &&
+            lr_text_equal(stage->inputs.items[i].port, input.port))
+            return LR_OK;
+    return LR_PUSH(&im->pipeline->cx->arena, stage->inputs, input);
 }
 
-static lr_status import(graph *g, lr_arena *scratch, lr_text json)
+static lr_status import(importer *im, lr_text json, const lr_limits *limits, bool is_whole)
 {
-    const lr_environment *environment = g->im.options->environment;
-    const lr_limits *limits =
-        environment && environment->limits ? environment->limits : &lr_default_limits;
     if (json.length > limits->recipe_bytes) {
         lr_fault fault;
         lr_limit_describe(limits, LR_LIMIT_recipe_bytes, &fault);
-        lr_diagnose(g->im.diagnostics, LR_CODE_TOO_LARGE, (lr_span){ 0 }, "%s", fault.message);
+        lr_diagnose(im->diagnostics, LR_CODE_TOO_LARGE, (lr_span){ 0 }, "%s", fault.message);
         return LR_INVALID;
     }
-    LR_TRY(lr_export_read(scratch, json, g->im.diagnostics, &g->export));
-    lr_stage_graph *pipeline = g->im.pipeline;
-    pipeline->stages = LR_NEW_ARRAY(&pipeline->cx->arena, lr_stage, g->export.stage_count);
-    g->places = LR_NEW_ARRAY(scratch, int32_t, g->export.stage_count);
-    if (!pipeline->stages || !g->places)
-        return LR_NOMEM;
-    for (uint32_t i = 0; i < g->export.stage_count; i++)
-        g->places[i] = UNPLACED;
-    LR_TRY(g->im.scope.stage ? import_one(g, g->im.scope.stage) : import_all(g));
-    return lr_diagnostics_status(g->im.diagnostics);
+    LR_TRY(lr_export_read(&im->pipeline->cx->arena, json, im->diagnostics, &im->export));
+    if (is_whole)
+        LR_TRY(place_in_order(im));
+    for (uint32_t i = 0; !is_whole && i < im->export.stage_count; i++)
+        LR_TRY(place(im, i));
+    for (size_t i = 0; i < im->export.connection_count; i++)
+        LR_TRY(add_connection(im, &im->export.connections[i]));
+    return LR_OK;
 }
 
-lr_status lr_import(const lr_source_file *source, const lr_compile_options *options,
-                    lr_import_scope scope, lr_diagnostics *diagnostics, lr_stage_graph **out)
+lr_status lr_import(lr_text json, const lr_limits *limits, bool is_whole,
+                    lr_diagnostics *diagnostics, lr_stage_graph **out)
 {
-    lr_arena scratch = { 0 };
-    graph g = { .im = { options, scope, diagnostics, lr_stage_graph_new() } };
-    const lr_status status = g.im.pipeline ? import(&g, &scratch, source->text) : LR_NOMEM;
-    lr_arena_release(&scratch);
+    importer im = { .pipeline = lr_stage_graph_new(), .diagnostics = diagnostics };
+    const lr_status status = im.pipeline ? import(&im, json, limits, is_whole) : LR_NOMEM;
     lr_diagnostics_sort(diagnostics);
-    *out = status == LR_OK ? g.im.pipeline : NULL;
+    *out = status == LR_OK ? im.pipeline : NULL;
     if (status != LR_OK)
-        lr_stage_graph_free(g.im.pipeline);
+        lr_stage_graph_free(im.pipeline);
     return status;
 }

@@ -1,16 +1,10 @@
-/* A Data Fusion export to a pipeline of linked programs. */
+/* A Data Fusion export to a graph of stages. */
 #pragma once
 
-#include "compiler/compile.h"
 #include "compiler/fusion/stages.h"
 
-/* What the pipeline is wanted for. Zero is to be run whole. */
-typedef struct lr_import_scope {
-    const char *stage; /* only this Wrangler stage is compiled, for lr_stage_graph_isolate */
-    /* A source or sink that lariat cannot run is an error, even if replaceable. */
-    bool needs_ends;
-} lr_import_scope;
-
-/* As lr_compile. Diagnostics point into the JSON. */
-lr_status lr_import(const lr_source_file *source, const lr_compile_options *options,
-                    lr_import_scope scope, lr_diagnostics *diagnostics, lr_stage_graph **out);
+/* Puts the stages in the order that records pass through them. Unless `is_whole`, the connections
+ * are not checked and the stages stay in the export's order, which is only fit for
+ * lr_stage_graph_isolate. LR_INVALID comes with diagnostics, which point into the JSON. */
+lr_status lr_import(lr_text json, const lr_limits *limits, bool is_whole,
+                    lr_diagnostics *diagnostics, lr_stage_graph **out);

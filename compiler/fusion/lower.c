@@ -1,106 +1,207 @@
 #include "compiler/fusion/lower.h"
 
-#include "compiler/fusion/redirect.h"
-#include "compiler/fusion/steps.h"
-#include "compiler/input_hint.h"
+#include "compiler/fusion/plugins/source_step.h"
+#include "compiler/fusion/stage_macros.h"
 
-typedef struct lowering {
-    lr_stage_graph *stages;
-    bool never_stops;
-    lr_plan *plan;
-    lr_fault *fault;
-} lowering;
-
-/* The input is read as the first Wrangler stage that takes the source's rows wants it. */
-static lr_status lower_source(const lowering *l, const lr_stage *stage, lr_node *node)
+/* A stage that is refused does not stop the others, so only a lack of memory is passed on. */
+static lr_status note_status(lr_lowering *l, lr_status status)
 {
-    lr_input_hint wanted = { 0 };
-    bool wants_body = false;
-    for (uint32_t i = 0; i < l->stages->stage_count; i++) {
-        const lr_stage *reader = &l->stages->stages[i];
-        if (!reader->recipe || reader->inputs[0] != 0)
-            continue;
-        LR_TRY(lr_choose_input_hint(reader->recipe, &wanted));
-        wants_body = lr_text_is(lr_wrangler_field(reader), "body");
-        break;
-    }
-    node->kind = LR_NODE_SOURCE;
-    LR_TRY(lr_stage_address(l->stages, stage, &node->address));
-    return lr_add_source_step(l->plan, stage, wanted, wants_body, node, l->fault);
+    l->has_failed |= status != LR_OK;
+    return status == LR_NOMEM ? LR_NOMEM : LR_OK;
 }
 
-static lr_status lower_wrangler(const lowering *l, const lr_stage *stage, lr_node *node)
+/* ---- Preparing ---- */
+
+/* The Studio leaves stale and half-made schemas here, so one that cannot be read is no error. */
+static lr_status read_declared_schema(lr_lowering *l)
 {
-    const bool stops = !lr_stage_has(stage, LR_SETTING_ON_ERROR) ||
-                       lr_stage_says(stage, LR_SETTING_ON_ERROR, "fail-pipeline");
-    if (lr_stage_says(stage, LR_SETTING_ON_ERROR, "send-to-error-port"))
-        node->on_error = LR_ON_ERROR_USE_PORT;
-    else if (stops && !l->never_stops)
-        node->on_error = LR_ON_ERROR_STOP;
-    node->parts[LR_PART_PRECONDITION] = stage->precondition;
-    node->parts[LR_PART_RECIPE] = stage->recipe;
-    return lr_add_wrangler_steps(l->plan, stage, l->plan->nodes.items[stage->inputs[0]].schema,
-                                 node);
+    lr_text json;
+    lr_text unfilled;
+    lr_fault ignored;
+    LR_TRY(lr_fill_stage_text(l, l->stage->written.output_schema.text, &json, &unfilled));
+    const lr_status status = lr_schema_parse(l->arena, json, &l->declared, &ignored);
+    if (status != LR_OK)
+        l->declared = NULL;
+    return status == LR_NOMEM ? LR_NOMEM : LR_OK;
 }
 
-static lr_status lower_collector(const lowering *l, const lr_stage *stage, lr_node *node)
+static lr_status prepare_stage(lr_lowering *l)
 {
-    (void)l;
-    for (uint32_t i = 0; i < node->inputs.count; i++)
-        node->inputs.items[i].port = LR_PORT_ERRORS;
-    node->error_columns = (lr_error_columns){ stage->settings[LR_SETTING_MESSAGE_FIELD],
-                                              stage->settings[LR_SETTING_CODE_FIELD],
-                                              stage->settings[LR_SETTING_STAGE_FIELD] };
+    static const char *const roles[] = {
+        [LR_ROLE_TRANSFORM] = "",
+        [LR_ROLE_SOURCE] = " as a source",
+        [LR_ROLE_SINK] = " as a sink",
+        [LR_ROLE_ACTION] = " as an action",
+        [LR_ROLE_CONDITION] = " as a condition",
+        [LR_ROLE_POST_ACTION] = " as a post-action",
+    };
+    LR_TRY(read_declared_schema(l));
+    if (!l->plugin)
+        return lr_stage_unsupported(l, NULL, "lariat does not run the `%.*s` plugin%s",
+                                    LR_SHOW(l->stage->written.plugin.text), roles[l->stage->role]);
+    LR_TRY(lr_take_properties(l));
+    return l->plugin->prepare ? l->plugin->prepare(l) : LR_OK;
+}
+
+/* ---- Inputs ---- */
+
+static lr_status add_input(lr_lowering *l, const lr_lowering *from, lr_edge edge,
+                           const lr_schema *schema)
+{
+    const bool is_fitted =
+        edge.port == LR_PORT_ROWS && lr_is_fitted(&l->plan->nodes.items[edge.from]);
+    if (!l->input)
+        l->input = schema;
+    l->lacks_facts |= !schema && (from->has_failed || from->lacks_facts);
+    return LR_PUSH(l->arena, l->inputs,
+                   (lr_stage_rows){ from->stage->written.name.text, edge, schema, is_fitted });
+}
+
+/* Rejected rows are as they were when they reached the stage. An operator rejects none. */
+static lr_status take_errors(lr_lowering *l, const lr_lowering *from)
+{
+    for (uint32_t i = from->first_node; i < from->first_node + from->node_count; i++)
+        if (l->plan->nodes.items[i].kind != LR_NODE_OPERATOR)
+            LR_TRY(add_input(l, from, (lr_edge){ i, LR_PORT_ERRORS }, from->input));
     return LR_OK;
 }
 
-static lr_status lower_projection(const lowering *l, const lr_stage *stage, lr_node *node)
+static lr_status take_port(lr_lowering *l, const lr_lowering *from, lr_text name)
 {
-    return lr_add_projection_step(l->plan, stage, node, l->fault);
-}
-
-/* A sink without a schema has that of its one Wrangler stage, to name and type its columns. */
-static lr_status lower_sink(const lowering *l, const lr_stage *stage, lr_node *node)
-{
-    node->kind = LR_NODE_SINK;
-    const lr_stage *input = stage->input_count == 1 ? &l->stages->stages[stage->inputs[0]] : NULL;
-    if (!node->schema && input && input->recipe) {
-        node->schema = l->plan->nodes.items[stage->inputs[0]].schema;
-        node->is_fitted = !lr_wrangler_nests_record(input);
+    lr_buffer names = { .arena = l->arena };
+    for (uint32_t i = 0; i < from->ports.count; i++) {
+        const lr_stage_port port = from->ports.items[i];
+        if (lr_text_equal(port.name, name))
+            return add_input(l, from, (lr_edge){ port.node },
+                             l->plan->nodes.items[port.node].schema);
+        lr_buffer_printf(&names, "%s`%.*s`", i > 0 ? ", " : "", LR_SHOW(port.name));
     }
-    return stage->input_count > 0 ? lr_stage_address(l->stages, stage, &node->address) : LR_OK;
+    const lr_export_text *splitter = &from->stage->written.name;
+    lr_diagnose(l->diagnostics, LR_CODE_BAD_EXPORT, splitter->span,
+                "stage `%.*s` has the ports %.*s, and its connection to `%s` names %s%.*s%s",
+                LR_SHOW(splitter->text), (int)names.length, lr_buffer_view(&names).data,
+                lr_stage_name(l->stage), name.length > 0 ? "`" : "none", LR_SHOW(name),
+                name.length > 0 ? "`" : "");
+    return add_input(l, from, (lr_edge){ lr_last_node(from) }, NULL);
 }
 
-static lr_status lower_stage(const lowering *l, const lr_stage *stage)
+/* A stage without nodes, such as an action, gives no rows. */
+static lr_status take_input(lr_lowering *l, lr_stage_input input)
 {
-    static lr_status (*const by_kind[LR_STAGE_KIND_COUNT])(const lowering *, const lr_stage *,
-                                                           lr_node *) = {
-        [LR_STAGE_SOURCE] = lower_source,
-        [LR_STAGE_WRANGLER] = lower_wrangler,
-        [LR_STAGE_PROJECTION] = lower_projection,
-        [LR_STAGE_COLLECTOR] = lower_collector,
-        [LR_STAGE_SINK] = lower_sink,
-    };
-    lr_arena *arena = &l->plan->cx->arena;
-    lr_node node = { LR_NODE_STEPS, stage->name.data };
-    for (uint32_t i = 0; i < stage->input_count; i++)
-        LR_TRY(LR_PUSH(arena, node.inputs, (lr_edge){ stage->inputs[i] }));
-    if (lr_stage_has(stage, LR_SETTING_SCHEMA))
-        LR_TRY(lr_schema_parse(arena, stage->settings[LR_SETTING_SCHEMA], &node.schema, l->fault));
-    LR_TRY(by_kind[stage->kind](l, stage, &node));
-    return LR_PUSH(arena, l->plan->nodes, node);
+    const lr_lowering *from = &l->all[input.stage];
+    if (from->node_count == 0 || from->stage->role == LR_ROLE_SINK)
+        return LR_OK;
+    if (l->plugin && l->plugin->takes_errors)
+        return take_errors(l, from);
+    if (from->plugin && from->plugin->has_ports && !from->has_failed)
+        return take_port(l, from, input.port.length > 0 ? input.port : LR_TEXT(""));
+    return add_input(l, from, (lr_edge){ lr_last_node(from) }, from->output);
 }
 
-lr_status lr_lower_stages(lr_stage_graph *stages, bool never_stops, lr_plan *plan, lr_fault *fault)
+/* ---- Lowering ---- */
+
+/* A source that failed still says how its replacement is read, as a sink says what it is given. */
+static lr_status add_missing_node(lr_lowering *l)
 {
-    const lowering l = { stages, never_stops, plan, fault };
+    const lr_node *last = l->node_count > 0 ? &l->plan->nodes.items[lr_last_node(l)] : NULL;
+    switch (l->stage->role) {
+    case LR_ROLE_SOURCE:
+        return last ? LR_OK : lr_add_source(l, LR_TEXT(""), (lr_node_address){ 0 });
+    case LR_ROLE_SINK:
+        return last && last->kind == LR_NODE_SINK ? LR_OK
+                                                  : lr_add_node(l, (lr_node){ LR_NODE_SINK });
+    case LR_ROLE_TRANSFORM:
+        return last ? LR_OK
+                    : lr_add_node(
+                          l, (lr_node){ LR_NODE_STEPS, .schema = l->has_failed ? NULL : l->input });
+    default:
+        return LR_OK;
+    }
+}
+
+static lr_status lower_stage(lr_lowering *l)
+{
+    l->first_node = l->plan->nodes.count;
+    for (uint32_t i = 0; i < l->stage->inputs.count; i++)
+        LR_TRY(take_input(l, l->stage->inputs.items[i]));
+    if (l->plugin)
+        LR_TRY(note_status(l, l->plugin->lower(l)));
+    LR_TRY(add_missing_node(l));
+    if (l->node_count > 0)
+        l->output = l->plan->nodes.items[lr_last_node(l)].schema;
+    if (!l->output)
+        l->output = l->declared;
+    return LR_OK;
+}
+
+/* ---- Reporting ---- */
+
+static lr_status mark_unusable(const lr_lowering *l)
+{
+    lr_buffer reasons = { .arena = l->arena };
+    for (uint32_t i = 0; i < l->refusals.count; i++)
+        lr_buffer_printf(&reasons, "%s%s", i > 0 ? "; " : "", l->refusals.items[i].message);
+    lr_node_address *address = &lr_end_node(l)->address;
+    address->unusable_reason = lr_arena_copy(l->arena, lr_buffer_view(&reasons));
+    return address->unusable_reason ? lr_buffer_status(&reasons) : LR_NOMEM;
+}
+
+static void report(const lr_lowering *l, const lr_refusal *refusal)
+{
+    lr_diagnostic *added =
+        lr_diagnose(l->diagnostics, refusal->code, refusal->span, "stage `%.*s`: %s",
+                    LR_SHOW(l->stage->written.name.text), refusal->message);
+    if (refusal->code == LR_CODE_CANNOT_RUN && !lr_is_end(l->stage))
+        added->help = "`--stage NAME` runs one Wrangler stage alone";
+}
+
+static bool counts(const lr_lowering *l, const lr_refusal *refusal)
+{
+    return !lr_is_end(l->stage) || (l->wanted->needs_ends && refusal->code == LR_CODE_CANNOT_RUN);
+}
+
+static lr_status report_refusals(const lr_lowering *l)
+{
+    for (uint32_t i = 0; i < l->refusals.count; i++)
+        if (counts(l, &l->refusals.items[i]))
+            report(l, &l->refusals.items[i]);
+    return lr_is_end(l->stage) && l->refusals.count > 0 ? mark_unusable(l) : LR_OK;
+}
+
+lr_status lr_lower_stages(lr_stage_graph *pipeline, const lr_lower_options *options,
+                          lr_diagnostics *diagnostics, lr_plan *plan, lr_fault *fault)
+{
+    lr_arena *arena = &plan->cx->arena;
+    const uint32_t count = pipeline->stages.count;
+    lr_lowering *all = LR_NEW_ARRAY(arena, lr_lowering, count);
+    lr_compile_options *compile = LR_NEW(arena, lr_compile_options);
+    if (!all || !compile)
+        return LR_NOMEM;
+    *compile = *options->compile;
+    LR_TRY(lr_stage_graph_define(pipeline, compile->macros, compile->macro_count));
+    compile->macros = pipeline->arguments.items;
+    compile->macro_count = pipeline->arguments.count;
     plan->has_stages = true;
-    for (uint32_t i = 0; i < stages->stage_count; i++) {
-        const lr_status status = lower_stage(&l, &stages->stages[i]);
-        if (status == LR_INVALID)
-            return lr_fail(fault, status, "stage `%.*s`: %s", LR_SHOW(stages->stages[i].name),
-                           fault->message);
-        LR_TRY(status);
+
+    for (uint32_t i = 0; i < count; i++) {
+        lr_stage *stage = &pipeline->stages.items[i];
+        all[i] = (lr_lowering){ plan,
+                                arena,
+                                stage->plugin,
+                                stage,
+                                pipeline,
+                                compile,
+                                .wanted = options,
+                                .all = all,
+                                .diagnostics = diagnostics };
+        LR_TRY(note_status(&all[i], prepare_stage(&all[i])));
     }
+    for (uint32_t i = 0; i < count; i++) {
+        LR_TRY(lower_stage(&all[i]));
+        LR_TRY(report_refusals(&all[i]));
+    }
+    lr_diagnostics_sort(diagnostics);
+    LR_TRY(lr_diagnostics_status(diagnostics));
+    LR_TRY(lr_redirect(all, &options->redirection, fault));
     return lr_plan_complete(plan, fault);
 }

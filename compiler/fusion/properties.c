@@ -1,109 +1,192 @@
-/* A stage's properties as settings. */
-#include "compiler/fusion/importer.h"
-#include "compiler/macros.h"
-#include "runtime/data/schema/schema.h"
+/* Checking and reading a stage's properties, and saying what is wrong with them. */
+#include "compiler/fusion/lower.h"
+#include "compiler/fusion/stage_macros.h"
 
-static lr_text keep(const lr_importer *im, lr_text text)
+#include <errno.h>
+#include <stdlib.h>
+
+/* ---- Reporting ---- */
+
+static lr_span place_of(const lr_lowering *l, const char *property)
 {
-    const char *copy = lr_arena_copy(&im->pipeline->cx->arena, text);
-    im->diagnostics->failed |= !copy;
-    return copy ? (lr_text){ copy, text.length } : LR_TEXT("");
+    const lr_export_stage *stage = &l->stage->written;
+    return property ? lr_export_get(stage, property).span : stage->plugin.span;
 }
 
-lr_text lr_import_text(const lr_importer *im, const char *format, ...)
+/* Refusals are only noted here. lower.c decides which of them count. */
+LR_PRINTF(4, 0)
+static lr_status note_refusal(lr_lowering *l, lr_diagnostic_code code, const char *property,
+                              const char *format, va_list arguments)
 {
+    l->has_failed = true;
+    if (l->lacks_facts && code == LR_CODE_BAD_STAGE)
+        return LR_INVALID;
+    lr_fault text;
+    lr_fault_vset(&text, LR_FAULT_FAILED, format, arguments);
+    const lr_refusal refusal = { code, place_of(l, property),
+                                 lr_arena_copy(l->arena, lr_text_of(text.message)) };
+    l->diagnostics->failed |= !refusal.message || LR_PUSH(l->arena, l->refusals, refusal) != LR_OK;
+    return LR_INVALID;
+}
+
+#define RETURN_REFUSAL(l, code, property, format)                                                  \
+    va_list arguments;                                                                             \
+    va_start(arguments, format);                                                                   \
+    const lr_status status = note_refusal(l, code, property, format, arguments);                   \
+    va_end(arguments);                                                                             \
+    return status
+
+lr_status lr_stage_report(lr_lowering *l, lr_diagnostic_code code, const char *property,
+                          const char *format, ...)
+{
+    RETURN_REFUSAL(l, code, property, format);
+}
+
+lr_status lr_stage_error(lr_lowering *l, const char *property, const char *format, ...)
+{
+    RETURN_REFUSAL(l, LR_CODE_BAD_STAGE, property, format);
+}
+
+lr_status lr_stage_unsupported(lr_lowering *l, const char *property, const char *format, ...)
+{
+    RETURN_REFUSAL(l, LR_CODE_CANNOT_RUN, property, format);
+}
+
+void lr_stage_warn(lr_lowering *l, const char *property, const char *format, ...)
+{
+    if (!l->wanted->is_for_lint || l->lacks_facts)
+        return;
     lr_fault text;
     va_list arguments;
     va_start(arguments, format);
     lr_fault_vset(&text, LR_FAULT_FAILED, format, arguments);
     va_end(arguments);
-    return keep(im, lr_text_of(text.message));
+    lr_diagnose(l->diagnostics, LR_CODE_SURPRISING_STAGE, place_of(l, property), "stage `%.*s`: %s",
+                LR_SHOW(l->stage->written.name.text), text.message);
 }
 
-void lr_import_refuse(const lr_importer *im, lr_diagnostic_code code, const char *property,
-                      lr_text reason)
+/* ---- Checking ---- */
+
+static bool is_harmless(lr_text value, const char *harmless)
 {
-    const bool is_end = LR_OF_ENDS >> im->to->kind & 1;
-    if (is_end && !(im->scope.needs_ends && code == LR_CODE_CANNOT_RUN)) {
-        if (!lr_stage_has(im->to, LR_SETTING_UNUSABLE_REASON))
-            im->to->settings[LR_SETTING_UNUSABLE_REASON] = reason;
-        return;
+    lr_text choices = lr_text_of(harmless ? harmless : "");
+    bool is_found = value.length == 0;
+    while (!is_found && choices.length > 0) {
+        const lr_text choice = lr_cut_item(&choices, '|');
+        is_found = choice.length == value.length &&
+                   strncasecmp(choice.data, value.data, value.length) == 0;
     }
-    const lr_span span = property ? lr_export_get(im->from, property).span : im->from->plugin.span;
-    lr_diagnose(im->diagnostics, code, span, "stage `%.*s`: %s", LR_SHOW(im->from->name.text),
-                reason.data);
+    return is_found;
 }
 
-/* Hands back what is still unfilled in `*macro`. */
-static lr_text fill(const lr_importer *im, lr_text written, lr_text *macro)
+/* The value of a property that lariat does not know is never shown, since it may be a secret. */
+static lr_status take_property(lr_lowering *l, lr_text name)
 {
-    lr_filled_text filled;
-    *macro = LR_TEXT("");
-    if (lr_fill_macros(&im->pipeline->cx->arena, written, im->options, UINT32_MAX, &filled) !=
-        LR_OK) {
-        im->diagnostics->failed = true;
-        return LR_TEXT("");
-    }
-    const lr_span unfilled = lr_find_macro(filled.text, 0);
-    if (unfilled.end == 0)
-        return keep(im, filled.text);
-    *macro = lr_macro_name(filled.text, unfilled);
+    const lr_known_property *known = lr_plugin_property(l->plugin, name);
+    lr_property property = { name, lr_export_get(&l->stage->written, name.data).text };
+    if (lr_text_trim(property.value).length == 0 && !known)
+        return LR_OK;
+    if (!known)
+        return lr_stage_unsupported(l, name.data,
+                                    "lariat does not know the property `%.*s` of `%s`",
+                                    LR_SHOW(name), l->plugin->name);
+    if (known->use == LR_HARMLESS)
+        return LR_OK;
+    if (known->use != LR_LITERAL)
+        LR_TRY(lr_fill_property(l, known->name, &property.value));
+    if (known->use == LR_REFUSED && !is_harmless(lr_text_trim(property.value), known->harmless))
+        return lr_stage_unsupported(l, known->name,
+                                    "lariat does not run the option `%s` with `%.*s`", known->name,
+                                    LR_SHOW(lr_text_trim(property.value)));
+    return LR_PUSH(l->arena, l->values, property);
+}
+
+lr_status lr_take_properties(lr_lowering *l)
+{
+    const lr_export_stage *stage = &l->stage->written;
+    for (size_t i = 0; i < stage->property_count; i++)
+        if (take_property(l, stage->properties[i].name) == LR_NOMEM)
+            return LR_NOMEM;
+    return LR_OK;
+}
+
+/* ---- Reading ---- */
+
+lr_text lr_property_text(const lr_lowering *l, const char *name)
+{
+    for (uint32_t i = 0; i < l->values.count; i++)
+        if (lr_text_is(l->values.items[i].name, name))
+            return l->values.items[i].value;
     return LR_TEXT("");
 }
 
-lr_text lr_import_property(const lr_importer *im, const char *property)
+lr_text lr_property_word(const lr_lowering *l, const char *name)
 {
-    lr_text macro;
-    const lr_text text = fill(im, lr_export_get(im->from, property).text, &macro);
-    if (macro.length > 0)
-        lr_import_refuse(im, LR_CODE_UNFILLED_MACRO, property,
-                         lr_import_text(im, "`%s` needs the macro `${%.*s}`: give -D '%.*s=VALUE'",
-                                        property, LR_SHOW(macro), LR_SHOW(macro)));
-    return text;
+    return lr_text_trim(lr_property_text(l, name));
 }
 
-lr_text lr_import_argument(const lr_importer *im, const char *name)
+bool lr_property_is(const lr_lowering *l, const char *name, const char *word)
 {
-    lr_text unfilled;
-    return fill(im, lr_import_text(im, "${%s}", name), &unfilled);
+    return lr_text_is_word(lr_property_word(l, name), word);
 }
 
-static bool is_schema(const lr_importer *im, lr_text json, lr_fault *fault)
+bool lr_property_flag(const lr_lowering *l, const char *name, bool otherwise)
 {
-    lr_arena arena = { 0 };
-    const lr_schema *schema = NULL;
-    const lr_status status = lr_schema_parse(&arena, json, &schema, fault);
-    lr_arena_release(&arena);
-    if (status == LR_NOMEM) {
-        im->diagnostics->failed = true;
-        lr_fault_set(fault, LR_FAULT_FAILED, "out of memory");
-    }
-    return status == LR_OK;
+    return lr_property_word(l, name).length > 0 ? lr_property_is(l, name, "true") : otherwise;
 }
 
-lr_text lr_import_output_schema(const lr_importer *im)
+/* Data Fusion lets a whole number end in `.0`. */
+lr_status lr_property_integer(lr_lowering *l, const char *name, int64_t *out)
 {
-    lr_text unfilled;
-    lr_fault ignored;
-    const lr_text json = fill(im, im->from->output_schema.text, &unfilled);
-    return is_schema(im, json, &ignored) ? json : LR_TEXT("");
+    const lr_text text = lr_property_word(l, name);
+    if (text.length == 0)
+        return LR_OK;
+    char *end = NULL;
+    errno = 0;
+    const int64_t number = strtoll(text.data, &end, 10);
+    const lr_text rest = lr_text_slice(text, (size_t)(end - text.data), text.length);
+    if (errno != 0 || end == text.data || (rest.length > 0 && !lr_text_is(rest, ".0")))
+        return lr_stage_error(l, name, "`%s` is `%.*s`, which is not a whole number", name,
+                              LR_SHOW(text));
+    *out = number;
+    return LR_OK;
 }
 
-void lr_import_settings(const lr_importer *im)
+lr_status lr_property_required(lr_lowering *l, const char *name, lr_text *out)
 {
-#define AS_KINDS(tag, name, kinds) kinds,
-    static const uint32_t takers[] = { LR_SETTINGS(AS_KINDS) };
-    lr_text *settings = im->to->settings;
-    for (lr_setting setting = 0; setting < LR_SETTING_COUNT; setting++)
-        if (takers[setting] >> im->to->kind & 1)
-            settings[setting] = lr_import_property(im, lr_setting_names[setting]);
+    *out = lr_property_word(l, name);
+    return out->length > 0 ? LR_OK : lr_stage_error(l, name, "it has no `%s`", name);
+}
 
+lr_status lr_property_schema(lr_lowering *l, const char *name, const lr_schema **out)
+{
+    *out = NULL;
+    const lr_text json = lr_property_word(l, name);
     lr_fault fault;
-    if (lr_text_trim(settings[LR_SETTING_SCHEMA]).length == 0) {
-        settings[LR_SETTING_SCHEMA] =
-            im->to->kind == LR_STAGE_SINK ? LR_TEXT("") : lr_import_output_schema(im);
-    } else if (!is_schema(im, settings[LR_SETTING_SCHEMA], &fault)) {
-        settings[LR_SETTING_SCHEMA] = LR_TEXT("");
-        lr_import_refuse(im, LR_CODE_CANNOT_RUN, "schema", keep(im, lr_text_of(fault.message)));
+    const lr_status status = json.length > 0 ? lr_schema_parse(l->arena, json, out, &fault) : LR_OK;
+    if (status != LR_INVALID)
+        return status;
+    *out = NULL;
+    return lr_stage_report(l, LR_CODE_BAD_EXPORT, name, "%s", fault.message);
+}
+
+lr_text lr_cut_item(lr_text *rest, char separator)
+{
+    const char *end = rest->length > 0 ? memchr(rest->data, separator, rest->length) : NULL;
+    const lr_text first = { rest->data, end ? (size_t)(end - rest->data) : rest->length };
+    *rest = end ? lr_text_slice(*rest, first.length + 1, rest->length) : LR_TEXT("");
+    return lr_text_trim(first);
+}
+
+lr_status lr_property_list(lr_lowering *l, const char *name, char separator, lr_text_list *out)
+{
+    *out = (lr_text_list){ 0 };
+    for (lr_text rest = lr_property_text(l, name); rest.length > 0;) {
+        lr_text item = lr_cut_item(&rest, separator);
+        if (item.length == 0)
+            continue;
+        item.data = lr_arena_copy(l->arena, item);
+        LR_TRY(item.data ? LR_PUSH(l->arena, *out, item) : LR_NOMEM);
     }
+    return LR_OK;
 }

@@ -1,8 +1,7 @@
-/* Where a pipeline reads and writes, and sending its rows elsewhere. */
+/* Sending a pipeline's rows elsewhere than its export says. */
 #pragma once
 
-#include "compiler/fusion/stages.h"
-#include "runtime/engine/plan.h"
+#include "compiler/fusion/plugin.h"
 
 /* Zero leaves the sinks as they are. */
 typedef struct lr_redirection {
@@ -14,13 +13,12 @@ typedef struct lr_redirection {
     bool has_one_output; /* as a plain `-`, but with every error sink left out */
 } lr_redirection;
 
-/* Gives LR_USAGE if the outputs do not fit the sinks. */
-lr_status lr_stage_graph_redirect(lr_stage_graph *pipeline, const lr_redirection *redirection,
-                                  lr_fault *fault);
+/* The node that has the address of a lowered source or sink. */
+static inline lr_node *lr_end_node(const lr_lowering *l)
+{
+    return &l->plan->nodes.items[l->stage->role == LR_ROLE_SINK ? lr_last_node(l) : l->first_node];
+}
 
-/* Whether the stage is a sink that is in use, and gets more than what a collector took. */
-bool lr_is_main_output(const lr_stage_graph *pipeline, uint32_t stage);
-
-/* Where a source or a sink reads or writes. It names files after the time, and finds an unnamed
- * project in GOOGLE_CLOUD_PROJECT. The texts last as long as the pipeline. */
-lr_status lr_stage_address(lr_stage_graph *pipeline, const lr_stage *stage, lr_node_address *out);
+/* Changes the nodes of all the lowered stages, and gives the pipeline's schema to the sinks that
+ * are not on error branches. Gives LR_USAGE if the outputs do not fit the sinks. */
+lr_status lr_redirect(const lr_lowering *all, const lr_redirection *redirection, lr_fault *fault);

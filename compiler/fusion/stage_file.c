@@ -1,7 +1,10 @@
-/* The one section of a file that holds a pipeline. Its programs are whole files within it. */
-#include "compiler/fusion/stages.h"
+/* The one section of a file that holds a pipeline. Its programs are whole files within it. `STGS`
+ * is written; `PIPE` is what earlier releases wrote. See docs/program-files.md. */
+#include "compiler/fusion/plugin.h"
 #include "runtime/vm/file/sections.h"
 #include "runtime/vm/file/wire.h"
+
+/* ---- Writing ---- */
 
 static lr_status write_program(const lr_program *program, lr_buffer *out, lr_fault *fault)
 {
@@ -14,114 +17,179 @@ static lr_status write_program(const lr_program *program, lr_buffer *out, lr_fau
     return status;
 }
 
-static void write_settings(const lr_stage *stage, lr_buffer *out)
+/* Credentials are among the properties that change nothing, and so stay out of the file. */
+static bool is_stored(const lr_stage *stage, const lr_export_property *property)
 {
+    const lr_known_property *known =
+        stage->plugin ? lr_plugin_property(stage->plugin, property->name) : NULL;
+    return known && known->use != LR_HARMLESS;
+}
+
+static void write_properties(const lr_stage *stage, lr_buffer *out)
+{
+    const lr_export_property *properties = stage->written.properties;
     uint32_t count = 0;
-    for (lr_setting setting = 0; setting < LR_SETTING_COUNT; setting++)
-        count += lr_stage_has(stage, setting);
+    for (size_t i = 0; i < stage->written.property_count; i++)
+        count += is_stored(stage, &properties[i]);
     lr_wire_put32(out, count);
-    for (lr_setting setting = 0; setting < LR_SETTING_COUNT; setting++) {
-        if (!lr_stage_has(stage, setting))
+    for (size_t i = 0; i < stage->written.property_count; i++) {
+        if (!is_stored(stage, &properties[i]))
             continue;
-        lr_wire_put_text(out, lr_text_of(lr_setting_names[setting]));
-        lr_wire_put_text(out, stage->settings[setting]);
+        lr_wire_put_text(out, properties[i].name);
+        lr_wire_put_text(out, properties[i].value.text);
     }
+}
+
+static lr_status write_stage(const lr_stage *stage, lr_buffer *out, lr_fault *fault)
+{
+    lr_wire_put_text(out, stage->written.name.text);
+    lr_wire_put_text(out, stage->written.plugin.text);
+    lr_wire_put_text(out, stage->written.type.text);
+    lr_wire_put_text(out, stage->written.output_schema.text);
+    lr_wire_put32(out, stage->inputs.count);
+    for (uint32_t i = 0; i < stage->inputs.count; i++) {
+        lr_wire_put32(out, stage->inputs.items[i].stage);
+        lr_wire_put_text(out, stage->inputs.items[i].port);
+    }
+    write_properties(stage, out);
+    LR_TRY(write_program(stage->recipe, out, fault));
+    return write_program(stage->precondition, out, fault);
 }
 
 static lr_status write_stages(const void *subject, lr_buffer *out)
 {
     const lr_stage_graph *pipeline = subject;
-    lr_wire_put32(out, pipeline->stage_count);
-    for (uint32_t i = 0; i < pipeline->stage_count; i++) {
-        const lr_stage *stage = &pipeline->stages[i];
-        lr_wire_put32(out, stage->kind);
-        lr_wire_put_text(out, stage->name);
-        lr_wire_put32(out, stage->input_count);
-        for (uint32_t input = 0; input < stage->input_count; input++)
-            lr_wire_put32(out, stage->inputs[input]);
-        write_settings(stage, out);
-        LR_TRY(write_program(stage->recipe, out, &pipeline->cx->fault));
-        LR_TRY(write_program(stage->precondition, out, &pipeline->cx->fault));
+    lr_wire_put_text(out, pipeline->schema);
+    lr_wire_put32(out, pipeline->arguments.count);
+    for (uint32_t i = 0; i < pipeline->arguments.count; i++) {
+        lr_wire_put_text(out, pipeline->arguments.items[i].name);
+        lr_wire_put_text(out, pipeline->arguments.items[i].value);
     }
+    lr_wire_put32(out, pipeline->stages.count);
+    for (uint32_t i = 0; i < pipeline->stages.count; i++)
+        LR_TRY(write_stage(&pipeline->stages.items[i], out, &pipeline->cx->fault));
     return LR_OK;
 }
+
+/* ---- Reading ---- */
 
 typedef struct reading {
     lr_stage_graph *pipeline;
     const lr_limits *limits;
+    bool is_old; /* the section is `PIPE` */
+    lr_wire wire;
 } reading;
 
-static void read_inputs(lr_wire *wire, lr_stage *stages, uint32_t number)
+static lr_status read_arguments(reading *r)
 {
-    lr_stage *stage = &stages[number];
-    uint32_t *inputs = lr_wire_take_array(wire, sizeof *inputs, &stage->input_count);
-    for (uint32_t i = 0; i < stage->input_count; i++) {
-        inputs[i] = lr_wire_take32(wire);
-        lr_wire_require(wire, inputs[i] < number && stages[inputs[i]].kind != LR_STAGE_SINK);
+    uint32_t count = 0;
+    lr_macro *macros = lr_wire_take_array(&r->wire, sizeof *macros, &count);
+    for (uint32_t i = 0; i < count; i++) {
+        macros[i].name = lr_wire_take_bytes(&r->wire);
+        macros[i].value = lr_wire_take_bytes(&r->wire);
     }
-    stage->inputs = inputs;
-    lr_wire_require(wire, (stage->input_count == 0) == (number == 0));
+    return lr_stage_graph_define(r->pipeline, macros, count);
 }
 
-static void read_settings(lr_wire *wire, lr_stage *stage)
+/* A `PIPE` section has a number in place of the plugin. Its settings are named as the properties
+ * of these plugins are. */
+static void read_kind(lr_wire *wire, lr_export_stage *stage)
 {
-    for (uint32_t left = lr_wire_take32(wire); left > 0 && wire->status == LR_OK; left--) {
-        const lr_text name = lr_wire_take_bytes(wire);
-        lr_setting setting = 0;
-        while (setting < LR_SETTING_COUNT && !lr_text_is(name, lr_setting_names[setting]))
-            setting++;
-        lr_wire_require(wire, setting < LR_SETTING_COUNT);
-        if (setting < LR_SETTING_COUNT)
-            stage->settings[setting] = lr_wire_take_text(wire);
-    }
+    static const char *const kinds[][2] = {
+        { LR_RESOLVED_END, "batchsource" }, { "Wrangler", "transform" },
+        { "Projection", "transform" },      { "ErrorCollector", "errortransform" },
+        { LR_RESOLVED_END, "batchsink" },
+    };
+    const uint32_t kind = lr_wire_take32(wire);
+    lr_wire_require(wire, kind < LR_COUNT(kinds));
+    stage->plugin.text = lr_text_of(kinds[kind % LR_COUNT(kinds)][0]);
+    stage->type.text = lr_text_of(kinds[kind % LR_COUNT(kinds)][1]);
 }
 
-static lr_status read_program(const reading *r, lr_wire *wire, lr_program **out)
+static void read_heading(reading *r, lr_export_stage *stage)
 {
-    const lr_text file = lr_wire_take_bytes(wire);
+    if (r->is_old)
+        read_kind(&r->wire, stage);
+    stage->name.text = lr_wire_take_text(&r->wire);
+    if (r->is_old)
+        return;
+    stage->plugin.text = lr_wire_take_text(&r->wire);
+    stage->type.text = lr_wire_take_text(&r->wire);
+    stage->output_schema.text = lr_wire_take_text(&r->wire);
+}
+
+static void read_inputs(reading *r, lr_stage *stage, uint32_t number)
+{
+    lr_wire *wire = &r->wire;
+    lr_stage_input *inputs = lr_wire_take_array(wire, sizeof *inputs, &stage->inputs.count);
+    for (uint32_t i = 0; i < stage->inputs.count; i++) {
+        inputs[i].stage = lr_wire_take32(wire);
+        inputs[i].port = r->is_old ? LR_TEXT("") : lr_wire_take_text(wire);
+        lr_wire_require(wire, inputs[i].stage < number);
+    }
+    stage->inputs.items = inputs;
+    const bool takes_rows = stage->role == LR_ROLE_TRANSFORM || stage->role == LR_ROLE_SINK;
+    lr_wire_require(wire, !takes_rows || stage->inputs.count > 0);
+}
+
+static void read_properties(lr_wire *wire, lr_export_stage *stage)
+{
+    uint32_t count = 0;
+    lr_export_property *properties = lr_wire_take_array(wire, sizeof *properties, &count);
+    for (uint32_t i = 0; i < count; i++) {
+        properties[i].name = lr_wire_take_text(wire);
+        properties[i].value.text = lr_wire_take_text(wire);
+    }
+    stage->properties = properties;
+    stage->property_count = count;
+}
+
+static lr_status read_program(reading *r, lr_program **out)
+{
+    const lr_text file = lr_wire_take_bytes(&r->wire);
     if (file.length == 0)
         return LR_OK;
-    LR_TRY(lr_program_read(file, r->limits, out, &wire->cx->fault));
+    LR_TRY(lr_program_read(file, r->limits, out, &r->wire.cx->fault));
     return lr_stage_graph_adopt(r->pipeline, *out);
 }
 
-static lr_status read_stage(const reading *r, lr_wire *wire, uint32_t number)
+static lr_status read_stage(reading *r, uint32_t number)
 {
-    lr_stage *stage = &r->pipeline->stages[number];
-    const uint32_t kind = lr_wire_take32(wire);
-    lr_wire_require(wire, kind < LR_STAGE_KIND_COUNT && (kind == LR_STAGE_SOURCE) == (number == 0));
-    stage->kind = (lr_stage_kind)kind;
-    stage->name = lr_wire_take_text(wire);
-    read_inputs(wire, r->pipeline->stages, number);
-    read_settings(wire, stage);
-    LR_TRY(read_program(r, wire, &stage->recipe));
-    LR_TRY(read_program(r, wire, &stage->precondition));
-    lr_wire_require(wire, kind == LR_STAGE_WRANGLER ? stage->recipe != NULL
-                                                    : !stage->recipe && !stage->precondition);
+    lr_export_stage written = { 0 };
+    read_heading(r, &written);
+    LR_TRY(lr_stage_graph_add(r->pipeline, &written));
+    lr_stage *stage = &r->pipeline->stages.items[number];
+    read_inputs(r, stage, number);
+    read_properties(&r->wire, &stage->written);
+    LR_TRY(read_program(r, &stage->recipe));
+    LR_TRY(read_program(r, &stage->precondition));
+    lr_wire_require(&r->wire, lr_is_wrangler(&written) || (!stage->recipe && !stage->precondition));
     return LR_OK;
 }
 
 static lr_status read_stages(void *subject, lr_text bytes)
 {
-    const reading *r = subject;
-    lr_stage_graph *pipeline = r->pipeline;
-    lr_wire wire = { pipeline->cx, bytes };
-    const uint32_t count = lr_wire_take32(&wire);
-    lr_wire_require(&wire, count > 0 && count <= LR_MAX_STAGES);
-    pipeline->stage_count = wire.status == LR_OK ? count : 0;
-    pipeline->stages = LR_NEW_ARRAY(&pipeline->cx->arena, lr_stage, pipeline->stage_count);
-    if (!pipeline->stages)
-        return LR_NOMEM;
-    for (uint32_t i = 0; i < pipeline->stage_count && wire.status == LR_OK; i++)
-        LR_TRY(read_stage(r, &wire, i));
-    return lr_wire_finish(&wire, "pipeline");
+    reading *r = subject;
+    r->wire = (lr_wire){ r->pipeline->cx, bytes };
+    if (!r->is_old) {
+        r->pipeline->schema = lr_wire_take_text(&r->wire);
+        LR_TRY(read_arguments(r));
+    }
+    const uint32_t count = lr_wire_take32(&r->wire);
+    lr_wire_require(&r->wire, count > 0 && count <= LR_MAX_STAGES);
+    for (uint32_t i = 0; i < count && r->wire.status == LR_OK; i++)
+        LR_TRY(read_stage(r, i));
+    return lr_wire_finish(&r->wire, "pipeline");
 }
 
-static const lr_section section = { "PIPE", write_stages, read_stages };
+/* ---- The file ---- */
+
+static const lr_section section = { "STGS", write_stages, read_stages };
+static const lr_section old_section = { "PIPE", .read = read_stages };
 
 bool lr_is_stage_graph_file(lr_text bytes)
 {
-    return lr_starts_with_section(bytes, &section);
+    return lr_starts_with_section(bytes, &section) || lr_starts_with_section(bytes, &old_section);
 }
 
 lr_status lr_stage_graph_write(const lr_stage_graph *pipeline, lr_buffer *out, lr_fault *fault)
@@ -135,10 +203,11 @@ lr_status lr_stage_graph_read(lr_text bytes, const lr_limits *limits, lr_stage_g
                               lr_fault *fault)
 {
     *out = NULL;
-    reading r = { lr_stage_graph_new(), limits };
+    reading r = { lr_stage_graph_new(), limits, lr_starts_with_section(bytes, &old_section) };
     if (!r.pipeline)
         return LR_NOMEM;
-    const lr_status status = lr_sections_read(&section, 1, r.pipeline->cx, bytes, &r);
+    const lr_status status =
+        lr_sections_read(r.is_old ? &old_section : &section, 1, r.pipeline->cx, bytes, &r);
     if (status == LR_OK) {
         *out = r.pipeline;
         return LR_OK;

@@ -1,9 +1,28 @@
 #include "compiler/fusion/stages.h"
 
+#include "compiler/fusion/plugin.h"
+#include "compiler/macros.h"
+
 #include <stdlib.h>
 
-#define AS_NAME(tag, name, kinds) name,
-const char *const lr_setting_names[LR_SETTING_COUNT] = { LR_SETTINGS(AS_NAME) };
+lr_role lr_role_of(lr_text type)
+{
+    static const struct {
+        const char *type;
+        lr_role role;
+    } roles[] = {
+        { "batchsource", LR_ROLE_SOURCE },     { "streamingsource", LR_ROLE_SOURCE },
+        { "realtimesource", LR_ROLE_SOURCE },  { "batchsink", LR_ROLE_SINK },
+        { "sparksink", LR_ROLE_SINK },         { "realtimesink", LR_ROLE_SINK },
+        { "alertpublisher", LR_ROLE_SINK },    { "action", LR_ROLE_ACTION },
+        { "sparkprogram", LR_ROLE_ACTION },    { "condition", LR_ROLE_CONDITION },
+        { "postaction", LR_ROLE_POST_ACTION },
+    };
+    for (size_t i = 0; i < LR_COUNT(roles); i++)
+        if (lr_text_is(type, roles[i].type))
+            return roles[i].role;
+    return LR_ROLE_TRANSFORM;
+}
 
 lr_stage_graph *lr_stage_graph_new(void)
 {
@@ -35,36 +54,73 @@ lr_status lr_stage_graph_adopt(lr_stage_graph *pipeline, lr_program *program)
     return lr_arena_defer(&pipeline->cx->arena, free_program, program);
 }
 
-static lr_status keep_only(lr_stage_graph *pipeline, const lr_stage *stage)
+lr_status lr_stage_graph_add(lr_stage_graph *pipeline, const lr_export_stage *written)
 {
-    enum { SOURCE, WRANGLER, SINK, COUNT };
-    static const uint32_t numbers[] = { SOURCE, WRANGLER };
-    lr_stage *stages = LR_NEW_ARRAY(&pipeline->cx->arena, lr_stage, COUNT);
-    if (!stages)
-        return LR_NOMEM;
-    stages[SOURCE] = (lr_stage){ LR_STAGE_SOURCE, stage->name };
-    if (stage->input_count > 0)
-        stages[SOURCE].settings[LR_SETTING_SCHEMA] =
-            pipeline->stages[stage->inputs[0]].settings[LR_SETTING_SCHEMA];
-    stages[WRANGLER] = *stage;
-    stages[WRANGLER].inputs = &numbers[SOURCE];
-    stages[WRANGLER].input_count = 1;
-    stages[SINK] = (lr_stage){ LR_STAGE_SINK, stage->name, &numbers[WRANGLER], 1 };
-    pipeline->stages = stages;
-    pipeline->stage_count = COUNT;
+    const lr_stage stage = { *written, lr_role_of(written->type.text),
+                             lr_plugin_find(written->plugin.text, written->type.text) };
+    return LR_PUSH(&pipeline->cx->arena, pipeline->stages, stage);
+}
+
+/* Of two macros with one name the later counts, so the new ones go first. */
+lr_status lr_stage_graph_define(lr_stage_graph *pipeline, const lr_macro *macros, size_t count)
+{
+    lr_arena *arena = &pipeline->cx->arena;
+    const lr_stage_graph before = *pipeline;
+    memset(&pipeline->arguments, 0, sizeof pipeline->arguments);
+    for (size_t i = 0; i < count + before.arguments.count; i++) {
+        lr_macro macro = i < count ? macros[i] : before.arguments.items[i - count];
+        macro.name.data = lr_arena_copy(arena, macro.name);
+        macro.value.data = lr_arena_copy(arena, macro.value);
+        LR_TRY(macro.name.data && macro.value.data ? LR_PUSH(arena, pipeline->arguments, macro)
+                                                   : LR_NOMEM);
+    }
     return LR_OK;
+}
+
+/* ---- One stage alone ---- */
+
+static lr_export_stage stand_in(const lr_stage *stage, const char *type)
+{
+    return (
+        lr_export_stage){ stage->written.name, { LR_TEXT(LR_RESOLVED_END) }, { lr_text_of(type) } };
+}
+
+static lr_export_text schema_of(const lr_export_stage *stage)
+{
+    const lr_export_text own = lr_export_get(stage, "schema");
+    const bool is_doubtful = lr_text_trim(own.text).length == 0 || lr_find_macro(own.text, 0).end;
+    return is_doubtful && stage->output_schema.text.length > 0 ? stage->output_schema : own;
+}
+
+static lr_status keep_only(lr_stage_graph *pipeline, lr_stage stage)
+{
+    enum { SOURCE, WRANGLER, SINK };
+    lr_arena *arena = &pipeline->cx->arena;
+    lr_export_stage source = stand_in(&stage, "batchsource");
+    const lr_export_stage sink = stand_in(&stage, "batchsink");
+    if (stage.inputs.count > 0)
+        source.output_schema =
+            schema_of(&pipeline->stages.items[stage.inputs.items[0].stage].written);
+    stage.inputs.count = 0;
+    pipeline->stages.count = 0;
+    LR_TRY(lr_stage_graph_add(pipeline, &source));
+    LR_TRY(LR_PUSH(arena, stage.inputs, (lr_stage_input){ SOURCE }));
+    LR_TRY(LR_PUSH(arena, pipeline->stages, stage));
+    LR_TRY(lr_stage_graph_add(pipeline, &sink));
+    return LR_PUSH(arena, pipeline->stages.items[SINK].inputs, (lr_stage_input){ WRANGLER });
 }
 
 lr_status lr_stage_graph_isolate(lr_stage_graph *pipeline, const char *name, lr_fault *fault)
 {
     lr_buffer names = lr_scratch(pipeline->cx);
-    for (uint32_t i = 0; i < pipeline->stage_count; i++) {
-        const lr_stage *stage = &pipeline->stages[i];
-        if (stage->kind != LR_STAGE_WRANGLER)
+    for (uint32_t i = 0; i < pipeline->stages.count; i++) {
+        const lr_stage *stage = &pipeline->stages.items[i];
+        if (!lr_is_wrangler(&stage->written))
             continue;
-        if (lr_text_is(stage->name, name))
-            return keep_only(pipeline, stage);
-        lr_buffer_printf(&names, "%s`%.*s`", names.length > 0 ? ", " : "", LR_SHOW(stage->name));
+        if (strcmp(lr_stage_name(stage), name) == 0)
+            return keep_only(pipeline, *stage);
+        lr_buffer_printf(&names, "%s`%.*s`", names.length > 0 ? ", " : "",
+                         LR_SHOW(stage->written.name.text));
     }
     const lr_text list = names.length > 0 ? lr_buffer_view(&names) : LR_TEXT("none");
     return lr_fail(fault, LR_USAGE, "there is no Wrangler stage `%s`; the pipeline has %.*s", name,

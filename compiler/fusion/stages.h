@@ -1,75 +1,57 @@
-/* Stages between one source and its sinks, as plain data. The compiler or the loader builds it. */
+/* A pipeline's stages as plain data, which is what its program file stores. The importer or the
+ * loader builds it. */
 #pragma once
 
-#include "runtime/vm/program.h"
+#include "compiler/compile.h"
+#include "compiler/fusion/export.h"
+#include "runtime/base/vector.h"
 
-/* The numbers are those of program files. */
-typedef enum lr_stage_kind {
-    LR_STAGE_SOURCE,
-    LR_STAGE_WRANGLER,
-    LR_STAGE_PROJECTION,
-    LR_STAGE_COLLECTOR, /* gets what its inputs reject, not what they emit */
-    LR_STAGE_SINK,
-    LR_STAGE_KIND_COUNT,
-} lr_stage_kind;
+/* What a stage's `type` makes of it. */
+typedef enum lr_role {
+    LR_ROLE_TRANSFORM, /* rows in and rows out: also a splitter, an aggregator or a joiner */
+    LR_ROLE_SOURCE,
+    LR_ROLE_SINK,
+    LR_ROLE_ACTION,
+    LR_ROLE_CONDITION,
+    LR_ROLE_POST_ACTION,
+} lr_role;
 
-#define LR_OF(kind) (1U << LR_STAGE_##kind)
-#define LR_OF_ENDS (LR_OF(SOURCE) | LR_OF(SINK))
+lr_role lr_role_of(lr_text type);
 
-/* tag, name, the kinds of stage that take it from an export's property of that name */
-#define LR_SETTINGS(X)                                                                             \
-    X(ADDRESS, "address", 0)                                                                       \
-    X(UNUSABLE_REASON, "obstacle", 0) /* why the address cannot be used */                         \
-    X(SCHEMA, "schema", LR_OF_ENDS | LR_OF(WRANGLER))                                              \
-    X(FORMAT, "format", LR_OF_ENDS)                                                                \
-    X(DELIMITER, "delimiter", LR_OF_ENDS)                                                          \
-    X(SKIP_HEADER, "skipHeader", LR_OF(SOURCE))                                                    \
-    X(QUOTES, "enableQuotedValues", LR_OF(SOURCE))                                                 \
-    X(ENCODING, "fileEncoding", LR_OF(SOURCE))                                                     \
-    X(PATH_FIELD, "pathField", LR_OF(SOURCE))                                                      \
-    X(NAME_ONLY, "filenameOnly", LR_OF(SOURCE))                                                    \
-    X(FIELD, "field", LR_OF(WRANGLER))                                                             \
-    X(ON_ERROR, "on-error", LR_OF(WRANGLER))                                                       \
-    X(DROP, "drop", LR_OF(PROJECTION))                                                             \
-    X(KEEP, "keep", LR_OF(PROJECTION))                                                             \
-    X(RENAME, "rename", LR_OF(PROJECTION))                                                         \
-    X(CONVERT, "convert", LR_OF(PROJECTION))                                                       \
-    X(MESSAGE_FIELD, "messageField", LR_OF(COLLECTOR))                                             \
-    X(CODE_FIELD, "codeField", LR_OF(COLLECTOR))                                                   \
-    X(STAGE_FIELD, "stageField", LR_OF(COLLECTOR))                                                 \
-    X(WRITE_HEADER, "writeHeader", LR_OF(SINK))                                                    \
-    X(SUFFIX, "suffix", LR_OF(SINK))
+typedef struct lr_stage_input {
+    uint32_t stage; /* an earlier one */
+    lr_text port;   /* of a splitter, or a condition's `true` or `false`; else empty */
+} lr_stage_input;
 
-#define LR_SETTING_TAG(tag, ...) LR_SETTING_##tag,
-typedef enum lr_setting { LR_SETTINGS(LR_SETTING_TAG) LR_SETTING_COUNT } lr_setting;
-
-extern const char *const lr_setting_names[LR_SETTING_COUNT];
-
-/* Stands in an address for a Google Cloud project that the export does not name. */
-#define LR_UNNAMED_PROJECT "auto-detect"
-
-/* Its texts have a NUL after them unless they are empty, which stands for not set. */
 typedef struct lr_stage {
-    lr_stage_kind kind;
-    lr_text name;
-    const uint32_t *inputs; /* earlier stages; a sink without any is left out */
-    uint32_t input_count;
-    lr_text settings[LR_SETTING_COUNT];
-    lr_program *recipe;       /* of a Wrangler stage */
-    lr_program *precondition; /* optional: filters the rows that it is to skip */
-    uint32_t input_capacity;
+    lr_export_stage written; /* with its macros unfilled */
+    lr_role role;
+    const struct lr_plugin *plugin; /* NULL if lariat does not have it */
+    LR_VECTOR(lr_stage_input) inputs;
+
+    /* Of a Wrangler stage, once it is lowered. A program file stores them compiled. */
+    lr_program *recipe;
+    lr_program *precondition; /* optional: filters the rows that the recipe is to skip */
 } lr_stage;
 
 typedef struct lr_stage_graph {
-    lr_context *cx;   /* its arena holds everything here but the programs */
-    lr_stage *stages; /* the source, and then the others */
-    uint32_t stage_count;
+    lr_context *cx; /* its arena holds everything here, and frees the programs */
+    LR_VECTOR(lr_stage) stages;
+    LR_VECTOR(lr_macro) arguments; /* what -D gave when the export was compiled */
+    lr_text schema; /* the JSON that --schema gave, for the sinks that are not on error branches */
 } lr_stage_graph;
 
 enum { LR_MAX_STAGES = 1000 };
 
 lr_stage_graph *lr_stage_graph_new(void);
 void lr_stage_graph_free(lr_stage_graph *pipeline);
+
+/* Appends a stage that has no inputs yet, and finds its role and plugin. The pipeline must own the
+ * stage's texts. */
+lr_status lr_stage_graph_add(lr_stage_graph *pipeline, const lr_export_stage *written);
+
+/* Adds copies of the macros, which count only for names that the pipeline has no value for. */
+lr_status lr_stage_graph_define(lr_stage_graph *pipeline, const lr_macro *macros, size_t count);
 
 /* Has the program freed with the pipeline, or at once if this fails. */
 lr_status lr_stage_graph_adopt(lr_stage_graph *pipeline, lr_program *program);
@@ -78,15 +60,19 @@ lr_status lr_stage_graph_adopt(lr_stage_graph *pipeline, lr_program *program);
  * schema of the stage's input. Gives LR_USAGE if there is no such stage. */
 lr_status lr_stage_graph_isolate(lr_stage_graph *pipeline, const char *name, lr_fault *fault);
 
-static inline bool lr_stage_has(const lr_stage *stage, lr_setting setting)
+static inline const char *lr_stage_name(const lr_stage *stage)
 {
-    return stage->settings[setting].length > 0;
+    return stage->written.name.text.data;
 }
 
-static inline bool lr_stage_says(const lr_stage *stage, lr_setting setting, const char *word)
+static inline bool lr_is_end(const lr_stage *stage)
 {
-    return lr_text_is_word(stage->settings[setting], word);
+    return stage->role == LR_ROLE_SOURCE || stage->role == LR_ROLE_SINK;
 }
+
+/* The plugin of a source or a sink that no export describes: one that stands in for another, or
+ * that came from a `PIPE` section, where its address is already worked out. */
+#define LR_RESOLVED_END "lariat.Resolved"
 
 /* The `.lbc` format. The programs of a pipeline that was read still need linking. */
 bool lr_is_stage_graph_file(lr_text bytes);

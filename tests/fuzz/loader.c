@@ -1,7 +1,6 @@
 /* The file of a recipe or a pipeline, whose checksums are put right, and then records for it. */
-#include "compiler/fusion/lower.h"
-#include "compiler/fusion/stages.h"
 #include "compiler/input_hint.h"
+#include "compiler/load.h"
 #include "runtime/engine/direct_run.h"
 #include "runtime/engine/executor.h"
 #include "runtime/formats/framer.h"
@@ -53,29 +52,23 @@ static void run_plan(lr_context *cx, const lr_plan *plan, lr_text records)
                       &(lr_tally){ 0 }, &cx->fault);
 }
 
-static bool link_stages(lr_context *cx, const lr_stage_graph *pipeline)
+static lr_status load_pipeline(lr_context *cx, lr_text file, const lr_compile_options *options,
+                               lr_loaded *out)
 {
-    for (uint32_t i = 0; i < pipeline->stage_count; i++) {
-        const lr_stage *stage = &pipeline->stages[i];
-        if ((stage->recipe && !fuzz_link(cx, stage->recipe)) ||
-            (stage->precondition && !fuzz_link(cx, stage->precondition)))
-            return false;
-    }
-    return true;
+    lr_diagnostics diagnostics = { 0 };
+    const lr_status status = lr_load(&(lr_source_file){ "fuzz", file },
+                                     &(lr_load_options){ options }, &diagnostics, out, &cx->fault);
+    lr_diagnostics_release(&diagnostics);
+    return status;
 }
 
 /* Only the plan runs: the addresses of the source and the sinks are never opened. */
 static void run_pipeline(lr_context *cx, lr_text file, lr_text records)
 {
-    lr_stage_graph *pipeline = NULL;
-    if (lr_stage_graph_read(file, &fuzz_limits, &pipeline, &cx->fault) != LR_OK)
-        return;
-    lr_plan *plan = lr_plan_new();
-    require(plan, "out of memory");
-    if (link_stages(cx, pipeline) && lr_lower_stages(pipeline, false, plan, &cx->fault) == LR_OK)
-        run_plan(cx, plan, records);
-    lr_plan_free(plan);
-    lr_stage_graph_free(pipeline);
+    lr_loaded loaded;
+    if (load_pipeline(cx, file, &fuzz_options, &loaded) == LR_OK)
+        run_plan(cx, loaded.plan, records);
+    lr_loaded_release(&loaded);
 }
 
 static void run(lr_context *cx, lr_text input)
@@ -88,28 +81,38 @@ static void run(lr_context *cx, lr_text input)
         run_recipe(cx, file, input);
 }
 
-/* A stage of each kind around the program. */
-static lr_text pipeline_file_of(lr_context *cx, const lr_program *program)
+#define STAGE(name, plugin, type, properties)                                                      \
+    "{\"name\":\"" name "\",\"plugin\":{\"name\":\"" plugin "\",\"type\":\"" type                  \
+    "\",\"properties\":{" properties "}}}"
+#define LINK(from, to) "{\"from\":\"" from "\",\"to\":\"" to "\"}"
+
+/* A stage of each role around the recipe. */
+static lr_text pipeline_file_of(lr_context *cx, lr_text recipe)
 {
-    enum { SOURCE, WRANGLER, PROJECTION, COLLECTOR, SINK, STAGE_COUNT };
-    const lr_text schema = LR_TEXT("{\"type\":\"record\",\"name\":\"r\",\"fields\":["
-                                   "{\"name\":\"body\",\"type\":[\"string\",\"null\"]}]}");
-    lr_stage stages[STAGE_COUNT] = {
-        { LR_STAGE_SOURCE, LR_TEXT("in"),
-          .settings = { [LR_SETTING_FORMAT] = LR_TEXT("json"), [LR_SETTING_SCHEMA] = schema } },
-        { LR_STAGE_WRANGLER, LR_TEXT("w"), (uint32_t[]){ SOURCE }, 1,
-          .settings = { [LR_SETTING_ON_ERROR] = LR_TEXT("send-to-error-port") },
-          .recipe = (lr_program *)program },
-        { LR_STAGE_PROJECTION, LR_TEXT("p"), (uint32_t[]){ WRANGLER }, 1,
-          .settings = { [LR_SETTING_RENAME] = LR_TEXT("body_1:a"),
-                        [LR_SETTING_CONVERT] = LR_TEXT("body:bytes") } },
-        { LR_STAGE_COLLECTOR, LR_TEXT("c"), (uint32_t[]){ WRANGLER }, 1,
-          .settings = { [LR_SETTING_MESSAGE_FIELD] = LR_TEXT("why") } },
-        { LR_STAGE_SINK, LR_TEXT("out"), (uint32_t[]){ PROJECTION, COLLECTOR }, 2 },
+    static const char *const parts[] = {
+        "{\"stages\":[",
+        STAGE("in", "File", "batchsource", "\"path\":\"in\",\"format\":\"json\"") ",",
+        STAGE("w", "Wrangler", "transform",
+              "\"directives\":\"${recipe}\",\"on-error\":\"send-to-error-port\"") ",",
+        STAGE("p", "Projection", "transform",
+              "\"rename\":\"body_1:a\",\"convert\":\"body:bytes\"") ",",
+        STAGE("c", "ErrorCollector", "errortransform", "\"messageField\":\"why\"") ",",
+        STAGE("out", "File", "batchsink", "\"path\":\"out\""),
+        "],\"connections\":[",
+        LINK("in", "w") "," LINK("w", "p") "," LINK("w", "c") ",",
+        LINK("p", "out") "," LINK("c", "out") "]}",
     };
+    lr_buffer export = lr_scratch(cx);
+    for (size_t i = 0; i < LR_COUNT(parts); i++)
+        lr_buffer_string(&export, parts[i]);
+    lr_compile_options options = fuzz_options;
+    options.macros = &(lr_macro){ LR_TEXT("recipe"), recipe };
+    options.macro_count = 1;
+    lr_loaded loaded;
+    require_ok(cx, load_pipeline(cx, lr_buffer_view(&export), &options, &loaded));
     lr_buffer file = lr_scratch(cx);
-    require_ok(
-        cx, lr_stage_graph_write(&(lr_stage_graph){ cx, stages, STAGE_COUNT }, &file, &cx->fault));
+    require_ok(cx, lr_loaded_write(&loaded, &file, &cx->fault));
+    lr_loaded_release(&loaded);
     return lr_buffer_view(&file);
 }
 
@@ -122,7 +125,7 @@ static void seed(lr_context *cx, fuzz_example example, fuzz_consumer *consume)
     lr_input_hint hint;
     require_ok(cx, lr_choose_input_hint(program, &hint));
     if (hint.format == LR_FROM_LINES)
-        consume(fuzz_join(cx, pipeline_file_of(cx, program), example.records));
+        consume(fuzz_join(cx, pipeline_file_of(cx, example.recipe), example.records));
 }
 
 const fuzz_target fuzz_loader = { "loader", run, seed };

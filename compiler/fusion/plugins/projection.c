@@ -1,5 +1,5 @@
 /* A Projection stage. Its lists all go by the input's names, which are case-sensitive. */
-#include "compiler/fusion/steps.h"
+#include "compiler/fusion/plugin.h"
 #include "runtime/data/schema/scalar.h"
 #include "runtime/data/schema/view.h"
 
@@ -23,21 +23,13 @@ typedef struct item {
     lr_text value;
 } item;
 
-static lr_text cut(lr_text *rest, char separator)
-{
-    const char *end = rest->length > 0 ? memchr(rest->data, separator, rest->length) : NULL;
-    const lr_text first = { rest->data, end ? (size_t)(end - rest->data) : rest->length };
-    *rest = end ? lr_text_slice(*rest, first.length + 1, rest->length) : LR_TEXT("");
-    return lr_text_trim(first);
-}
-
 static bool next_item(lr_text *list, item *out)
 {
     while (list->length > 0) {
-        lr_text text = cut(list, ',');
+        lr_text text = lr_cut_item(list, ',');
         if (text.length == 0)
             continue;
-        out->name = cut(&text, ':');
+        out->name = lr_cut_item(&text, ':');
         out->value = lr_text_trim(text);
         return true;
     }
@@ -64,20 +56,27 @@ static const lr_schema *type_named(lr_text name)
     return NULL;
 }
 
-static lr_status check_settings(const projection *self, lr_fault *fault)
+static lr_status check_settings(lr_lowering *l, const projection *self)
 {
     if (self->drop.length > 0 && self->keep.length > 0)
-        return lr_fail(fault, LR_INVALID, "it has both `drop` and `keep`");
+        return lr_stage_error(l, "keep", "it has both `drop` and `keep`");
     item pair;
     for (lr_text list = self->rename; next_item(&list, &pair);)
         if (pair.value.length == 0)
-            return lr_fail(fault, LR_INVALID, "`rename` gives `%.*s` no new name",
-                           LR_SHOW(pair.name));
+            return lr_stage_error(l, "rename", "`rename` gives `%.*s` no new name",
+                                  LR_SHOW(pair.name));
     for (lr_text list = self->convert; next_item(&list, &pair);)
         if (!type_named(pair.value))
-            return lr_fail(fault, LR_INVALID, "`convert` cannot make `%.*s` a `%.*s`",
-                           LR_SHOW(pair.name), LR_SHOW(pair.value));
+            return lr_stage_error(l, "convert", "`convert` cannot make `%.*s` a `%.*s`",
+                                  LR_SHOW(pair.name), LR_SHOW(pair.value));
     return LR_OK;
+}
+
+static bool is_kept(const projection *self, lr_text name)
+{
+    item found;
+    return !find_item(self->drop, name, &found) &&
+           (self->keep.length == 0 || find_item(self->keep, name, &found));
 }
 
 static lr_status make_mapping(lr_context *cx, const projection *self, const lr_shape *from,
@@ -93,8 +92,7 @@ static lr_status make_mapping(lr_context *cx, const projection *self, const lr_s
     for (uint32_t slot = 0; slot < from->width; slot++) {
         const lr_text name = from->names[slot]->text;
         item found;
-        if (find_item(self->drop, name, &found) ||
-            (self->keep.length > 0 && !find_item(self->keep, name, &found)))
+        if (!is_kept(self, name))
             continue;
         if (find_item(self->convert, name, &found))
             out->types[count] = type_named(found.value);
@@ -141,17 +139,43 @@ static lr_status project(lr_call *call, lr_row *row)
     return LR_OK;
 }
 
-lr_status lr_add_projection_step(lr_plan *plan, const lr_stage *stage, lr_node *node,
-                                 lr_fault *fault)
+static lr_status project_schema(lr_lowering *l, const projection *self, const lr_schema **out)
+{
+    lr_field_list fields = { 0 };
+    for (uint32_t i = 0; i < l->input->count; i++) {
+        lr_field field = l->input->fields[i];
+        item found;
+        if (!is_kept(self, field.name))
+            continue;
+        if (find_item(self->convert, field.name, &found))
+            field.type = lr_schema_is_nullable(field.type)
+                             ? lr_schema_or_null(l->arena, type_named(found.value))
+                             : type_named(found.value);
+        if (find_item(self->rename, field.name, &found))
+            field.name = found.value;
+        LR_TRY(lr_add_field(l, &fields, field.name, field.type));
+    }
+    return lr_record_of(l, "rename", &fields, out);
+}
+
+static lr_status lower_projection(lr_lowering *l)
 {
     static const lr_directive step = { "project", .run = project };
-    const lr_text *settings = stage->settings;
-    projection *self = LR_NEW(&plan->cx->arena, projection);
+    projection *self = LR_NEW(l->arena, projection);
     if (!self)
         return LR_NOMEM;
-    *self = (projection){ lr_text_trim(settings[LR_SETTING_DROP]),
-                          lr_text_trim(settings[LR_SETTING_KEEP]), settings[LR_SETTING_RENAME],
-                          settings[LR_SETTING_CONVERT] };
-    LR_TRY(check_settings(self, fault));
-    return lr_plan_built_in(plan, &step, self, &node->parts[LR_PART_BUILT_IN]);
+    *self = (projection){ lr_property_word(l, "drop"), lr_property_word(l, "keep"),
+                          lr_property_text(l, "rename"), lr_property_text(l, "convert") };
+    LR_TRY(check_settings(l, self));
+    lr_node node = { LR_NODE_STEPS };
+    if (l->input)
+        LR_TRY(project_schema(l, self, &node.schema));
+    LR_TRY(lr_plan_built_in(l->plan, &step, self, &node.parts[LR_PART_BUILT_IN]));
+    return lr_add_node(l, node);
 }
+
+const lr_plugin lr_projection_plugins[] = {
+    { "Projection", .lower = lower_projection,
+      .properties = LR_PROPERTIES({ "drop" }, { "keep" }, { "rename" }, { "convert" }) },
+    { NULL },
+};

@@ -1,5 +1,7 @@
 /* A decoded record as the row that a Data Fusion source would give. */
-#include "compiler/fusion/steps.h"
+#include "compiler/fusion/plugins/source_step.h"
+
+#include "compiler/input_hint.h"
 #include "runtime/data/schema/fit.h"
 #include "runtime/data/schema/match.h"
 #include "runtime/formats/csv/fields.h"
@@ -25,10 +27,8 @@ typedef struct source {
 
 static const lr_schema *field_type(const lr_schema *record, lr_text name)
 {
-    for (uint32_t i = 0; record && i < record->count; i++)
-        if (lr_text_equal(record->fields[i].name, name))
-            return lr_schema_plain(record->fields[i].type);
-    return NULL;
+    const lr_field *field = lr_record_field(record, name);
+    return field ? lr_schema_plain(field->type) : NULL;
 }
 
 /* ---- Preparing ---- */
@@ -54,19 +54,20 @@ static lr_status choose_fields(const lr_schema *declared, lr_arena *arena, sourc
     return LR_OK;
 }
 
-static lr_status choose_delimiter(const lr_stage *stage, source *self, lr_fault *fault)
+static lr_status choose_delimiter(lr_lowering *l, lr_text format, source *self)
 {
-    const bool is_given = lr_stage_says(stage, LR_SETTING_FORMAT, "delimited") &&
-                          lr_stage_has(stage, LR_SETTING_DELIMITER);
-    self->ignores_quotes = lr_stage_says(stage, LR_SETTING_QUOTES, "false");
-    self->delimiter = is_given                      ? stage->settings[LR_SETTING_DELIMITER]
-                      : self->format == LR_FROM_TSV ? LR_TEXT("\t")
-                                                    : LR_TEXT(",");
-    return lr_delimiter_parse(self->delimiter, &self->delimiter, fault) == LR_OK ? LR_OK
-                                                                                 : LR_INVALID;
+    const lr_text given = lr_property_text(l, "delimiter");
+    self->ignores_quotes = lr_property_is(l, "enableQuotedValues", "false");
+    self->delimiter = lr_text_is_word(format, "delimited") && given.length > 0 ? given
+                      : self->format == LR_FROM_TSV                            ? LR_TEXT("\t")
+                                                                               : LR_TEXT(",");
+    lr_fault fault;
+    if (lr_delimiter_parse(self->delimiter, &self->delimiter, &fault) == LR_OK)
+        return LR_OK;
+    return lr_stage_error(l, "delimiter", "%s", fault.message);
 }
 
-static lr_input_format format_of(const lr_stage *stage)
+static lr_input_format format_of(lr_text name)
 {
     static const struct {
         const char *name;
@@ -78,33 +79,32 @@ static lr_input_format format_of(const lr_stage *stage)
         { "message", LR_FROM_MESSAGE }, { "json-message", LR_FROM_MESSAGE },
     };
     for (size_t i = 0; i < LR_COUNT(formats); i++)
-        if (lr_stage_says(stage, LR_SETTING_FORMAT, formats[i].name))
+        if (lr_text_is_word(name, formats[i].name))
             return formats[i].format;
     return LR_FROM_DEFAULT;
 }
 
-static lr_status prepare(const lr_stage *stage, const lr_schema *declared, lr_arena *arena,
-                         source *self, lr_fault *fault)
+static lr_status prepare(lr_lowering *l, lr_text format, const lr_schema *declared, source *self)
 {
     const lr_schema *message = field_type(declared, LR_TEXT("message"));
     *self = (source){
-        .format = format_of(stage),
+        .format = format_of(format),
         .message = message && message->kind == LR_SCHEMA_RECORD ? message : NULL,
-        .parses_message = lr_stage_says(stage, LR_SETTING_FORMAT, "json-message"),
-        .path_field = stage->settings[LR_SETTING_PATH_FIELD],
-        .adds_name_only = lr_stage_says(stage, LR_SETTING_NAME_ONLY, "true"),
+        .parses_message = lr_text_is(format, "json-message"),
+        .path_field = lr_property_text(l, "pathField"),
+        .adds_name_only = lr_property_flag(l, "filenameOnly", false),
     };
     if (lr_is_delimited(self->format))
-        LR_TRY(choose_delimiter(stage, self, fault));
+        LR_TRY(choose_delimiter(l, format, self));
     const bool has_columns = self->format == LR_FROM_DEFAULT || self->format == LR_FROM_JSONL ||
                              lr_is_delimited(self->format);
-    return declared && has_columns ? choose_fields(declared, arena, self) : LR_OK;
+    return declared && has_columns ? choose_fields(declared, l->arena, self) : LR_OK;
 }
 
-static lr_input_hint choose_hint(const source *self, const lr_stage *stage,
+static lr_input_hint choose_hint(const lr_lowering *l, const source *self,
                                  const lr_schema *declared, lr_input_hint wanted, bool wants_body)
 {
-    const bool skips_header = lr_stage_says(stage, LR_SETTING_SKIP_HEADER, "true");
+    const bool skips_header = lr_property_flag(l, "skipHeader", false);
     const bool has_offset = field_type(declared, LR_TEXT("offset")) != NULL;
     lr_input_hint hint = { self->format, .is_declared = true };
     if (self->format == LR_FROM_DEFAULT) {
@@ -250,12 +250,40 @@ static lr_status shape_record(lr_call *call, lr_row *row)
     return self->path_field.length > 0 ? add_path(cx, self, origin->name, row) : LR_OK;
 }
 
-lr_status lr_add_source_step(lr_plan *plan, const lr_stage *stage, lr_input_hint wanted,
-                             bool wants_body, lr_node *node, lr_fault *fault)
+/* ---- Lowering ---- */
+
+/* The first Wrangler stage that takes the source's rows, or NULL. */
+static const lr_lowering *find_reader(const lr_lowering *l)
+{
+    for (uint32_t i = 0; i < l->graph->stages.count; i++) {
+        const lr_stage *stage = l->all[i].stage;
+        for (uint32_t input = 0; stage->recipe && input < stage->inputs.count; input++)
+            if (&l->all[stage->inputs.items[input].stage] == l)
+                return &l->all[i];
+    }
+    return NULL;
+}
+
+lr_status lr_add_source(lr_lowering *l, lr_text format, lr_node_address address)
 {
     static const lr_directive step = { "read-fields", .run = shape_record };
-    source *self = LR_NEW(&plan->cx->arena, source);
-    LR_TRY(self ? prepare(stage, node->schema, &plan->cx->arena, self, fault) : LR_NOMEM);
-    node->hint = choose_hint(self, stage, node->schema, wanted, wants_body);
-    return lr_plan_built_in(plan, &step, self, &node->parts[LR_PART_BUILT_IN]);
+    lr_node node = { LR_NODE_SOURCE, .address = address };
+    if (lr_property_schema(l, "schema", &node.schema) == LR_NOMEM)
+        return LR_NOMEM;
+    if (!node.schema)
+        node.schema = l->declared;
+    const lr_text encoding = lr_property_text(l, "fileEncoding");
+    if (encoding.length > 0 && !lr_text_is_word(encoding, "utf-8"))
+        node.address.encoding = encoding.data;
+
+    source *self = LR_NEW(l->arena, source);
+    LR_TRY(self ? prepare(l, format, node.schema, self) : LR_NOMEM);
+    const lr_lowering *reader = find_reader(l);
+    lr_input_hint wanted = { 0 };
+    if (reader)
+        LR_TRY(lr_choose_input_hint(reader->stage->recipe, &wanted));
+    const bool wants_body = reader && lr_text_is(lr_property_word(reader, "field"), "body");
+    node.hint = choose_hint(l, self, node.schema, wanted, wants_body);
+    LR_TRY(lr_plan_built_in(l->plan, &step, self, &node.parts[LR_PART_BUILT_IN]));
+    return lr_add_node(l, node);
 }

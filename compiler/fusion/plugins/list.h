@@ -1,0 +1,6 @@
+/* Every table of plugins: X(name) stands for lr_name_plugins. This is included where X is defined.
+ */
+X(end)
+X(error_collector)
+X(projection)
+X(wrangler)

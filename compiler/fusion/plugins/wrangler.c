@@ -1,0 +1,157 @@
+/* Around its recipe, a Wrangler stage picks the field to start from, skips the rows that its
+ * precondition names, and fits the rest to its schema. */
+#include "compiler/fusion/plugin.h"
+#include "runtime/data/schema/fit.h"
+
+/* ---- Steps ---- */
+
+/* The column that these two steps make, which each thread caches for itself. */
+static lr_column *column_of(lr_call *call)
+{
+    lr_column *column = call->local;
+    column->text = *(const lr_text *)call->prepared;
+    return column;
+}
+
+static lr_status pick_field(lr_call *call, lr_row *row)
+{
+    lr_column *field = column_of(call);
+    const int32_t slot = lr_row_find(call->cx, row, field);
+    if (slot == LR_MISSING)
+        return lr_reject(call->cx,
+                         "the stage's `field` is `%.*s`, and the record has no such field",
+                         LR_SHOW(field->text));
+    const lr_value value = row->cells[slot];
+    row->shape = &call->cx->shapes.empty;
+    return lr_row_add(call->cx, row, field, value);
+}
+
+/* The last record that a thread nested. The stage's last step must recognise it. */
+static const lr_local_kind nested_record = { sizeof(const lr_row *) };
+
+static lr_status nest_record(lr_call *call, lr_row *row)
+{
+    const lr_row **remembered = lr_context_local(call->cx, &nested_record);
+    lr_row *record = LR_NEW(&call->cx->arena, lr_row);
+    if (!remembered || !record)
+        return LR_NOMEM;
+    *record = *row;
+    *remembered = record;
+    *row = lr_row_empty(call->cx);
+    lr_value value;
+    LR_TRY(lr_row_as_value(call->cx, record, &value));
+    return lr_row_add(call->cx, row, column_of(call), value);
+}
+
+/* A nested record that the recipe left alone goes on as it came. */
+static lr_status unnest_or_fit_row(lr_call *call, lr_row *row)
+{
+    const lr_row **remembered = lr_context_local(call->cx, &nested_record);
+    if (!remembered)
+        return LR_NOMEM;
+    if (lr_row_width(row) == 1 && row->cells[0].type == LR_RECORD &&
+        row->cells[0].record == *remembered)
+        return lr_row_copy(call->cx, *remembered, row);
+    return call->prepared ? lr_schema_fit(call->cx, call->prepared, LR_FIT_DECLARED, row, row)
+                          : LR_OK;
+}
+
+/* ---- Compiling ---- */
+
+static lr_status compile_directives(lr_lowering *l)
+{
+    const lr_export_text directives = lr_export_get(&l->stage->written, "directives");
+    const lr_source_file source = { lr_stage_name(l->stage), directives.text };
+    lr_diagnostics found = { 0 };
+    lr_program *program = NULL;
+    const lr_status status = lr_compile(&source, l->options, &found, &program);
+    lr_export_relocate(&directives, &found, l->diagnostics);
+    lr_diagnostics_release(&found);
+    LR_TRY(status);
+    LR_TRY(lr_stage_graph_adopt(l->graph, program));
+    l->stage->recipe = program;
+    return LR_OK;
+}
+
+/* It is not compiled from a recipe's text, where a brace could end the condition. */
+static lr_status compile_precondition(lr_lowering *l)
+{
+    const lr_text condition = lr_property_text(l, "precondition");
+    if (lr_text_trim(condition).length == 0 || lr_text_is(lr_text_trim(condition), "false"))
+        return LR_OK;
+    lr_program *program = NULL;
+    LR_TRY(lr_compile_steps(l, "precondition", &(lr_step_text){ "filter-row", { condition } }, 1,
+                            &program));
+    program->steps[0].line = 1;
+    program->steps[0].source = program->steps[0].args[0].text;
+    l->stage->precondition = program;
+    return LR_OK;
+}
+
+/* A source looks at the recipe that reads it. One from a program file is already compiled. */
+static lr_status prepare_wrangler(lr_lowering *l)
+{
+    if (l->stage->recipe)
+        return LR_OK;
+    if (lr_property_is(l, "expressionLanguage", "sql"))
+        (void)lr_stage_unsupported(
+            l, "expressionLanguage",
+            "lariat does not run a precondition whose `expressionLanguage` is `sql`");
+    return compile_precondition(l) == LR_NOMEM ? LR_NOMEM : compile_directives(l);
+}
+
+/* ---- Lowering ---- */
+
+static lr_error_policy choose_policy(const lr_lowering *l)
+{
+    lr_text policy = lr_property_word(l, "on-error");
+    if (policy.length == 0)
+        policy = lr_stage_argument(l, "wrangler.error.strategy.default");
+    if (lr_text_is_word(policy, "send-to-error-port"))
+        return LR_ON_ERROR_USE_PORT;
+    return policy.length == 0 || lr_text_is_word(policy, "fail-pipeline") ? LR_ON_ERROR_STOP
+                                                                          : LR_ON_ERROR_REJECT;
+}
+
+/* The `field` is `*` for all of them, or `#` to make the whole record one column. */
+static lr_status add_field_steps(lr_lowering *l, lr_node *node)
+{
+    static const lr_directive pick = { "pick-field", .local_size = sizeof(lr_column),
+                                       .run = pick_field };
+    static const lr_directive nest = { "nest-record", .local_size = sizeof(lr_column),
+                                       .run = nest_record };
+    static const lr_directive unnest = { "unnest-or-fit", .run = unnest_or_fit_row };
+    lr_text *name = LR_NEW(l->arena, lr_text);
+    if (!name)
+        return LR_NOMEM;
+    *name = lr_property_word(l, "field");
+    if (lr_text_is(*name, "#")) {
+        *name = lr_text_of(l->input && l->input->name ? l->input->name : "record");
+        LR_TRY(lr_plan_built_in(l->plan, &nest, name, &node->parts[LR_PART_BUILT_IN]));
+        return lr_plan_built_in(l->plan, &unnest, node->schema, &node->parts[LR_PART_FIT]);
+    }
+    if (name->length > 0 && !lr_text_is(*name, "*"))
+        LR_TRY(lr_plan_built_in(l->plan, &pick, name, &node->parts[LR_PART_BUILT_IN]));
+    return lr_fit_rows(l, node);
+}
+
+static lr_status lower_wrangler(lr_lowering *l)
+{
+    lr_node node = { LR_NODE_STEPS, .on_error = choose_policy(l) };
+    node.parts[LR_PART_PRECONDITION] = l->stage->precondition;
+    node.parts[LR_PART_RECIPE] = l->stage->recipe;
+    LR_TRY(lr_property_schema(l, "schema", &node.schema));
+    if (!node.schema)
+        node.schema = l->declared;
+    LR_TRY(add_field_steps(l, &node));
+    return lr_add_node(l, node);
+}
+
+const lr_plugin lr_wrangler_plugins[] = {
+    { "Wrangler", .prepare = prepare_wrangler, .lower = lower_wrangler,
+      .properties = LR_PROPERTIES(
+          { "directives", LR_LITERAL }, { "field" }, { "precondition" }, { "expressionLanguage" },
+          { "on-error" }, { "schema" }, { "threshold", LR_HARMLESS }, { "udd", LR_HARMLESS },
+          { "preconditionSQL", LR_HARMLESS }, { "workspaceId", LR_HARMLESS }) },
+    { NULL },
+};
