@@ -51,7 +51,7 @@ static void check_link_fault(void *cx, int32_t step, int32_t argument, const cha
     require_utf8(cx, lr_text_of(message));
 }
 
-bool fuzz_link(lr_context *cx, lr_program *program)
+static bool fuzz_link(lr_context *cx, lr_program *program)
 {
     return lr_program_link(program, &lr_stdlib, fuzz_options.environment, check_link_fault, cx) ==
            LR_OK;

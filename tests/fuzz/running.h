@@ -10,7 +10,6 @@ extern const lr_compile_options fuzz_options;
 const lr_program *fuzz_compile(lr_context *cx, lr_text recipe, bool unoptimised);
 const lr_program *fuzz_load(lr_context *cx, lr_text file);
 
-bool fuzz_link(lr_context *cx, lr_program *program);
 
 lr_text fuzz_file_of(lr_context *cx, const lr_program *program);
 
