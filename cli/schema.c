@@ -9,9 +9,9 @@ static const lr_option own_options[] = {
     { NULL },
 };
 
-static lr_status observe(void *inference, lr_context *cx, uint32_t input, lr_rows rows, lr_ack *ack)
+static lr_status observe(void *inference, lr_context *cx, const lr_provenance *from, lr_rows rows)
 {
-    (void)input, (void)ack;
+    (void)from;
     for (uint32_t i = 0; i < rows.count; i++)
         LR_TRY(lr_schema_inference_add(inference, cx, &rows.rows[i]));
     return LR_OK;

@@ -3,6 +3,63 @@
 #include "compiler/input_hint.h"
 #include "compiler/recipe.h"
 
+#include <inttypes.h>
+
+static uint32_t next_operator(const lr_program *recipe, uint32_t step)
+{
+    while (step < recipe->step_count && !recipe->steps[step].is_operator)
+        step++;
+    return step;
+}
+
+/* After an operator, the rows of all files are mixed and a file's first line may be gone. */
+static lr_status check_headers(const lr_program *recipe, lr_fault *fault)
+{
+    const uint32_t cut = next_operator(recipe, 0);
+    for (uint32_t i = cut; i < recipe->step_count; i++)
+        if (recipe->steps[i].reads_header)
+            return lr_fail(fault, LR_INVALID,
+                           "line %" PRIu32 " takes a header from the first line of a file, so it "
+                           "must come before the `%s` on line %" PRIu32,
+                           recipe->steps[i].line, recipe->steps[cut].directive->name,
+                           recipe->steps[cut].line);
+    return LR_OK;
+}
+
+static lr_status add_node(lr_plan *plan, lr_node node)
+{
+    return node.inputs.count > 0 ? LR_PUSH(&plan->cx->arena, plan->nodes, node)
+                                 : lr_plan_append(plan, node);
+}
+
+lr_status lr_plan_add_steps(lr_plan *plan, lr_node node, lr_fault *fault)
+{
+    const lr_program *recipe = node.parts[LR_PART_RECIPE];
+    if (!recipe || next_operator(recipe, 0) == recipe->step_count)
+        return add_node(plan, node);
+    LR_TRY(check_headers(recipe, fault));
+    const lr_node later = { LR_NODE_STEPS, node.name,
+                            .on_error = plan->has_stages ? node.on_error : LR_ON_ERROR_REJECT_ALL };
+    lr_node piece = node;
+    for (uint32_t start = 0;; piece = later) {
+        const uint32_t end = next_operator(recipe, start);
+        const bool is_last = end == recipe->step_count;
+        piece.schema = is_last ? node.schema : NULL;
+        piece.parts[LR_PART_FIT] = is_last ? node.parts[LR_PART_FIT] : NULL;
+        LR_TRY(
+            lr_program_slice(recipe, start, end, &plan->cx->arena, &piece.parts[LR_PART_RECIPE]));
+        LR_TRY(add_node(plan, piece));
+        if (is_last)
+            return LR_OK;
+        const lr_step *step = &recipe->steps[end];
+        lr_node operator_node = { LR_NODE_OPERATOR,
+                                  plan->has_stages ? node.name : step->directive->name,
+                                  .on_error = later.on_error, .step = step };
+        LR_TRY(step->directive->add_operator(plan, &operator_node));
+        start = end + 1;
+    }
+}
+
 /* `steps` may be NULL. */
 static lr_status plan_chain(lr_plan *plan, lr_node source, const lr_node *steps,
                             lr_text schema_json, lr_fault *fault)
@@ -14,7 +71,7 @@ static lr_status plan_chain(lr_plan *plan, lr_node source, const lr_node *steps,
         LR_TRY(lr_schema_parse(&plan->cx->arena, schema_json, &sink.schema, fault));
     LR_TRY(lr_plan_append(plan, source));
     if (steps)
-        LR_TRY(lr_plan_append(plan, *steps));
+        LR_TRY(lr_plan_add_steps(plan, *steps, fault));
     LR_TRY(lr_plan_append(plan, sink));
     return lr_plan_complete(plan, fault);
 }

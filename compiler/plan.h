@@ -5,6 +5,10 @@
 #include "compiler/compile.h"
 #include "runtime/engine/plan.h"
 
+/* Appends a node of steps, whose inputs are given or else are the last node. If its recipe has
+ * operators, the node is cut into several around them, and the last of those has its schema. */
+lr_status lr_plan_add_steps(lr_plan *plan, lr_node node, lr_fault *fault);
+
 /* Each of these fills an empty plan and completes it. */
 
 /* The linked program outlives the plan. Gives LR_INVALID if its schema is bad. */

@@ -78,9 +78,12 @@ uint32_t lr_usable_processors(void)
     return (uint32_t)least((uint64_t)count, least(group_limit("cpu.max"), old_processor_limit()));
 }
 
+uint64_t lr_usable_memory(void)
+{
+    return least(group_limit("memory.max"), limit_in("/memory", "memory.limit_in_bytes"));
+}
+
 size_t lr_memory_budget(void)
 {
-    const uint64_t usable =
-        least(group_limit("memory.max"), limit_in("/memory", "memory.limit_in_bytes"));
-    return least(DEFAULT_BUDGET_BYTES, usable / SHARES_OF_MEMORY);
+    return least(DEFAULT_BUDGET_BYTES, lr_usable_memory() / SHARES_OF_MEMORY);
 }

@@ -1,4 +1,5 @@
-/* What one record may cost. Passing a limit rejects the record, by the name of its flag. */
+/* What one record may cost. Passing a limit rejects the record, by the name of its flag. The last
+ * is for a whole run instead, which goes on past it by using the disk. */
 #pragma once
 
 #include <stdint.h>
@@ -14,7 +15,8 @@
     X(steps, "--max-steps", 10000000, "steps of loops and regular expressions")                    \
     X(js_millis, "--max-js-millis", 5000, "milliseconds for one call of JavaScript")               \
     X(js_memory, "--max-js-memory", 256U << 20, "bytes for one worker's copy of a script")         \
-    X(recipe_bytes, "--max-recipe-bytes", 4U << 20, "bytes in a recipe")
+    X(recipe_bytes, "--max-recipe-bytes", 4U << 20, "bytes in a recipe")                           \
+    X(memory, "--max-memory", 1U << 30, "bytes of memory for joins and groups")
 
 #define LR_LIMIT_FIELD(field, flag, value, what) uint64_t field;
 typedef struct lr_limits {
@@ -25,6 +27,9 @@ typedef struct lr_limits {
 typedef enum lr_limit { LR_LIMITS(LR_LIMIT_ID) LR_LIMIT_COUNT } lr_limit;
 
 extern const lr_limits lr_default_limits;
+
+/* The limit `memory`. If that is the default, it is at most a quarter of the container's memory. */
+uint64_t lr_operator_memory(const lr_limits *limits);
 
 struct lr_fault;
 void lr_limit_describe(const lr_limits *limits, lr_limit passed, struct lr_fault *fault);

@@ -27,6 +27,7 @@ typedef enum lr_status {
     LR_MISMATCH,  /* the data lacks the expected form; the caller says why, or tries another way */
     LR_TOO_LARGE, /* a bound that the caller set was passed; the caller says which */
     LR_RETURN,    /* a block of bytecode has run to its end */
+    LR_HOLD,      /* an operator keeps the row for later */
 } lr_status;
 
 #define LR_TRY(call)                                                                               \

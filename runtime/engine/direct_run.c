@@ -9,7 +9,8 @@ enum { READ_TIMEOUT_MS = 1000 };
 struct lr_direct_run {
     const lr_plan *plan;
     lr_executor *executor;
-    lr_operator *operators;
+    lr_operator_set operators;
+    const lr_limits *limits;
     lr_task task;
     lr_receiver receiver;
     lr_tally *tally;
@@ -25,7 +26,7 @@ lr_direct_run *lr_direct_run_new(const lr_plan *plan, const lr_limits *limits, l
     lr_direct_run *run = malloc(sizeof *run);
     if (!run)
         return NULL;
-    *run = (lr_direct_run){ plan, lr_executor_new(plan, limits, tracing),
+    *run = (lr_direct_run){ plan, lr_executor_new(plan, limits, tracing), .limits = limits,
                             .error_encoder.output.encoder = &lr_jsonl_encoder };
     if (run->executor)
         return run;
@@ -37,7 +38,7 @@ void lr_direct_run_free(lr_direct_run *run)
 {
     if (!run)
         return;
-    lr_operators_free(run->operators);
+    lr_operator_set_release(&run->operators);
     lr_executor_free(run->executor);
     lr_batch_release(&run->batch);
     lr_outcome_release(&run->outcome);
@@ -106,10 +107,12 @@ lr_status lr_direct_run_begin(lr_direct_run *run, const lr_direct_config *config
     run->has_cached_schemas = false;
     for (uint32_t i = 0; i < run->plan->sinks.count; i++)
         run->has_cached_schemas |= config->outputs[i].writer || config->outputs[i].schema;
-    lr_operators_free(run->operators);
-    LR_TRY(lr_operators_open(run->plan, &run->operators, fault));
-    run->task = (lr_task){ config->outputs, run->operators, config->bounds, .pass_on = deliver_rows,
-                           .user = run };
+    lr_operator_set_release(&run->operators);
+    const lr_operator_environment environment = { run->limits,
+                                                  .is_cancelled = config->bounds.is_cancelled };
+    LR_TRY(lr_operator_set_open(&run->operators, run->plan, environment, fault));
+    run->task = (lr_task){ config->outputs, &run->operators, config->bounds,
+                           .pass_on = deliver_rows, .user = run };
     run->receiver = config->receiver;
     run->tally = tally;
     return LR_OK;

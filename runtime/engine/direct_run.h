@@ -26,7 +26,8 @@ typedef struct lr_direct_config {
 
 typedef struct lr_direct_run lr_direct_run;
 
-/* One of these can run any number of inputs in turn, and keeps its caches between them. */
+/* One of these can run any number of inputs in turn, and keeps its caches between them. The plan
+ * and the limits outlive it. */
 lr_direct_run *lr_direct_run_new(const lr_plan *plan, const lr_limits *limits, lr_tracing tracing);
 void lr_direct_run_free(lr_direct_run *run);
 

@@ -2,6 +2,7 @@
 
 #include "runtime/base/vector.h"
 #include "runtime/formats/decode.h"
+#include "runtime/formats/packed/packed.h"
 #include "runtime/simd/kernels.h"
 #include "runtime/text/base64.h"
 #include "runtime/text/charset.h"
@@ -126,10 +127,12 @@ typedef struct error_copy {
     lr_message message;
 } error_copy;
 
-/* A typed row has no bytes, so its input is written as a line of JSON, which a replay can read. */
+/* The input of a typed or packed row is written as a line of JSON, which a replay can read. */
 static lr_status write_typed_input(lr_context *cx, const lr_error *error, lr_text *out)
 {
     lr_row input = lr_row_empty(cx);
+    if (error->origin->has_packed_rows)
+        LR_TRY(lr_unpack_row(cx, error->record->bytes, &input));
     for (uint32_t i = 0; i < error->origin->column_count; i++)
         LR_TRY(lr_row_add_named(cx, &input, error->origin->columns[i], error->cells[i]));
     lr_buffer json = lr_scratch(cx);
@@ -198,7 +201,7 @@ static lr_status encode_in_size(const lr_error_encoder *encoder, const lr_error 
         copy.message = *error->record->message;
         copy.record.message = &copy.message;
     }
-    if (error->cells && size != LR_ERROR_BARE)
+    if ((error->cells || error->origin->has_packed_rows) && size != LR_ERROR_BARE)
         LR_TRY(write_typed_input(cx, error, &copy.record.bytes));
     if (size != LR_ERROR_WHOLE)
         LR_TRY(cut_to_size(cx, &copy));

@@ -3,7 +3,8 @@
  * 1. Decode. The record's bytes, or its typed values, become one row.
  * 2. Route. The nodes that the record can reach run in the plan's order. Each takes the rows of its
  *    inputs one at a time, so one row may fail while the others go on. The record then counts as
- *    rejected, and has a rejection for each row that failed.
+ *    rejected, and has a rejection for each row that failed. An operator says here whether it sends
+ *    a row on, or holds it.
  * 3. Write. The rows that reached sinks are encoded, and then operators are given theirs. Encoding
  *    can be undone and giving cannot, so in this order a record is written whole or not at all.
  *
@@ -23,6 +24,8 @@
 /* A record that has taken this much is to blame if its output then finds no memory. */
 enum { HUGE_RECORD_BYTES = 2 * LR_PIECE_BYTES };
 
+typedef LR_VECTOR(lr_row) held_rows;
+
 /* A node in one thread, with what it has made of the current record. */
 typedef struct node_state {
     const lr_node *node;
@@ -35,7 +38,8 @@ typedef struct node_state {
     lr_rows rows;
     uint32_t row_capacity; /* 0 while `rows` is borrowed */
     lr_failed_rows failed; /* the rows on its error port */
-    bool is_encoded; /* of a sink: its rows go to the encoder, not to the output's operator */
+    held_rows *held;       /* of an operator, for each input: the rows that are yet to be pushed */
+    bool is_encoded;       /* of a sink: its rows go to the encoder, not to the output's operator */
 } node_state;
 
 /* What a rejection means to the run, from the mildest to the most severe. */
@@ -50,9 +54,10 @@ struct lr_executor {
     /* The current batch. */
     const lr_task *task;
     lr_outcome *outcome;
-    node_state *start;  /* the node that it comes from */
-    node_state **route; /* the later nodes that it reaches, in order and ending with NULL */
-    bool has_operators; /* that are active, in the plan or in front of its outputs */
+    node_state *start;      /* the node that it comes from */
+    node_state **route;     /* the later nodes that it reaches, in order and ending with NULL */
+    node_state **operators; /* those of them that are operators, likewise */
+    bool has_operators;     /* on the route, or active in front of the outputs */
 
     /* The current record. */
     uint32_t record;
@@ -65,6 +70,10 @@ struct lr_executor {
 static bool set_up_node(lr_context *cx, node_state *state, const lr_node *node, lr_tracing tracing)
 {
     state->node = node;
+    if (node->kind == LR_NODE_OPERATOR) {
+        state->held = LR_NEW_ARRAY(&cx->lasting, held_rows, node->inputs.count);
+        return state->held != NULL;
+    }
     for (lr_part part = 0; node->is_live && part < LR_PART_COUNT; part++) {
         if (!node->parts[part])
             continue;
@@ -92,13 +101,16 @@ lr_executor *lr_executor_new(const lr_plan *plan, const lr_limits *limits, lr_tr
     self->nodes = LR_NEW_ARRAY(&cx->lasting, node_state, plan->nodes.count);
     self->sinks = LR_NEW_ARRAY(&cx->lasting, node_state *, plan->sinks.count);
     self->route = LR_NEW_ARRAY(&cx->lasting, node_state *, plan->nodes.count);
-    bool is_whole = self->nodes && self->sinks && self->route;
+    self->operators = LR_NEW_ARRAY(&cx->lasting, node_state *, plan->operators.count + 1);
+    bool is_whole = self->nodes && self->sinks && self->route && self->operators;
     for (uint32_t i = 0; is_whole && i < plan->nodes.count; i++)
         is_whole = set_up_node(cx, &self->nodes[i], &plan->nodes.items[i], tracing);
     for (uint32_t i = 0; is_whole && i < plan->nodes.count; i++) {
         const lr_node *node = &plan->nodes.items[i];
         const bool keeps_errors = node->has_error_edge || node->emits_errors;
-        const lr_edge *edge = node->inputs.count == 1 && !keeps_errors ? node->inputs.items : NULL;
+        const bool is_simple =
+            node->inputs.count == 1 && !keeps_errors && node->kind != LR_NODE_OPERATOR;
+        const lr_edge *edge = is_simple ? node->inputs.items : NULL;
         if (edge && edge->port == LR_PORT_ROWS && plan->nodes.items[edge->from].row_edges == 1)
             self->nodes[i].sole_input = &self->nodes[edge->from];
     }
@@ -192,6 +204,8 @@ static lr_status fail_row(lr_executor *self, node_state *state, const lr_row *in
 {
     lr_context *cx = self->cx;
     const lr_node *node = state->node;
+    if (node->on_error == LR_ON_ERROR_REJECT_ALL)
+        return LR_REJECT;
     const lr_error_policy policy =
         cx->fault.code == LR_FAULT_SENT_TO_ERROR ? LR_ON_ERROR_USE_PORT : node->on_error;
     const bool is_collected = policy == LR_ON_ERROR_USE_PORT && node->has_error_edge;
@@ -324,9 +338,56 @@ static lr_status take_rows(lr_executor *self, node_state *state, const node_stat
     return status;
 }
 
-static lr_status take_input(lr_executor *self, node_state *state, lr_edge edge)
+static lr_operator operator_of(const lr_executor *self, const node_state *state)
 {
+    return self->task->operators->by_node[state - self->nodes];
+}
+
+static void blame_step(lr_context *cx, const lr_step *step)
+{
+    if (step) {
+        cx->fault.line = step->line;
+        cx->fault.directive = step->directive->name;
+    }
+}
+
+static lr_status pass_row(lr_executor *self, node_state *state, uint32_t input, lr_row *row,
+                          bool is_shared)
+{
+    lr_context *cx = self->cx;
+    const lr_operator taker = operator_of(self, state);
+    lr_rows rows = { row, 1 };
+    if (taker.ops->pass && (is_shared || state->node->has_error_edge))
+        LR_TRY(copy_row(cx, row, &rows.rows));
+    const lr_status status =
+        taker.ops->pass ? taker.ops->pass(taker.state, cx, input, &rows) : LR_HOLD;
+    held_rows *held = &state->held[input];
+    switch (status) {
+    case LR_OK:
+        return add_rows(cx, state, rows);
+    case LR_HOLD:
+        if (held->count > 0)
+            return LR_PUSH(&cx->arena, *held, rows.rows[0]);
+        *held = (held_rows){ rows.rows, 1 };
+        return LR_OK;
+    case LR_REJECT:
+        blame_step(cx, state->node->step);
+        return fail_row(self, state, row);
+    default:
+        return status == LR_DROP ? LR_OK : status;
+    }
+}
+
+static lr_status take_input(lr_executor *self, node_state *state, uint32_t input)
+{
+    const lr_edge edge = state->node->inputs.items[input];
     const node_state *producer = &self->nodes[edge.from];
+    if (state->held) {
+        for (uint32_t i = 0; i < producer->rows.count; i++)
+            LR_TRY(pass_row(self, state, input, &producer->rows.rows[i],
+                            producer->node->row_edges > 1));
+        return LR_OK;
+    }
     if (edge.port == LR_PORT_ERRORS) {
         for (uint32_t i = 0; i < producer->failed.count; i++)
             LR_TRY(take_failed_row(self, state, producer->node, &producer->failed.items[i]));
@@ -341,13 +402,15 @@ static void clear_node(node_state *state)
 {
     state->rows.count = state->row_capacity = 0;
     state->failed.count = state->failed.capacity = 0;
+    for (uint32_t i = 0; state->held && i < state->node->inputs.count; i++)
+        state->held[i].count = 0;
 }
 
 static lr_status take_inputs(lr_executor *self, node_state *state)
 {
     clear_node(state);
     for (uint32_t i = 0; i < state->node->inputs.count; i++)
-        LR_TRY(take_input(self, state, state->node->inputs.items[i]));
+        LR_TRY(take_input(self, state, i));
     return LR_OK;
 }
 
@@ -477,33 +540,48 @@ static void take_back_rows(const lr_executor *self)
         lr_chunk_take_back(&self->outcome->chunks[i], self->record);
 }
 
-static lr_status give_rows(const lr_executor *self, lr_operator taker, uint32_t input, lr_rows rows,
-                           bool *has_given)
+/* How many sinks and inputs of operators have rows of the record. */
+static uint32_t count_uses(const lr_executor *self)
 {
-    *has_given |= rows.count > 0;
-    return rows.count > 0
-               ? taker.ops->push(taker.state, self->cx, input, rows, self->outcome->batch->ack)
-               : LR_OK;
+    uint32_t uses = 0;
+    for (uint32_t i = 0; i < self->outcome->chunk_count; i++)
+        uses += self->sinks[i]->rows.count > 0;
+    for (node_state **next = self->operators; *next; next++)
+        for (uint32_t input = 0; input < (*next)->node->inputs.count; input++)
+            uses += (*next)->held[input].count > 0;
+    return uses;
 }
 
 static lr_status feed_operators(const lr_executor *self, bool *has_given)
 {
-    for (uint32_t i = 0; i < self->outcome->chunk_count; i++)
-        if (!self->sinks[i]->is_encoded)
-            LR_TRY(
-                give_rows(self, self->task->outputs[i].front, 0, self->sinks[i]->rows, has_given));
-    for (uint32_t i = 0; i < self->plan->operators.count; i++) {
-        const lr_node *node = self->plan->operators.items[i];
-        for (uint32_t input = 0; input < node->inputs.count; input++)
-            LR_TRY(give_rows(self, self->task->operators[i], input,
-                             self->nodes[node->inputs.items[input].from].rows, has_given));
+    const uint32_t uses = count_uses(self);
+    lr_provenance from = { 0, self->outcome->batch, self->record,
+                           uses == 1 && self->severity == NOT_REJECTED &&
+                               !self->outcome->is_from_operator };
+    *has_given = uses > 0;
+    for (uint32_t i = 0; i < self->outcome->chunk_count; i++) {
+        const lr_operator front = self->task->outputs[i].front;
+        if (!self->sinks[i]->is_encoded && self->sinks[i]->rows.count > 0)
+            LR_TRY(front.ops->push(front.state, self->cx, &from, self->sinks[i]->rows));
+    }
+    for (node_state **next = self->operators; *next; next++) {
+        const lr_operator taker = operator_of(self, *next);
+        for (from.input = 0; from.input < (*next)->node->inputs.count; from.input++) {
+            const held_rows *held = &(*next)->held[from.input];
+            const lr_rows rows = { held->items, held->count };
+            const lr_status status =
+                rows.count > 0 ? taker.ops->push(taker.state, self->cx, &from, rows) : LR_OK;
+            if (status == LR_REJECT)
+                blame_step(self->cx, (*next)->node->step);
+            LR_TRY(status);
+        }
     }
     return LR_OK;
 }
 
 static void find_active_operators(lr_executor *self)
 {
-    self->has_operators = self->plan->operators.count > 0;
+    self->has_operators = self->operators[0] != NULL;
     for (uint32_t i = 0; i < self->plan->sinks.count; i++) {
         self->sinks[i]->is_encoded = !lr_operator_is_active(self->task->outputs[i].front);
         self->has_operators |= !self->sinks[i]->is_encoded;
@@ -653,7 +731,15 @@ bool lr_executor_needs_order(const lr_executor *executor, const lr_task *task,
     for (uint32_t i = 0; i < plan->sinks.count; i++)
         if (lr_operator_is_active(task->outputs[i].front))
             return true;
-    return plan->operators.count > 0 || (batch->count > 0 && awaits_headers(plan, batch));
+    if (batch->count == 0)
+        return plan->operators.count > 0;
+    for (uint32_t i = 0; i < plan->operators.count; i++) {
+        const uint32_t number = lr_node_number(plan, plan->operators.items[i]);
+        if (plan->nodes.items[batch->node].reaches[number] &&
+            lr_operator_is_active(task->operators->by_node[number]))
+            return true;
+    }
+    return awaits_headers(plan, batch);
 }
 
 /* Finds the nodes that the batch reaches, and tells their machines which file it is from. */
@@ -673,15 +759,18 @@ static lr_status enter_batch(lr_executor *self, const lr_batch *batch)
     }
     self->start = &self->nodes[batch->node];
     node_state **next = self->route;
+    node_state **next_operator = self->operators;
     for (uint32_t i = 0; i < plan->nodes.count; i++) {
         node_state *state = &self->nodes[i];
         clear_node(state);
-        if (start->reaches[i] && state->node->kind != LR_NODE_OPERATOR)
+        if (start->reaches[i])
             *next++ = state;
+        if (start->reaches[i] && state->held)
+            *next_operator++ = state;
         for (uint32_t machine = 0; machine < state->machine_count; machine++)
             lr_machine_enter(state->machines[machine], origin, origin->step_headers);
     }
-    *next = NULL;
+    *next = *next_operator = NULL;
     find_active_operators(self);
     return LR_OK;
 }
@@ -783,18 +872,22 @@ lr_status lr_executor_push(lr_executor *executor, const lr_task *task, const lr_
     return status;
 }
 
-/* An operator is asked only once all earlier ones are empty, since their rows may lead to it. */
 static lr_status drain_operators(lr_executor *self, const lr_task *task, bool has_ended,
                                  lr_batch *batch, lr_outcome *outcome, lr_fault *fault)
 {
     assert(batch->count == 0);
-    for (uint32_t i = 0; i < self->plan->operators.count && batch->count == 0; i++) {
-        const lr_operator each = task->operators[i];
-        batch->node = lr_node_number(self->plan, self->plan->operators.items[i]);
-        if (each.ops->flush)
-            LR_TRY(each.ops->flush(each.state, has_ended, batch, fault));
-    }
+    for (uint32_t i = 0; has_ended && i < self->plan->sources.count; i++)
+        lr_operator_set_end_source(task->operators, i);
+    lr_operator_counts counts = { 0 };
+    LR_TRY(lr_outcome_reset(outcome, batch, self->plan->sinks.count));
+    const lr_status flushed = lr_operator_set_flush(task->operators, batch, &counts, fault);
+    if (flushed == LR_CANCELLED)
+        outcome->stop_cause = LR_STOPPED_BY_CANCEL;
+    if (flushed != LR_OK)
+        return flushed == LR_CANCELLED ? LR_OK : flushed;
     LR_TRY(lr_executor_push(self, task, batch, outcome, fault));
+    outcome->filtered_late = counts.filtered_records;
+    outcome->tally.unmatched_rows += counts.unmatched_rows;
     return batch->count > 0 ? LR_OK : flush_outputs(self, has_ended, fault);
 }
 

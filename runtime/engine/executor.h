@@ -2,8 +2,8 @@
  * that does: the scheduler gives one to each worker, and a direct run has one of its own. */
 #pragma once
 
+#include "runtime/engine/operator_set.h"
 #include "runtime/engine/outcome.h"
-#include "runtime/engine/plan.h"
 #include "runtime/vm/machine.h"
 
 typedef struct lr_executor lr_executor;
@@ -27,8 +27,8 @@ typedef struct lr_bounds {
 
 /* What an executor needs to know about the run that a batch belongs to. */
 typedef struct lr_task {
-    const lr_output *outputs;     /* one for each of the plan's sinks */
-    const lr_operator *operators; /* from lr_operators_open */
+    const lr_output *outputs; /* one for each of the plan's sinks */
+    lr_operator_set *operators;
     lr_bounds bounds;
     lr_tally earlier;     /* of the run's earlier batches, which count towards the bounds */
     bool flushes_outputs; /* no output may hold rows back beyond this batch */
@@ -49,9 +49,10 @@ bool lr_executor_needs_order(const lr_executor *executor, const lr_task *task,
 lr_status lr_executor_push(lr_executor *executor, const lr_task *task, const lr_batch *batch,
                            lr_outcome *outcome, lr_fault *fault);
 
-/* `flush` asks the operators for the rows that need not wait, and `finish` asks for all that they
- * hold. Each fills the empty batch with some of those rows and runs it as `push` does. Call it
- * again until it leaves the batch empty; that last call flushes the outputs. */
+/* `flush` asks the operators for the rows that need not wait, and `finish` ends every source and
+ * asks for all that they hold. Each fills the empty batch with some of those rows and runs it as
+ * `push` does. Call it again until it leaves the batch empty; that last call flushes the outputs.
+ */
 lr_status lr_executor_flush(lr_executor *executor, const lr_task *task, lr_batch *batch,
                             lr_outcome *outcome, lr_fault *fault);
 lr_status lr_executor_finish(lr_executor *executor, const lr_task *task, lr_batch *batch,

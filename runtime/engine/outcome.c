@@ -13,6 +13,7 @@ void lr_tally_add(lr_tally *total, const lr_tally *part)
     total->rejected += part->rejected;
     total->collected += part->collected;
     total->rejected_rows += part->rejected_rows;
+    total->unmatched_rows += part->unmatched_rows;
     total->rows += part->rows;
     total->bytes_read += part->bytes_read;
     total->bytes_written += part->bytes_written;
@@ -151,6 +152,9 @@ void lr_outcome_count(const lr_outcome *outcome, lr_tally *total)
     const lr_tally without_records = { .rows = tally->rows,
                                        .bytes_written = tally->bytes_written,
                                        .collected = tally->collected,
-                                       .rejected_rows = tally->rejected };
+                                       .rejected_rows = tally->rejected,
+                                       .unmatched_rows = tally->unmatched_rows };
     lr_tally_add(total, outcome->is_from_operator ? &without_records : tally);
+    total->emitted -= outcome->filtered_late;
+    total->filtered += outcome->filtered_late;
 }

@@ -13,8 +13,9 @@ typedef struct lr_tally {
     uint64_t rows;
     uint64_t bytes_read; /* in records */
     uint64_t bytes_written;
-    uint64_t collected;     /* rejections that an error branch has stored; it may count too few */
-    uint64_t rejected_rows; /* rows that failed after an operator, and so have no one record */
+    uint64_t collected;      /* rejections that an error branch has stored; it may count too few */
+    uint64_t rejected_rows;  /* rows that failed after an operator, and so have no one record */
+    uint64_t unmatched_rows; /* of joins */
 } lr_tally;
 
 void lr_tally_add(lr_tally *total, const lr_tally *part);
@@ -50,10 +51,11 @@ typedef struct lr_outcome {
     uint32_t chunk_count;
     LR_VECTOR(lr_rejection) rejections; /* in order, at least one for each rejected record */
     lr_stop_cause stop_cause;
-    bool has_refusals;     /* that are yet to be counted */
-    bool has_cut_record;   /* the limit on rows left out some of the last record's */
-    bool is_from_operator; /* the records are an operator's rows, not input */
-    lr_text header;        /* the origin's, as it was after this batch */
+    bool has_refusals;      /* that are yet to be counted */
+    bool has_cut_record;    /* the limit on rows left out some of the last record's */
+    bool is_from_operator;  /* the records are an operator's rows, not input */
+    uint64_t filtered_late; /* records of earlier batches, whose rows an operator has now dropped */
+    lr_text header;         /* the origin's, as it was after this batch */
     lr_arena arena;
 } lr_outcome;
 

@@ -9,9 +9,9 @@ enum { FIRST_CAPACITY = 64, MAX_KEPT_ROWS = 16 * LR_BATCH_RECORDS };
 /* ---- Choosing a writer's columns from the first rows ---- */
 
 /* No token is held, because a run from a queue flushes its outputs within each batch. */
-static lr_status hold_rows(void *writer, lr_context *cx, uint32_t input, lr_rows rows, lr_ack *ack)
+static lr_status hold_rows(void *writer, lr_context *cx, const lr_provenance *from, lr_rows rows)
 {
-    (void)input, (void)ack;
+    (void)from;
     return lr_writer_hold(writer, cx, rows.rows, rows.count);
 }
 

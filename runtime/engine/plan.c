@@ -1,7 +1,6 @@
 #include "runtime/engine/plan.h"
 
 #include <assert.h>
-#include <stdlib.h>
 
 lr_plan *lr_plan_new(void)
 {
@@ -62,13 +61,14 @@ static void find_live_nodes(lr_plan *plan)
             assert(edge.from < i && plan->nodes.items[edge.from].kind != LR_NODE_SINK);
             lr_node *producer = &plan->nodes.items[edge.from];
             producer->is_live = true;
+            producer->is_read_first |= edge.is_read_first || node->is_read_first;
             producer->has_error_edge |= edge.port == LR_PORT_ERRORS;
             producer->row_edges += edge.port == LR_PORT_ROWS;
         }
     }
 }
 
-/* A record reaches an operator but goes no further: the operator's own rows are new records. */
+/* A record goes no further than an operator that holds every row, whose own are new records. */
 static lr_status follow_records(const lr_plan *plan, lr_node *start)
 {
     start->reaches = LR_NEW_ARRAY(&plan->cx->arena, bool, plan->nodes.count);
@@ -80,7 +80,8 @@ static lr_status follow_records(const lr_plan *plan, lr_node *start)
             const uint32_t from = node->inputs.items[input].from;
             const lr_node *producer = &plan->nodes.items[from];
             start->reaches[i] |=
-                producer == start || (start->reaches[from] && producer->kind == LR_NODE_STEPS);
+                producer == start || (start->reaches[from] &&
+                                      (producer->kind == LR_NODE_STEPS || producer->passes_rows));
         }
         if (start->reaches[i] && node->parts[LR_PART_RECIPE])
             start->header_count += lr_program_header_count(node->parts[LR_PART_RECIPE]);
@@ -103,21 +104,4 @@ lr_status lr_plan_complete(lr_plan *plan, lr_fault *fault)
             LR_TRY(follow_records(plan, node));
     }
     return plan->sinks.count > 0 ? LR_OK : lr_fail(fault, LR_INVALID, "the pipeline has no sink");
-}
-
-lr_status lr_operators_open(const lr_plan *plan, lr_operator **out, lr_fault *fault)
-{
-    lr_operator *operators = *out = calloc(plan->operators.count + 1, sizeof *operators);
-    if (!operators)
-        return LR_NOMEM;
-    for (uint32_t i = 0; i < plan->operators.count; i++)
-        LR_TRY(plan->operators.items[i]->open(plan->operators.items[i], &operators[i], fault));
-    return LR_OK;
-}
-
-void lr_operators_free(lr_operator *operators)
-{
-    for (const lr_operator *each = operators; each && each->ops; each++)
-        each->ops->free(each->state);
-    free(operators);
 }

@@ -29,6 +29,7 @@ typedef enum lr_port {
 typedef struct lr_edge {
     uint32_t from; /* an earlier node */
     lr_port port;
+    bool is_read_first; /* the files that lead here are read before any other source */
 } lr_edge;
 
 /* The programs that a node may have, in the order in which they run. */
@@ -46,6 +47,7 @@ typedef enum lr_error_policy {
     LR_ON_ERROR_REJECT,
     LR_ON_ERROR_USE_PORT,
     LR_ON_ERROR_STOP,
+    LR_ON_ERROR_REJECT_ALL, /* the record's other rows go no further either, as within a recipe */
 } lr_error_policy;
 
 /* The columns that a node adds to the rows from an error port. An empty name adds none. */
@@ -68,6 +70,19 @@ typedef struct lr_node_address {
     lr_selection selection; /* of a source; it does not apply to an input that replaces this one */
 } lr_node_address;
 
+/* How an operator's rows are divided by time. Its first key is then the start of a row's window. */
+typedef struct lr_window {
+    int64_t length_ms; /* 0 if they are not */
+    int64_t quiet_ms;  /* on a queue, how long a window must have had no row before it closes */
+} lr_window;
+
+struct lr_node;
+
+/* Makes an operator's state for one run. If `out` has `ops` after a failure, it is still freed. */
+typedef lr_status lr_operator_opener(const struct lr_node *node,
+                                     const lr_operator_environment *environment, lr_operator *out,
+                                     lr_fault *fault);
+
 typedef struct lr_node {
     lr_node_kind kind;
     const char *name;
@@ -86,13 +101,18 @@ typedef struct lr_node {
     bool takes_bytes;   /* a source gives each record unread, as bytes in `body` */
     bool is_fitted;     /* the rows that reach a sink already have its schema */
 
-    /* For operators: makes the state for one run. */
-    lr_status (*open)(const struct lr_node *node, lr_operator *out, lr_fault *fault);
+    /* For operators, which also have `on_error`. */
+    lr_operator_opener *open;
     const void *settings;
+    const char *operation; /* for listings: "join", "group" */
+    const lr_step *step;   /* the line of a recipe that it stands for; may be NULL */
+    lr_window window;
+    bool passes_rows; /* some rows go on at once, as part of their record */
 
     /* Set by lr_plan_complete. */
     bool is_live;          /* it leads to a sink, so it runs */
     bool has_error_edge;   /* a live node takes its errors */
+    bool is_read_first;    /* it leads to an edge that is */
     uint32_t row_edges;    /* how many edges take its rows to live nodes */
     uint32_t header_count; /* of a source or an operator: the headers that its records teach */
     bool *reaches;         /* of the same: for each node, whether its records can get there */
@@ -138,8 +158,3 @@ static inline const lr_node *lr_plan_input(const lr_plan *plan)
 {
     return plan->sources.items[0];
 }
-
-/* Makes the state of each of the plan's operators, for one run. The list ends with an empty entry,
- * and needs freeing even after a failure. */
-lr_status lr_operators_open(const lr_plan *plan, lr_operator **out, lr_fault *fault);
-void lr_operators_free(lr_operator *operators);

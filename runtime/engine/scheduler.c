@@ -99,7 +99,7 @@ struct lr_scheduler {
     lr_run_config config;
     lr_sink **sinks; /* those of rows, and then that of errors, which is number `sink_count` */
     lr_output *outputs;
-    lr_operator *operators;
+    lr_operator_set operators;
     worker_slot *slots;
     uint32_t source_count;
     uint32_t sink_count;
@@ -682,14 +682,24 @@ static bool prepare_for_job(lr_scheduler *self, worker_slot *slot, double now)
     return slot->executor != NULL;
 }
 
-/* Runs without the mutex. Files are read one after another, in the plan's order. A queue never
- * ends, so after each of its batches the next source has a turn. */
+/* Files are read one after another: those that the plan wants first, and then the rest in its
+ * order. A queue never ends, so after each of its batches the next source has a turn. */
+static uint32_t choose_source(lr_scheduler *self)
+{
+    for (uint32_t i = 0; i < self->source_count; i++)
+        if (self->config.plan->sources.items[i]->is_read_first && !self->has_ended[i] &&
+            !self->config.sources[i]->is_queue)
+            return i;
+    while (self->has_ended[self->next_source])
+        self->next_source = (self->next_source + 1) % self->source_count;
+    return self->next_source;
+}
+
+/* Runs without the mutex. */
 static lr_status read_next_source(lr_scheduler *self, job *current, lr_fault *fault)
 {
     lr_batch *batch = &current->batch;
-    while (self->has_ended[self->next_source])
-        self->next_source = (self->next_source + 1) % self->source_count;
-    const uint32_t number = self->next_source;
+    const uint32_t number = choose_source(self);
     const lr_plan *plan = self->config.plan;
     lr_source *source = self->config.sources[number];
     const int32_t wait_ms = STOP_POLL_MS / (int32_t)(self->source_count - self->ended_count);
@@ -699,8 +709,11 @@ static lr_status read_next_source(lr_scheduler *self, job *current, lr_fault *fa
         self->next_source = (number + 1) % self->source_count;
     if (status == LR_END) {
         self->has_ended[number] = true;
+        lr_operator_set_end_source(&self->operators, number);
         if (++self->ended_count == self->source_count)
             self->action = FINISH;
+        else if (plan->operators.count > 0)
+            self->action = FLUSH;
         return LR_OK;
     }
     if (status != LR_OK || batch->count == 0 || !source->ops->acknowledge)
@@ -777,7 +790,7 @@ static void work_on(lr_scheduler *self, worker_slot *slot, job *current)
     const lr_run_config *config = &self->config;
     const lr_task task = {
         .outputs = self->outputs,
-        .operators = self->operators,
+        .operators = &self->operators,
         .bounds = { config->stops_on_error, config->max_rows, .is_cancelled = &self->is_cancelled },
         .earlier = self->counters.tally,
         .flushes_outputs = self->has_queue,
@@ -1029,7 +1042,11 @@ static void work_until_drained(lr_scheduler *self)
 {
     lr_fault fault;
     pthread_mutex_lock(&self->lock);
-    const lr_status opened = lr_operators_open(self->config.plan, &self->operators, &fault);
+    const lr_operator_environment environment = { self->config.limits,
+                                                  .is_fed_by_queue = self->has_queue,
+                                                  .is_cancelled = &self->is_cancelled };
+    const lr_status opened =
+        lr_operator_set_open(&self->operators, self->config.plan, environment, &fault);
     if (opened != LR_OK)
         fail(self, opened, &fault);
     self->started_at = self->quiet_since = self->ticked_at = lr_seconds_now();
@@ -1089,7 +1106,7 @@ static void close_sinks_and_sources(lr_scheduler *self)
                  &fault);
     /* A source must have heard about every token before it is closed. */
     assert(self->job_count == 0 && self->memory == 0);
-    lr_operators_free(self->operators);
+    lr_operator_set_release(&self->operators);
     for (uint32_t i = 0; i < self->source_count; i++)
         note_failure(self, self->config.sources[i]->ops->close(self->config.sources[i], &fault),
                      &fault);

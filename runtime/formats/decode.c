@@ -1,6 +1,7 @@
 #include "runtime/formats/decode.h"
 
 #include "runtime/formats/csv/fields.h"
+#include "runtime/formats/packed/packed.h"
 #include "runtime/json/spread.h"
 #include "runtime/simd/kernels.h"
 #include "runtime/text/charset.h"
@@ -28,6 +29,7 @@ lr_decoder lr_decoder_for(lr_context *cx, const lr_batch *batch, bool as_bytes)
         .is_known_utf8 =
             as_bytes || !is_text || (batch->span.data && cx->kernels->is_utf8(batch->span)),
         .max_bytes = maximum,
+        .has_rows = batch->cells || batch->origin->has_packed_rows,
     };
 }
 
@@ -229,8 +231,9 @@ lr_status lr_decode(lr_decoder *decoder, const lr_record *record, lr_row *out)
         return early_result->message
                    ? lr_reject_as(cx, early_result->code, "%s", early_result->message)
                    : LR_DROP;
-    if (decoder->batch->cells)
-        return typed_row(decoder, record, out);
+    if (decoder->has_rows)
+        return decoder->batch->cells ? typed_row(decoder, record, out)
+                                     : lr_unpack_row(cx, record->bytes, out);
     if (LR_UNLIKELY(record->bytes.length > decoder->max_bytes))
         return decoder->origin->format == LR_FROM_BLOB ? lr_reject_limit(cx, blob_bytes)
                                                        : lr_reject_limit(cx, record_bytes);

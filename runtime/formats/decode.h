@@ -16,6 +16,7 @@ typedef struct lr_decoder {
     const lr_shape *shape; /* of every row, unless the records name their own columns */
     uint64_t epoch;        /* of the shape */
     const lr_batch *batch;
+    bool has_rows;    /* the records are typed or packed rows, not text */
     bool adds_offset; /* a line's place in its file comes before `body`, as `offset` */
 } lr_decoder;
 

@@ -61,6 +61,9 @@ typedef struct lr_setup {
     int32_t faulty_argument; /* the argument that a refusal points at; -1 for the whole line */
     const void *prepared;    /* the result, read-only from here on */
     bool reads_header;       /* set if this use learns something from a file's first record */
+    bool is_operator;        /* set if this use needs other records' rows; see `add_operator` */
+    const struct lr_program *program; /* whose earlier steps have been prepared */
+    uint32_t step;
 } lr_setup;
 
 /* Points a refusal at one argument: `return lr_blame(setup, ARG_REGEX, lr_regex_compile(...))`. */
@@ -179,6 +182,7 @@ typedef enum lr_trait {
     /* Apart from passing a limit, it rejects only a row that lacks a required column, a value of a
      * type that it does not accept, or a row for which one of its expressions fails. */
     LR_REJECTS_BY_TYPE = 1 << 9,
+    LR_NOT_IN_WRANGLER = 1 << 10, /* it is lariat's own */
 } lr_trait;
 
 /* Shown in the manual and run as a test, as `--from jsonl --to jsonl` would run it. */
@@ -190,6 +194,8 @@ typedef struct lr_example {
 
 struct lr_inference;
 struct lr_advice;
+struct lr_node;
+struct lr_plan;
 
 typedef struct lr_directive {
     const char *name;
@@ -227,6 +233,11 @@ typedef struct lr_directive {
 
     /* Optional. Warns of a use that is valid but seldom meant. See compiler/advice/advice.h. */
     void (*advise)(struct lr_advice *advice);
+
+    /* For a step that set `is_operator`, which no machine runs. The recipe's plan is cut there, and
+     * this appends the nodes that take the step's place. `node` is an operator with the name, the
+     * step and the policy on errors filled in. */
+    lr_status (*add_operator)(struct lr_plan *plan, struct lr_node *node);
 } lr_directive;
 
 /* Rejects because the row lacks the column. */

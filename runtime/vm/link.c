@@ -46,11 +46,14 @@ static lr_status prepare(linker *l, const lr_environment *environment, uint32_t 
                        .environment = environment,
                        .args = step->args,
                        .variant = step->directive->variant,
-                       .faulty_argument = -1 };
+                       .faulty_argument = -1,
+                       .program = l->program,
+                       .step = index };
     cx->steps_left = cx->limits.steps;
     const lr_status status = step->directive->prepare(&setup);
     step->prepared = setup.prepared;
     step->reads_header = setup.reads_header;
+    step->is_operator = setup.is_operator;
     return report(l, status, (int32_t)index, setup.faulty_argument);
 }
 

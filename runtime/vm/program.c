@@ -27,9 +27,35 @@ void lr_program_free(lr_program *program)
 uint32_t lr_program_header_count(const lr_program *program)
 {
     uint32_t count = 0;
-    for (uint32_t step = 0; step < program->step_count; step++)
+    for (uint32_t step = program->steps_before; step < lr_program_end(program); step++)
         count += program->steps[step].reads_header;
     return count;
+}
+
+lr_status lr_program_slice(const lr_program *program, uint32_t start, uint32_t end, lr_arena *arena,
+                           const lr_program **out)
+{
+    const lr_block *whole = &program->code.blocks[LR_RECORD_BLOCK];
+    lr_program *slice = LR_NEW(arena, lr_program);
+    lr_block *blocks = LR_NEW_ARRAY(arena, lr_block, program->code.block_count);
+    lr_instruction *instructions = LR_NEW_ARRAY(arena, lr_instruction, whole->count);
+    if (!slice || !blocks || !instructions)
+        return LR_NOMEM;
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < whole->count; i++) {
+        const lr_instruction each = whole->instructions[i];
+        if (each.op == LR_OP_EMIT || (each.a >= start && each.a < end))
+            instructions[count++] = each;
+    }
+    memcpy(blocks, program->code.blocks, program->code.block_count * sizeof *blocks);
+    blocks[LR_RECORD_BLOCK].instructions = instructions;
+    blocks[LR_RECORD_BLOCK].count = count;
+    *slice = *program;
+    slice->code.blocks = blocks;
+    slice->steps_before = start;
+    slice->steps_after = program->step_count - end;
+    *out = slice;
+    return LR_OK;
 }
 
 static lr_instruction instruction_for(const lr_program *program, uint32_t step, uint32_t max_fused)

@@ -15,6 +15,7 @@ typedef struct lr_step {
     const lr_directive *directive;
     const void *prepared;
     bool reads_header;
+    bool is_operator;
 } lr_step;
 
 typedef struct lr_program {
@@ -23,7 +24,17 @@ typedef struct lr_program {
     uint32_t step_count;
     lr_code code;
     lr_text schema; /* the JSON of the schema that rows are fitted to; empty for none */
+
+    /* In a slice, how many of the steps it leaves out at each end. */
+    uint32_t steps_before;
+    uint32_t steps_after;
 } lr_program;
+
+/* The number after that of the last step that it runs. */
+static inline uint32_t lr_program_end(const lr_program *program)
+{
+    return program->step_count - program->steps_after;
+}
 
 lr_program *lr_program_new(const lr_limits *limits);
 void lr_program_free(lr_program *program);
@@ -31,6 +42,11 @@ void lr_program_free(lr_program *program);
 /* Writes block 0, which runs the steps in order. Each step must have its `directive`. With
  * `fuses`, neighbours that only rename and remove columns share one instruction. */
 lr_status lr_program_emit_steps(lr_program *program, bool fuses);
+
+/* Makes a program that runs only the steps from `start` up to `end`, under their old numbers. It
+ * lives in the arena, and borrows from the linked program. */
+lr_status lr_program_slice(const lr_program *program, uint32_t start, uint32_t end, lr_arena *arena,
+                           const lr_program **out);
 
 /* Is told of each fault that linking finds. `step` and `argument` are -1 if none is to blame. */
 typedef void lr_link_listener(void *user, int32_t step, int32_t argument, const char *message);

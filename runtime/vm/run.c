@@ -357,7 +357,7 @@ lr_status lr_machine_run(lr_machine *machine, lr_rows *rows)
     lr_variables_unset_all(&machine->variables);
     machine->is_first_row = true;
     if (LR_UNLIKELY(machine->is_traced))
-        LR_TRY(report_step(machine, 0, LR_OK, *rows));
+        LR_TRY(report_step(machine, machine->program->steps_before, LR_OK, *rows));
     step_state *const step_states = machine->step_states;
     const uint32_t plain_count = machine->plain_count;
     step_state *at = NULL;

@@ -94,15 +94,14 @@ static void release_held(void *state, void *receipt, bool is_stored)
         lr_ack_release(self->held.items[--self->held.count], is_stored);
 }
 
-static lr_status push_sums(void *state, lr_context *worker, uint32_t input, lr_rows rows,
-                           lr_ack *ack)
+static lr_status push_sums(void *state, lr_context *worker, const lr_provenance *from, lr_rows rows)
 {
     sums *self = state;
     const lr_value *cells = rows.rows[0].cells;
     if (cells[1].integer == 13)
         return lr_reject(worker, "unlucky");
-    self->totals[cells[0].integer] += input == 0 ? cells[1].integer : -cells[1].integer;
-    return LR_PUSH(&self->arena, self->held, lr_ack_hold(ack));
+    self->totals[cells[0].integer] += from->input == 0 ? cells[1].integer : -cells[1].integer;
+    return LR_PUSH(&self->arena, self->held, lr_ack_hold(from->batch->ack));
 }
 
 /* Gives one row at a time, so that it has to be asked several times. */
@@ -131,8 +130,10 @@ static void free_sums(void *state)
     lr_arena_release(&self->arena);
 }
 
-static lr_status open_sums(const lr_node *node, lr_operator *out, lr_fault *fault)
+static lr_status open_sums(const lr_node *node, const lr_operator_environment *environment,
+                           lr_operator *out, lr_fault *fault)
 {
+    (void)environment;
     (void)node, (void)fault;
     static const lr_operator_ops ops = { push_sums, flush_sums, .free = free_sums };
     *out = (lr_operator){ &ops, LR_NEW(&cx->arena, sums) };
@@ -352,10 +353,10 @@ START_TEST(records_in_an_operator_are_handed_back_if_its_rows_are_not_stored)
     ck_assert(!self->rows->was_kept);
 }
 
-static lr_status add_up_rows(void *state, lr_context *worker, uint32_t input, lr_rows rows,
-                             lr_ack *ack)
+static lr_status add_up_rows(void *state, lr_context *worker, const lr_provenance *from,
+                             lr_rows rows)
 {
-    (void)worker, (void)input, (void)ack;
+    (void)worker, (void)from;
     for (uint32_t i = 0; i < rows.count; i++)
         *(int64_t *)state += rows.rows[i].cells[0].integer;
     return LR_OK;

@@ -133,10 +133,9 @@ static lr_status note_error(void *user, const lr_error *error, lr_text json, lr_
     return LR_OK;
 }
 
-static lr_status discard_rows(void *state, lr_context *cx, uint32_t input, lr_rows rows,
-                              lr_ack *ack)
+static lr_status discard_rows(void *state, lr_context *cx, const lr_provenance *from, lr_rows rows)
 {
-    (void)state, (void)cx, (void)input, (void)rows, (void)ack;
+    (void)state, (void)cx, (void)from, (void)rows;
     return LR_OK;
 }
 

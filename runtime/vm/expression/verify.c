@@ -36,7 +36,7 @@ static const char *check_record_instruction(const lr_program *program, lr_instru
         const lr_directive *directive = program->steps[step].directive;
         const bool fits = in.op == LR_OP_RESHAPE ? directive->reshape != NULL
                           : in.op == LR_OP_MAP   ? directive->map != NULL
-                                                 : directive->run != NULL;
+                                                 : directive->run || directive->add_operator;
         if (!fits)
             return "it does not suit its directive";
     }

@@ -1,0 +1,27 @@
+/* Gives one row for each key: the key's columns and then the aggregates, sorted by key. Without
+ * keys it gives one row, even for no input. Its `pass` checks a row, and cuts it down to the
+ * columns that are needed. Such a row may be packed, and passed or pushed to another group operator
+ * with the same settings. */
+#pragma once
+
+#include "runtime/engine/operators/aggregate.h"
+#include "runtime/engine/operators/columns.h"
+#include "runtime/engine/plan.h"
+
+typedef struct lr_aggregate {
+    lr_text name;
+    lr_aggregate_function function;
+    lr_text column;    /* empty for `Count(*)` */
+    lr_text condition; /* a column that is true in the rows that count; empty if all do */
+} lr_aggregate;
+
+typedef struct lr_group_settings {
+    lr_column_list keys;
+    LR_VECTOR(lr_aggregate) aggregates;
+    lr_column_list columns; /* all that are needed; set by lr_group_settings_complete */
+} lr_group_settings;
+
+lr_status lr_group_settings_complete(lr_group_settings *settings, lr_arena *arena);
+
+/* For a node whose `settings` are those. */
+lr_operator_opener lr_group_open;
