@@ -1,4 +1,4 @@
-"""A Dataflow template's function in place of a recipe."""
+"""A Dataflow template's function in place of a recipe, and an export's JavaScript stage."""
 
 import json
 import os
@@ -6,13 +6,13 @@ import shutil
 from pathlib import Path
 
 import pytest
+from exports import EXPORT, export, json_sink, json_source, record, refusal, run_stage, schema, stage, stored, wrangler
 
 LIMIT = 3
 
 
 @pytest.fixture
-def script(lariat):
-    """Runs a script's `f` on some lines, and gives the rows and the error records."""
+def quickjs(lariat):
     lariat.write("probe.js", "function f() {}")
     probe = lariat("run", "probe.js:f", status=None)
     if "built without QuickJS" in probe.err:
@@ -20,6 +20,11 @@ def script(lariat):
         if os.environ.get("CI") == "true" and shutil.which("micromamba"):
             pytest.fail("build-aux/setup should have fetched QuickJS with micromamba")
         pytest.skip("NOT TESTED: JavaScript functions, as this build has no QuickJS")
+
+
+@pytest.fixture
+def script(lariat, quickjs):
+    """Runs a script's `f` on some lines, and gives the rows and the error records."""
 
     def run(source, lines, *arguments, **options):
         lariat.write("udf.js", source)
@@ -166,3 +171,148 @@ def test_a_function_is_a_plan_too(script, lariat):
     lariat.write("udf.js", "function f(line) { return line; }")
     plan = json.loads(lariat("explain", "--format", "json", "udf.js:f").out)
     assert [node["kind"] for node in plan["nodes"]] == ["source", "steps", "sink"]
+
+
+@pytest.fixture
+def transform(quickjs):
+    """Makes a stage from the body of its function."""
+
+    def make(body, name="Script", top="", **properties):
+        source = f"{top}function transform(input, emitter, context) {{\n{body}\n}}"
+        return stage(name, "JavaScript", script=source, **properties)
+
+    return make
+
+
+def logical(base, name, **attributes):
+    return {"type": base, "logicalType": name, **attributes}
+
+
+def test_a_stage_sees_stored_values_and_gives_them_back(lariat, transform):
+    kinds = {
+        "id": "long",
+        "day": logical("int", "date"),
+        "at": logical("long", "timestamp-micros"),
+        "price": logical("bytes", "decimal", precision=5, scale=2),
+        "tags": {"type": "array", "items": ["string", "null"]},
+        "sizes": {"type": "map", "keys": "string", "values": "int"},
+        "place": record("place", city="string"),
+        "colour": {"type": "enum", "name": "colour", "symbols": ["RED"]},
+        "note": ["null", "string"],
+    }
+    row = {
+        "id": 2**62 + 1,
+        "day": "1970-01-03",
+        "at": "1970-01-01T00:00:01Z",
+        "price": "1.29",
+        "tags": ["é", None],
+        "sizes": {"s": 1},
+        "place": {"city": "Oslo"},
+        "colour": "RED",
+        "note": "x",
+    }
+    body = """input.note = JSON.stringify([input.day, input.at, input.price]);
+        input.day++; emitter.emit(input);"""
+    rows, errors = run_stage(lariat, transform(body), [row], schema(**kinds))
+    changed = {"day": "1970-01-04", "price": 1.29, "note": "[2,1000000,[0,-127]]"}
+    assert (rows, errors) == ([row | changed], [])
+
+
+def test_emitted_values_are_cut_or_nulled_or_refused(lariat, transform):
+    body = "emitter.emit(eval('(' + input.code + ')'))"
+    subject = transform(body, schema=schema(n="int", text="string?"))
+    codes = [
+        "{n: -2.9, text: 5}",
+        "{n: 1e99, text: 'a', other: 1}",
+        "{n: NaN}",
+        "{n: '1'}",
+        "{get n() { throw 'from a getter' }}",
+        "null",
+    ]
+    given = [{"code": code} for code in codes]
+    rows, errors = run_stage(lariat, subject, given, schema(code="string"), "--on-error", "reject")
+    assert rows == [{"n": -2, "text": None}, {"n": 2**31 - 1, "text": "a"}, {"n": 0, "text": None}]
+    assert [(each["stage"], each["line"]) for each in errors] == [("Script", 2)] * 3
+    causes = "field `n` needs a value of type `int`", "from a getter", "must be an object"
+    assert all(cause in each["message"] for cause, each in zip(causes, errors, strict=True))
+
+
+def test_without_schemas_objects_are_read_as_json(lariat, transform):
+    body = "emitter.emit({twice: input.n * 2, list: [input.n]})"
+    assert run_stage(lariat, transform(body), [{"n": 4}]) == ([{"twice": 8, "list": [4]}], [])
+
+
+def test_errors_reach_a_collector_with_their_own_record_and_code(lariat, transform):
+    body = """emitter.emit(input);
+        for (var i = 0; i < input.n; i++)
+            emitter.emitError({errorCode: 40.5 - 50 * i, errorMsg: 'no ' + i, invalidRecord: {n: -i}})"""
+    script = transform(body)
+    names = {"messageField": "why", "codeField": "code", "stageField": "at"}
+    collector = stage("Collect", "ErrorCollector", "errortransform", **names)
+    source = json_source(lariat, "In", [{"n": 0}, {"n": 2}], schema(n="int"))
+    export(lariat, [source, script, json_sink()], [script, collector, json_sink("Bad")])
+    lariat("run", EXPORT, "--errors", "errors")
+    assert stored(lariat) == [{"n": 0}, {"n": 2}]
+    assert stored(lariat, "Bad") == [
+        {"n": 0, "why": "no 0", "code": 40, "at": "Script"},
+        {"n": -1, "why": "no 1", "code": -9, "at": "Script"},
+    ]
+    errors = lariat.objects((lariat.folder / "errors").read_bytes())
+    assert [(each["record"], each["code"]) for each in errors] == [(2, 40), (2, -9)]
+
+
+def test_each_stage_keeps_its_own_globals(lariat, transform):
+    def counter(name, step):
+        body = f"seen += {step}; input.n += seen; emitter.emit(input)"
+        return transform(body, name, top="var seen = 0;")
+
+    source = json_source(lariat, "In", [{"n": 0}] * 3, schema(n="int"))
+    export(lariat, [source, counter("Ones", 1), counter("Tens", 10), json_sink()])
+    lariat("compile", EXPORT, "-o", "p.lbc")
+    lariat("run", "p.lbc", "--workers", 1)
+    assert stored(lariat) == [{"n": 11}, {"n": 22}, {"n": 33}]
+
+
+def test_what_the_context_offers(lariat, transform, monkeypatch):
+    monkeypatch.setenv("TZ", "Asia/Tokyo")
+    body = """var given = context.getArguments();
+        context.getLogger().info('x'); context.getMetrics().count('x', 1); emitter.emitAlert({});
+        emitter.emit({all: [given.get('rate'), given.get('toString'), given.has('secure(key)'),
+            '${rate}', 'a1b22'.replaceAll('[0-9]+', '-'), 'Ab'.equalsIgnoreCase('aB'),
+            new Date(0).getHours(), typeof std, typeof os, typeof Java]})"""
+    arguments = "-D", "rate=2", "-D", "secure(key)=hidden"
+    rows, _ = run_stage(lariat, transform(body), [{}], None, *arguments)
+    assert rows == [{"all": ["2", None, False, "${rate}", "a-b-", True, 0, *["undefined"] * 3]}]
+
+
+@pytest.mark.parametrize(
+    ("hog", "flag", "limit"),
+    [
+        ("for (;;);", "--max-js-millis", 50),
+        ("emitter.emit({get n() { new Array(2 ** 32 - 1).join('') }})", "--max-js-millis", 50),
+        ("for (var all = [];;) all.push([1])", "--max-js-memory", "4M"),
+        ("for (var i = 0; i < 9; i++) try { emitter.emit(input) } catch (e) {}", "--max-rows", 5),
+    ],
+)
+def test_a_stage_that_passes_a_limit_gives_up_what_it_emitted(lariat, transform, hog, flag, limit):
+    body = f"""emitter.emit(input);
+        if (input.n == 1) {{ emitter.emitError({{errorCode: 9, invalidRecord: input}}); {hog} }}"""
+    given = [{"n": 1}, {"n": 2}]
+    arguments = flag, limit, "--on-error", "reject"
+    rows, (error,) = run_stage(lariat, transform(body), given, schema(n="int"), *arguments)
+    assert rows == [{"n": 2}]
+    assert error["code"] == LIMIT and flag in error["message"]
+
+
+def test_an_uncaught_exception_stops_the_run(lariat, transform):
+    source = json_source(lariat, "In", [{"x": "NaN"}])
+    real = wrangler("set-type :x double", schema=schema(x="double"))
+    export(lariat, [source, real, transform("throw 'got ' + (input.x + 1)"), json_sink()])
+    assert "got NaN" in lariat("run", EXPORT, status=3).err
+
+
+def test_a_stage_that_cannot_run_is_refused(lariat, transform):
+    assert "the script:2: SyntaxError" in refusal(lariat, transform("}{)"))
+    assert "no function `transform`" in refusal(lariat, stage("S", "JavaScript", script="1"))
+    tables = json.dumps({"tables": {"rates": {"type": "DATASET"}}})
+    assert "`lookup` declares datasets" in refusal(lariat, transform("", lookup=tables))

@@ -2,5 +2,6 @@
  */
 X(end)
 X(error_collector)
+X(javascript)
 X(projection)
 X(wrangler)
