@@ -97,18 +97,34 @@ static lr_status explain(const lr_database *database, const char *message, lr_fa
     return lr_fail(fault, LR_IO, "DuckDB failed: %.*s", length, message);
 }
 
-static lr_status run_statements(const lr_database *database, const char *sql, lr_fault *fault)
+static lr_status run_statements(const lr_database *database, duckdb_connection *connection,
+                                const char *sql, lr_fault *fault)
 {
     const lr_duckdb *api = database->api;
-    duckdb_connection *connection = NULL;
-    if (api->duckdb_connect(database->handle, &connection) != DUCKDB_SUCCESS)
-        return LR_NOMEM;
     duckdb_result result = { 0 };
     const lr_status status = api->duckdb_query(connection, sql, &result) == DUCKDB_SUCCESS
                                  ? LR_OK
                                  : explain(database, api->duckdb_result_error(&result), fault);
     api->duckdb_destroy_result(&result);
-    api->duckdb_disconnect(&connection);
+    return status;
+}
+
+static lr_status open_connection(const lr_database *database, duckdb_connection **out)
+{
+    return database->api->duckdb_connect(database->handle, out) == DUCKDB_SUCCESS ? LR_OK
+                                                                                  : LR_NOMEM;
+}
+
+/* Had it been forbidden when the database was opened, access to its temporary files would be too.
+ */
+static lr_status forbid_external_access(const lr_database *database, lr_fault *fault)
+{
+    duckdb_connection *connection = NULL;
+    LR_TRY(open_connection(database, &connection));
+    const lr_status status =
+        run_statements(database, connection,
+                       "SET enable_external_access = false; SET lock_configuration = true", fault);
+    database->api->duckdb_disconnect(&connection);
     return status;
 }
 
@@ -138,25 +154,26 @@ static lr_status open_database(lr_database *database, uint64_t max_memory, lr_fa
         status = explain(database, error, fault);
     api->duckdb_free(error);
     api->duckdb_destroy_config(&config);
-    LR_TRY(status);
-    /* Given when the database is opened, the first of these would forbid its temporary files too.
-     */
-    return run_statements(
-        database, "SET enable_external_access = false; SET lock_configuration = true", fault);
+    return status == LR_OK ? forbid_external_access(database, fault) : status;
+}
+
+lr_status lr_database_load(lr_fault *fault)
+{
+    if (lr_duckdb_load(fault))
+        return LR_OK;
+    return lr_fail(fault, LR_IO, "DuckDB cannot be loaded (see install.md in the manual): %s",
+                   fault->message);
 }
 
 lr_status lr_database_new(uint64_t max_memory, const atomic_bool *is_cancelled, lr_database **out,
                           lr_fault *fault)
 {
     *out = NULL;
-    const lr_duckdb *api = lr_duckdb_load(fault);
-    if (!api)
-        return lr_fail(fault, LR_IO, "DuckDB cannot be loaded (see install.md in the manual): %s",
-                       fault->message);
+    LR_TRY(lr_database_load(fault));
     lr_database *database = calloc(1, sizeof *database);
     if (!database)
         return LR_NOMEM;
-    database->api = api;
+    database->api = lr_duckdb_load(fault);
     database->is_cancelled = is_cancelled;
     lr_status status = lr_spill_folder_new(&database->folder, &database->folder_fault);
     if (status != LR_NOMEM)
@@ -176,13 +193,6 @@ void lr_database_free(lr_database *database)
     database->api->duckdb_close(&database->handle);
     lr_spill_folder_free(database->folder);
     free(database);
-}
-
-static lr_status connect_cursor(cursor *at)
-{
-    const lr_database *database = at->database;
-    const duckdb_state state = database->api->duckdb_connect(database->handle, &at->connection);
-    return state == DUCKDB_SUCCESS ? LR_OK : LR_NOMEM;
 }
 
 static void start_chunk(cursor *at, uint64_t row_count, bool is_for_writing)
@@ -224,7 +234,7 @@ static lr_status create_table(const cursor *at, const char *name, const lr_sql_c
                          types[columns[i].type].name);
     lr_buffer_append(&sql, ")", sizeof ")");
     LR_TRY(lr_buffer_status(&sql));
-    return run_statements(at->database, sql.data, fault);
+    return run_statements(at->database, at->connection, sql.data, fault);
 }
 
 static lr_status create_chunk(cursor *at, const lr_sql_column *columns)
@@ -257,7 +267,7 @@ lr_status lr_database_add_table(lr_database *database, const char *name,
         return LR_NOMEM;
     table->at = (cursor){ .database = database, .column_count = column_count };
     LR_TRY(lr_arena_defer(&database->arena, close_table, table));
-    LR_TRY(connect_cursor(&table->at));
+    LR_TRY(open_connection(database, &table->at.connection));
     LR_TRY(create_table(&table->at, name, columns, fault));
     LR_TRY(create_chunk(&table->at, columns));
     if (api->duckdb_appender_create(table->at.connection, NULL, name, &table->appender) !=
@@ -427,7 +437,10 @@ lr_status lr_database_query(lr_database *database, const char *sql, const lr_sql
         return LR_NOMEM;
     query->at.database = database;
     LR_TRY(lr_arena_defer(&database->arena, close_query, query));
-    LR_TRY(connect_cursor(&query->at));
+    LR_TRY(open_connection(database, &query->at.connection));
+    /* A sort holds a part of its result in memory whole. This makes a part 2,048 rows and not
+     * 122,880, without which rows of a kilobyte need hundreds of megabytes. */
+    LR_TRY(run_statements(database, query->at.connection, "PRAGMA verify_parallelism", fault));
     duckdb_state state = api->duckdb_prepare(query->at.connection, sql, &query->statement);
     for (uint32_t i = 0; state == DUCKDB_SUCCESS && i < parameter_count; i++)
         state = bind_value(query, i + 1, parameters[i]);

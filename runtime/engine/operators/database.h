@@ -77,7 +77,10 @@ typedef struct lr_database lr_database;
 typedef struct lr_sql_table lr_sql_table;
 typedef struct lr_query lr_query;
 
-/* Loads DuckDB if this is its first use. `is_cancelled` may be NULL. */
+/* Lets an operator learn early that DuckDB is missing. The next function does this too. */
+lr_status lr_database_load(lr_fault *fault);
+
+/* `is_cancelled` may be NULL. */
 lr_status lr_database_new(uint64_t max_memory, const atomic_bool *is_cancelled, lr_database **out,
                           lr_fault *fault);
 
