@@ -1,4 +1,4 @@
-/* Writing by a strict pattern. */
+/* Writing by a pattern. */
 #include "runtime/time/fields.h"
 #include "runtime/time/print.h"
 #include "runtime/time/scan.h"
@@ -139,6 +139,36 @@ lr_status lr_date_format(lr_context *cx, const lr_date_pattern *pattern, lr_valu
             LR_TRY(write_field(&w, item));
         else if (temporal.type != LR_TIMESTAMP && needs_zone(item))
             i += item->count;
+    }
+    return lr_buffer_status(out);
+}
+
+/* Three lenient letters have meanings of their own. The others are written as the strict item that
+ * means the same, which may have fewer letters. */
+static lr_status write_lenient_field(writer *w, lr_date_item item)
+{
+    const uint32_t max_count = item.is_number               ? LR_MAX_PADDED_DIGITS
+                               : strchr("GaZ", item.letter) ? 1
+                                                            : LR_LONG_NAME_LETTERS;
+    item.count = item.count < max_count ? item.count : max_count;
+    if (!strchr("SuF", item.letter))
+        return write_field(w, &item);
+    const int32_t number = item.letter == 'S'   ? (int32_t)(w->civil.nanos / LR_NANOS_PER_MILLI)
+                           : item.letter == 'u' ? lr_weekday(w->civil.days)
+                                                : (w->civil.date.day - 1) / LR_DAYS_PER_WEEK + 1;
+    lr_buffer_printf(w->out, "%0*d", (int)item.count, number);
+    return LR_OK;
+}
+
+lr_status lr_date_format_lenient(lr_context *cx, const lr_date_pattern *pattern, lr_value timestamp,
+                                 lr_buffer *out)
+{
+    writer w = { cx, pattern, timestamp, lr_temporal_civil(timestamp), out };
+    for (uint32_t i = 0; i < pattern->count; i++) {
+        if (pattern->items[i].letter == LR_DATE_LITERAL)
+            lr_buffer_text(out, pattern->items[i].literal);
+        else
+            LR_TRY(write_lenient_field(&w, pattern->items[i]));
     }
     return lr_buffer_status(out);
 }

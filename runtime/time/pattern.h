@@ -61,3 +61,7 @@ lr_status lr_date_parse_strict(lr_context *cx, const lr_date_pattern *pattern, l
 /* With a strict pattern. Rejects if a field needs a zone and the value is not a timestamp. */
 lr_status lr_date_format(lr_context *cx, const lr_date_pattern *pattern, lr_value temporal,
                          lr_buffer *out);
+
+/* With a lenient pattern, for a timestamp. */
+lr_status lr_date_format_lenient(lr_context *cx, const lr_date_pattern *pattern, lr_value timestamp,
+                                 lr_buffer *out);

@@ -1,11 +1,11 @@
 /* parse-as-avro-file and parse-as-avro. */
 #include "compiler/infer/hooks.h"
 #include "runtime/formats/avro/read.h"
+#include "runtime/json/nodes.h"
 #include "runtime/json/token.h"
 #include "runtime/text/charset.h"
+#include "runtime/vm/resource.h"
 #include "stdlib/binary/source.h"
-#include "stdlib/lookups/resource.h"
-#include "stdlib/paths/nodes.h"
 
 enum { ARG_COLUMN, ARG_SCHEMA, ARG_ENCODING, ARG_VERSION };
 

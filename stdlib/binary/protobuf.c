@@ -1,7 +1,7 @@
 #include "compiler/infer/hooks.h"
 #include "runtime/formats/protobuf/descriptor.h"
+#include "runtime/vm/resource.h"
 #include "stdlib/binary/source.h"
-#include "stdlib/lookups/resource.h"
 
 enum { ARG_COLUMN, ARG_SCHEMA, ARG_MESSAGE, ARG_VERSION };
 

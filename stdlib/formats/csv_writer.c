@@ -4,23 +4,6 @@
 
 enum { ARG_DESTINATION };
 
-static bool needs_quotes(lr_text field, bool is_first)
-{
-    if (field.length == 0)
-        return is_first;
-    const char start = field.data[0];
-    if (is_first && !lr_is_digit(start) && !lr_is_letter(start))
-        return true;
-    if ((uint8_t)start <= '#' || (uint8_t)field.data[field.length - 1] <= ' ')
-        return true;
-    for (size_t at = 0; at < field.length; at++) {
-        const char c = field.data[at];
-        if (c == ',' || c == '"' || c == '\r' || c == '\n')
-            return true;
-    }
-    return false;
-}
-
 static lr_status write_field(lr_context *cx, const lr_row *row, uint32_t slot, lr_buffer *line)
 {
     lr_value value;
@@ -32,10 +15,7 @@ static lr_status write_field(lr_context *cx, const lr_row *row, uint32_t slot, l
                          LR_SHOW(lr_row_name(row, slot)));
     lr_text field;
     LR_TRY(lr_value_text(cx, value, &field));
-    if (needs_quotes(field, slot == 0))
-        lr_csv_write_quoted(field, line);
-    else
-        lr_buffer_text(line, field);
+    lr_csv_write_as_commons(field, ',', slot == 0, line);
     return LR_OK;
 }
 

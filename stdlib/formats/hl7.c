@@ -1,8 +1,9 @@
 /* parse-as-hl7: version 2 messages in the pipe encoding. */
 #include "compiler/infer/hooks.h"
+#include "runtime/json/members.h"
 #include "runtime/json/spread.h"
 #include "runtime/number/print.h"
-#include "stdlib/formats/members.h"
+#include "stdlib/formats/depth.h"
 
 enum { ARG_COLUMN, ARG_DEPTH };
 enum { SEGMENT_NAME_LENGTH = 3 };

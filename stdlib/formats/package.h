@@ -1,7 +1,7 @@
 /* The zip file around a workbook: XML parts, which point to one another through relationships. */
 #pragma once
 
-#include "stdlib/formats/sax.h"
+#include "runtime/formats/xml/sax.h"
 
 typedef struct lr_package lr_package;
 

@@ -1,9 +1,9 @@
 #include "compiler/infer/hooks.h"
 #include "runtime/connectors/net/http.h"
 #include "runtime/data/schema/view.h"
+#include "runtime/json/nodes.h"
 #include "runtime/number/parse.h"
 #include "runtime/simd/kernels.h"
-#include "stdlib/paths/nodes.h"
 
 enum { ARG_URL, ARG_COLUMNS, ARG_HEADERS };
 enum { TIMEOUT_MS = 30000, FIRST_FAILING_STATUS = 300 };

@@ -1,7 +1,7 @@
 /* table-lookup and catalog-lookup. */
 #include "compiler/infer/hooks.h"
-#include "stdlib/lookups/resource.h"
-#include "stdlib/lookups/table.h"
+#include "runtime/formats/csv/lookup_table.h"
+#include "runtime/vm/resource.h"
 
 #include <stdlib.h>
 

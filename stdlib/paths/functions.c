@@ -1,10 +1,10 @@
 /* The json: functions. */
 #include "runtime/data/fan_out.h"
+#include "runtime/json/nodes.h"
+#include "runtime/json/path/path.h"
 #include "runtime/json/print.h"
 #include "runtime/text/case.h"
 #include "runtime/vm/function.h"
-#include "stdlib/paths/nodes.h"
-#include "stdlib/paths/path.h"
 
 /* Which argument is the first path. */
 enum { PATH_SECOND = 1, PATH_THIRD = 2 };

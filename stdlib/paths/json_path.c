@@ -1,7 +1,7 @@
 /* json-path. */
 #include "compiler/infer/hooks.h"
-#include "stdlib/paths/nodes.h"
-#include "stdlib/paths/path.h"
+#include "runtime/json/nodes.h"
+#include "runtime/json/path/path.h"
 
 enum { ARG_SOURCE, ARG_DESTINATION, ARG_PATH };
 

@@ -1,9 +1,9 @@
 /* The methods of JSON values. */
 #include "runtime/data/schema/convert.h"
+#include "runtime/json/nodes.h"
 #include "runtime/json/print.h"
 #include "runtime/number/parse.h"
 #include "runtime/vm/function.h"
-#include "stdlib/paths/nodes.h"
 
 #include <inttypes.h>
 

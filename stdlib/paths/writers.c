@@ -1,6 +1,6 @@
 /* write-as-json-map and write-as-json-object. */
 #include "compiler/infer/hooks.h"
-#include "stdlib/paths/nodes.h"
+#include "runtime/json/nodes.h"
 
 enum { ARG_DESTINATION, ARG_COLUMNS };
 

@@ -1,26 +1,19 @@
-/* Digests and random identifiers, from OpenSSL. */
+/* Digests and random identifiers. */
 #include "compiler/advice/advice.h"
 #include "compiler/infer/hooks.h"
+#include "runtime/text/digest.h"
 #include "runtime/text/hex.h"
+#include "runtime/text/uuid.h"
 #include "stdlib/text/common.h"
-
-#include <openssl/evp.h>
-#include <openssl/rand.h>
 
 enum { ARG_COLUMN, ARG_ALGORITHM, ARG_HEX };
 enum { MIN_HEX_DIGITS = 64 };
-enum { UUID_BYTES = 16, VERSION_BYTE = 6, VARIANT_BYTE = 8 };
 
 /* OpenSSL knows them by these names too, but for `SHA`. */
 static const char *const algorithms[] = {
     "MD5",         "SHA-1",       "SHA-224",  "SHA-256",  "SHA-384",  "SHA-512",
     "SHA-512/224", "SHA-512/256", "SHA3-224", "SHA3-256", "SHA3-384", "SHA3-512",
 };
-
-static void free_digest(void *digest)
-{
-    EVP_MD_free(digest);
-}
 
 static lr_status prepare_hash(lr_setup *setup)
 {
@@ -31,23 +24,15 @@ static lr_status prepare_hash(lr_setup *setup)
         lr_buffer_printf(&known, "%s%s", i > 0 ? ", " : "", algorithms[i]);
         if (!lr_text_is(name, algorithms[i]))
             continue;
-        EVP_MD *digest = EVP_MD_fetch(NULL, algorithms[i], NULL);
-        if (!digest)
-            return lr_refuse(setup, ARG_ALGORITHM, "this system's OpenSSL lacks %s", name.data);
+        const lr_digest *digest = NULL;
+        LR_TRY(lr_blame(setup, ARG_ALGORITHM, lr_digest_find(setup->cx, algorithms[i], &digest)));
         setup->prepared = digest;
-        return lr_arena_defer(&setup->cx->arena, free_digest, digest);
+        return LR_OK;
     }
     LR_TRY(lr_buffer_status(&known));
     return lr_refuse(setup, ARG_ALGORITHM, "the hash `%.*s` is not supported; use one of %s",
                      LR_SHOW(name), known.data);
 }
-
-static void free_hasher(void *state)
-{
-    EVP_MD_CTX_free(*(EVP_MD_CTX **)state);
-}
-
-static const lr_local_kind hasher_kind = { sizeof(EVP_MD_CTX *), free_hasher };
 
 /* Wrangler prints the digest as a number of at least 64 digits, whatever its size. */
 static lr_status write_hex(lr_context *cx, lr_text digest, lr_value *out)
@@ -65,16 +50,8 @@ static lr_status write_hex(lr_context *cx, lr_text digest, lr_value *out)
 static lr_status map_hash(lr_call *call, lr_value *cell)
 {
     LR_TRY(lr_expect_text(call, *cell, LR_STRING_OR_BYTES));
-    EVP_MD_CTX **hasher = lr_context_local(call->cx, &hasher_kind);
-    if (hasher && !*hasher)
-        *hasher = EVP_MD_CTX_new();
-    uint8_t *bytes = lr_arena_alloc(&call->cx->arena, EVP_MAX_MD_SIZE);
-    uint32_t size = 0;
-    if (!hasher || !*hasher || !bytes || !EVP_DigestInit_ex2(*hasher, call->prepared, NULL) ||
-        !EVP_DigestUpdate(*hasher, cell->chars, cell->length) ||
-        !EVP_DigestFinal_ex(*hasher, bytes, &size))
-        return LR_NOMEM;
-    const lr_text digest = { (const char *)bytes, size };
+    lr_text digest;
+    LR_TRY(lr_digest_bytes(call->cx, call->prepared, lr_chars(*cell), &digest));
     if (call->args[ARG_HEX].integer)
         return write_hex(call->cx, digest, cell);
     *cell = lr_bytes(digest);
@@ -83,21 +60,8 @@ static lr_status map_hash(lr_call *call, lr_value *cell)
 
 static lr_status run_generate_uuid(lr_call *call, lr_row *row)
 {
-    static const uint8_t group_sizes[] = { 4, 2, 2, 2, 6 };
-    uint8_t bytes[UUID_BYTES];
-    if (RAND_bytes(bytes, sizeof bytes) != 1)
-        return lr_reject(call->cx, "the system has no random numbers to give");
-    bytes[VERSION_BYTE] = (bytes[VERSION_BYTE] & 0x0F) | 0x40;
-    bytes[VARIANT_BYTE] = (bytes[VARIANT_BYTE] & 0x3F) | 0x80;
-
-    lr_buffer text = lr_scratch(call->cx);
-    for (size_t group = 0, at = 0; group < LR_COUNT(group_sizes); at += group_sizes[group++]) {
-        if (group > 0)
-            lr_buffer_put(&text, '-');
-        lr_hex_encode((lr_text){ (const char *)bytes + at, group_sizes[group] }, &text);
-    }
     lr_value uuid;
-    LR_TRY(lr_string_from(&text, &uuid));
+    LR_TRY(lr_random_uuid(call->cx, &uuid));
     return lr_row_set(call->cx, row, call->args[ARG_COLUMN].column, uuid);
 }
 

@@ -124,9 +124,10 @@ const lr_match *lr_match_columns(lr_context *cx, const lr_schema *record, lr_mat
     return match;
 }
 
-lr_status lr_match_row(lr_context *cx, const lr_schema *record, const lr_row *row, lr_row *out)
+lr_status lr_match_row_by(lr_context *cx, const lr_schema *record, lr_match_rule rule,
+                          const lr_row *row, lr_row *out)
 {
-    const lr_match *match = lr_match_columns(cx, record, LR_MATCH_NEAREST, row->shape);
+    const lr_match *match = lr_match_columns(cx, record, rule, row->shape);
     lr_value *cells = LR_NEW_ARRAY(&cx->arena, lr_value, record->count);
     if (!match || !cells)
         return LR_NOMEM;

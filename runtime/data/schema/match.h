@@ -25,8 +25,15 @@ const lr_match *lr_match_columns(lr_context *cx, const lr_schema *record, lr_mat
                                  const lr_shape *shape);
 
 /* `out`, which may be `row`, gets the record's fields in order, in cells of its own. Each has the
- * value of its column by LR_MATCH_NEAREST, unconverted, or else null. */
-lr_status lr_match_row(lr_context *cx, const lr_schema *record, const lr_row *row, lr_row *out);
+ * value of its column, unconverted, or else null. */
+lr_status lr_match_row_by(lr_context *cx, const lr_schema *record, lr_match_rule rule,
+                          const lr_row *row, lr_row *out);
+
+static inline lr_status lr_match_row(lr_context *cx, const lr_schema *record, const lr_row *row,
+                                     lr_row *out)
+{
+    return lr_match_row_by(cx, record, LR_MATCH_NEAREST, row, out);
+}
 
 /* Passes a status on, and puts the field's name before the reason for a rejection. */
 lr_status lr_blame_field(lr_context *cx, lr_text name, lr_status status);

@@ -1,4 +1,4 @@
-#include "stdlib/formats/members.h"
+#include "runtime/json/members.h"
 
 #include "runtime/base/vector.h"
 

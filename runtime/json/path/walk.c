@@ -1,9 +1,9 @@
 /* Follows a path through a document, and evaluates its filters and trailing functions. */
 #include "runtime/base/vector.h"
+#include "runtime/json/nodes.h"
+#include "runtime/json/path/steps.h"
 #include "runtime/number/parse.h"
 #include "runtime/text/utf8.h"
-#include "stdlib/paths/nodes.h"
-#include "stdlib/paths/steps.h"
 #include <math.h>
 
 /* Looking a name up costs a step for this many members. */

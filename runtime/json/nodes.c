@@ -1,4 +1,4 @@
-#include "stdlib/paths/nodes.h"
+#include "runtime/json/nodes.h"
 
 #include "runtime/data/fan_out.h"
 #include "runtime/json/print.h"

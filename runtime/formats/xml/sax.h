@@ -26,5 +26,9 @@ typedef struct lr_sax_input {
 lr_status lr_sax_parse(lr_context *cx, lr_sax_input *input, const lr_sax_handlers *handlers,
                        void *state);
 
+/* The same for text in memory. */
+lr_status lr_sax_parse_text(lr_context *cx, lr_text text, const lr_sax_handlers *handlers,
+                            void *state, size_t *consumed);
+
 /* An attribute's value, decoded into the record's arena. */
 lr_status lr_sax_value(lr_context *cx, const char *raw, lr_text *out);

@@ -1,22 +1,6 @@
-#include "stdlib/formats/sax.h"
+#include "runtime/formats/xml/sax.h"
 
-#include "runtime/base/library.h"
-
-#include <libxml/parser.h>
-#include <libxml/parserInternals.h>
-
-#define XML_FUNCTIONS(X)                                                                           \
-    X(xmlInitParser)                                                                               \
-    X(xmlCreateIOParserCtxt)                                                                       \
-    X(xmlCtxtUseOptions)                                                                           \
-    X(xmlParseDocument)                                                                            \
-    X(xmlByteConsumed)                                                                             \
-    X(xmlDictSize)                                                                                 \
-    X(xmlFreeDoc)                                                                                  \
-    X(xmlFreeParserCtxt)                                                                           \
-    X(xmlSetStructuredErrorFunc)
-LR_LIBRARY_DECLARE(lr_libxml2, XML_FUNCTIONS);
-LR_LIBRARY_DEFINE(lr_libxml2, XML_FUNCTIONS, LR_SONAME_LIBXML2)
+#include "runtime/formats/xml/library.h"
 
 /* libxml2 takes quadratic time over many distinct names, and over many attributes in one tag. Each
  * piece of input that it reads is charged for them, once there are more than documents have. */
@@ -174,25 +158,6 @@ static void on_error(void *data, const xmlError *error)
     }
 }
 
-static const lr_libxml2 *load_library(lr_context *cx)
-{
-    /* libxml2 must not be initialised by two threads at once. */
-    static pthread_mutex_t starting = PTHREAD_MUTEX_INITIALIZER;
-    static const lr_local_kind loaded_kind = { .size = sizeof(const lr_libxml2 *) };
-    const lr_libxml2 **loaded = lr_context_local(cx, &loaded_kind);
-    if (loaded && *loaded)
-        return *loaded;
-    const lr_libxml2 *xml = lr_libxml2_load(&cx->fault);
-    if (!xml)
-        return NULL;
-    (void)pthread_mutex_lock(&starting);
-    xml->xmlInitParser();
-    (void)pthread_mutex_unlock(&starting);
-    if (loaded)
-        *loaded = xml;
-    return xml;
-}
-
 static void run_parser(sax_reader *reader)
 {
     /* The first SAX interface knows no namespaces, so prefixes and `xmlns` are ordinary. */
@@ -222,7 +187,7 @@ lr_status lr_sax_parse(lr_context *cx, lr_sax_input *input, const lr_sax_handler
                        void *state)
 {
     sax_reader reader = { .cx = cx,
-                          .xml = load_library(cx),
+                          .xml = lr_libxml2_start(cx),
                           .input = input,
                           .handlers = handlers,
                           .state = state,
@@ -236,6 +201,25 @@ lr_status lr_sax_parse(lr_context *cx, lr_sax_input *input, const lr_sax_handler
     if (reader.status == LR_OK)
         return lr_reject(cx, "the XML ends before its root element does");
     return reader.status == LR_END ? LR_OK : reader.status;
+}
+
+static lr_status read_text(void *source, char *bytes, size_t *size)
+{
+    lr_text *unread = source;
+    if (*size > unread->length)
+        *size = unread->length;
+    memcpy(bytes, unread->data, *size);
+    *unread = lr_text_slice(*unread, *size, unread->length);
+    return LR_OK;
+}
+
+lr_status lr_sax_parse_text(lr_context *cx, lr_text text, const lr_sax_handlers *handlers,
+                            void *state, size_t *consumed)
+{
+    lr_sax_input input = { .read = read_text, .source = &text };
+    LR_TRY(lr_sax_parse(cx, &input, handlers, state));
+    *consumed = input.consumed;
+    return LR_OK;
 }
 
 lr_status lr_sax_value(lr_context *cx, const char *raw, lr_text *out)

@@ -1,9 +1,9 @@
 /* The text of a path as steps. */
 #include "runtime/number/parse.h"
 #include "runtime/base/vector.h"
+#include "runtime/json/path/steps.h"
 #include "runtime/text/escape.h"
 #include "runtime/text/utf8.h"
-#include "stdlib/paths/steps.h"
 
 /* Each may scan the whole depth of a document again, on the same stack. */
 enum { MAX_NESTED_FILTERS = 4 };

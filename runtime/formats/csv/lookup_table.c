@@ -1,4 +1,4 @@
-#include "stdlib/lookups/table.h"
+#include "runtime/formats/csv/lookup_table.h"
 
 #include "runtime/formats/csv/fields.h"
 #include "runtime/simd/kernels.h"

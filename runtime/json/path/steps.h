@@ -1,8 +1,8 @@
 /* A compiled path, as the parser builds it and the walk reads it. */
 #pragma once
 
+#include "runtime/json/path/path.h"
 #include "runtime/text/regex.h"
-#include "stdlib/paths/path.h"
 
 typedef enum lr_path_step_kind {
     LR_STEP_MEMBERS,

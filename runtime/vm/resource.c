@@ -1,4 +1,4 @@
-#include "stdlib/lookups/resource.h"
+#include "runtime/vm/resource.h"
 #include "runtime/base/files.h"
 
 static const char *path_of(const lr_environment *environment, lr_text name)

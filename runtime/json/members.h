@@ -1,7 +1,7 @@
 /* Building JSON objects from formats in which a name may repeat. */
 #pragma once
 
-#include "runtime/vm/directive.h"
+#include "runtime/json/tree.h"
 
 /* The members of every object that is still open, innermost last. Only `cx` needs setting. */
 typedef struct lr_members {
@@ -15,9 +15,3 @@ lr_status lr_members_push(lr_members *members, lr_text key, lr_json value);
 
 /* Pops all from `start` on into an object. The values of a repeated name become an array. */
 lr_status lr_members_close(lr_members *members, size_t start, lr_json *out);
-
-/* How deep a directive's optional argument says to spread such an object. */
-static inline int64_t lr_spread_depth(const lr_arg *depth)
-{
-    return depth->kind == LR_ARG_ABSENT ? INT64_MAX : depth->integer;
-}

@@ -1,0 +1,57 @@
+#include "runtime/text/digest.h"
+
+#include "runtime/text/md2.h"
+
+#include <openssl/evp.h>
+
+struct lr_digest {
+    EVP_MD *algorithm; /* NULL for MD2 */
+};
+
+static void free_algorithm(void *algorithm)
+{
+    EVP_MD_free(algorithm);
+}
+
+lr_status lr_digest_find(lr_context *cx, const char *name, const lr_digest **out)
+{
+    lr_digest *digest = LR_NEW(&cx->arena, lr_digest);
+    if (!(*out = digest))
+        return LR_NOMEM;
+    if (strcmp(name, "MD2") == 0)
+        return LR_OK;
+    if (!(digest->algorithm = EVP_MD_fetch(NULL, name, NULL)))
+        return lr_reject(cx, "this system's OpenSSL lacks %s", name);
+    return lr_arena_defer(&cx->arena, free_algorithm, digest->algorithm);
+}
+
+static void free_hasher(void *state)
+{
+    EVP_MD_CTX_free(*(EVP_MD_CTX **)state);
+}
+
+static bool run_openssl(lr_context *cx, const EVP_MD *algorithm, lr_text bytes, uint8_t *out,
+                        uint32_t *size)
+{
+    static const lr_local_kind hasher_kind = { sizeof(EVP_MD_CTX *), free_hasher };
+    EVP_MD_CTX **hasher = lr_context_local(cx, &hasher_kind);
+    if (hasher && !*hasher)
+        *hasher = EVP_MD_CTX_new();
+    return hasher && *hasher && EVP_DigestInit_ex2(*hasher, algorithm, NULL) &&
+           EVP_DigestUpdate(*hasher, bytes.data, bytes.length) &&
+           EVP_DigestFinal_ex(*hasher, out, size);
+}
+
+lr_status lr_digest_bytes(lr_context *cx, const lr_digest *digest, lr_text bytes, lr_text *out)
+{
+    uint8_t *result = lr_arena_alloc(&cx->arena, EVP_MAX_MD_SIZE);
+    uint32_t size = LR_MD2_BYTES;
+    if (!result)
+        return LR_NOMEM;
+    if (!digest->algorithm)
+        lr_md2(bytes, result);
+    else if (!run_openssl(cx, digest->algorithm, bytes, result, &size))
+        return LR_NOMEM;
+    *out = (lr_text){ (const char *)result, size };
+    return LR_OK;
+}
