@@ -182,8 +182,12 @@ lariat_status lariat_program_set(lariat_program *program, const char *option, co
 
 /* ---- Loading ---- */
 
-static lr_status require_one_output(const lr_loaded *loaded, const char *name, lr_fault *fault)
+static lr_status require_single_ends(const lr_loaded *loaded, const char *name, lr_fault *fault)
 {
+    if (loaded->plan->sources.count > 1)
+        return lr_fail(fault, LR_USAGE,
+                       "%s has %" PRIu32 " sources, and a runner has one; set `stage`", name,
+                       loaded->plan->sources.count);
     if (loaded->plan->sinks.count == 1)
         return LR_OK;
     return lr_fail(fault, LR_USAGE, "%s has %" PRIu32 " outputs, and a runner has one; set `stage`",
@@ -199,7 +203,7 @@ static lr_status load(lariat_program *program, const lr_source_file *source, lr_
     lr_status status =
         lr_load(source, &program->loading, &program->findings, &program->loaded, fault);
     if (status == LR_OK)
-        status = require_one_output(&program->loaded, source->name, fault);
+        status = require_single_ends(&program->loaded, source->name, fault);
     if (publish_findings(program, source) != LR_OK)
         status = LR_NOMEM;
     if (status != LR_OK)

@@ -47,11 +47,11 @@ static lr_exit lint_recipe(const job *j, const lr_source_file *recipe,
     return status;
 }
 
-static lr_exit lint_stage(const job *j, lr_arena *arena, const lr_export *export, uint32_t index,
-                          lr_diagnostics *findings)
+static lr_exit lint_stage(const job *j, lr_arena *arena, const lr_export *export,
+                          const lr_stage_graph *traced, uint32_t index, lr_diagnostics *findings)
 {
     lr_stage_context stage;
-    if (lr_stage_context_of(arena, export, index, &stage) != LR_OK ||
+    if (lr_stage_context_of(arena, export, traced, index, &stage) != LR_OK ||
         lr_lint_stage(arena, &stage, &j->inputs.loader.options, findings) != LR_OK)
         return exit_for(LR_NOMEM);
     lr_diagnostics found = { 0 };
@@ -67,10 +67,14 @@ static lr_exit lint_export(const job *j, const lr_source_file *file, lr_diagnost
     lr_arena arena = { 0 };
     lr_export export;
     const lr_status read = lr_export_read(&arena, file->text, findings, &export);
-    lr_exit status = exit_for(read);
+    const lr_stage_graph *traced = NULL;
+    lr_exit status =
+        exit_for(read == LR_OK ? lr_trace_schemas(&arena, file->text, &j->inputs.loader.options,
+                                                  findings, &traced)
+                               : read);
     for (uint32_t i = 0; read == LR_OK && status == LR_EXIT_DONE && i < export.stage_count; i++)
         if (lr_is_wrangler(&export.stages[i]))
-            status = lint_stage(j, &arena, &export, i, findings);
+            status = lint_stage(j, &arena, &export, traced, i, findings);
     lr_arena_release(&arena);
     lr_diagnostics_sort(findings);
     return findings->failed && status == LR_EXIT_DONE ? exit_for(LR_NOMEM) : status;

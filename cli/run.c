@@ -1,11 +1,13 @@
 #include "cli/common/load.h"
 #include "cli/common/script.h"
 #include "cli/common/session.h"
+#include "runtime/connectors/files/files.h"
 #include "runtime/connectors/files/output_file.h"
 #include <unistd.h>
 
-enum { OUTPUT, SCHEMA, ALLOW_TRUNCATE, PROFILE };
+enum { INPUT, OUTPUT, SCHEMA, ALLOW_TRUNCATE, PROFILE };
 static const lr_option own_options[] = {
+    [INPUT] = { "--input", 'i', "SOURCE=INPUT", "Read this in place of a pipeline's source" },
     [OUTPUT] = { "--output", 'o', "OUTPUT",
                  "Where rows go (default: standard output); SINK=OUTPUT for a pipeline's sink" },
     [SCHEMA] = { "--schema", 0, "FILE", "Fit each row to this Avro or BigQuery schema" },
@@ -15,30 +17,55 @@ static const lr_option own_options[] = {
     { NULL },
 };
 
-static lr_status list_outputs(const lr_command_line *line, lr_arena *arena, lr_redirection *out)
+static lr_status list_values(const lr_command_line *line, size_t option, lr_arena *arena,
+                             const char *const **out, size_t *count)
 {
-    const char **outputs = LR_NEW_ARRAY(arena, const char *, line->option_count);
-    if (!outputs)
+    const char **values = LR_NEW_ARRAY(arena, const char *, line->option_count);
+    if (!values)
         return LR_NOMEM;
     for (size_t i = 0; i < line->option_count; i++)
-        if (line->options[i].option == &own_options[OUTPUT])
-            outputs[out->output_count++] = line->options[i].value;
-    out->outputs = outputs;
+        if (line->options[i].option == &own_options[option])
+            values[(*count)++] = line->options[i].value;
+    *out = values;
     return LR_OK;
+}
+
+static lr_status read_redirection(const lr_command_line *line, lr_arena *arena, lr_redirection *out)
+{
+    out->has_plain_input = line->operand_count > 1;
+    LR_TRY(list_values(line, INPUT, arena, &out->inputs, &out->input_count));
+    return list_values(line, OUTPUT, arena, &out->outputs, &out->output_count);
+}
+
+/* Standard input and files of JSON hold a stage's rows. Other files hold what its source reads. */
+static bool gives_source_files(const lr_command_line *line)
+{
+    for (size_t i = 1; i < line->operand_count; i++) {
+        const char *input = line->operands[i];
+        const lr_scheme *scheme = lr_scheme_of(input);
+        if (!scheme || scheme->is_queue || lr_is_standard_stream(input) || strstr(input, ".json") ||
+            strstr(input, ".ndjson"))
+            return false;
+    }
+    return line->operand_count > 1;
 }
 
 static lr_exit load(const lr_command_line *line, const lr_session *session, lr_loader *loader,
                     lr_loaded *out)
 {
     lr_load_options options = { .stage = lr_option_value(line, lr_stage_options),
-                                .never_stops = session->never_stops };
+                                .keeps_source = gives_source_files(line),
+                                .never_stops = session->never_stops,
+                                .uses_ends = true };
     const lr_exit status =
         lr_load_schema(loader, lr_option_value(line, &own_options[SCHEMA]), &options.schema);
     if (status != LR_EXIT_DONE)
         return status;
+    if (lr_names_script(line->operands[0]) && lr_option_value(line, &own_options[INPUT]))
+        return lr_usage_error(line, "-i is for a pipeline's sources; give a function an INPUT");
     if (lr_names_script(line->operands[0]))
         return lr_load_script(line, loader, options.schema, out);
-    if (list_outputs(line, &loader->arena, &options.redirection) == LR_OK)
+    if (read_redirection(line, &loader->arena, &options.redirection) == LR_OK)
         return lr_load_path(loader, line->operands[0], options, out);
     (void)lr_report_failure(LR_NOMEM, NULL);
     return LR_EXIT_IO;
@@ -54,9 +81,12 @@ static bool is_unusable(const lr_node *node, const char *remedy)
 }
 
 /* Prints why, if a source or a sink that the run needs cannot be used. */
-static bool has_unusable_stage(const lr_plan *plan, const lr_route *route)
+static bool has_unusable_stage(const lr_plan *plan)
 {
-    bool is_refused = route->input_count == 0 && is_unusable(lr_plan_input(plan), "an INPUT");
+    bool is_refused = false;
+    for (uint32_t i = 0; i < plan->sources.count; i++)
+        is_refused |= is_unusable(plan->sources.items[i],
+                                  plan->sources.count > 1 ? "-i SOURCE=INPUT" : "an INPUT");
     for (uint32_t i = 0; i < plan->sinks.count; i++)
         is_refused |= is_unusable(plan->sinks.items[i], "-o OUTPUT");
     return is_refused;
@@ -75,7 +105,7 @@ static lr_exit run_loaded(lr_session *session, lr_loader *loader, const lr_loade
                           const char *output)
 {
     const lr_plan *plan = loaded->plan;
-    if (has_unusable_stage(plan, &session->route))
+    if (has_unusable_stage(plan))
         return LR_EXIT_BAD_PROGRAM;
     /* Otherwise standard error holds error records only. */
     if (session->route.errors || isatty(STDERR_FILENO))
@@ -102,7 +132,8 @@ static lr_exit run(const lr_command_line *line)
     session.route.input_count = line->operand_count - 1;
     session.route.sink.may_truncate = lr_option_value(line, &own_options[ALLOW_TRUNCATE]) != NULL;
     session.config.is_profiled = lr_option_value(line, &own_options[PROFILE]) != NULL;
-    if (strcmp(line->operands[0], "-") == 0 && session.route.input_count == 0)
+    if (strcmp(line->operands[0], "-") == 0 && session.route.input_count == 0 &&
+        !lr_option_value(line, &own_options[INPUT]))
         return lr_usage_error(line, "the program is on standard input, so name an INPUT");
 
     lr_loader loader;

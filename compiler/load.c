@@ -109,7 +109,7 @@ static lr_status keep_schema(const loading *l, lr_context *owner, lr_text *out)
 
 static lr_status prepare_program(const loading *l, lr_program *program)
 {
-    if (l->options->stage)
+    if (l->options->stage || l->options->redirection.input_count > 0)
         return lr_fail(l->fault, LR_USAGE, "%s is a recipe, and only a pipeline has stages",
                        l->source->name);
     LR_TRY(keep_schema(l, program->cx, &program->schema));
@@ -120,10 +120,10 @@ static lr_status prepare_pipeline(const loading *l, lr_stage_graph *pipeline)
 {
     const lr_load_options *options = l->options;
     if (options->stage)
-        LR_TRY(lr_stage_graph_isolate(pipeline, options->stage, l->fault));
+        LR_TRY(lr_stage_graph_isolate(pipeline, options->stage, options->keeps_source, l->fault));
     LR_TRY(keep_schema(l, pipeline->cx, &pipeline->schema));
     const lr_lower_options wanted = { options->compile, options->redirection, options->never_stops,
-                                      options->needs_ends };
+                                      options->needs_ends, options->uses_ends };
     return blame_diagnostics(
         l, lr_lower_stages(pipeline, &wanted, l->diagnostics, l->out->plan, l->fault));
 }

@@ -20,9 +20,11 @@ typedef struct lr_load_options {
 
     /* For exports. */
     const char *stage; /* run only this Wrangler stage */
+    bool keeps_source; /* and read its input in the format of the source that feeds it */
     lr_redirection redirection;
     bool never_stops; /* a stage with `fail-pipeline` only rejects */
     bool needs_ends;  /* a source or sink that lariat cannot run is an error, even if replaceable */
+    bool uses_ends;   /* those that are not replaced will be opened, so report their faults too */
 } lr_load_options;
 
 /* It keeps nothing of the source or the options. */

@@ -15,6 +15,15 @@ static bool is_text(const json_t *value)
     return json_string_length(value) > 0;
 }
 
+static bool is_object_of_texts(const json_t *value)
+{
+    json_t *object = (json_t *)value;
+    for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at))
+        if (!is_text(json_object_iter_value(at)))
+            return false;
+    return json_is_object(value);
+}
+
 static bool is_input_format(const json_t *value)
 {
     return is_text(value) &&
@@ -48,6 +57,7 @@ static const struct field {
 } fields[] = {
     { "program", is_text, "a name" },
     { "input", is_text, "a path, an address or `" PUSH_INPUT "`" },
+    { "inputs", is_object_of_texts, "an object with a path or an address for each source's name" },
     { "output", is_text, "a path or an address" },
     { "errors", is_text, "a path or an address" },
     { "from", is_input_format, LR_INPUT_FORMAT_CHOICES },
@@ -104,12 +114,33 @@ static lr_status check_usable(const lr_node *node, const char *key, lr_fault *fa
                    node->name, node->address.unusable_reason, key);
 }
 
-static lr_status name_export_ends(lr_ends *ends, const lr_version *program, lr_fault *fault)
+/* Spells each of `inputs` as -i takes it. */
+static lr_status list_named_inputs(lr_arena *arena, json_t *named, lr_redirection *out)
 {
-    LR_TRY(lr_version_reload(program, ends->route.outputs[0], &ends->export, fault));
+    const char **inputs = LR_NEW_ARRAY(arena, const char *, json_object_size(named));
+    if (!inputs)
+        return LR_NOMEM;
+    out->inputs = inputs;
+    for (void *at = json_object_iter(named); at; at = json_object_iter_next(named, at)) {
+        inputs[out->input_count] = lr_arena_printf(arena, "%s=%s", json_object_iter_key(at),
+                                                   json_string_value(json_object_iter_value(at)));
+        if (!inputs[out->input_count++])
+            return LR_NOMEM;
+    }
+    return LR_OK;
+}
+
+static lr_status name_export_ends(lr_ends *ends, const json_t *definition,
+                                  const lr_version *program, lr_fault *fault)
+{
+    lr_redirection redirection = { ends->route.outputs, ends->route.outputs[0] ? 1 : 0,
+                                   .has_plain_input = ends->route.input_count > 0 };
+    LR_TRY(list_named_inputs(&ends->arena, json_object_get(definition, "inputs"), &redirection));
+    LR_TRY(lr_version_reload(program, redirection, &ends->export, fault));
     const lr_plan *plan = ends->config.plan = ends->export.plan;
-    if (ends->route.input_count == 0)
-        LR_TRY(check_usable(lr_plan_input(plan), "input", fault));
+    for (uint32_t i = 0; i < plan->sources.count; i++)
+        LR_TRY(check_usable(plan->sources.items[i], plan->sources.count > 1 ? "inputs" : "input",
+                            fault));
     for (uint32_t i = 0; i < plan->sinks.count; i++)
         LR_TRY(check_usable(plan->sinks.items[i], "output", fault));
     return lr_route_follow_plan(&ends->route, &ends->arena, plan, "-");
@@ -129,7 +160,10 @@ static lr_status name_ends(lr_ends *ends, const json_t *definition, const lr_ver
     route->input_count = *input ? 1 : 0;
     route->outputs = output;
     if (program->loaded.stages)
-        LR_TRY(name_export_ends(ends, program, fault));
+        LR_TRY(name_export_ends(ends, definition, program, fault));
+    else if (json_object_get(definition, "inputs"))
+        return lr_fail(fault, LR_INVALID,
+                       "`inputs` is for an export's sources; give a recipe an `input`");
     else if (!*output)
         return lr_fail(fault, LR_INVALID, "a pipeline needs an `output`");
     return route->input_count > 0 ? LR_OK
@@ -168,14 +202,15 @@ static lr_status check_resumable(const lr_ends *ends, uint32_t at, lr_fault *fau
                    "a queue's rows are added to their file at every start, so it must be jsonl");
 }
 
-static lr_status check_queue(const lr_ends *ends, lr_fault *fault)
+static lr_status check_queue(const lr_ends *ends, const lr_node *source, const char *address,
+                             lr_fault *fault)
 {
     const lr_route *route = &ends->route;
     if (route->source.records_per_second > 0)
         return lr_fail(fault, LR_INVALID, "`rate` is for files, and the input is a queue");
-    LR_TRY(lr_check_queue_reader(lr_plan_input(ends->config.plan), route->inputs[0], fault));
+    LR_TRY(lr_check_queue_reader(source, address, fault));
     lr_origin *origin = NULL;
-    LR_TRY(lr_queue_origin(&route->source.read_options, route->inputs[0], &origin, fault));
+    LR_TRY(lr_queue_origin(&route->source.read_options, address, &origin, fault));
     lr_origin_drop(origin);
     for (uint32_t i = 0; i < ends->config.plan->sinks.count; i++)
         LR_TRY(check_resumable(ends, i, fault));
@@ -202,23 +237,51 @@ static bool is_queue(const char *address)
     return scheme && scheme->is_queue;
 }
 
+static lr_status confine_source(lr_ends *ends, const lr_permissions *permissions, uint32_t number,
+                                lr_route_input *input, lr_fault *fault)
+{
+    const lr_node *source = ends->config.plan->sources.items[number];
+    *input = lr_route_input_of(&ends->route, ends->config.plan, number);
+    if (input->count == 0)
+        return lr_fail(fault, LR_INVALID, "the source `%s` needs an input", source->name);
+    if (number == 0 && ends->is_pushed)
+        return check_queue(ends, source, input->addresses[0], fault);
+    LR_TRY(confine_all(ends, permissions, &input->addresses, input->count, false, fault));
+    if (lr_is_path(input->addresses[0]))
+        return lr_confine_files(permissions, &ends->arena, &source->address.selection.files,
+                                &input->addresses, &input->count, fault);
+    return is_queue(input->addresses[0]) ? check_queue(ends, source, input->addresses[0], fault)
+                                         : LR_OK;
+}
+
+/* Files that are not there yet must not hide that a later source is out of bounds. */
+static lr_status confine_sources(lr_ends *ends, const lr_permissions *permissions, lr_fault *fault)
+{
+    const uint32_t count = ends->config.plan->sources.count;
+    lr_route_input *inputs = LR_NEW_ARRAY(&ends->arena, lr_route_input, count);
+    if (!inputs)
+        return LR_NOMEM;
+    lr_status result = LR_OK;
+    for (uint32_t i = 0; i < count && (result == LR_OK || result == LR_IO); i++) {
+        const lr_status status = confine_source(ends, permissions, i, &inputs[i], fault);
+        result = status == LR_OK ? result : status;
+    }
+    ends->route.inputs = inputs[0].addresses;
+    ends->route.input_count = inputs[0].count;
+    ends->route.later_inputs = inputs + 1;
+    return result;
+}
+
 lr_status lr_ends_resolve(lr_ends *ends, const json_t *definition, const lr_version *program,
                           const lr_permissions *permissions, lr_fault *fault)
 {
-    lr_route *route = &ends->route;
     ends->is_pushed = lr_definition_is_pushed(definition);
     ends->config.plan = program->loaded.plan;
     ends->config.limits = &program->loader->limits;
     LR_TRY(read_options(ends, definition, fault));
     LR_TRY(name_ends(ends, definition, program, fault));
     LR_TRY(confine_outputs(ends, permissions, fault));
-    if (ends->is_pushed)
-        return check_queue(ends, fault);
-    LR_TRY(confine_all(ends, permissions, &route->inputs, route->input_count, false, fault));
-    if (lr_is_path(route->inputs[0]))
-        return lr_confine_files(permissions, &ends->arena, &route->source.selection.files,
-                                &route->inputs, &route->input_count, fault);
-    return is_queue(route->inputs[0]) ? check_queue(ends, fault) : LR_OK;
+    return confine_sources(ends, permissions, fault);
 }
 
 lr_status lr_ends_check(const json_t *definition, const lr_version *program,
@@ -243,7 +306,7 @@ bool lr_ends_would_repeat(const lr_ends *ends)
     bool stores_at_once = route->errors && is_topic_or_table(route->errors);
     for (uint32_t i = 0; i < ends->config.plan->sinks.count; i++)
         stores_at_once |= is_topic_or_table(route->outputs[i]);
-    return stores_at_once && !ends->is_pushed && !is_queue(route->inputs[0]);
+    return stores_at_once && !ends->is_pushed && !lr_route_reads_queue(route, ends->config.plan);
 }
 
 void lr_ends_release(lr_ends *ends)
@@ -272,6 +335,8 @@ lr_status lr_ends_open(lr_ends *ends, lr_push_source *push_source, lr_fault *fau
     if (ends->is_pushed) {
         lr_read_options read_options = ends->route.source.read_options;
         read_options.hint = lr_plan_input(ends->config.plan)->hint;
+        if (!read_options.encoding)
+            read_options.encoding = lr_plan_input(ends->config.plan)->address.encoding;
         LR_TRY(lr_push_source_open(push_source, &read_options, PUSH_INPUT,
                                    &ends->route.opened_source, fault));
     }

@@ -46,6 +46,8 @@ static lr_status open_output(lr_request *request, run *self, lr_fault *fault)
     const lr_version *program = self->request_run.program;
     if (program->loaded.plan->sinks.count != 1)
         return lr_fail(fault, LR_INVALID, "the program has several outputs; make a pipeline of it");
+    if (program->loaded.plan->sources.count != 1)
+        return lr_fail(fault, LR_INVALID, "the program has several sources; make a pipeline of it");
     const char *format = lr_request_query(request, "to");
     uint32_t escapes_formulas = 0;
     (void)lr_query_choice(request, "escape-formulas", "false|true", &escapes_formulas);

@@ -110,15 +110,13 @@ lr_status lr_version_new(const lr_loader *loader, const lr_upload *upload,
     return status;
 }
 
-lr_status lr_version_reload(const lr_version *program, const char *output, lr_loaded *out,
+lr_status lr_version_reload(const lr_version *program, lr_redirection redirection, lr_loaded *out,
                             lr_fault *fault)
 {
     const lr_upload upload = { { "the export", lr_buffer_view(&program->export) },
                                program->defines };
     lr_diagnostics ignored = { 0 };
-    const lr_status status =
-        load(program->loader, &upload, (lr_redirection){ &output, output ? 1 : 0 }, &ignored, out,
-             fault);
+    const lr_status status = load(program->loader, &upload, redirection, &ignored, out, fault);
     lr_diagnostics_release(&ignored);
     return status;
 }

@@ -38,9 +38,8 @@ lr_status lr_version_new(const lr_loader *loader, const lr_upload *upload,
 lr_version *lr_version_hold(lr_version *program);
 void lr_version_drop(lr_version *program);
 
-/* Loads an export again, for one run of a pipeline. The output, if not NULL, is as `-o` takes
- * it. */
-lr_status lr_version_reload(const lr_version *program, const char *output, lr_loaded *out,
+/* Loads an export again, for one run of a pipeline. */
+lr_status lr_version_reload(const lr_version *program, lr_redirection redirection, lr_loaded *out,
                             lr_fault *fault);
 
 /* Gives an idle run of the version's plan, or a new one. NULL when memory runs out. */

@@ -6,6 +6,7 @@ typedef struct job {
     lr_lint_inputs inputs;
     lr_lineage_form form;
     lr_buffer out;
+    const lr_stage_graph *traced; /* of an export */
 } job;
 
 static lr_exit exit_for(lr_status status)
@@ -34,7 +35,7 @@ static lr_exit trace_stage(job *j, const lr_export *export, uint32_t index)
 {
     const lr_text name = export->stages[index].name.text;
     lr_stage_context stage;
-    if (lr_stage_context_of(&j->inputs.loader.arena, export, index, &stage) != LR_OK)
+    if (lr_stage_context_of(&j->inputs.loader.arena, export, j->traced, index, &stage) != LR_OK)
         return exit_for(LR_NOMEM);
     lr_buffer_printf(&j->out, "// stage %.*s\n", (int)strcspn(name.data, "\r\n"), name.data);
     return trace_recipe(j, &(lr_source_file){ name.data, stage.directives.text }, &stage);
@@ -47,6 +48,10 @@ static lr_exit trace_export(job *j, const lr_source_file *file)
     lr_exit status =
         exit_for(lr_export_read(&j->inputs.loader.arena, file->text, &diagnostics, &export));
     lr_print_diagnostics(file, &diagnostics);
+    lr_loader *loader = &j->inputs.loader;
+    if (status == LR_EXIT_DONE)
+        status = exit_for(lr_trace_schemas(&loader->arena, file->text, &loader->options,
+                                           &diagnostics, &j->traced));
     lr_diagnostics_release(&diagnostics);
     for (uint32_t i = 0; status == LR_EXIT_DONE && i < export.stage_count; i++)
         if (lr_is_wrangler(&export.stages[i]))

@@ -144,8 +144,7 @@ static void print_notice(void *user, const char *message)
 static lr_status open_route(lr_session *session, lr_arena *arena, lr_fault *fault)
 {
     lr_route *route = &session->route;
-    const lr_scheme *scheme = route->input_count > 0 ? lr_scheme_of(route->inputs[0]) : NULL;
-    const bool reads_queue = scheme && scheme->is_queue;
+    const bool reads_queue = lr_route_reads_queue(route, session->config.plan);
     (void)signal(SIGPIPE, SIG_IGN);
     if (session->stats_path)
         LR_TRY(lr_output_file_check(session->stats_path, fault));

@@ -14,6 +14,7 @@ typedef struct reader {
     lr_export_stage *stages;
     lr_export_connection *connections;
     lr_export *out;
+    const uint32_t *origins; /* in the file, if `file` is only a string's text within it */
 } reader;
 
 #define refuse(r, span, ...)                                                                       \
@@ -32,7 +33,9 @@ bool lr_is_export(lr_text bytes)
 bool lr_mentions_stages(lr_text bytes)
 {
     const lr_text key = LR_TEXT("\"stages\"");
-    return lr_is_export(bytes) && memmem(bytes.data, bytes.length, key.data, key.length);
+    const lr_text escaped = LR_TEXT("\\\"stages\\\"");
+    return lr_is_export(bytes) && (memmem(bytes.data, bytes.length, key.data, key.length) ||
+                                   memmem(bytes.data, bytes.length, escaped.data, escaped.length));
 }
 
 /* ---- JSON ---- */
@@ -82,11 +85,15 @@ static lr_value member(lr_value object, const char *name)
     return found;
 }
 
+static uint32_t offset_of(const reader *r, const char *at)
+{
+    return r->origins ? r->origins[at - r->file.data] : (uint32_t)(at - r->file.data);
+}
+
 static lr_span span_of(const reader *r, lr_value value)
 {
     const lr_text spelling = spelling_of(value);
-    const uint32_t start = (uint32_t)(spelling.data - r->file.data);
-    return (lr_span){ start, start + (uint32_t)spelling.length };
+    return (lr_span){ offset_of(r, spelling.data), offset_of(r, spelling.data + spelling.length) };
 }
 
 static lr_export_text absent(lr_span place)
@@ -99,17 +106,17 @@ static lr_status decode(const reader *r, lr_value value, lr_span otherwise, lr_e
     *out = absent(otherwise);
     if (value.type == LR_NULL || lr_text_is(spelling_of(value), "null"))
         return LR_OK;
-    const lr_span span = span_of(r, value);
-    const bool is_string = r->file.data[span.start] == '"';
-    const char *const end = r->file.data + span.end - is_string;
-    char *const text = LR_NEW_ARRAY(r->arena, char, span.end - span.start + 1);
-    uint32_t *const origins = LR_NEW_ARRAY(r->arena, uint32_t, span.end - span.start + 1);
+    const lr_text spelling = spelling_of(value);
+    const bool is_string = spelling.data[0] == '"';
+    const char *const end = spelling.data + spelling.length - is_string;
+    char *const text = LR_NEW_ARRAY(r->arena, char, spelling.length + 1);
+    uint32_t *const origins = LR_NEW_ARRAY(r->arena, uint32_t, spelling.length + 1);
     if (!text || !origins)
         return LR_NOMEM;
     char *next = text;
     size_t length = 0;
-    for (const char *at = r->file.data + span.start + is_string; at < end;) {
-        const uint32_t origin = (uint32_t)(at - r->file.data);
+    for (const char *at = spelling.data + is_string; at < end;) {
+        const uint32_t origin = offset_of(r, at);
         if (is_string && *at == '\\')
             at = lr_json_decode_escape(at, &next);
         else
@@ -117,8 +124,8 @@ static lr_status decode(const reader *r, lr_value value, lr_span otherwise, lr_e
         while (text + length < next)
             origins[length++] = origin;
     }
-    origins[length] = (uint32_t)(end - r->file.data);
-    *out = (lr_export_text){ { text, length }, span, origins };
+    origins[length] = offset_of(r, end);
+    *out = (lr_export_text){ { text, length }, span_of(r, value), origins };
     return LR_OK;
 }
 
@@ -201,9 +208,8 @@ static lr_status read_connection(reader *r, lr_value object)
                      r->out->connection_capacity, connection);
 }
 
-static lr_status read_config(reader *r, lr_value root)
+static lr_status read_config(reader *r, lr_value config)
 {
-    const lr_value config = lr_lazy_is(member(root, "config"), '{') ? member(root, "config") : root;
     lr_value item;
     for (cursor parts = parts_of(member(config, "stages"), '['); take(&parts, &item);)
         LR_TRY(read_stage(r, item));
@@ -230,22 +236,48 @@ static lr_status check_syntax(const reader *r, lr_text json)
         return LR_OK;
     if (error.text[0] == '\0' || json_error_code(&error) == json_error_out_of_memory)
         return LR_NOMEM;
-    const uint32_t end = lr_first_character(r->file) + (uint32_t)error.position;
-    return refuse(r, ((lr_span){ end, end }), "the export is not JSON: %s", error.text);
+    const uint32_t end = offset_of(r, json.data + error.position);
+    return refuse(r, ((lr_span){ end, end }), "the %s is not JSON: %s",
+                  r->origins ? "export's configuration" : "export", error.text);
+}
+
+static lr_status index_json(const reader *r, lr_context *cx, lr_value *out)
+{
+    LR_TRY(check_syntax(r, without_mark(r->file)));
+    const lr_status status = lr_json_index(cx, lr_text_trim(without_mark(r->file)), out);
+    if (status == LR_NOMEM || (status == LR_OK && out->type == LR_LAZY_CONTAINER))
+        return status;
+    return refuse(r, (lr_span){ 0 }, "the export is too large or too deeply nested");
+}
+
+/* The Studio exports a `config`. The REST API and source control give a `configuration`, which is
+ * the same JSON inside a string. */
+static lr_status read_root(reader *r, lr_context *cx)
+{
+    lr_value root = lr_null();
+    LR_TRY(index_json(r, cx, &root));
+    LR_TRY(decode(r, member(root, "name"), (lr_span){ 0 }, &r->out->name));
+    lr_value config = member(root, "config");
+    if (config.type == LR_NULL)
+        config = member(root, "configuration");
+    if (lr_lazy_is(config, '{'))
+        return read_config(r, config);
+    lr_export_text inner;
+    LR_TRY(decode(r, config, (lr_span){ 0 }, &inner));
+    if (!lr_is_export(inner.text))
+        return read_config(r, root);
+    r->file = inner.text;
+    r->origins = inner.origins;
+    LR_TRY(index_json(r, cx, &config));
+    return read_config(r, config);
 }
 
 lr_status lr_export_read(lr_arena *arena, lr_text json, lr_diagnostics *diagnostics, lr_export *out)
 {
     *out = (lr_export){ 0 };
-    reader r = { arena, json, diagnostics, .out = out };
-    LR_TRY(check_syntax(&r, without_mark(json)));
     lr_context *cx = lr_context_new(NULL);
-    lr_value root = lr_null();
-    lr_status status = cx ? lr_json_index(cx, lr_text_trim(without_mark(json)), &root) : LR_NOMEM;
-    if (status == LR_OK && root.type == LR_LAZY_CONTAINER)
-        status = read_config(&r, root);
-    else if (status != LR_NOMEM)
-        status = refuse(&r, (lr_span){ 0 }, "the export is too large or too deeply nested");
+    const lr_status status =
+        cx ? read_root(&(reader){ arena, json, diagnostics, .out = out }, cx) : LR_NOMEM;
     lr_context_free(cx);
     return status;
 }

@@ -50,8 +50,6 @@ static lr_status add_input(lr_lowering *l, const lr_lowering *from, lr_edge edge
 {
     const bool is_fitted =
         edge.port == LR_PORT_ROWS && lr_is_fitted(&l->plan->nodes.items[edge.from]);
-    if (!l->input)
-        l->input = schema;
     l->lacks_facts |= !schema && (from->has_failed || from->lacks_facts);
     return LR_PUSH(l->arena, l->inputs,
                    (lr_stage_rows){ from->stage->written.name.text, edge, schema, is_fitted });
@@ -89,6 +87,7 @@ static lr_status take_port(lr_lowering *l, const lr_lowering *from, lr_text name
 static lr_status take_input(lr_lowering *l, lr_stage_input input)
 {
     const lr_lowering *from = &l->all[input.stage];
+    l->lacks_facts |= from->stage->role == LR_ROLE_CONDITION && from->inputs.count > 0;
     if (from->node_count == 0 || from->stage->role == LR_ROLE_SINK)
         return LR_OK;
     if (l->plugin && l->plugin->takes_errors)
@@ -96,6 +95,26 @@ static lr_status take_input(lr_lowering *l, lr_stage_input input)
     if (from->plugin && from->plugin->has_ports && !from->has_failed)
         return take_port(l, from, input.port.length > 0 ? input.port : LR_TEXT(""));
     return add_input(l, from, (lr_edge){ lr_last_node(from) }, from->output);
+}
+
+static bool have_same_names(const lr_schema *a, const lr_schema *b)
+{
+    bool is_same = a->count == b->count;
+    for (uint32_t i = 0; is_same && i < a->count; i++)
+        is_same = lr_record_field(b, a->fields[i].name) != NULL;
+    return is_same;
+}
+
+static const lr_schema *common_schema(const lr_lowering *l)
+{
+    const lr_schema *first = NULL;
+    for (uint32_t i = 0; i < l->inputs.count; i++) {
+        const lr_schema *schema = l->inputs.items[i].schema;
+        if (first && schema && !have_same_names(first, schema))
+            return NULL;
+        first = first ? first : schema;
+    }
+    return first;
 }
 
 /* ---- Lowering ---- */
@@ -119,23 +138,6 @@ static lr_status add_missing_node(lr_lowering *l)
     }
 }
 
-static lr_status lower_stage(lr_lowering *l)
-{
-    l->first_node = l->plan->nodes.count;
-    for (uint32_t i = 0; i < l->stage->inputs.count; i++)
-        LR_TRY(take_input(l, l->stage->inputs.items[i]));
-    if (l->plugin)
-        LR_TRY(note_status(l, l->plugin->lower(l)));
-    LR_TRY(add_missing_node(l));
-    if (l->node_count > 0)
-        l->output = l->plan->nodes.items[lr_last_node(l)].schema;
-    if (!l->output)
-        l->output = l->declared;
-    return LR_OK;
-}
-
-/* ---- Reporting ---- */
-
 static lr_status mark_unusable(const lr_lowering *l)
 {
     lr_buffer reasons = { .arena = l->arena };
@@ -146,26 +148,106 @@ static lr_status mark_unusable(const lr_lowering *l)
     return address->unusable_reason ? lr_buffer_status(&reasons) : LR_NOMEM;
 }
 
-static void report(const lr_lowering *l, const lr_refusal *refusal)
+static lr_status lower_stage(lr_lowering *l)
+{
+    l->first_node = l->plan->nodes.count;
+    for (uint32_t i = 0; i < l->stage->inputs.count; i++)
+        LR_TRY(take_input(l, l->stage->inputs.items[i]));
+    l->stage->input = l->input = common_schema(l);
+    if (l->plugin)
+        LR_TRY(note_status(l, l->plugin->lower(l)));
+    LR_TRY(add_missing_node(l));
+    if (lr_is_end(l->stage) && l->refusals.count > 0)
+        LR_TRY(mark_unusable(l));
+    if (l->node_count > 0)
+        l->output = l->plan->nodes.items[lr_last_node(l)].schema;
+    if (!l->output)
+        l->output = l->declared;
+    return LR_OK;
+}
+
+/* ---- Reporting ---- */
+
+static bool has_wrangler(const lr_stage_graph *pipeline)
+{
+    for (uint32_t i = 0; i < pipeline->stages.count; i++)
+        if (lr_is_wrangler(&pipeline->stages.items[i].written))
+            return true;
+    return false;
+}
+
+static const char *remedy_for(const lr_lowering *l, lr_diagnostic_code code)
+{
+    const char *name = lr_stage_name(l->stage);
+    if (code != LR_CODE_CANNOT_RUN)
+        return NULL;
+    if (l->stage->role == LR_ROLE_SOURCE)
+        return lr_diagnostics_text(l->diagnostics, "`run -i '%s=INPUT'` replaces this source",
+                                   name);
+    if (l->stage->role == LR_ROLE_SINK)
+        return lr_diagnostics_text(l->diagnostics, "`run -o '%s=OUTPUT'` replaces this sink", name);
+    return has_wrangler(l->graph) && !lr_is_wrangler(&l->stage->written)
+               ? "`--stage NAME` runs one Wrangler stage alone"
+               : NULL;
+}
+
+static lr_diagnostic *report(const lr_lowering *l, const lr_refusal *refusal)
 {
     lr_diagnostic *added =
         lr_diagnose(l->diagnostics, refusal->code, refusal->span, "stage `%.*s`: %s",
                     LR_SHOW(l->stage->written.name.text), refusal->message);
-    if (refusal->code == LR_CODE_CANNOT_RUN && !lr_is_end(l->stage))
-        added->help = "`--stage NAME` runs one Wrangler stage alone";
+    added->help = remedy_for(l, refusal->code);
+    return added;
 }
 
-static bool counts(const lr_lowering *l, const lr_refusal *refusal)
+/* Lint is also for pipelines that only run in Data Fusion. It has its own rules for Wrangler. */
+static bool is_error(const lr_lowering *l, lr_diagnostic_code code)
 {
-    return !lr_is_end(l->stage) || (l->wanted->needs_ends && refusal->code == LR_CODE_CANNOT_RUN);
+    if (lr_is_end(l->stage))
+        return l->wanted->needs_ends && code == LR_CODE_CANNOT_RUN;
+    return !l->wanted->is_for_lint ||
+           (code != LR_CODE_CANNOT_RUN && code != LR_CODE_UNFILLED_MACRO &&
+            !lr_is_wrangler(&l->stage->written));
 }
 
-static lr_status report_refusals(const lr_lowering *l)
+static void report_errors(const lr_lowering *l)
 {
     for (uint32_t i = 0; i < l->refusals.count; i++)
-        if (counts(l, &l->refusals.items[i]))
-            report(l, &l->refusals.items[i]);
-    return lr_is_end(l->stage) && l->refusals.count > 0 ? mark_unusable(l) : LR_OK;
+        if (is_error(l, l->refusals.items[i].code))
+            (void)report(l, &l->refusals.items[i]);
+}
+
+/* When the load fails anyway, what would have stopped the run next is told as well. */
+static void report_unusable_end(const lr_lowering *l)
+{
+    const lr_node *node = lr_end_node(l);
+    if (!node->address.unusable_reason || (node->kind == LR_NODE_SINK && node->inputs.count == 0))
+        return;
+    for (uint32_t i = 0; i < l->refusals.count; i++)
+        if (!is_error(l, l->refusals.items[i].code))
+            lr_set_severity(l->diagnostics, report(l, &l->refusals.items[i]),
+                            l->wanted->uses_ends ? LR_SEVERITY_ERROR : LR_SEVERITY_WARNING);
+}
+
+/* ---- The whole pipeline ---- */
+
+static lr_status complete(const lr_lowering *all, lr_fault *fault)
+{
+    const lr_lower_options *options = all->wanted;
+    const uint32_t count = all->graph->stages.count;
+    const lr_status redirected = lr_redirect(all, &options->redirection, fault);
+    for (uint32_t i = 0; i < count; i++)
+        report_errors(&all[i]);
+    if (all->diagnostics->error_count > 0 && (options->uses_ends || options->needs_ends))
+        for (uint32_t i = 0; i < count; i++)
+            if (lr_is_end(all[i].stage))
+                report_unusable_end(&all[i]);
+    lr_diagnostics_sort(all->diagnostics);
+    LR_TRY(lr_diagnostics_status(all->diagnostics));
+    LR_TRY(redirected);
+    LR_TRY(lr_plan_complete(all->plan, fault));
+    lr_put_plain_input_first(all->plan);
+    return LR_OK;
 }
 
 lr_status lr_lower_stages(lr_stage_graph *pipeline, const lr_lower_options *options,
@@ -196,12 +278,7 @@ lr_status lr_lower_stages(lr_stage_graph *pipeline, const lr_lower_options *opti
                                 .diagnostics = diagnostics };
         LR_TRY(note_status(&all[i], prepare_stage(&all[i])));
     }
-    for (uint32_t i = 0; i < count; i++) {
+    for (uint32_t i = 0; i < count; i++)
         LR_TRY(lower_stage(&all[i]));
-        LR_TRY(report_refusals(&all[i]));
-    }
-    lr_diagnostics_sort(diagnostics);
-    LR_TRY(lr_diagnostics_status(diagnostics));
-    LR_TRY(lr_redirect(all, &options->redirection, fault));
-    return lr_plan_complete(plan, fault);
+    return complete(all, fault);
 }

@@ -11,6 +11,7 @@ typedef struct lr_lower_options {
     lr_redirection redirection;
     bool never_stops; /* a stage that would stop the run only rejects */
     bool needs_ends;  /* a source or sink that lariat cannot run is an error, even if replaceable */
+    bool uses_ends;   /* those that are not replaced will be opened, so report their faults too */
     bool is_for_lint; /* warnings are reported, and what lariat lacks is not */
 } lr_lower_options;
 

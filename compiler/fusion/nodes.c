@@ -8,8 +8,9 @@ lr_status lr_require_input_schema(lr_lowering *l)
 {
     if (l->input)
         return LR_OK;
-    return lr_stage_error(l, NULL, "`%s` needs the schema of its input, which the export lacks",
-                          l->plugin->name);
+    return lr_stage_error(l, NULL, "`%s` needs the schema of its input, %s", l->plugin->name,
+                          l->inputs.count > 1 ? "and its inputs do not share one"
+                                              : "which the export lacks");
 }
 
 const lr_field *lr_record_field(const lr_schema *record, lr_text name)

@@ -96,7 +96,7 @@ struct lr_lowering {
     const lr_compile_options *options; /* its macros are all of the run's arguments */
 
     LR_VECTOR(lr_stage_rows) inputs; /* in the order of the export's connections */
-    const lr_schema *input;          /* of the first input whose schema is known; may be NULL */
+    const lr_schema *input;          /* NULL if none is known, or if the inputs' fields differ */
     const lr_schema *declared;       /* the stage's `outputSchema`; may be NULL */
 
     /* The rest is for the functions below and lower.c. */

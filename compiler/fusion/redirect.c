@@ -20,12 +20,14 @@ static void follow_rows(redirecting *r)
     }
 }
 
-/* Only the schema stays, so the address goes by the same rules as any other OUTPUT. */
-static lr_status send_to(const lr_lowering *sink, const char *address)
+/* A sink keeps only its schema, so the address goes by the same rules as any other OUTPUT. A source
+ * is still read in its format. */
+static lr_status replace(const lr_lowering *end, const char *address)
 {
-    const char *copy = lr_arena_copy(sink->arena, lr_text_of(address));
-    lr_end_node(sink)->address = (lr_node_address){ copy };
-    return copy ? LR_OK : LR_NOMEM;
+    lr_node_address *old = &lr_end_node(end)->address;
+    const char *copy = address ? lr_arena_copy(end->arena, lr_text_of(address)) : NULL;
+    *old = (lr_node_address){ copy, .encoding = old->encoding, .is_replaced = true };
+    return copy || !address ? LR_OK : LR_NOMEM;
 }
 
 /* The stage of that role whose name and `=` start the text, or NULL. */
@@ -39,6 +41,72 @@ static const lr_lowering *find_named(const redirecting *r, lr_role role, const c
     }
     return NULL;
 }
+
+/* ---- Sources ---- */
+
+/* The sources that have not been named yet, for a message. */
+static const char *list_sources(const redirecting *r)
+{
+    lr_buffer names = { .arena = r->all->arena };
+    for (uint32_t i = 0; i < r->count; i++)
+        if (r->all[i].stage->role == LR_ROLE_SOURCE && !r->is_named[i])
+            lr_buffer_printf(&names, "%s`%s`", names.length > 0 ? ", " : "",
+                             lr_stage_name(r->all[i].stage));
+    const char *text = lr_arena_copy(r->all->arena, lr_buffer_view(&names));
+    return text && names.length > 0 ? text : "none";
+}
+
+static lr_status replace_last_source(const redirecting *r)
+{
+    const lr_lowering *last = NULL;
+    for (uint32_t i = 0; i < r->count; i++) {
+        if (r->all[i].stage->role != LR_ROLE_SOURCE || r->is_named[i])
+            continue;
+        if (last)
+            return lr_fail(r->fault, LR_USAGE,
+                           "the input could stand for any of the sources %s; name the source of "
+                           "each input, as in -i 'SOURCE=INPUT'",
+                           list_sources(r));
+        last = &r->all[i];
+    }
+    return last ? replace(last, NULL)
+                : lr_fail(r->fault, LR_USAGE, "no source is left for the input without a name");
+}
+
+static lr_status replace_sources(redirecting *r, const lr_redirection *redirection)
+{
+    for (size_t i = 0; i < redirection->input_count; i++) {
+        const char *input = redirection->inputs[i];
+        const lr_lowering *source = find_named(r, LR_ROLE_SOURCE, input);
+        if (!source) {
+            const lr_text name = { input, strcspn(input, "=:") };
+            return lr_fail(r->fault, LR_USAGE,
+                           "`%.*s` is not a source's name before `=`; the sources left are %s",
+                           LR_SHOW(name), list_sources(r));
+        }
+        const char *name = lr_stage_name(source->stage);
+        const char *address = input + source->stage->written.name.text.length + 1;
+        if (r->is_named[source - r->all] || !*address)
+            return lr_fail(r->fault, LR_USAGE, "give the source `%s` exactly one input", name);
+        r->is_named[source - r->all] = true;
+        LR_TRY(replace(source, address));
+    }
+    return redirection->has_plain_input ? replace_last_source(r) : LR_OK;
+}
+
+void lr_put_plain_input_first(lr_plan *plan)
+{
+    const lr_node **sources = plan->sources.items;
+    for (uint32_t i = plan->sources.count; i-- > 1;) {
+        const lr_node *source = sources[i];
+        if (!source->address.is_replaced || source->address.text)
+            continue;
+        sources[i] = sources[i - 1];
+        sources[i - 1] = source;
+    }
+}
+
+/* ---- Sinks ---- */
 
 static bool get_same_rows(const lr_lowering *a, const lr_lowering *b)
 {
@@ -74,7 +142,7 @@ static lr_status replace_the_rest(const redirecting *r, const char *address,
     }
     if (!first)
         return lr_fail(r->fault, LR_USAGE, "no sink is left for the output `%s`", address);
-    return send_to(first, address);
+    return replace(first, address);
 }
 
 static lr_status replace_sinks(redirecting *r, const lr_redirection *redirection)
@@ -85,7 +153,7 @@ static lr_status replace_sinks(redirecting *r, const lr_redirection *redirection
         const lr_lowering *sink = find_named(r, LR_ROLE_SINK, output);
         if (sink) {
             r->is_named[sink - r->all] = true;
-            LR_TRY(send_to(sink, output + sink->stage->written.name.text.length + 1));
+            LR_TRY(replace(sink, output + sink->stage->written.name.text.length + 1));
         } else if (plain) {
             return lr_fail(r->fault, LR_USAGE,
                            "neither `%s` nor `%s` names a sink; write -o 'SINK=OUTPUT'", plain,
@@ -116,6 +184,7 @@ lr_status lr_redirect(const lr_lowering *all, const lr_redirection *redirection,
 {
     redirecting r = { all, all->graph->stages.count, fault };
     follow_rows(&r);
+    LR_TRY(replace_sources(&r, redirection));
     LR_TRY(replace_sinks(&r, redirection));
     return replace_schemas(&r);
 }

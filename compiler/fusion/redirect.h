@@ -1,9 +1,9 @@
-/* Sending a pipeline's rows elsewhere than its export says. */
+/* Reading and writing elsewhere than an export says. */
 #pragma once
 
 #include "compiler/fusion/plugin.h"
 
-/* Zero leaves the sinks as they are. */
+/* Zero leaves the sources and sinks as they are. */
 typedef struct lr_redirection {
     /* `SINK=ADDRESS` replaces the sink of that name. One plain address replaces the other sinks
      * that are not on an error branch, which must all get the same rows. Error sinks that are not
@@ -11,6 +11,11 @@ typedef struct lr_redirection {
     const char *const *outputs;
     size_t output_count;
     bool has_one_output; /* as a plain `-`, but with every error sink left out */
+
+    /* `SOURCE=ADDRESS` replaces the source of that name. */
+    const char *const *inputs;
+    size_t input_count;
+    bool has_plain_input; /* the caller has an input for the one source that those do not name */
 } lr_redirection;
 
 /* The node that has the address of a lowered source or sink. */
@@ -20,5 +25,8 @@ static inline lr_node *lr_end_node(const lr_lowering *l)
 }
 
 /* Changes the nodes of all the lowered stages, and gives the pipeline's schema to the sinks that
- * are not on error branches. Gives LR_USAGE if the outputs do not fit the sinks. */
+ * are not on error branches. Gives LR_USAGE if the addresses do not fit the sources and sinks. */
 lr_status lr_redirect(const lr_lowering *all, const lr_redirection *redirection, lr_fault *fault);
+
+/* Makes the source that a plain input replaces the first of a completed plan's. */
+void lr_put_plain_input_first(lr_plan *plan);

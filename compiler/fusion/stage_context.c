@@ -1,6 +1,44 @@
 #include "compiler/fusion/stage_context.h"
 
+#include "compiler/fusion/import.h"
+#include "compiler/fusion/lower.h"
 #include "compiler/macros.h"
+
+static void free_graph(void *graph)
+{
+    lr_stage_graph_free(graph);
+}
+
+static void free_plan(void *plan)
+{
+    lr_plan_free(plan);
+}
+
+lr_status lr_trace_schemas(lr_arena *arena, lr_text json, const lr_compile_options *options,
+                           lr_diagnostics *findings, const lr_stage_graph **out)
+{
+    lr_stage_graph *graph = NULL;
+    lr_diagnostics ignored = { 0 };
+    const lr_status status = lr_import(json, options->environment->limits, true, &ignored, &graph);
+    lr_diagnostics_release(&ignored);
+    *out = graph;
+    if (!graph)
+        return status == LR_NOMEM ? LR_NOMEM : LR_OK;
+    LR_TRY(lr_arena_defer(arena, free_graph, graph));
+    lr_plan *plan = lr_plan_new();
+    LR_TRY(plan ? lr_arena_defer(arena, free_plan, plan) : LR_NOMEM);
+    lr_fault fault;
+    const lr_lower_options wanted = { options, .is_for_lint = true };
+    return lr_lower_stages(graph, &wanted, findings, plan, &fault) == LR_NOMEM ? LR_NOMEM : LR_OK;
+}
+
+static const lr_schema *traced_input(const lr_stage_graph *traced, lr_text name)
+{
+    for (uint32_t i = 0; traced && i < traced->stages.count; i++)
+        if (lr_text_equal(traced->stages.items[i].written.name.text, name))
+            return traced->stages.items[i].input;
+    return NULL;
+}
 
 static lr_export_text schema_text(const lr_export_stage *stage)
 {
@@ -56,8 +94,8 @@ static lr_status add_sink(lr_arena *arena, const lr_export_stage *stage, lr_stag
     return LR_PUSH(arena, context->sinks, declared);
 }
 
-lr_status lr_stage_context_of(lr_arena *arena, const lr_export *export, uint32_t stage,
-                              lr_stage_context *out)
+lr_status lr_stage_context_of(lr_arena *arena, const lr_export *export,
+                              const lr_stage_graph *traced, uint32_t stage, lr_stage_context *out)
 {
     const lr_export_stage *self = &export->stages[stage];
     *out = (lr_stage_context){ .directives = lr_export_get(self, "directives"),
@@ -79,7 +117,8 @@ lr_status lr_stage_context_of(lr_arena *arena, const lr_export *export, uint32_t
         feeder_count++;
         out->is_first &= !lr_is_wrangler(feeder);
     }
-    if (feeder_count == 1)
+    out->input = traced_input(traced, self->name.text);
+    if (!out->input && feeder_count == 1)
         LR_TRY(try_schema(arena, schema_text(feeder).text, &out->input));
     LR_TRY(narrow_to_field(arena, lr_export_get(self, "field").text, &out->input));
     lr_fault fault;

@@ -1,9 +1,7 @@
 /* What an export says about the input and output of each Wrangler stage, for lint and lineage. */
 #pragma once
 
-#include "compiler/fusion/export.h"
-#include "runtime/base/vector.h"
-#include "runtime/data/schema/schema.h"
+#include "compiler/fusion/stages.h"
 
 typedef struct lr_declared_schema {
     const lr_schema *schema; /* NULL if it is missing, a macro or unreadable */
@@ -21,6 +19,12 @@ typedef struct lr_stage_context {
     bool is_last;                        /* it feeds none */
 } lr_stage_context;
 
-/* Gives LR_OK or LR_NOMEM. */
-lr_status lr_stage_context_of(lr_arena *arena, const lr_export *export, uint32_t stage,
-                              lr_stage_context *out);
+/* Lowers the export to find each stage's input, and adds to the findings what is wrong with the
+ * stages that are not Wrangler's. The graph lasts as long as the arena. It is NULL if the stages do
+ * not make a pipeline. Gives LR_OK or LR_NOMEM. */
+lr_status lr_trace_schemas(lr_arena *arena, lr_text json, const lr_compile_options *options,
+                           lr_diagnostics *findings, const lr_stage_graph **out);
+
+/* `traced` may be NULL. Gives LR_OK or LR_NOMEM. */
+lr_status lr_stage_context_of(lr_arena *arena, const lr_export *export,
+                              const lr_stage_graph *traced, uint32_t stage, lr_stage_context *out);

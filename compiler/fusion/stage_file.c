@@ -59,6 +59,7 @@ static lr_status write_stage(const lr_stage *stage, lr_buffer *out, lr_fault *fa
 static lr_status write_stages(const void *subject, lr_buffer *out)
 {
     const lr_stage_graph *pipeline = subject;
+    lr_wire_put_text(out, pipeline->name);
     lr_wire_put_text(out, pipeline->schema);
     lr_wire_put32(out, pipeline->arguments.count);
     for (uint32_t i = 0; i < pipeline->arguments.count; i++) {
@@ -172,6 +173,7 @@ static lr_status read_stages(void *subject, lr_text bytes)
     reading *r = subject;
     r->wire = (lr_wire){ r->pipeline->cx, bytes };
     if (!r->is_old) {
+        r->pipeline->name = lr_wire_take_text(&r->wire);
         r->pipeline->schema = lr_wire_take_text(&r->wire);
         LR_TRY(read_arguments(r));
     }

@@ -92,15 +92,18 @@ static lr_export_text schema_of(const lr_export_stage *stage)
     return is_doubtful && stage->output_schema.text.length > 0 ? stage->output_schema : own;
 }
 
-static lr_status keep_only(lr_stage_graph *pipeline, lr_stage stage)
+static lr_status keep_only(lr_stage_graph *pipeline, lr_stage stage, bool keeps_source)
 {
     enum { SOURCE, WRANGLER, SINK };
     lr_arena *arena = &pipeline->cx->arena;
     lr_export_stage source = stand_in(&stage, "batchsource");
     const lr_export_stage sink = stand_in(&stage, "batchsink");
-    if (stage.inputs.count > 0)
-        source.output_schema =
-            schema_of(&pipeline->stages.items[stage.inputs.items[0].stage].written);
+    const lr_stage *feeder =
+        stage.inputs.count > 0 ? &pipeline->stages.items[stage.inputs.items[0].stage] : NULL;
+    if (keeps_source && stage.inputs.count == 1 && feeder->role == LR_ROLE_SOURCE && feeder->plugin)
+        source = feeder->written;
+    else if (feeder)
+        source.output_schema = schema_of(&feeder->written);
     stage.inputs.count = 0;
     pipeline->stages.count = 0;
     LR_TRY(lr_stage_graph_add(pipeline, &source));
@@ -110,7 +113,8 @@ static lr_status keep_only(lr_stage_graph *pipeline, lr_stage stage)
     return LR_PUSH(arena, pipeline->stages.items[SINK].inputs, (lr_stage_input){ WRANGLER });
 }
 
-lr_status lr_stage_graph_isolate(lr_stage_graph *pipeline, const char *name, lr_fault *fault)
+lr_status lr_stage_graph_isolate(lr_stage_graph *pipeline, const char *name, bool keeps_source,
+                                 lr_fault *fault)
 {
     lr_buffer names = lr_scratch(pipeline->cx);
     for (uint32_t i = 0; i < pipeline->stages.count; i++) {
@@ -118,7 +122,7 @@ lr_status lr_stage_graph_isolate(lr_stage_graph *pipeline, const char *name, lr_
         if (!lr_is_wrangler(&stage->written))
             continue;
         if (strcmp(lr_stage_name(stage), name) == 0)
-            return keep_only(pipeline, *stage);
+            return keep_only(pipeline, *stage, keeps_source);
         lr_buffer_printf(&names, "%s`%.*s`", names.length > 0 ? ", " : "",
                          LR_SHOW(stage->written.name.text));
     }

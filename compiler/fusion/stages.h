@@ -5,6 +5,7 @@
 #include "compiler/compile.h"
 #include "compiler/fusion/export.h"
 #include "runtime/base/vector.h"
+#include "runtime/data/schema/schema.h"
 
 /* What a stage's `type` makes of it. */
 typedef enum lr_role {
@@ -32,10 +33,13 @@ typedef struct lr_stage {
     /* Of a Wrangler stage, once it is lowered. A program file stores them compiled. */
     lr_program *recipe;
     lr_program *precondition; /* optional: filters the rows that the recipe is to skip */
+
+    const lr_schema *input; /* that lowering found, in the plan's arena; may be NULL */
 } lr_stage;
 
 typedef struct lr_stage_graph {
     lr_context *cx; /* its arena holds everything here, and frees the programs */
+    lr_text name;   /* may be empty */
     LR_VECTOR(lr_stage) stages;
     LR_VECTOR(lr_macro) arguments; /* what -D gave when the export was compiled */
     lr_text schema; /* the JSON that --schema gave, for the sinks that are not on error branches */
@@ -57,8 +61,10 @@ lr_status lr_stage_graph_define(lr_stage_graph *pipeline, const lr_macro *macros
 lr_status lr_stage_graph_adopt(lr_stage_graph *pipeline, lr_program *program);
 
 /* Leaves one Wrangler stage, between a source and a sink that have no address. The source has the
- * schema of the stage's input. Gives LR_USAGE if there is no such stage. */
-lr_status lr_stage_graph_isolate(lr_stage_graph *pipeline, const char *name, lr_fault *fault);
+ * schema of the stage's input. With `keeps_source`, it is the export's own if that feeds the stage
+ * directly. Gives LR_USAGE if there is no such stage. */
+lr_status lr_stage_graph_isolate(lr_stage_graph *pipeline, const char *name, bool keeps_source,
+                                 lr_fault *fault);
 
 static inline const char *lr_stage_name(const lr_stage *stage)
 {

@@ -21,9 +21,41 @@ lr_status lr_route_follow_plan(lr_route *route, lr_arena *arena, const lr_plan *
         route->input_count = 1;
         route->source.selection = input->selection;
     }
-    if (!route->source.read_options.encoding)
-        route->source.read_options.encoding = input->encoding;
     return LR_OK;
+}
+
+lr_route_input lr_route_input_of(const lr_route *route, const lr_plan *plan, uint32_t source)
+{
+    if (source == 0)
+        return (lr_route_input){ route->inputs, route->input_count };
+    const lr_node_address *own = &plan->sources.items[source]->address;
+    return route->later_inputs ? route->later_inputs[source - 1]
+                               : (lr_route_input){ &own->text, own->text ? 1 : 0 };
+}
+
+bool lr_route_reads_queue(const lr_route *route, const lr_plan *plan)
+{
+    for (uint32_t i = 0; i < plan->sources.count; i++) {
+        const lr_route_input input = lr_route_input_of(route, plan, i);
+        const lr_scheme *scheme = input.count > 0 ? lr_scheme_of(input.addresses[0]) : NULL;
+        if (scheme && scheme->is_queue)
+            return true;
+    }
+    return false;
+}
+
+static lr_status check_standard_input(const lr_route *route, const lr_plan *plan, lr_fault *fault)
+{
+    uint32_t readers = 0;
+    for (uint32_t i = 0; i < plan->sources.count; i++) {
+        const lr_route_input input = lr_route_input_of(route, plan, i);
+        bool reads = input.count == 0;
+        for (size_t at = 0; at < input.count; at++)
+            reads |= lr_is_standard_stream(input.addresses[at]);
+        readers += reads;
+    }
+    return readers <= 1 ? LR_OK
+                        : lr_fail(fault, LR_USAGE, "only one source can read standard input");
 }
 
 enum { OTHER_TARGETS = 2 };
@@ -83,21 +115,32 @@ lr_status lr_check_queue_reader(const lr_node *source, const char *address, lr_f
                    LR_SHOW_ADDRESS(address));
 }
 
-/* The route's own inputs and options are for the first source. Any others go by the plan alone. */
+/* The options for reading describe the inputs that the user gave. If there are none, they are for
+ * every source. */
+static bool takes_read_options(const lr_plan *plan, const lr_node *source)
+{
+    for (uint32_t i = 0; i < plan->sources.count; i++)
+        if (plan->sources.items[i]->address.is_replaced)
+            return source->address.is_replaced;
+    return true;
+}
+
 static lr_status open_source(const lr_route *route, const lr_run_config *config, uint32_t number,
                              lr_fault *fault)
 {
     const lr_node *node = config->plan->sources.items[number];
-    lr_source_options options =
-        number == 0 ? route->source
-                    : (lr_source_options){ .read_options.encoding = node->address.encoding,
-                                           .selection = node->address.selection };
+    lr_source_options options = route->source;
+    if (number > 0)
+        options.selection = node->address.selection;
+    if (!takes_read_options(config->plan, node))
+        options.read_options = (lr_read_options){ 0 };
+    if (!options.read_options.encoding)
+        options.read_options.encoding = node->address.encoding;
     options.environment = route->environment;
     options.read_options.hint = node->hint;
     options.read_options.limits = config->limits;
-    if (number == 0)
-        return lr_source_open(route->inputs, route->input_count, &options, config->sources, fault);
-    return lr_source_open(&node->address.text, 1, &options, &config->sources[number], fault);
+    const lr_route_input input = lr_route_input_of(route, config->plan, number);
+    return lr_source_open(input.addresses, input.count, &options, &config->sources[number], fault);
 }
 
 static lr_status open_sink(const char *address, const lr_sink_options *options, lr_sink **out,
@@ -112,6 +155,7 @@ static lr_status open_all(lr_route route, lr_run_config *config, lr_fault *fault
 {
     if (route.environment.memory_budget == 0)
         route.environment.memory_budget = lr_memory_budget();
+    LR_TRY(check_standard_input(&route, config->plan, fault));
     bool has_queue = false;
     for (uint32_t i = 0; i < config->plan->sources.count; i++) {
         if (!config->sources[i])
@@ -119,8 +163,9 @@ static lr_status open_all(lr_route route, lr_run_config *config, lr_fault *fault
         if (!config->sources[i]->is_queue)
             continue;
         has_queue = true;
-        const lr_node *node = config->plan->sources.items[i];
-        LR_TRY(lr_check_queue_reader(node, i == 0 ? route.inputs[0] : node->address.text, fault));
+        LR_TRY(lr_check_queue_reader(config->plan->sources.items[i],
+                                     lr_route_input_of(&route, config->plan, i).addresses[0],
+                                     fault));
     }
     LR_TRY(check_overlaps(&route, config, fault));
     if (!has_queue)

@@ -68,6 +68,7 @@ typedef struct lr_node_address {
     lr_text delimiter;      /* of a sink of CSV, if it is not the comma */
     lr_text key_column;     /* of a sink that is a Kafka topic */
     lr_selection selection; /* of a source; it does not apply to an input that replaces this one */
+    bool is_replaced;       /* the run says otherwise than the export */
 } lr_node_address;
 
 /* How an operator's rows are divided by time. Its first key is then the start of a row's window. */

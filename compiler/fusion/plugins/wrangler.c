@@ -1,6 +1,6 @@
 /* Around its recipe, a Wrangler stage picks the field to start from, skips the rows that its
  * precondition names, and fits the rest to its schema. */
-#include "compiler/fusion/plugin.h"
+#include "compiler/fusion/lower.h"
 #include "runtime/data/schema/fit.h"
 
 /* ---- Steps ---- */
@@ -88,25 +88,50 @@ static lr_status compile_precondition(lr_lowering *l)
     return LR_OK;
 }
 
-/* A source looks at the recipe that reads it. One from a program file is already compiled. */
+/* In SQL the precondition says which rows to keep, so `true` is the one that does nothing. */
+static lr_status check_sql_precondition(lr_lowering *l)
+{
+    if (lr_property_flag(l, "preconditionSQL", true))
+        return LR_OK;
+    return lr_stage_unsupported(
+        l, "expressionLanguage",
+        "lariat does not run a precondition whose `expressionLanguage` is `sql`");
+}
+
+/* A source looks at the recipe that reads it. One from a program file is already compiled, and lint
+ * compiles each in its own way. */
 static lr_status prepare_wrangler(lr_lowering *l)
 {
-    if (l->stage->recipe)
+    if (l->stage->recipe || l->wanted->is_for_lint)
         return LR_OK;
-    if (lr_property_is(l, "expressionLanguage", "sql"))
-        (void)lr_stage_unsupported(
-            l, "expressionLanguage",
-            "lariat does not run a precondition whose `expressionLanguage` is `sql`");
-    return compile_precondition(l) == LR_NOMEM ? LR_NOMEM : compile_directives(l);
+    const lr_status status = lr_property_is(l, "expressionLanguage", "sql")
+                                 ? check_sql_precondition(l)
+                                 : compile_precondition(l);
+    return status == LR_NOMEM ? status : compile_directives(l);
 }
 
 /* ---- Lowering ---- */
 
-static lr_error_policy choose_policy(const lr_lowering *l)
+/* Before `on-error` there was `threshold`: how many failures each worker sends to the error port
+ * before it stops the run, or -1 for all. Data Fusion now ignores it. */
+static lr_text policy_of_threshold(lr_lowering *l)
+{
+    const lr_text threshold = lr_property_word(l, "threshold");
+    if (lr_text_is(threshold, "-1"))
+        return LR_TEXT("send-to-error-port");
+    if (threshold.length > 0 && !lr_text_is(threshold, "0") && !lr_text_is(threshold, "1"))
+        lr_stage_warn(l, "threshold",
+                      "the first failure stops the run, whatever the `threshold`; set `on-error`");
+    return LR_TEXT("");
+}
+
+static lr_error_policy choose_policy(lr_lowering *l)
 {
     lr_text policy = lr_property_word(l, "on-error");
     if (policy.length == 0)
         policy = lr_stage_argument(l, "wrangler.error.strategy.default");
+    if (policy.length == 0)
+        policy = policy_of_threshold(l);
     if (lr_text_is_word(policy, "send-to-error-port"))
         return LR_ON_ERROR_USE_PORT;
     return policy.length == 0 || lr_text_is_word(policy, "fail-pipeline") ? LR_ON_ERROR_STOP
@@ -151,7 +176,8 @@ const lr_plugin lr_wrangler_plugins[] = {
     { "Wrangler", .prepare = prepare_wrangler, .lower = lower_wrangler,
       .properties = LR_PROPERTIES(
           { "directives", LR_LITERAL }, { "field" }, { "precondition" }, { "expressionLanguage" },
-          { "on-error" }, { "schema" }, { "threshold", LR_HARMLESS }, { "udd", LR_HARMLESS },
-          { "preconditionSQL", LR_HARMLESS }, { "workspaceId", LR_HARMLESS }) },
+          { "on-error" }, { "schema" }, { "threshold", LR_LITERAL }, { "udd", LR_HARMLESS },
+          { "preconditionSQL", LR_LITERAL }, { "sqlExecution", LR_REFUSED, "no|false" },
+          { "relationalDirectives", LR_HARMLESS }, { "workspaceId", LR_HARMLESS }) },
     { NULL },
 };
