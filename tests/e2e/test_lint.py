@@ -22,7 +22,8 @@ def codes(lariat, recipe, *arguments):
     return [finding["code"] for finding in findings(lariat, recipe, *arguments)]
 
 
-@pytest.mark.parametrize("code", CODES)
+# The L06 codes are about the stages of an export, so no recipe shows them.
+@pytest.mark.parametrize("code", [code for code in CODES if not code.startswith("L06")])
 def test_the_examples_of_each_code_hold(lariat, code):
     shown = re.search(r"wrong +(.*)\n +right +(.*)", lariat("explain", code).out, re.DOTALL)
     wrong, right = (re.sub(r"\n +(wrong|right)? *", "\n", part) for part in shown.groups())
