@@ -53,7 +53,7 @@ static void list_program(const lr_program *program, lr_buffer *out)
 {
     for (uint32_t at = 0; at < program->code.blocks[LR_RECORD_BLOCK].count && !out->failed; at++)
         out->failed = list_instruction(program, at, out) != LR_OK;
-    if (program->schema.length > 0)
+    if (program->schema.length > 0 && program->steps_after == 0)
         lr_buffer_string(out, "Rows are then fitted to the schema that the program holds.\n");
 }
 
@@ -62,9 +62,23 @@ static void list_part(const lr_plan *plan, const lr_node *node, lr_part part, co
 {
     if (!node->parts[part])
         return;
-    if (plan->has_stages)
+    if (plan->has_stages && node->parts[part]->steps_before == 0)
         lr_buffer_printf(out, "The %s of stage `%.*s`:\n", title, LR_SHOW(lr_text_of(node->name)));
     list_program(node->parts[part], out);
+}
+
+static void list_operator(const lr_node *node, lr_buffer *out)
+{
+    if (node->kind != LR_NODE_OPERATOR)
+        return;
+    if (node->step) {
+        put_source(node->step, out);
+        lr_buffer_printf(out, "%*s", INSTRUCTION_INDENT, "");
+    } else {
+        lr_buffer_printf(out, "Stage `%.*s`: ", LR_SHOW(lr_text_of(node->name)));
+    }
+    lr_buffer_printf(out, "The rows of all records go through the operator `%s`.\n",
+                     node->operation);
 }
 
 static lr_exit list_plan(const lr_plan *plan, bool as_json)
@@ -75,6 +89,7 @@ static lr_exit list_plan(const lr_plan *plan, bool as_json)
     for (uint32_t i = 0; !as_json && i < plan->nodes.count; i++) {
         list_part(plan, &plan->nodes.items[i], LR_PART_PRECONDITION, "precondition", &out);
         list_part(plan, &plan->nodes.items[i], LR_PART_RECIPE, "recipe", &out);
+        list_operator(&plan->nodes.items[i], &out);
     }
     return lr_save_buffer("-", &out);
 }

@@ -132,6 +132,13 @@ static lr_exit lint_node(job *j, const lr_loaded *loaded, const lr_node *node,
     return status;
 }
 
+/* A recipe with operators is in several nodes, and is linted whole at the one that has its schema.
+ */
+static bool ends_recipe(const lr_node *node)
+{
+    return node->parts[LR_PART_RECIPE] && node->parts[LR_PART_RECIPE]->steps_after == 0;
+}
+
 static lr_exit lint_program_file(job *j, const lr_source_file *file)
 {
     if (j->inputs.sample_path || lr_option_value(j->line, &options[FIX]))
@@ -140,7 +147,7 @@ static lr_exit lint_program_file(job *j, const lr_source_file *file)
     lr_loaded loaded;
     lr_exit status = lr_load_file(&j->inputs.loader, file, (lr_load_options){ 0 }, &loaded);
     for (uint32_t i = 0; status == LR_EXIT_DONE && i < loaded.plan->nodes.count; i++)
-        if (loaded.plan->nodes.items[i].parts[LR_PART_RECIPE])
+        if (ends_recipe(&loaded.plan->nodes.items[i]))
             status = lint_node(j, &loaded, &loaded.plan->nodes.items[i], file->name);
     lr_loaded_release(&loaded);
     flush(&j->report.text);

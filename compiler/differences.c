@@ -168,7 +168,8 @@ static void check_expressions(lr_recipe *recipe)
 void lr_warn_of_differences(lr_recipe *recipe)
 {
     for (size_t i = 0; i < recipe->bound_count; i++)
-        check_arguments(recipe, &recipe->bound[i]);
+        if (!(recipe->bound[i].directive->traits & LR_NOT_IN_WRANGLER))
+            check_arguments(recipe, &recipe->bound[i]);
     check_comments(recipe);
     check_neighbours(recipe);
     check_expressions(recipe);

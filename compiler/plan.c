@@ -3,27 +3,11 @@
 #include "compiler/input_hint.h"
 #include "compiler/recipe.h"
 
-#include <inttypes.h>
-
 static uint32_t next_operator(const lr_program *recipe, uint32_t step)
 {
     while (step < recipe->step_count && !recipe->steps[step].is_operator)
         step++;
     return step;
-}
-
-/* After an operator, the rows of all files are mixed and a file's first line may be gone. */
-static lr_status check_headers(const lr_program *recipe, lr_fault *fault)
-{
-    const uint32_t cut = next_operator(recipe, 0);
-    for (uint32_t i = cut; i < recipe->step_count; i++)
-        if (recipe->steps[i].reads_header)
-            return lr_fail(fault, LR_INVALID,
-                           "line %" PRIu32 " takes a header from the first line of a file, so it "
-                           "must come before the `%s` on line %" PRIu32,
-                           recipe->steps[i].line, recipe->steps[cut].directive->name,
-                           recipe->steps[cut].line);
-    return LR_OK;
 }
 
 static lr_status add_node(lr_plan *plan, lr_node node)
@@ -32,12 +16,11 @@ static lr_status add_node(lr_plan *plan, lr_node node)
                                  : lr_plan_append(plan, node);
 }
 
-lr_status lr_plan_add_steps(lr_plan *plan, lr_node node, lr_fault *fault)
+lr_status lr_plan_add_steps(lr_plan *plan, lr_node node)
 {
     const lr_program *recipe = node.parts[LR_PART_RECIPE];
     if (!recipe || next_operator(recipe, 0) == recipe->step_count)
         return add_node(plan, node);
-    LR_TRY(check_headers(recipe, fault));
     const lr_node later = { LR_NODE_STEPS, node.name,
                             .on_error = plan->has_stages ? node.on_error : LR_ON_ERROR_REJECT_ALL };
     lr_node piece = node;
@@ -71,7 +54,7 @@ static lr_status plan_chain(lr_plan *plan, lr_node source, const lr_node *steps,
         LR_TRY(lr_schema_parse(&plan->cx->arena, schema_json, &sink.schema, fault));
     LR_TRY(lr_plan_append(plan, source));
     if (steps)
-        LR_TRY(lr_plan_add_steps(plan, *steps, fault));
+        LR_TRY(lr_plan_add_steps(plan, *steps));
     LR_TRY(lr_plan_append(plan, sink));
     return lr_plan_complete(plan, fault);
 }

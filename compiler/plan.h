@@ -5,9 +5,9 @@
 #include "compiler/compile.h"
 #include "runtime/engine/plan.h"
 
-/* Appends a node of steps, whose inputs are given or else are the last node. If its recipe has
+/* Appends a node, whose inputs are given or else are the last node. If it has a recipe with
  * operators, the node is cut into several around them, and the last of those has its schema. */
-lr_status lr_plan_add_steps(lr_plan *plan, lr_node node, lr_fault *fault);
+lr_status lr_plan_add_steps(lr_plan *plan, lr_node node);
 
 /* Each of these fills an empty plan and completes it. */
 

@@ -14,7 +14,8 @@ extern const lr_directive lr_column_choice_directives[], lr_column_naming_direct
     lr_address_directives[], lr_encoding_directives[], lr_hashing_directives[],
     lr_masking_directives[], lr_stemming_directives[], lr_similarity_directives[],
     lr_date_pattern_directives[], lr_timestamp_directives[], lr_set_type_directives[],
-    lr_quantize_directives[], lr_currency_directives[];
+    lr_quantize_directives[], lr_currency_directives[], lr_group_by_directives[],
+    lr_deduplicate_directives[], lr_window_directives[];
 
 extern const lr_function lr_json_functions[], lr_json_methods[], lr_string_method_functions[],
     lr_string_pattern_functions[], lr_string_building_functions[], lr_string_test_functions[],
@@ -38,6 +39,9 @@ static const lr_family families[] = {
     { "Rows, filters and variables",
       .directives = DIRECTIVES(lr_row_filter_directives, lr_row_splitting_directives,
                                lr_error_routing_directives, lr_variable_directives) },
+    { "Groups and windows",
+      .directives =
+          DIRECTIVES(lr_group_by_directives, lr_deduplicate_directives, lr_window_directives) },
     { "JSON", .directives = DIRECTIVES(lr_parse_json_directives) },
     { "JSON paths and functions",
       .directives = DIRECTIVES(lr_json_path_directives, lr_json_writer_directives),

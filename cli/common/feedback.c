@@ -90,7 +90,10 @@ static void print_filters(const lr_node *node, const lr_node_statistics *statist
 {
     const lr_program *program = node->parts[LR_PART_RECIPE];
     const lr_step_statistics *steps = statistics->parts[LR_PART_RECIPE].steps;
-    for (uint32_t i = 0; i < program->step_count; i++) {
+    if (node->step && statistics->dropped_rows > 0)
+        fprintf(stderr, "  %s dropped by line %" PRIu32 " (%.*s)\n",
+                group(statistics->dropped_rows).text, node->step->line, LR_SHOW(node->step->name));
+    for (uint32_t i = 0; program && i < program->step_count; i++) {
         const lr_step *step = &program->steps[i];
         if (steps[i].filtered > 0)
             fprintf(stderr, "  %s dropped by line %" PRIu32 " (%.*s)\n",
@@ -117,9 +120,10 @@ static void print_recipes(const lr_plan *plan, const lr_node_statistics *statist
                           void (*print)(const lr_node *node, const lr_node_statistics *statistics))
 {
     for (uint32_t i = 0; i < plan->nodes.count; i++) {
-        if (!statistics[i].parts[LR_PART_RECIPE].steps)
+        const lr_node *node = &plan->nodes.items[i];
+        if (!statistics[i].parts[LR_PART_RECIPE].steps && !node->step)
             continue;
-        if (plan->has_stages) {
+        if (plan->has_stages && !node->step && node->parts[LR_PART_RECIPE]->steps_before == 0) {
             fputs("stage `", stderr);
             print_without_controls(lr_text_of(plan->nodes.items[i].name));
             fputs("`\n", stderr);
@@ -146,6 +150,9 @@ void lr_print_summary(const lr_counters *counters, const lr_reasons *reasons, co
     fprintf(stderr, "%s emitted as %s row%s, %s filtered, %s rejected\n",
             group(tally->emitted).text, group(tally->rows).text, plural(tally->rows),
             group(tally->filtered).text, group(tally->rejected).text);
+    if (tally->rejected_rows > 0)
+        fprintf(stderr, "%s row%s rejected after an operator, where a row has no one record\n",
+                group(tally->rejected_rows).text, plural(tally->rejected_rows));
     if (tally->rows == 0)
         fprintf(stderr, "no rows came out%s\n", tally->read == 0 ? ": the input was empty" : "");
     if (!plan->has_stages)
@@ -159,11 +166,13 @@ static void print_times(const lr_node *node, const lr_node_statistics *statistic
 {
     const lr_program *program = node->parts[LR_PART_RECIPE];
     const lr_step_statistics *steps = statistics->parts[LR_PART_RECIPE].steps;
+    if (!program || program->steps_before == lr_program_end(program))
+        return;
     double total = 0;
     for (uint32_t i = 0; i < program->step_count; i++)
         total += (double)steps[i].nanoseconds;
     fputs(" line         ms  share  directive\n", stderr);
-    for (uint32_t i = 0; i < program->step_count; i++) {
+    for (uint32_t i = program->steps_before; i < lr_program_end(program); i++) {
         const lr_step *step = &program->steps[i];
         const double time = (double)steps[i].nanoseconds;
         fprintf(stderr, "%5" PRIu32 " %10.2f %5.1f%%  ", step->line,

@@ -70,10 +70,12 @@ static lr_status write_stats(const char *path, const lr_counters *counters, lr_f
     char json[STATS_SIZE];
     (void)snprintf(json, sizeof json,
                    "{\"read\":%" PRIu64 ",\"emitted\":%" PRIu64 ",\"filtered\":%" PRIu64
-                   ",\"rejected\":%" PRIu64 ",\"rows\":%" PRIu64 ",\"bytes_read\":%" PRIu64
-                   ",\"retries\":%" PRIu64 ",\"peak_workers\":%" PRIu32 ",\"seconds\":%.6f}\n",
+                   ",\"rejected\":%" PRIu64 ",\"rows\":%" PRIu64 ",\"rejected_rows\":%" PRIu64
+                   ",\"bytes_read\":%" PRIu64 ",\"retries\":%" PRIu64 ",\"peak_workers\":%" PRIu32
+                   ",\"seconds\":%.6f}\n",
                    tally->read, tally->emitted, tally->filtered, tally->rejected, tally->rows,
-                   tally->bytes_read, counters->retries, counters->peak_workers, counters->seconds);
+                   tally->rejected_rows, tally->bytes_read, counters->retries,
+                   counters->peak_workers, counters->seconds);
     return lr_output_file_save(path, lr_text_of(json), fault);
 }
 

@@ -1,5 +1,6 @@
 /* The nodes that a stage adds to the plan, and their schemas. */
 #include "compiler/fusion/lower.h"
+#include "compiler/plan.h"
 #include "runtime/data/schema/fit.h"
 
 /* ---- Schemas ---- */
@@ -91,8 +92,10 @@ lr_status lr_add_node(lr_lowering *l, lr_node node)
     if (node.kind != LR_NODE_SOURCE && node.inputs.count == 0)
         LR_TRY(l->node_count == 0 ? take_inputs(l, &node)
                                   : LR_PUSH(l->arena, node.inputs, (lr_edge){ lr_last_node(l) }));
-    LR_TRY(LR_PUSH(l->arena, l->plan->nodes, node));
-    l->node_count++;
+    const uint32_t count_before = l->plan->nodes.count;
+    LR_TRY(node.parts[LR_PART_RECIPE] ? lr_plan_add_steps(l->plan, node)
+                                      : LR_PUSH(l->arena, l->plan->nodes, node));
+    l->node_count += l->plan->nodes.count - count_before;
     return LR_OK;
 }
 

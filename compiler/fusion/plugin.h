@@ -14,9 +14,10 @@
  * To add a plugin, put its declaration in a table in plugins/, and the table in plugins/list.h. */
 #pragma once
 
-#include "compiler/compile.h"
+#include "compiler/build_steps.h"
 #include "compiler/fusion/stages.h"
 #include "runtime/engine/plan.h"
+#include "runtime/text/items.h"
 
 typedef struct lr_lowering lr_lowering;
 
@@ -141,9 +142,6 @@ typedef LR_VECTOR(lr_text) lr_text_list;
 /* The items between separators. Each is trimmed and has a NUL after it; empty ones are left out. */
 lr_status lr_property_list(lr_lowering *l, const char *name, char separator, lr_text_list *out);
 
-/* Takes the trimmed text before the first separator, or all of it, from the start of `*rest`. */
-lr_text lr_cut_item(lr_text *rest, char separator);
-
 /* What -D gives for a name, or else empty. */
 lr_text lr_stage_argument(const lr_lowering *l, const char *name);
 
@@ -200,14 +198,6 @@ lr_status lr_record_of(lr_lowering *l, const char *property, const lr_field_list
  * needs no quoting. */
 lr_status lr_compile_snippet(lr_lowering *l, const char *property, lr_text recipe,
                              const lr_program **out);
-
-/* A directive, and a text for each argument: a column's name, a text or a word without quotes, a
- * number, `true` or `false`, an expression without `exp:{ }`, or columns' names between commas. An
- * argument whose `data` is NULL is left out. */
-typedef struct lr_step_text {
-    const char *directive;
-    lr_text args[LR_MAX_PARAMS];
-} lr_step_text;
 
 lr_status lr_compile_steps(lr_lowering *l, const char *property, const lr_step_text *steps,
                            uint32_t count, lr_program **out);

@@ -170,14 +170,6 @@ lr_status lr_property_schema(lr_lowering *l, const char *name, const lr_schema *
     return lr_stage_report(l, LR_CODE_BAD_EXPORT, name, "%s", fault.message);
 }
 
-lr_text lr_cut_item(lr_text *rest, char separator)
-{
-    const char *end = rest->length > 0 ? memchr(rest->data, separator, rest->length) : NULL;
-    const lr_text first = { rest->data, end ? (size_t)(end - rest->data) : rest->length };
-    *rest = end ? lr_text_slice(*rest, first.length + 1, rest->length) : LR_TEXT("");
-    return lr_text_trim(first);
-}
-
 lr_status lr_property_list(lr_lowering *l, const char *name, char separator, lr_text_list *out)
 {
     *out = (lr_text_list){ 0 };

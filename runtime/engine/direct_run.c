@@ -4,7 +4,7 @@
 
 #include "runtime/base/clock.h"
 
-enum { READ_TIMEOUT_MS = 1000 };
+enum { READ_TIMEOUT_MS = 1000, LAST_ROWS_MS = 1000 };
 
 struct lr_direct_run {
     const lr_plan *plan;
@@ -76,7 +76,8 @@ static lr_status deliver_error(lr_direct_run *run, const lr_error *error, lr_fau
 static lr_status deliver_errors(lr_direct_run *run, lr_fault *fault)
 {
     for (uint32_t i = 0; run->receiver.take_error && i < run->outcome.rejections.count; i++) {
-        const lr_error error = lr_outcome_error(&run->outcome, i);
+        lr_error error = lr_outcome_error(&run->outcome, i);
+        LR_TRY(lr_spell_error_input(&run->error_encoder, &error));
         LR_TRY(is_cancelled(run) ? LR_CANCELLED : deliver_error(run, &error, fault));
     }
     return LR_OK;
@@ -165,12 +166,28 @@ lr_status lr_direct_run_finish(lr_direct_run *run, lr_framer *framer, lr_fault *
     return LR_OK;
 }
 
+/* A run that was told to look at only some records still shows what its operators make of those. */
+static lr_status finish_if_cut_short(lr_direct_run *run, lr_status status, lr_fault *fault)
+{
+    lr_bounds *bounds = &run->task.bounds;
+    if (status != LR_CANCELLED || bounds->max_records == 0 || is_cancelled(run) ||
+        run->outcome.stop_cause == LR_STOPPED_AT_LIMIT ||
+        run->outcome.stop_cause == LR_STOPPED_ON_ERROR || run->plan->operators.count == 0)
+        return status;
+    if (bounds->deadline_ms > 0)
+        bounds->deadline_ms = lr_monotonic_ms() + LAST_ROWS_MS;
+    LR_TRY(lr_direct_run_finish(run, NULL, fault));
+    return LR_CANCELLED;
+}
+
 lr_status lr_direct_run_read(lr_direct_run *run, lr_source *source, lr_fault *fault)
 {
     lr_status status = LR_OK;
-    while ((status = source->ops->read(source, &run->batch, READ_TIMEOUT_MS, fault)) == LR_OK)
-        LR_TRY(lr_direct_run_push(run, &run->batch, fault));
-    return status == LR_END ? lr_direct_run_finish(run, NULL, fault) : status;
+    while (status == LR_OK &&
+           (status = source->ops->read(source, &run->batch, READ_TIMEOUT_MS, fault)) == LR_OK)
+        status = lr_direct_run_push(run, &run->batch, fault);
+    return status == LR_END ? lr_direct_run_finish(run, NULL, fault)
+                            : finish_if_cut_short(run, status, fault);
 }
 
 lr_status lr_run_text(const lr_plan *plan, const lr_direct_config *config, lr_read_options options,
@@ -186,6 +203,8 @@ lr_status lr_run_text(const lr_plan *plan, const lr_direct_config *config, lr_re
         status = lr_direct_run_feed(run, framer, bytes, fault);
     if (status == LR_OK)
         status = lr_direct_run_finish(run, framer, fault);
+    if (framer)
+        status = finish_if_cut_short(run, status, fault);
     lr_direct_run_free(run);
     lr_framer_free(framer);
     return status;

@@ -127,20 +127,6 @@ typedef struct error_copy {
     lr_message message;
 } error_copy;
 
-/* The input of a typed or packed row is written as a line of JSON, which a replay can read. */
-static lr_status write_typed_input(lr_context *cx, const lr_error *error, lr_text *out)
-{
-    lr_row input = lr_row_empty(cx);
-    if (error->origin->has_packed_rows)
-        LR_TRY(lr_unpack_row(cx, error->record->bytes, &input));
-    for (uint32_t i = 0; i < error->origin->column_count; i++)
-        LR_TRY(lr_row_add_named(cx, &input, error->origin->columns[i], error->cells[i]));
-    lr_buffer json = lr_scratch(cx);
-    LR_TRY(lr_json_write_row(cx, &input, &json));
-    *out = lr_buffer_view(&json);
-    return lr_buffer_status(&json);
-}
-
 /* The bytes that an error record takes from the header and from the message, besides its data. */
 static size_t metadata_length(const lr_error *error)
 {
@@ -190,6 +176,41 @@ static lr_status cut_to_size(lr_context *cx, error_copy *copy)
 
 /* ---- Encoding ---- */
 
+static lr_status make_context(lr_error_encoder *encoder)
+{
+    if (!encoder->cx)
+        encoder->cx = lr_context_new(NULL);
+    return encoder->cx ? LR_OK : LR_NOMEM;
+}
+
+static lr_status write_row(lr_context *cx, const lr_error *error, lr_buffer *out)
+{
+    lr_row input = lr_row_empty(cx);
+    if (error->origin->has_packed_rows)
+        LR_TRY(lr_unpack_row(cx, error->record->bytes, &input));
+    for (uint32_t i = 0; error->cells && i < error->origin->column_count; i++)
+        LR_TRY(lr_row_add_named(cx, &input, error->origin->columns[i], error->cells[i]));
+    LR_TRY(lr_json_write_row(cx, &input, out));
+    return lr_buffer_status(out);
+}
+
+lr_status lr_spell_error_input(lr_error_encoder *encoder, lr_error *error)
+{
+    if (!error->cells && !error->origin->has_packed_rows)
+        return LR_OK;
+    LR_TRY(make_context(encoder));
+    lr_buffer_recycle(&encoder->spelt_input);
+    const lr_status status = write_row(encoder->cx, error, &encoder->spelt_input);
+    lr_context_next_record(encoder->cx);
+    if (status == LR_REJECT)
+        error->size = LR_ERROR_BARE; /* The row is past a limit on what may be written. */
+    encoder->spelt_record = *error->record;
+    encoder->spelt_record.bytes =
+        status == LR_OK ? lr_buffer_view(&encoder->spelt_input) : LR_TEXT("");
+    error->record = &encoder->spelt_record;
+    return status == LR_REJECT ? LR_OK : status;
+}
+
 static lr_status encode_in_size(const lr_error_encoder *encoder, const lr_error *error,
                                 lr_error_size size, uint32_t record, lr_chunk *out)
 {
@@ -201,8 +222,6 @@ static lr_status encode_in_size(const lr_error_encoder *encoder, const lr_error 
         copy.message = *error->record->message;
         copy.record.message = &copy.message;
     }
-    if ((error->cells || error->origin->has_packed_rows) && size != LR_ERROR_BARE)
-        LR_TRY(write_typed_input(cx, error, &copy.record.bytes));
     if (size != LR_ERROR_WHOLE)
         LR_TRY(cut_to_size(cx, &copy));
     lr_row row;
@@ -213,10 +232,7 @@ static lr_status encode_in_size(const lr_error_encoder *encoder, const lr_error 
 lr_status lr_encode_error(lr_error_encoder *encoder, const lr_error *error, uint32_t record,
                           lr_chunk *out, lr_fault *fault)
 {
-    if (!encoder->cx)
-        encoder->cx = lr_context_new(NULL);
-    if (!encoder->cx)
-        return LR_NOMEM;
+    LR_TRY(make_context(encoder));
     const uint64_t length = error->record->bytes.length + metadata_length(error);
     /* If each of a long record's many errors held it whole, they would grow as its square. */
     const bool is_much_repeated =
@@ -249,4 +265,5 @@ void lr_error_encoder_release(lr_error_encoder *encoder)
 {
     lr_context_free(encoder->cx);
     encoder->cx = NULL;
+    lr_buffer_release(&encoder->spelt_input);
 }

@@ -45,7 +45,13 @@ typedef struct lr_error_encoder {
     lr_output output;
     lr_error_row_maker *make_row; /* NULL for lr_error_row */
     lr_context *cx;
+    lr_buffer spelt_input;
+    lr_record spelt_record;
 } lr_error_encoder;
+
+/* Gives the error of a typed or packed row a record that holds the row as a line of JSON, which a
+ * person or a replay can read. It comes before any other use, and lasts until the next call. */
+lr_status lr_spell_error_input(lr_error_encoder *encoder, lr_error *error);
 
 /* Appends an error record for one of a batch's records, cut short if it cannot be encoded whole.
  * Gives LR_IO if the output cannot take even the shortest. */

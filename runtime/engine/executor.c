@@ -38,6 +38,8 @@ typedef struct node_state {
     lr_rows rows;
     uint32_t row_capacity; /* 0 while `rows` is borrowed */
     lr_failed_rows failed; /* the rows on its error port */
+    lr_column *reads; /* of an operator's step: the node's `reads`, and then its window's start */
+    uint64_t dropped_rows; /* by an operator, in all records */
     held_rows *held;       /* of an operator, for each input: the rows that are yet to be pushed */
     bool is_encoded;       /* of a sink: its rows go to the encoder, not to the output's operator */
 } node_state;
@@ -67,12 +69,23 @@ struct lr_executor {
 
 /* ---- Building ---- */
 
+static uint32_t read_count(const lr_node *node)
+{
+    return node->step && node->reads ? node->reads->count : 0;
+}
+
 static bool set_up_node(lr_context *cx, node_state *state, const lr_node *node, lr_tracing tracing)
 {
     state->node = node;
     if (node->kind == LR_NODE_OPERATOR) {
         state->held = LR_NEW_ARRAY(&cx->lasting, held_rows, node->inputs.count);
-        return state->held != NULL;
+        state->reads = LR_NEW_ARRAY(&cx->lasting, lr_column, read_count(node) + 1);
+        if (!state->held || !state->reads)
+            return false;
+        for (uint32_t i = 0; i < read_count(node); i++)
+            state->reads[i].text = node->reads->items[i];
+        state->reads[read_count(node)].text = LR_WINDOW_START;
+        return true;
     }
     for (lr_part part = 0; node->is_live && part < LR_PART_COUNT; part++) {
         if (!node->parts[part])
@@ -137,12 +150,29 @@ void lr_executor_forget_outputs(lr_executor *executor)
     lr_shapes_expire(&executor->cx->shapes);
 }
 
+static lr_status add_operator_statistics(const node_state *state, lr_arena *arena,
+                                         lr_node_statistics *total)
+{
+    lr_program_statistics *recipe = &total->parts[LR_PART_RECIPE];
+    total->dropped_rows += state->dropped_rows;
+    for (uint32_t i = 0; i < read_count(state->node); i++) {
+        const lr_column *column = &state->reads[i];
+        if (i == recipe->columns.count)
+            LR_TRY(LR_PUSH(arena, recipe->columns,
+                           (lr_column_statistics){ state->node->step->line, column->text }));
+        recipe->columns.items[i].was_sought |= column->was_sought;
+        recipe->columns.items[i].was_found |= column->was_found;
+    }
+    return LR_OK;
+}
+
 lr_status lr_executor_add_statistics(const lr_executor *executor, lr_arena *arena,
                                      lr_node_statistics *totals)
 {
     for (uint32_t i = 0; i < executor->plan->nodes.count; i++) {
         const node_state *state = &executor->nodes[i];
         lr_machine *const *machine = state->machines;
+        LR_TRY(add_operator_statistics(state, arena, &totals[i]));
         for (lr_part part = 0; state->node->is_live && part < LR_PART_COUNT; part++)
             if (state->node->parts[part])
                 LR_TRY(lr_machine_add_statistics(*machine++, arena, &totals[i].parts[part]));
@@ -351,6 +381,19 @@ static void blame_step(lr_context *cx, const lr_step *step)
     }
 }
 
+/* Notes which of the step's columns the row has, for the summary. */
+static lr_status look_for_columns(lr_context *cx, const node_state *state, const lr_row *row)
+{
+    const uint32_t count = read_count(state->node);
+    for (uint32_t i = 0; i < count; i++)
+        if (!state->reads[i].was_found)
+            (void)lr_row_find(cx, row, &state->reads[i]);
+    if (state->node->step && state->node->window.length_ms > 0 &&
+        lr_row_find(cx, row, &state->reads[count]) == LR_MISSING)
+        return lr_reject(cx, "the column `window_start`, which `window` added, is gone");
+    return LR_OK;
+}
+
 static lr_status pass_row(lr_executor *self, node_state *state, uint32_t input, lr_row *row,
                           bool is_shared)
 {
@@ -359,8 +402,9 @@ static lr_status pass_row(lr_executor *self, node_state *state, uint32_t input, 
     lr_rows rows = { row, 1 };
     if (taker.ops->pass && (is_shared || state->node->has_error_edge))
         LR_TRY(copy_row(cx, row, &rows.rows));
-    const lr_status status =
-        taker.ops->pass ? taker.ops->pass(taker.state, cx, input, &rows) : LR_HOLD;
+    lr_status status = look_for_columns(cx, state, row);
+    if (status == LR_OK)
+        status = taker.ops->pass ? taker.ops->pass(taker.state, cx, input, &rows) : LR_HOLD;
     held_rows *held = &state->held[input];
     switch (status) {
     case LR_OK:
@@ -374,6 +418,7 @@ static lr_status pass_row(lr_executor *self, node_state *state, uint32_t input, 
         blame_step(cx, state->node->step);
         return fail_row(self, state, row);
     default:
+        state->dropped_rows += status == LR_DROP;
         return status == LR_DROP ? LR_OK : status;
     }
 }

@@ -61,6 +61,9 @@ lr_status lr_executor_finish(lr_executor *executor, const lr_task *task, lr_batc
 /* What the executors of one run saw in the programs of one node. */
 typedef struct lr_node_statistics {
     lr_program_statistics parts[LR_PART_COUNT];
+
+    /* Of an operator that stands for a line of a recipe. Its `columns` are under LR_PART_RECIPE. */
+    uint64_t dropped_rows;
 } lr_node_statistics;
 
 /* `totals` has an entry for each of the plan's nodes. */

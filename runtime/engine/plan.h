@@ -10,6 +10,7 @@
 
 #include "runtime/base/vector.h"
 #include "runtime/engine/operator.h"
+#include "runtime/engine/operators/columns.h"
 #include "runtime/engine/selection.h"
 #include "runtime/formats/output_formats.h"
 #include "runtime/formats/read_options.h"
@@ -72,6 +73,7 @@ typedef struct lr_node_address {
 } lr_node_address;
 
 /* How an operator's rows are divided by time. Its first key is then the start of a row's window. */
+#define LR_WINDOW_START LR_TEXT("window_start")
 typedef struct lr_window {
     int64_t length_ms; /* 0 if they are not */
     int64_t quiet_ms;  /* on a queue, how long a window must have had no row before it closes */
@@ -105,8 +107,9 @@ typedef struct lr_node {
     /* For operators, which also have `on_error`. */
     lr_operator_opener *open;
     const void *settings;
-    const char *operation; /* for listings: "join", "group" */
-    const lr_step *step;   /* the line of a recipe that it stands for; may be NULL */
+    const char *operation;       /* for listings: "join", "group" */
+    const lr_step *step;         /* the line of a recipe that it stands for; may be NULL */
+    const lr_column_list *reads; /* optional: the summary names those that no row had */
     lr_window window;
     bool passes_rows; /* some rows go on at once, as part of their record */
 

@@ -3,7 +3,8 @@
 static lr_status add_next(lr_report *report, lr_outcome *outcome, lr_reporter *reporter,
                           lr_fault *fault)
 {
-    const lr_error error = lr_outcome_error(outcome, report->next);
+    lr_error error = lr_outcome_error(outcome, report->next);
+    LR_TRY(lr_spell_error_input(&reporter->encoder, &error));
     lr_rejection *rejection = &outcome->rejections.items[report->next++];
     const bool is_first_try = rejection->size == LR_ERROR_WHOLE;
     if (is_first_try)

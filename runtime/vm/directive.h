@@ -183,6 +183,7 @@ typedef enum lr_trait {
      * type that it does not accept, or a row for which one of its expressions fails. */
     LR_REJECTS_BY_TYPE = 1 << 9,
     LR_NOT_IN_WRANGLER = 1 << 10, /* it is lariat's own */
+    LR_COMPARES_ROWS = 1 << 11,   /* of different records, within any window that is open */
 } lr_trait;
 
 /* Shown in the manual and run as a test, as `--from jsonl --to jsonl` would run it. */
@@ -214,7 +215,7 @@ typedef struct lr_directive {
      * LR_REJECT refuses the recipe. Arguments may come from a damaged file, so none is trusted. */
     lr_status (*prepare)(lr_setup *setup);
 
-    /* Exactly one of these three, the first that is enough.
+    /* Exactly one of these three, the first that is enough; or none, if it is always an operator.
      *
      * Renames and removes columns, by names alone. Runs once for each shape. */
     lr_status (*reshape)(lr_call *call, lr_layout *layout);

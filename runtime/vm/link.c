@@ -4,6 +4,7 @@ typedef struct linker {
     lr_program *program;
     lr_link_listener *listener;
     void *user;
+    const lr_step *first_operator; /* NULL until one has been prepared */
     bool has_fault;
 } linker;
 
@@ -50,7 +51,14 @@ static lr_status prepare(linker *l, const lr_environment *environment, uint32_t 
                        .program = l->program,
                        .step = index };
     cx->steps_left = cx->limits.steps;
-    const lr_status status = step->directive->prepare(&setup);
+    lr_status status = step->directive->prepare(&setup);
+    /* After an operator, the rows of all files are mixed and a file's first line may be gone. */
+    if (status == LR_OK && setup.reads_header && l->first_operator)
+        status = lr_reject(
+            cx, "this takes a header from a file's first line, so it must come before `%s`",
+            l->first_operator->directive->name);
+    if (setup.is_operator && !l->first_operator)
+        l->first_operator = step;
     step->prepared = setup.prepared;
     step->reads_header = setup.reads_header;
     step->is_operator = setup.is_operator;

@@ -54,8 +54,10 @@ START_TEST(directives_are_complete)
         if (directive->unsupported)
             continue;
         require(is_sentence(directive->doc), name, "its doc is not a sentence");
-        require(!!directive->reshape + !!directive->map + !!directive->run == 1, name,
-                "needs exactly one hook");
+        require(!!directive->reshape + !!directive->map +
+                        (directive->run || directive->add_operator) ==
+                    1,
+                name, "needs exactly one hook");
         require(!directive->map || directive->params[0].kind == LR_ARG_COLUMN, name,
                 "maps no column");
         require(directive->infer, name, "has no `infer`");

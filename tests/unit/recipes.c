@@ -1,8 +1,8 @@
 #include "tests/unit/recipes.h"
 
+#include "compiler/plan.h"
+#include "runtime/engine/direct_run.h"
 #include "runtime/formats/encoder.h"
-#include "runtime/json/spread.h"
-#include "runtime/vm/machine.h"
 #include "stdlib/registry.h"
 
 const lr_compile_options checking_options = {
@@ -28,33 +28,36 @@ lr_program *compiled(const char *recipe)
     return program;
 }
 
-static lr_status run_record(lr_machine *machine, lr_context *worker, lr_text json, lr_buffer *out)
+typedef struct received {
+    lr_buffer rows;
+    const char *fault;
+} received;
+
+static lr_status keep_rows(void *user, uint32_t sink, const lr_chunk *chunk, lr_fault *fault)
 {
-    lr_row record;
-    lr_rows rows = { &record, 1 };
-    lr_context_next_record(worker);
-    LR_TRY(lr_json_read_row(worker, json, &record));
-    LR_TRY(lr_machine_run(machine, &rows));
-    for (uint32_t i = 0; i < rows.count; i++)
-        LR_TRY(lr_jsonl_encoder.encode(&lr_jsonl_encoder, worker, &rows.rows[i], out));
+    (void)sink, (void)fault;
+    lr_buffer_text(&((received *)user)->rows, lr_buffer_view(&chunk->bytes));
+    return LR_OK;
+}
+
+static lr_status keep_fault(void *user, const lr_error *error, lr_text json, lr_fault *fault)
+{
+    (void)json, (void)fault;
+    ((received *)user)->fault = lr_arena_printf(&cx->arena, "%s", error->message);
     return LR_OK;
 }
 
 const char *output_of(const lr_program *program, const char *records, const char **fault)
 {
-    lr_context *worker = lr_context_new(&program->cx->limits);
-    lr_machine *machine = worker ? lr_machine_new(program, worker, (lr_tracing){ 0 }) : NULL;
-    ck_assert(machine);
-    lr_buffer out = lr_scratch(cx);
-    *fault = NULL;
-    while (*records) {
-        const lr_text json = { records, strcspn(records, "\n") };
-        const lr_status status = run_record(machine, worker, json, &out);
-        if (status != LR_OK && status != LR_DROP)
-            *fault = lr_arena_printf(&cx->arena, "%s", worker->fault.message);
-        records += json.length + (records[json.length] == '\n');
-    }
-    lr_machine_free(machine);
-    lr_context_free(worker);
-    return lr_arena_copy(&cx->arena, lr_text_trim(lr_buffer_view(&out)));
+    received got = { lr_scratch(cx) };
+    lr_plan *plan = lr_plan_new();
+    expect_ok(lr_plan_recipe(plan, program, &cx->fault));
+    const lr_direct_config config = { &(lr_output){ &lr_jsonl_encoder },
+                                      .receiver = { keep_rows, keep_fault, &got, true } };
+    expect_ok(lr_run_text(plan, &config,
+                          (lr_read_options){ LR_FROM_JSONL, .limits = &program->cx->limits },
+                          "input", lr_text_of(records), &(lr_tally){ 0 }, &cx->fault));
+    lr_plan_free(plan);
+    *fault = got.fault;
+    return lr_arena_copy(&cx->arena, lr_text_trim(lr_buffer_view(&got.rows)));
 }

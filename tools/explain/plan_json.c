@@ -18,7 +18,7 @@ static json_t *types_json(lr_types types)
 static json_t *recipe_json(const lr_analysis *analysis)
 {
     json_t *steps = json_array();
-    for (uint32_t i = 0; i < analysis->steps.count; i++) {
+    for (uint32_t i = analysis->program->steps_before; i < analysis->steps.count; i++) {
         const lr_step *step = &analysis->program->steps[i];
         const lr_step_facts *facts = &analysis->steps.items[i];
         lr_json_push(&steps,
@@ -39,21 +39,42 @@ static json_t *recipe_json(const lr_analysis *analysis)
                      analysis->row.wildcards != NULL);
 }
 
-static json_t *node_json(const lr_node *node)
+/* A recipe or a stage may have become several nodes, which edges must be able to tell apart. */
+static json_t *name_json(const lr_plan *plan, const lr_node *node)
+{
+    unsigned int namesakes = 0;
+    for (const lr_node *earlier = plan->nodes.items; earlier < node; earlier++)
+        namesakes += strcmp(earlier->name, node->name) == 0;
+    return namesakes > 0 ? json_sprintf("%s (%u)", node->name, namesakes + 1)
+                         : json_string(node->name);
+}
+
+static json_t *slice_json(const lr_program *slice)
+{
+    lr_analysis *analysis = lr_analysis_new(slice, (lr_analysis_options){ 0 });
+    const lr_step_facts *facts = NULL;
+    lr_status status = analysis ? LR_OK : LR_NOMEM;
+    while (status == LR_OK && analysis->steps.count < lr_program_end(slice))
+        status = lr_analyse_step(analysis, &facts);
+    json_t *json = status == LR_OK ? recipe_json(analysis) : NULL;
+    lr_analysis_free(analysis);
+    return json;
+}
+
+static json_t *node_json(const lr_plan *plan, const lr_node *node)
 {
     static const char *const kinds[] = { [LR_NODE_SOURCE] = "source",
                                          [LR_NODE_STEPS] = "steps",
                                          [LR_NODE_OPERATOR] = "operator",
                                          [LR_NODE_SINK] = "sink" };
-    json_t *json = json_pack("{ss ss}", "name", node->name, "kind", kinds[node->kind]);
+    json_t *json = json_pack("{so ss ss*}", "name", name_json(plan, node), "kind",
+                             kinds[node->kind], "operation", node->operation);
     const lr_program *recipe = node->parts[LR_PART_RECIPE];
-    lr_analysis *analysis = NULL;
-    if (recipe && (lr_analyse(recipe, (lr_analysis_options){ 0 }, &analysis) != LR_OK ||
-                   json_object_set_new(json, "recipe", recipe_json(analysis)) != 0)) {
+    if ((recipe && json_object_set_new(json, "recipe", slice_json(recipe)) != 0) ||
+        (node->step && json_object_set_new(json, "line", json_integer(node->step->line)) != 0)) {
         json_decref(json);
-        json = NULL;
+        return NULL;
     }
-    lr_analysis_free(analysis);
     return json;
 }
 
@@ -63,11 +84,12 @@ lr_status lr_write_plan_json(const lr_plan *plan, lr_buffer *out)
     json_t *edges = json_array();
     for (uint32_t i = 0; i < plan->nodes.count; i++) {
         const lr_node *node = &plan->nodes.items[i];
-        lr_json_push(&nodes, node_json(node));
+        lr_json_push(&nodes, node_json(plan, node));
         for (uint32_t input = 0; input < node->inputs.count; input++) {
             const lr_edge edge = node->inputs.items[input];
-            lr_json_push(&edges, json_pack("{ss ss ss}", "from", plan->nodes.items[edge.from].name,
-                                           "to", node->name, "port",
+            lr_json_push(&edges, json_pack("{so so ss}", "from",
+                                           name_json(plan, &plan->nodes.items[edge.from]), "to",
+                                           name_json(plan, node), "port",
                                            edge.port == LR_PORT_ROWS ? "rows" : "errors"));
         }
     }

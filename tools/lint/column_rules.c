@@ -92,7 +92,8 @@ static bool check_keyword(lr_advice *advice, const lr_read *read)
 static void check_type(lr_advice *advice, const lr_read *read)
 {
     const lr_directive *directive = advice->step->directive;
-    const lr_types accepted = directive->params[read->mention.param].accepts;
+    const lr_types accepted =
+        read->mention.param >= 0 ? directive->params[read->mention.param].accepts : 0;
     if (accepted == 0 || !lr_is_never(read->column.types, accepted))
         return;
     lr_diagnostic *finding = lr_advice_report(

@@ -5,6 +5,9 @@
 #include "runtime/base/vector.h"
 #include "runtime/data/row.h"
 
+/* Starts the name of a column that lariat adds for its own use, and that no output has. */
+enum { LR_HIDDEN_MARK = 1 };
+
 /* A list must stay where it is, and outlive the contexts that have used it. */
 typedef LR_VECTOR(lr_text) lr_column_list;
 

@@ -13,6 +13,11 @@ typedef struct lr_aggregate {
     lr_aggregate_function function;
     lr_text column;    /* empty for `Count(*)` */
     lr_text condition; /* a column that is true in the rows that count; empty if all do */
+    bool gives_int;    /* it is a sum that must fit an int */
+
+    /* Of those two among the settings' `columns`, or LR_MISSING. */
+    int32_t column_place;
+    int32_t condition_place;
 } lr_aggregate;
 
 typedef struct lr_group_settings {
@@ -25,3 +30,11 @@ lr_status lr_group_settings_complete(lr_group_settings *settings, lr_arena *aren
 
 /* For a node whose `settings` are those. */
 lr_operator_opener lr_group_open;
+
+static inline void lr_make_group_node(lr_node *node, const lr_group_settings *settings)
+{
+    node->open = lr_group_open;
+    node->settings = settings;
+    node->operation = "group";
+    node->reads = &settings->columns;
+}

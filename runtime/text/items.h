@@ -1,0 +1,13 @@
+/* Lists that are written with a separator between their items, and no quoting. */
+#pragma once
+
+#include "runtime/base/slice.h"
+
+/* Takes the trimmed text before the first separator, or all of it, from the start of `*rest`. */
+static inline lr_text lr_cut_item(lr_text *rest, char separator)
+{
+    const char *end = rest->length > 0 ? memchr(rest->data, separator, rest->length) : NULL;
+    const lr_text first = { rest->data, end ? (size_t)(end - rest->data) : rest->length };
+    *rest = end ? lr_text_slice(*rest, first.length + 1, rest->length) : LR_TEXT("");
+    return lr_text_trim(first);
+}
