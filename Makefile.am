@@ -24,7 +24,8 @@ bin_PROGRAMS = lariat
 lariat_SOURCES = $(cli_sources)
 
 unit_tests_SOURCES = $(unit_sources)
-unit_tests_LDADD = $(LDADD) $(CHECK_LIBS)
+# Check comes first, because its calls of localtime_r are wrapped too: see runtime/js/watchdog.c.
+unit_tests_LDADD = $(CHECK_LIBS) $(LDADD)
 
 TESTS = unit-tests tests/conformance/run tests/e2e/run
 AM_TESTS_ENVIRONMENT = export LARIAT='$(abs_builddir)/lariat' PYTHON='$(PYTHON)';
