@@ -1,6 +1,6 @@
 /* write-as-csv. */
 #include "compiler/infer/hooks.h"
-#include "runtime/formats/csv/fields.h"
+#include "runtime/formats/csv/commons.h"
 
 enum { ARG_DESTINATION };
 
@@ -15,7 +15,7 @@ static lr_status write_field(lr_context *cx, const lr_row *row, uint32_t slot, l
                          LR_SHOW(lr_row_name(row, slot)));
     lr_text field;
     LR_TRY(lr_value_text(cx, value, &field));
-    lr_csv_write_as_commons(field, ',', slot == 0, line);
+    lr_commons_write(&(lr_commons_dialect){ LR_TEXT(",") }, field, slot == 0, line);
     return LR_OK;
 }
 

@@ -1,5 +1,5 @@
 /* A Projection stage. Its lists all go by the input's names, which are case-sensitive. */
-#include "compiler/fusion/plugin.h"
+#include "compiler/fusion/plugins/transforms/transform.h"
 #include "runtime/data/schema/scalar.h"
 #include "runtime/data/schema/view.h"
 
@@ -44,18 +44,6 @@ static bool find_item(lr_text list, lr_text name, item *out)
     return false;
 }
 
-static const lr_schema *type_named(lr_text name)
-{
-    static const lr_schema types[] = { { LR_SCHEMA_BOOLEAN }, { LR_SCHEMA_INT },
-                                       { LR_SCHEMA_LONG },    { LR_SCHEMA_FLOAT },
-                                       { LR_SCHEMA_DOUBLE },  { LR_SCHEMA_BYTES },
-                                       { LR_SCHEMA_STRING } };
-    for (size_t i = 0; i < LR_COUNT(types); i++)
-        if (lr_text_is_word(name, lr_schema_kind_name(types[i].kind)))
-            return &types[i];
-    return NULL;
-}
-
 static lr_status check_settings(lr_lowering *l, const projection *self)
 {
     if (self->drop.length > 0 && self->keep.length > 0)
@@ -66,7 +54,7 @@ static lr_status check_settings(lr_lowering *l, const projection *self)
             return lr_stage_error(l, "rename", "`rename` gives `%.*s` no new name",
                                   LR_SHOW(pair.name));
     for (lr_text list = self->convert; next_item(&list, &pair);)
-        if (!type_named(pair.value))
+        if (!lr_simple_type_named(pair.value))
             return lr_stage_error(l, "convert", "`convert` cannot make `%.*s` a `%.*s`",
                                   LR_SHOW(pair.name), LR_SHOW(pair.value));
     return LR_OK;
@@ -95,7 +83,7 @@ static lr_status make_mapping(lr_context *cx, const projection *self, const lr_s
         if (!is_kept(self, name))
             continue;
         if (find_item(self->convert, name, &found))
-            out->types[count] = type_named(found.value);
+            out->types[count] = lr_simple_type_named(found.value);
         names[count] =
             lr_name_of(shapes, find_item(self->rename, name, &found) ? found.value : name);
         if (!names[count])
@@ -149,8 +137,8 @@ static lr_status project_schema(lr_lowering *l, const projection *self, const lr
             continue;
         if (find_item(self->convert, field.name, &found))
             field.type = lr_schema_is_nullable(field.type)
-                             ? lr_schema_or_null(l->arena, type_named(found.value))
-                             : type_named(found.value);
+                             ? lr_schema_or_null(l->arena, lr_simple_type_named(found.value))
+                             : lr_simple_type_named(found.value);
         if (find_item(self->rename, field.name, &found))
             field.name = found.value;
         LR_TRY(lr_add_field(l, &fields, field.name, field.type));

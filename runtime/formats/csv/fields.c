@@ -181,28 +181,3 @@ void lr_csv_write_quoted(lr_text field, lr_buffer *out)
     }
     lr_buffer_put(out, '"');
 }
-
-static bool commons_quotes(lr_text field, char delimiter, bool is_first)
-{
-    if (field.length == 0)
-        return is_first;
-    const char start = field.data[0];
-    if (is_first && !lr_is_digit(start) && !lr_is_letter(start))
-        return true;
-    if ((uint8_t)start <= '#' || (uint8_t)field.data[field.length - 1] <= ' ')
-        return true;
-    for (size_t at = 0; at < field.length; at++) {
-        const char c = field.data[at];
-        if (c == delimiter || c == '"' || c == '\r' || c == '\n')
-            return true;
-    }
-    return false;
-}
-
-void lr_csv_write_as_commons(lr_text field, char delimiter, bool is_first, lr_buffer *out)
-{
-    if (commons_quotes(field, delimiter, is_first))
-        lr_csv_write_quoted(field, out);
-    else
-        lr_buffer_text(out, field);
-}

@@ -17,6 +17,3 @@ lr_status lr_csv_split(lr_context *cx, lr_text text, lr_text delimiter, lr_csv_f
 
 /* Writes a field in quotes, with its own quotes doubled. */
 void lr_csv_write_quoted(lr_text field, lr_buffer *out);
-
-/* Writes a field as Apache Commons CSV does, which quotes more fields than need it. */
-void lr_csv_write_as_commons(lr_text field, char delimiter, bool is_first, lr_buffer *out);
