@@ -1,5 +1,7 @@
 #include "compiler/fusion/redirect.h"
 
+#include "runtime/connectors/address.h"
+
 typedef struct redirecting {
     const lr_lowering *all;
     uint32_t count;
@@ -121,15 +123,32 @@ static bool is_local(const lr_node_address *address)
     return address->text && !address->unusable_reason && !strstr(address->text, "://");
 }
 
+static bool is_trash(const lr_lowering *sink)
+{
+    const char *address = lr_end_node(sink)->address.text;
+    return address && strcmp(address, LR_TRASH_ADDRESS) == 0;
+}
+
+/* Whether a plain output is left with a sink to replace if it passes over Trash. */
+static bool has_storing_sink(const redirecting *r)
+{
+    for (uint32_t i = 0; i < r->count; i++)
+        if (r->all[i].stage->role == LR_ROLE_SINK && !r->is_named[i] && r->gets_rows[i] &&
+            !is_trash(&r->all[i]))
+            return true;
+    return false;
+}
+
 static lr_status replace_the_rest(const redirecting *r, const char *address,
                                   bool keeps_local_errors)
 {
     const lr_lowering *first = NULL;
+    const bool passes_over_trash = has_storing_sink(r);
     for (uint32_t i = 0; i < r->count; i++) {
         const lr_lowering *sink = &r->all[i];
         if (sink->stage->role != LR_ROLE_SINK || r->is_named[i])
             continue;
-        const bool is_main = r->gets_rows[i];
+        const bool is_main = r->gets_rows[i] && !(passes_over_trash && is_trash(sink));
         if (is_main && first && !get_same_rows(first, sink))
             return lr_fail(r->fault, LR_USAGE,
                            "the sinks `%s` and `%s` get different rows; give each its own "
@@ -137,7 +156,8 @@ static lr_status replace_the_rest(const redirecting *r, const char *address,
                            lr_stage_name(first->stage), lr_stage_name(sink->stage));
         if (is_main && !first)
             first = sink;
-        else if (is_main || !keeps_local_errors || !is_local(&lr_end_node(sink)->address))
+        else if (is_main || !keeps_local_errors ||
+                 !(is_trash(sink) || is_local(&lr_end_node(sink)->address)))
             lr_end_node(sink)->inputs.count = 0;
     }
     if (!first)
@@ -172,7 +192,7 @@ static lr_status replace_schemas(const redirecting *r)
     if (json.length > 0)
         LR_TRY(lr_schema_parse(r->all->arena, json, &schema, r->fault));
     for (uint32_t i = 0; schema && i < r->count; i++) {
-        if (r->all[i].stage->role != LR_ROLE_SINK || !r->gets_rows[i])
+        if (r->all[i].stage->role != LR_ROLE_SINK || !r->gets_rows[i] || is_trash(&r->all[i]))
             continue;
         lr_end_node(&r->all[i])->schema = schema;
         lr_end_node(&r->all[i])->is_fitted = false;

@@ -7,7 +7,8 @@
 typedef struct lr_redirection {
     /* `SINK=ADDRESS` replaces the sink of that name. One plain address replaces the other sinks
      * that are not on an error branch, which must all get the same rows. Error sinks that are not
-     * local files are then left out, so that trying a pipeline writes nothing to the cloud. */
+     * local files are then left out, so that trying a pipeline writes nothing to the cloud. A
+     * Trash sink stays as it is, unless there is no other to replace. */
     const char *const *outputs;
     size_t output_count;
     bool has_one_output; /* as a plain `-`, but with every error sink left out */

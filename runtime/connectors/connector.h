@@ -29,6 +29,7 @@ typedef struct lr_sink_options {
     const lr_output_format *format; /* NULL for the address's extension, or else JSON Lines */
     lr_writer_options writer;       /* its schema is the one that rows were fitted to, if any */
     lr_text key_column;             /* optional: gives each Kafka message its key */
+    const char *content_type;       /* optional: of the objects that are made in a bucket */
     bool is_raw;                    /* the rows are for lr_raw_encoder, and have no format */
     bool is_copy;         /* no recipe made the rows, so a table reads them as its own JSON */
     bool is_for_errors;   /* the rows are error records, and are JSON Lines if bytes */

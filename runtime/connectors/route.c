@@ -184,6 +184,7 @@ static lr_status open_all(lr_route route, lr_run_config *config, lr_fault *fault
             options.writer.delimiter = node->address.delimiter;
         }
         options.key_column = node->address.key_column;
+        options.content_type = node->address.content_type;
         if (!config->sinks[i])
             LR_TRY(open_sink(route.outputs[i], &options, &config->sinks[i], fault));
     }

@@ -66,8 +66,9 @@ typedef struct lr_node_address {
     const char *folder;          /* of a sink: a local folder that must be made first */
     const lr_output_format *format;
     bool omits_header;
-    lr_text delimiter;      /* of a sink of CSV, if it is not the comma */
-    lr_text key_column;     /* of a sink that is a Kafka topic */
+    lr_text delimiter;        /* of a sink of CSV, if it is not the comma */
+    lr_text key_column;       /* of a sink that is a Kafka topic */
+    const char *content_type; /* of a sink that is an object in a bucket */
     lr_selection selection; /* of a source; it does not apply to an input that replaces this one */
     bool is_replaced;       /* the run says otherwise than the export */
 } lr_node_address;

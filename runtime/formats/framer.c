@@ -78,7 +78,7 @@ static lr_status start_text(lr_framer *framer, lr_batch *batch, lr_fault *fault)
         return LR_OK;
     if (lr_text_starts_with(text, LR_BYTE_ORDER_MARK))
         framer->start = framer->scanned = LR_BYTE_ORDER_MARK.length;
-    const bool has_delimiter = framer->origin->format == LR_FROM_LINES &&
+    const bool has_delimiter = !lr_is_delimited(framer->origin->format) &&
                                framer->read_options.format == LR_FROM_DEFAULT &&
                                framer->read_options.hint.record_delimiter.length > 0;
     framer->split = has_delimiter ? lr_split_at_delimiter : skip_lines;

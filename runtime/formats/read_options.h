@@ -9,11 +9,12 @@ typedef struct lr_input_hint {
     bool body_is_json;      /* it parses `body` as JSON, so a record may span lines */
     lr_text csv_delimiter;  /* set if it parses `body` as CSV, so a record may span lines */
     bool csv_has_header;
-    bool is_declared;  /* `format` applies to a file too, whichever it is, and so does the delimiter
-                        */
-    bool has_offset;   /* a line's place in its file comes before `body`, as `offset` */
-    bool skips_header; /* the first line of each file is filtered */
-    lr_text record_delimiter; /* if not empty, it ends the records of LR_FROM_LINES */
+    bool is_declared; /* `format` applies to a file too, whichever it is, and so does the delimiter
+                       */
+    bool yields_to_extension; /* `format` does not apply to a file whose name tells its format */
+    bool has_offset;          /* a line's place in its file comes before `body`, as `offset` */
+    bool skips_header;        /* the first line of each file is filtered */
+    lr_text record_delimiter; /* if not empty, it ends each record in place of a line end */
     bool has_raw_attributes;  /* the values of a message's attributes stay bytes */
 } lr_input_hint;
 

@@ -2,9 +2,22 @@
  */
 #pragma once
 
-#include "compiler/fusion/plugin.h"
+#include "compiler/fusion/plugins/delimited.h"
 
-/* `format` is a file source's, or `message` or `json-message`. If it is empty, the source stands in
- * for another, and is read as the first recipe that takes its rows would read it. The step goes by
- * the properties that a file source has. */
+/* `format` is a file source's. If it is empty, the source stands in for another, and is read by its
+ * schema and as the first recipe that takes its rows would read it. The step goes by the properties
+ * that a file source has. */
 lr_status lr_add_source(lr_lowering *l, lr_text format, lr_node_address address);
+
+/* A source of Pub/Sub's messages, whose data is in that format. */
+lr_status lr_add_subscription(lr_lowering *l, lr_text format, lr_node_address address);
+
+/* The stage's `schema`, or else its `outputSchema`, or else NULL. */
+lr_status lr_source_schema(lr_lowering *l, const lr_schema **out);
+
+/* Reads a message's data as a row: as JSON if the delimiter is empty. The record may be NULL. */
+lr_status lr_parse_message(lr_context *cx, lr_delimited dialect, const lr_schema *record,
+                           lr_text data, lr_row *out);
+
+/* Passes a status on, and marks a rejection as that of a record which cannot be read. */
+lr_status lr_blame_input(lr_context *cx, lr_status status);

@@ -42,10 +42,9 @@ lr_status lr_read_stored_spelling(lr_context *cx, const lr_schema *type, lr_valu
         return lr_has_items(*value) ? read_byte_list(cx, value)
                                     : lr_read_bigquery_spelling(cx, type, false, value);
     case LR_SCHEMA_DECIMAL:
-        if (!lr_has_items(*value))
-            return LR_OK;
-        LR_TRY(read_byte_list(cx, value));
-        return lr_from_stored(cx, type, value);
+        if (lr_has_items(*value))
+            LR_TRY(read_byte_list(cx, value));
+        return value->type == LR_BYTES ? lr_from_stored(cx, type, value) : LR_OK;
     case LR_SCHEMA_FLOAT:
     case LR_SCHEMA_DOUBLE:
         return lr_is(*value, LR_NUMBERS) ? lr_convert(cx, lr_schema_value_type(type), value)

@@ -99,7 +99,7 @@ async function download(request) {
 }
 
 function insert(request) {
-  const { parts: [bucket], query, json: { md5Hash } = {} } = request;
+  const { parts: [bucket], query, json: { md5Hash, contentType } = {} } = request;
   const name = query.get('name');
   checkBucket(bucket);
   const checkPrecondition = () => {
@@ -115,7 +115,7 @@ function insert(request) {
     }
     count('objectMade');
     if (faults.lostFinishes-- > 0) cutConnections();
-    return putObject(bucket, name, bytes);
+    return Object.assign(putObject(bucket, name, bytes), contentType && { contentType });
   };
   checkPrecondition();
   return startUpload(request, finish, passStall);

@@ -13,6 +13,7 @@ enum { MAX_UPLOADS = 4, STAMP_SIZE = 32 };
 typedef struct object_sink {
     lr_google_sink common;
     lr_object_name object;
+    const char *content_type; /* may be NULL */
     lr_rest rest;
 
     /* For the one object that files make. */
@@ -34,14 +35,19 @@ static lr_status add_bytes(lr_spill_buffer *spool, lr_checksum *checksum, lr_tex
 }
 
 /* The service makes no object unless the bytes that reach it have the checksum. */
-static lr_status init_upload(lr_upload_session *upload, lr_rest *rest, lr_spill_buffer *spool,
-                             lr_checksum *checksum, lr_fault *fault)
+static lr_status init_upload(const object_sink *self, lr_upload_session *upload, lr_rest *rest,
+                             lr_spill_buffer *spool, lr_checksum *checksum, lr_fault *fault)
 {
     char md5[LR_CHECKSUM_SIZE];
     LR_TRY(lr_checksum_finish(checksum, md5));
-    char description[sizeof "{\"md5Hash\":\"\"}" + LR_CHECKSUM_SIZE];
-    snprintf(description, sizeof description, "{\"md5Hash\":\"%s\"}", md5);
-    return lr_upload_init(upload, rest, lr_text_of(description), spool, fault);
+    json_t *object = json_pack("{s:s, s:s*}", "md5Hash", md5, "contentType", self->content_type);
+    char *description = object ? json_dumps(object, JSON_COMPACT) : NULL;
+    const lr_status status =
+        description ? lr_upload_init(upload, rest, lr_text_of(description), spool, fault)
+                    : LR_NOMEM;
+    free(description);
+    json_decref(object);
+    return status;
 }
 
 /* ---- From files ---- */
@@ -63,7 +69,7 @@ static lr_status seal_spool(lr_google_sink *common, lr_fault *fault)
     LR_TRY(lr_output_finish(&common->sink.output, &last, fault));
     LR_TRY(add_bytes(&common->spool, &self->checksum, last, fault));
     write_upload_url(self, &self->rest, self->object.name);
-    LR_TRY(init_upload(&self->upload, &self->rest, &common->spool, &self->checksum, fault));
+    LR_TRY(init_upload(self, &self->upload, &self->rest, &common->spool, &self->checksum, fault));
     return lr_upload_prepare(&self->upload, fault);
 }
 
@@ -100,7 +106,7 @@ static lr_status create_part(const object_sink *self, lr_rest *rest, const char 
     write_upload_url(self, rest, name);
     lr_buffer_string(&rest->url, "&ifGenerationMatch=0");
     lr_upload_session upload = { 0 };
-    lr_status status = init_upload(&upload, rest, spool, checksum, fault);
+    lr_status status = init_upload(self, &upload, rest, spool, checksum, fault);
     if (status == LR_OK) {
         status = lr_upload_finish(&upload, fault);
         if (rest->status == LR_HTTP_PRECONDITION_FAILED && upload.has_sent_last_byte)
@@ -176,6 +182,7 @@ static lr_status set_up(lr_google_sink *common, const char *address, const lr_si
     LR_TRY(lr_service_init(&common->service, LR_CLOUD_STORAGE, subject, &options->environment,
                            &common->sink.retries, fault));
     self->rest.service = &common->service;
+    self->content_type = options->content_type;
     common->release = release;
     if (options->is_fed_by_queue) {
         LR_TRY(lr_google_sink_use_lines(common, options, fault));

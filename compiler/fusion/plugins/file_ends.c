@@ -1,0 +1,305 @@
+/* The File and GCSFile sources, and the File and GCS sinks. */
+#include "compiler/fusion/plugins/delimited.h"
+#include "compiler/fusion/plugins/ends.h"
+#include "compiler/fusion/plugins/source_step.h"
+#include "runtime/time/pattern.h"
+#include "runtime/time/temporal.h"
+
+#include <fnmatch.h>
+#include <jansson.h>
+#include <time.h>
+
+enum { ANYWHERE, IN_BUCKET }; /* the variants, by where a path without a scheme is */
+
+static lr_status read_path(lr_lowering *l, const char **out)
+{
+    const lr_text local = LR_TEXT("file:");
+    lr_text path = lr_property_text(l, "path");
+    const char *scheme_end = strstr(path.data, "://");
+    if (path.length == 0) {
+        (void)lr_stage_error(l, "path", "it has no `path`");
+    } else if (lr_text_starts_with(path, local)) {
+        path = lr_text_slice(path, local.length, path.length);
+        while (lr_text_starts_with(path, LR_TEXT("//")))
+            path = lr_text_slice(path, 1, path.length);
+    } else if (!scheme_end && l->plugin->variant == IN_BUCKET) {
+        path.data = lr_arena_printf(l->arena, "gs://%s", path.data + (path.data[0] == '/'));
+    } else if (scheme_end && !lr_text_starts_with(path, LR_TEXT("gs://"))) {
+        /* The rest of such a path may hold a password. */
+        (void)lr_stage_unsupported(l, "path", "lariat does not reach a `path` in `%.*s://`",
+                                   (int)(scheme_end - path.data), path.data);
+    }
+    *out = path.data;
+    return *out ? LR_OK : LR_NOMEM;
+}
+
+/* ---- Hadoop's settings ---- */
+
+static bool is_harmless_setting(const char *key, const json_t *value)
+{
+    /* These concern credentials, connections, and how work is split and committed. */
+    static const char *const harmless[] = {
+        "fs.*.impl",
+        "fs.*.impl.disable.cache",
+        "fs.gs.auth.*",
+        "fs.gs.project.id",
+        "fs.gs.http.*",
+        "fs.gs.inputstream.*",
+        "fs.gs.outputstream.*",
+        "fs.gs.block.size",
+        "google.cloud.auth.*",
+        "mapred*.split.*",
+        "mapreduce.fileoutputcommitter.*",
+        "mapreduce.*.list-status.*",
+    };
+    for (size_t i = 0; i < LR_COUNT(harmless); i++)
+        if (fnmatch(harmless[i], key, 0) == 0)
+            return true;
+    const char *text = json_string_value(value);
+    return strcmp(key, "mapreduce.output.fileoutputformat.compress") == 0 &&
+           (json_is_false(value) || (text && strcasecmp(text, "false") == 0));
+}
+
+/* Gives the text of the one setting in `fileSystemProperties` that the stage runs, if it is there.
+ * Refuses all others but the harmless ones, without their values, which may be secret. */
+static lr_status read_hadoop_settings(lr_lowering *l, const char *wanted, lr_text *out)
+{
+    static const char property[] = "fileSystemProperties";
+    const lr_text given = lr_property_word(l, property);
+    *out = LR_TEXT("");
+    if (given.length == 0)
+        return LR_OK;
+    json_t *settings = json_loadb(given.data, given.length, 0, NULL);
+    if (!json_is_object(settings))
+        (void)lr_stage_error(l, property, "`%s` is not a JSON object", property);
+    for (void *at = json_object_iter(settings); at; at = json_object_iter_next(settings, at)) {
+        const char *key = json_object_iter_key(at);
+        const json_t *value = json_object_iter_value(at);
+        if (strcmp(key, wanted) == 0 && json_is_string(value)) {
+            *out = (lr_text){ json_string_value(value), json_string_length(value) };
+            out->data = lr_arena_copy(l->arena, *out);
+        } else if (!is_harmless_setting(key, value)) {
+            (void)lr_stage_unsupported(l, property, "lariat does not run `%s` in `%s`", key,
+                                       property);
+        }
+    }
+    json_decref(settings);
+    return out->data ? LR_OK : LR_NOMEM;
+}
+
+/* ---- Sources ---- */
+
+static lr_status select_files(lr_lowering *l, lr_file_selection *out)
+{
+    *out = (lr_file_selection){
+        .follows_hadoop = true,
+        .skips_subfolders = !lr_property_flag(l, "recursive", false),
+        .may_be_missing = lr_property_flag(l, "ignoreNonExistingFolders", false),
+    };
+    const lr_text pattern = lr_property_text(l, "fileRegex");
+    if (lr_text_trim(pattern).length == 0 || lr_text_is(pattern, ".*"))
+        return LR_OK;
+    /* Before CDAP 5, this word chose files by the hour in their names. */
+    if (lr_text_is(pattern, "timefilter"))
+        return lr_go_on(lr_stage_unsupported(
+            l, "fileRegex", "lariat does not run the option `fileRegex` with `timefilter`"));
+    lr_context *cx = l->plan->cx;
+    const lr_status status = lr_regex_compile(cx, pattern, 0, &out->pattern);
+    if (status == LR_REJECT)
+        (void)lr_stage_error(l, "fileRegex", "in its `fileRegex`, %s", cx->fault.message);
+    if (lr_is_letter(pattern.data[0]) || lr_is_digit(pattern.data[0]))
+        lr_stage_warn(l, "fileRegex",
+                      "`fileRegex` must match a whole path, which starts with `/`; put `.*` first");
+    return lr_go_on(status);
+}
+
+static lr_status lower_source(lr_lowering *l)
+{
+    const lr_text format = lr_choose_format(l, "text|csv|tsv|delimited|json|blob");
+    lr_node_address address = { 0 };
+    lr_text record_delimiter;
+    LR_TRY(read_path(l, &address.text));
+    LR_TRY(select_files(l, &address.selection.files));
+    LR_TRY(read_hadoop_settings(l, "textinputformat.record.delimiter", &record_delimiter));
+    LR_TRY(lr_add_source(l, format, address));
+
+    lr_node *node = &l->plan->nodes.items[lr_last_node(l)];
+    node->hint.record_delimiter = record_delimiter;
+    if (record_delimiter.length > 0 && lr_is_delimited(node->hint.format))
+        (void)lr_stage_unsupported(l, "fileSystemProperties",
+                                   "with the record delimiter in `fileSystemProperties`, lariat "
+                                   "needs a `schema` and not a header");
+    /* It only guides the making of a schema. */
+    if (!node->schema && lr_property_word(l, "override").length > 0)
+        (void)lr_stage_unsupported(l, "override", "lariat runs `override` only with a `schema`");
+    return LR_OK;
+}
+
+/* ---- Sinks ---- */
+
+static lr_status write_suffix(lr_lowering *l, lr_text suffix, lr_buffer *path)
+{
+    lr_context *cx = l->plan->cx;
+    const lr_date_pattern *pattern = NULL;
+    lr_buffer_put(path, '/');
+    lr_status status = lr_date_pattern_compile(cx, suffix, LR_DATE_STRICT, &pattern);
+    if (status == LR_OK)
+        status = lr_date_format(cx, pattern, lr_timestamp_from_epoch(time(NULL), 1), path);
+    if (status == LR_REJECT)
+        (void)lr_stage_error(l, "suffix", "in its `suffix`, %s", cx->fault.message);
+    return lr_go_on(status);
+}
+
+static lr_status choose_base_name(lr_lowering *l, lr_text *out)
+{
+    const lr_text given = lr_property_word(l, "outputFileNameBase");
+    LR_TRY(read_hadoop_settings(l, "mapreduce.output.basename", out));
+    if (given.length > 0)
+        *out = given;
+    if (memchr(out->data, '/', out->length))
+        (void)lr_stage_unsupported(l, "outputFileNameBase",
+                                   "the base of the files' names, `%.*s`, may not have a `/`",
+                                   LR_SHOW(*out));
+    return LR_OK;
+}
+
+/* A sink's path is a folder, as in Data Fusion, unless it is named as a file of its format is. */
+static lr_status name_file(lr_lowering *l, lr_text extension, lr_node_address *end)
+{
+    const lr_text suffix = lr_property_word(l, "suffix");
+    lr_text given = lr_text_of(end->text);
+    lr_text base;
+    LR_TRY(choose_base_name(l, &base));
+    if (suffix.length == 0 && base.length == 0 &&
+        (lr_output_format_of_path(end->text) || lr_has_extension(given, ".json")))
+        return LR_OK;
+    while (given.length > 1 && given.data[given.length - 1] == '/')
+        given.length--;
+    lr_buffer path = { .arena = l->arena };
+    lr_buffer_text(&path, given);
+    if (suffix.length > 0)
+        LR_TRY(write_suffix(l, suffix, &path));
+    const char *folder = lr_arena_copy(l->arena, lr_buffer_view(&path));
+    if (!folder || path.failed)
+        return LR_NOMEM;
+    if (base.length == 0)
+        base = LR_TEXT("part");
+    end->folder = strstr(folder, "://") ? NULL : folder;
+    end->text = lr_arena_printf(l->arena, "%s/%.*s-r-00000.%.*s", folder, (int)base.length,
+                                base.data, LR_SHOW(extension));
+    return end->text ? LR_OK : LR_NOMEM;
+}
+
+lr_status lr_name_output_file(lr_lowering *l, lr_text format, lr_node_address *address)
+{
+    const char *name = lr_text_is(format, "json") ? "jsonl" : lr_arena_copy(l->arena, format);
+    if (!name)
+        return LR_NOMEM;
+    address->format = lr_output_format_named(name);
+    address->omits_header = !lr_property_flag(l, "writeHeader", false);
+    return name_file(l, format, address);
+}
+
+static lr_status choose_content_type(lr_lowering *l, const char **out)
+{
+    const char *property =
+        lr_property_is(l, "contentType", "other") ? "customContentType" : "contentType";
+    const lr_text type = lr_property_word(l, property);
+    for (size_t i = 0; i < type.length; i++)
+        if (type.data[i] < ' ' || type.data[i] > '~')
+            return lr_go_on(lr_stage_error(l, property, "`%s` is not a media type", property));
+    *out = type.length > 0 ? lr_arena_copy(l->arena, type) : NULL;
+    return *out || type.length == 0 ? LR_OK : LR_NOMEM;
+}
+
+static lr_status lower_sink(lr_lowering *l)
+{
+    lr_text format = lr_choose_format(l, "json|csv|tsv|delimited|avro");
+    lr_node_address address = { 0 };
+    if (lr_text_is(format, "delimited")) {
+        const lr_text delimiter = lr_choose_delimiter(l, format);
+        format = lr_text_is(delimiter, "\t") ? LR_TEXT("tsv") : LR_TEXT("csv");
+        if (!lr_text_is(delimiter, "\t") && !lr_text_is(delimiter, ","))
+            address.delimiter = delimiter;
+    }
+    LR_TRY(read_path(l, &address.text));
+    LR_TRY(choose_content_type(l, &address.content_type));
+    LR_TRY(lr_name_output_file(l, format, &address));
+    /* Only Avro and the formats that lariat lacks have a use for the stage's `schema`. */
+    const bool is_typed = format.length == 0 || lr_text_is(format, "avro");
+    return is_typed ? lr_add_typed_sink(l, address) : lr_add_plain_sink(l, address);
+}
+
+/* ---- Declarations ---- */
+
+static const lr_known_property source_properties[] = {
+    { "path" },
+    { "format" },
+    { "schema" },
+    { "delimiter" },
+    { "skipHeader" },
+    { "enableQuotedValues" },
+    { "fileEncoding" },
+    { "pathField" },
+    { "filenameOnly" },
+    { "recursive" },
+    { "fileRegex" },
+    { "ignoreNonExistingFolders" },
+    { "fileSystemProperties" },
+    { "override" },
+    { "copyHeader", LR_HARMLESS },
+    { "enableMultilineSupport", LR_HARMLESS },
+    { "sampleSize", LR_HARMLESS },
+    { "minSplitSize", LR_HARMLESS },
+    { "maxSplitSize", LR_HARMLESS },
+    { "fileSystem", LR_HARMLESS },
+    /* These four go with a format or an option that is refused. */
+    { "sheet", LR_HARMLESS },
+    { "sheetValue", LR_HARMLESS },
+    { "terminateIfEmptyRow", LR_HARMLESS },
+    { "encryptedMetadataSuffix", LR_HARMLESS },
+    { "encrypted", LR_REFUSED, "false" },
+    { "lengthField", LR_REFUSED },
+    { "modificationTimeField", LR_REFUSED },
+    { "timeTable", LR_REFUSED },
+    { "inputFormatClass", LR_REFUSED,
+      "org.apache.hadoop.mapreduce.lib.input.CombineTextInputFormat|"
+      "org.apache.hadoop.mapreduce.lib.input.TextInputFormat" },
+    { NULL },
+};
+
+static const lr_known_property sink_properties[] = {
+    { "path" },
+    { "suffix" },
+    { "format" },
+    { "schema" },
+    { "delimiter" },
+    { "writeHeader" },
+    { "outputFileNameBase" },
+    { "contentType" },
+    { "customContentType" },
+    { "fileSystemProperties" },
+    { "compressionCodec", LR_REFUSED, "none" },
+    { NULL },
+};
+
+/* A bucket's name is enough to find it, so the project is not needed. */
+static const lr_known_property bucket_properties[] = {
+    LR_GOOGLE_ACCOUNT_PROPERTIES,
+    { "project", LR_HARMLESS },
+    { "bucket", LR_HARMLESS },
+    { "location", LR_HARMLESS },
+    { NULL },
+};
+
+const lr_plugin lr_file_end_plugins[] = {
+    { "File", LR_ROLE_SOURCE, .properties = source_properties,
+      .shared_properties = bucket_properties, .variant = ANYWHERE, .lower = lower_source },
+    { "GCSFile", LR_ROLE_SOURCE, .properties = source_properties,
+      .shared_properties = bucket_properties, .variant = IN_BUCKET, .lower = lower_source },
+    { "File", LR_ROLE_SINK, .properties = sink_properties, .shared_properties = bucket_properties,
+      .variant = ANYWHERE, .lower = lower_sink },
+    { "GCS", LR_ROLE_SINK, .properties = sink_properties, .shared_properties = bucket_properties,
+      .variant = IN_BUCKET, .lower = lower_sink },
+    { NULL },
+};

@@ -1,0 +1,187 @@
+/* The GoogleSubscriber source, and the GooglePublisher and BigQueryTable sinks. */
+#include "compiler/fusion/plugins/ends.h"
+#include "compiler/fusion/plugins/source_step.h"
+#include "compiler/fusion/stage_macros.h"
+
+#include <stdlib.h>
+
+/* ---- Names ---- */
+
+/* One part of an address, which must not be able to add others. */
+static const char *checked_name(lr_lowering *l, const char *property, lr_text name)
+{
+    if (name.length == 0 || strcspn(name.data, "/?") != name.length)
+        (void)lr_stage_error(l, property, "its `%s` is `%.*s`, which is not a name", property,
+                             LR_SHOW(name));
+    return name.data;
+}
+
+static const char *name_in(lr_lowering *l, const char *property)
+{
+    return checked_name(l, property, lr_property_text(l, property));
+}
+
+static bool names_project(lr_text project)
+{
+    return project.length > 0 && !lr_text_is(project, LR_UNNAMED_PROJECT);
+}
+
+/* A property's macros are needed only if nothing before it has named the project. */
+static lr_status find_project(lr_lowering *l, lr_text *out)
+{
+    static const char *const properties[] = { "datasetProject", "project" };
+    for (size_t i = 0; i < LR_COUNT(properties); i++) {
+        *out = lr_property_text(l, properties[i]);
+        if (out->length > 0)
+            LR_TRY(lr_fill_property(l, properties[i], out));
+        if (names_project(*out))
+            return LR_OK;
+    }
+    const char *ambient = getenv("GOOGLE_CLOUD_PROJECT");
+    *out = lr_stage_argument(l, "project");
+    if (!names_project(*out))
+        *out = lr_text_of(ambient ? ambient : "");
+    return names_project(*out)
+               ? LR_OK
+               : lr_stage_error(l, "project",
+                                "the export does not name its project: give -D project=ID, or "
+                                "set GOOGLE_CLOUD_PROJECT");
+}
+
+lr_status lr_choose_project(lr_lowering *l, const char **out)
+{
+    lr_text project;
+    const lr_status status = find_project(l, &project);
+    *out = status == LR_OK ? checked_name(l, "project", project) : LR_UNNAMED_PROJECT;
+    return lr_go_on(status);
+}
+
+/* ---- Pub/Sub ---- */
+
+static lr_status pubsub_address(lr_lowering *l, const char *property, lr_node_address *out)
+{
+    const char *project = NULL;
+    LR_TRY(lr_choose_project(l, &project));
+    *out = (lr_node_address){ lr_arena_printf(l->arena, "pubsub://%s/%s", project,
+                                              name_in(l, property)) };
+    return out->text ? LR_OK : LR_NOMEM;
+}
+
+static lr_status lower_subscriber(lr_lowering *l)
+{
+    const lr_text format = lr_choose_format(l, "text|blob|json|csv|tsv|delimited");
+    lr_node_address address;
+    LR_TRY(pubsub_address(l, "subscription", &address));
+    return lr_add_subscription(l, format, address);
+}
+
+/* In both formats the plugin publishes a row as JSON. */
+static lr_status lower_publisher(lr_lowering *l)
+{
+    (void)lr_choose_format(l, "text|json");
+    lr_node_address address;
+    LR_TRY(pubsub_address(l, "topic", &address));
+    return lr_add_plain_sink(l, address);
+}
+
+/* ---- BigQuery ---- */
+
+/* Data Fusion ignores these options for a table that it is told not to partition. */
+static void check_partitioning(lr_lowering *l)
+{
+    static const char *const options[] = { "partitionByField", "clusteringOrder" };
+    if (lr_property_is(l, "partitioningType", "none") &&
+        !lr_property_flag(l, "createPartitionedTable", false))
+        return;
+    for (size_t i = 0; i < LR_COUNT(options); i++) {
+        const lr_text value = lr_property_word(l, options[i]);
+        if (value.length > 0)
+            (void)lr_stage_unsupported(l, options[i],
+                                       "lariat does not run the option `%s` with `%.*s`",
+                                       options[i], LR_SHOW(value));
+    }
+}
+
+static lr_status lower_table_sink(lr_lowering *l)
+{
+    const char *project = NULL;
+    check_partitioning(l);
+    LR_TRY(lr_choose_project(l, &project));
+    const char *dataset = name_in(l, "dataset");
+    const char *address =
+        lr_arena_printf(l->arena, "bigquery://%s/%s/%s%s", project, dataset, name_in(l, "table"),
+                        lr_property_flag(l, "truncateTable", false) ? "?truncate=true" : "");
+    return address ? lr_add_typed_sink(l, (lr_node_address){ address }) : LR_NOMEM;
+}
+
+/* ---- Declarations ---- */
+
+static const lr_known_property project_properties[] = {
+    LR_GOOGLE_ACCOUNT_PROPERTIES,
+    { "project", LR_LITERAL },
+    { NULL },
+};
+
+static const lr_known_property subscriber_properties[] = {
+    { "subscription" },
+    { "format" },
+    { "delimiter" },
+    { "schema" },
+    { "topic", LR_HARMLESS }, /* It only serves to create a missing subscription. */
+    { "numberOfReaders", LR_HARMLESS },
+    { NULL },
+};
+
+static const lr_known_property publisher_properties[] = {
+    { "topic" },
+    { "format" },
+    { "delimiter", LR_HARMLESS },
+    { "messageCountBatchSize", LR_HARMLESS },
+    { "requestThresholdKB", LR_HARMLESS },
+    { "publishDelayThresholdMillis", LR_HARMLESS },
+    { "errorThreshold", LR_HARMLESS },
+    { "retryTimeoutSeconds", LR_HARMLESS },
+    { NULL },
+};
+
+static const lr_known_property table_properties[] = {
+    { "datasetProject", LR_LITERAL },
+    { "dataset" },
+    { "table" },
+    { "schema" },
+    { "truncateTable" },
+    { "createPartitionedTable", LR_LITERAL },
+    { "partitioningType", LR_LITERAL },
+    { "partitionByField" },
+    { "clusteringOrder" },
+    { "operation", LR_REFUSED, "insert" },
+    { "jsonStringFields", LR_REFUSED },
+    /* A run that would need the table changed stops before it reads. */
+    { "allowSchemaRelaxation", LR_HARMLESS },
+    /* These go with updates, upserts and partitioning, and change no row that is inserted. */
+    { "relationTableKey", LR_HARMLESS },
+    { "dedupeBy", LR_HARMLESS },
+    { "partitionFilter", LR_HARMLESS },
+    { "partitionFilterRequired", LR_HARMLESS },
+    { "timePartitioningType", LR_HARMLESS },
+    { "rangeStart", LR_HARMLESS },
+    { "rangeEnd", LR_HARMLESS },
+    { "rangeInterval", LR_HARMLESS },
+    /* These concern the load job, and the files that Data Fusion stages for it. */
+    { "location", LR_HARMLESS },
+    { "bucket", LR_HARMLESS },
+    { "gcsChunkSize", LR_HARMLESS },
+    { "jobLabels", LR_HARMLESS },
+    { "readTimeout", LR_HARMLESS },
+    { NULL },
+};
+
+const lr_plugin lr_google_end_plugins[] = {
+    { "GoogleSubscriber", LR_ROLE_SOURCE, .properties = subscriber_properties,
+      .shared_properties = project_properties, .lower = lower_subscriber },
+    { "GooglePublisher", LR_ROLE_SINK, .properties = publisher_properties,
+      .shared_properties = project_properties, .lower = lower_publisher },
+    { "BigQueryTable", LR_ROLE_SINK, .properties = table_properties,
+      .shared_properties = project_properties, .lower = lower_table_sink },
+    { NULL },
+};
