@@ -124,6 +124,8 @@ static lr_status read_aggregate(reader *r, const lr_text item)
     if (lr_text_is(rest, "*") && aggregate.function != LR_AGGREGATE_COUNT)
         return lr_reject(cx, "`%.*s` needs a column; only `Count` takes `*`", LR_SHOW(function));
     aggregate.column = lr_text_is(rest, "*") ? LR_TEXT("") : rest;
+    LR_TRY(LR_PUSH(&cx->arena, r->grouping->written,
+                   (lr_written_aggregate){ aggregate.name, aggregate.column, condition }));
     LR_TRY(keep_text(cx, &aggregate.name));
     LR_TRY(keep_text(cx, &aggregate.column));
     if (is_conditional)

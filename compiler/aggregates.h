@@ -7,8 +7,16 @@
 #include "compiler/compile.h"
 #include "runtime/engine/operators/group.h"
 
+/* The parts of an aggregate within the text that it was read from. */
+typedef struct lr_written_aggregate {
+    lr_text name;
+    lr_text column;
+    lr_text condition;
+} lr_written_aggregate;
+
 typedef struct lr_grouping {
     lr_group_settings settings;
+    LR_VECTOR(lr_written_aggregate) written; /* one for each aggregate that was read */
     const lr_program *conditions; /* adds a column for each condition; NULL if there is none */
     bool has_unused_condition;    /* after a function whose name does not end in `If` */
 } lr_grouping;

@@ -162,21 +162,34 @@ void lr_print_summary(const lr_counters *counters, const lr_reasons *reasons, co
     print_recipes(plan, statistics, plan->has_stages ? print_stage : print_missing_columns);
 }
 
+/* A recipe with operators is in several nodes, of which this is given the first. */
+static double time_of_step(const lr_node *node, const lr_node_statistics *statistics, uint32_t step)
+{
+    for (;; node++, statistics++) {
+        const lr_program *slice = node->parts[LR_PART_RECIPE];
+        const lr_step_statistics *steps = statistics->parts[LR_PART_RECIPE].steps;
+        if (slice && step < lr_program_end(slice))
+            return steps ? (double)steps[step].nanoseconds : 0;
+    }
+}
+
 static void print_times(const lr_node *node, const lr_node_statistics *statistics)
 {
     const lr_program *program = node->parts[LR_PART_RECIPE];
-    const lr_step_statistics *steps = statistics->parts[LR_PART_RECIPE].steps;
-    if (!program || program->steps_before == lr_program_end(program))
+    if (!program || program->steps_before > 0)
         return;
     double total = 0;
     for (uint32_t i = 0; i < program->step_count; i++)
-        total += (double)steps[i].nanoseconds;
+        total += time_of_step(node, statistics, i);
     fputs(" line         ms  share  directive\n", stderr);
-    for (uint32_t i = program->steps_before; i < lr_program_end(program); i++) {
+    for (uint32_t i = 0; i < program->step_count; i++) {
         const lr_step *step = &program->steps[i];
-        const double time = (double)steps[i].nanoseconds;
-        fprintf(stderr, "%5" PRIu32 " %10.2f %5.1f%%  ", step->line,
-                time / nanoseconds_per_millisecond, total > 0 ? 100 * time / total : 0);
+        const double time = time_of_step(node, statistics, i);
+        if (step->is_operator)
+            fprintf(stderr, "%5" PRIu32 " %17s  ", step->line, "not timed");
+        else
+            fprintf(stderr, "%5" PRIu32 " %10.2f %5.1f%%  ", step->line,
+                    time / nanoseconds_per_millisecond, total > 0 ? 100 * time / total : 0);
         print_without_controls(step->source.length > 0 ? step->source : step->name);
         fputc('\n', stderr);
     }

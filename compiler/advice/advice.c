@@ -50,6 +50,10 @@ lr_span lr_advice_mention(lr_advice *advice, int32_t step, lr_mention mention)
     if (mention.param < 0 || !bound->written[mention.param])
         return bound->statement->name;
     const lr_term *term = bound->written[mention.param]->first;
+    if (mention.length > 0)
+        return lr_quoted_span(advice,
+                              (lr_quotation){ bound->args[mention.param].text, term->value },
+                              mention.item, mention.length);
     if (mention.block == 0) {
         for (uint32_t i = 0; i < mention.item && term->next && !lr_advice_is_spent(advice);
              i++, advice->effort++)

@@ -47,9 +47,10 @@ void lr_write_type_names(lr_types types, lr_buffer *out);
 
 /* Where a step names a column. */
 typedef struct lr_mention {
-    int32_t param;  /* -1 if it does not name it */
-    uint32_t item;  /* in a list of columns, or the instruction in an expression */
-    uint32_t block; /* of that instruction; 0 outside expressions */
+    int32_t param;   /* -1 if it does not name it */
+    uint32_t item;   /* in a list of columns, or the instruction in an expression */
+    uint32_t block;  /* of that instruction; 0 outside expressions */
+    uint32_t length; /* of the name, if it is within a text, where `item` is its offset; else 0 */
 } lr_mention;
 
 #define LR_NO_MENTION ((lr_mention){ -1, 0, 0 })

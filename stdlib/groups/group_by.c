@@ -94,32 +94,41 @@ static lr_mention mention_of_key(const lr_arg *keys, lr_text name)
     return LR_NO_MENTION;
 }
 
-static void read_condition(lr_inference *in, const lr_program *conditions, lr_text column)
+static lr_mention mention_within(const lr_step *step, lr_text part)
 {
-    const lr_code *code = &conditions->code;
-    for (uint32_t i = 0; i < conditions->step_count; i++) {
-        const lr_arg *args = conditions->steps[i].args;
-        for (uint32_t name = 0; lr_text_equal(args[0].text, column) && name < code->name_count;
-             name++)
-            if (lr_text_find(args[1].text, code->names[name], 0) < args[1].text.length)
-                (void)read_column(in, code->names[name], (lr_mention){ ARG_AGGREGATES });
+    return (lr_mention){ ARG_AGGREGATES,
+                         (uint32_t)(part.data - step->args[ARG_AGGREGATES].text.data),
+                         .length = (uint32_t)part.length };
+}
+
+/* All the conditions share one list of names, so each is looked for in this one's text. */
+static void read_condition(lr_inference *in, const lr_code *code, lr_text condition)
+{
+    for (uint32_t i = 0; i < code->name_count && !lr_analysis_is_spent(in->analysis); i++) {
+        const size_t at = lr_text_find(condition, code->names[i], 0);
+        in->analysis->effort += condition.length;
+        if (at < condition.length)
+            (void)read_column(
+                in, code->names[i],
+                mention_within(in->step, lr_text_slice(condition, at, at + code->names[i].length)));
     }
 }
 
-static result_column infer_aggregate(lr_inference *in, const lr_grouping *grouping,
-                                     const lr_aggregate *aggregate)
+static result_column infer_aggregate(lr_inference *in, const lr_grouping *grouping, uint32_t number)
 {
-    const lr_mention mention = { ARG_AGGREGATES };
-    lr_types values =
-        aggregate->column.length > 0 ? read_column(in, aggregate->column, mention) : LR_A(BOOLEAN);
+    const lr_aggregate *aggregate = &grouping->settings.aggregates.items[number];
+    const lr_written_aggregate *written = &grouping->written.items[number];
+    lr_types values = LR_A(BOOLEAN);
+    if (aggregate->column.length > 0)
+        values = read_column(in, aggregate->column, mention_within(in->step, written->column));
     if (aggregate->condition.length > 0)
-        read_condition(in, grouping->conditions, aggregate->condition);
+        read_condition(in, &grouping->conditions->code, written->condition);
     const bool may_be_null =
         lr_may_give_null(aggregate, values & LR_A(NULL), grouping->settings.keys.count == 0);
     values = lr_is_guessing(in) && lr_usual_types(values) ? lr_usual_types(values)
                                                           : lr_value_types(values);
     const lr_types types = lr_aggregate_types(aggregate->function, values);
-    return (result_column){ aggregate->name, mention,
+    return (result_column){ aggregate->name, mention_within(in->step, written->name),
                             types | (may_be_null || types == 0 ? LR_A(NULL) : 0), in->sources };
 }
 
@@ -136,8 +145,7 @@ static void infer_group_by(lr_inference *in)
     for (uint32_t i = 0; i < width; i++) {
         in->sources = NULL;
         if (i >= settings->keys.count) {
-            results[i] = infer_aggregate(in, &self->grouping,
-                                         &settings->aggregates.items[i - settings->keys.count]);
+            results[i] = infer_aggregate(in, &self->grouping, i - settings->keys.count);
             continue;
         }
         const lr_text name = settings->keys.items[i];
@@ -161,10 +169,12 @@ static void advise_on_group_by(lr_advice *advice)
         const lr_column_type *column = lr_advice_column(advice, each->column);
         if (!column || !lr_is_never(column->types, declared->takes | LR_A(JSON)))
             continue;
-        lr_diagnostic *finding =
-            lr_advice_report(advice, WRONG_TYPE, lr_advice_place(advice, ARG_AGGREGATES),
-                             "`%s` cannot take column `%.*s`, which is %s", declared->name,
-                             LR_SHOW(each->column), lr_advice_type_names(advice, column->types));
+        lr_diagnostic *finding = lr_advice_report(
+            advice, WRONG_TYPE,
+            lr_advice_mention(advice, advice->number,
+                              mention_within(advice->step, self->grouping.written.items[i].column)),
+            "`%s` cannot take column `%.*s`, which is %s", declared->name, LR_SHOW(each->column),
+            lr_advice_type_names(advice, column->types));
         finding->help = "convert the column first, with `set-type`";
         lr_advice_blame_type(advice, finding, column);
     }
