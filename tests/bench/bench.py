@@ -23,6 +23,20 @@ class Cost:
     mebibytes: float
 
 
+def cost_of(command: list[object], folder: Path, simd: str = "") -> Cost:
+    # A child of this process would start with its peak memory, so GNU time measures that.
+    memory = folder / "memory"
+    timed = ["time", "-f", "%M", "-o", memory, *command]
+    environment = os.environ | ({"LARIAT_SIMD": simd} if simd else {})
+    started = time.perf_counter()
+    child = subprocess.Popen(list(map(str, timed)), stdout=subprocess.DEVNULL, env=environment)
+    _, status, usage = os.wait4(child.pid, 0)
+    wall = time.perf_counter() - started
+    if status:
+        sys.exit(f"{command} failed")
+    return Cost(usage.ru_utime + usage.ru_stime, wall, int(memory.read_text()) / 1024)
+
+
 @dataclass
 class Bench:
     lariat: str
@@ -36,19 +50,7 @@ class Bench:
         return path
 
     def once(self, *arguments: object, simd: str = "") -> Cost:
-        # A child of this process would start with its peak memory, so GNU time measures that.
-        memory = self.folder / "memory"
-        command = ["time", "-f", "%M", "-o", memory, self.lariat, "run", *arguments]
-        environment = os.environ | ({"LARIAT_SIMD": simd} if simd else {})
-        started = time.perf_counter()
-        child = subprocess.Popen(
-            list(map(str, command)), stdout=subprocess.DEVNULL, env=environment
-        )
-        _, status, usage = os.wait4(child.pid, 0)
-        wall = time.perf_counter() - started
-        if status:
-            sys.exit(f"{command} failed")
-        return Cost(usage.ru_utime + usage.ru_stime, wall, int(memory.read_text()) / 1024)
+        return cost_of([self.lariat, "run", *arguments], self.folder, simd)
 
     def best(self, *arguments: object, workers: int = 1, simd: str = "") -> Cost:
         costs = [self.once(*arguments, "--workers", workers, simd=simd) for _ in range(ROUNDS)]

@@ -114,7 +114,7 @@ def test_groups_past_the_memory_limit_need_a_spill_folder(lariat):
     absent = {"TMPDIR": str(lariat.folder / "absent")}
     assert lariat("run", recipe, "many.csv", env=absent).out.count("\n") == 200000
     done = lariat("run", recipe, "many.csv", "--max-memory", "32M", env=absent, status=None)
-    assert done.returncode not in (0, 3) and "absent" in done.err and done.out == ""
+    assert done.returncode not in (0, 3) and "TMPDIR" in done.err and done.out == ""
 
 
 def test_one_group_may_have_more_distinct_values_than_memory_holds(lariat):
