@@ -15,7 +15,7 @@ extern const lr_directive lr_column_choice_directives[], lr_column_naming_direct
     lr_masking_directives[], lr_stemming_directives[], lr_similarity_directives[],
     lr_date_pattern_directives[], lr_timestamp_directives[], lr_set_type_directives[],
     lr_quantize_directives[], lr_currency_directives[], lr_group_by_directives[],
-    lr_deduplicate_directives[], lr_window_directives[];
+    lr_deduplicate_directives[], lr_window_directives[], lr_join_directives[];
 
 extern const lr_function lr_json_functions[], lr_json_methods[], lr_string_method_functions[],
     lr_string_pattern_functions[], lr_string_building_functions[], lr_string_test_functions[],
@@ -52,8 +52,8 @@ static const lr_family families[] = {
                                lr_hl7_directives, lr_excel_directives, lr_csv_writer_directives) },
     { "Avro and Protocol Buffers",
       .directives = DIRECTIVES(lr_avro_directives, lr_protobuf_directives) },
-    { "Lookups", .directives = DIRECTIVES(lr_lookup_directives, lr_invoke_http_directives,
-                                          lr_unsupported_directives) },
+    { "Lookups", .directives = DIRECTIVES(lr_join_directives, lr_lookup_directives,
+                                          lr_invoke_http_directives, lr_unsupported_directives) },
     { "Text", .directives = DIRECTIVES(
                   lr_letter_directives, lr_pattern_directives, lr_cutting_directives,
                   lr_address_directives, lr_encoding_directives, lr_hashing_directives,

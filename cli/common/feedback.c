@@ -86,6 +86,24 @@ static void print_reason(const lr_reason *reason)
     fputc('\n', stderr);
 }
 
+static void print_unmatched(uint64_t count)
+{
+    fprintf(stderr, "  %s row%s found no match", group(count).text, plural(count));
+}
+
+uint64_t lr_unmatched_rows(const lr_counters *counters, const lr_plan *plan,
+                           const lr_node_statistics *statistics)
+{
+    uint64_t count = counters->tally.unmatched_rows;
+    for (uint32_t i = 0; statistics && i < plan->nodes.count; i++) {
+        const lr_step_statistics *steps = statistics[i].parts[LR_PART_RECIPE].steps;
+        for (uint32_t step = 0;
+             steps && step < plan->nodes.items[i].parts[LR_PART_RECIPE]->step_count; step++)
+            count += steps[step].unmatched;
+    }
+    return count;
+}
+
 static void print_filters(const lr_node *node, const lr_node_statistics *statistics)
 {
     const lr_program *program = node->parts[LR_PART_RECIPE];
@@ -95,6 +113,10 @@ static void print_filters(const lr_node *node, const lr_node_statistics *statist
                 group(statistics->dropped_rows).text, node->step->line, LR_SHOW(node->step->name));
     for (uint32_t i = 0; program && i < program->step_count; i++) {
         const lr_step *step = &program->steps[i];
+        if (steps[i].unmatched > 0) {
+            print_unmatched(steps[i].unmatched);
+            fprintf(stderr, " on line %" PRIu32 " (%.*s)\n", step->line, LR_SHOW(step->name));
+        }
         if (steps[i].filtered > 0)
             fprintf(stderr, "  %s dropped by line %" PRIu32 " (%.*s)\n",
                     group(steps[i].filtered).text, step->line, LR_SHOW(step->name));
@@ -155,6 +177,10 @@ void lr_print_summary(const lr_counters *counters, const lr_reasons *reasons, co
                 group(tally->rejected_rows).text, plural(tally->rejected_rows));
     if (tally->rows == 0)
         fprintf(stderr, "no rows came out%s\n", tally->read == 0 ? ": the input was empty" : "");
+    if (tally->unmatched_rows > 0) {
+        print_unmatched(tally->unmatched_rows);
+        fputs(" in a join\n", stderr);
+    }
     if (!plan->has_stages)
         print_recipes(plan, statistics, print_filters);
     for (size_t i = 0; i < reasons->count && i < MAX_SHOWN_REASONS; i++)

@@ -10,3 +10,7 @@ void lr_erase_progress(void);
 void lr_print_summary(const lr_counters *counters, const lr_reasons *reasons, const lr_plan *plan,
                       const lr_node_statistics *statistics);
 void lr_print_profile(const lr_plan *plan, const lr_node_statistics *statistics);
+
+/* Of all the run's joins, be they steps or operators. */
+uint64_t lr_unmatched_rows(const lr_counters *counters, const lr_plan *plan,
+                           const lr_node_statistics *statistics);

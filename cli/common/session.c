@@ -64,17 +64,18 @@ static void set_up_progress(const lr_route *route, display *progress, lr_run_con
 
 /* ---- The end ---- */
 
-static lr_status write_stats(const char *path, const lr_counters *counters, lr_fault *fault)
+static lr_status write_stats(const char *path, const lr_counters *counters, uint64_t unmatched_rows,
+                             lr_fault *fault)
 {
     const lr_tally *tally = &counters->tally;
     char json[STATS_SIZE];
     (void)snprintf(json, sizeof json,
                    "{\"read\":%" PRIu64 ",\"emitted\":%" PRIu64 ",\"filtered\":%" PRIu64
                    ",\"rejected\":%" PRIu64 ",\"rows\":%" PRIu64 ",\"rejected_rows\":%" PRIu64
-                   ",\"bytes_read\":%" PRIu64 ",\"retries\":%" PRIu64 ",\"peak_workers\":%" PRIu32
-                   ",\"seconds\":%.6f}\n",
+                   ",\"unmatched_rows\":%" PRIu64 ",\"bytes_read\":%" PRIu64 ",\"retries\":%" PRIu64
+                   ",\"peak_workers\":%" PRIu32 ",\"seconds\":%.6f}\n",
                    tally->read, tally->emitted, tally->filtered, tally->rejected, tally->rows,
-                   tally->rejected_rows, tally->bytes_read, counters->retries,
+                   tally->rejected_rows, unmatched_rows, tally->bytes_read, counters->retries,
                    counters->peak_workers, counters->seconds);
     return lr_output_file_save(path, lr_text_of(json), fault);
 }
@@ -122,8 +123,11 @@ static lr_exit run_to_the_end(const lr_session *session, lr_scheduler *scheduler
     lr_counters counters;
     lr_fault stats_fault;
     lr_scheduler_count(scheduler, &counters);
-    const lr_status counted =
-        session->stats_path ? write_stats(session->stats_path, &counters, &stats_fault) : LR_OK;
+    const uint64_t unmatched_rows =
+        lr_unmatched_rows(&counters, session->config.plan, lr_scheduler_statistics(scheduler));
+    const lr_status counted = session->stats_path ? write_stats(session->stats_path, &counters,
+                                                                unmatched_rows, &stats_fault)
+                                                  : LR_OK;
     lr_bound_last_messages();
     if (progress->is_shown)
         lr_erase_progress();

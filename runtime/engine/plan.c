@@ -100,6 +100,7 @@ lr_status lr_plan_complete(lr_plan *plan, lr_fault *fault)
         if (!node->is_live || node->kind == LR_NODE_STEPS)
             continue;
         LR_TRY(LR_PUSH(&plan->cx->arena, *lists[node->kind], node));
+        plan->has_join |= node->joins_inputs;
         if (node->kind != LR_NODE_SINK)
             LR_TRY(follow_records(plan, node));
     }

@@ -112,7 +112,8 @@ typedef struct lr_node {
     const lr_step *step;         /* the line of a recipe that it stands for; may be NULL */
     const lr_column_list *reads; /* optional: the summary names those that no row had */
     lr_window window;
-    bool passes_rows; /* some rows go on at once, as part of their record */
+    bool joins_inputs; /* it holds the input that ends first, so small files are read first */
+    bool passes_rows;  /* some rows go on at once, as part of their record */
 
     /* Set by lr_plan_complete. */
     bool is_live;          /* it leads to a sink, so it runs */
@@ -135,6 +136,7 @@ typedef struct lr_plan {
     lr_node_list sources;
     lr_node_list operators;
     lr_node_list sinks;
+    bool has_join; /* a node `joins_inputs` */
 } lr_plan;
 
 lr_plan *lr_plan_new(void);

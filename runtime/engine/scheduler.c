@@ -669,6 +669,9 @@ static bool prepare_for_job(lr_scheduler *self, worker_slot *slot, double now)
     rescale(self, now);
     if (self->next_plan)
         swap_plan(self);
+    /* Batches may still be passing through an operator that is about to hear of their end. */
+    while (self->action != READ && self->config.plan->has_join && self->working_count > 0)
+        await_change(self);
     if (!has_room(self)) {
         await_jobs(self);
         self->quiet_since = lr_seconds_now();
@@ -682,14 +685,27 @@ static bool prepare_for_job(lr_scheduler *self, worker_slot *slot, double now)
     return slot->executor != NULL;
 }
 
-/* Files are read one after another: those that the plan wants first, and then the rest in its
- * order. A queue never ends, so after each of its batches the next source has a turn. */
+/* A join holds the input that ends first. So the files that the plan asks for come first, then the
+ * others from the smallest, and last those of unknown size. */
+static uint64_t reading_rank(const lr_scheduler *self, uint32_t source)
+{
+    const uint64_t size = self->config.sources[source]->total_bytes;
+    return self->config.plan->sources.items[source]->is_read_first ? 0
+           : size > 0                                              ? size
+                                                                   : UINT64_MAX;
+}
+
+/* Files are read one after another, in the plan's order unless it has a join. A queue never ends,
+ * so after each of its batches the next source has a turn. */
 static uint32_t choose_source(lr_scheduler *self)
 {
-    for (uint32_t i = 0; i < self->source_count; i++)
-        if (self->config.plan->sources.items[i]->is_read_first && !self->has_ended[i] &&
-            !self->config.sources[i]->is_queue)
-            return i;
+    uint32_t best = self->source_count;
+    for (uint32_t i = 0; self->config.plan->has_join && i < self->source_count; i++)
+        if (!self->has_ended[i] && !self->config.sources[i]->is_queue &&
+            (best == self->source_count || reading_rank(self, i) < reading_rank(self, best)))
+            best = i;
+    if (best < self->source_count)
+        return best;
     while (self->has_ended[self->next_source])
         self->next_source = (self->next_source + 1) % self->source_count;
     return self->next_source;
@@ -835,7 +851,7 @@ static void work_on(lr_scheduler *self, worker_slot *slot, job *current)
     current->phase = WORKED;
     measure_memory(self, current);
     self->working_count--;
-    if (self->next_plan)
+    if (self->next_plan || self->action != READ)
         pthread_cond_broadcast(&self->has_changed);
     send_worked_jobs(self);
 }

@@ -171,6 +171,7 @@ lr_status lr_machine_add_statistics(const lr_machine *machine, lr_arena *arena,
     for (uint32_t step = 0; step < step_count; step++) {
         const step_state *state = &machine->step_states[step];
         total->steps[step].filtered += state->statistics.filtered;
+        total->steps[step].unmatched += state->statistics.unmatched;
         total->steps[step].nanoseconds += state->statistics.nanoseconds;
         merge_columns(machine, state, &merge);
     }
@@ -223,6 +224,11 @@ lr_status lr_emit_copies(lr_call *call, const lr_row *model, uint32_t count,
 lr_status lr_eval(lr_call *call, const lr_arg *expression, lr_row *row, lr_value *out)
 {
     return lr_evaluate(call->machine->evaluator, expression->block, row, out);
+}
+
+void lr_count_unmatched(lr_call *call)
+{
+    ((step_state *)call)->statistics.unmatched++;
 }
 
 bool lr_is_first_row(const lr_call *call)

@@ -60,8 +60,12 @@ lr_status lr_call_learn_header(lr_call *call, const lr_text *names, uint32_t cou
 /* The file or queue that the record comes from, or NULL if the machine was not told. */
 const struct lr_origin *lr_call_origin(const lr_call *call);
 
+/* Counts a row for which a join found no match. */
+void lr_count_unmatched(lr_call *call);
+
 typedef struct lr_step_statistics {
     uint64_t filtered;    /* records whose last row ended here */
+    uint64_t unmatched;   /* rows */
     uint64_t nanoseconds; /* only while profiling; a fused run is charged to its first step */
 } lr_step_statistics;
 

@@ -9,17 +9,24 @@ static const char *path_of(const lr_environment *environment, lr_text name)
     return NULL;
 }
 
+lr_status lr_resource_find(lr_setup *setup, int32_t argument, const char **out)
+{
+    const lr_text name = setup->args[argument].text;
+    *out = path_of(setup->environment, name);
+    if (*out || setup->environment->only_checking)
+        return LR_OK;
+    return lr_refuse(setup, argument, "`%.*s` needs a file: add `--resource %.*s=FILE`",
+                     LR_SHOW(name), LR_SHOW(name));
+}
+
 lr_status lr_resource_load(lr_setup *setup, int32_t argument,
                            lr_status (*load)(lr_setup *setup, lr_text bytes))
 {
     lr_context *cx = setup->cx;
-    const lr_text name = setup->args[argument].text;
-    const char *path = path_of(setup->environment, name);
-    if (!path && setup->environment->only_checking)
-        return LR_OK;
+    const char *path = NULL;
+    LR_TRY(lr_resource_find(setup, argument, &path));
     if (!path)
-        return lr_refuse(setup, argument, "`%.*s` needs a file: add `--resource %.*s=FILE`",
-                         LR_SHOW(name), LR_SHOW(name));
+        return LR_OK;
     lr_buffer bytes = lr_scratch(cx);
     lr_status status = lr_read_file(path, cx->limits.blob_bytes, &bytes, &cx->fault);
     if (status == LR_TOO_LARGE)

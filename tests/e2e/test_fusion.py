@@ -349,7 +349,7 @@ def test_truncating_needs_a_flag(lariat, google):
 @pytest.mark.parametrize(
     ("chain", "named"),
     [
-        ([source(), stage("J", "Joiner", "batchjoiner"), sink()], "`Joiner`"),
+        ([source(), stage("J", "NLP", "transform"), sink()], "`NLP`"),
         ([source(), table(operation="upsert")], "`upsert`"),
         ([source(format="parquet"), sink()], "`parquet`"),
         ([stage("In", "BigQueryTable", "batchsource"), sink()], "`BigQueryTable`"),

@@ -1,0 +1,372 @@
+/* The operator goes through up to three phases.
+ *
+ * 1. Both inputs' rows are held, each in its own table with half of the memory.
+ * 2. An input ends while its table is in memory. That table is indexed, and is from then on only
+ *    read, so any thread may pass a row of the other input. The other's rows that were held are
+ *    joined at the next flush.
+ * 3. Both have ended. If neither could be indexed, DuckDB pairs the two tables. Last come the rows
+ *    of the second table that nothing has matched, which a bit for each row remembers. */
+#include "runtime/engine/operators/join.h"
+
+#include "runtime/engine/operators/join_key.h"
+#include "runtime/engine/operators/results.h"
+#include "runtime/formats/packed/packed.h"
+
+#include <limits.h>
+
+typedef struct side {
+    const lr_join_settings *settings;
+    const lr_join_input *input;
+    lr_join_table table;
+    lr_key_kinds *kinds; /* for each key column, of the rows in the table */
+    lr_dropped_rows dropped;
+    bool counts_unmatched;
+} side;
+
+typedef struct join {
+    const lr_node *node;
+    const lr_join_settings *settings;
+    lr_operator_environment environment;
+    lr_context *cx; /* for flushing; its lasting arena holds this struct */
+    side sides[2];
+
+    /* These are set before `is_paired`. */
+    uint32_t searched;     /* the side in which matches are sought */
+    atomic_uchar *matched; /* a bit for each of its rows */
+    atomic_bool is_paired; /* no more rows are held */
+    lr_join_pairs *pairs;  /* NULL once they have all been given */
+
+    lr_join_reader leftovers; /* of the searched side */
+    uint64_t next_leftover;
+    lr_results results;
+    uint64_t filtered_records;
+    atomic_uint_fast64_t unmatched_rows;
+} join;
+
+/* ---- Rows ---- */
+
+static lr_status key_of(const side *own, lr_context *cx, const lr_row *row, lr_row *values,
+                        lr_text *out)
+{
+    const lr_column_list *keys = &own->input->keys;
+    LR_TRY(lr_column_list_select(cx, keys, row, values));
+    return own->settings->condition
+               ? lr_join_operands(cx, values->cells, keys->count, out)
+               : lr_join_key(cx, values->cells, keys->count, own->settings->nulls_match, out);
+}
+
+/* The values that the output takes from a row. They may be lazy. */
+static lr_status values_of_row(const side *own, lr_context *cx, const lr_row *row, lr_value **out)
+{
+    const lr_column_list *columns = &own->input->columns;
+    const int32_t *slots = lr_column_list_slots(cx, columns, row);
+    lr_value *values = *out = lr_arena_alloc(&cx->arena, columns->count * sizeof *values);
+    if (!slots || !values)
+        return LR_NOMEM;
+    for (uint32_t i = 0; i < columns->count; i++)
+        values[i] = slots[i] == LR_MISSING ? lr_null() : row->cells[slots[i]];
+    return LR_OK;
+}
+
+static lr_status values_of_entry(const side *own, lr_context *cx, lr_text packed, lr_value **out)
+{
+    const uint32_t count = own->input->columns.count;
+    lr_value *values = *out = lr_arena_alloc(&cx->arena, count * sizeof *values);
+    if (!values)
+        return LR_NOMEM;
+    for (uint32_t i = 0; i < count; i++)
+        LR_TRY(lr_unpack_value(cx, &packed, &values[i]));
+    return LR_OK;
+}
+
+/* The values of a side that has no part in the row are NULL. */
+static lr_status combine(const lr_join_settings *settings, lr_context *cx,
+                         lr_value *const values[2], lr_row *out)
+{
+    const lr_row no_columns = lr_row_empty(cx);
+    LR_TRY(lr_column_list_select(cx, &settings->names, &no_columns, out));
+    for (uint32_t i = 0; i < settings->outputs.count; i++) {
+        const int32_t *places = settings->outputs.items[i].places;
+        const uint32_t from = values[0] && places[0] != LR_MISSING ? 0 : 1;
+        if (values[from] && places[from] != LR_MISSING)
+            lr_move(&out->cells[i], &values[from][places[from]]);
+    }
+    return LR_OK;
+}
+
+static bool was_matched(const join *self, const lr_join_entry *entry)
+{
+    return atomic_load_explicit(&self->matched[entry->number / CHAR_BIT], memory_order_relaxed) &
+           1U << entry->number % CHAR_BIT;
+}
+
+/* Looking first keeps threads from writing to memory that they share. */
+static void note_match(const join *self, const lr_join_entry *entry)
+{
+    if (!was_matched(self, entry))
+        self->matched[entry->number / CHAR_BIT] |= (unsigned char)(1U << entry->number % CHAR_BIT);
+}
+
+static lr_status check_kinds(const lr_join_settings *settings, uint32_t key,
+                             const lr_key_kinds kinds[2], lr_fault *fault)
+{
+    if (!lr_key_kinds_clash(kinds[0], kinds[1]))
+        return LR_OK;
+    const lr_join_input *inputs = settings->inputs;
+    return lr_fail(fault, LR_REJECT,
+                   "the key `%.*s` of `%.*s` holds %s and that of `%.*s` holds %s, so they can "
+                   "never be equal; convert one of them before the join",
+                   LR_SHOW(inputs[1].keys.items[key]), LR_SHOW(inputs[1].name),
+                   lr_key_kinds_name(kinds[1]), LR_SHOW(inputs[0].name),
+                   lr_key_kinds_name(kinds[0]));
+}
+
+/* ---- Passing ---- */
+
+static lr_status pass_unmatched(join *self, lr_context *cx, uint32_t input, const lr_row *keys)
+{
+    for (uint32_t i = 0; i < lr_row_width(keys); i++) {
+        lr_key_kinds kinds[2] = { 0 };
+        kinds[self->searched] = self->sides[self->searched].kinds[i];
+        LR_TRY(lr_key_kinds_add(cx, keys->cells[i], &kinds[input]));
+        LR_TRY(check_kinds(self->settings, i, kinds, &cx->fault));
+    }
+    if (self->sides[input].counts_unmatched)
+        self->unmatched_rows++;
+    return self->sides[input].input->keeps_unmatched ? LR_OK : LR_DROP;
+}
+
+static lr_status pass(void *state, lr_context *cx, uint32_t input, lr_rows *rows)
+{
+    join *self = state;
+    if (!self->is_paired)
+        return LR_HOLD;
+    const side *own = &self->sides[input];
+    const side *other = &self->sides[self->searched];
+    lr_row keys;
+    lr_text key;
+    LR_TRY(key_of(own, cx, rows->rows, &keys, &key));
+    const lr_join_matches *matches = lr_join_table_find(&other->table, key);
+    if (!matches)
+        LR_TRY(pass_unmatched(self, cx, input, &keys));
+    const uint64_t count = matches ? matches->count : 1;
+    if (count > cx->limits.rows || count > UINT32_MAX)
+        return lr_reject_limit(cx, rows);
+    lr_value *values[2] = { 0 };
+    LR_TRY(values_of_row(own, cx, rows->rows, &values[input]));
+    *rows = (lr_rows){ lr_arena_alloc(&cx->arena, count * sizeof(lr_row)), (uint32_t)count };
+    if (!rows->rows)
+        return LR_NOMEM;
+    if (!matches)
+        return combine(self->settings, cx, values, rows->rows);
+    for (uint64_t i = 0, place = matches->first; i < count; i++) {
+        const lr_join_entry entry = lr_join_table_entry(&other->table, place);
+        place = entry.next_match;
+        note_match(self, &entry);
+        LR_TRY(values_of_entry(other, cx, entry.row, &values[self->searched]));
+        LR_TRY(combine(self->settings, cx, values, &rows->rows[i]));
+    }
+    return LR_OK;
+}
+
+static bool is_active(const void *state)
+{
+    return !((const join *)state)->is_paired;
+}
+
+/* ---- Holding ---- */
+
+static lr_status make_entry(void *user, lr_context *cx, const lr_row *row, lr_join_entry *out)
+{
+    const side *own = user;
+    lr_row keys;
+    LR_TRY(key_of(own, cx, row, &keys, &out->key));
+    for (uint32_t i = 0; !own->settings->condition && i < lr_row_width(&keys); i++)
+        LR_TRY(lr_key_kinds_add(cx, keys.cells[i], &own->kinds[i]));
+    lr_value *values = NULL;
+    LR_TRY(values_of_row(own, cx, row, &values));
+    lr_buffer packed = lr_scratch(cx);
+    for (uint32_t i = 0; i < own->input->columns.count; i++)
+        LR_TRY(lr_pack_value(cx, values[i], &packed));
+    out->row = lr_buffer_view(&packed);
+    return LR_OK;
+}
+
+static lr_status refuse_queue(const join *self, uint32_t input, lr_fault *fault)
+{
+    const side *other = &self->sides[1 - input];
+    const char *need = self->settings->condition ? "be joined by keys, and not by a condition"
+                       : other->table.is_spilled ? "fit in memory; raise --max-memory"
+                                                 : "come from files";
+    return lr_fail(fault, LR_USAGE, "stage `%s` joins a queue to `%.*s`, which must then %s",
+                   self->node->name, LR_SHOW(other->input->name), need);
+}
+
+static lr_status push(void *state, lr_context *cx, const lr_provenance *from, lr_rows rows)
+{
+    join *self = state;
+    const lr_batch *batch = from->batch;
+    if (self->environment.is_fed_by_queue &&
+        (batch->records[from->record].message || (batch->origin->has_packed_rows && batch->ack)))
+        return refuse_queue(self, from->input, &cx->fault);
+    side *own = &self->sides[from->input];
+    return lr_join_table_push(&own->table, cx, from, rows, make_entry, own);
+}
+
+static lr_status start_pairs(join *self, uint32_t searched, lr_fault *fault)
+{
+    const lr_join_settings *settings = self->settings;
+    for (uint32_t i = 0; !settings->condition && i < settings->inputs[0].keys.count; i++) {
+        const lr_key_kinds kinds[2] = { self->sides[0].kinds[i], self->sides[1].kinds[i] };
+        if (check_kinds(settings, i, kinds, fault) != LR_OK)
+            return lr_fail(fault, LR_INVALID, "stage `%s`: %s", self->node->name, fault->message);
+    }
+    const lr_join_table *second = &self->sides[searched].table;
+    lr_join_table *first = &self->sides[1 - searched].table;
+    if (first->is_spilled || !second->is_indexed)
+        LR_TRY(lr_join_table_spill(first, fault));
+    self->searched = searched;
+    self->leftovers.table = second;
+    self->matched = LR_NEW_ARRAY(&self->cx->lasting, atomic_uchar, second->count / CHAR_BIT + 1);
+    if (!self->matched)
+        return LR_NOMEM;
+    LR_TRY(lr_join_pairs_new(first, second, settings->condition, &self->environment, &self->pairs,
+                             fault));
+    self->is_paired = true;
+    return LR_OK;
+}
+
+static lr_status end_input(void *state, uint32_t input, lr_fault *fault)
+{
+    join *self = state;
+    lr_join_table *table = &self->sides[input].table;
+    if (self->is_paired || self->settings->condition || table->is_spilled)
+        return LR_OK;
+    LR_TRY(lr_join_table_index(table, fault));
+    return start_pairs(self, input, fault);
+}
+
+/* ---- Giving out the rows that were held ---- */
+
+/* An entry is NULL for a side that has no part in the row. */
+static lr_status give_row(join *self, const lr_join_entry *const entries[2], lr_batch *out)
+{
+    lr_context *cx = self->cx;
+    lr_context_next_record(cx);
+    lr_value *values[2] = { 0 };
+    for (uint32_t i = 0; i < 2; i++)
+        if (entries[i])
+            LR_TRY(values_of_entry(&self->sides[i], cx, entries[i]->row, &values[i]));
+    lr_row row;
+    lr_buffer packed = lr_scratch(cx);
+    LR_TRY(combine(self->settings, cx, values, &row));
+    LR_TRY(lr_pack_row(cx, &row, &packed));
+    return lr_results_add(&self->results, out, lr_buffer_view(&packed), NULL);
+}
+
+static lr_status give_unmatched(join *self, uint32_t input, const lr_join_entry *entry,
+                                lr_batch *out)
+{
+    side *own = &self->sides[input];
+    self->unmatched_rows += own->counts_unmatched;
+    const lr_join_entry *entries[2] = { 0 };
+    entries[input] = entry;
+    if (own->input->keeps_unmatched)
+        return give_row(self, entries, out);
+    self->filtered_records += lr_join_drop(&own->dropped, entry);
+    return LR_OK;
+}
+
+static lr_status give_pair(join *self, lr_batch *out, lr_fault *fault)
+{
+    const uint32_t first = 1 - self->searched;
+    lr_join_pair pair;
+    const lr_status status = lr_join_pairs_next(self->pairs, &pair, fault);
+    if (status == LR_END) {
+        lr_join_pairs_free(self->pairs);
+        self->pairs = NULL;
+        lr_join_table_release(&self->sides[first].table);
+        return LR_OK;
+    }
+    LR_TRY(status);
+    if (!pair.has[1])
+        return give_unmatched(self, first, &pair.entries[0], out);
+    note_match(self, &pair.entries[1]);
+    return give_row(
+        self, (const lr_join_entry *[]){ &pair.entries[first], &pair.entries[1 - first] }, out);
+}
+
+static lr_status give_leftover(join *self, lr_batch *out, lr_fault *fault)
+{
+    lr_join_entry entry;
+    LR_TRY(lr_join_read(&self->leftovers, self->next_leftover, &entry, fault));
+    self->next_leftover = entry.end;
+    return was_matched(self, &entry) ? LR_OK : give_unmatched(self, self->searched, &entry, out);
+}
+
+static lr_status flush(void *state, bool has_ended, lr_batch *out, lr_fault *fault)
+{
+    join *self = state;
+    if (has_ended && !self->is_paired) {
+        LR_TRY(lr_join_table_spill(&self->sides[1].table, fault));
+        LR_TRY(start_pairs(self, 1, fault));
+    }
+    lr_status status = LR_OK;
+    while (status == LR_OK && !lr_has_enough_results(out) && (self->pairs || has_ended))
+        status = self->pairs ? give_pair(self, out, fault) : give_leftover(self, out, fault);
+    if (status == LR_REJECT)
+        return lr_fail(fault, LR_IO, "stage `%s`: %s", self->node->name, self->cx->fault.message);
+    return status == LR_END ? LR_OK : status;
+}
+
+static lr_operator_counts take_counts(void *state)
+{
+    join *self = state;
+    const lr_operator_counts counts = { self->filtered_records,
+                                        atomic_exchange(&self->unmatched_rows, 0) };
+    self->filtered_records = 0;
+    return counts;
+}
+
+static void free_join(void *state)
+{
+    join *self = state;
+    lr_join_pairs_free(self->pairs);
+    lr_join_reader_release(&self->leftovers);
+    lr_join_table_release(&self->sides[0].table);
+    lr_join_table_release(&self->sides[1].table);
+    lr_results_release(&self->results);
+    lr_context_free(self->cx);
+}
+
+lr_status lr_join_open(const lr_node *node, const lr_operator_environment *environment,
+                       lr_operator *out, lr_fault *fault)
+{
+    static const lr_operator_ops ops = { .push = push,
+                                         .flush = flush,
+                                         .is_active = is_active,
+                                         .free = free_join,
+                                         .pass = pass,
+                                         .end_input = end_input,
+                                         .take_counts = take_counts };
+    (void)fault;
+    const lr_join_settings *settings = node->settings;
+    lr_context *cx = lr_context_new(environment->limits);
+    join *self = cx ? LR_NEW(&cx->lasting, join) : NULL;
+    if (!self) {
+        lr_context_free(cx);
+        return LR_NOMEM;
+    }
+    *self = (join){ node, settings, *environment, cx, .results.name = node->name };
+    *out = (lr_operator){ &ops, self };
+    for (uint32_t i = 0; i < 2; i++) {
+        const lr_join_input *input = &settings->inputs[i];
+        /* In a left join, it is no news that nothing asked for some rows of the optional input. */
+        const bool is_optional = !input->keeps_unmatched && settings->inputs[1 - i].keeps_unmatched;
+        self->sides[i] =
+            (side){ settings, input, .table.max_memory = environment->memory / 2,
+                    .kinds = LR_NEW_ARRAY(&cx->lasting, lr_key_kinds, input->keys.count),
+                    .counts_unmatched = !is_optional };
+    }
+    return self->sides[0].kinds && self->sides[1].kinds ? LR_OK : LR_NOMEM;
+}
