@@ -135,38 +135,64 @@ static lr_exit load_program(job *j, const char *given)
 
 /* ---- Running ---- */
 
-static lr_exit gather_input(job *j, const lr_test_lines *lines, lr_source_file *out)
+/* A source that the test gives nothing has no records. */
+static lr_exit gather_input(job *j, const lr_test_lines *lines, uint32_t source, lr_text_input *out)
 {
-    const char *file = lr_test_setting(lines, LR_KEY_INPUT);
-    if (file)
-        return read_whole(j, beside(j, file), out);
+    const lr_plan *plan = j->loaded.plan;
+    const char *form = lr_test_setting(lines, LR_KEY_FROM);
+    form = form ? form : lr_test_setting(&j->suite.settings, LR_KEY_FROM);
+    out->options.format = form ? lr_input_format_named(lr_text_of(form)) : LR_FROM_DEFAULT;
+    out->options.limits = &j->loader.limits;
+    const char *path = NULL;
     lr_buffer text = { .arena = &j->loader.arena };
-    for (size_t i = 0; i < lines->count; i++)
-        if (lines->items[i].key == LR_KEY_IN)
-            lr_buffer_printf(&text, "%s\n", lines->items[i].value.data);
-    *out = (lr_source_file){ "the input", lr_buffer_view(&text) };
-    return text.failed ? lr_report_failure(LR_NOMEM, NULL) : LR_EXIT_DONE;
+    for (const lr_test_line *line = lines->items; line < lines->items + lines->count; line++) {
+        if (!lr_is_input_of(line, plan, source))
+            continue;
+        if (line->key == LR_KEY_INPUT)
+            path = line->value.data;
+        else
+            lr_buffer_printf(&text, "%s\n", line->value.data);
+    }
+    lr_source_file file = { "the input", lr_buffer_view(&text) };
+    const lr_exit status = path ? read_whole(j, beside(j, path), &file) : LR_EXIT_DONE;
+    out->options.encoding = path ? plan->sources.items[source]->address.encoding : NULL;
+    out->name = file.name;
+    out->bytes = file.text;
+    return text.failed ? lr_report_failure(LR_NOMEM, NULL) : status;
+}
+
+static lr_status check_source_names(const job *j, const lr_test_lines *lines, lr_fault *fault)
+{
+    const lr_plan *plan = j->loaded.plan;
+    for (const lr_test_line *line = lines->items; line < lines->items + lines->count; line++) {
+        bool is_placed = line->key != LR_KEY_IN && line->key != LR_KEY_INPUT;
+        for (uint32_t source = 0; source < plan->sources.count; source++)
+            is_placed |= lr_is_input_of(line, plan, source);
+        if (!is_placed)
+            return lr_fail(fault, LR_INVALID,
+                           "line %" PRIu32
+                           " must name one of the program's sources, as in `in %s:`",
+                           line->number, lr_plan_input(plan)->name);
+    }
+    return LR_OK;
 }
 
 static lr_exit run_case(job *j, lr_test_case *test)
 {
-    lr_source_file input;
-    const lr_exit gathered = gather_input(j, &test->lines, &input);
-    if (gathered != LR_EXIT_DONE)
-        return gathered;
-    const char *form = lr_test_setting(&test->lines, LR_KEY_FROM);
-    form = form ? form : lr_test_setting(&j->suite.settings, LR_KEY_FROM);
-    const lr_read_options read_options = {
-        .format = form ? lr_input_format_named(lr_text_of(form)) : LR_FROM_DEFAULT,
-        .limits = &j->loader.limits,
-        .encoding = lr_test_setting(&test->lines, LR_KEY_INPUT)
-                        ? lr_plan_input(j->loaded.plan)->address.encoding
-                        : NULL
-    };
+    const lr_plan *plan = j->loaded.plan;
+    lr_text_input *inputs = LR_NEW_ARRAY(&j->loader.arena, lr_text_input, plan->sources.count);
+    if (!inputs)
+        return lr_report_failure(LR_NOMEM, NULL);
+    for (uint32_t i = 0; i < plan->sources.count; i++) {
+        const lr_exit gathered = gather_input(j, &test->lines, i, &inputs[i]);
+        if (gathered != LR_EXIT_DONE)
+            return gathered;
+    }
     lr_buffer failure = { .arena = &j->loader.arena };
     lr_fault fault;
-    lr_status status =
-        lr_run_case(&j->loader.arena, j->loaded.plan, read_options, &input, &test->actual, &fault);
+    lr_status status = check_source_names(j, &test->lines, &fault);
+    if (status == LR_OK)
+        status = lr_run_case(&j->loader.arena, plan, inputs, &test->actual, &fault);
     test->has_run = status == LR_OK;
     if (status == LR_OK)
         status = lr_compare_lines(&test->lines, &test->actual, &failure);

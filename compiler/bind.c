@@ -99,6 +99,14 @@ static size_t find_optional(const binder *b, const lr_phrase *phrase, bool is_un
     return i;
 }
 
+/* The usage `[force]` leads people to write the name of a boolean, which Wrangler passes over. */
+static bool names_next_boolean(const binder *b, const lr_phrase *phrase)
+{
+    const lr_param *next = &b->bound->directive->params[b->next_param];
+    return b->next_param < b->param_count && next->kind == LR_ARG_BOOLEAN &&
+           lr_text_is_word(lr_recipe_text(b->recipe, phrase->span), next->name);
+}
+
 static lr_status bind_optional(binder *b, const lr_phrase *phrase)
 {
     size_t param = find_optional(b, phrase, false);
@@ -106,6 +114,13 @@ static lr_status bind_optional(binder *b, const lr_phrase *phrase)
         param = find_optional(b, phrase, true);
     if (param < b->param_count)
         return take(b, param, phrase);
+    if (names_next_boolean(b, phrase)) {
+        lr_recipe_advise(b->recipe,
+                         lr_recipe_diagnose(b->recipe, IDLE_ARGUMENT, phrase->span,
+                                            "this word does not turn the option on"),
+                         "write `true` in its place", (lr_edit){ phrase->span, "true" });
+        return LR_OK;
+    }
     return show_usage(b,
                       lr_recipe_diagnose(b->recipe, WRONG_ARGUMENT, phrase->span,
                                          "`%.*s` has no use for `%.*s` here", LR_SHOW(name_of(b)),

@@ -96,6 +96,10 @@ typedef enum lr_severity { LR_SEVERITY_ERROR, LR_SEVERITY_WARNING } lr_severity;
       "In Wrangler every record fails on `-0.5` or `n-1.5`. lariat reads the number. With a "      \
       "space after the minus, both do.",                                                           \
       "set-column :n exp:{n-1.5}", "set-column :n exp:{n - 1.5}")                                  \
+    X(IDLE_ARGUMENT, "L0109", WARNING, "this argument does nothing",                               \
+      "Wrangler and lariat both pass over an option's name written in place of `true`, and read "  \
+      "a zone that `parse-as-date` does not know as UTC.",                                         \
+      "copy :mail :email force", "copy :mail :email true")                                         \
     LR_LINT_CODES(X)
 
 #define LR_CODE_TAG(tag, ...) LR_CODE_##tag,

@@ -1,6 +1,7 @@
 /* Warns where lariat takes a line's evident meaning and Wrangler runs with another. What Wrangler
  * refuses outright needs no warning, since nobody can be relying on it. */
 #include "compiler/passes.h"
+#include "runtime/time/zone.h"
 
 static bool holds(lr_text text, char wanted)
 {
@@ -62,8 +63,21 @@ static void check_optional(lr_recipe *recipe, const lr_arg *arg, const lr_term *
                          "spell it as Wrangler needs", (lr_edit){ term->span, proper, true });
 }
 
+static void check_zone(lr_recipe *recipe, const lr_bound *bound)
+{
+    enum { ARG_ZONE = 1 };
+    const lr_text id = bound->args[ARG_ZONE].text;
+    lr_zone zone;
+    if (strcmp(bound->directive->name, "parse-as-date") == 0 && bound->written[ARG_ZONE] &&
+        !lr_zone_find_legacy(id, &zone))
+        lr_recipe_diagnose(recipe, IDLE_ARGUMENT, bound->written[ARG_ZONE]->span,
+                           "`%.*s` is not a time zone, so UTC is used", LR_SHOW(id))
+            ->help = "write a zone such as `America/Denver` or `+05:30`";
+}
+
 static void check_arguments(lr_recipe *recipe, const lr_bound *bound)
 {
+    check_zone(recipe, bound);
     for (size_t i = 0; i < LR_MAX_PARAMS; i++) {
         const lr_phrase *written = bound->written[i];
         if (written && bound->directive->params[i].optional)

@@ -71,8 +71,10 @@ static void use_value(lr_inference *in, lr_definition *definition)
     in->sources = prepend(in, definition, in->sources);
 }
 
-static const lr_removal *keep_removal(lr_inference *in, lr_removal given)
+static const lr_removal *keep_removal(lr_inference *in, const lr_column_type *column,
+                                      lr_removal given)
 {
+    given.was_invented = column->definition && column->definition->is_invented;
     lr_removal *removal = lr_infer_alloc(in, sizeof *removal);
     if (removal)
         *removal = given;
@@ -83,7 +85,8 @@ static const lr_removal *discard(lr_inference *in, const lr_column_type *column,
                                  bool is_overwrite)
 {
     const lr_removal *removal = keep_removal(
-        in, (lr_removal){ in->number, mention, column->name->text, .is_overwrite = is_overwrite });
+        in, column,
+        (lr_removal){ in->number, mention, column->name->text, .is_overwrite = is_overwrite });
     if (column->definition)
         column->definition->original->discard = removal;
     return removal;
@@ -509,7 +512,8 @@ static void replace_listed(lr_inference *in, lr_text name, lr_column_type rename
     list_at(in, column, renamed);
     take_out(
         in, &left,
-        keep_removal(in, (lr_removal){ in->number, mention, left.name->text, renamed.name->text }));
+        keep_removal(in, &left,
+                     (lr_removal){ in->number, mention, left.name->text, renamed.name->text }));
     (void)list_last(in, left);
 }
 
@@ -592,11 +596,11 @@ void lr_infer_rename_by_position(lr_inference *in, const lr_arg *list)
         const bool is_renamed = lr_may_exist(&column) && position < list->count;
         const lr_text name = is_renamed ? list->column[position].text : column.name->text;
         if (is_renamed && !find(in, column.name->text))
-            (void)list_last(
-                in, (lr_column_type){
-                        column.name, LR_ABSENT,
-                        .removal = keep_removal(in, (lr_removal){ in->number, LR_NO_MENTION,
-                                                                  column.name->text, name }) });
+            (void)list_last(in, (lr_column_type){ column.name, LR_ABSENT,
+                                                  .removal = keep_removal(
+                                                      in, &column,
+                                                      (lr_removal){ in->number, LR_NO_MENTION,
+                                                                    column.name->text, name }) });
         if (is_renamed)
             column =
                 (lr_column_type){ name_of(in, name), column.types, .is_spelt_so = true,
@@ -638,10 +642,11 @@ static void list_rewritten(lr_inference *in, lr_column_type column, lr_text name
     }
     if (!find(in, old_name->text))
         (void)list_last(
-            in, (lr_column_type){ old_name, LR_ABSENT,
-                                  .removal = keep_removal(
-                                      in, (lr_removal){ in->number, LR_NO_MENTION, old_name->text,
-                                                        column.name->text }) });
+            in, (lr_column_type){
+                    old_name, LR_ABSENT,
+                    .removal = keep_removal(in, &column,
+                                            (lr_removal){ in->number, LR_NO_MENTION, old_name->text,
+                                                          column.name->text }) });
 }
 
 void lr_infer_rewrite(lr_inference *in,

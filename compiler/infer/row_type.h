@@ -63,6 +63,7 @@ typedef struct lr_removal {
     lr_text name;
     lr_text new_name; /* its `data` is NULL unless the column was renamed */
     bool is_overwrite;
+    bool was_invented; /* the column never existed: see lr_definition */
 } lr_removal;
 
 typedef struct lr_definition_list {

@@ -14,6 +14,7 @@ struct lr_direct_run {
     lr_task task;
     lr_receiver receiver;
     lr_tally *tally;
+    uint32_t source;         /* among the plan's, that is being read */
     bool has_cached_schemas; /* of an earlier input's outputs */
     lr_batch batch;
     lr_outcome outcome;
@@ -121,7 +122,7 @@ lr_status lr_direct_run_begin(lr_direct_run *run, const lr_direct_config *config
 
 lr_status lr_direct_run_push(lr_direct_run *run, lr_batch *batch, lr_fault *fault)
 {
-    batch->node = lr_node_number(run->plan, lr_plan_input(run->plan));
+    batch->node = lr_node_number(run->plan, run->plan->sources.items[run->source]);
     return deliver(run, batch,
                    lr_executor_push(run->executor, &run->task, batch, &run->outcome, fault), fault);
 }
@@ -151,19 +152,25 @@ lr_status lr_direct_run_feed(lr_direct_run *run, lr_framer *framer, lr_text byte
     return LR_OK;
 }
 
-lr_status lr_direct_run_finish(lr_direct_run *run, lr_framer *framer, lr_fault *fault)
+static lr_status end_input(lr_direct_run *run, lr_framer *framer, bool is_last, lr_fault *fault)
 {
     if (framer) {
         lr_framer_end(framer);
         LR_TRY(lr_direct_run_drain(run, framer, fault));
     }
+    lr_operator_set_end_source(&run->operators, run->source);
     for (bool has_more = true; has_more;) {
-        const lr_status status =
-            lr_executor_finish(run->executor, &run->task, &run->batch, &run->outcome, fault);
+        const lr_status status = (is_last ? lr_executor_finish : lr_executor_flush)(
+            run->executor, &run->task, &run->batch, &run->outcome, fault);
         has_more = run->batch.count > 0;
         LR_TRY(deliver(run, &run->batch, status, fault));
     }
     return LR_OK;
+}
+
+lr_status lr_direct_run_finish(lr_direct_run *run, lr_framer *framer, lr_fault *fault)
+{
+    return end_input(run, framer, true, fault);
 }
 
 /* A run that was told to look at only some records still shows what its operators make of those. */
@@ -190,22 +197,49 @@ lr_status lr_direct_run_read(lr_direct_run *run, lr_source *source, lr_fault *fa
                             : finish_if_cut_short(run, status, fault);
 }
 
+static lr_status run_input(lr_direct_run *run, lr_text_input input, bool is_last, lr_fault *fault)
+{
+    input.options.hint = run->plan->sources.items[run->source]->hint;
+    lr_framer *framer = NULL;
+    lr_status status = lr_framer_new(&input.options, input.name, &framer, fault);
+    if (status == LR_OK)
+        status = lr_direct_run_feed(run, framer, input.bytes, fault);
+    if (status == LR_OK)
+        status = end_input(run, framer, is_last, fault);
+    if (framer)
+        status = finish_if_cut_short(run, status, fault);
+    lr_framer_free(framer);
+    return status;
+}
+
+/* The sources are read in the order that the scheduler reads files in. */
+static lr_status run_inputs(lr_direct_run *run, const lr_text_input *inputs, lr_fault *fault)
+{
+    const lr_node_list *sources = &run->plan->sources;
+    uint32_t left = sources->count;
+    for (uint32_t turn = 0; turn < 2 * sources->count; turn++) {
+        run->source = turn % sources->count;
+        if (sources->items[run->source]->is_read_first == (turn < sources->count))
+            LR_TRY(run_input(run, inputs[run->source], --left == 0, fault));
+    }
+    return LR_OK;
+}
+
+lr_status lr_run_texts(const lr_plan *plan, const lr_direct_config *config,
+                       const lr_text_input *inputs, lr_tally *tally, lr_fault *fault)
+{
+    lr_direct_run *run = lr_direct_run_new(plan, inputs->options.limits, (lr_tracing){ 0 });
+    lr_status status = run ? lr_direct_run_begin(run, config, tally, fault) : LR_NOMEM;
+    if (status == LR_OK)
+        status = run_inputs(run, inputs, fault);
+    lr_direct_run_free(run);
+    return status;
+}
+
 lr_status lr_run_text(const lr_plan *plan, const lr_direct_config *config, lr_read_options options,
                       const char *name, lr_text bytes, lr_tally *tally, lr_fault *fault)
 {
-    options.hint = lr_plan_input(plan)->hint;
-    lr_framer *framer = NULL;
-    lr_direct_run *run = lr_direct_run_new(plan, options.limits, (lr_tracing){ 0 });
-    lr_status status = run ? lr_direct_run_begin(run, config, tally, fault) : LR_NOMEM;
-    if (status == LR_OK)
-        status = lr_framer_new(&options, name, &framer, fault);
-    if (status == LR_OK)
-        status = lr_direct_run_feed(run, framer, bytes, fault);
-    if (status == LR_OK)
-        status = lr_direct_run_finish(run, framer, fault);
-    if (framer)
-        status = finish_if_cut_short(run, status, fault);
-    lr_direct_run_free(run);
-    lr_framer_free(framer);
-    return status;
+    if (plan->sources.count != 1)
+        return lr_fail(fault, LR_USAGE, "the program needs an input for each of its sources");
+    return lr_run_texts(plan, config, &(lr_text_input){ options, name, bytes }, tally, fault);
 }

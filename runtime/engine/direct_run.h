@@ -49,7 +49,18 @@ lr_status lr_direct_run_feed(lr_direct_run *run, lr_framer *framer, lr_text byte
 /* Ends the input: runs the rest of the framer, which may be NULL, and empties the operators. */
 lr_status lr_direct_run_finish(lr_direct_run *run, lr_framer *framer, lr_fault *fault);
 
-/* Runs a plan on a file that is in memory. The hint in the options is replaced by the plan's. */
+/* A file that is in memory. The hint in the options is replaced by the plan's. */
+typedef struct lr_text_input {
+    lr_read_options options;
+    const char *name;
+    lr_text bytes;
+} lr_text_input;
+
+/* Runs a plan on an input for each of its sources. */
+lr_status lr_run_texts(const lr_plan *plan, const lr_direct_config *config,
+                       const lr_text_input *inputs, lr_tally *tally, lr_fault *fault);
+
+/* The same for a plan with one source. Any other gives LR_USAGE. */
 lr_status lr_run_text(const lr_plan *plan, const lr_direct_config *config, lr_read_options options,
                       const char *name, lr_text bytes, lr_tally *tally, lr_fault *fault);
 

@@ -229,6 +229,15 @@ static void forget_rejections(lr_executor *self)
     self->severity = NOT_REJECTED;
 }
 
+/* Gives 0 unless the row goes to the error port whatever the node's policy is. */
+static int32_t port_code_of(const lr_node *node, const lr_fault *fault)
+{
+    if (fault->code == LR_FAULT_SENT_TO_ERROR)
+        return LR_FAULT_SENT_TO_ERROR;
+    const bool blames_directive = fault->code == LR_FAULT_FAILED && fault->directive;
+    return blames_directive && node->port_code_of ? node->port_code_of(fault->directive) : 0;
+}
+
 /* Gives LR_OK if the record's other rows may go on. */
 static lr_status fail_row(lr_executor *self, node_state *state, const lr_row *input)
 {
@@ -236,8 +245,8 @@ static lr_status fail_row(lr_executor *self, node_state *state, const lr_row *in
     const lr_node *node = state->node;
     if (node->on_error == LR_ON_ERROR_REJECT_ALL)
         return LR_REJECT;
-    const lr_error_policy policy =
-        cx->fault.code == LR_FAULT_SENT_TO_ERROR ? LR_ON_ERROR_USE_PORT : node->on_error;
+    const int32_t port_code = port_code_of(node, &cx->fault);
+    const lr_error_policy policy = port_code != 0 ? LR_ON_ERROR_USE_PORT : node->on_error;
     const bool is_collected = policy == LR_ON_ERROR_USE_PORT && node->has_error_edge;
     if (policy == LR_ON_ERROR_STOP) {
         forget_rejections(self);
@@ -251,7 +260,8 @@ static lr_status fail_row(lr_executor *self, node_state *state, const lr_row *in
     if (!message)
         return LR_NOMEM;
     return LR_PUSH(record_arena(cx), state->failed,
-                   (lr_failed_row){ *input, lr_text_of(message), (int32_t)cx->fault.code });
+                   (lr_failed_row){ *input, lr_text_of(message),
+                                    port_code != 0 ? port_code : (int32_t)cx->fault.code });
 }
 
 /* Gives the record a rejection for each row that the node's step passed to lr_emit_error. */

@@ -97,6 +97,9 @@ typedef struct lr_node {
     const lr_program *parts[LR_PART_COUNT];
     lr_error_policy on_error;
     lr_error_columns error_columns;
+    /* Optional. Gives the code with which a directive's failure goes to the error port as if by
+     * `send-to-error`, or 0 if it goes by `on_error`. */
+    int32_t (*port_code_of)(const char *directive);
     bool emits_errors; /* its built-in step may call lr_emit_error */
 
     /* For sources and sinks. */

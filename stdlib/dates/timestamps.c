@@ -17,8 +17,10 @@ static lr_status prepare_zone(lr_setup *setup)
     lr_zone *zone = LR_NEW(&setup->cx->arena, lr_zone);
     if (!zone)
         return LR_NOMEM;
-    if (setup->variant == TAKES_LEGACY_ZONES ? !lr_zone_find_legacy(id, zone)
-                                             : !lr_zone_find(id, zone))
+    /* Wrangler's older directive takes an unknown zone for UTC. The compiler warns of that. */
+    if (setup->variant == TAKES_LEGACY_ZONES && !lr_zone_find_legacy(id, zone))
+        return LR_OK;
+    if (setup->variant != TAKES_LEGACY_ZONES && !lr_zone_find(id, zone))
         return lr_refuse(setup, ARG_ZONE,
                          "`%.*s` is not a time zone such as `America/Denver`, `UTC` or `+05:30`",
                          LR_SHOW(id));

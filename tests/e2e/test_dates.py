@@ -40,9 +40,13 @@ def test_both_ends_of_a_range_share_a_name(lariat):
     assert [cell[0] for cell in lariat.objects(done.stdout)[0]] == ["body_1", "body_1"]
 
 
-def test_an_unknown_zone_refuses_the_recipe(lariat):
-    done = lariat("run", lariat.write("zone.recipe", "parse-as-date :t 'Nope'"), status=1)
-    assert "`Nope` is not a time zone" in done.err
+def test_an_unknown_zone_is_utc_only_where_wrangler_allows_it(lariat):
+    recipe = lariat.write("zone.recipe", "parse-as-date :t 'Nope'\ndrop :t")
+    done = lariat("run", recipe, stdin='{"t":"2021-03-05 10:00"}')
+    assert done.out == '{"t_1":"2021-03-05T10:00:00Z"}\n'
+    assert "L0109" in done.err
+    lariat.write("zone.recipe", "datetime-to-timestamp :t 'Nope'")
+    assert "`Nope` is not a time zone" in lariat("run", recipe, status=1).err
 
 
 def test_parse_timestamp_takes_an_int_and_an_unquoted_unit(lariat):

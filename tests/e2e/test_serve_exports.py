@@ -61,3 +61,31 @@ def test_the_ends_of_an_export_are_confined(google, server, lariat):
     server.define()
     escaping = export(lariat, [source(), step, sink(path=outside)]).read_bytes()
     assert "`q`" in server("PUT", "/v1/programs/p", escaping, 403).message
+
+
+def two_sources(lariat, second_path="b.txt"):
+    second = source(path=second_path) | {"name": "Second"}
+    body = wrangler("keep :body")
+    return export(lariat, [source(), body, sink()], [second, body]).read_bytes()
+
+
+def test_a_pipeline_reads_every_source_and_a_request_is_refused(server, lariat):
+    server.start().upload(two_sources(lariat))
+    assert "several sources" in server("POST", "/v1/programs/p/run", "x", 422).message
+    assert "`Second`" in server.define(input="c.txt", status=422).message
+    assert "`Third`" in server.define(inputs={"Third": "c.txt"}, status=422).message
+    for name in ("in", "b", "c"):
+        lariat.write(f"data/{name}.txt", name)
+    server.define(inputs={"In": "c.txt"})
+    server.await_state("finished")
+    assert sorted(row["body"] for row in server.stored("Out/part-r-00000.json")) == ["b", "c"]
+
+
+@pytest.mark.parametrize("name", ["In", "Second"])
+def test_every_source_is_confined(server, lariat, name):
+    outside = str(lariat.write("outside", "secret"))
+    server.start().upload(two_sources(lariat))
+    server.define(inputs={name: outside}, status=403)
+    server.define(inputs={name: "gs://b/o"}, status=403)
+    server.upload(two_sources(lariat, outside))
+    server.define(status=403)

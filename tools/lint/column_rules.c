@@ -22,7 +22,8 @@ static void report_missing(lr_advice *advice, const lr_lint_context *context, co
 {
     const lr_row_type *row = &advice->facts->before;
     const lr_span span = lr_advice_mention(advice, advice->number, read->mention);
-    if (read->column.removal && (read->column.removal->new_name.data || !read->is_optional)) {
+    const lr_removal *removal = read->column.removal;
+    if (removal && !removal->was_invented && (removal->new_name.data || !read->is_optional)) {
         report_removed(advice, read, span);
         return;
     }
@@ -67,6 +68,41 @@ static bool check_numbered_field(lr_advice *advice, const lr_read *read, int32_t
         advice, NUMBERED_FIELD, lr_advice_mention(advice, advice->number, read->mention),
         "there is no column `%.*s` in a file that has its header", LR_SHOW(read->name));
     lr_advice_blame(advice, finding, header->statement->span, "the header names the fields");
+    return true;
+}
+
+static bool is_cleansed_since(lr_advice *advice, int32_t step)
+{
+    for (; step < advice->number && !lr_advice_is_spent(advice); step++, advice->effort++)
+        if (lr_text_is(advice->analysis->program->steps[step].name, "cleanse-column-names"))
+            return true;
+    return false;
+}
+
+/* Cleansing turns the mark into `_`. A name such as `_id` or `_total_` has other likely causes. */
+static size_t mark_length(lr_advice *advice, lr_text name, int32_t header_step)
+{
+    if (lr_text_starts_with(name, LR_BYTE_ORDER_MARK))
+        return LR_BYTE_ORDER_MARK.length;
+    return name.length > 1 && name.data[0] == '_' && lr_is_letter(name.data[1]) &&
+           name.data[name.length - 1] != '_' && !lr_text_is(name, "_id") &&
+           is_cleansed_since(advice, header_step);
+}
+
+static bool check_marked_name(lr_advice *advice, const lr_read *read, int32_t header_step)
+{
+    const size_t length = header_step != LR_NO_STEP && read->is_first
+                              ? mark_length(advice, read->name, header_step)
+                              : 0;
+    if (length == 0)
+        return false;
+    const lr_span span = lr_advice_mention(advice, advice->number, read->mention);
+    lr_recipe_suggest(
+        advice->recipe,
+        lr_advice_report(advice, MARKED_NAME, span,
+                         "`%.*s` seems to start with a file's byte-order mark, which lariat drops",
+                         LR_SHOW(read->name)),
+        span, lr_text_slice(read->name, length, read->name.length));
     return true;
 }
 
@@ -141,7 +177,8 @@ void lr_check_columns(lr_advice *advice, const lr_lint_context *context, int32_t
     for (uint32_t i = 0; i < advice->facts->reads.count; i++) {
         const lr_read *read = &advice->facts->reads.items[i];
         if (read->use == LR_USE_VARIABLE || check_keyword(advice, read) ||
-            check_numbered_field(advice, read, header_step))
+            check_numbered_field(advice, read, header_step) ||
+            check_marked_name(advice, read, header_step))
             continue;
         if (lr_may_exist(&read->column))
             check_type(advice, read);

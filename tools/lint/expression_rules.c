@@ -83,6 +83,31 @@ static void check_operand(lr_advice *advice, const lr_typed_node *t, uint32_t si
                          lr_advice_type_names(advice, t->types[side]));
 }
 
+static bool tests_for_integer(lr_advice *advice, const lr_expr *node, lr_text column)
+{
+    advice->effort++;
+    if ((is_call(node, "dq:isInteger") || is_call(node, "string:isNumeric")) && node->count == 1)
+        return node->children[0]->kind == LR_EXPR_NAME &&
+               lr_text_equal(node->children[0]->name, column);
+    for (uint32_t i = 0; i < node->count; i++)
+        if (tests_for_integer(advice, node->children[i], column))
+            return true;
+    return false;
+}
+
+/* A recipe that has tested a column for digits by now has thought of its fractions. */
+static bool is_guarded(lr_advice *advice, lr_text column)
+{
+    for (int32_t step = advice->number; step >= 0 && !lr_advice_is_spent(advice); step--) {
+        const lr_bound *bound = advice->recipe->bound_steps[step];
+        advice->effort += LR_MAX_PARAMS;
+        for (size_t param = 0; bound && param < LR_MAX_PARAMS; param++)
+            if (bound->trees[param] && tests_for_integer(advice, bound->trees[param], column))
+                return true;
+    }
+    return false;
+}
+
 static void check_side(lr_advice *advice, const lr_typed_node *t, uint32_t side)
 {
     const lr_expr_operator op = t->node->op;
@@ -91,7 +116,8 @@ static void check_side(lr_advice *advice, const lr_typed_node *t, uint32_t side)
     const bool is_equality = op == LR_OPERATOR_EQUAL || op == LR_OPERATOR_UNEQUAL;
     if (op == LR_OPERATOR_ADD && is_text_column(t, side) && is_literal(other, LR_NUMBERS))
         report_text(advice, t, side, "the number is joined to it, not added");
-    if (is_ordering && is_text_column(t, side) && is_literal(other, LR_INTEGERS))
+    if (is_ordering && is_text_column(t, side) && is_literal(other, LR_INTEGERS) &&
+        !is_guarded(advice, t->node->children[side]->name))
         report_text(advice, t, side, "a value with a fraction rejects the record");
     if (is_ordering && side == 0 && is_text_column(t, 0) && is_text_column(t, 1))
         report_text(advice, t, side, "the two are compared letter by letter");

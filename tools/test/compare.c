@@ -10,7 +10,7 @@ typedef struct series {
 
 static bool are_alike(const lr_test_line *a, const lr_test_line *b)
 {
-    return a->key == b->key && lr_text_equal(a->sink, b->sink);
+    return a->key == b->key && lr_text_equal(a->stage, b->stage);
 }
 
 static lr_status series_of(lr_arena *arena, const lr_test_lines *all, const lr_test_line *like,

@@ -2,13 +2,30 @@
 
 #include <inttypes.h>
 
-#include "runtime/engine/direct_run.h"
-
 typedef struct transcript {
     lr_arena *arena;
     const lr_plan *plan;
     lr_test_lines *out;
 } transcript;
+
+/* A colon would end a stage's name within a line. */
+static char spelling_of(char c)
+{
+    return (char)(c == ':' ? '_' : c);
+}
+
+bool lr_is_input_of(const lr_test_line *line, const lr_plan *plan, uint32_t source)
+{
+    if (line->key != LR_KEY_IN && line->key != LR_KEY_INPUT)
+        return false;
+    if (line->stage.length == 0)
+        return plan->sources.count == 1;
+    const char *name = plan->sources.items[source]->name;
+    size_t at = 0;
+    while (at < line->stage.length && spelling_of(name[at]) == line->stage.data[at])
+        at++;
+    return at == line->stage.length && name[at] == '\0';
+}
 
 /* Messages quote the data, whose line ends must not end the line. */
 static lr_status add_line(const transcript *self, lr_buffer *line)
@@ -30,7 +47,7 @@ static lr_status add_rows(void *user, uint32_t sink, const lr_chunk *rows, lr_fa
         if (self->plan->sinks.count > 1) {
             lr_buffer_put(&line, ' ');
             for (const char *c = self->plan->sinks.items[sink]->name; *c; c++)
-                lr_buffer_put(&line, (char)(*c == ':' ? '_' : *c));
+                lr_buffer_put(&line, spelling_of(*c));
         }
         lr_buffer_string(&line, ": ");
         lr_buffer_text(&line, lr_chunk_row(rows, i));
@@ -57,8 +74,8 @@ static lr_status add_rejection(void *user, const lr_error *error, lr_text json, 
     return add_line(self, &line);
 }
 
-lr_status lr_run_case(lr_arena *arena, const lr_plan *plan, lr_read_options read_options,
-                      const lr_source_file *input, lr_test_lines *out, lr_fault *fault)
+lr_status lr_run_case(lr_arena *arena, const lr_plan *plan, const lr_text_input *inputs,
+                      lr_test_lines *out, lr_fault *fault)
 {
     lr_output *outputs = LR_NEW_ARRAY(arena, lr_output, plan->sinks.count);
     if (!outputs)
@@ -67,6 +84,5 @@ lr_status lr_run_case(lr_arena *arena, const lr_plan *plan, lr_read_options read
         outputs[i].encoder = &lr_jsonl_encoder;
     const lr_direct_config config = { outputs, .receiver = { add_rows, add_rejection,
                                                              &(transcript){ arena, plan, out } } };
-    return lr_run_text(plan, &config, read_options, input->name, input->text, &(lr_tally){ 0 },
-                       fault);
+    return lr_run_texts(plan, &config, inputs, &(lr_tally){ 0 }, fault);
 }

@@ -17,13 +17,16 @@ static lr_status split_line(lr_arena *arena, lr_test_line *line)
     if (!colon)
         return LR_INVALID;
     lr_text word = lr_text_trim((lr_text){ text.data, (size_t)(colon - text.data) });
-    if (lr_text_starts_with(word, LR_TEXT("out "))) {
-        line->sink = lr_text_trim(lr_text_slice(word, strlen("out"), word.length));
-        word.length = strlen("out");
+    const char *space = memchr(word.data, ' ', word.length);
+    if (space) {
+        line->stage = lr_text_trim(lr_text_slice(word, (size_t)(space - word.data), word.length));
+        word.length = (size_t)(space - word.data);
     }
     line->key = 0;
     while (line->key < LR_KEY_NOTE && !lr_text_is(word, words[line->key]))
         line->key++;
+    if (space && line->key != LR_KEY_OUT && line->key != LR_KEY_IN && line->key != LR_KEY_INPUT)
+        return LR_INVALID;
 
     /* Input keeps every blank but the one after the colon. */
     lr_text value = lr_text_slice(text, (size_t)(colon + 1 - text.data), text.length);
@@ -116,6 +119,17 @@ static lr_status read_line(lr_arena *arena, lr_suite *suite, lr_text text, uint3
     return problem ? refuse(suite, number, fault, problem) : place_line(arena, suite, one.items[0]);
 }
 
+/* There must be some input, and no source may have both kinds. */
+static bool has_sound_inputs(const lr_test_lines *lines)
+{
+    for (size_t file = 0; file < lines->count; file++)
+        for (size_t i = 0; lines->items[file].key == LR_KEY_INPUT && i < lines->count; i++)
+            if (lines->items[i].key == LR_KEY_IN &&
+                lr_text_equal(lines->items[i].stage, lines->items[file].stage))
+                return false;
+    return lr_test_setting(lines, LR_KEY_IN) || lr_test_setting(lines, LR_KEY_INPUT);
+}
+
 lr_status lr_suite_read(lr_arena *arena, const lr_source_file *source, lr_suite *out,
                         lr_fault *fault)
 {
@@ -128,7 +142,7 @@ lr_status lr_suite_read(lr_arena *arena, const lr_source_file *source, lr_suite 
         return refuse(out, 1, fault, "the file has no `test:` line");
     for (size_t i = 0; i < out->case_count; i++) {
         const lr_test_lines *lines = &out->cases[i].lines;
-        if (!lr_test_setting(lines, LR_KEY_IN) == !lr_test_setting(lines, LR_KEY_INPUT))
+        if (!has_sound_inputs(lines))
             return refuse(out, lines->items->number, fault,
                           "a test needs either `in:` lines or an `input:` file");
     }

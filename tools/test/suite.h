@@ -20,7 +20,7 @@ typedef struct lr_test_line {
     lr_test_key key; /* LR_KEY_NOTE for a comment or a blank line */
     uint32_t number;
     lr_text text;  /* all of it, without its end */
-    lr_text sink;  /* of `out SINK:` */
+    lr_text stage; /* of `out SINK:`, `in SOURCE:` or `input SOURCE:` */
     lr_text value; /* with a NUL after it */
 } lr_test_line;
 

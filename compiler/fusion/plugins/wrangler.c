@@ -138,6 +138,23 @@ static lr_error_policy choose_policy(lr_lowering *l)
                                                                           : LR_ON_ERROR_REJECT;
 }
 
+/* Wrangler treats a value that these cannot read as it does `send-to-error`, with these codes. */
+static int32_t port_code_of(const char *directive)
+{
+    static const struct {
+        const char *directive;
+        int32_t code;
+    } parsers[] = {
+        { "parse-as-csv", 1 },          { "parse-as-date", 1 },   { "parse-as-datetime", 2 },
+        { "parse-as-fixed-length", 2 }, { "parse-as-json", 1 },   { "parse-as-protobuf", 1 },
+        { "parse-as-simple-date", 1 },  { "parse-timestamp", 2 },
+    };
+    for (size_t i = 0; i < LR_COUNT(parsers); i++)
+        if (strcmp(directive, parsers[i].directive) == 0)
+            return parsers[i].code;
+    return 0;
+}
+
 /* The `field` is `*` for all of them, or `#` to make the whole record one column. */
 static lr_status add_field_steps(lr_lowering *l, lr_node *node)
 {
@@ -162,7 +179,7 @@ static lr_status add_field_steps(lr_lowering *l, lr_node *node)
 
 static lr_status lower_wrangler(lr_lowering *l)
 {
-    lr_node node = { LR_NODE_STEPS, .on_error = choose_policy(l) };
+    lr_node node = { LR_NODE_STEPS, .on_error = choose_policy(l), .port_code_of = port_code_of };
     node.parts[LR_PART_PRECONDITION] = l->stage->precondition;
     node.parts[LR_PART_RECIPE] = l->stage->recipe;
     LR_TRY(lr_property_schema(l, "schema", &node.schema));

@@ -153,6 +153,17 @@ static lr_status close_element(void *state, const char *name)
     return lr_members_push(&xml->members, key, value);
 }
 
+/* Wrangler skips from `<?` to `?>` unread, so a declaration may have lost its quotes to a CSV
+ * parser. Gives 0 if the text does not start with one. */
+static size_t declaration_length(lr_text text)
+{
+    const lr_text closer = LR_TEXT("?>");
+    const char *end = lr_text_starts_with(text, LR_TEXT("<?"))
+                          ? memmem(text.data, text.length, closer.data, closer.length)
+                          : NULL;
+    return end ? (size_t)(end - text.data) + closer.length : 0;
+}
+
 static lr_status convert(converter *xml, lr_text text, lr_json *document)
 {
     static const lr_sax_handlers handlers = { open_element, close_element, add_text, add_cdata };
@@ -161,10 +172,11 @@ static lr_status convert(converter *xml, lr_text text, lr_json *document)
         if (!tag)
             break;
         at = (size_t)(tag - text.data);
-        size_t consumed = 0;
+        const lr_text rest = lr_text_slice(text, at, text.length);
+        size_t consumed = declaration_length(rest);
         LR_TRY(lr_spend(xml->cx, STEPS_PER_ROOT));
-        LR_TRY(lr_sax_parse_text(xml->cx, lr_text_slice(text, at, text.length), &handlers, xml,
-                                 &consumed));
+        if (consumed == 0)
+            LR_TRY(lr_sax_parse_text(xml->cx, rest, &handlers, xml, &consumed));
         at += consumed > 0 ? consumed : 1;
     }
     return lr_members_close(&xml->members, 0, document);
