@@ -114,6 +114,13 @@ def test_a_source_that_lariat_lacks_runs_once_it_is_replaced(lariat):
     assert ids(printed(lariat, "-i", "South=-", stdin='{"id":"5"}')) == [10, 2, 4]
 
 
+def test_an_alert_publisher_is_not_taken_for_the_output(lariat):
+    source, alerts = json_source(lariat, "In", [{"id": 1}]), stage("A", "TMS", "alertpublisher")
+    export(lariat, [source, wrangler("set-column :id 2"), json_sink()], [source, alerts])
+    assert "`TMS`" in lariat("run", EXPORT, status=1).err
+    assert printed(lariat) == [{"id": 2}]
+
+
 def test_a_test_file_gives_each_source_its_input(lariat):
     two_sources(lariat, foreign_source())
     case = 'test: both\nin South: {"id":4}\ninput North: North.jsonl\n'
@@ -300,7 +307,6 @@ def test_an_xml_declaration_may_have_lost_its_quotes(lariat):
     ("rest", "expected"),
     [
         ("cleanse-column-names\nrename :_sku :id", ["L0220"]),
-        ("rename \ufeffsku id", ["L0220"]),
         ("rename :_sku :id", []),
         ("cleanse-column-names\nrename :_id :id", []),
     ],

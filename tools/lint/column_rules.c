@@ -80,10 +80,8 @@ static bool is_cleansed_since(lr_advice *advice, int32_t step)
 }
 
 /* Cleansing turns the mark into `_`. A name such as `_id` or `_total_` has other likely causes. */
-static size_t mark_length(lr_advice *advice, lr_text name, int32_t header_step)
+static bool may_hold_mark(lr_advice *advice, lr_text name, int32_t header_step)
 {
-    if (lr_text_starts_with(name, LR_BYTE_ORDER_MARK))
-        return LR_BYTE_ORDER_MARK.length;
     return name.length > 1 && name.data[0] == '_' && lr_is_letter(name.data[1]) &&
            name.data[name.length - 1] != '_' && !lr_text_is(name, "_id") &&
            is_cleansed_since(advice, header_step);
@@ -91,10 +89,8 @@ static size_t mark_length(lr_advice *advice, lr_text name, int32_t header_step)
 
 static bool check_marked_name(lr_advice *advice, const lr_read *read, int32_t header_step)
 {
-    const size_t length = header_step != LR_NO_STEP && read->is_first
-                              ? mark_length(advice, read->name, header_step)
-                              : 0;
-    if (length == 0)
+    if (header_step == LR_NO_STEP || !read->is_first ||
+        !may_hold_mark(advice, read->name, header_step))
         return false;
     const lr_span span = lr_advice_mention(advice, advice->number, read->mention);
     lr_recipe_suggest(
@@ -102,7 +98,7 @@ static bool check_marked_name(lr_advice *advice, const lr_read *read, int32_t he
         lr_advice_report(advice, MARKED_NAME, span,
                          "`%.*s` seems to start with a file's byte-order mark, which lariat drops",
                          LR_SHOW(read->name)),
-        span, lr_text_slice(read->name, length, read->name.length));
+        span, lr_text_slice(read->name, 1, read->name.length));
     return true;
 }
 

@@ -141,6 +141,10 @@ static lr_status project_schema(lr_lowering *l, const projection *self, const lr
                              : lr_simple_type_named(found.value);
         if (find_item(self->rename, field.name, &found))
             field.name = found.value;
+        /* Rows with two columns of one name have no schema. */
+        if (lr_record_field(&(lr_schema){ .fields = fields.items, .count = fields.count },
+                            field.name))
+            return LR_OK;
         LR_TRY(lr_add_field(l, &fields, field.name, field.type));
     }
     return lr_record_of(l, "rename", &fields, out);
