@@ -8,7 +8,6 @@
 #include "runtime/base/slice.h"
 #include "runtime/base/status.h"
 
-/* Never 0. */
 typedef __uint128_t lr_fingerprint __attribute__((aligned(8)));
 
 /* Only fingerprints from one of these can be compared. A zeroed one is ready. */
