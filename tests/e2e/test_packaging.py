@@ -54,6 +54,31 @@ assert runner.run_file(b'{"n":2}\n{"n":3}').rows == [b'{"n":2}', b'{"n":3}']
     output_of(sys.executable, "-B", "-c", script, env=os.environ | places)
 
 
+@pytest.mark.parametrize("place", ["bin", "lib", "lib/x86_64-linux-gnu"])
+def test_duckdb_is_found_from_wherever_lariat_is_installed(lariat, place, monkeypatch):
+    built, folder = Path(lariat.path).parent, lariat.folder / place
+    folder.mkdir(parents=True)
+    if place == "bin":
+        recipe = lariat.write("unique.recipe", "deduplicate")
+        command = [shutil.copy(lariat.path, folder), "run", recipe, "--max-memory", "1K"]
+    elif lariat.is_sanitized:
+        pytest.skip("Python cannot load a sanitized library")
+    else:
+        monkeypatch.setenv("PYTHONPATH", str(lariat.root / "api/python"))
+        monkeypatch.setenv("LARIAT_LIBRARY", shutil.copy(built / "liblariat.so.0", folder))
+        script = """
+import lariat, sys
+runner = lariat.Runner(lariat.Program(b"deduplicate", [("max-memory", "1024")]))
+print(*runner.run_file(sys.stdin.buffer.read()).rows, sep="\\n")
+"""
+        command = [sys.executable, "-B", "-c", script]
+    rows = "".join(f'{{"n":{n % 500}}}\n' for n in range(1000))
+    monkeypatch.delenv("LARIAT_DUCKDB", raising=False)
+    (lariat.folder / "lib").mkdir(exist_ok=True)
+    (lariat.folder / "lib/lariat").symlink_to(built / "duckdb")
+    assert len(output_of(*command, input=rows).splitlines()) == 500
+
+
 @pytest.mark.skipif(not shutil.which("groff"), reason="needs groff")
 def test_the_man_page_shows_every_option(lariat):
     page = lariat("help", "--generate", "man").out
