@@ -183,9 +183,9 @@ def test_the_path_field_has_its_place_in_the_schema(lariat):
 
 def test_a_file_stands_in_for_a_table_as_its_export(lariat):
     fields = schema(data="bytes?", at=logical("long", "timestamp-micros"), body="string?")
-    table = stage("In", "BigQueryTable", "batchsource", dataset="d", table="t")
+    table = stage("In", "BigQueryTable", "batchsource", dataset="d", table="t", schema=fields)
     split = wrangler("parse-as-csv :body ',' false\nset-type :data string\ndrop :body")
-    export(lariat, [table | {"outputSchema": fields}, split, json_sink()])
+    export(lariat, [table, split, json_sink()])
     lariat.write("t.jsonl", '{"data":"b2s=","at":"2030-01-02 03:04:05 UTC","body":"x,y"}\n')
     lariat.write("t.csv", 'data,at,body\nb2s=,2030-01-02 03:04:05 UTC,"x,y"\n')
     wanted = {"data": "ok", "at": "2030-01-02T03:04:05Z", "body_1": "x", "body_2": "y"}
@@ -199,7 +199,7 @@ def test_a_file_stands_in_for_a_table_as_its_export(lariat):
 )
 def test_a_text_sink_ignores_its_schema(lariat, format_, wanted):
     lariat.write("in", "x\n")
-    renaming = wrangler("rename :body :kept")
+    renaming = wrangler("rename :body :kept", schema=schema(kept="string"))
     export(lariat, [source(schema=BODY), renaming, sink(format=format_, schema=BODY)])
     lariat("lint", EXPORT)
     lariat("run", EXPORT)

@@ -1,6 +1,4 @@
-/* The formats `csv`, `tsv` and `delimited`, as sources read them: fields go to a schema by
- * position.
- */
+/* How sources read `csv`, `tsv` and `delimited`, whose fields go to a schema by position. */
 #pragma once
 
 #include "compiler/fusion/plugin.h"

@@ -1,5 +1,4 @@
-/* What sources and sinks share, and those that belong to no service: Trash and the resolved ends.
- */
+/* What sources and sinks share, and those of no service: Trash and the resolved ends. */
 #include "compiler/fusion/plugins/ends.h"
 
 #include "compiler/fusion/plugins/source_step.h"

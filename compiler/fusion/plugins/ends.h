@@ -39,7 +39,7 @@ lr_status lr_choose_project(lr_lowering *l, const char **out);
  * -D gives has been merged into the stage's other properties by now. */
 #define LR_GOOGLE_ACCOUNT_PROPERTIES                                                               \
     { "serviceAccountType", LR_HARMLESS }, { "serviceFilePath", LR_HARMLESS },                     \
-        { "serviceAccountJSON", LR_HARMLESS }, { "serviceAccountJson", LR_HARMLESS },              \
+        { "serviceAccountJSON", LR_HARMLESS }, { "serviceAccountJson", LR_HARMLESS }, { "serviceAccountFilePath", LR_HARMLESS },              \
         { "clientAccessToken", LR_HARMLESS }, { "useConnection", LR_HARMLESS },                    \
         { "connection", LR_HARMLESS },                                                             \
     {                                                                                              \

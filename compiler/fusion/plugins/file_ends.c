@@ -142,9 +142,9 @@ static lr_status write_suffix(lr_lowering *l, lr_text suffix, lr_buffer *path)
     lr_context *cx = l->plan->cx;
     const lr_date_pattern *pattern = NULL;
     lr_buffer_put(path, '/');
-    lr_status status = lr_date_pattern_compile(cx, suffix, LR_DATE_STRICT, &pattern);
+    lr_status status = lr_date_pattern_compile(cx, suffix, LR_DATE_LENIENT, &pattern);
     if (status == LR_OK)
-        status = lr_date_format(cx, pattern, lr_timestamp_from_epoch(time(NULL), 1), path);
+        status = lr_date_format_lenient(cx, pattern, lr_timestamp_from_epoch(time(NULL), 1), path);
     if (status == LR_REJECT)
         (void)lr_stage_error(l, "suffix", "in its `suffix`, %s", cx->fault.message);
     return lr_go_on(status);
