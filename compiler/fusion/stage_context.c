@@ -2,6 +2,7 @@
 
 #include "compiler/fusion/import.h"
 #include "compiler/fusion/lower.h"
+#include "compiler/fusion/plugins/ends.h"
 #include "compiler/macros.h"
 
 static void free_graph(void *graph)
@@ -86,7 +87,7 @@ static lr_status narrow_to_field(lr_arena *arena, lr_text field, const lr_schema
 
 static lr_status add_sink(lr_arena *arena, const lr_export_stage *stage, lr_stage_context *context)
 {
-    if (!lr_text_is(stage->type.text, "batchsink"))
+    if (!lr_text_is(stage->type.text, "batchsink") || !lr_sink_uses_schema(stage))
         return LR_OK;
     const lr_export_text json = lr_export_get(stage, "schema");
     lr_declared_schema declared = { .span = json.span };

@@ -28,6 +28,10 @@ lr_status lr_add_plain_sink(lr_lowering *l, lr_node_address address);
 /* A sink whose rows are fitted to the stage's `schema`. */
 lr_status lr_add_typed_sink(lr_lowering *l, lr_node_address address);
 
+/* Whether a sink's rows must fit its `schema`. The Studio leaves stale ones on sinks that ignore
+ * it. */
+bool lr_sink_uses_schema(const lr_export_stage *sink);
+
 /* Makes the address of a folder that of the file which the stage writes there. The format is
  * `json`, `csv`, `tsv` or `avro`, or empty for one that was refused. */
 lr_status lr_name_output_file(lr_lowering *l, lr_text format, lr_node_address *address);
@@ -39,9 +43,9 @@ lr_status lr_choose_project(lr_lowering *l, const char **out);
  * -D gives has been merged into the stage's other properties by now. */
 #define LR_GOOGLE_ACCOUNT_PROPERTIES                                                               \
     { "serviceAccountType", LR_HARMLESS }, { "serviceFilePath", LR_HARMLESS },                     \
-        { "serviceAccountJSON", LR_HARMLESS }, { "serviceAccountJson", LR_HARMLESS }, { "serviceAccountFilePath", LR_HARMLESS },              \
-        { "clientAccessToken", LR_HARMLESS }, { "useConnection", LR_HARMLESS },                    \
-        { "connection", LR_HARMLESS },                                                             \
+        { "serviceAccountJSON", LR_HARMLESS }, { "serviceAccountJson", LR_HARMLESS },              \
+        { "serviceAccountFilePath", LR_HARMLESS }, { "clientAccessToken", LR_HARMLESS },           \
+        { "useConnection", LR_HARMLESS }, { "connection", LR_HARMLESS },                           \
     {                                                                                              \
         "cmekKey", LR_REFUSED                                                                      \
     }

@@ -212,6 +212,13 @@ static lr_status choose_content_type(lr_lowering *l, const char **out)
     return *out || type.length == 0 ? LR_OK : LR_NOMEM;
 }
 
+/* A format of text writes each row with its own fields. */
+static bool is_text_format(lr_text format)
+{
+    return lr_text_is_word(format, "json") || lr_text_is_word(format, "csv") ||
+           lr_text_is_word(format, "tsv") || lr_text_is_word(format, "delimited");
+}
+
 static lr_status lower_sink(lr_lowering *l)
 {
     lr_text format = lr_choose_format(l, "json|csv|tsv|delimited|avro");
@@ -225,9 +232,16 @@ static lr_status lower_sink(lr_lowering *l)
     LR_TRY(read_path(l, &address.text));
     LR_TRY(choose_content_type(l, &address.content_type));
     LR_TRY(lr_name_output_file(l, format, &address));
-    /* Only Avro and the formats that lariat lacks have a use for the stage's `schema`. */
-    const bool is_typed = format.length == 0 || lr_text_is(format, "avro");
-    return is_typed ? lr_add_typed_sink(l, address) : lr_add_plain_sink(l, address);
+    return is_text_format(format) ? lr_add_plain_sink(l, address) : lr_add_typed_sink(l, address);
+}
+
+bool lr_sink_uses_schema(const lr_export_stage *sink)
+{
+    const lr_plugin *plugin = lr_plugin_find(sink->plugin.text, sink->type.text);
+    if (!plugin || plugin->lower != lower_sink)
+        return !plugin || lr_plugin_property(plugin, LR_TEXT("schema"))->use != LR_HARMLESS;
+    const lr_text format = lr_text_trim(lr_export_get(sink, "format").text);
+    return format.length > 0 && !is_text_format(format) && !memchr(format.data, '$', format.length);
 }
 
 /* ---- Declarations ---- */
