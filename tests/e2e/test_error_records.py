@@ -81,7 +81,7 @@ def test_a_row_whose_output_finds_no_memory_costs_only_itself(lariat):
 
 def test_an_error_record_that_cannot_be_replayed_costs_only_itself(lariat):
     good = {"input": "1", "from": "csv", "delimiter": ",", "header": "id"}
-    records = [good, {"input": "2", "from": "csv"}, good | {"delimiter": "ab"}, good]
+    records = [good, {"input": "2", "from": "csv"}, good | {"delimiter": '"'}, good]
     lariat.write("errors", "".join(json.dumps(record) + "\n" for record in records))
     done = lariat("run", lariat.write("r", RECIPE), "errors", "--from", "errors", status=3)
     assert done.out == '{"id":1}\n' * 2

@@ -83,7 +83,9 @@ def test_each_source_selects_its_own_files_unless_it_is_replaced(lariat):
 def test_the_server_selects_files_within_its_data_root(server, lariat):
     plant_tree(lariat, "data/drop")
     chain = [source("drop", fileRegex=r".*\.csv"), json_sink()]
-    server.start().upload(export(lariat, chain, [chain[0], stage("T", "Trash", "batchsink")]).read_bytes())
+    server.start().upload(
+        export(lariat, chain, [chain[0], stage("T", "Trash", "batchsink")]).read_bytes()
+    )
     server.define()
     server.await_state("finished")
     assert [row["body"] for row in server.stored("Out/part-r-00000.json")] == ["a.csv"]
@@ -212,6 +214,12 @@ def test_an_avro_sink_keeps_to_its_schema(lariat):
     assert lariat("run", EXPORT, "-o", "-").out == '{"body":"x"}\n'
 
 
+def test_a_sink_with_a_union_keeps_each_values_branch(lariat):
+    fields, rows = schema(v=["long", "string"]), [{"v": 1}, {"v": "1"}, {"v": "a"}]
+    export(lariat, [json_source(lariat, "In", rows, fields), sink(format="avro", schema=fields)])
+    assert lariat.objects(lariat("run", EXPORT, "-o", "-").stdout) == rows
+
+
 def test_an_object_gets_its_name_and_content_type(lariat, google):
     lariat.write("in", "x\n")
     options = {"contentType": "other", "customContentType": 'text/x; a="b"', "format": "tsv"}
@@ -226,7 +234,9 @@ def test_an_object_gets_its_name_and_content_type(lariat, google):
 def test_trash_takes_rows_and_is_passed_over_by_a_plain_output(lariat):
     lariat.write("in", "a\nb\n")
     first, trash = source(schema=BODY), stage("Bin", "Trash", "batchsink", referenceName="bin")
-    export(lariat, [first, trash], [first, wrangler("filter-row exp:{body == 'a'} true"), json_sink()])
+    export(
+        lariat, [first, trash], [first, wrangler("filter-row exp:{body == 'a'} true"), json_sink()]
+    )
     assert lariat("run", EXPORT, "-o", "-", "--stats", "stats.json").out == '{"body":"b"}\n'
     assert json.loads((lariat.folder / "stats.json").read_text())["emitted"] == 2
     assert lariat("run", EXPORT, "-o", "Bin=-").out.count("\n") == 2
@@ -242,14 +252,21 @@ def table(**properties):
 def test_what_the_studio_writes_by_default_is_accepted(lariat, google):
     account = {"useConnection": "true", "connection": "${conn(Default)}", "referenceName": "r"}
     account |= {"serviceAccountType": "filePath", "serviceFilePath": "auto-detect"}
-    reading = {"sampleSize": "1000", "sheet": "Sheet Number", "sheetValue": "0", "override": "n:int"}
+    reading = {
+        "sampleSize": "1000",
+        "sheet": "Sheet Number",
+        "sheetValue": "0",
+        "override": "n:int",
+    }
     reading |= {"encrypted": "false", "fileSystemProperties": "{}", "terminateIfEmptyRow": "false"}
     writing = {"operation": "insert", "allowSchemaRelaxation": "true", "location": "US"}
     writing |= {"partitioningType": "NONE", "partitionByField": "stale", "rangeStart": "0"}
     writing |= {"timePartitioningType": "DAY", "datasetProject": "p", "project": "${unused}"}
     google.put_object("b/in", b"7\n")
     google.create_table("t", [{"name": "n", "type": "INTEGER"}])
-    first = source("gs://b/in", "GCSFile", format="csv", schema=schema(n="int"), **account, **reading)
+    first = source(
+        "gs://b/in", "GCSFile", format="csv", schema=schema(n="int"), **account, **reading
+    )
     export(lariat, [first, table(**account, **writing)])
     lariat("compile", EXPORT, "-o", "p.lbc")
     lariat("run", "p.lbc")

@@ -93,7 +93,10 @@ def test_the_key_and_the_time_are_fields(lariat, kafka):
     lariat("compile", lariat.write(EXPORT, json.dumps(named)), "-o", "p.lbc")
     before = int(time.time()) * 1000
     rows = lariat.objects(lariat("run", "p.lbc", "-o", "-", "--until-idle", 0.1).stdout)
-    assert [(row["key"], row["message"]) for row in rows] == [("/g==", "/w=="), (None, "dW5rZXllZA==")]
+    assert [(row["key"], row["message"]) for row in rows] == [
+        ("/g==", "/w=="),
+        (None, "dW5rZXllZA=="),
+    ]
     assert all(before <= row["at"] <= time.time() * 1000 for row in rows)
     assert kafka.ask("committed", "in", "5-2-daily-in")[0] == 2
 
@@ -143,7 +146,10 @@ def test_the_sink_writes_keys_and_stored_values(lariat, kafka, format_, value):
         ({"offsetDir": "/offsets"}, "offsetDir"),
         ({"principal": "me@REALM"}, "principal"),
         ({"kafkaProperties": "ssl.truststore.password:hunter2"}, "ssl.truststore.password"),
-        ({"kafkaProperties": "sasl.jaas.config:Module required token=hunter2;"}, "sasl.jaas.config"),
+        (
+            {"kafkaProperties": "sasl.jaas.config:Module required token=hunter2;"},
+            "sasl.jaas.config",
+        ),
         ({"kafkaProperties": "client.id:a,hunter2"}, "item 2"),
         ({"keyField": "text"}, "keyField"),
         ({"offsetField": ""}, "exactly one field"),

@@ -3,6 +3,7 @@
 
 #include "compiler/fusion/plugins/source_step.h"
 #include "runtime/connectors/address.h"
+#include "runtime/data/schema/fit.h"
 
 lr_text lr_choose_format(lr_lowering *l, const char *choices)
 {
@@ -42,14 +43,34 @@ lr_status lr_add_plain_sink(lr_lowering *l, lr_node_address address)
     return lr_add_node(l, node);
 }
 
+static lr_status fit_to_branches(lr_call *call, lr_row *row)
+{
+    return lr_schema_fit(call->cx, call->prepared, LR_FIT_INPUT, row, row);
+}
+
+/* A sink's own fitting is Wrangler's, which forces every value into a union's first branch. */
+static lr_status keep_branches(lr_lowering *l, lr_node *sink)
+{
+    static const lr_directive step = { "fit-unions", .run = fit_to_branches };
+    for (uint32_t i = 0; i < sink->schema->count; i++)
+        sink->is_fitted |= lr_schema_is_choice(sink->schema->fields[i].type);
+    if (!sink->is_fitted)
+        return LR_OK;
+    lr_node node = { LR_NODE_STEPS, .schema = sink->schema };
+    LR_TRY(lr_plan_built_in(l->plan, &step, sink->schema, &node.parts[LR_PART_BUILT_IN]));
+    return lr_add_node(l, node);
+}
+
 lr_status lr_add_typed_sink(lr_lowering *l, lr_node_address address)
 {
-    const lr_schema *schema = NULL;
-    LR_TRY(lr_go_on(lr_property_schema(l, "schema", &schema)));
-    if (!schema && l->inputs.count == 1 && !l->inputs.items->is_fitted)
-        schema = lr_schema_of_rows(l);
-    return schema ? lr_add_node(l, (lr_node){ LR_NODE_SINK, .schema = schema, .address = address })
-                  : lr_add_plain_sink(l, address);
+    lr_node node = { LR_NODE_SINK, .address = address };
+    LR_TRY(lr_go_on(lr_property_schema(l, "schema", &node.schema)));
+    if (!node.schema && l->inputs.count == 1 && !l->inputs.items->is_fitted)
+        node.schema = lr_schema_of_rows(l);
+    if (!node.schema)
+        return lr_add_plain_sink(l, address);
+    LR_TRY(keep_branches(l, &node));
+    return lr_add_node(l, node);
 }
 
 static lr_status lower_trash(lr_lowering *l)
