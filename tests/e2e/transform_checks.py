@@ -1,0 +1,27 @@
+"""What one transform does with rows that go wrong, and what lint says of it."""
+
+from exports import EXPORT, export, json_sink, json_source, stage, stored
+
+
+def failure(lariat, subject, rows, row_schema):
+    """What `run` says when the stage stops it."""
+    export(lariat, [json_source(lariat, "In", rows, row_schema), subject, json_sink()])
+    return lariat("run", EXPORT, "--errors", "errors.jsonl", status=3).err
+
+
+def collected(lariat, subject, rows, row_schema):
+    """Gives the stage's rows, and those that an ErrorCollector gets, each with its `code`."""
+    collector = stage("Errors", "ErrorCollector", "errortransform", codeField="code")
+    export(
+        lariat,
+        [json_source(lariat, "In", rows, row_schema), subject, json_sink()],
+        [subject, collector, json_sink("Bad")],
+    )
+    lariat("run", EXPORT, "--errors", "errors.jsonl")
+    return stored(lariat), stored(lariat, "Bad")
+
+
+def warnings(lariat, subject, row_schema):
+    export(lariat, [json_source(lariat, "In", [], row_schema), subject, json_sink()])
+    done = lariat("lint", EXPORT, status=None)
+    return done.out + done.err
