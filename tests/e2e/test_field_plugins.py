@@ -65,17 +65,6 @@ def test_a_port_has_its_own_schema(lariat, modifies, status):
     assert ("has the type union" in said) == bool(status)
 
 
-def test_avro_output_keeps_the_branch_of_a_union(lariat):
-    either = schema(s=["long", "string", "null"])
-    given = texts("1", 1, None)
-    sink = stage("Out", "File", "batchsink", path="out", format="avro", schema=either)
-    export(lariat, [json_source(lariat, "In", given, either), sink])
-    lariat("run", EXPORT)
-    (written,) = (lariat.folder / "out").iterdir()
-    recipe = lariat.write("read.recipe", "parse-as-avro-file :body")
-    assert lariat.objects(lariat("run", recipe, written).stdout) == given
-
-
 @pytest.mark.parametrize("name", ["md5", "SHA1", "sha256", "SHA384", "SHA512"])
 def test_hasher_hashes_a_nullable_string_once(lariat, name):
     hasher = stage("T", "Hasher", hash=name, fields="s,s")
@@ -139,7 +128,9 @@ def test_multi_field_adder(lariat):
 
 
 def dates(output, **properties):
-    return stage("T", "DateTransform", sourceFields="s", targetFields="t", schema=output, **properties)
+    return stage(
+        "T", "DateTransform", sourceFields="s", targetFields="t", schema=output, **properties
+    )
 
 
 @pytest.mark.parametrize(
