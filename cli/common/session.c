@@ -97,8 +97,8 @@ static lr_exit conclude(const lr_session *session, lr_scheduler *scheduler, lr_e
     const lr_reasons *reasons = lr_scheduler_reasons(scheduler);
     /* Without --errors the error record has said this, and standard error holds only those. */
     if (ending == LR_ENDED_ON_ERROR && !session->config.stops_on_error)
-        fputs("lariat: stopped, because a record failed in a stage whose `on-error` is "
-              "`fail-pipeline`; --on-error reject goes on\n",
+        fputs("lariat: stopped, because a record failed in a transform, or in a stage whose "
+              "`on-error` is `fail-pipeline`; --on-error reject goes on\n",
               stderr);
     else if (ending == LR_ENDED_ON_ERROR && session->route.errors && reasons->count > 0)
         fprintf(stderr, "lariat: stopped at record %" PRIu64 ", which was rejected; see %.*s\n",

@@ -1,12 +1,17 @@
 """What one transform does with rows that go wrong, and what lint says of it."""
 
+import json
+
 from exports import EXPORT, export, json_sink, json_source, stage, stored
 
 
 def failure(lariat, subject, rows, row_schema):
-    """What `run` says when the stage stops it."""
+    """The message of the error record with which the stage stops a run."""
     export(lariat, [json_source(lariat, "In", rows, row_schema), subject, json_sink()])
-    return lariat("run", EXPORT, "--errors", "errors.jsonl", status=3).err
+    done = lariat("run", EXPORT, status=3)
+    error, ending = done.err.splitlines()
+    assert "stopped" in ending
+    return json.loads(error)["message"]
 
 
 def collected(lariat, subject, rows, row_schema):
