@@ -41,6 +41,7 @@ typedef struct lr_arg {
 typedef struct lr_resource {
     const char *name;
     const char *path;
+    lr_text contents; /* optional: the file's bytes, so that `path` is only its name */
 } lr_resource;
 
 /* What the person who runs a program lets it reach. */

@@ -5,7 +5,7 @@
 
 /* What is bound to the name in an argument, in any case. An unbound name is refused, but gives NULL
  * while a program is only checked. */
-lr_status lr_resource_find(lr_setup *setup, int32_t argument, const char **out);
+lr_status lr_resource_find(lr_setup *setup, int32_t argument, const lr_resource **out);
 
 /* Reads the file that an argument names into the program's arena, and has `load` make
  * setup->prepared of it. While a program is only checked, an unbound name leaves that NULL. */

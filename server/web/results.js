@@ -15,7 +15,7 @@ import { rejectionTable } from './rejections.js';
 
 const STOP_REASONS = {
   error: 'which has an error',
-  resource: 'which needs a file or a host that a preview may not reach',
+  resource: 'which needs a host that a preview may not reach, or a file that Resource… can add',
 };
 
 function setUpTabs() {

@@ -16,6 +16,7 @@ import { typesOf } from './types.js';
 const TYPING_PAUSE_MS = 120;
 
 let sample = null;
+const resources = {}; // in base64, by the names of their files
 let exampleRecipe = null;
 let step = null; // the line that the user chose to stop after; 0 for the input
 let lineCount = 0;
@@ -31,7 +32,8 @@ const results = new Results({ onMenu: openColumnMenu, onLine: (line) => editor.g
 const reading = () => settingsOf(READING.map((id) => [id, byId(id).value]));
 
 function draft() {
-  return { recipe: editor.text, name: sample?.name, sample_base64: sample?.base64, ...reading() };
+  const files = { name: sample?.name, sample_base64: sample?.base64, resources };
+  return { recipe: editor.text, ...files, ...reading() };
 }
 
 /** The last line that the grid reflects, or null for all. */
@@ -153,11 +155,30 @@ async function openFile(file) {
   useSample(chosen);
 }
 
+/** Part of a table would give wrong matches, so a resource is never cut. */
+async function addResource(file) {
+  const { base64, size, fullSize } = await sampleOf(file);
+  if (size < fullSize) throw new Error(`${file.name} is too large for a preview.`);
+  const stemOf = (name) => name.split('.')[0];
+  for (const name of Object.keys(resources))
+    if (stemOf(name) === stemOf(file.name)) delete resources[name];
+  resources[file.name] = base64;
+  toast(`The recipe can now use ${file.name} as '${stemOf(file.name)}'.`);
+  refresh();
+}
+
 const exampleSample = async () =>
   sampleOf(new File([await fetchOwnFile('example.csv')], 'orders.csv'));
 
 function wireControls() {
   acceptFiles(openFile);
+  const chooser = byId('resource-file');
+  byId('add-resource').onclick = () => chooser.click();
+  chooser.onchange = reporting(async () => {
+    const [file] = chooser.files;
+    chooser.value = '';
+    if (file) await addResource(file);
+  });
   byId('example').onclick = reporting(async () => {
     const chosen = await exampleSample();
     if (editor.text && editor.text !== exampleRecipe)

@@ -4,6 +4,28 @@
 #include "server/values.h"
 #include "tools/lint/lint.h"
 
+static lr_status read_resources(lr_draft *draft, json_t *files, lr_fault *fault)
+{
+    if (files && !json_is_object(files))
+        return lr_fail(fault, LR_USAGE, "`resources` is an object, with a member for each file");
+    const char *name = NULL;
+    json_t *base64 = NULL;
+    json_object_foreach(files, name, base64)
+    {
+        if (!json_is_string(base64))
+            return lr_fail(fault, LR_USAGE, "each of `resources` is a file's bytes, in base64");
+        lr_buffer contents = { .arena = &draft->arena };
+        lr_base64_decode((lr_text){ json_string_value(base64), json_string_length(base64) },
+                         &contents);
+        const char *stem = lr_arena_copy(&draft->arena, (lr_text){ name, strcspn(name, ".") });
+        if (!stem || contents.failed)
+            return LR_NOMEM;
+        LR_TRY(LR_PUSH(&draft->arena, draft->resources,
+                       (lr_resource){ stem, name, lr_buffer_view(&contents) }));
+    }
+    return LR_OK;
+}
+
 static lr_status read_draft(lr_draft *draft, lr_fault *fault)
 {
     lr_text *recipe = &draft->recipe.text;
@@ -11,13 +33,14 @@ static lr_status read_draft(lr_draft *draft, lr_fault *fault)
     const char *text = NULL; /* these two only have their types checked here */
     json_int_t number = 0;
     json_int_t last_line = LR_EVERY_LINE;
+    json_t *resources = NULL;
     json_error_t error;
     if (json_unpack_ex(draft->body, &error, JSON_STRICT,
-                       "{ss% s?s% s?s% s?s s?s s?s s?s s?I s?s s?I}", "recipe", &recipe->data,
+                       "{ss% s?s% s?s% s?s s?s s?s s?s s?I s?s s?I s?o}", "recipe", &recipe->data,
                        &recipe->length, "sample", &draft->sample.data, &draft->sample.length,
                        "sample_base64", &base64.data, &base64.length, "name", &draft->sample_name,
                        "from", &text, "encoding", &text, "delimiter", &text, "skip_lines", &number,
-                       "to", &draft->to, "last_line", &last_line) != 0)
+                       "to", &draft->to, "last_line", &last_line, "resources", &resources) != 0)
         return lr_fail(fault, LR_USAGE, "the body is not a draft: %s", error.text);
     if (last_line < 0 || last_line > LR_EVERY_LINE)
         return lr_fail(fault, LR_USAGE, "`last_line` is a line's number, or 0 for the input");
@@ -30,6 +53,7 @@ static lr_status read_draft(lr_draft *draft, lr_fault *fault)
         LR_TRY(lr_buffer_status(&draft->decoded));
         draft->sample = lr_buffer_view(&draft->decoded);
     }
+    LR_TRY(read_resources(draft, resources, fault));
     return lr_read_options_from(draft->body, &draft->read_options, fault);
 }
 
@@ -61,14 +85,15 @@ void lr_draft_handle(lr_request *request, void (*use)(lr_draft *draft))
     if (check_cancellation(&draft) != LR_OK)
         lr_reply_failure(request, LR_CANCELLED, NULL);
     lr_buffer_release(&draft.decoded);
+    lr_arena_release(&draft.arena);
     json_decref(draft.body);
 }
 
 static lr_compile_options options_for(const lr_draft *draft, bool will_run,
                                       lr_environment *environment)
 {
-    *environment =
-        (lr_environment){ .limits = draft->read_options.limits, .only_checking = !will_run };
+    *environment = (lr_environment){ draft->read_options.limits, draft->resources.items,
+                                     draft->resources.count, .only_checking = !will_run };
     lr_compile_options options = lr_request_loader(draft->request)->options;
     options.environment = environment;
     return options;

@@ -11,16 +11,19 @@ typedef struct lr_draft {
     lr_source_file recipe;
     uint32_t last_line; /* of the recipe; later lines are left out when it runs */
     lr_text sample;
-    lr_buffer decoded;            /* holds the sample if it came as base64 */
-    const char *sample_name;      /* its extension gives the default format */
-    lr_read_options read_options; /* with the server's limits, and no hint */
-    const char *to;               /* the format of rows to download */
+    lr_buffer decoded;                /* holds the sample if it came as base64 */
+    const char *sample_name;          /* its extension gives the default format */
+    lr_read_options read_options;     /* with the server's limits, and no hint */
+    LR_VECTOR(lr_resource) resources; /* the files that came with it, each named by its stem */
+    lr_arena arena;                   /* holds those */
+    const char *to;                   /* the format of rows to download */
 } lr_draft;
 
 /* Reads the request's body and hands it to `use`, or replies with what is wrong with it. */
 void lr_draft_handle(lr_request *request, void (*use)(lr_draft *draft));
 
-/* These three use the operator's macros, but none of their files or hosts. Each gives
+/* These three use the draft's resources and the operator's macros, but none of the operator's files
+ * or hosts. Each gives
  * LR_CANCELLED once the request is cancelled, which needs no reply. */
 
 /* A directive that needs a file or a host is left unbound, so the program must not run. With

@@ -30,9 +30,9 @@ static lr_status prepare_join(lr_setup *setup)
         !lr_text_is_word(args[ARG_KIND].text, "left"))
         return lr_refuse(setup, ARG_KIND, "a join is `left` or `inner`, not `%.*s`",
                          LR_SHOW(args[ARG_KIND].text));
-    const char *address = NULL;
-    LR_TRY(lr_resource_find(setup, ARG_TABLE, &address));
-    if (!address)
+    const lr_resource *input = NULL;
+    LR_TRY(lr_resource_find(setup, ARG_TABLE, &input));
+    if (!input)
         return LR_OK;
     lr_join_resource *resource = LR_NEW(&cx->arena, lr_join_resource);
     if (!resource)
@@ -40,9 +40,9 @@ static lr_status prepare_join(lr_setup *setup)
     resource->lookup = (lr_join_lookup){ args[ARG_TABLE].text, .is_inner = is_inner(args) };
     LR_TRY(list_columns(&cx->arena, &args[ARG_KEYS], &resource->lookup.keys));
     LR_TRY(list_columns(&cx->arena, &args[ARG_TABLE_KEYS], &resource->lookup.table_keys));
-    const lr_status status = lr_join_resource_read(cx, address, resource);
+    const lr_status status = lr_join_resource_read(cx, input, resource);
     if (status != LR_OK && status != LR_NOMEM)
-        return lr_refuse(setup, ARG_TABLE, "cannot use %.*s: %s", LR_SHOW_ADDRESS(address),
+        return lr_refuse(setup, ARG_TABLE, "cannot use %.*s: %s", LR_SHOW_ADDRESS(input->path),
                          cx->fault.message);
     setup->prepared = resource;
     setup->is_operator = resource->lookup.table.is_spilled;

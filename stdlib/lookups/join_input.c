@@ -5,6 +5,7 @@
 #include "runtime/base/capacity.h"
 #include "runtime/connectors/address.h"
 #include "runtime/formats/decode.h"
+#include "runtime/formats/framer.h"
 #include "runtime/formats/packed/packed.h"
 
 #include <inttypes.h>
@@ -161,7 +162,31 @@ static lr_status check_keys(const reader *self)
     return LR_OK;
 }
 
-static lr_status read_input(reader *self, const char *address)
+static lr_status add_contents(reader *self, const lr_resource *file)
+{
+    lr_fault *fault = &self->cx->fault;
+    lr_framer *framer = NULL;
+    lr_batch batch = { 0 };
+    lr_text rest = file->contents;
+    lr_status status = lr_framer_new(&(lr_read_options){ .limits = &self->cx->limits }, file->path,
+                                     &framer, fault);
+    while (status == LR_OK) {
+        lr_batch_clear(&batch);
+        if (!lr_framer_needs_input(framer))
+            status = lr_framer_next(framer, &batch, fault);
+        else if (rest.length > 0)
+            status = lr_framer_push(framer, &rest);
+        else
+            lr_framer_end(framer);
+        if (status == LR_OK && batch.count > 0)
+            status = add_batch(self, &batch);
+    }
+    lr_batch_release(&batch);
+    lr_framer_free(framer);
+    return status == LR_END ? LR_OK : status;
+}
+
+static lr_status add_address(reader *self, const char *address)
 {
     lr_fault *fault = &self->cx->fault;
     const lr_scheme *scheme = lr_scheme_of(address);
@@ -174,9 +199,14 @@ static lr_status read_input(reader *self, const char *address)
     const lr_status status = add_source(self, source);
     lr_fault ignored;
     (void)source->ops->close(source, &ignored);
-    LR_TRY(status);
+    return status;
+}
+
+static lr_status read_input(reader *self, const lr_resource *input)
+{
+    LR_TRY(input->contents.data ? add_contents(self, input) : add_address(self, input->path));
     LR_TRY(check_keys(self));
-    return lr_join_table_index(&self->resource->lookup.table, fault);
+    return lr_join_table_index(&self->resource->lookup.table, &self->cx->fault);
 }
 
 static void release_table(void *table)
@@ -184,7 +214,8 @@ static void release_table(void *table)
     lr_join_table_release(table);
 }
 
-lr_status lr_join_resource_read(lr_context *cx, const char *address, lr_join_resource *resource)
+lr_status lr_join_resource_read(lr_context *cx, const lr_resource *input,
+                                lr_join_resource *resource)
 {
     lr_join_lookup *lookup = &resource->lookup;
     lookup->table.max_memory = lr_operator_memory(&cx->limits);
@@ -196,7 +227,7 @@ lr_status lr_join_resource_read(lr_context *cx, const char *address, lr_join_res
                     { sizeof(int32_t) },
                     LR_NEW_ARRAY(&cx->arena, bool, lookup->table_keys.count) };
     const lr_status status =
-        self.cx && self.has_key && lookup->kinds ? read_input(&self, address) : LR_NOMEM;
+        self.cx && self.has_key && lookup->kinds ? read_input(&self, input) : LR_NOMEM;
     if (self.cx)
         cx->fault = self.cx->fault;
     lr_key_table_release(&self.numbers);

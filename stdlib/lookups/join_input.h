@@ -10,4 +10,5 @@ typedef struct lr_join_resource {
 
 /* Fills in a resource whose lookup has its name and keys, and has it released with the context's
  * arena. Any status but LR_OK and LR_NOMEM leaves the cause in the context. */
-lr_status lr_join_resource_read(lr_context *cx, const char *address, lr_join_resource *resource);
+lr_status lr_join_resource_read(lr_context *cx, const lr_resource *input,
+                                lr_join_resource *resource);

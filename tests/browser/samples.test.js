@@ -34,6 +34,17 @@ pageTest('a sample can be dropped or pasted', server, async (user, page) => {
   assert.deepEqual(await user.columns(), ['body']);
 });
 
+pageTest('a join is previewed with a file that the user adds', server, async (user, page) => {
+  await user.open('orders.csv', 'store\n7\n7\n');
+  await user.write("join 'stores' :store :id\ngroup-by :city 'n:Count(*)'");
+  assert.match(await user.text('#step-text'), /Resource/);
+  const buffer = Buffer.from('id,city\n7,Oslo\n');
+  await page.setInputFiles('#resource-file', { name: 'stores.csv', mimeType: 'text/csv', buffer });
+  await page.locator('#toast').getByText('stores.csv').waitFor();
+  await user.settle();
+  assert.deepEqual(await user.rows(), [['Oslo', '2']]);
+});
+
 pageTest('files are read as lariat run reads them', server, async (user, page) => {
   await user.open('wide.csv', Buffer.from('\ufeffcafé,n\r\nthé,1\r\n', 'utf16le'));
   assert.match(await user.text('#failure'), /UTF-16/);

@@ -87,6 +87,13 @@ def test_it_reaches_no_file_or_host_even_if_the_server_may(server, lariat):
             listener.accept()
 
 
+def test_it_uses_the_files_that_come_with_the_draft(preview):
+    files = {"stores.csv.gz": gzip.compress(b"id,city\nx,Oslo\n"), "kinds.csv": b"a,kind\nx,shop\n"}
+    resources = {name: base64.b64encode(data).decode() for name, data in files.items()}
+    recipe = "join 'stores' :a :id\ntable-lookup :a 'kinds'"
+    assert preview(recipe, '{"a":"x"}', resources=resources)["rows"] == [["x", "Oslo", "shop"]]
+
+
 def test_a_preview_is_bounded(preview):
     many = preview("", "{}\nx\n" * 6000)
     assert many["partial"]
