@@ -1,5 +1,6 @@
 #include "cli/common/files.h"
 #include "cli/common/load.h"
+#include "compiler/fusion/expander.h"
 
 #include <sys/stat.h>
 
@@ -21,8 +22,19 @@ static void warn_of_unusable_stages(const lr_plan *plan)
     }
 }
 
+static void warn_of_secrets(const lr_stage_graph *pipeline, const char *path)
+{
+    for (uint32_t i = 0; i < pipeline->arguments.count; i++)
+        if (lr_is_instance_macro(pipeline->arguments.items[i].name))
+            fprintf(stderr,
+                    "lariat: warning: %s holds the value of `%.*s`; give it to `run` instead\n",
+                    path, LR_SHOW(pipeline->arguments.items[i].name));
+}
+
 static lr_exit save(const lr_loaded *loaded, const char *path)
 {
+    if (loaded->stages)
+        warn_of_secrets(loaded->stages, path);
     lr_buffer bytes = { 0 };
     lr_fault fault;
     const lr_status status = lr_loaded_write(loaded, &bytes, &fault);
@@ -36,7 +48,8 @@ static lr_exit load_and_save(const lr_command_line *line, lr_loader *loader, con
                              const char *output)
 {
     lr_load_options wanted = { .stage = lr_option_value(line, lr_stage_options),
-                               .needs_ends = true };
+                               .needs_ends = true,
+                               .control = LR_CONTROL_ALL };
     lr_loaded loaded = { 0 };
     loader->environment.only_checking = true;
     lr_exit status = lr_load_schema(loader, schema, &wanted.schema);
@@ -78,7 +91,8 @@ const lr_command lr_compile_command = {
     .min_operands = 1,
     .max_operands = 1,
     .doc = "Compile a recipe or a Data Fusion export to a program file.\n"
-           "Macros are filled now. Resources and hosts are given when the program is run.",
+           "Macros are filled now. Resources, hosts and a pipeline's secrets are given when it is "
+           "run.",
     .options = (const lr_option *const[]){ options, lr_stage_options, lr_program_options,
                                            lr_limit_options, NULL },
     .run = compile,

@@ -81,11 +81,12 @@ static void list_operator(const lr_node *node, lr_buffer *out)
                      node->operation);
 }
 
-static lr_exit list_plan(const lr_plan *plan, bool as_json)
+static lr_exit list_plan(const lr_loaded *loaded, bool as_json)
 {
+    const lr_plan *plan = loaded->plan;
     lr_buffer out = { 0 };
     if (as_json)
-        out.failed = lr_write_plan_json(plan, &out) != LR_OK;
+        out.failed = lr_write_plan_json(plan, loaded->stages, &out) != LR_OK;
     for (uint32_t i = 0; !as_json && i < plan->nodes.count; i++) {
         list_part(plan, &plan->nodes.items[i], LR_PART_PRECONDITION, "precondition", &out);
         list_part(plan, &plan->nodes.items[i], LR_PART_RECIPE, "recipe", &out);
@@ -103,9 +104,10 @@ static lr_exit explain_program(const lr_command_line *line, bool as_json)
     if (status == LR_EXIT_DONE && as_json && lr_names_script(line->operands[0]))
         status = lr_load_script(line, &loader, LR_TEXT(""), &loaded);
     else if (status == LR_EXIT_DONE)
-        status = lr_load_path(&loader, line->operands[0], (lr_load_options){ 0 }, &loaded);
+        status = lr_load_path(&loader, line->operands[0],
+                              (lr_load_options){ .control = LR_CONTROL_ALL }, &loaded);
     if (status == LR_EXIT_DONE)
-        status = list_plan(loaded.plan, as_json);
+        status = list_plan(&loaded, as_json);
     lr_loaded_release(&loaded);
     lr_loader_release(&loader);
     return status;

@@ -145,7 +145,8 @@ static lr_exit lint_program_file(job *j, const lr_source_file *file)
         return lr_usage_error(j->line, "%s is compiled; --sample and --fix need its recipe",
                               file->name);
     lr_loaded loaded;
-    lr_exit status = lr_load_file(&j->inputs.loader, file, (lr_load_options){ 0 }, &loaded);
+    lr_exit status = lr_load_file(&j->inputs.loader, file,
+                                  (lr_load_options){ .control = LR_CONTROL_ALL }, &loaded);
     for (uint32_t i = 0; status == LR_EXIT_DONE && i < loaded.plan->nodes.count; i++)
         if (ends_recipe(&loaded.plan->nodes.items[i]))
             status = lint_node(j, &loaded, &loaded.plan->nodes.items[i], file->name);

@@ -1,11 +1,11 @@
+#include "cli/common/flows.h"
 #include "cli/common/load.h"
 #include "cli/common/script.h"
-#include "cli/common/session.h"
 #include "runtime/connectors/files/files.h"
-#include "runtime/connectors/files/output_file.h"
+
 #include <unistd.h>
 
-enum { INPUT, OUTPUT, SCHEMA, ALLOW_TRUNCATE, PROFILE };
+enum { INPUT, OUTPUT, SCHEMA, ALLOW_TRUNCATE, RUN_ACTIONS, PROFILE };
 static const lr_option own_options[] = {
     [INPUT] = { "--input", 'i', "SOURCE=INPUT", "Read this in place of a pipeline's source" },
     [OUTPUT] = { "--output", 'o', "OUTPUT",
@@ -13,6 +13,8 @@ static const lr_option own_options[] = {
     [SCHEMA] = { "--schema", 0, "FILE", "Fit each row to this Avro or BigQuery schema" },
     [ALLOW_TRUNCATE] = { "--allow-truncate", 0, NULL,
                          "Let an output that asks for it empty its table first" },
+    [RUN_ACTIONS] = { "--run-actions", 0, NULL,
+                      "Run a pipeline's actions even though a source or a sink is replaced" },
     [PROFILE] = { "--profile", 0, NULL, "Print the time that each line of the recipe took" },
     { NULL },
 };
@@ -51,45 +53,27 @@ static bool gives_source_files(const lr_command_line *line)
 }
 
 static lr_exit load(const lr_command_line *line, const lr_session *session, lr_loader *loader,
-                    lr_loaded *out)
+                    lr_load_options *options, lr_loaded *out)
 {
-    lr_load_options options = { .stage = lr_option_value(line, lr_stage_options),
-                                .keeps_source = gives_source_files(line),
-                                .never_stops = session->never_stops,
-                                .uses_ends = true };
+    *options =
+        (lr_load_options){ &loader->options, .stage = lr_option_value(line, lr_stage_options),
+                           .keeps_source = gives_source_files(line),
+                           .never_stops = session->never_stops, .uses_ends = true };
     const lr_exit status =
-        lr_load_schema(loader, lr_option_value(line, &own_options[SCHEMA]), &options.schema);
+        lr_load_schema(loader, lr_option_value(line, &own_options[SCHEMA]), &options->schema);
     if (status != LR_EXIT_DONE)
         return status;
     if (lr_names_script(line->operands[0]) && lr_option_value(line, &own_options[INPUT]))
         return lr_usage_error(line, "-i is for a pipeline's sources; give a function an INPUT");
     if (lr_names_script(line->operands[0]))
-        return lr_load_script(line, loader, options.schema, out);
-    if (read_redirection(line, &loader->arena, &options.redirection) == LR_OK)
-        return lr_load_path(loader, line->operands[0], options, out);
-    (void)lr_report_failure(LR_NOMEM, NULL);
-    return LR_EXIT_IO;
-}
-
-static bool is_unusable(const lr_node *node, const char *remedy)
-{
-    const char *reason = node->address.unusable_reason;
-    if (reason)
-        fprintf(stderr, "lariat: stage `%s`: %s\n  %s takes the place of this stage\n", node->name,
-                reason, remedy);
-    return reason != NULL;
-}
-
-/* Prints why, if a source or a sink that the run needs cannot be used. */
-static bool has_unusable_stage(const lr_plan *plan)
-{
-    bool is_refused = false;
-    for (uint32_t i = 0; i < plan->sources.count; i++)
-        is_refused |= is_unusable(plan->sources.items[i],
-                                  plan->sources.count > 1 ? "-i SOURCE=INPUT" : "an INPUT");
-    for (uint32_t i = 0; i < plan->sinks.count; i++)
-        is_refused |= is_unusable(plan->sinks.items[i], "-o OUTPUT");
-    return is_refused;
+        return lr_load_script(line, loader, options->schema, out);
+    if (read_redirection(line, &loader->arena, &options->redirection) != LR_OK) {
+        (void)lr_report_failure(LR_NOMEM, NULL);
+        return LR_EXIT_IO;
+    }
+    options->control = lr_choose_control(&options->redirection,
+                                         lr_option_value(line, &own_options[RUN_ACTIONS]) != NULL);
+    return lr_load_path(loader, line->operands[0], *options, out);
 }
 
 static void note_unused_sinks(const lr_plan *plan)
@@ -101,26 +85,29 @@ static void note_unused_sinks(const lr_plan *plan)
     }
 }
 
+static void note_skipped_actions(const lr_stage_graph *pipeline)
+{
+    for (uint32_t i = 0; i < pipeline->stages.count; i++)
+        if (lr_is_action(&pipeline->stages.items[i]))
+            fprintf(stderr,
+                    "lariat: the action `%s` is skipped, because a source or a sink is replaced; "
+                    "--run-actions runs it\n",
+                    lr_stage_name(&pipeline->stages.items[i]));
+}
+
 static lr_exit run_loaded(lr_session *session, lr_loader *loader, const lr_loaded *loaded,
-                          const char *output)
+                          const lr_load_options *options, const char *output)
 {
     const lr_plan *plan = loaded->plan;
-    if (has_unusable_stage(plan))
-        return LR_EXIT_BAD_PROGRAM;
     /* Otherwise standard error holds error records only. */
     if (session->route.errors || isatty(STDERR_FILENO))
         note_unused_sinks(plan);
-    lr_status status = lr_route_follow_plan(&session->route, &loader->arena, plan,
-                                            output && !plan->has_stages ? output : "-");
-    for (uint32_t i = 0; status == LR_OK && i < plan->sinks.count; i++)
-        if (plan->sinks.items[i]->address.folder)
-            status = lr_make_folders(&loader->arena, plan->sinks.items[i]->address.folder);
-    if (status != LR_OK)
-        return lr_report_failure(status, NULL);
-    session->config.plan = plan;
-    session->config.limits = &loader->limits;
+    if (loaded->stages && options->control != LR_CONTROL_ALL)
+        note_skipped_actions(loaded->stages);
+    if (lr_loaded_has_steps(loaded, options))
+        return lr_run_steps(session, loader, loaded, options);
     session->table_writer = loaded->program;
-    return lr_session_run(session, &loader->arena);
+    return lr_run_plan(session, loader, plan, output && !plan->has_stages ? output : "-");
 }
 
 static lr_exit run(const lr_command_line *line)
@@ -137,13 +124,14 @@ static lr_exit run(const lr_command_line *line)
         return lr_usage_error(line, "the program is on standard input, so name an INPUT");
 
     lr_loader loader;
+    lr_load_options options;
     lr_loaded loaded = { 0 };
     lr_exit status = lr_loader_init(&loader, line);
     if (status == LR_EXIT_DONE)
-        status = load(line, &session, &loader, &loaded);
+        status = load(line, &session, &loader, &options, &loaded);
     if (status == LR_EXIT_DONE)
-        status =
-            run_loaded(&session, &loader, &loaded, lr_option_value(line, &own_options[OUTPUT]));
+        status = run_loaded(&session, &loader, &loaded, &options,
+                            lr_option_value(line, &own_options[OUTPUT]));
     lr_loaded_release(&loaded);
     lr_loader_release(&loader);
     return status;

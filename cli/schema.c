@@ -83,7 +83,8 @@ static lr_exit schema(const lr_command_line *line)
     lr_loaded loaded = { 0 };
     lr_exit status = lr_loader_init(&loader, line);
     if (status == LR_EXIT_DONE)
-        status = lr_load_path(&loader, line->operands[0], (lr_load_options){ 0 }, &loaded);
+        status = lr_load_path(&loader, line->operands[0],
+                              (lr_load_options){ .control = LR_CONTROL_ALL }, &loaded);
     if (loaded.stages) {
         fprintf(stderr, "lariat: %s is a pipeline, and this command takes one recipe\n",
                 line->operands[0]);

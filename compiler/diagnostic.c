@@ -99,3 +99,10 @@ uint32_t lr_first_error(const lr_diagnostics *diagnostics)
     }
     return offset;
 }
+
+void lr_blame_first_error(const lr_diagnostics *diagnostics, lr_fault *fault)
+{
+    for (size_t i = diagnostics->count; i-- > 0;)
+        if (diagnostics->items[i].severity == LR_SEVERITY_ERROR)
+            lr_fault_set(fault, LR_FAULT_FAILED, "%s", diagnostics->items[i].message);
+}

@@ -69,6 +69,9 @@ lr_status lr_diagnostics_status(const lr_diagnostics *diagnostics);
 /* The offset of the first error in the source, or UINT32_MAX if there is none. */
 uint32_t lr_first_error(const lr_diagnostics *diagnostics);
 
+/* Makes the message of the first error in the list the fault, if there is one. */
+void lr_blame_first_error(const lr_diagnostics *diagnostics, lr_fault *fault);
+
 /* Into the order of the source. */
 void lr_diagnostics_sort(lr_diagnostics *diagnostics);
 

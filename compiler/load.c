@@ -2,7 +2,8 @@
 
 #include "compiler/fusion/export.h"
 #include "compiler/fusion/import.h"
-#include "compiler/fusion/lower.h"
+#include "compiler/fusion/schedule.h"
+#include "compiler/fusion/workflow.h"
 #include "compiler/plan.h"
 
 #include <inttypes.h>
@@ -75,12 +76,10 @@ static bool is_meant_as_export(const lr_source_file *source)
                                           lr_has_extension(lr_text_of(source->name), ".json"));
 }
 
-/* Makes the first error the fault. */
 static lr_status blame_diagnostics(const loading *l, lr_status status)
 {
-    for (size_t i = l->diagnostics->count; status == LR_INVALID && i-- > 0;)
-        if (l->diagnostics->items[i].severity == LR_SEVERITY_ERROR)
-            lr_fault_set(l->fault, LR_FAULT_FAILED, "%s", l->diagnostics->items[i].message);
+    if (status == LR_INVALID)
+        lr_blame_first_error(l->diagnostics, l->fault);
     return status;
 }
 
@@ -116,14 +115,20 @@ static lr_status prepare_program(const loading *l, lr_program *program)
     return lr_plan_recipe(l->out->plan, program, l->fault);
 }
 
+static lr_lower_options lower_options_of(const lr_load_options *options)
+{
+    return (lr_lower_options){ options->compile,     options->redirection,
+                               options->never_stops, options->needs_ends,
+                               options->uses_ends,   .control = options->control };
+}
+
 static lr_status prepare_pipeline(const loading *l, lr_stage_graph *pipeline)
 {
     const lr_load_options *options = l->options;
     if (options->stage)
         LR_TRY(lr_stage_graph_isolate(pipeline, options->stage, options->keeps_source, l->fault));
     LR_TRY(keep_schema(l, pipeline->cx, &pipeline->schema));
-    const lr_lower_options wanted = { options->compile, options->redirection, options->never_stops,
-                                      options->needs_ends, options->uses_ends };
+    const lr_lower_options wanted = lower_options_of(options);
     return blame_diagnostics(
         l, lr_lower_stages(pipeline, &wanted, l->diagnostics, l->out->plan, l->fault));
 }
@@ -177,6 +182,18 @@ void lr_loaded_release(lr_loaded *loaded)
     lr_program_free(loaded->program);
     lr_stage_graph_free(loaded->stages);
     *loaded = (lr_loaded){ 0 };
+}
+
+bool lr_loaded_has_steps(const lr_loaded *loaded, const lr_load_options *options)
+{
+    return loaded->stages && lr_has_steps(loaded->stages, options->control);
+}
+
+lr_status lr_loaded_run_steps(const lr_loaded *loaded, const lr_load_options *options,
+                              const lr_workflow_host *host, lr_fault *fault)
+{
+    const lr_lower_options wanted = lower_options_of(options);
+    return lr_workflow_run(loaded->stages, &wanted, host, fault);
 }
 
 lr_status lr_loaded_write(const lr_loaded *loaded, lr_buffer *out, lr_fault *fault)

@@ -25,6 +25,7 @@ typedef struct lr_load_options {
     bool never_stops; /* a stage with `fail-pipeline` only rejects */
     bool needs_ends;  /* a source or sink that lariat cannot run is an error, even if replaceable */
     bool uses_ends;   /* those that are not replaced will be opened, so report their faults too */
+    lr_control control;
 } lr_load_options;
 
 /* It keeps nothing of the source or the options. */
@@ -42,6 +43,14 @@ typedef struct lr_loaded {
 lr_status lr_load(const lr_source_file *source, const lr_load_options *options,
                   lr_diagnostics *diagnostics, lr_loaded *out, lr_fault *fault);
 void lr_loaded_release(lr_loaded *loaded);
+
+/* Whether it has several steps. Its plan then only shows them, and lr_loaded_run_steps runs it. */
+bool lr_loaded_has_steps(const lr_loaded *loaded, const lr_load_options *options);
+
+/* Takes the options that it was loaded with, and may be called once. */
+struct lr_workflow_host;
+lr_status lr_loaded_run_steps(const lr_loaded *loaded, const lr_load_options *options,
+                              const struct lr_workflow_host *host, lr_fault *fault);
 
 /* Writes its `.lbc` file. */
 lr_status lr_loaded_write(const lr_loaded *loaded, lr_buffer *out, lr_fault *fault);

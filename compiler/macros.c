@@ -23,7 +23,7 @@ lr_text lr_macro_name(lr_text text, lr_span macro)
     return lr_text_slice(text, macro.start + strlen("${"), macro.end - strlen("}"));
 }
 
-static const lr_macro *find_value(const lr_compile_options *options, lr_text name)
+const lr_macro *lr_macro_named(const lr_compile_options *options, lr_text name)
 {
     for (size_t i = options->macro_count; i-- > 0;)
         if (lr_text_equal(options->macros[i].name, name))
@@ -40,7 +40,7 @@ lr_status lr_fill_macros(lr_arena *arena, lr_text written, const lr_compile_opti
     lr_buffer text = { .arena = arena };
     uint32_t copied = 0;
     for (lr_span macro = { 0 }; (macro = lr_find_macro(written, macro.end)).end > 0;) {
-        const lr_macro *given = find_value(options, lr_macro_name(written, macro));
+        const lr_macro *given = lr_macro_named(options, lr_macro_name(written, macro));
         if (!given)
             continue;
         lr_buffer_text(&text, lr_text_slice(written, copied, macro.start));

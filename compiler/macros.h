@@ -28,3 +28,11 @@ lr_span lr_find_macro(lr_text text, uint32_t from);
 
 /* What stands between the braces. */
 lr_text lr_macro_name(lr_text text, lr_span macro);
+
+/* NULL if the options give it no value. */
+const lr_macro *lr_macro_named(const lr_compile_options *options, lr_text name);
+
+static inline bool lr_has_macro(lr_text text)
+{
+    return text.length > 0 && memmem(text.data, text.length, "${", strlen("${"));
+}

@@ -1,5 +1,6 @@
 #include "server/catalog.h"
 
+#include "compiler/fusion/expander.h"
 #include "server/log.h"
 #include "server/manifest.h"
 #include "server/request.h"
@@ -92,11 +93,31 @@ lr_status lr_catalog_hold(lr_catalog *catalog, const char *name, lr_version **ou
     return status;
 }
 
+/* A copy in which a `define` that gives a secret or a connection shows only its name. */
+static json_t *without_secrets(const json_t *versions)
+{
+    json_t *copy = json_deep_copy(versions);
+    for (size_t i = 0; i < json_array_size(copy); i++) {
+        json_t *defines = json_object_get(json_array_get(copy, i), "defines");
+        for (size_t at = 0; at < json_array_size(defines); at++) {
+            const char *define = json_string_value(json_array_get(defines, at));
+            if (define && lr_is_instance_macro(lr_text_of(define)) &&
+                json_array_set_new(defines, at,
+                                   json_sprintf("%.*s=***", (int)strcspn(define, "="), define)) !=
+                    0) {
+                json_decref(copy);
+                return NULL;
+            }
+        }
+    }
+    return copy;
+}
+
 static json_t *describe(const entry *program)
 {
-    return json_pack("{s:s,s:O,s:O,s:s*}", "name", program->name, "version",
+    return json_pack("{s:s,s:O,s:o,s:s*}", "name", program->name, "version",
                      json_object_get(program->manifest, "version"), "versions",
-                     json_object_get(program->manifest, "versions"), "error",
+                     without_secrets(json_object_get(program->manifest, "versions")), "error",
                      program->current ? NULL : program->failure.message);
 }
 

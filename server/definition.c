@@ -35,6 +35,11 @@ static bool is_output_format(const json_t *value)
     return is_text(value) && lr_output_format_named(json_string_value(value));
 }
 
+static bool is_boolean(const json_t *value)
+{
+    return json_is_boolean(value);
+}
+
 static bool is_count(const json_t *value)
 {
     return json_is_integer(value) && json_integer_value(value) >= 0;
@@ -59,6 +64,7 @@ static const struct field {
     { "input", is_text, "a path, an address or `" PUSH_INPUT "`" },
     { "inputs", is_object_of_texts, "an object with a path or an address for each source's name" },
     { "output", is_text, "a path or an address" },
+    { "run_actions", is_boolean, "true or false" },
     { "errors", is_text, "a path or an address" },
     { "from", is_input_format, LR_INPUT_FORMAT_CHOICES },
     { "to", is_output_format, LR_OUTPUT_FORMAT_CHOICES },
@@ -130,20 +136,32 @@ static lr_status list_named_inputs(lr_arena *arena, json_t *named, lr_redirectio
     return LR_OK;
 }
 
+static lr_status check_ends_usable(const lr_plan *plan, lr_fault *fault)
+{
+    for (uint32_t i = 0; i < plan->sources.count; i++)
+        LR_TRY(check_usable(plan->sources.items[i], plan->sources.count > 1 ? "inputs" : "input",
+                            fault));
+    for (uint32_t i = 0; i < plan->sinks.count; i++)
+        LR_TRY(check_usable(plan->sinks.items[i], "output", fault));
+    return LR_OK;
+}
+
 static lr_status name_export_ends(lr_ends *ends, const json_t *definition,
                                   const lr_version *program, lr_fault *fault)
 {
     lr_redirection redirection = { ends->route.outputs, ends->route.outputs[0] ? 1 : 0,
                                    .has_plain_input = ends->route.input_count > 0 };
     LR_TRY(list_named_inputs(&ends->arena, json_object_get(definition, "inputs"), &redirection));
-    LR_TRY(lr_version_reload(program, redirection, &ends->export, fault));
-    const lr_plan *plan = ends->config.plan = ends->export.plan;
-    for (uint32_t i = 0; i < plan->sources.count; i++)
-        LR_TRY(check_usable(plan->sources.items[i], plan->sources.count > 1 ? "inputs" : "input",
-                            fault));
-    for (uint32_t i = 0; i < plan->sinks.count; i++)
-        LR_TRY(check_usable(plan->sinks.items[i], "output", fault));
-    return lr_route_follow_plan(&ends->route, &ends->arena, plan, "-");
+    const bool wants_actions = json_is_true(json_object_get(definition, "run_actions"));
+    ends->loading = (lr_load_options){ &program->loader->options, .redirection = redirection,
+                                       .control = lr_choose_control(&redirection, wants_actions) };
+    LR_TRY(lr_version_reload(program, ends->loading, &ends->export, fault));
+    ends->config.plan = ends->export.plan;
+    ends->has_steps = lr_loaded_has_steps(&ends->export, &ends->loading);
+    LR_TRY(check_ends_usable(ends->config.plan, fault));
+    return ends->has_steps
+               ? LR_OK
+               : lr_route_follow_plan(&ends->route, &ends->arena, ends->config.plan, "-");
 }
 
 static lr_status name_ends(lr_ends *ends, const json_t *definition, const lr_version *program,
@@ -166,8 +184,9 @@ static lr_status name_ends(lr_ends *ends, const json_t *definition, const lr_ver
                        "`inputs` is for an export's sources; give a recipe an `input`");
     else if (!*output)
         return lr_fail(fault, LR_INVALID, "a pipeline needs an `output`");
-    return route->input_count > 0 ? LR_OK
-                                  : lr_fail(fault, LR_INVALID, "a pipeline needs an `input`");
+    return route->input_count > 0 || ends->has_steps
+               ? LR_OK
+               : lr_fail(fault, LR_INVALID, "a pipeline needs an `input`");
 }
 
 static lr_status confine_all(lr_ends *ends, const lr_permissions *permissions,
@@ -272,6 +291,41 @@ static lr_status confine_sources(lr_ends *ends, const lr_permissions *permission
     return result;
 }
 
+/* Refuses at the start what would only be refused after some steps had run. Each flow is resolved
+ * again when its turn comes, since more of its addresses may be known by then. */
+static lr_status check_steps(lr_ends *ends, const lr_permissions *permissions, lr_fault *fault)
+{
+    const lr_plan *plan = ends->config.plan;
+    const char *ignored = NULL;
+    for (uint32_t i = 0; i < plan->nodes.count; i++) {
+        const lr_node *node = &plan->nodes.items[i];
+        if (node->is_live && node->address.text)
+            LR_TRY(lr_confine(permissions, &ends->arena, node->address.text,
+                              node->kind == LR_NODE_SINK, &ignored, fault));
+    }
+    if (ends->route.input_count > 0 && !ends->is_pushed)
+        LR_TRY(
+            lr_confine(permissions, &ends->arena, ends->route.inputs[0], false, &ignored, fault));
+    if (ends->route.errors)
+        LR_TRY(lr_confine(permissions, &ends->arena, ends->route.errors, true, &ignored, fault));
+    const lr_guard guard = lr_guard_of(permissions);
+    return lr_check_actions(ends->export.stages, &guard, fault);
+}
+
+lr_status lr_ends_resolve_flow(lr_ends *ends, const lr_ends *whole, const lr_flow *flow,
+                               const lr_permissions *permissions, lr_fault *fault)
+{
+    ends->route = whole->route;
+    ends->config = whole->config;
+    ends->config.plan = flow->plan;
+    lr_flow_adapt_route(flow, &ends->route);
+    ends->is_pushed = whole->is_pushed && ends->route.input_count > 0;
+    LR_TRY(check_ends_usable(flow->plan, fault));
+    LR_TRY(lr_route_follow_plan(&ends->route, &ends->arena, flow->plan, "-"));
+    LR_TRY(confine_outputs(ends, permissions, fault));
+    return confine_sources(ends, permissions, fault);
+}
+
 lr_status lr_ends_resolve(lr_ends *ends, const json_t *definition, const lr_version *program,
                           const lr_permissions *permissions, lr_fault *fault)
 {
@@ -280,6 +334,8 @@ lr_status lr_ends_resolve(lr_ends *ends, const json_t *definition, const lr_vers
     ends->config.limits = &program->loader->limits;
     LR_TRY(read_options(ends, definition, fault));
     LR_TRY(name_ends(ends, definition, program, fault));
+    if (ends->has_steps)
+        return check_steps(ends, permissions, fault);
     LR_TRY(confine_outputs(ends, permissions, fault));
     return confine_sources(ends, permissions, fault);
 }

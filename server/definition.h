@@ -2,7 +2,7 @@
  * names. */
 #pragma once
 
-#include "runtime/connectors/route.h"
+#include "compiler/fusion/workflow.h"
 #include "server/permissions.h"
 #include "server/push_source.h"
 #include "server/version.h"
@@ -16,7 +16,9 @@ bool lr_definition_is_pushed(const json_t *definition);
  * it. */
 typedef struct lr_ends {
     lr_arena arena;
-    lr_loaded export; /* empty for a recipe */
+    lr_loaded export;        /* empty for a recipe */
+    lr_load_options loading; /* of the export */
+    bool has_steps; /* the export does, so only its flows can be opened: see lr_ends_resolve_flow */
     lr_route route;
     lr_run_config config;
     bool is_pushed;
@@ -28,6 +30,10 @@ void lr_ends_release(lr_ends *ends);
  * files that are not there yet. */
 lr_status lr_ends_resolve(lr_ends *ends, const json_t *definition, const lr_version *program,
                           const lr_permissions *permissions, lr_fault *fault);
+
+/* The same for one flow of resolved ends that have steps, which must outlive these. */
+lr_status lr_ends_resolve_flow(lr_ends *ends, const lr_ends *whole, const lr_flow *flow,
+                               const lr_permissions *permissions, lr_fault *fault);
 
 /* Checks that the ends resolve, allowing for input files that are not there yet. */
 lr_status lr_ends_check(const json_t *definition, const lr_version *program,

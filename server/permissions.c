@@ -3,10 +3,12 @@
 #include "runtime/connectors/address.h"
 #include "runtime/connectors/files/files.h"
 #include "runtime/connectors/files/selection.h"
+#include "runtime/connectors/held_rows.h"
 #include "runtime/connectors/kafka/kafka.h"
 #include "runtime/connectors/net/http.h"
 
 #include <fnmatch.h>
+#include <libgen.h>
 #include <limits.h>
 #include <stdlib.h>
 
@@ -86,7 +88,7 @@ static lr_status check_service(const lr_permissions *permissions, lr_arena *aren
     const lr_scheme *scheme = lr_scheme_of(address);
     if (scheme == &lr_kafka_scheme || scheme == &lr_kafka_range_scheme)
         return check_brokers(permissions, arena, address + strlen(scheme->prefix), fault);
-    if (scheme == &lr_trash_scheme)
+    if (scheme == &lr_trash_scheme || scheme == &lr_held_scheme)
         return LR_OK;
     return lr_fail(fault, LR_INVALID, "a pipeline cannot use an address such as %.*s",
                    LR_SHOW_ADDRESS(address));
@@ -191,4 +193,46 @@ lr_status lr_confine_files(const lr_permissions *permissions, lr_arena *arena,
     }
     lr_arena_release(&list.arena);
     return status;
+}
+
+/* ---- Actions ---- */
+
+/* Removing a path changes the folder that it is in, and takes all that is beneath it. */
+static lr_status check_removable(const lr_permissions *permissions, lr_arena *arena,
+                                 const char *path, lr_fault *fault)
+{
+    char real[PATH_MAX];
+    char *above = lr_arena_copy(arena, lr_text_of(path));
+    if (!above)
+        return LR_NOMEM;
+    const bool takes_too_much =
+        realpath(path, real) &&
+        (is_under(permissions->state_folder, real) || is_under(permissions->data_root, real));
+    if (!takes_too_much && is_in_bounds(permissions, dirname(above)))
+        return LR_OK;
+    return lr_fail(fault, LR_FORBIDDEN,
+                   "%s is out of bounds: an action may only remove what is inside --data-root, and "
+                   "not the state folder",
+                   path);
+}
+
+static lr_status confine_action(const void *user, lr_arena *arena, const char *address,
+                                lr_reach reach, const char **out, lr_fault *fault)
+{
+    const lr_permissions *permissions = user;
+    if (reach == LR_REACH_WEB) {
+        lr_http_target target;
+        const lr_status status = lr_http_target_of(arena, address, &target, fault);
+        LR_TRY(status == LR_USAGE ? lr_fail(fault, LR_INVALID, "the URL is not valid") : status);
+        return check_host(permissions, target, fault);
+    }
+    LR_TRY(lr_confine(permissions, arena, address, false, out, fault));
+    return reach == LR_REACH_REMOVE && lr_is_path(address)
+               ? check_removable(permissions, arena, *out, fault)
+               : LR_OK;
+}
+
+lr_guard lr_guard_of(const lr_permissions *permissions)
+{
+    return (lr_guard){ confine_action, permissions };
 }

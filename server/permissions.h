@@ -1,6 +1,7 @@
 /* What a pipeline that was made through the API may reach. */
 #pragma once
 
+#include "runtime/connectors/guard.h"
 #include "runtime/engine/selection.h"
 #include "server/http.h"
 
@@ -18,5 +19,8 @@ lr_status lr_confine(const lr_permissions *permissions, lr_arena *arena, const c
 lr_status lr_confine_files(const lr_permissions *permissions, lr_arena *arena,
                            const lr_file_selection *selection, const char *const **inputs,
                            size_t *count, lr_fault *fault);
+
+/* The same bounds for actions. The permissions must outlive the guard. */
+lr_guard lr_guard_of(const lr_permissions *permissions);
 
 bool lr_is_path(const char *address);

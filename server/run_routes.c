@@ -89,6 +89,9 @@ static lr_status open_run(lr_request *request, run *self, lr_fault *fault)
     request_run->max_bytes = lr_request_max_reply(request);
     request_run->rows.folder = request_run->errors.folder = server->state.folder;
     LR_TRY(lr_catalog_hold(&server->catalog, request->name, &request_run->program, fault));
+    if (request_run->program->is_only_for_pipelines)
+        return lr_fail(fault, LR_INVALID, "%s; make a pipeline of the program",
+                       request_run->program->request_refusal.message);
     LR_TRY(open_input(request, request_run, fault));
     return open_output(request, self, fault);
 }

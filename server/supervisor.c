@@ -9,7 +9,10 @@
  *
  * A new version of the program is swapped into the running scheduler if it can be, and otherwise
  * the run is interrupted and a new one starts. But a run that cannot be repeated without storing
- * rows twice keeps the version that it has. */
+ * rows twice keeps the version that it has.
+ *
+ * An export with several steps has a scheduler for each of its flows in turn. Its actions cannot be
+ * taken back, so such a run is never repeated unasked, and keeps its version. */
 #include "server/supervisor.h"
 
 #include "runtime/base/clock.h"
@@ -33,6 +36,7 @@ struct lr_supervisor {
     lr_push_source push_source;
     lr_recent_errors recent;
     atomic_bool is_interrupted; /* the run at hand, or the wait for the next, is to end */
+    atomic_bool is_ending;      /* even post-actions are to end, since the supervisor is closing */
 
     /* Held while the scheduler is given another program, and while it is freed. A thread that needs
      * both locks takes this one first. */
@@ -44,7 +48,8 @@ struct lr_supervisor {
     lr_desired_state desired_state;
     bool is_closing;
     bool is_deleted;
-    bool is_busy; /* a run is opening, running or closing */
+    bool is_busy;     /* a run is opening, running or closing */
+    bool is_in_steps; /* that run is of an export with several steps */
     lr_scheduler *scheduler;
     lr_version *program; /* the version that the scheduler uses */
     bool would_repeat;   /* its ends, by lr_ends_would_repeat */
@@ -184,6 +189,7 @@ void lr_supervisor_close(lr_supervisor *supervisor)
 {
     pthread_mutex_lock(&supervisor->lock);
     supervisor->is_closing = true;
+    supervisor->is_ending = true;
     interrupt_run(supervisor);
     pthread_mutex_unlock(&supervisor->lock);
 }
@@ -212,7 +218,7 @@ static state state_of(const lr_supervisor *supervisor)
         return supervisor->is_busy ? STOPPING : AT_REST;
     if (supervisor->is_interrupted)
         return STARTING;
-    if (supervisor->scheduler)
+    if (supervisor->scheduler || supervisor->is_in_steps)
         return RUNNING;
     if (supervisor->retry_policy == AWAIT_CHANGE)
         return FAILED;
@@ -267,11 +273,7 @@ static lr_counters count_all_runs(const lr_supervisor *supervisor)
     lr_counters total = { 0 };
     if (supervisor->scheduler)
         lr_scheduler_count(supervisor->scheduler, &total);
-    lr_tally_add(&total.tally, &supervisor->past.tally);
-    total.retries += supervisor->past.retries;
-    total.latency.total_seconds += supervisor->past.latency.total_seconds;
-    for (size_t i = 0; i < LR_LATENCY_BUCKETS; i++)
-        total.latency.buckets[i] += supervisor->past.latency.buckets[i];
+    lr_counters_add(&total, &supervisor->past);
     return total;
 }
 
@@ -356,11 +358,11 @@ static void publish_scheduler(lr_supervisor *supervisor, lr_scheduler *scheduler
     pthread_mutex_unlock(&supervisor->lock);
 }
 
-static void retire_scheduler(lr_supervisor *supervisor)
+static void retire_scheduler(lr_supervisor *supervisor, lr_counters counters)
 {
     pthread_mutex_lock(&supervisor->swap_lock);
     pthread_mutex_lock(&supervisor->lock);
-    supervisor->past = count_all_runs(supervisor);
+    lr_counters_add(&supervisor->past, &counters);
     lr_scheduler_free(supervisor->scheduler);
     lr_version_drop(supervisor->program);
     supervisor->scheduler = NULL;
@@ -369,15 +371,10 @@ static void retire_scheduler(lr_supervisor *supervisor)
     pthread_mutex_unlock(&supervisor->swap_lock);
 }
 
-static lr_status run_version(lr_supervisor *supervisor, const json_t *definition,
-                             lr_version *program, lr_ends *ends, retry_policy *next,
-                             lr_fault *fault)
+/* `flow` is NULL unless the ends are those of one. */
+static lr_status run_ends(lr_supervisor *supervisor, lr_version *program, lr_ends *ends,
+                          const lr_flow *flow, retry_policy *next, lr_fault *fault)
 {
-    const lr_status resolved =
-        lr_ends_resolve(ends, definition, program, &supervisor->shared->permissions, fault);
-    if (resolved == LR_USAGE || resolved == LR_INVALID)
-        *next = AWAIT_CHANGE;
-    LR_TRY(resolved);
     ends->route.environment = (lr_connector_environment){
         .notice = on_notice, .user = supervisor, .is_stopping = &supervisor->is_interrupted
     };
@@ -390,7 +387,7 @@ static lr_status run_version(lr_supervisor *supervisor, const json_t *definition
     lr_scheduler *scheduler = lr_scheduler_new(&ends->config);
     if (!scheduler)
         return LR_NOMEM;
-    const bool would_repeat = lr_ends_would_repeat(ends);
+    const bool would_repeat = flow || lr_ends_would_repeat(ends);
     publish_scheduler(supervisor, scheduler, program, would_repeat);
     note(supervisor, LR_LOG_INFO, "pipeline started", NULL);
     lr_ending ending = LR_ENDED_INPUT;
@@ -399,14 +396,88 @@ static lr_status run_version(lr_supervisor *supervisor, const json_t *definition
     lr_scheduler_count(scheduler, &counters);
     if (would_repeat && counters.source_bytes + counters.tally.read > 0)
         *next = AWAIT_START;
-    retire_scheduler(supervisor);
+    const lr_status counted =
+        flow ? lr_flow_count(flow, lr_scheduler_statistics(scheduler), &counters.tally) : LR_OK;
+    retire_scheduler(supervisor, counters);
     LR_TRY(status);
+    LR_TRY(counted);
     if (ending == LR_ENDED_ON_REQUEST)
         return LR_CANCELLED;
     if (ending == LR_ENDED_ON_ERROR)
         return lr_fail(fault, LR_IO, "a stage with `fail-pipeline` rejected a record");
     return ending == LR_ENDED_INPUT ? LR_OK
                                     : lr_fail(fault, LR_IO, "it stopped before the input ended");
+}
+
+typedef struct steps {
+    lr_supervisor *supervisor;
+    lr_version *program;
+    const lr_ends *ends;
+} steps;
+
+static lr_status run_flow(void *user, lr_flow *flow, lr_fault *fault)
+{
+    const steps *self = user;
+    lr_supervisor *supervisor = self->supervisor;
+    lr_ends ends = { 0 };
+    lr_status status =
+        lr_ends_resolve_flow(&ends, self->ends, flow, &supervisor->shared->permissions, fault);
+    if (status == LR_OK)
+        status = run_ends(supervisor, self->program, &ends, flow, &(retry_policy){ RETRY }, fault);
+    lr_ends_release(&ends);
+    return status;
+}
+
+static void publish_steps(lr_supervisor *supervisor, const lr_version *program, bool is_in_steps)
+{
+    pthread_mutex_lock(&supervisor->lock);
+    supervisor->is_in_steps = is_in_steps;
+    supervisor->version = program->version;
+    supervisor->has_failed = false;
+    pthread_cond_broadcast(&supervisor->has_changed);
+    pthread_mutex_unlock(&supervisor->lock);
+}
+
+static lr_status run_steps(steps self, lr_fault *fault)
+{
+    lr_supervisor *supervisor = self.supervisor;
+    const lr_workflow_host host = { run_flow,
+                                    &self,
+                                    { on_notice, supervisor, &supervisor->is_interrupted },
+                                    &supervisor->is_ending,
+                                    lr_guard_of(&supervisor->shared->permissions) };
+    publish_steps(supervisor, self.program, true);
+    const lr_status status =
+        lr_loaded_run_steps(&self.ends->export, &self.ends->loading, &host, fault);
+    publish_steps(supervisor, self.program, false);
+    return status;
+}
+
+static void note_skipped_actions(const lr_supervisor *supervisor, const lr_ends *ends)
+{
+    const lr_stage_graph *pipeline =
+        ends->loading.control == LR_CONTROL_ALL ? NULL : ends->export.stages;
+    for (uint32_t i = 0; pipeline && i < pipeline->stages.count; i++)
+        if (lr_is_action(&pipeline->stages.items[i]))
+            lr_log(LR_LOG_WARNING, "action skipped, because a source or a sink is replaced",
+                   json_pack("{s:s,s:s}", "pipeline", supervisor->name, "stage",
+                             lr_stage_name(&pipeline->stages.items[i])));
+}
+
+static lr_status run_version(lr_supervisor *supervisor, const json_t *definition,
+                             lr_version *program, lr_ends *ends, retry_policy *next,
+                             lr_fault *fault)
+{
+    const lr_status resolved =
+        lr_ends_resolve(ends, definition, program, &supervisor->shared->permissions, fault);
+    if (resolved == LR_USAGE || resolved == LR_INVALID)
+        *next = AWAIT_CHANGE;
+    LR_TRY(resolved);
+    note_skipped_actions(supervisor, ends);
+    if (!ends->has_steps)
+        return run_ends(supervisor, program, ends, NULL, next, fault);
+    *next = AWAIT_START;
+    return run_steps((steps){ supervisor, program, ends }, fault);
 }
 
 /* Gives LR_OK once the whole input is stored, and LR_CANCELLED if it was interrupted. `*next` is
@@ -547,7 +618,9 @@ static bool swap_to(lr_supervisor *supervisor, lr_version *next)
 
 static void restart(lr_supervisor *supervisor)
 {
-    if (supervisor->scheduler && supervisor->would_repeat && !supervisor->is_interrupted)
+    const bool would_repeat =
+        supervisor->is_in_steps || (supervisor->scheduler && supervisor->would_repeat);
+    if (would_repeat && !supervisor->is_interrupted)
         note(supervisor, LR_LOG_WARNING,
              "pipeline keeps its version, because starting again would store rows twice", NULL);
     else

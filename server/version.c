@@ -47,12 +47,12 @@ static lr_status add_macros(lr_arena *arena, const json_t *defines, lr_compile_o
     return LR_OK;
 }
 
-static lr_status load(const lr_loader *loader, const lr_upload *upload, lr_redirection redirection,
+static lr_status load(const lr_loader *loader, const lr_upload *upload, lr_load_options options,
                       lr_diagnostics *diagnostics, lr_loaded *out, lr_fault *fault)
 {
     lr_arena scratch = { 0 };
     lr_compile_options compile = loader->options;
-    const lr_load_options options = { .compile = &compile, .redirection = redirection };
+    options.compile = &compile;
     lr_status status = add_macros(&scratch, upload->defines, &compile, fault);
     if (status == LR_OK)
         status = lr_load(&upload->source, &options, diagnostics, out, fault);
@@ -60,19 +60,39 @@ static lr_status load(const lr_loader *loader, const lr_upload *upload, lr_redir
     return status;
 }
 
+static lr_status load_afresh(lr_version *program, const lr_upload *upload, lr_load_options options,
+                             lr_diagnostics *diagnostics, lr_fault *fault)
+{
+    lr_diagnostics_release(diagnostics);
+    return load(program->loader, upload, options, diagnostics, &program->loaded, fault);
+}
+
+/* An export that cannot serve requests may still serve a pipeline: its sinks may get different
+ * rows, or it may need its conditions or its actions. */
+static lr_status load_for_some_use(lr_version *program, const lr_upload *upload,
+                                   lr_diagnostics *diagnostics, lr_fault *fault)
+{
+    const lr_load_options for_requests = { .redirection.has_one_output = true };
+    lr_status status = load_afresh(program, upload, for_requests, diagnostics, fault);
+    if (status == LR_USAGE)
+        status = load_afresh(program, upload, (lr_load_options){ 0 }, diagnostics, fault);
+    const lr_text bytes = upload->source.text;
+    if (status != LR_INVALID || !(lr_is_export(bytes) || lr_is_stage_graph_file(bytes)))
+        return status;
+    program->is_only_for_pipelines = true;
+    program->request_refusal = *fault;
+    for (lr_control control = LR_CONTROL_CONDITIONS;
+         status == LR_INVALID && control <= LR_CONTROL_ALL; control++)
+        status = load_afresh(program, upload, (lr_load_options){ .control = control }, diagnostics,
+                             fault);
+    return status;
+}
+
 static lr_status fill_version(lr_version *program, const lr_upload *upload,
                               lr_diagnostics *diagnostics, lr_fault *fault)
 {
-    lr_loaded *loaded = &program->loaded;
-    lr_status status = load(program->loader, upload, (lr_redirection){ .has_one_output = true },
-                            diagnostics, loaded, fault);
-    /* Sinks that get different rows cannot become one, but may still serve a pipeline. */
-    if (status == LR_USAGE) {
-        lr_diagnostics_release(diagnostics);
-        *diagnostics = (lr_diagnostics){ 0 };
-        status = load(program->loader, upload, (lr_redirection){ 0 }, diagnostics, loaded, fault);
-    }
-    LR_TRY(status);
+    const lr_loaded *loaded = &program->loaded;
+    LR_TRY(load_for_some_use(program, upload, diagnostics, fault));
     program->kind = lr_is_program_file(upload->source.text) ? "lbc"
                     : loaded->stages                        ? "export"
                                                             : "recipe";
@@ -110,13 +130,13 @@ lr_status lr_version_new(const lr_loader *loader, const lr_upload *upload,
     return status;
 }
 
-lr_status lr_version_reload(const lr_version *program, lr_redirection redirection, lr_loaded *out,
+lr_status lr_version_reload(const lr_version *program, lr_load_options options, lr_loaded *out,
                             lr_fault *fault)
 {
     const lr_upload upload = { { "the export", lr_buffer_view(&program->export) },
                                program->defines };
     lr_diagnostics ignored = { 0 };
-    const lr_status status = load(program->loader, &upload, redirection, &ignored, out, fault);
+    const lr_status status = load(program->loader, &upload, options, &ignored, out, fault);
     lr_diagnostics_release(&ignored);
     return status;
 }

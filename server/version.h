@@ -21,6 +21,8 @@ typedef struct lr_version {
     const char *kind; /* "recipe", "lbc" or "export" */
     const lr_loader *loader;
     lr_loaded loaded; /* for requests, so with one output if that can be */
+    bool is_only_for_pipelines;
+    lr_fault request_refusal; /* says why, if that is so */
 
     /* An export is kept, to be loaded again with its own sinks for each run of a pipeline. */
     lr_buffer export;
@@ -38,8 +40,8 @@ lr_status lr_version_new(const lr_loader *loader, const lr_upload *upload,
 lr_version *lr_version_hold(lr_version *program);
 void lr_version_drop(lr_version *program);
 
-/* Loads an export again, for one run of a pipeline. */
-lr_status lr_version_reload(const lr_version *program, lr_redirection redirection, lr_loaded *out,
+/* Loads an export again, for one run of a pipeline. It supplies the options for compiling. */
+lr_status lr_version_reload(const lr_version *program, lr_load_options options, lr_loaded *out,
                             lr_fault *fault);
 
 /* Gives an idle run of the version's plan, or a new one. NULL when memory runs out. */

@@ -40,6 +40,9 @@ static const char *plural(uint64_t count)
 /* Data must not be able to drive the terminal. */
 static void print_without_controls(lr_text text)
 {
+    lr_fault without_secrets;
+    lr_fault_set(&without_secrets, LR_FAULT_FAILED, "%.*s", (int)text.length, text.data);
+    text = lr_text_of(without_secrets.message);
     for (size_t i = 0; i < text.length; i++) {
         const uint8_t byte = (uint8_t)text.data[i];
         fputc(byte < ' ' || byte == '\x7f' ? ' ' : byte, stderr);
@@ -163,8 +166,7 @@ static void print_stage(const lr_node *node, const lr_node_statistics *statistic
     print_missing_columns(node, statistics);
 }
 
-void lr_print_summary(const lr_counters *counters, const lr_reasons *reasons, const lr_plan *plan,
-                      const lr_node_statistics *statistics)
+void lr_print_totals(const lr_counters *counters)
 {
     const lr_tally *tally = &counters->tally;
     fprintf(stderr, "read %s record%s (%.1f MB) in %.2f s: ", group(tally->read).text,
@@ -181,6 +183,11 @@ void lr_print_summary(const lr_counters *counters, const lr_reasons *reasons, co
         print_unmatched(tally->unmatched_rows);
         fputs(" in a join\n", stderr);
     }
+}
+
+void lr_print_details(const lr_reasons *reasons, const lr_plan *plan,
+                      const lr_node_statistics *statistics)
+{
     if (!plan->has_stages)
         print_recipes(plan, statistics, print_filters);
     for (size_t i = 0; i < reasons->count && i < MAX_SHOWN_REASONS; i++)

@@ -7,8 +7,11 @@
 void lr_show_progress(const lr_counters *counters);
 void lr_erase_progress(void);
 
-void lr_print_summary(const lr_counters *counters, const lr_reasons *reasons, const lr_plan *plan,
+/* The two parts of the summary. */
+void lr_print_totals(const lr_counters *counters);
+void lr_print_details(const lr_reasons *reasons, const lr_plan *plan,
                       const lr_node_statistics *statistics);
+
 void lr_print_profile(const lr_plan *plan, const lr_node_statistics *statistics);
 
 /* Of all the run's joins, be they steps or operators. */

@@ -140,19 +140,30 @@ lr_exit lr_load_schema(lr_loader *loader, const char *path, lr_text *out)
     return status == LR_OK ? LR_EXIT_DONE : lr_report_failure(status, &fault);
 }
 
+static void warn_of_fixed_macros(const lr_compile_options *options, const char *name,
+                                 const lr_loaded *loaded)
+{
+    if (!loaded->stages && options->macro_count > 0)
+        fprintf(stderr, "lariat: warning: -D does nothing to %s, whose macros are already filled\n",
+                name);
+    for (size_t i = 0; loaded->stages && i < options->macro_count; i++)
+        if (lr_is_fixed_argument(loaded->stages, options->macros[i].name))
+            fprintf(stderr, "lariat: warning: -D does nothing to `%.*s`, which %s has already\n",
+                    LR_SHOW(options->macros[i].name), name);
+}
+
 lr_exit lr_load_file(const lr_loader *loader, const lr_source_file *source, lr_load_options options,
                      lr_loaded *out)
 {
     options.compile = &loader->options;
-    if (lr_is_program_file(source->text) && loader->options.macro_count > 0)
-        fprintf(stderr, "lariat: warning: -D does nothing to %s, whose macros are already filled\n",
-                source->name);
     lr_diagnostics diagnostics = { 0 };
     lr_fault fault;
     const lr_status status = lr_load(source, &options, &diagnostics, out, &fault);
     const bool is_explained = status == LR_INVALID && diagnostics.error_count > 0;
     lr_print_diagnostics(source, &diagnostics);
     lr_diagnostics_release(&diagnostics);
+    if (status == LR_OK && lr_is_program_file(source->text))
+        warn_of_fixed_macros(&loader->options, source->name, out);
     if (status == LR_OK)
         return LR_EXIT_DONE;
     return is_explained ? LR_EXIT_BAD_PROGRAM : lr_report_failure(status, &fault);

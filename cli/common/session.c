@@ -2,6 +2,7 @@
 
 #include "cli/common/feedback.h"
 #include "cli/common/signals.h"
+#include "compiler/fusion/workflow.h"
 #include "compiler/table_check.h"
 #include "runtime/connectors/files/files.h"
 #include "runtime/connectors/files/output_file.h"
@@ -84,8 +85,12 @@ static void print_feedback(const lr_session *session, lr_scheduler *scheduler, l
 {
     lr_counters counters;
     lr_scheduler_count(scheduler, &counters);
-    if (session->wants_summary || (isatty(STDERR_FILENO) && ending != LR_ENDED_UNREAD))
-        lr_print_summary(&counters, lr_scheduler_reasons(scheduler), session->config.plan,
+    const bool is_wanted =
+        session->wants_summary || (isatty(STDERR_FILENO) && ending != LR_ENDED_UNREAD);
+    if (is_wanted && !session->flow)
+        lr_print_totals(&counters);
+    if (is_wanted)
+        lr_print_details(lr_scheduler_reasons(scheduler), session->config.plan,
                          lr_scheduler_statistics(scheduler));
     if (session->config.is_profiled)
         lr_print_profile(session->config.plan, lr_scheduler_statistics(scheduler));
@@ -112,13 +117,47 @@ static lr_exit conclude(const lr_session *session, lr_scheduler *scheduler, lr_e
     return ending == LR_ENDED_ON_ERROR || is_unclaimed ? LR_EXIT_REJECTED : LR_EXIT_DONE;
 }
 
-static lr_exit run_to_the_end(const lr_session *session, lr_scheduler *scheduler,
-                              const display *progress)
+/* A signal that came leaves its alarm set, which bounds the time for post-actions. */
+static lr_exit end_flow(lr_session *session, lr_scheduler *scheduler, lr_status status,
+                        const lr_fault *fault)
+{
+    lr_scheduler_count(scheduler, &session->counters);
+    session->counters.tally.unmatched_rows = lr_unmatched_rows(
+        &session->counters, session->config.plan, lr_scheduler_statistics(scheduler));
+    if (lr_flow_count(session->flow, lr_scheduler_statistics(scheduler),
+                      &session->counters.tally) != LR_OK)
+        status = LR_NOMEM;
+    if (*lr_stop_flag())
+        return LR_EXIT_DONE;
+    return status == LR_OK ? conclude(session, scheduler, session->ending)
+                           : lr_report_failure(status, fault);
+}
+
+lr_exit lr_session_finish(const lr_session *session, const lr_counters *total, lr_exit status)
+{
+    lr_fault fault;
+    const lr_status counted = session->stats_path ? write_stats(session->stats_path, total,
+                                                                total->tally.unmatched_rows, &fault)
+                                                  : LR_OK;
+    lr_bound_last_messages();
+    lr_die_if_interrupted();
+    if (session->wants_summary || isatty(STDERR_FILENO))
+        lr_print_totals(total);
+    (void)alarm(0);
+    return counted == LR_OK || counted == LR_CLOSED ? status : lr_report_failure(counted, &fault);
+}
+
+static lr_exit run_to_the_end(lr_session *session, lr_scheduler *scheduler, const display *progress)
 {
     lr_ending ending = LR_ENDED_INPUT;
     lr_fault fault;
     lr_status status = lr_scheduler_run(scheduler, &ending, &fault);
     lr_stop_catching_signals();
+    session->ending = ending;
+    if (session->flow && progress->is_shown)
+        lr_erase_progress();
+    if (session->flow)
+        return end_flow(session, scheduler, status, &fault);
 
     lr_counters counters;
     lr_fault stats_fault;
@@ -140,7 +179,7 @@ static lr_exit run_to_the_end(const lr_session *session, lr_scheduler *scheduler
 }
 
 /* A connector's thread has leases to renew or hand back, so it does not wait for a stalled pipe. */
-static void print_notice(void *user, const char *message)
+void lr_print_notice(void *user, const char *message)
 {
     (void)user;
     if (lr_can_print(NOTICE_WAIT_MS))
@@ -155,12 +194,12 @@ static lr_status open_route(lr_session *session, lr_arena *arena, lr_fault *faul
     if (session->stats_path)
         LR_TRY(lr_output_file_check(session->stats_path, fault));
     const atomic_bool *is_stopping =
-        needs_cleanup(session, reads_queue) ? lr_catch_signals(reads_queue) : NULL;
+        session->flow || needs_cleanup(session, reads_queue) ? lr_catch_signals(reads_queue) : NULL;
     if (session->metrics_address)
         LR_TRY(lr_exporter_open(&session->exporter, session->metrics_address, fault));
     route->also_written = session->stats_path;
     route->environment =
-        (lr_connector_environment){ .notice = print_notice, .is_stopping = is_stopping };
+        (lr_connector_environment){ .notice = lr_print_notice, .is_stopping = is_stopping };
     LR_TRY(lr_route_open(route, arena, &session->config, fault));
     /* Rows that are fitted to a schema have been checked against the table by its sink. */
     const lr_schema *table = session->config.sinks[0]->output.schema;
@@ -192,7 +231,8 @@ lr_exit lr_session_run(lr_session *session, lr_arena *arena)
     session->exporter.scheduler = scheduler;
     lr_pass_signals_to(scheduler);
     const lr_exit exit_status = run_to_the_end(session, scheduler, &progress);
-    (void)alarm(0);
+    if (!session->flow)
+        (void)alarm(0);
     lr_exporter_close(&session->exporter);
     lr_scheduler_free(scheduler);
     return exit_status;

@@ -23,6 +23,11 @@ typedef struct lr_session {
 
     /* Optional: a recipe that is checked against the output's table before anything is read. */
     const lr_program *table_writer;
+
+    /* Optional: the run is one flow of several, and lr_session_finish reports on them all. */
+    struct lr_flow *flow;
+    lr_counters counters; /* these two are the flow's, once it has run */
+    lr_ending ending;
 } lr_session;
 
 /* Fills in what those options say. The caller adds the inputs, outputs, plan and limits. */
@@ -30,6 +35,13 @@ lr_exit lr_session_init(lr_session *session, const lr_command_line *line);
 
 /* The arena must last until this returns. */
 lr_exit lr_session_run(lr_session *session, lr_arena *arena);
+
+/* After the last flow: writes --stats and the summary's totals, and gives the status to exit with.
+ */
+lr_exit lr_session_finish(const lr_session *session, const lr_counters *total, lr_exit status);
+
+/* Prints a connector's or an action's notice. */
+void lr_print_notice(void *user, const char *message);
 
 /* Reads a number above zero that may have a fraction, as lr_option_number does a whole one. */
 bool lr_option_amount(const lr_command_line *line, const lr_option *option, double *out);

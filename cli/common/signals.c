@@ -141,6 +141,11 @@ const atomic_bool *lr_catch_signals(bool reads_queue)
     return &is_stopping;
 }
 
+const atomic_bool *lr_stop_flag(void)
+{
+    return &is_stopping;
+}
+
 void lr_pass_signals_to(lr_scheduler *scheduler)
 {
     running = scheduler;

@@ -15,6 +15,9 @@ const atomic_bool *lr_catch_signals(bool reads_queue);
 void lr_pass_signals_to(lr_scheduler *scheduler);
 void lr_stop_catching_signals(void);
 
+/* The flag that lr_catch_signals gives. It stays set from one flow to the next. */
+const atomic_bool *lr_stop_flag(void);
+
 /* If a signal has come, what is left to print gets only a moment before the process ends. */
 void lr_bound_last_messages(void);
 

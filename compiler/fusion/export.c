@@ -217,7 +217,10 @@ static lr_status read_config(reader *r, lr_value config)
     if (r->out->stage_count == 0)
         return refuse(r, ((lr_span){ start, start + 1 }),
                       "this JSON is not a pipeline export: it has no `config` with `stages`");
-    for (cursor parts = parts_of(member(config, "postActions"), '['); take(&parts, &item);)
+    lr_value post_actions = member(config, "postActions");
+    if (!lr_lazy_is(post_actions, '[') || lr_lazy_is_empty(post_actions))
+        post_actions = member(config, "actions"); /* as old exports call them */
+    for (cursor parts = parts_of(post_actions, '['); take(&parts, &item);)
         LR_TRY(read_stage(r, item));
     for (cursor parts = parts_of(member(config, "connections"), '['); take(&parts, &item);)
         LR_TRY(read_connection(r, item));

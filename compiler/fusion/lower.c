@@ -1,7 +1,9 @@
 #include "compiler/fusion/lower.h"
 
 #include "compiler/fusion/plugins/source_step.h"
+#include "compiler/fusion/schedule.h"
 #include "compiler/fusion/stage_macros.h"
+#include "runtime/connectors/held_rows.h"
 
 /* A stage that is refused does not stop the others, so only a lack of memory is passed on. */
 static lr_status note_status(lr_lowering *l, lr_status status)
@@ -10,15 +12,24 @@ static lr_status note_status(lr_lowering *l, lr_status status)
     return status == LR_NOMEM ? LR_NOMEM : LR_OK;
 }
 
+static bool is_in_plan(const lr_lowering *l)
+{
+    return !l->wanted->is_for_step || l->stage->state == LR_STAGE_ACTIVE;
+}
+
+static bool is_skipped_action(const lr_lowering *l)
+{
+    return lr_is_action(l->stage) && (l->wanted->control != LR_CONTROL_ALL || !is_in_plan(l));
+}
+
 /* ---- Preparing ---- */
 
 /* The Studio leaves stale and half-made schemas here, so one that cannot be read is no error. */
 static lr_status read_declared_schema(lr_lowering *l)
 {
     lr_text json;
-    lr_text unfilled;
     lr_fault ignored;
-    LR_TRY(lr_fill_stage_text(l, l->stage->written.output_schema.text, &json, &unfilled));
+    LR_TRY(lr_fill_stage_text(l, l->stage->written.output_schema.text, &json));
     const lr_status status = lr_schema_parse(l->arena, json, &l->declared, &ignored);
     if (status != LR_OK)
         l->declared = NULL;
@@ -35,6 +46,13 @@ static lr_status prepare_stage(lr_lowering *l)
         [LR_ROLE_CONDITION] = " as a condition",
         [LR_ROLE_POST_ACTION] = " as a post-action",
     };
+    l->stage->action = NULL;
+    if (is_skipped_action(l))
+        return LR_OK;
+    if (l->stage->role == LR_ROLE_CONDITION && l->wanted->control == LR_CONTROL_NONE)
+        return lr_stage_unsupported(l, NULL,
+                                    "only `lariat run` and a server's pipeline can decide "
+                                    "a condition");
     LR_TRY(read_declared_schema(l));
     if (!l->plugin)
         return lr_stage_unsupported(l, NULL, "lariat does not run the `%.*s` plugin%s",
@@ -83,12 +101,10 @@ static lr_status take_port(lr_lowering *l, const lr_lowering *from, lr_text name
     return add_input(l, from, (lr_edge){ lr_last_node(from) }, NULL);
 }
 
-/* A stage without nodes, such as an action, gives no rows. */
 static lr_status take_input(lr_lowering *l, lr_stage_input input)
 {
     const lr_lowering *from = &l->all[input.stage];
-    l->lacks_facts |= from->stage->role == LR_ROLE_CONDITION && from->inputs.count > 0;
-    if (from->node_count == 0 || from->stage->role == LR_ROLE_SINK)
+    if (!lr_passes_rows(from->stage, l->stage) || (is_in_plan(l) && !lr_is_open(l->graph, input)))
         return LR_OK;
     if (l->plugin && l->plugin->takes_errors)
         return take_errors(l, from);
@@ -119,6 +135,19 @@ static const lr_schema *common_schema(const lr_lowering *l)
 
 /* ---- Lowering ---- */
 
+/* The flow before a condition ends in a sink that holds its rows, and the flow after it starts from
+ * a source that gives them again. */
+static lr_status hold_rows(lr_lowering *l)
+{
+    lr_stage *stage = l->stage;
+    if (!stage->held_rows)
+        stage->held_rows = lr_held_rows_new(&l->graph->cx->arena, lr_stage_name(stage));
+    const lr_node_address address = { LR_HELD_ADDRESS, .held_rows = stage->held_rows };
+    LR_TRY(stage->held_rows ? lr_add_node(l, (lr_node){ LR_NODE_SINK, .address = address })
+                            : LR_NOMEM);
+    return lr_add_node(l, (lr_node){ LR_NODE_SOURCE, .schema = l->input, .address = address });
+}
+
 /* A source that failed still says how its replacement is read, as a sink says what it is given. */
 static lr_status add_missing_node(lr_lowering *l)
 {
@@ -133,6 +162,8 @@ static lr_status add_missing_node(lr_lowering *l)
         return last ? LR_OK
                     : lr_add_node(
                           l, (lr_node){ LR_NODE_STEPS, .schema = l->has_failed ? NULL : l->input });
+    case LR_ROLE_CONDITION:
+        return l->stage->takes_rows ? hold_rows(l) : LR_OK;
     default:
         return LR_OK;
     }
@@ -154,14 +185,16 @@ static lr_status lower_stage(lr_lowering *l)
     for (uint32_t i = 0; i < l->stage->inputs.count; i++)
         LR_TRY(take_input(l, l->stage->inputs.items[i]));
     l->stage->input = l->input = common_schema(l);
-    if (l->plugin)
+    if (l->plugin && !is_skipped_action(l) && !(lr_is_control_stage(l->stage) && l->has_failed))
         LR_TRY(note_status(l, l->plugin->lower(l)));
     LR_TRY(add_missing_node(l));
+    if (lr_is_end(l->stage) && l->is_deferred)
+        lr_end_node(l)->address = (lr_node_address){ 0 };
     if (lr_is_end(l->stage) && l->refusals.count > 0)
         LR_TRY(mark_unusable(l));
     if (l->node_count > 0)
         l->output = l->plan->nodes.items[lr_last_node(l)].schema;
-    if (!l->output)
+    if (!l->output && !lr_is_control_stage(l->stage))
         l->output = l->declared;
     return LR_OK;
 }
@@ -231,23 +264,49 @@ static void report_unusable_end(const lr_lowering *l)
 
 /* ---- The whole pipeline ---- */
 
-static lr_status complete(const lr_lowering *all, lr_fault *fault)
+/* A stage's own errors go untold when they may follow from another's, which in a step may be one
+ * that is not active. Such a stage must still not run. */
+static lr_status keep_active_stages(const lr_lowering *all, lr_fault *fault)
+{
+    for (const lr_lowering *l = all; l < all + all->graph->stages.count; l++) {
+        if (is_in_plan(l) && l->has_failed && !(lr_is_end(l->stage) && l->refusals.count > 0) &&
+            !(lr_is_end(l->stage) && lr_end_node(l)->address.is_replaced))
+            return lr_fail(fault, LR_INVALID, "stage `%s` does not fit the stages before it",
+                           lr_stage_name(l->stage));
+        l->plan->counts_rows |= l->stage->role == LR_ROLE_CONDITION;
+        for (uint32_t i = 0; !is_in_plan(l) && i < l->node_count; i++)
+            if (l->plan->nodes.items[l->first_node + i].kind == LR_NODE_SINK)
+                l->plan->nodes.items[l->first_node + i].inputs.count = 0;
+    }
+    return LR_OK;
+}
+
+static lr_status complete(const lr_lowering *all, lr_diagnostics *diagnostics, lr_fault *fault)
 {
     const lr_lower_options *options = all->wanted;
     const uint32_t count = all->graph->stages.count;
     const lr_status redirected = lr_redirect(all, &options->redirection, fault);
     for (uint32_t i = 0; i < count; i++)
         report_errors(&all[i]);
-    if (all->diagnostics->error_count > 0 && (options->uses_ends || options->needs_ends))
+    if (diagnostics->error_count > 0 && (options->uses_ends || options->needs_ends))
         for (uint32_t i = 0; i < count; i++)
             if (lr_is_end(all[i].stage))
                 report_unusable_end(&all[i]);
-    lr_diagnostics_sort(all->diagnostics);
-    LR_TRY(lr_diagnostics_status(all->diagnostics));
+    lr_diagnostics_sort(diagnostics);
+    LR_TRY(lr_diagnostics_status(diagnostics));
     LR_TRY(redirected);
-    LR_TRY(lr_plan_complete(all->plan, fault));
+    if (options->is_for_step)
+        LR_TRY(keep_active_stages(all, fault));
+    const lr_status status = lr_plan_complete(all->plan, fault);
+    const bool needs_no_sink = all->graph->step_count > 0 && options->control != LR_CONTROL_NONE;
+    LR_TRY(status == LR_INVALID && needs_no_sink && all->plan->sinks.count == 0 ? LR_OK : status);
     lr_put_plain_input_first(all->plan);
     return LR_OK;
+}
+
+static void release_diagnostics(void *diagnostics)
+{
+    lr_diagnostics_release(diagnostics);
 }
 
 lr_status lr_lower_stages(lr_stage_graph *pipeline, const lr_lower_options *options,
@@ -257,12 +316,15 @@ lr_status lr_lower_stages(lr_stage_graph *pipeline, const lr_lower_options *opti
     const uint32_t count = pipeline->stages.count;
     lr_lowering *all = LR_NEW_ARRAY(arena, lr_lowering, count);
     lr_compile_options *compile = LR_NEW(arena, lr_compile_options);
-    if (!all || !compile)
+    lr_diagnostics *ignored = LR_NEW(arena, lr_diagnostics);
+    if (!all || !compile || !ignored)
         return LR_NOMEM;
+    LR_TRY(lr_arena_defer(arena, release_diagnostics, ignored));
     *compile = *options->compile;
     LR_TRY(lr_stage_graph_define(pipeline, compile->macros, compile->macro_count));
-    compile->macros = pipeline->arguments.items;
-    compile->macro_count = pipeline->arguments.count;
+    LR_TRY(lr_choose_arguments(pipeline, arena, compile));
+    if (pipeline->step_count == 0 && lr_has_control_stages(pipeline))
+        LR_TRY(lr_schedule_stages(pipeline, diagnostics));
     plan->has_stages = true;
 
     for (uint32_t i = 0; i < count; i++) {
@@ -276,9 +338,11 @@ lr_status lr_lower_stages(lr_stage_graph *pipeline, const lr_lower_options *opti
                                 .wanted = options,
                                 .all = all,
                                 .diagnostics = diagnostics };
+        if (!is_in_plan(&all[i]))
+            all[i].diagnostics = ignored;
         LR_TRY(note_status(&all[i], prepare_stage(&all[i])));
     }
     for (uint32_t i = 0; i < count; i++)
         LR_TRY(lower_stage(&all[i]));
-    return complete(all, fault);
+    return complete(all, diagnostics, fault);
 }

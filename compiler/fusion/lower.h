@@ -13,6 +13,8 @@ typedef struct lr_lower_options {
     bool needs_ends;  /* a source or sink that lariat cannot run is an error, even if replaceable */
     bool uses_ends;   /* those that are not replaced will be opened, so report their faults too */
     bool is_for_lint; /* warnings are reported, and what lariat lacks is not */
+    lr_control control;
+    bool is_for_step; /* the plan is to hold only the active stages: see workflow.c */
 } lr_lower_options;
 
 /* Fills an empty plan, which must not outlive the pipeline. Any programs of the pipeline are

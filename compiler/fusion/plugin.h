@@ -50,9 +50,10 @@ typedef struct lr_plugin {
     const lr_known_property *properties;
     const lr_known_property *shared_properties; /* for a table that several plugins have */
 
-    bool takes_errors; /* it gets what its inputs reject, and not what they emit */
-    bool has_ports;    /* each connection from it names a port: see lr_add_port */
-    int32_t variant;   /* lets one function serve several plugins */
+    bool takes_errors;   /* it gets what its inputs reject, and not what they emit */
+    bool has_ports;      /* each connection from it names a port: see lr_add_port */
+    bool sets_arguments; /* it is an action, after which stages may have more macros */
+    int32_t variant;     /* lets one function serve several plugins */
 
     /* Optional. Runs before any stage is lowered, for what other stages' `lower` must see. */
     lr_status (*prepare)(lr_lowering *l);
@@ -105,12 +106,15 @@ struct lr_lowering {
     const lr_lowering *all; /* one for each of the graph's stages */
     lr_diagnostics *diagnostics;
     LR_VECTOR(lr_property) values;
+    LR_VECTOR(lr_property) connection; /* the properties of its saved connection, unfilled */
+    lr_text missing_connection;        /* as `conn(NAME)`, if it uses one that -D does not give */
     LR_VECTOR(lr_refusal) refusals;
     LR_VECTOR(lr_stage_port) ports;
     uint32_t first_node;
     uint32_t node_count;
     const lr_schema *output;
     bool has_failed;
+    bool is_deferred; /* it waits for a macro: see stage_macros.h */
     bool lacks_facts; /* a macro or an earlier stage failed, so its own errors may be false */
 };
 

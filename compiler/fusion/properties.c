@@ -83,7 +83,7 @@ static bool is_harmless(lr_text value, const char *harmless)
 static lr_status take_property(lr_lowering *l, lr_text name)
 {
     const lr_known_property *known = lr_plugin_property(l->plugin, name);
-    lr_property property = { name, lr_export_get(&l->stage->written, name.data).text };
+    lr_property property = { name, lr_unfilled_property(l, name.data) };
     if (lr_text_trim(property.value).length == 0 && !known)
         return LR_OK;
     if (!known)
@@ -104,6 +104,12 @@ static lr_status take_property(lr_lowering *l, lr_text name)
 lr_status lr_take_properties(lr_lowering *l)
 {
     const lr_export_stage *stage = &l->stage->written;
+    if (lr_read_connection(l) == LR_NOMEM)
+        return LR_NOMEM;
+    for (uint32_t i = 0; i < l->connection.count; i++)
+        if (!lr_export_get(stage, l->connection.items[i].name.data).text.length &&
+            take_property(l, l->connection.items[i].name) == LR_NOMEM)
+            return LR_NOMEM;
     for (size_t i = 0; i < stage->property_count; i++)
         if (take_property(l, stage->properties[i].name) == LR_NOMEM)
             return LR_NOMEM;

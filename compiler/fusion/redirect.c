@@ -1,5 +1,6 @@
 #include "compiler/fusion/redirect.h"
 
+#include "compiler/fusion/schedule.h"
 #include "runtime/connectors/address.h"
 
 typedef struct redirecting {
@@ -145,30 +146,42 @@ static bool has_storing_sink(const redirecting *r)
     return false;
 }
 
+/* An earlier sink that has the plain address, and that may run whenever this one does. */
+static const lr_lowering *find_rival(const redirecting *r, uint32_t sink)
+{
+    for (uint32_t i = 0; i < sink; i++)
+        if (r->all[i].stage->role == LR_ROLE_SINK && !r->is_named[i] &&
+            lr_end_node(&r->all[i])->address.is_replaced &&
+            !lr_are_alternatives(r->all->graph, i, sink))
+            return &r->all[i];
+    return NULL;
+}
+
 static lr_status replace_the_rest(const redirecting *r, const char *address,
                                   bool keeps_local_errors)
 {
-    const lr_lowering *first = NULL;
     const bool passes_over_trash = has_storing_sink(r);
+    bool is_used = false;
     for (uint32_t i = 0; i < r->count; i++) {
         const lr_lowering *sink = &r->all[i];
         if (sink->stage->role != LR_ROLE_SINK || r->is_named[i])
             continue;
         const bool is_main = r->gets_rows[i] && !(passes_over_trash && is_trash(sink));
-        if (is_main && first && !get_same_rows(first, sink))
+        const lr_lowering *rival = is_main ? find_rival(r, i) : NULL;
+        if (rival && !get_same_rows(rival, sink))
             return lr_fail(r->fault, LR_USAGE,
                            "the sinks `%s` and `%s` get different rows; give each its own "
                            "-o 'SINK=OUTPUT', or run one stage with --stage",
-                           lr_stage_name(first->stage), lr_stage_name(sink->stage));
-        if (is_main && !first)
-            first = sink;
+                           lr_stage_name(rival->stage), lr_stage_name(sink->stage));
+        is_used |= is_main;
+        if (is_main && !rival)
+            LR_TRY(replace(sink, address));
         else if (is_main || !keeps_local_errors ||
                  !(is_trash(sink) || is_local(&lr_end_node(sink)->address)))
             lr_end_node(sink)->inputs.count = 0;
     }
-    if (!first)
-        return lr_fail(r->fault, LR_USAGE, "no sink is left for the output `%s`", address);
-    return replace(first, address);
+    return is_used ? LR_OK
+                   : lr_fail(r->fault, LR_USAGE, "no sink is left for the output `%s`", address);
 }
 
 static lr_status replace_sinks(redirecting *r, const lr_redirection *redirection)

@@ -19,6 +19,15 @@ typedef struct lr_redirection {
     bool has_plain_input; /* the caller has an input for the one source that those do not name */
 } lr_redirection;
 
+/* Actions are written for the pipeline's own sources and sinks, so a run with others skips them
+ * unless it is asked not to. */
+static inline lr_control lr_choose_control(const lr_redirection *redirection, bool wants_actions)
+{
+    const bool replaces_an_end =
+        redirection->output_count + redirection->input_count > 0 || redirection->has_plain_input;
+    return replaces_an_end && !wants_actions ? LR_CONTROL_CONDITIONS : LR_CONTROL_ALL;
+}
+
 /* The node that has the address of a lowered source or sink. */
 static inline lr_node *lr_end_node(const lr_lowering *l)
 {

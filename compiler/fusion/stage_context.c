@@ -29,7 +29,7 @@ lr_status lr_trace_schemas(lr_arena *arena, lr_text json, const lr_compile_optio
     lr_plan *plan = lr_plan_new();
     LR_TRY(plan ? lr_arena_defer(arena, free_plan, plan) : LR_NOMEM);
     lr_fault fault;
-    const lr_lower_options wanted = { options, .is_for_lint = true };
+    const lr_lower_options wanted = { options, .is_for_lint = true, .control = LR_CONTROL_ALL };
     return lr_lower_stages(graph, &wanted, findings, plan, &fault) == LR_NOMEM ? LR_NOMEM : LR_OK;
 }
 

@@ -22,7 +22,10 @@ static bool is_stored(const lr_stage *stage, const lr_export_property *property)
 {
     const lr_known_property *known =
         stage->plugin ? lr_plugin_property(stage->plugin, property->name) : NULL;
-    return known && known->use != LR_HARMLESS;
+    const bool names_connection = lr_text_is(property->name, "useConnection") ||
+                                  (lr_text_is(property->name, "connection") &&
+                                   lr_text_starts_with(property->value.text, LR_TEXT("${")));
+    return known && (known->use != LR_HARMLESS || names_connection);
 }
 
 static void write_properties(const lr_stage *stage, lr_buffer *out)
@@ -89,7 +92,9 @@ static lr_status read_arguments(reading *r)
         macros[i].name = lr_wire_take_bytes(&r->wire);
         macros[i].value = lr_wire_take_bytes(&r->wire);
     }
-    return lr_stage_graph_define(r->pipeline, macros, count);
+    LR_TRY(lr_stage_graph_define(r->pipeline, macros, count));
+    r->pipeline->stored_argument_count = count;
+    return LR_OK;
 }
 
 /* A `PIPE` section has a number in place of the plugin. Its settings are named as the properties

@@ -1,7 +1,10 @@
 #include "compiler/fusion/stages.h"
 
+#include "compiler/fusion/expander.h"
 #include "compiler/fusion/plugin.h"
+#include "compiler/fusion/start_time.h"
 #include "compiler/macros.h"
+#include "runtime/time/temporal.h"
 
 #include <stdlib.h>
 
@@ -29,6 +32,8 @@ lr_stage_graph *lr_stage_graph_new(void)
     lr_stage_graph *pipeline = calloc(1, sizeof *pipeline);
     if (!pipeline)
         return NULL;
+    const lr_value now = lr_now();
+    pipeline->start_ms = now.integer * LR_MILLIS_PER_SECOND + now.length / LR_NANOS_PER_MILLI;
     pipeline->cx = lr_context_new(NULL);
     if (pipeline->cx)
         return pipeline;
@@ -61,19 +66,33 @@ lr_status lr_stage_graph_add(lr_stage_graph *pipeline, const lr_export_stage *wr
     return LR_PUSH(&pipeline->cx->arena, pipeline->stages, stage);
 }
 
-/* Of two macros with one name the later counts, so the new ones go first. */
-lr_status lr_stage_graph_define(lr_stage_graph *pipeline, const lr_macro *macros, size_t count)
+/* ---- Arguments ---- */
+
+/* Of two macros with one name the later counts. */
+lr_status lr_stage_graph_set(lr_stage_graph *pipeline, lr_macro argument)
 {
     lr_arena *arena = &pipeline->cx->arena;
-    const lr_stage_graph before = *pipeline;
-    memset(&pipeline->arguments, 0, sizeof pipeline->arguments);
-    for (size_t i = 0; i < count + before.arguments.count; i++) {
-        lr_macro macro = i < count ? macros[i] : before.arguments.items[i - count];
-        macro.name.data = lr_arena_copy(arena, macro.name);
-        macro.value.data = lr_arena_copy(arena, macro.value);
-        LR_TRY(macro.name.data && macro.value.data ? LR_PUSH(arena, pipeline->arguments, macro)
-                                                   : LR_NOMEM);
-    }
+    argument.name.data = lr_arena_copy(arena, argument.name);
+    argument.value.data = lr_arena_copy(arena, argument.value);
+    if (!argument.name.data || !argument.value.data)
+        return LR_NOMEM;
+    LR_TRY(lr_keep_secrets_of(arena, argument));
+    return LR_PUSH(arena, pipeline->arguments, argument);
+}
+
+bool lr_is_fixed_argument(const lr_stage_graph *pipeline, lr_text name)
+{
+    const lr_compile_options stored = { .macros = pipeline->arguments.items,
+                                        .macro_count = pipeline->stored_argument_count };
+    return lr_macro_named(&stored, name) && !lr_is_instance_macro(name) &&
+           !lr_text_is(name, LR_START_TIME_ARGUMENT);
+}
+
+lr_status lr_stage_graph_define(lr_stage_graph *pipeline, const lr_macro *macros, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (!lr_is_fixed_argument(pipeline, macros[i].name))
+            LR_TRY(lr_stage_graph_set(pipeline, macros[i]));
     return LR_OK;
 }
 

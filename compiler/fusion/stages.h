@@ -24,6 +24,22 @@ typedef struct lr_stage_input {
     lr_text port;   /* of a splitter, or a condition's `true` or `false`; else empty */
 } lr_stage_input;
 
+/* Which of the stages that control a pipeline are to run. */
+typedef enum lr_control {
+    LR_CONTROL_NONE, /* the caller runs one plan: actions are left out, and a condition is refused
+                      */
+    LR_CONTROL_CONDITIONS,
+    LR_CONTROL_ALL,
+} lr_control;
+
+/* How far a run has come with a stage. */
+typedef enum lr_stage_state {
+    LR_STAGE_PENDING,
+    LR_STAGE_ACTIVE,
+    LR_STAGE_DONE,
+    LR_STAGE_SKIPPED, /* it is on a branch that was not taken */
+} lr_stage_state;
+
 typedef struct lr_stage {
     lr_export_stage written; /* with its macros unfilled */
     lr_role role;
@@ -35,14 +51,25 @@ typedef struct lr_stage {
     lr_program *precondition; /* optional: filters the rows that the recipe is to skip */
 
     const lr_schema *input; /* that lowering found, in the plan's arena; may be NULL */
+
+    /* For a pipeline that has actions or conditions: see schedule.h and workflow.h. */
+    uint32_t step;
+    bool takes_rows;
+    lr_stage_state state;
+    const struct lr_action *action; /* that lowering made, in the plan's arena; may be NULL */
+    struct lr_held_rows *held_rows; /* of a condition that takes rows */
+    bool is_true;                   /* of a condition that is done */
 } lr_stage;
 
 typedef struct lr_stage_graph {
     lr_context *cx; /* its arena holds everything here, and frees the programs */
     lr_text name;   /* may be empty */
     LR_VECTOR(lr_stage) stages;
-    LR_VECTOR(lr_macro) arguments; /* what -D gave when the export was compiled */
+    LR_VECTOR(lr_macro) arguments;  /* from a program file, then from -D, and then from actions */
+    uint32_t stored_argument_count; /* how many are from a program file */
     lr_text schema; /* the JSON that --schema gave, for the sinks that are not on error branches */
+    int64_t start_ms; /* when it was loaded, which is its logical start time unless -D gives one */
+    uint32_t step_count;
 } lr_stage_graph;
 
 enum { LR_MAX_STAGES = 1000 };
@@ -54,7 +81,14 @@ void lr_stage_graph_free(lr_stage_graph *pipeline);
  * stage's texts. */
 lr_status lr_stage_graph_add(lr_stage_graph *pipeline, const lr_export_stage *written);
 
-/* Adds copies of the macros, which count only for names that the pipeline has no value for. */
+/* Adds a copy of an argument, which takes the place of any other of its name. */
+lr_status lr_stage_graph_set(lr_stage_graph *pipeline, lr_macro argument);
+
+/* Whether the pipeline has a value for the name that a run's -D does not replace. It does replace a
+ * secret, a connection and the start time. */
+bool lr_is_fixed_argument(const lr_stage_graph *pipeline, lr_text name);
+
+/* Sets those of the macros that are not fixed. */
 lr_status lr_stage_graph_define(lr_stage_graph *pipeline, const lr_macro *macros, size_t count);
 
 /* Has the program freed with the pipeline, or at once if this fails. */
@@ -69,6 +103,16 @@ lr_status lr_stage_graph_isolate(lr_stage_graph *pipeline, const char *name, boo
 static inline const char *lr_stage_name(const lr_stage *stage)
 {
     return stage->written.name.text.data;
+}
+
+static inline bool lr_is_action(const lr_stage *stage)
+{
+    return stage->role == LR_ROLE_ACTION || stage->role == LR_ROLE_POST_ACTION;
+}
+
+static inline bool lr_is_control_stage(const lr_stage *stage)
+{
+    return lr_is_action(stage) || stage->role == LR_ROLE_CONDITION;
 }
 
 static inline bool lr_is_end(const lr_stage *stage)

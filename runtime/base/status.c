@@ -1,5 +1,7 @@
 #include "runtime/base/status.h"
 
+#include "runtime/base/secrets.h"
+
 #include <stdio.h>
 #include <unicode/utf8.h>
 
@@ -7,7 +9,8 @@ void lr_fault_vset(lr_fault *fault, lr_fault_code code, const char *format, va_l
 {
     char draft[LR_FAULT_SIZE];
     const int wanted = vsnprintf(draft, sizeof draft, format, arguments);
-    const int32_t length = wanted < 0 ? 0 : wanted < LR_FAULT_SIZE ? wanted : LR_FAULT_SIZE - 1;
+    const int32_t cut = wanted < 0 ? 0 : wanted < LR_FAULT_SIZE ? wanted : LR_FAULT_SIZE - 1;
+    const int32_t length = (int32_t)lr_hide_secrets(draft, (size_t)cut);
 
     /* Messages quote users' data, cut at any byte, and end up inside JSON. */
     int32_t written = 0;

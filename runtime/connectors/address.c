@@ -2,6 +2,7 @@
 
 #include "runtime/connectors/files/files.h"
 #include "runtime/connectors/google/google.h"
+#include "runtime/connectors/held_rows.h"
 #include "runtime/connectors/kafka/kafka.h"
 #include "runtime/connectors/throttle.h"
 
@@ -9,13 +10,8 @@ const lr_scheme lr_file_scheme = { "", lr_file_source_open, lr_file_sink_open };
 
 /* Ends with NULL. */
 static const lr_scheme *const schemes[] = {
-    &lr_pubsub_scheme,
-    &lr_bigquery_scheme,
-    &lr_storage_scheme,
-    &lr_kafka_scheme,
-    &lr_kafka_range_scheme,
-    &lr_trash_scheme,
-    NULL,
+    &lr_pubsub_scheme,      &lr_bigquery_scheme, &lr_storage_scheme, &lr_kafka_scheme,
+    &lr_kafka_range_scheme, &lr_trash_scheme,    &lr_held_scheme,    NULL,
 };
 
 const lr_scheme *lr_scheme_of(const char *address)

@@ -21,7 +21,8 @@ typedef struct lr_source_options {
     lr_connector_environment environment;
     lr_read_options read_options;
     lr_selection selection;
-    double records_per_second; /* a ceiling; 0 for none */
+    double records_per_second;            /* a ceiling; 0 for none */
+    const struct lr_held_rows *held_rows; /* for LR_HELD_ADDRESS */
 } lr_source_options;
 
 typedef struct lr_sink_options {
@@ -35,6 +36,7 @@ typedef struct lr_sink_options {
     bool is_for_errors;   /* the rows are error records, and are JSON Lines if bytes */
     bool is_fed_by_queue; /* add to what is there, and have each chunk safe when it is done */
     bool may_truncate;    /* a table may be emptied, if its address asks for that */
+    struct lr_held_rows *held_rows; /* for LR_HELD_ADDRESS */
 } lr_sink_options;
 
 typedef lr_status lr_source_opener(const char *const *addresses, size_t count,

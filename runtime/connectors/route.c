@@ -137,6 +137,7 @@ static lr_status open_source(const lr_route *route, const lr_run_config *config,
     if (!options.read_options.encoding)
         options.read_options.encoding = node->address.encoding;
     options.environment = route->environment;
+    options.held_rows = node->address.held_rows;
     options.read_options.hint = node->hint;
     options.read_options.limits = config->limits;
     const lr_route_input input = lr_route_input_of(route, config->plan, number);
@@ -183,6 +184,7 @@ static lr_status open_all(lr_route route, lr_run_config *config, lr_fault *fault
             options.writer.omits_header = node->address.omits_header;
             options.writer.delimiter = node->address.delimiter;
         }
+        options.held_rows = node->address.held_rows;
         options.key_column = node->address.key_column;
         options.content_type = node->address.content_type;
         if (!config->sinks[i])
@@ -190,7 +192,7 @@ static lr_status open_all(lr_route route, lr_run_config *config, lr_fault *fault
     }
     const lr_sink_options errors = { .environment = route.environment,
                                      .is_for_errors = true,
-                                     .is_fed_by_queue = has_queue };
+                                     .is_fed_by_queue = has_queue || route.appends_errors };
     return route.errors ? open_sink(route.errors, &errors, &config->errors, fault)
                         : lr_standard_error_sink(&config->errors);
 }

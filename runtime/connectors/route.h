@@ -16,6 +16,7 @@ typedef struct lr_route {
     lr_route_input *later_inputs; /* optional: for each further source, in place of its address */
     const char *const *outputs;   /* one for each of the plan's sinks */
     const char *errors;           /* NULL for standard error */
+    bool appends_errors;          /* to those of an earlier flow, in the way that a queue's are */
     const char *also_written;     /* optional: a file that the caller writes, such as --stats */
     lr_source_options source;     /* the hint and the limits come from the configuration */
     lr_sink_options sink;         /* and so do the schemas and the limits here */

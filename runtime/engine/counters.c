@@ -47,3 +47,15 @@ void lr_reasons_add(lr_reasons *reasons, const lr_error *error)
         items[at - 1] = commoner;
     }
 }
+
+void lr_counters_add(lr_counters *total, const lr_counters *earlier)
+{
+    lr_tally_add(&total->tally, &earlier->tally);
+    total->seconds += earlier->seconds;
+    total->retries += earlier->retries;
+    total->latency.total_seconds += earlier->latency.total_seconds;
+    for (size_t i = 0; i < LR_LATENCY_BUCKETS; i++)
+        total->latency.buckets[i] += earlier->latency.buckets[i];
+    if (earlier->peak_workers > total->peak_workers)
+        total->peak_workers = earlier->peak_workers;
+}

@@ -31,6 +31,9 @@ typedef struct lr_counters {
     uint32_t peak_workers;
 } lr_counters;
 
+/* Adds what an earlier run did. What is under way now stays as it is in the total. */
+void lr_counters_add(lr_counters *total, const lr_counters *earlier);
+
 enum { LR_MAX_REASONS = 64, LR_REASON_SIZE = 240 };
 
 /* The rejections of one recipe line with one code, and the first of them. */

@@ -42,6 +42,8 @@ typedef struct node_state {
     uint64_t dropped_rows; /* by an operator, in all records */
     held_rows *held;       /* of an operator, for each input: the rows that are yet to be pushed */
     bool is_encoded;       /* of a sink: its rows go to the encoder, not to the output's operator */
+    uint64_t row_total;    /* these two are of all records, for the statistics */
+    uint64_t rejection_total;
 } node_state;
 
 /* What a rejection means to the run, from the mildest to the most severe. */
@@ -172,6 +174,8 @@ lr_status lr_executor_add_statistics(const lr_executor *executor, lr_arena *aren
     for (uint32_t i = 0; i < executor->plan->nodes.count; i++) {
         const node_state *state = &executor->nodes[i];
         lr_machine *const *machine = state->machines;
+        totals[i].rows += state->row_total;
+        totals[i].rejections += state->rejection_total;
         LR_TRY(add_operator_statistics(state, arena, &totals[i]));
         for (lr_part part = 0; state->node->is_live && part < LR_PART_COUNT; part++)
             if (state->node->parts[part])
@@ -217,6 +221,7 @@ static lr_status note_rejection(lr_executor *self, const lr_node *culprit, sever
         self->first_rejection = self->outcome->rejections.count;
     if (level > self->severity)
         self->severity = level;
+    (culprit ? &self->nodes[lr_node_number(self->plan, culprit)] : self->start)->rejection_total++;
     const char *stage = culprit && self->plan->has_stages ? culprit->name : NULL;
     return lr_outcome_reject(self->outcome, self->record, &self->cx->fault, stage);
 }
@@ -467,6 +472,13 @@ static lr_status take_inputs(lr_executor *self, node_state *state)
     for (uint32_t i = 0; i < state->node->inputs.count; i++)
         LR_TRY(take_input(self, state, i));
     return LR_OK;
+}
+
+static void count_rows(const lr_executor *self)
+{
+    self->start->row_total += self->start->rows.count;
+    for (node_state **next = self->route; *next; next++)
+        (*next)->row_total += (*next)->rows.count;
 }
 
 /* `row` is where the decoded record is kept, so it must last until the rows are written. */
@@ -754,6 +766,8 @@ static LR_ALWAYS_INLINE lr_status run_record(lr_executor *self, lr_decoder *deco
     lr_row row;
     lr_status status = route_record(self, decoder, record, &row);
     const bool was_routed = status == LR_OK;
+    if (!is_plain && was_routed && self->plan->counts_rows)
+        count_rows(self);
     if (LR_LIKELY(was_routed))
         status = write_record(self, is_plain);
     if (LR_LIKELY(status == LR_OK && self->severity == NOT_REJECTED))
@@ -861,8 +875,8 @@ static lr_status run_records(lr_executor *self, const lr_batch *batch)
     bool keeps_header = awaits_headers(self->plan, batch) && !origin->header.data;
     const bool is_counted = bounds->max_records > 0 && !outcome->is_from_operator;
     const uint64_t room = is_counted ? bounds->max_records - task->earlier.read : UINT64_MAX;
-    const bool is_plain =
-        outcome->chunk_count == 1 && !self->has_operators && bounds->max_rows == 0;
+    const bool is_plain = outcome->chunk_count == 1 && !self->has_operators &&
+                          bounds->max_rows == 0 && !self->plan->counts_rows;
     for (uint32_t i = 0; i < batch->count && !outcome->stop_cause; i++) {
         if (LR_UNLIKELY(i == room || is_cancelled(bounds)))
             return LR_CANCELLED;

@@ -64,6 +64,8 @@ typedef struct lr_node_statistics {
 
     /* Of an operator that stands for a line of a recipe. Its `columns` are under LR_PART_RECIPE. */
     uint64_t dropped_rows;
+    uint64_t rows; /* that it gave, or that a sink took; 0 unless the plan `counts_rows` */
+    uint64_t rejections;
 } lr_node_statistics;
 
 /* `totals` has an entry for each of the plan's nodes. */

@@ -144,16 +144,21 @@ lr_error lr_outcome_error(const lr_outcome *outcome, size_t rejection)
     };
 }
 
+lr_tally lr_tally_without_records(const lr_tally *tally)
+{
+    return (lr_tally){ .rows = tally->rows,
+                       .bytes_written = tally->bytes_written,
+                       .collected = tally->collected,
+                       .rejected_rows = tally->rejected + tally->rejected_rows,
+                       .unmatched_rows = tally->unmatched_rows };
+}
+
 void lr_outcome_count(const lr_outcome *outcome, lr_tally *total)
 {
     const lr_tally *tally = &outcome->tally;
     assert(tally->read == tally->emitted + tally->filtered + tally->rejected);
     assert(tally->rejected <= outcome->rejections.count);
-    const lr_tally without_records = { .rows = tally->rows,
-                                       .bytes_written = tally->bytes_written,
-                                       .collected = tally->collected,
-                                       .rejected_rows = tally->rejected,
-                                       .unmatched_rows = tally->unmatched_rows };
+    const lr_tally without_records = lr_tally_without_records(tally);
     lr_tally_add(total, outcome->is_from_operator ? &without_records : tally);
     total->emitted -= outcome->filtered_late;
     total->filtered += outcome->filtered_late;

@@ -20,6 +20,9 @@ typedef struct lr_tally {
 
 void lr_tally_add(lr_tally *total, const lr_tally *part);
 
+/* What a tally adds to a run if what it read were rows that had been held back, and not records. */
+lr_tally lr_tally_without_records(const lr_tally *tally);
+
 /* One failure of a record, or of one of its rows. */
 typedef struct lr_rejection {
     uint32_t record; /* in the batch */

@@ -71,6 +71,7 @@ typedef struct lr_node_address {
     const char *content_type; /* of a sink that is an object in a bucket */
     lr_selection selection; /* of a source; it does not apply to an input that replaces this one */
     bool is_replaced;       /* the run says otherwise than the export */
+    struct lr_held_rows *held_rows; /* for the address that stands for those */
 } lr_node_address;
 
 /* How an operator's rows are divided by time. Its first key is then the start of a row's window. */
@@ -133,7 +134,8 @@ typedef struct lr_plan {
     lr_context *cx; /* its arena holds everything here, and frees what the plan has adopted */
     uint64_t id;    /* never used twice in a process */
     LR_VECTOR(lr_node) nodes;
-    bool has_stages; /* the user named the nodes, so messages and error records name them too */
+    bool has_stages;  /* the user named the nodes, so messages and error records name them too */
+    bool counts_rows; /* the statistics are to say how many rows each node gave */
 
     /* Set by lr_plan_complete. A sink without inputs is left out. */
     lr_node_list sources;

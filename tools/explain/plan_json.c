@@ -1,5 +1,6 @@
 #include "tools/explain/plan_json.h"
 
+#include "compiler/fusion/schedule.h"
 #include "compiler/infer/analysis.h"
 #include "runtime/json/dump.h"
 
@@ -78,21 +79,47 @@ static json_t *node_json(const lr_plan *plan, const lr_node *node)
     return json;
 }
 
-lr_status lr_write_plan_json(const lr_plan *plan, lr_buffer *out)
+/* A connection that only orders two stages has the port `order`. */
+static void add_control_stages(const lr_stage_graph *pipeline, json_t **nodes, json_t **edges)
+{
+    for (uint32_t i = 0; pipeline && i < pipeline->stages.count; i++) {
+        const lr_stage *stage = &pipeline->stages.items[i];
+        if (lr_is_control_stage(stage))
+            lr_json_push(nodes, json_pack("{ss ss ss ss}", "name", lr_stage_name(stage), "kind",
+                                          lr_is_action(stage) ? "action" : "condition", "plugin",
+                                          stage->written.plugin.text.data, "type",
+                                          stage->written.type.text.data));
+        for (uint32_t at = 0; at < stage->inputs.count; at++) {
+            const lr_stage_input input = stage->inputs.items[at];
+            const lr_stage *from = &pipeline->stages.items[input.stage];
+            const bool is_branch = from->role == LR_ROLE_CONDITION;
+            if (is_branch || !lr_passes_rows(from, stage))
+                lr_json_push(edges, json_pack("{ss ss ss}", "from", lr_stage_name(from), "to",
+                                              lr_stage_name(stage), "port",
+                                              is_branch ? input.port.data : "order"));
+        }
+    }
+}
+
+lr_status lr_write_plan_json(const lr_plan *plan, const lr_stage_graph *pipeline, lr_buffer *out)
 {
     json_t *nodes = json_array();
     json_t *edges = json_array();
     for (uint32_t i = 0; i < plan->nodes.count; i++) {
         const lr_node *node = &plan->nodes.items[i];
-        lr_json_push(&nodes, node_json(plan, node));
+        if (!node->address.held_rows)
+            lr_json_push(&nodes, node_json(plan, node));
         for (uint32_t input = 0; input < node->inputs.count; input++) {
             const lr_edge edge = node->inputs.items[input];
+            if (plan->nodes.items[edge.from].address.held_rows)
+                continue;
             lr_json_push(&edges, json_pack("{so so ss}", "from",
                                            name_json(plan, &plan->nodes.items[edge.from]), "to",
                                            name_json(plan, node), "port",
                                            edge.port == LR_PORT_ROWS ? "rows" : "errors"));
         }
     }
+    add_control_stages(pipeline, &nodes, &edges);
     json_t *json = json_pack("{so so}", "nodes", nodes, "edges", edges);
     const lr_status status = lr_json_dump(json, JSON_INDENT(2), out);
     json_decref(json);

@@ -39,6 +39,12 @@ lr_status lr_name_output_file(lr_lowering *l, lr_text format, lr_node_address *a
 /* The Google Cloud project of a subscription, a topic or a dataset. */
 lr_status lr_choose_project(lr_lowering *l, const char **out);
 
+/* The same for a stage that may never need one. NULL if nothing names it. */
+const char *lr_optional_project(const lr_lowering *l);
+
+/* The path that a `file:` URL stands for. Any other text is left as it is. */
+lr_text lr_without_file_scheme(lr_text path);
+
 /* How a stage reaches Google Cloud, which lariat takes from its own environment. A connection that
  * -D gives has been merged into the stage's other properties by now. */
 #define LR_GOOGLE_ACCOUNT_PROPERTIES                                                               \

@@ -11,17 +11,25 @@
 
 enum { ANYWHERE, IN_BUCKET }; /* the variants, by where a path without a scheme is */
 
+lr_text lr_without_file_scheme(lr_text path)
+{
+    const lr_text scheme = LR_TEXT("file:");
+    if (!lr_text_starts_with(path, scheme))
+        return path;
+    path = lr_text_slice(path, scheme.length, path.length);
+    while (lr_text_starts_with(path, LR_TEXT("//")))
+        path = lr_text_slice(path, 1, path.length);
+    return path;
+}
+
 static lr_status read_path(lr_lowering *l, const char **out)
 {
-    const lr_text local = LR_TEXT("file:");
     lr_text path = lr_property_text(l, "path");
     const char *scheme_end = strstr(path.data, "://");
     if (path.length == 0) {
         (void)lr_stage_error(l, "path", "it has no `path`");
-    } else if (lr_text_starts_with(path, local)) {
-        path = lr_text_slice(path, local.length, path.length);
-        while (lr_text_starts_with(path, LR_TEXT("//")))
-            path = lr_text_slice(path, 1, path.length);
+    } else if (lr_text_starts_with(path, LR_TEXT("file:"))) {
+        path = lr_without_file_scheme(path);
     } else if (!scheme_end && l->plugin->variant == IN_BUCKET) {
         path.data = lr_arena_printf(l->arena, "gs://%s", path.data + (path.data[0] == '/'));
     } else if (scheme_end && !lr_text_starts_with(path, LR_TEXT("gs://"))) {

@@ -26,6 +26,13 @@ static bool names_project(lr_text project)
     return project.length > 0 && !lr_text_is(project, LR_UNNAMED_PROJECT);
 }
 
+static lr_text default_project(const lr_lowering *l)
+{
+    const char *ambient = getenv("GOOGLE_CLOUD_PROJECT");
+    const lr_text given = lr_stage_argument(l, "project");
+    return names_project(given) ? given : lr_text_of(ambient ? ambient : "");
+}
+
 /* A property's macros are needed only if nothing before it has named the project. */
 static lr_status find_project(lr_lowering *l, lr_text *out)
 {
@@ -37,15 +44,26 @@ static lr_status find_project(lr_lowering *l, lr_text *out)
         if (names_project(*out))
             return LR_OK;
     }
-    const char *ambient = getenv("GOOGLE_CLOUD_PROJECT");
-    *out = lr_stage_argument(l, "project");
-    if (!names_project(*out))
-        *out = lr_text_of(ambient ? ambient : "");
-    return names_project(*out)
-               ? LR_OK
-               : lr_stage_error(l, "project",
-                                "the export does not name its project: give -D project=ID, or "
-                                "set GOOGLE_CLOUD_PROJECT");
+    *out = default_project(l);
+    if (names_project(*out))
+        return LR_OK;
+    if (l->missing_connection.length > 0)
+        return lr_stage_error(l, "project",
+                              "the export does not name its project: give -D '%.*s=JSON' or -D "
+                              "project=ID, or set GOOGLE_CLOUD_PROJECT",
+                              LR_SHOW(l->missing_connection));
+    return lr_stage_error(l, "project",
+                          "the export does not name its project: give -D project=ID, or set "
+                          "GOOGLE_CLOUD_PROJECT");
+}
+
+const char *lr_optional_project(const lr_lowering *l)
+{
+    lr_text project;
+    if (lr_fill_stage_text(l, lr_property_word(l, "project"), &project) != LR_OK ||
+        !names_project(project))
+        project = default_project(l);
+    return names_project(project) ? project.data : NULL;
 }
 
 lr_status lr_choose_project(lr_lowering *l, const char **out)

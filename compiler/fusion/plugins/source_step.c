@@ -97,12 +97,11 @@ static lr_status shape_record(lr_call *call, lr_row *row)
 lr_status lr_source_schema(lr_lowering *l, const lr_schema **out)
 {
     lr_text json = lr_export_get(&l->stage->written, "schema").text;
-    lr_text unfilled;
     lr_fault ignored;
     LR_TRY(lr_go_on(lr_property_schema(l, "schema", out)));
     /* No property is taken from a plugin that lariat lacks, and its schema may be unusable. */
     if (!l->plugin) {
-        LR_TRY(lr_fill_stage_text(l, json, &json, &unfilled));
+        LR_TRY(lr_fill_stage_text(l, json, &json));
         const lr_status status = lr_schema_parse(l->arena, json, out, &ignored);
         LR_TRY(lr_go_on(status));
         if (status != LR_OK)

@@ -1,6 +1,8 @@
 /* Around its recipe, a Wrangler stage picks the field to start from, skips the rows that its
  * precondition names, and fits the rest to its schema. */
 #include "compiler/fusion/lower.h"
+#include "compiler/fusion/stage_macros.h"
+#include "compiler/macros.h"
 #include "runtime/data/schema/fit.h"
 
 /* ---- Steps ---- */
@@ -58,21 +60,6 @@ static lr_status unnest_or_fit_row(lr_call *call, lr_row *row)
 
 /* ---- Compiling ---- */
 
-static lr_status compile_directives(lr_lowering *l)
-{
-    const lr_export_text directives = lr_export_get(&l->stage->written, "directives");
-    const lr_source_file source = { lr_stage_name(l->stage), directives.text };
-    lr_diagnostics found = { 0 };
-    lr_program *program = NULL;
-    const lr_status status = lr_compile(&source, l->options, &found, &program);
-    lr_export_relocate(&directives, &found, l->diagnostics);
-    lr_diagnostics_release(&found);
-    LR_TRY(status);
-    LR_TRY(lr_stage_graph_adopt(l->graph, program));
-    l->stage->recipe = program;
-    return LR_OK;
-}
-
 /* It is not compiled from a recipe's text, where a brace could end the condition. */
 static lr_status compile_precondition(lr_lowering *l)
 {
@@ -102,12 +89,15 @@ static lr_status check_sql_precondition(lr_lowering *l)
  * compiles each in its own way. */
 static lr_status prepare_wrangler(lr_lowering *l)
 {
+    if (lr_has_macro(lr_unfilled_property(l, "directives")) ||
+        lr_has_macro(lr_unfilled_property(l, "precondition")))
+        l->stage->recipe = l->stage->precondition = NULL; /* Their values may have changed. */
     if (l->stage->recipe || l->wanted->is_for_lint)
         return LR_OK;
     const lr_status status = lr_property_is(l, "expressionLanguage", "sql")
                                  ? check_sql_precondition(l)
                                  : compile_precondition(l);
-    return status == LR_NOMEM ? status : compile_directives(l);
+    return status == LR_NOMEM ? status : lr_compile_property(l, "directives", &l->stage->recipe);
 }
 
 /* ---- Lowering ---- */

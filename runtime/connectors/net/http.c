@@ -47,6 +47,24 @@ lr_status lr_http_target_of(lr_arena *arena, const char *url, lr_http_target *ou
     return status;
 }
 
+lr_status lr_http_resolve(lr_arena *arena, const char *base, const char *reference,
+                          const char **out, lr_fault *fault)
+{
+    const lr_curl *curl = lr_curl_start(fault);
+    if (!curl)
+        return LR_IO;
+    CURLU *parsed = curl->curl_url();
+    lr_status status = parse_url(curl, base, parsed, fault);
+    if (status == LR_OK)
+        status = parse_url(curl, reference, parsed, fault);
+    if (status == LR_USAGE)
+        status = lr_fail(fault, LR_IO, "a redirect leads to no http or https URL");
+    if (status == LR_OK && !(*out = url_part(curl, parsed, CURLUPART_URL, arena)))
+        status = LR_NOMEM;
+    curl->curl_url_cleanup(parsed);
+    return status;
+}
+
 /* ---- Headers ---- */
 
 lr_status lr_http_check_header(lr_http_header header, lr_fault *fault)
@@ -148,6 +166,8 @@ static bool configure(const lr_curl *curl, CURL *handle, exchange *x)
     if (request->silence_seconds > 0)
         failed = failed || set(handle, CURLOPT_LOW_SPEED_LIMIT, 1L) ||
                  set(handle, CURLOPT_LOW_SPEED_TIME, (long)request->silence_seconds);
+    if (strcmp(request->method, "HEAD") == 0)
+        failed = failed || set(handle, CURLOPT_NOBODY, 1L);
     if (request->keeps_encoding)
         failed = failed || set(handle, CURLOPT_HTTP_CONTENT_DECODING, 0L);
     if (request->reply_headers)

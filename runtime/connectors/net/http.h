@@ -75,5 +75,9 @@ typedef struct lr_http_target {
 /* By the parser that sending uses. Gives LR_USAGE unless it is an http or https URL. */
 lr_status lr_http_target_of(lr_arena *arena, const char *url, lr_http_target *out, lr_fault *fault);
 
+/* The URL that a reference, such as a redirect's `Location`, stands for in a reply from `base`. */
+lr_status lr_http_resolve(lr_arena *arena, const char *base, const char *reference,
+                          const char **out, lr_fault *fault);
+
 /* Each of the hosts is HOST, for any port, or HOST:PORT. */
 bool lr_is_listed_target(const char *const *hosts, size_t count, lr_http_target target);

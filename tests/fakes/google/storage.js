@@ -1,4 +1,4 @@
-// Cloud Storage: listing in pages, downloads by range, uploads with checksums.
+// Cloud Storage: listing in pages, downloads by range, uploads with checksums, copies and deletions.
 //
 // Its settings among the faults:
 //   pageItems        the size of a listing's pages
@@ -17,6 +17,7 @@ import { Refusal, count, counts, cutConnections, faults, happens, passStall } fr
 import { Reply, startUpload } from './uploads.js';
 
 export const objects = new Map();
+const madeBuckets = {};
 let lastGeneration = 1000;
 let openDownloads = 0;
 
@@ -121,12 +122,54 @@ function insert(request) {
   return startUpload(request, finish, passStall);
 }
 
+// The first call never finishes a copy, as with a large object.
+function rewrite({ parts: [bucket, name, toBucket, toName], query }) {
+  const generation = new URLSearchParams({ generation: query.get('sourceGeneration') });
+  const { bytes } = findObject({ parts: [bucket, name], query: generation });
+  checkBucket(toBucket);
+  if (query.get('rewriteToken') !== 'more') return { done: false, rewriteToken: 'more' };
+  return { done: true, resource: putObject(toBucket, toName, bytes) };
+}
+
+function deleteObject(request) {
+  const { bucket, resource } = findObject(request);
+  if ((request.query.get('ifGenerationMatch') ?? resource.generation) !== resource.generation)
+    throw Object.assign(new Refusal('precondition', 'The object has changed.'), { http: 412 });
+  objects.delete(`${bucket}/${resource.name}`);
+  return new Reply(204, {});
+}
+
+function createBucket({ query, json }) {
+  if (!faults.missingBuckets?.includes(json.name)) throw new Refusal('duplicate', 'It exists.');
+  faults.missingBuckets = faults.missingBuckets.filter((name) => name !== json.name);
+  madeBuckets[json.name] = { project: query.get('project'), location: json.location };
+  return json;
+}
+
+function deleteBucket({ parts: [bucket] }) {
+  checkBucket(bucket);
+  if ([...objects.values()].some((each) => each.bucket === bucket))
+    throw new Refusal('duplicate', 'The bucket is not empty.');
+  faults.missingBuckets = [...(faults.missingBuckets ?? []), bucket];
+  delete madeBuckets[bucket];
+  return new Reply(204, {});
+}
+
 export const routes = [
+  ['buckets.insert', 'POST /storage/v1/b', createBucket],
+  ['buckets.delete', 'DELETE /storage/v1/b/([^/]+)', deleteBucket],
+  ['objects.delete', 'DELETE /storage/v1/b/([^/]+)/o/([^/]+)', deleteObject],
+  [
+    'objects.rewrite',
+    'POST /storage/v1/b/([^/]+)/o/([^/]+)/rewriteTo/b/([^/]+)/o/([^/]+)',
+    rewrite,
+  ],
   ['objects.list', 'GET /storage/v1/b/([^/]+)/o', list],
   ['objects.get', 'GET /storage/v1/b/([^/]+)/o/([^/]+)', (request) => findObject(request).resource],
   ['objects.get', 'GET /download/storage/v1/b/([^/]+)/o/([^/]+)', download],
   ['objects.insert', 'POST /upload/storage/v1/b/([^/]+)/o', insert],
-  // These two are for tests, so they meet no fault.
+  // These are for tests, so they meet no fault.
+  [undefined, 'GET /control/buckets', () => madeBuckets],
   [
     undefined,
     'PATCH /control/objects/([^/]+)/(.+)',
