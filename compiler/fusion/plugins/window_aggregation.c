@@ -147,9 +147,10 @@ static lr_status parse_call(lr_lowering *l, lr_text line, call *out)
     out->argument = lr_cut_item(&rest, ',');
     out->ignores_nulls = lr_text_trim(rest);
     for (size_t i = 0; i < LR_COUNT(known_functions); i++) {
-        out->function = &known_functions[i];
-        if (lr_text_is_word(function, out->function->name))
+        if (lr_text_is_word(function, known_functions[i].name)) {
+            out->function = &known_functions[i];
             return LR_OK;
+        }
     }
     return lr_stage_error(l, "aggregates", "`%.*s` is not a window function", LR_SHOW(function));
 }
@@ -210,7 +211,7 @@ static lr_status read_field(lr_lowering *l, const call *written, lr_window_funct
 static lr_status add_function(lr_lowering *l, lr_text line, lr_window_function_settings *settings,
                               lr_field_list *fields)
 {
-    call written = { 0 };
+    call written = { .function = known_functions };
     LR_TRY(parse_call(l, line, &written));
     const known_function *known = written.function;
     lr_window_function function = { known->kind, written.name, .fraction = known->fraction,

@@ -16,8 +16,8 @@ typedef struct lr_fingerprinter {
     uint8_t salt[16];
 } lr_fingerprinter;
 
-lr_status lr_fingerprint_of(lr_fingerprinter *fingerprinter, lr_text key, lr_fingerprint *out);
-void lr_fingerprinter_release(lr_fingerprinter *fingerprinter);
+lr_status lr_fingerprint_of(lr_fingerprinter *self, lr_text key, lr_fingerprint *out);
+void lr_fingerprinter_release(lr_fingerprinter *self);
 
 /* A hash set that never holds more than its memory, even while it grows. */
 typedef struct lr_fingerprint_set {
