@@ -5,7 +5,7 @@
 
 #include <unistd.h>
 
-enum { INPUT, OUTPUT, SCHEMA, ALLOW_TRUNCATE, RUN_ACTIONS, PROFILE };
+enum { INPUT, OUTPUT, SCHEMA, ALLOW_TRUNCATE, RUN_ACTIONS, CHECKPOINT, PROFILE };
 static const lr_option own_options[] = {
     [INPUT] = { "--input", 'i', "SOURCE=INPUT", "Read this in place of a pipeline's source" },
     [OUTPUT] = { "--output", 'o', "OUTPUT",
@@ -15,6 +15,7 @@ static const lr_option own_options[] = {
                          "Let an output that asks for it empty its table first" },
     [RUN_ACTIONS] = { "--run-actions", 0, NULL,
                       "Run a pipeline's actions even though a source or a sink is replaced" },
+    [CHECKPOINT] = { "--checkpoint", 0, "DIR", "Keep the open windows of a queue in this folder" },
     [PROFILE] = { "--profile", 0, NULL, "Print the time that each line of the recipe took" },
     { NULL },
 };
@@ -118,6 +119,7 @@ static lr_exit run(const lr_command_line *line)
     session.route.inputs = line->operands + 1;
     session.route.input_count = line->operand_count - 1;
     session.route.sink.may_truncate = lr_option_value(line, &own_options[ALLOW_TRUNCATE]) != NULL;
+    session.route.checkpoint = lr_option_value(line, &own_options[CHECKPOINT]);
     session.config.is_profiled = lr_option_value(line, &own_options[PROFILE]) != NULL;
     if (strcmp(line->operands[0], "-") == 0 && session.route.input_count == 0 &&
         !lr_option_value(line, &own_options[INPUT]))

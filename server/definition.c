@@ -278,17 +278,21 @@ static lr_status confine_sources(lr_ends *ends, const lr_permissions *permission
 {
     const uint32_t count = ends->config.plan->sources.count;
     lr_route_input *inputs = LR_NEW_ARRAY(&ends->arena, lr_route_input, count);
-    if (!inputs)
+    bool *are_queues = LR_NEW_ARRAY(&ends->arena, bool, count);
+    if (!inputs || !are_queues)
         return LR_NOMEM;
     lr_status result = LR_OK;
     for (uint32_t i = 0; i < count && (result == LR_OK || result == LR_IO); i++) {
         const lr_status status = confine_source(ends, permissions, i, &inputs[i], fault);
         result = status == LR_OK ? result : status;
+        are_queues[i] =
+            status == LR_OK && ((i == 0 && ends->is_pushed) || is_queue(inputs[i].addresses[0]));
     }
     ends->route.inputs = inputs[0].addresses;
     ends->route.input_count = inputs[0].count;
     ends->route.later_inputs = inputs + 1;
-    return result;
+    return result == LR_OK ? lr_windowing_check(ends->config.plan, are_queues, true, fault)
+                           : result;
 }
 
 /* Refuses at the start what would only be refused after some steps had run. Each flow is resolved

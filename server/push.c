@@ -59,6 +59,7 @@ static lr_status read_time(const json_t *value, lr_message *message, lr_fault *f
     lr_value instant = { .integer = time(NULL) };
     if (!is_absent(value) && !lr_parse_iso_time(text_of(value), LR_INSTANT, &instant))
         return lr_fail(fault, LR_USAGE, "`publishTime` must be a time in ISO 8601");
+    message->is_time_assumed = is_absent(value);
     message->published_micros =
         instant.integer * MICROS_PER_SECOND + instant.length / NANOS_PER_MICRO;
     return LR_OK;

@@ -2,6 +2,7 @@
 
 #include "runtime/base/files.h"
 #include "runtime/connectors/files/output_file.h"
+#include "runtime/engine/windows/checkpoint.h"
 #include "server/router.h"
 #include "server/values.h"
 
@@ -22,6 +23,7 @@ static const struct {
     [LR_PROGRAMS] = { "programs", ".json" },
     [LR_SOURCES] = { "sources", "" },
     [LR_PIPELINES] = { "pipelines", ".json" },
+    [LR_CHECKPOINTS] = { "checkpoints", "" },
 };
 
 typedef struct path {
@@ -95,6 +97,23 @@ static lr_status prepare_subfolder(const char *name, lr_fault *fault)
     return LR_OK;
 }
 
+/* A server may have been killed between deleting a pipeline and removing its checkpoint. */
+static lr_status remove_stray_checkpoints(const lr_state *state, lr_fault *fault)
+{
+    const path place = in_folder(state, subfolders[LR_CHECKPOINTS].folder);
+    DIR *folder = opendir(place.text);
+    if (!folder)
+        return cannot("read", place.text, fault);
+    lr_status status = LR_OK;
+    for (const struct dirent *entry = NULL; status == LR_OK && (entry = readdir(folder));)
+        if (lr_is_good_name(lr_text_of(entry->d_name)) &&
+            access(in_subfolder(state, LR_PIPELINES, entry->d_name).text, F_OK) != 0 &&
+            errno == ENOENT)
+            status = lr_state_remove_checkpoint(state, entry->d_name, fault);
+    closedir(folder);
+    return status;
+}
+
 lr_status lr_state_open(lr_state *state, const char *folder, lr_fault *fault)
 {
     *state = (lr_state){ .lock = -1 };
@@ -106,7 +125,7 @@ lr_status lr_state_open(lr_state *state, const char *folder, lr_fault *fault)
     LR_TRY(check_format(state, fault));
     for (size_t i = 0; i < LR_COUNT(subfolders); i++)
         LR_TRY(prepare_subfolder(in_folder(state, subfolders[i].folder).text, fault));
-    return LR_OK;
+    return remove_stray_checkpoints(state, fault);
 }
 
 void lr_state_close(lr_state *state)
@@ -151,6 +170,16 @@ lr_status lr_state_remove(const lr_state *state, lr_state_folder subfolder, cons
         return cannot("remove", file.text, fault);
     lr_sync_directory_of(file.text);
     return LR_OK;
+}
+
+const char *lr_state_checkpoint(const lr_state *state, const char *pipeline, lr_arena *arena)
+{
+    return lr_arena_copy(arena, lr_text_of(in_subfolder(state, LR_CHECKPOINTS, pipeline).text));
+}
+
+lr_status lr_state_remove_checkpoint(const lr_state *state, const char *pipeline, lr_fault *fault)
+{
+    return lr_checkpoint_remove(in_subfolder(state, LR_CHECKPOINTS, pipeline).text, fault);
 }
 
 static lr_status visit_file(const char *file, const char *name, lr_state_visitor *visit, void *user,

@@ -4,7 +4,8 @@
  *     lock                    held by the one server that uses the folder
  *     programs/NAME.json      which versions are kept, and which is current
  *     sources/NAME@VERSION    each as it was uploaded
- *     pipelines/NAME.json     its definition, and whether it should be running */
+ *     pipelines/NAME.json     its definition, and whether it should be running
+ *     checkpoints/NAME/       its open windows, if it has any; the engine keeps these */
 #pragma once
 
 #include "runtime/base/buffer.h"
@@ -16,7 +17,12 @@ typedef struct lr_state {
     int lock;
 } lr_state;
 
-typedef enum lr_state_folder { LR_PROGRAMS, LR_SOURCES, LR_PIPELINES } lr_state_folder;
+typedef enum lr_state_folder {
+    LR_PROGRAMS,
+    LR_SOURCES,
+    LR_PIPELINES,
+    LR_CHECKPOINTS
+} lr_state_folder;
 
 /* Makes the folder if need be. It needs closing whatever this gives. */
 lr_status lr_state_open(lr_state *state, const char *folder, lr_fault *fault);
@@ -30,6 +36,10 @@ lr_status lr_state_read(const lr_state *state, lr_state_folder subfolder, const 
                         lr_buffer *out, lr_fault *fault);
 lr_status lr_state_remove(const lr_state *state, lr_state_folder subfolder, const char *name,
                           lr_fault *fault);
+
+/* The folder of a pipeline's checkpoint, which may not exist. NULL if memory runs out. */
+const char *lr_state_checkpoint(const lr_state *state, const char *pipeline, lr_arena *arena);
+lr_status lr_state_remove_checkpoint(const lr_state *state, const char *pipeline, lr_fault *fault);
 
 /* Visits each file in a subfolder of JSON. A visitor gives LR_INVALID for one that makes no sense.
  */

@@ -194,12 +194,33 @@ void lr_supervisor_close(lr_supervisor *supervisor)
     pthread_mutex_unlock(&supervisor->lock);
 }
 
+static void note(const lr_supervisor *supervisor, lr_log_level level, const char *message,
+                 const char *error)
+{
+    lr_log(level, message, json_pack("{s:s,s:s*}", "pipeline", supervisor->name, "error", error));
+}
+
+/* A run that is under way still has the checkpoint, so this is also called when one ends. */
+static void remove_checkpoint_if_deleted(const lr_supervisor *supervisor)
+{
+    if (!supervisor->is_deleted || supervisor->is_busy)
+        return;
+    lr_fault fault;
+    const lr_status status =
+        lr_state_remove_checkpoint(supervisor->shared->catalog->state, supervisor->name, &fault);
+    if (status != LR_OK)
+        note(supervisor, LR_LOG_WARNING, "the checkpoint of a deleted pipeline is left",
+             lr_failure_message(status, &fault));
+}
+
 lr_status lr_supervisor_delete(lr_supervisor *supervisor, lr_fault *fault)
 {
     pthread_mutex_lock(&supervisor->lock);
     const lr_status status =
         lr_state_remove(supervisor->shared->catalog->state, LR_PIPELINES, supervisor->name, fault);
     supervisor->is_deleted = status == LR_OK;
+    supervisor->is_closing |= supervisor->is_deleted;
+    remove_checkpoint_if_deleted(supervisor);
     pthread_mutex_unlock(&supervisor->lock);
     if (status == LR_OK)
         lr_supervisor_close(supervisor);
@@ -326,12 +347,6 @@ enum {
     LONGEST_PAUSE_MS = 60000, /* also how long a run must last for the pauses to start afresh */
 };
 
-static void note(const lr_supervisor *supervisor, lr_log_level level, const char *message,
-                 const char *error)
-{
-    lr_log(level, message, json_pack("{s:s,s:s*}", "pipeline", supervisor->name, "error", error));
-}
-
 static void on_notice(void *user, const char *message)
 {
     note(user, LR_LOG_WARNING, message, NULL);
@@ -378,6 +393,10 @@ static lr_status run_ends(lr_supervisor *supervisor, lr_version *program, lr_end
     ends->route.environment = (lr_connector_environment){
         .notice = on_notice, .user = supervisor, .is_stopping = &supervisor->is_interrupted
     };
+    ends->route.checkpoint =
+        lr_state_checkpoint(supervisor->shared->catalog->state, supervisor->name, &ends->arena);
+    if (!ends->route.checkpoint)
+        return LR_NOMEM;
     ends->config.on_error = on_rejection;
     ends->config.user = supervisor;
     const lr_status opened = lr_ends_open(ends, &supervisor->push_source, fault);
@@ -551,6 +570,7 @@ static bool attempt(lr_supervisor *supervisor)
     pthread_mutex_lock(&supervisor->lock);
     const bool has_failed = conclude(supervisor, definition, status, next, &fault);
     supervisor->is_busy = false;
+    remove_checkpoint_if_deleted(supervisor);
     pthread_cond_broadcast(&supervisor->has_changed);
     json_decref(definition);
     return has_failed;

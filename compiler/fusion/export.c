@@ -208,6 +208,20 @@ static lr_status read_connection(reader *r, lr_value object)
                      r->out->connection_capacity, connection);
 }
 
+/* Not every form of an export names its artifact, but only a streaming one has such a source. */
+static lr_status read_batch_interval(const reader *r, lr_value config)
+{
+    bool is_streaming = false;
+    for (uint32_t i = 0; i < r->out->stage_count; i++)
+        is_streaming |= lr_text_is(r->stages[i].type.text, "streamingsource");
+    lr_export_text *interval = &r->out->batch_interval;
+    LR_TRY(decode(r, is_streaming ? member(config, "batchInterval") : lr_null(), (lr_span){ 0 },
+                  interval));
+    if (is_streaming && interval->text.length == 0)
+        interval->text = LR_TEXT("10s");
+    return LR_OK;
+}
+
 static lr_status read_config(reader *r, lr_value config)
 {
     lr_value item;
@@ -226,7 +240,7 @@ static lr_status read_config(reader *r, lr_value config)
         LR_TRY(read_connection(r, item));
     r->out->stages = r->stages;
     r->out->connections = r->connections;
-    return LR_OK;
+    return read_batch_interval(r, config);
 }
 
 static lr_status check_syntax(const reader *r, lr_text json)

@@ -40,7 +40,8 @@ typedef struct lr_export {
     size_t connection_count;
     uint32_t stage_capacity;
     uint32_t connection_capacity;
-    lr_export_text name; /* of the pipeline */
+    lr_export_text name;           /* of the pipeline */
+    lr_export_text batch_interval; /* empty unless the pipeline is a streaming one */
 } lr_export;
 
 /* Whether the text starts as a JSON object, which no recipe does. */

@@ -107,6 +107,7 @@ static lr_status import(importer *im, lr_text json, const lr_limits *limits, boo
     }
     LR_TRY(lr_export_read(&im->pipeline->cx->arena, json, im->diagnostics, &im->export));
     im->pipeline->name = im->export.name.text;
+    im->pipeline->batch_interval = im->export.batch_interval;
     if (is_whole)
         LR_TRY(place_in_order(im));
     for (uint32_t i = 0; !is_whole && i < im->export.stage_count; i++)

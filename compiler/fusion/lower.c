@@ -5,6 +5,8 @@
 #include "compiler/fusion/stage_macros.h"
 #include "runtime/connectors/held_rows.h"
 
+#include <stdlib.h>
+
 /* A stage that is refused does not stop the others, so only a lack of memory is passed on. */
 static lr_status note_status(lr_lowering *l, lr_status status)
 {
@@ -309,6 +311,29 @@ static void release_diagnostics(void *diagnostics)
     lr_diagnostics_release(diagnostics);
 }
 
+/* The interval is a number and a unit, such as `10s`. It matters only to operators. */
+static void set_batch_interval(const lr_export_text *interval, lr_diagnostics *diagnostics,
+                               lr_plan *plan)
+{
+    static const char units[] = "smhd";
+    static const int64_t unit_ms[] = { 1000, 60000, 3600000, 86400000 };
+    bool has_operator = false;
+    for (uint32_t i = 0; i < plan->nodes.count; i++)
+        has_operator |= plan->nodes.items[i].kind == LR_NODE_OPERATOR;
+    if (!has_operator || interval->text.length == 0)
+        return;
+    char *end = NULL;
+    const int64_t count = strtoll(interval->text.data, &end, 10);
+    const lr_text rest = lr_text_trim(lr_text_of(end));
+    const char *unit = rest.length == 1 ? strchr(units, rest.data[0] | 0x20) : NULL;
+    if (unit && count > 0 && count <= INT32_MAX)
+        plan->batch_ms = count * unit_ms[unit - units];
+    else
+        lr_diagnose(diagnostics, LR_CODE_BAD_EXPORT, interval->span,
+                    "`batchInterval` must be a time such as `10s` or `1m`, and is `%.*s`",
+                    LR_SHOW(interval->text));
+}
+
 lr_status lr_lower_stages(lr_stage_graph *pipeline, const lr_lower_options *options,
                           lr_diagnostics *diagnostics, lr_plan *plan, lr_fault *fault)
 {
@@ -344,5 +369,6 @@ lr_status lr_lower_stages(lr_stage_graph *pipeline, const lr_lower_options *opti
     }
     for (uint32_t i = 0; i < count; i++)
         LR_TRY(lower_stage(&all[i]));
+    set_batch_interval(&pipeline->batch_interval, diagnostics, plan);
     return complete(all, diagnostics, fault);
 }

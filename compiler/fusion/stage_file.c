@@ -64,6 +64,7 @@ static lr_status write_stages(const void *subject, lr_buffer *out)
     const lr_stage_graph *pipeline = subject;
     lr_wire_put_text(out, pipeline->name);
     lr_wire_put_text(out, pipeline->schema);
+    lr_wire_put_text(out, pipeline->batch_interval.text);
     lr_wire_put32(out, pipeline->arguments.count);
     for (uint32_t i = 0; i < pipeline->arguments.count; i++) {
         lr_wire_put_text(out, pipeline->arguments.items[i].name);
@@ -180,6 +181,7 @@ static lr_status read_stages(void *subject, lr_text bytes)
     if (!r->is_old) {
         r->pipeline->name = lr_wire_take_text(&r->wire);
         r->pipeline->schema = lr_wire_take_text(&r->wire);
+        r->pipeline->batch_interval.text = lr_wire_take_text(&r->wire);
         LR_TRY(read_arguments(r));
     }
     const uint32_t count = lr_wire_take32(&r->wire);

@@ -70,6 +70,7 @@ typedef struct lr_stage_graph {
     lr_text schema; /* the JSON that --schema gave, for the sinks that are not on error branches */
     int64_t start_ms; /* when it was loaded, which is its logical start time unless -D gives one */
     uint32_t step_count;
+    lr_export_text batch_interval; /* as in lr_export */
 } lr_stage_graph;
 
 enum { LR_MAX_STAGES = 1000 };

@@ -4,6 +4,8 @@
 #include "runtime/connectors/files/files.h"
 #include "runtime/connectors/google/google.h"
 
+#include <stdlib.h>
+
 lr_status lr_route_follow_plan(lr_route *route, lr_arena *arena, const lr_plan *plan,
                                const char *fallback)
 {
@@ -152,6 +154,19 @@ static lr_status open_sink(const char *address, const lr_sink_options *options, 
     return LR_OK;
 }
 
+static lr_status open_windowing(const lr_route *route, lr_run_config *config, lr_fault *fault)
+{
+    bool *is_queue = calloc(config->plan->sources.count, sizeof *is_queue);
+    if (!is_queue)
+        return LR_NOMEM;
+    for (uint32_t i = 0; i < config->plan->sources.count; i++)
+        is_queue[i] = config->sources[i]->is_queue;
+    const lr_status status =
+        lr_windowing_open(config->plan, is_queue, route->checkpoint, &config->windowing, fault);
+    free(is_queue);
+    return status;
+}
+
 static lr_status open_all(lr_route route, lr_run_config *config, lr_fault *fault)
 {
     if (route.environment.memory_budget == 0)
@@ -169,8 +184,8 @@ static lr_status open_all(lr_route route, lr_run_config *config, lr_fault *fault
                                      fault));
     }
     LR_TRY(check_overlaps(&route, config, fault));
-    if (!has_queue)
-        LR_TRY(check_objects(&route, config->plan->sinks.count, fault));
+    LR_TRY(has_queue ? open_windowing(&route, config, fault)
+                     : check_objects(&route, config->plan->sinks.count, fault));
 
     for (uint32_t i = 0; i < config->plan->sinks.count; i++) {
         const lr_node *node = config->plan->sinks.items[i];
@@ -203,6 +218,7 @@ lr_status lr_route_open(const lr_route *route, lr_arena *arena, lr_run_config *c
     config->sources = LR_NEW_ARRAY(arena, lr_source *, config->plan->sources.count);
     config->sinks = LR_NEW_ARRAY(arena, lr_sink *, config->plan->sinks.count);
     config->errors = NULL;
+    config->windowing = NULL;
     if (!config->sources || !config->sinks) {
         if (route->opened_source)
             (void)route->opened_source->ops->close(route->opened_source, fault);

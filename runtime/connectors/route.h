@@ -18,6 +18,7 @@ typedef struct lr_route {
     const char *errors;           /* NULL for standard error */
     bool appends_errors;          /* to those of an earlier flow, in the way that a queue's are */
     const char *also_written;     /* optional: a file that the caller writes, such as --stats */
+    const char *checkpoint;       /* optional: the folder for windows on a queue */
     lr_source_options source;     /* the hint and the limits come from the configuration */
     lr_sink_options sink;         /* and so do the schemas and the limits here */
 

@@ -33,7 +33,8 @@ typedef struct lr_operator_ops {
     /* Optional. Lets go of the rows that need not wait any longer, or of all rows if every input
      * `has_ended`. A node puts them in `out`, as packed or typed rows with an origin and any token,
      * a batch at a time, and is called again until it leaves `out` empty. Once it has done that
-     * with `has_ended`, it is not called again. An output's operator gets NULL. */
+     * with `has_ended`, it is not called again. An output's operator gets NULL. A node may give
+     * LR_AGAIN with no rows, to have all later operators flushed before it is called again. */
     lr_status (*flush)(void *state, bool has_ended, lr_batch *out, lr_fault *fault);
 
     /* Optional. Once this is false, it stays so. An output's rows then go to the encoder. A node
@@ -69,10 +70,21 @@ static inline bool lr_operator_is_active(lr_operator self)
     return self.ops && (!self.ops->is_active || self.ops->is_active(self.state));
 }
 
+/* Adds what the operator has counted since it was last asked. It may be empty. */
+static inline void lr_operator_collect_counts(lr_operator self, lr_operator_counts *total)
+{
+    if (!self.ops || !self.ops->take_counts)
+        return;
+    const lr_operator_counts more = self.ops->take_counts(self.state);
+    total->filtered_records += more.filtered_records;
+    total->unmatched_rows += more.unmatched_rows;
+}
+
 /* What a node's operator is told about its run. What it points to outlives the operator. */
 typedef struct lr_operator_environment {
     const lr_limits *limits;
     size_t memory; /* this operator's share of --max-memory, in bytes */
     bool is_fed_by_queue;
-    const atomic_bool *is_cancelled; /* optional: once true, long work gives LR_CANCELLED */
+    const atomic_bool *is_cancelled;      /* optional: once true, long work gives LR_CANCELLED */
+    const struct lr_windowing *windowing; /* optional: opens the operators in the nodes' place */
 } lr_operator_environment;

@@ -1,5 +1,7 @@
 #include "runtime/engine/operator_set.h"
 
+#include "runtime/engine/windows/windowing.h"
+
 lr_status lr_operator_set_open(lr_operator_set *set, const lr_plan *plan,
                                lr_operator_environment environment, lr_fault *fault)
 {
@@ -20,14 +22,18 @@ lr_status lr_operator_set_open(lr_operator_set *set, const lr_plan *plan,
         set->knows_end[number] = LR_NEW_ARRAY(&set->arena, bool, node->inputs.count);
         if (!set->knows_end[number])
             return LR_NOMEM;
-        LR_TRY(node->open(node, &environment, &set->by_node[number], fault));
+        lr_operator *out = &set->by_node[number];
+        LR_TRY(environment.windowing ? lr_windowing_open_operator(environment.windowing, node,
+                                                                  environment, out, fault)
+                                     : node->open(node, &environment, out, fault));
     }
     return LR_OK;
 }
 
 void lr_operator_set_release(lr_operator_set *set)
 {
-    for (uint32_t i = 0; set->by_node && i < set->plan->nodes.count; i++)
+    /* Later operators go first, since they may hold the tokens of earlier ones. */
+    for (uint32_t i = set->by_node ? set->plan->nodes.count : 0; i-- > 0;)
         if (set->by_node[i].ops)
             set->by_node[i].ops->free(set->by_node[i].state);
     lr_arena_release(&set->arena);
@@ -60,12 +66,29 @@ static lr_status flush_operator(lr_operator_set *set, uint32_t number, lr_batch 
         LR_TRY(each.ops->end_input(each.state, i, fault));
     }
     out->node = number;
-    if (each.ops->flush)
-        LR_TRY(each.ops->flush(each.state, have_inputs_ended(set, node), out, fault));
-    if (each.ops->take_counts) {
-        const lr_operator_counts more = each.ops->take_counts(each.state);
-        counts->filtered_records += more.filtered_records;
-        counts->unmatched_rows += more.unmatched_rows;
+    const lr_status status =
+        each.ops->flush ? each.ops->flush(each.state, have_inputs_ended(set, node), out, fault)
+                        : LR_OK;
+    lr_operator_collect_counts(each, counts);
+    return status;
+}
+
+/* Stops at the first operator that has rows. */
+static lr_status flush_nodes(lr_operator_set *set, lr_batch *out, lr_operator_counts *counts,
+                             lr_fault *fault)
+{
+    for (uint32_t i = set->first_to_flush; i < set->plan->nodes.count && out->count == 0; i++) {
+        const lr_node *node = &set->plan->nodes.items[i];
+        if (!node->is_live || node->kind == LR_NODE_SOURCE || set->has_ended[i])
+            continue;
+        const lr_status status =
+            node->kind == LR_NODE_OPERATOR ? flush_operator(set, i, out, counts, fault) : LR_OK;
+        if (status == LR_AGAIN) {
+            set->first_to_flush = i + 1;
+            continue;
+        }
+        LR_TRY(status);
+        set->has_ended[i] = out->count == 0 && have_inputs_ended(set, node);
     }
     return LR_OK;
 }
@@ -73,13 +96,11 @@ static lr_status flush_operator(lr_operator_set *set, uint32_t number, lr_batch 
 lr_status lr_operator_set_flush(lr_operator_set *set, lr_batch *out, lr_operator_counts *counts,
                                 lr_fault *fault)
 {
-    for (uint32_t i = 0; set->by_node && i < set->plan->nodes.count && out->count == 0; i++) {
-        const lr_node *node = &set->plan->nodes.items[i];
-        if (!node->is_live || node->kind == LR_NODE_SOURCE || set->has_ended[i])
-            continue;
-        if (node->kind == LR_NODE_OPERATOR)
-            LR_TRY(flush_operator(set, i, out, counts, fault));
-        set->has_ended[i] = out->count == 0 && have_inputs_ended(set, node);
+    while (set->by_node) {
+        LR_TRY(flush_nodes(set, out, counts, fault));
+        if (out->count > 0 || set->first_to_flush == 0)
+            break;
+        set->first_to_flush = 0;
     }
     return LR_OK;
 }

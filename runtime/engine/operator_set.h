@@ -6,9 +6,10 @@
 
 typedef struct lr_operator_set {
     const lr_plan *plan;
-    lr_operator *by_node; /* empty for a node of another kind */
-    bool *has_ended;      /* for each node: it will give no more rows */
-    bool **knows_end;     /* for each input of each operator's node: it has been told so */
+    lr_operator *by_node;    /* empty for a node of another kind */
+    bool *has_ended;         /* for each node: it will give no more rows */
+    bool **knows_end;        /* for each input of each operator's node: it has been told so */
+    uint32_t first_to_flush; /* the node after one that gave LR_AGAIN, or else 0 */
     lr_arena arena;
 } lr_operator_set;
 

@@ -160,6 +160,9 @@ void lr_outcome_count(const lr_outcome *outcome, lr_tally *total)
     assert(tally->rejected <= outcome->rejections.count);
     const lr_tally without_records = lr_tally_without_records(tally);
     lr_tally_add(total, outcome->is_from_operator ? &without_records : tally);
-    total->emitted -= outcome->filtered_late;
-    total->filtered += outcome->filtered_late;
+    /* A queue's batches are counted in any order, and one that is handed back is never counted. */
+    const uint64_t moved =
+        outcome->filtered_late < total->emitted ? outcome->filtered_late : total->emitted;
+    total->emitted -= moved;
+    total->filtered += moved;
 }

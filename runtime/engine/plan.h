@@ -79,6 +79,9 @@ typedef struct lr_node_address {
 typedef struct lr_window {
     int64_t length_ms; /* 0 if they are not */
     int64_t quiet_ms;  /* on a queue, how long a window must have had no row before it closes */
+    /* If not 0, a queue's rows are divided by when they arrive instead, and have no such key. A
+     * window then ends at every multiple of this. */
+    int64_t slide_ms;
 } lr_window;
 
 struct lr_node;
@@ -136,6 +139,7 @@ typedef struct lr_plan {
     LR_VECTOR(lr_node) nodes;
     bool has_stages;  /* the user named the nodes, so messages and error records name them too */
     bool counts_rows; /* the statistics are to say how many rows each node gave */
+    int64_t batch_ms; /* if not 0, the window by arrival of a queue's operators that have none */
 
     /* Set by lr_plan_complete. A sink without inputs is left out. */
     lr_node_list sources;

@@ -19,6 +19,10 @@
  * a worker, or a sink's thread as it finishes a chunk. One thread at a time sends rows, and one
  * reports errors. Unless the input is a queue, a job sends neither before the older jobs have.
  *
+ * Windows. A run from a queue flushes its operators after every read, which is when windowed ones
+ * sync their logs and close their windows (see windows/windowed.c). It tells their checkpoint about
+ * each read, and waits only briefly in one while they hold tokens for the next sync.
+ *
  * Locks. One mutex guards everything after it in lr_scheduler, and every job's phase and counts. It
  * is never held while a source, a sink or an executor is called. Static functions here are called
  * with it held unless they say otherwise. The read lock is a flag under the mutex.
@@ -60,6 +64,7 @@ enum {
     MAX_DEFERRED_JOBS = 1024,
     STOP_POLL_MS = 200, /* the longest that anything waits before it looks for a request to stop */
     WATCHDOG_POLL_MS = 100,
+    UNSYNCED_WAIT_MS = 2,
 };
 static const double default_stop_seconds = 25; /* within the 30 that Kubernetes allows */
 static const double drain_share = 0.88;        /* of those, before the run is broken */
@@ -100,6 +105,7 @@ struct lr_scheduler {
     lr_sink **sinks; /* those of rows, and then that of errors, which is number `sink_count` */
     lr_output *outputs;
     lr_operator_set operators;
+    lr_checkpoint *checkpoint; /* NULL unless the run has windows on a queue */
     worker_slot *slots;
     uint32_t source_count;
     uint32_t sink_count;
@@ -660,13 +666,22 @@ static bool has_room(const lr_scheduler *self)
     return self->job_count < max_jobs && self->memory < self->max_memory;
 }
 
+/* A window that has begun to give its rows gives the rest before a stop. Otherwise the next run
+ * would store the first ones again. */
+static bool has_window_to_finish(const lr_scheduler *self)
+{
+    return self->checkpoint && self->is_asked_to_stop && self->action != READ && !self->is_halted &&
+           self->status == LR_OK;
+}
+
 /* Whether a job may be started now. If there is no room for one, this has waited a little. */
 static bool prepare_for_job(lr_scheduler *self, worker_slot *slot, double now)
 {
     check_stop_requests(self);
-    if (self->is_input_over)
+    if (self->is_input_over && !has_window_to_finish(self))
         return false;
-    rescale(self, now);
+    if (!self->is_input_over)
+        rescale(self, now);
     if (self->next_plan)
         swap_plan(self);
     /* Batches may still be passing through an operator that is about to hear of their end. */
@@ -711,6 +726,26 @@ static uint32_t choose_source(lr_scheduler *self)
     return self->next_source;
 }
 
+static bool may_have_more(const lr_scheduler *self)
+{
+    for (uint32_t i = 0; i < self->source_count; i++)
+        if (self->config.sources[i]->is_behind ||
+            !(self->has_ended[i] || self->config.sources[i]->is_queue))
+            return true;
+    return false;
+}
+
+/* Runs without the mutex. */
+static void tell_checkpoint(const lr_scheduler *self, const lr_batch *batch)
+{
+    int32_t lease_seconds = 0;
+    for (uint32_t i = 0; i < self->source_count; i++)
+        if (self->config.sources[i]->lease_seconds > lease_seconds)
+            lease_seconds = self->config.sources[i]->lease_seconds;
+    lr_checkpoint_note_read(self->checkpoint, batch->count > 0, !may_have_more(self),
+                            lease_seconds);
+}
+
 /* Runs without the mutex. */
 static lr_status read_next_source(lr_scheduler *self, job *current, lr_fault *fault)
 {
@@ -718,9 +753,13 @@ static lr_status read_next_source(lr_scheduler *self, job *current, lr_fault *fa
     const uint32_t number = choose_source(self);
     const lr_plan *plan = self->config.plan;
     lr_source *source = self->config.sources[number];
-    const int32_t wait_ms = STOP_POLL_MS / (int32_t)(self->source_count - self->ended_count);
+    const int32_t wait_ms = self->checkpoint && self->checkpoint->unsynced_count > 0
+                                ? UNSYNCED_WAIT_MS
+                                : STOP_POLL_MS / (int32_t)(self->source_count - self->ended_count);
     const lr_status status = source->ops->read(source, batch, wait_ms, fault);
     batch->node = lr_node_number(plan, plan->sources.items[number]);
+    if (source->is_queue && self->checkpoint)
+        tell_checkpoint(self, batch);
     if (source->is_queue)
         self->next_source = (number + 1) % self->source_count;
     if (status == LR_END) {
@@ -743,11 +782,8 @@ static lr_status read_next_source(lr_scheduler *self, job *current, lr_fault *fa
  * only while no job is under way. */
 static bool is_idle(lr_scheduler *self, double now)
 {
-    bool is_busy = self->job_count > 0;
-    for (uint32_t i = 0; i < self->source_count; i++)
-        is_busy |= self->config.sources[i]->is_behind ||
-                   !(self->has_ended[i] || self->config.sources[i]->is_queue);
-    if (is_busy)
+    if (self->job_count > 0 || may_have_more(self) ||
+        (self->checkpoint && lr_checkpoint_awaits_redelivery(self->checkpoint)))
         self->quiet_since = now;
     return self->config.idle_seconds > 0 && now - self->quiet_since >= self->config.idle_seconds;
 }
@@ -772,8 +808,8 @@ static bool read_batch(lr_scheduler *self, job *current, double started_at)
         self->quiet_since = current->read_at;
     else if (self->has_queue && is_idle(self, current->read_at))
         self->action = FINISH;
-    else if (self->action == READ &&
-             current->read_at - started_at >= silence_seconds / self->source_count)
+    else if (self->action == READ && (self->checkpoint || current->read_at - started_at >=
+                                                              silence_seconds / self->source_count))
         self->action = FLUSH; /* Rows that are held back should not wait for a silent input. */
     return current->batch.count > 0;
 }
@@ -792,12 +828,12 @@ static void release_read_lock(lr_scheduler *self)
 static void choose_next_action(lr_scheduler *self, const job *current)
 {
     const bool has_more = current->batch.count > 0;
-    if (self->action == FINISH)
-        self->is_input_over |= !has_more;
-    else if (self->action == FLUSH)
-        self->action = has_more ? FLUSH : READ;
-    else if (self->has_queue && self->config.plan->operators.count > 0)
+    if (self->action != READ && !has_more) {
+        self->is_input_over |= self->action == FINISH;
+        self->action = READ;
+    } else if (self->action == READ && self->has_queue && self->config.plan->operators.count > 0) {
         self->action = FLUSH;
+    }
 }
 
 /* Releases the read lock: at once, unless the job must be worked on before the next one is. */
@@ -905,6 +941,7 @@ void lr_run_config_discard(const lr_run_config *config)
     for (uint32_t i = 0; config->sources && i < config->plan->sources.count; i++)
         if (config->sources[i])
             (void)config->sources[i]->ops->close(config->sources[i], &ignored);
+    lr_windowing_close(config->windowing, false);
 }
 
 static bool set_up(lr_scheduler *self)
@@ -921,6 +958,9 @@ static bool set_up(lr_scheduler *self)
     self->source_count = config->plan->sources.count;
     self->sink_count = config->plan->sinks.count;
     self->max_memory = lr_memory_budget();
+    self->checkpoint = lr_windowing_checkpoint(config->windowing);
+    if (self->checkpoint)
+        self->checkpoint->is_stopping = &self->is_asked_to_stop;
     self->reporter.encoder =
         (lr_error_encoder){ config->errors->output, config->errors->make_error_row };
     self->reporter.on_error = config->on_error;
@@ -1060,7 +1100,8 @@ static void work_until_drained(lr_scheduler *self)
     pthread_mutex_lock(&self->lock);
     const lr_operator_environment environment = { self->config.limits,
                                                   .is_fed_by_queue = self->has_queue,
-                                                  .is_cancelled = &self->is_cancelled };
+                                                  .is_cancelled = &self->is_cancelled,
+                                                  .windowing = self->config.windowing };
     const lr_status opened =
         lr_operator_set_open(&self->operators, self->config.plan, environment, &fault);
     if (opened != LR_OK)
@@ -1077,6 +1118,11 @@ static void work_until_drained(lr_scheduler *self)
 
     pthread_mutex_lock(&self->lock);
     assert(self->working_count == 0 && !self->is_reading);
+    while (has_window_to_finish(self)) {
+        self->is_reading = true;
+        start_job(self, &self->slots[0]);
+    }
+    free_executor(self, &self->slots[0]);
     while (self->jobs && !self->is_broken)
         await_jobs(self);
     update_counters(self);
@@ -1126,6 +1172,7 @@ static void close_sinks_and_sources(lr_scheduler *self)
     for (uint32_t i = 0; i < self->source_count; i++)
         note_failure(self, self->config.sources[i]->ops->close(self->config.sources[i], &fault),
                      &fault);
+    lr_windowing_close(self->config.windowing, !self->are_sources_given_up);
 }
 
 static void end_watchdog(lr_scheduler *self, pthread_t watchdog)

@@ -7,6 +7,7 @@
 #include "runtime/engine/executor.h"
 #include "runtime/engine/sink.h"
 #include "runtime/engine/source.h"
+#include "runtime/engine/windows/windowing.h"
 
 typedef struct lr_scheduler lr_scheduler;
 
@@ -17,6 +18,7 @@ typedef struct lr_run_config {
     lr_sink **sinks;     /* one for each of its sinks */
     lr_sink *errors;
     const lr_limits *limits;
+    lr_windowing *windowing; /* needed if a queue's rows reach an operator that holds them */
 
     uint32_t max_workers; /* by default, the processors that this process may use */
     bool stops_on_error;
@@ -31,7 +33,8 @@ typedef struct lr_run_config {
     void *user;
 } lr_run_config;
 
-/* Closes whichever of the sources and sinks are open, and keeps no output. Any may be NULL. */
+/* Closes whichever of the sources, sinks and windowing are open, and keeps no output. Any may be
+ * NULL. */
 void lr_run_config_discard(const lr_run_config *config);
 
 /* Why a run that did not fail came to an end. */
@@ -43,8 +46,8 @@ typedef enum lr_ending {
     LR_ENDED_UNREAD, /* nobody reads the output any more */
 } lr_ending;
 
-/* Takes over the sources and the sinks, even if it gives NULL. Everything else that the
- * configuration points to must outlive the scheduler. */
+/* Takes over the sources, the sinks and the windowing, even if it gives NULL. Everything else that
+ * the configuration points to must outlive the scheduler. */
 lr_scheduler *lr_scheduler_new(const lr_run_config *config);
 void lr_scheduler_free(lr_scheduler *scheduler);
 

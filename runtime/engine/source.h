@@ -35,6 +35,7 @@ struct lr_source {
     atomic_uint_fast64_t read_bytes; /* of those, so far */
     atomic_uint_fast64_t retries;
     atomic_uint_fast64_t streams; /* open now */
+    int32_t lease_seconds; /* for which a killed reader's messages are kept back; `read` sets it */
     /* A scheduler sets this before the first read. Once it is true, the time for stopping is up, so
      * `read` and `close` must soon return, whatever the service has yet to be told. */
     const atomic_bool *is_given_up;

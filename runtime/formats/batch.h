@@ -23,6 +23,7 @@ typedef struct lr_attribute {
 typedef struct lr_message {
     lr_text id;
     int64_t published_micros;
+    bool is_time_assumed; /* it came without one, so each copy has another */
     lr_attribute *attributes;
     uint32_t attribute_count;
     uint32_t attribute_capacity;

@@ -10,7 +10,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import cycle, islice, pairwise
 from pathlib import Path
 
@@ -26,6 +26,12 @@ POSTS = Path(__file__).resolve().parents[2] / "examples/posts/posts.recipe"
 SAMPLE_SECONDS = 0.25
 BACKLOG_COUNT, BACKLOG_MESSAGE_BYTES = 500_000, 100
 STALL_COUNT, STALL_SECONDS = 86_700, 60
+COUNTING = """rename :id :key
+set-column :received exp:{datetime:CurrentDateTime()}
+window :received '1m' '5s'
+group-by :key 'messages:Count(*)'
+"""
+LAST_WINDOW_SECONDS = 90
 COLUMNS = "Run|Messages|Total|Lost|Repeated|Peak memory|Messages per CPU second|Median|99%"
 
 
@@ -33,6 +39,7 @@ COLUMNS = "Run|Messages|Total|Lost|Repeated|Peak memory|Messages per CPU second|
 class Job:
     recipe: Path
     messages: Path
+    counting_recipe: Path | None = None  # is run instead, and counts the first one's `id`s
 
 
 @dataclass(frozen=True)
@@ -49,8 +56,17 @@ class Pipeline:
     google: Google
     process: subprocess.Popen[bytes]
     messages: Path
-    message_ids: list[str]
+    message_ids: list[str]  # or in a job that counts, their keys
+    is_counting: bool
     stored_ids: Counter[str] = field(default_factory=Counter)
+
+    def take_stored(self) -> None:
+        if not self.is_counting:
+            self.stored_ids.update(self.google.take_column("t", "id"))
+            return
+        self.stored_ids.clear()
+        for row in self.google.table("t")["rows"]:
+            self.stored_ids[str(row["key"])] += int(row["messages"])
 
     def cpu(self) -> float:
         fields = Path(f"/proc/{self.process.pid}/stat").read_text().split()
@@ -66,7 +82,7 @@ class Pipeline:
             if self.process.poll() is not None:
                 sys.exit("lariat stopped")
             state = self.google.subscription("q")
-            self.stored_ids.update(self.google.take_column("t", "id"))
+            self.take_stored()
             seconds, stored = time.monotonic() - started, self.stored_ids.total()
             samples.append(
                 Sample(seconds, stored, state["streams"], self.cpu(), self.peak_mebibytes())
@@ -83,7 +99,7 @@ class Pipeline:
         """Stops the run first, so that the counts include any repeat that was still under way."""
         self.process.terminate()
         self.process.wait()
-        self.stored_ids.update(self.google.take_column("t", "id"))
+        self.take_stored()
         published_ids = Counter(islice(cycle(self.message_ids), count))
         latency = self.google.subscription("q", "?latency")
         print_row(
@@ -106,7 +122,8 @@ def pipeline(options: argparse.Namespace, job: Job, backlog: int = 0) -> Iterato
     def output_of(*arguments: str | Path) -> bytes:
         return subprocess.run([options.lariat, *arguments], capture_output=True, check=True).stdout
 
-    fields = json.loads(output_of("schema", job.recipe, job.messages, "--as", "bigquery"))
+    recipe = job.counting_recipe or job.recipe
+    fields = json.loads(output_of("schema", recipe, job.messages, "--as", "bigquery"))
     rows = output_of("run", job.recipe, job.messages).splitlines()
     message_ids = [str(json.loads(row)["id"]) for row in rows]
     with Google() as google:
@@ -118,10 +135,12 @@ def pipeline(options: argparse.Namespace, job: Job, backlog: int = 0) -> Iterato
                 time.sleep(SAMPLE_SECONDS)
         queue += f"?streams={options.streams}" if options.streams else ""
         table += f"?method={options.method}" if options.method else ""
-        command = [options.lariat, "run", job.recipe, queue, "-o", table]
+        command = [options.lariat, "run", recipe, queue, "-o", table]
+        if job.counting_recipe:
+            command += ["--checkpoint", recipe.with_name("checkpoint")]
         with subprocess.Popen(command, env=os.environ | google.environment) as process:
             try:
-                yield Pipeline(google, process, job.messages, message_ids)
+                yield Pipeline(google, process, job.messages, message_ids, recipe != job.recipe)
             finally:
                 process.terminate()
 
@@ -167,6 +186,25 @@ def stall_test(options: argparse.Namespace, job: Job) -> None:
         running.report(f"The sink stalls for {STALL_SECONDS} s", STALL_COUNT, last)
 
 
+def window_test(options: argparse.Namespace, job: Job) -> None:
+    """The messages' own times repeat, so the clock's is used, and windows close under load."""
+    count = max(options.counts)
+    keyed = job.recipe.read_text() + f"\ncopy :{options.key} :id true\nset-type :id string\n"
+    keyed += "fill-null-or-empty :id 'none'\n"
+    with tempfile.TemporaryDirectory() as folder:
+        job = Job(Path(folder, "keyed"), job.messages, Path(folder, "counting"))
+        job.recipe.write_text(keyed)
+        Path(folder, "counting").write_text(keyed + COUNTING)
+        with pipeline(options, job) as running:
+            last = running.feed([(count, PEAK_RATE)])[-1]
+            deadline = time.monotonic() + LAST_WINDOW_SECONDS
+            while running.stored_ids.total() < count and time.monotonic() < deadline:
+                time.sleep(SAMPLE_SECONDS)
+                running.take_stored()
+            last = replace(last, cpu=running.cpu(), mebibytes=running.peak_mebibytes())
+            running.report(f"{PEAK_RATE:,} a second, counted by minute", count, last)
+
+
 def idle_test(options: argparse.Namespace, job: Job) -> None:
     seconds = 20
     with pipeline(options, job) as running:
@@ -187,7 +225,13 @@ def plot_wave(options: argparse.Namespace, job: Job) -> None:
     options.plot.write_text(plot.stacked(panels, samples[-1].seconds))
 
 
-RUNS = {"load": load_test, "backlog": backlog_test, "stall": stall_test, "idle": idle_test}
+RUNS = {
+    "load": load_test,
+    "backlog": backlog_test,
+    "stall": stall_test,
+    "window": window_test,
+    "idle": idle_test,
+}
 
 
 def main() -> None:
@@ -197,6 +241,7 @@ def main() -> None:
         "--recipe", type=Path, default=POSTS, help="gives each message one row, with an `id`"
     )
     parser.add_argument("--messages", type=Path, help="a message a line; by default invented posts")
+    parser.add_argument("--key", default="sensitive", help="the column that `window` counts by")
     parser.add_argument("--method", help="the table's setting")
     parser.add_argument("--streams", type=int, help="the subscription's setting")
     parser.add_argument("--round-trip", type=int, default=100, help="in ms")

@@ -115,6 +115,7 @@ static lr_status read_messages(lr_source *source, lr_batch *batch, int32_t wait_
     lr_batch_place(batch, self->origin, self->position + 1);
     self->position += batch->count;
     source->streams = subscription->open_streams;
+    source->lease_seconds = lr_leases_seconds(subscription->leases);
     /* The service may be holding messages back until it has the last acknowledgements. */
     source->is_behind = source->streams == 0 || lr_leases_bytes(subscription->leases) > 0;
     return LR_OK;
