@@ -2,6 +2,7 @@
 #pragma once
 
 #include "api/lariat.h"
+#include "api/stretch.h"
 #include "compiler/load.h"
 #include "runtime/engine/direct_run.h"
 
@@ -24,18 +25,22 @@ struct lariat_program {
     const char *message;
 
     lr_loaded loaded; /* without a plan until it is loaded */
+    bool has_stretches;
+    lr_buffer stretches; /* their description, with a NUL after it */
 };
 
 struct lariat_runner {
     const lariat_program *program;
+    lr_stretch stretch; /* zero if it runs the whole program */
+    const lr_plan *plan;
     lariat_row_receiver *on_rows;
     lariat_rejection_receiver *on_rejection;
     void *user;
 
     char *source;
     lr_read_options read_options;
-    lr_output output;
-    lr_arena arena; /* for what those two point to */
+    lr_output *outputs; /* for each of the plan's sinks */
+    lr_arena arena;     /* for those, and for what they point to */
 
     /* The input at hand has a framer if it comes as bytes, and an origin if as records. */
     lr_framer *framer;

@@ -2,7 +2,7 @@
  *
  * Load a program once, make a runner for each thread, and push input to it. Rows and rejections
  * come back through the runner's receivers before the push returns. The library never prints or
- * exits, starts no threads and needs no initialisation.
+ * exits, and needs no initialisation. It starts no threads unless JavaScript is turned on.
  *
  * Arguments are borrowed for the length of the call. A struct that the library hands out may gain
  * members at its end, and an enum may gain values, so never copy one by its size. */
@@ -47,12 +47,17 @@ LARIAT_API void lariat_program_free(lariat_program *program);
  *     allow-host   HOST
  *     stage        the one Wrangler stage of a pipeline to run
  *     schema       the schema's JSON itself
- *     max-depth    and every other limit, as a decimal number */
+ *     max-depth    and every other limit, as a decimal number
+ *
+ * An export's JavaScript stages are refused unless `max-js-millis` is set, because they need a
+ * thread and a handler for SIGURG. One option is the library's own:
+ *
+ *     stretches    `true` to run it in stretches, with any number of sources and sinks */
 LARIAT_API lariat_status lariat_program_set(lariat_program *program, const char *option,
                                             const char *value);
 
-/* Takes recipe text, a `.lbc`, or the export of a pipeline with one sink, whichever the bytes are.
- * The name is for messages. It may be called again until it succeeds. */
+/* Takes recipe text, a `.lbc`, or the export of a pipeline with one source and one sink,
+ * whichever the bytes are. The name is for messages. It may be called again until it succeeds. */
 LARIAT_API lariat_status lariat_program_load(lariat_program *program, const char *name,
                                              const void *bytes, size_t size);
 
@@ -77,6 +82,15 @@ LARIAT_API const lariat_diagnostic *lariat_program_diagnostic(const lariat_progr
  * input from its start: an input cannot be split between runners. */
 LARIAT_API bool lariat_program_reads_header(const lariat_program *program);
 
+/* Whether it has an operator, such as `group-by`, whose result depends on many records. If so, one
+ * runner must see the whole input, or the program must be run in stretches. */
+LARIAT_API bool lariat_program_has_operators(const lariat_program *program);
+
+/* For a host that runs the operators itself: a JSON array that describes each stretch of record
+ * steps between them. docs/library.md has its form. NULL unless the program was loaded with
+ * `stretches`; it lasts as long as the program. */
+LARIAT_API const char *lariat_program_stretches(const lariat_program *program);
+
 /* ---- Runners ---- */
 
 /* Rows in input order. Each is a line of JSON, with its line end. */
@@ -84,20 +98,26 @@ typedef struct lariat_rows {
     const char *bytes;
     size_t size;
     size_t count;
-    const size_t *ends;      /* where each row ends in `bytes` */
-    const uint64_t *records; /* the position in the input of each row's record, from 1 */
+    const size_t *ends; /* where each row ends in `bytes` */
+    /* The position in the input of each row's record, from 1. It is 0 for a row that an operator
+     * has held back, which has no one record. */
+    const uint64_t *records;
+    size_t output; /* of a stretch, from 0; otherwise 0 */
 } lariat_rows;
 
 typedef struct lariat_rejection {
-    uint64_t record; /* its position in the input, from 1 */
+    uint64_t record; /* its position in the input, as in lariat_rows */
     uint32_t code;
     uint32_t line;         /* of the recipe; 0 if no directive is to blame */
     const char *directive; /* NULL if none is to blame */
     const char *message;
-    const char *input; /* the record, or the start of one that is past the size limit */
+    /* The record, or the start of one that is past the size limit. A row that has no one record is
+     * given as JSON. */
+    const char *input;
     size_t input_size;
     const char *json; /* its error record, as `--errors` has it, with the line end */
     size_t json_size;
+    const char *stage; /* of an export; NULL if none is to blame */
 } lariat_rejection;
 
 /* A receiver gives true to go on. What it is shown lasts until it returns, and it must not call the
@@ -108,11 +128,20 @@ typedef bool lariat_rejection_receiver(void *user, const lariat_rejection *rejec
 /* For one thread at a time. */
 typedef struct lariat_runner lariat_runner;
 
-/* Needs a loaded program and both receivers. On failure `*out` is NULL. */
+/* Needs both receivers, and a loaded program with one source and one sink. On failure `*out` is
+ * NULL. */
 LARIAT_API lariat_status lariat_runner_new(const lariat_program *program,
                                            lariat_row_receiver *on_rows,
                                            lariat_rejection_receiver *on_rejection, void *user,
                                            lariat_runner **out);
+
+/* The same for one of lariat_program_stretches, from 0. A stretch that starts at an operator takes
+ * that operator's results, as records. They must come from the same program and version of lariat,
+ * and are trusted. */
+LARIAT_API lariat_status lariat_runner_new_stretch(const lariat_program *program, size_t stretch,
+                                                   lariat_row_receiver *on_rows,
+                                                   lariat_rejection_receiver *on_rejection,
+                                                   void *user, lariat_runner **out);
 LARIAT_API void lariat_runner_free(lariat_runner *runner);
 
 /* Between inputs, sets an option for those to come. The first four are those of `lariat run`:
@@ -120,7 +149,9 @@ LARIAT_API void lariat_runner_free(lariat_runner *runner);
  *     from, delimiter, skip-lines, encoding
  *     to            jsonl (the default) or typed
  *     source        the input's name, for error records; its extension gives the default `from`
- *     table-schema  the JSON of a schema that each row must fit without loss, or be rejected */
+ *     table-schema  the JSON of a schema that each row must fit without loss, or be rejected
+ *
+ * `table-schema:SINK` is the same for one sink, by its name. */
 LARIAT_API lariat_status lariat_runner_set(lariat_runner *runner, const char *option,
                                            const char *value);
 
@@ -131,7 +162,8 @@ LARIAT_API lariat_status lariat_runner_set(lariat_runner *runner, const char *op
 LARIAT_API lariat_status lariat_runner_push_bytes(lariat_runner *runner, const void *bytes,
                                                   size_t size);
 
-/* Whole records, like a queue's messages. All have been dealt with when this returns. */
+/* Whole records, like a queue's messages. All have been dealt with when this returns, apart from
+ * the rows that an operator holds until the end. */
 LARIAT_API lariat_status lariat_runner_push_records(lariat_runner *runner,
                                                     const char *const *records, const size_t *sizes,
                                                     size_t count);
@@ -154,6 +186,7 @@ typedef struct lariat_counts {
     uint64_t filtered;
     uint64_t rejected;
     uint64_t rows;
+    uint64_t rejected_rows; /* that failed after an operator, and so have no one record */
 } lariat_counts;
 
 /* Over all of the runner's inputs. It lasts as long as the runner, and is kept up to date. */

@@ -33,6 +33,7 @@ void lariat_program_free(lariat_program *program)
     lr_loaded_release(&program->loaded);
     lr_diagnostics_release(&program->findings);
     lr_buffer_release(&program->report);
+    lr_buffer_release(&program->stretches);
     lr_arena_release(&program->arena);
     freelocale(program->locale);
     free(program);
@@ -138,6 +139,14 @@ static lr_status add_host(lariat_program *program, const char *host)
     return LR_OK;
 }
 
+static lr_status set_stretches(lariat_program *program, const char *value, lr_fault *fault)
+{
+    if (strcmp(value, "true") != 0 && strcmp(value, "false") != 0)
+        return lr_fail(fault, LR_USAGE, "stretches takes true|false, not `%s`", value);
+    program->has_stretches = strcmp(value, "true") == 0;
+    return LR_OK;
+}
+
 static lr_status set_limit(lr_limits *limits, const char *option, const char *value,
                            lr_fault *fault)
 {
@@ -165,6 +174,8 @@ static lr_status set_option(lariat_program *program, const char *option, const c
         return add_resource(program, kept, fault);
     if (strcmp(option, "allow-host") == 0)
         return add_host(program, kept);
+    if (strcmp(option, "stretches") == 0)
+        return set_stretches(program, kept, fault);
     if (strcmp(option, "schema") == 0)
         program->loading.schema = lr_text_of(kept);
     else if (strcmp(option, "stage") == 0)
@@ -186,12 +197,22 @@ static lr_status require_single_ends(const lr_loaded *loaded, const char *name, 
 {
     if (loaded->plan->sources.count > 1)
         return lr_fail(fault, LR_USAGE,
-                       "%s has %" PRIu32 " sources, and a runner has one; set `stage`", name,
-                       loaded->plan->sources.count);
+                       "%s has %" PRIu32
+                       " sources, and a runner has one; set `stage` or `stretches`",
+                       name, loaded->plan->sources.count);
     if (loaded->plan->sinks.count == 1)
         return LR_OK;
-    return lr_fail(fault, LR_USAGE, "%s has %" PRIu32 " outputs, and a runner has one; set `stage`",
+    return lr_fail(fault, LR_USAGE,
+                   "%s has %" PRIu32 " outputs, and a runner has one; set `stage` or `stretches`",
                    name, loaded->plan->sinks.count);
+}
+
+static lr_status describe_stretches(lariat_program *program, lr_fault *fault)
+{
+    lr_buffer_clear(&program->stretches);
+    LR_TRY(lr_describe_stretches(program->loaded.plan, &program->stretches, fault));
+    lr_buffer_put(&program->stretches, '\0');
+    return lr_buffer_status(&program->stretches);
 }
 
 static lr_status load(lariat_program *program, const lr_source_file *source, lr_fault *fault)
@@ -203,7 +224,9 @@ static lr_status load(lariat_program *program, const lr_source_file *source, lr_
     lr_status status =
         lr_load(source, &program->loading, &program->findings, &program->loaded, fault);
     if (status == LR_OK)
-        status = require_single_ends(&program->loaded, source->name, fault);
+        status = program->has_stretches
+                     ? describe_stretches(program, fault)
+                     : require_single_ends(&program->loaded, source->name, fault);
     if (publish_findings(program, source) != LR_OK)
         status = LR_NOMEM;
     if (status != LR_OK)
@@ -225,4 +248,14 @@ lariat_status lariat_program_load(lariat_program *program, const char *name, con
 bool lariat_program_reads_header(const lariat_program *program)
 {
     return program->loaded.plan && lr_plan_input(program->loaded.plan)->header_count > 0;
+}
+
+bool lariat_program_has_operators(const lariat_program *program)
+{
+    return program->loaded.plan && program->loaded.plan->operators.count > 0;
+}
+
+const char *lariat_program_stretches(const lariat_program *program)
+{
+    return program->loaded.plan && program->has_stretches ? program->stretches.data : NULL;
 }

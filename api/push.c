@@ -15,13 +15,27 @@ static void leave_library(lariat_runner *runner)
                                       .emitted = tally->emitted,
                                       .filtered = tally->filtered,
                                       .rejected = tally->rejected,
-                                      .rows = tally->rows };
+                                      .rows = tally->rows,
+                                      .rejected_rows = tally->rejected_rows };
     uselocale(runner->host_locale);
+}
+
+static bool takes_results(const lariat_runner *runner)
+{
+    return runner->stretch.plan && runner->stretch.start->kind == LR_NODE_OPERATOR;
+}
+
+/* An operator's rows are numbered too, but only a stretch's are records that the host has pushed.
+ */
+static uint64_t position_for_host(const lariat_runner *runner, const lr_origin *origin,
+                                  uint64_t position)
+{
+    return origin->has_packed_rows && !takes_results(runner) ? 0 : position;
 }
 
 static lr_status take_rows(void *user, uint32_t sink, const lr_chunk *chunk, lr_fault *fault)
 {
-    (void)sink, (void)fault;
+    (void)fault;
     lariat_runner *runner = user;
     lr_buffer_recycle(&runner->positions);
     uint64_t *positions =
@@ -29,12 +43,14 @@ static lr_status take_rows(void *user, uint32_t sink, const lr_chunk *chunk, lr_
     if (!positions)
         return LR_NOMEM;
     for (size_t i = 0; i < chunk->row_count; i++)
-        positions[i] = chunk->batch->first_record + chunk->row_records[i];
+        positions[i] = position_for_host(runner, chunk->batch->origin,
+                                         chunk->batch->first_record + chunk->row_records[i]);
     const lariat_rows rows = { .bytes = chunk->bytes.data,
                                .size = chunk->bytes.length,
                                .count = chunk->row_count,
                                .ends = chunk->row_ends,
-                               .records = positions };
+                               .records = positions,
+                               .output = sink };
     leave_library(runner);
     const bool goes_on = runner->on_rows(runner->user, &rows);
     enter_library(runner);
@@ -45,7 +61,8 @@ static lr_status take_error(void *user, const lr_error *error, lr_text json, lr_
 {
     (void)fault;
     lariat_runner *runner = user;
-    const lariat_rejection rejection = { .record = error->position,
+    const lariat_rejection rejection = { .record = position_for_host(runner, error->origin,
+                                                                     error->position),
                                          .code = error->code,
                                          .line = error->line,
                                          .directive = error->directive,
@@ -53,7 +70,8 @@ static lr_status take_error(void *user, const lr_error *error, lr_text json, lr_
                                          .input = error->record->bytes.data,
                                          .input_size = error->record->bytes.length,
                                          .json = json.data,
-                                         .json_size = json.length };
+                                         .json_size = json.length,
+                                         .stage = error->stage };
     leave_library(runner);
     const bool goes_on = runner->on_rejection(runner->user, &rejection);
     enter_library(runner);
@@ -62,7 +80,7 @@ static lr_status take_error(void *user, const lr_error *error, lr_text json, lr_
 
 static lr_status begin_input(lariat_runner *runner)
 {
-    const lr_direct_config config = { &runner->output,
+    const lr_direct_config config = { runner->outputs,
                                       { .is_cancelled = &runner->is_stopped },
                                       { take_rows, take_error, runner } };
     return lr_direct_run_begin(runner->run, &config, &runner->tally, &runner->fault);
@@ -75,6 +93,8 @@ static lr_status refuse_mixture(lariat_runner *runner)
 
 static lr_status push_bytes(lariat_runner *runner, lr_text bytes)
 {
+    if (takes_results(runner))
+        return lr_fail(&runner->fault, LR_USAGE, "an operator's results are pushed as records");
     if (runner->origin)
         return refuse_mixture(runner);
     if (!runner->framer) {
@@ -95,16 +115,20 @@ static lr_status push_records(lariat_runner *runner, const char *const *records,
                                &runner->fault));
         LR_TRY(begin_input(runner));
         runner->next_record = 1;
+        runner->stretch.results.count = 0;
     }
     lr_batch *batch = &runner->batch;
     for (size_t at = 0; at < count;) {
         for (size_t bytes = 0;
              at < count && bytes < LR_BATCH_BYTES && batch->count < LR_BATCH_RECORDS; at++) {
             const lr_text record = { sizes[at] > 0 ? records[at] : "", sizes[at] };
-            LR_TRY(lr_batch_add(batch, (lr_record){ .bytes = record }));
+            LR_TRY(takes_results(runner)
+                       ? lr_stretch_add_result(&runner->stretch, record, batch, &runner->fault)
+                       : lr_batch_add(batch, (lr_record){ .bytes = record }));
             bytes += record.length;
         }
-        lr_batch_place(batch, runner->origin, runner->next_record);
+        if (!takes_results(runner))
+            lr_batch_place(batch, runner->origin, runner->next_record);
         runner->next_record += batch->count;
         LR_TRY(lr_direct_run_push(runner->run, batch, &runner->fault));
     }
@@ -136,7 +160,11 @@ lariat_status lariat_runner_end(lariat_runner *runner)
     lr_status status = runner->input_status;
     if (status == LR_OK && runner->is_stopped)
         status = LR_CANCELLED;
-    if (status == LR_OK && (runner->framer || runner->origin))
+    /* An operator may have a row to give even if nothing was pushed. */
+    const bool has_begun = runner->framer || runner->origin;
+    if (status == LR_OK && !has_begun)
+        status = begin_input(runner);
+    if (status == LR_OK)
         status = lr_direct_run_finish(runner->run, runner->framer, &runner->fault);
     leave_library(runner);
     lr_batch_clear(&runner->batch);

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import ctypes
 import functools
+import json
 import os
 import weakref
 from collections.abc import Callable, Iterable, Sequence
 from ctypes import CFUNCTYPE, POINTER, c_bool, c_char_p, c_int, c_size_t, c_void_p
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 Options = Iterable[tuple[str, str]]
@@ -24,20 +25,35 @@ class BadInput(Error):
 
 @dataclass(frozen=True)
 class Rejection:
+    """`record` is 0 for a row that failed after an operator, and `input` is then that row."""
+
     record: int
     code: int
     line: int | None
     directive: str | None
     message: str
     input: bytes
+    stage: str | None = None
 
 
 @dataclass
 class Output:
-    """Each row is a JSON object."""
+    """Each row is a JSON object. `records` and `outputs` say where each is from and for."""
 
     rows: list[bytes] = field(default_factory=list)
     rejections: list[Rejection] = field(default_factory=list)
+    records: list[int] = field(default_factory=list, repr=False, compare=False)
+    outputs: list[int] = field(default_factory=list, repr=False, compare=False)
+
+
+@dataclass(frozen=True)
+class Counts:
+    read: int
+    emitted: int
+    filtered: int
+    rejected: int
+    rows: int
+    rejected_rows: int
 
 
 Receiver = Callable[[Output], object]
@@ -45,23 +61,34 @@ Receiver = Callable[[Output], object]
 
 # These are the first members of the structs in lariat.h.
 class _Rows(ctypes.Structure):
-    _fields_ = [("bytes", c_void_p), ("size", c_size_t)]
+    _fields_ = [
+        ("bytes", c_void_p),
+        ("size", c_size_t),
+        ("count", c_size_t),
+        ("ends", c_void_p),
+        ("records", POINTER(ctypes.c_uint64)),
+        ("output", c_size_t),
+    ]
 
 
 class _Rejection(ctypes.Structure):
     _fields_ = [
         ("record", ctypes.c_uint64),
-        ("code", ctypes.c_uint32),
+        ("code", ctypes.c_int32),
         ("line", ctypes.c_uint32),
         ("directive", c_char_p),
         ("message", c_char_p),
         ("input", c_void_p),
         ("input_size", c_size_t),
+        ("json", c_void_p),
+        ("json_size", c_size_t),
+        ("stage", c_char_p),
     ]
 
 
-_BAD_INPUT = 4
+_BAD_USAGE, _BAD_INPUT = 2, 4
 _Receiver = CFUNCTYPE(c_bool, c_void_p, c_void_p)
+_NEW_RUNNER = _Receiver, _Receiver, c_void_p, POINTER(c_void_p)
 
 # Each function's result, then its parameters.
 _PROTOTYPES: dict[str, list[Any]] = {
@@ -71,7 +98,11 @@ _PROTOTYPES: dict[str, list[Any]] = {
     "program_load": [c_int, c_void_p, c_char_p, c_char_p, c_size_t],
     "program_message": [c_char_p, c_void_p],
     "program_reads_header": [c_bool, c_void_p],
-    "runner_new": [c_int, c_void_p, _Receiver, _Receiver, c_void_p, POINTER(c_void_p)],
+    "program_has_operators": [c_bool, c_void_p],
+    "program_stretches": [c_char_p, c_void_p],
+    "runner_new": [c_int, c_void_p, *_NEW_RUNNER],
+    "runner_new_stretch": [c_int, c_void_p, c_size_t, *_NEW_RUNNER],
+    "runner_counts": [POINTER(ctypes.c_uint64), c_void_p],
     "runner_free": [None, c_void_p],
     "runner_set": [c_int, c_void_p, c_char_p, c_char_p],
     "runner_push_bytes": [c_int, c_void_p, c_char_p, c_size_t],
@@ -114,6 +145,10 @@ class Program:
             self._check(library.lariat_program_set(self.handle, *map(_c_string, (option, value))))
         self._check(library.lariat_program_load(self.handle, _c_string(name), source, len(source)))
         self.reads_header: bool = library.lariat_program_reads_header(self.handle)
+        self.has_operators: bool = library.lariat_program_has_operators(self.handle)
+        self.stretches: list[dict[str, Any]] = json.loads(
+            library.lariat_program_stretches(self.handle) or "[]"
+        )
 
     def _check(self, status: int) -> None:
         if status != 0:
@@ -145,6 +180,8 @@ class _Inbox:
 
     def _add_rows(self, rows: _Rows) -> None:
         self.output.rows += ctypes.string_at(rows.bytes, rows.size).splitlines()
+        self.output.records += rows.records[: rows.count]
+        self.output.outputs += [rows.output] * rows.count
 
     def _add_rejection(self, given: _Rejection) -> None:
         rejection = Rejection(
@@ -154,6 +191,7 @@ class _Inbox:
             directive=given.directive and given.directive.decode(),
             message=given.message.decode(),
             input=ctypes.string_at(given.input, given.input_size),
+            stage=given.stage and given.stage.decode(),
         )
         self.output.rejections.append(rejection)
 
@@ -164,22 +202,38 @@ def _free_runner(handle: c_void_p, _program: Program) -> None:
 
 
 class Runner:
-    """Runs a program in one thread, with the options of `lariat_runner_set`.
+    """Runs a program, or one of its stretches, in one thread.
 
-    A receiver is given the output in pieces as it is made, and a run then gives an empty one.
+    The options are those of `lariat_runner_set`. A receiver is given the output in pieces as it is
+    made, and a run then gives an empty one.
     """
 
     def __init__(
-        self, program: Program, options: Options = (), receiver: Receiver | None = None
+        self,
+        program: Program,
+        options: Options = (),
+        receiver: Receiver | None = None,
+        stretch: int | None = None,
     ) -> None:
         self._inbox = _Inbox(receiver)
         self._handle = c_void_p()
-        receivers = self._inbox.on_rows, self._inbox.on_rejection
-        if _library().lariat_runner_new(program.handle, *receivers, None, self._handle) != 0:
+        rest = self._inbox.on_rows, self._inbox.on_rejection, None, self._handle
+        if stretch is None:
+            status = _library().lariat_runner_new(program.handle, *rest)
+        else:
+            status = _library().lariat_runner_new_stretch(program.handle, stretch, *rest)
+        if status == _BAD_USAGE:
+            raise Error("the program has no such stretch, or can only be run in stretches")
+        if status != 0:
             raise MemoryError
         weakref.finalize(self, _free_runner, self._handle, program)
         for option, value in options:
             self.set(option, value)
+
+    @property
+    def counts(self) -> Counts:
+        """Over all of the runner's inputs."""
+        return Counts(*_library().lariat_runner_counts(self._handle)[: len(fields(Counts))])
 
     def set(self, option: str, value: str) -> None:
         self._take(_library().lariat_runner_set(self._handle, _c_string(option), _c_string(value)))

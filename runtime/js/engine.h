@@ -12,7 +12,7 @@ typedef struct lr_js_engine {
     lr_js_heap heap;
     JSContext *context; /* NULL until it is loaded */
     JSValue callee;
-    lr_js_watchdog watchdog; /* runs while the script is loaded */
+    lr_js_watchdog watchdog;         /* runs while the script is loaded */
     const atomic_bool *is_cancelled; /* the caller's, during a call; may be NULL */
 } lr_js_engine;
 
@@ -20,7 +20,8 @@ typedef struct lr_js_engine {
 lr_status lr_js_load(lr_js_engine *engine, lr_fault *fault);
 void lr_js_unload(lr_js_engine *engine);
 
-/* Copies the script to the arena and loads it once, so that a bad one fails before anything is read.
+/* Copies the script to the arena and loads it once, so that a bad one fails before anything is
+ * read.
  */
 lr_status lr_js_check(lr_arena *arena, lr_js_function *function, lr_fault *fault);
 

@@ -22,7 +22,8 @@ static const char java_strings[] =
     "    return this.replace(typeof pattern === 'string' ? new RegExp(pattern, 'g') : pattern, by);"
     "  },"
     "}).forEach(([name, value]) =>"
-    "  Object.defineProperty(String.prototype, name, { value, writable: true, configurable: true }));";
+    "  Object.defineProperty(String.prototype, name, { value, writable: true, configurable: true "
+    "}));";
 
 /* Gives the function that is called for each row, with the row alone. */
 static const char binder[] =

@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import re
+import shutil
 import socket
 import subprocess
 from pathlib import Path
@@ -94,6 +95,18 @@ def nowhere():
         patch.setenv("CLOUDSDK_CONFIG", os.devnull)
         patch.setenv("no_proxy", "*")
         yield address
+
+
+@pytest.fixture
+def quickjs(lariat):
+    """Skips a test that needs JavaScript, if this build has none."""
+    lariat.write("probe.js", "function f() {}")
+    probe = lariat("run", "probe.js:f", status=None)
+    if "built without QuickJS" in probe.err:
+        assert probe.returncode == 1 and "build-aux/setup --with-quickjs" in probe.err
+        if os.environ.get("CI") == "true" and shutil.which("micromamba"):
+            pytest.fail("build-aux/setup should have fetched QuickJS with micromamba")
+        pytest.skip("NOT TESTED: JavaScript functions, as this build has no QuickJS")
 
 
 @pytest.fixture

@@ -1,25 +1,24 @@
 """A Dataflow template's function in place of a recipe, and an export's JavaScript stage."""
 
 import json
-import os
-import shutil
 from pathlib import Path
 
 import pytest
-from exports import EXPORT, export, json_sink, json_source, record, refusal, run_stage, schema, stage, stored, wrangler
+from exports import (
+    EXPORT,
+    export,
+    json_sink,
+    json_source,
+    record,
+    refusal,
+    run_stage,
+    schema,
+    stage,
+    stored,
+    wrangler,
+)
 
 LIMIT = 3
-
-
-@pytest.fixture
-def quickjs(lariat):
-    lariat.write("probe.js", "function f() {}")
-    probe = lariat("run", "probe.js:f", status=None)
-    if "built without QuickJS" in probe.err:
-        assert probe.returncode == 1 and "build-aux/setup --with-quickjs" in probe.err
-        if os.environ.get("CI") == "true" and shutil.which("micromamba"):
-            pytest.fail("build-aux/setup should have fetched QuickJS with micromamba")
-        pytest.skip("NOT TESTED: JavaScript functions, as this build has no QuickJS")
 
 
 @pytest.fixture
@@ -245,7 +244,8 @@ def test_without_schemas_objects_are_read_as_json(lariat, transform):
 def test_errors_reach_a_collector_with_their_own_record_and_code(lariat, transform):
     body = """emitter.emit(input);
         for (var i = 0; i < input.n; i++)
-            emitter.emitError({errorCode: 40.5 - 50 * i, errorMsg: 'no ' + i, invalidRecord: {n: -i}})"""
+            emitter.emitError({errorCode: 40.5 - 50 * i, errorMsg: 'no ' + i,
+                               invalidRecord: {n: -i}})"""
     script = transform(body)
     names = {"messageField": "why", "codeField": "code", "stageField": "at"}
     collector = stage("Collect", "ErrorCollector", "errortransform", **names)

@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from exports import export, json_sink, json_source, stage
 
 
 @pytest.fixture
@@ -47,3 +48,33 @@ try:
 except lariat.Error:
     print("stopped", len(runner.run_file(b'{"slow":false}').rows))
 """) == ["stopped", "1"]
+
+
+def test_a_join_and_a_group_past_the_memory_limit(python, lariat):
+    table = lariat.write("names.csv", "id,name\n" + "".join(f"{n},n{n}\n" for n in range(40_000)))
+    assert python(rf"""
+import json, lariat
+recipe = b"set-type :id string\njoin 'names' :id :id inner\ngroup-by :name 'n:Count(*)'"
+options = [("resource", "names={table}"), ("max-memory", "1000000")]
+runner = lariat.Runner(lariat.Program(recipe, options))
+output = runner.run_records([b'{{"id":%d}}' % (n % 50_000) for n in range(100_000)])
+rows = [json.loads(row) for row in output.rows]
+assert rows == [{{"name": name, "n": 2}} for name in sorted(f"n{{n}}" for n in range(40_000))]
+print(runner.counts.emitted, runner.counts.filtered, *set(output.records))
+""") == ["80000", "20000", "0"]
+
+
+def test_javascript_runs_only_when_the_host_asks_for_it(python, lariat, quickjs):
+    script = "function transform(input, emitter) { emitter.emit({n: input.n + 1}) }"
+    subject = stage("Script", "JavaScript", script=script)
+    program = export(lariat, [json_source(lariat, "In", []), subject, json_sink()])
+    assert python(rf"""
+import lariat, pathlib
+source = pathlib.Path("{program}").read_bytes()
+try:
+    lariat.Program(source)
+except lariat.Error as cause:
+    print("max-js-millis" in str(cause))
+runner = lariat.Runner(lariat.Program(source, [("max-js-millis", "5000")]))
+print(runner.run_records([b'{{"n":1}}']).rows[0].decode())
+""") == ["True", '{"n":2}']

@@ -11,29 +11,10 @@ from pathlib import Path
 import lariat
 import lariat_spark
 import pytest
-from pyspark.sql import SparkSession
 
 EXAMPLE = Path(__file__).resolve().parents[2] / "examples/spark"
 ORDER = "id long, city string, total decimal(9, 2)"
 WITH_HEADER = b"parse-as-csv :body ',' true\ndrop :body\nset-type :age int"
-
-
-@pytest.fixture(scope="session")
-def spark(tmp_path_factory):
-    settings = {
-        "spark.master": "local[2]",
-        "spark.driver.bindAddress": "127.0.0.1",
-        "spark.driver.host": "127.0.0.1",
-        "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1",
-        "spark.ui.enabled": "false",
-        "spark.ui.showConsoleProgress": "false",
-        "spark.sql.execution.arrow.maxRecordsPerBatch": "700",
-        "spark.sql.session.timeZone": "America/Lima",
-        "spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("warehouse")),
-    }
-    session = SparkSession.builder.config(map=settings).getOrCreate()
-    yield session
-    session.stop()
 
 
 @pytest.fixture(scope="session")

@@ -64,6 +64,16 @@ static lariat_program *loaded(const char *recipe)
     return program;
 }
 
+static client *client_of_stretch(const lariat_program *program, size_t stretch)
+{
+    client *self = LR_NEW(&cx->arena, client);
+    ck_assert_int_eq(
+        lariat_runner_new_stretch(program, stretch, note_rows, note_rejection, self, &self->runner),
+        LARIAT_OK);
+    expect_ok(lr_arena_defer(&cx->arena, free_client, self));
+    return self;
+}
+
 static client *client_of(const lariat_program *program)
 {
     client *self = LR_NEW(&cx->arena, client);
@@ -330,7 +340,68 @@ START_TEST(another_thread_stops_a_slow_input_and_the_next_one_runs)
     expect_seen(self, "1 {\"slow\":false}\n");
 }
 
-SUITE(library, bytes_may_be_cut_anywhere, each_input_has_its_own_header_and_every_record_is_counted,
+START_TEST(an_operator_gives_its_rows_at_the_end_of_each_input)
+{
+    lariat_program *program =
+        loaded("deduplicate :id\ngroup-by :k 'n:Count(*)'\nsend-to-error exp:{n > 1}");
+    ck_assert(lariat_program_has_operators(program));
+    ck_assert_ptr_null(lariat_program_stretches(program));
+    client *self = client_of(program);
+    const char *const records[] = { "{\"id\":1,\"k\":\"b\"}", "{\"id\":1}",
+                                    "{\"id\":2,\"k\":\"b\"}", "{\"id\":3,\"k\":\"a\"}" };
+    for (int input = 0; input < 2; input++) {
+        for (size_t i = 0; i < LR_COUNT(records); i++)
+            ck_assert_int_eq(push_record(self, records[i]), LARIAT_OK);
+        expect_seen(self, "");
+        ck_assert_int_eq(lariat_runner_end(self->runner), LARIAT_OK);
+        expect_seen(self, "0 {\"k\":\"a\",\"n\":1}\n0 rejected at 3: {\"k\":\"b\",\"n\":2}\n");
+    }
+    const lariat_counts wanted = {
+        .read = 8, .emitted = 6, .filtered = 2, .rows = 2, .rejected_rows = 2
+    };
+    ck_assert_mem_eq(lariat_runner_counts(self->runner), &wanted, sizeof wanted);
+}
+
+START_TEST(a_group_without_keys_gives_a_row_for_an_input_without_pushes)
+{
+    client *self = client_of(loaded("group-by 'n:Count(*)'"));
+    ck_assert_int_eq(lariat_runner_end(self->runner), LARIAT_OK);
+    expect_seen(self, "0 {\"n\":0}\n");
+}
+
+START_TEST(a_host_may_run_the_operators_between_stretches)
+{
+    lariat_program *program = new_program();
+    ck_assert_int_eq(lariat_program_set(program, "stretches", "true"), LARIAT_OK);
+    ck_assert_int_eq(load(program, "set-type :x decimal\ngroup-by 'sum:Sum(x)'\nrename :sum :all"),
+                     LARIAT_OK);
+    expect_mention(lariat_program_stretches(program), "\"reductions\":[\"sum\"]");
+    expect_mention(lariat_program_stretches(program), "[{\"stretch\":1,\"input\":0}]");
+
+    client *before = client_of_stretch(program, 0);
+    ck_assert_int_eq(push_record(before, "{\"x\":\"-2.50\"}"), LARIAT_OK);
+    lr_buffer_put(&before->seen, '\0');
+    expect_mention(before->seen.data, "\"fraction_0\":-500000000000000000,\"scale_0\":2,"
+                                      "\"count_0\":1,\"whole_0\":-2,\"types_0\":256}");
+
+    client *after = client_of_stretch(program, 1);
+    ck_assert_int_eq(push_record(after, "{\"totals_0\":{\"count\":3,\"types\":256,\"scale\":2,"
+                                        "\"whole\":-20000000000000000000,"
+                                        "\"fraction\":-1500000000000000000}}"),
+                     LARIAT_OK);
+    expect_seen(after, "1 {\"all\":-20000000000000000001.50}\n");
+    ck_assert_int_eq(push_record(after, "{}"), LARIAT_BAD_USAGE);
+    expect_mention(lariat_runner_message(after->runner), "not a result of `group-by`");
+
+    lariat_runner *none = NULL;
+    ck_assert_int_eq(lariat_runner_new_stretch(program, 2, note_rows, note_rejection, NULL, &none),
+                     LARIAT_BAD_USAGE);
+}
+
+SUITE(library, an_operator_gives_its_rows_at_the_end_of_each_input,
+      a_group_without_keys_gives_a_row_for_an_input_without_pushes,
+      a_host_may_run_the_operators_between_stretches, bytes_may_be_cut_anywhere,
+      each_input_has_its_own_header_and_every_record_is_counted,
       a_bad_recipe_gives_diagnostics_and_may_be_put_right,
       a_program_takes_macros_limits_and_a_schema, a_program_file_loads_unless_it_is_damaged,
       a_runner_takes_options_between_inputs, a_failure_lasts_until_the_end_of_its_input,

@@ -44,8 +44,8 @@ static lr_status lower_script(lr_lowering *l)
     const lr_limits *limits = l->options->environment && l->options->environment->limits
                                   ? l->options->environment->limits
                                   : &lr_default_limits;
-    lr_js_transform transform = { { "the script", lr_property_text(l, "script"),
-                                    "transform", limits->js_millis, limits->js_memory },
+    lr_js_transform transform = { { "the script", lr_property_text(l, "script"), "transform",
+                                    limits->js_millis, limits->js_memory },
                                   .input = l->input };
     if (lr_has_javascript && limits->js_millis == 0)
         return lr_stage_unsupported(l, NULL,

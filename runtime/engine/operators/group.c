@@ -78,19 +78,6 @@ lr_status lr_group_settings_complete(lr_group_settings *settings, lr_arena *aren
 
 /* ---- Taking rows. From here on, a row has just the settings' `columns`. ---- */
 
-static bool counts_row(const lr_aggregate *aggregate, const lr_value *cells)
-{
-    return aggregate->condition_place == LR_MISSING ||
-           (cells[aggregate->condition_place].type == LR_BOOLEAN &&
-            cells[aggregate->condition_place].integer);
-}
-
-static lr_value value_for(const lr_aggregate *aggregate, const lr_value *cells)
-{
-    return aggregate->column_place == LR_MISSING ? lr_boolean(true)
-                                                 : cells[aggregate->column_place];
-}
-
 static lr_status check_aggregate(lr_context *cx, const lr_aggregate *aggregate,
                                  const lr_value *cells)
 {
@@ -100,8 +87,9 @@ static lr_status check_aggregate(lr_context *cx, const lr_aggregate *aggregate,
         return lr_reject(cx, "the condition of `%.*s` is not a boolean but %s",
                          LR_SHOW(aggregate->name),
                          lr_value_describe(cx, cells[aggregate->condition_place]));
-    const lr_value value = value_for(aggregate, cells);
-    if (LR_LIKELY(lr_is(value, declared->takes | LR_A(NULL))) || !counts_row(aggregate, cells))
+    const lr_value value = lr_aggregate_value(aggregate, cells);
+    if (LR_LIKELY(lr_is(value, declared->takes | LR_A(NULL))) ||
+        !lr_aggregate_counts_row(aggregate, cells))
         return LR_OK;
     return lr_reject(cx, "`%s` cannot take %s of column `%.*s`%s", declared->name,
                      lr_value_describe(cx, value), LR_SHOW(aggregate->column),
@@ -120,17 +108,21 @@ static lr_status settle_value(lr_context *cx, lr_value *value)
     return lr_is(*value, LR_CONTAINERS | LR_A(JSON)) ? lr_key_add(cx, *value, &key) : LR_OK;
 }
 
-static lr_status check_row(void *state, lr_context *cx, uint32_t input, lr_rows *rows)
+lr_status lr_group_check_row(lr_context *cx, const lr_group_settings *settings, lr_row *row)
 {
-    (void)input;
-    const lr_group_settings *settings = ((const grouper *)state)->settings;
-    lr_row *row = rows->rows;
     LR_TRY(lr_column_list_select(cx, &settings->columns, row, row));
     for (uint32_t i = 0; i < settings->columns.count; i++)
         if (LR_UNLIKELY(row->cells[i].type >= LR_JSON))
             LR_TRY(settle_value(cx, &row->cells[i]));
     for (uint32_t i = 0; i < settings->aggregates.count; i++)
         LR_TRY(check_aggregate(cx, &settings->aggregates.items[i], row->cells));
+    return LR_OK;
+}
+
+static lr_status check_row(void *state, lr_context *cx, uint32_t input, lr_rows *rows)
+{
+    (void)input;
+    LR_TRY(lr_group_check_row(cx, ((const grouper *)state)->settings, rows->rows));
     return LR_HOLD;
 }
 
@@ -152,9 +144,10 @@ static lr_status add_to_group(const grouper *self, lr_context *cx, group *into,
 {
     for (uint32_t i = 0; i < self->settings->aggregates.count; i++) {
         const lr_aggregate *each = &self->settings->aggregates.items[i];
-        if (counts_row(each, cells) &&
+        if (lr_aggregate_counts_row(each, cells) &&
             !(seen.earlier && each->function == LR_AGGREGATE_COUNT_DISTINCT))
-            LR_TRY(lr_accumulate(cx, each->function, &into->sums[i], value_for(each, cells), seen));
+            LR_TRY(lr_accumulate(cx, each->function, &into->sums[i],
+                                 lr_aggregate_value(each, cells), seen));
     }
     return LR_OK;
 }
@@ -170,12 +163,13 @@ static lr_status spill_row(grouper *self, lr_context *cx, const lr_row *row)
                          &cx->fault));
     for (uint32_t i = 0; i < self->settings->aggregates.count; i++) {
         const lr_aggregate *each = &self->settings->aggregates.items[i];
-        if (each->function != LR_AGGREGATE_COUNT_DISTINCT || !counts_row(each, row->cells))
+        if (each->function != LR_AGGREGATE_COUNT_DISTINCT ||
+            !lr_aggregate_counts_row(each, row->cells))
             continue;
         self->key.length = key_length;
         lr_buffer_put(&self->key, VALUE_ENTRY);
         lr_buffer_append(&self->key, &i, sizeof i);
-        LR_TRY(lr_key_add(cx, value_for(each, row->cells), &self->key));
+        LR_TRY(lr_key_add(cx, lr_aggregate_value(each, row->cells), &self->key));
         LR_TRY(lr_sorter_add(self->sorter, lr_buffer_view(&self->key), LR_TEXT(""), &cx->fault));
     }
     return LR_OK;
@@ -225,22 +219,27 @@ static lr_status next_entry(grouper *self)
     return status == LR_END ? LR_OK : status;
 }
 
-static lr_status start_results(grouper *self)
+lr_status lr_group_pack_header(lr_context *cx, const lr_group_settings *settings, lr_buffer *out)
 {
-    const lr_group_settings *settings = self->settings;
-    lr_limits limits = *self->environment.limits;
-    limits.steps = UINT64_MAX;
-    lr_context *cx = self->cx = lr_context_new(&limits);
     const uint32_t width = settings->keys.count + settings->aggregates.count;
-    lr_text *names = cx ? LR_NEW_ARRAY(&cx->arena, lr_text, width) : NULL;
+    lr_text *names = LR_NEW_ARRAY(&cx->arena, lr_text, width);
     if (!names)
         return LR_NOMEM;
     for (uint32_t i = 0; i < width; i++)
         names[i] = i < settings->keys.count
                        ? settings->keys.items[i]
                        : settings->aggregates.items[i - settings->keys.count].name;
-    lr_pack_header(names, width, &self->header);
-    LR_TRY(lr_buffer_status(&self->header));
+    lr_pack_header(names, width, out);
+    return lr_buffer_status(out);
+}
+
+static lr_status start_results(grouper *self)
+{
+    const lr_group_settings *settings = self->settings;
+    lr_limits limits = *self->environment.limits;
+    limits.steps = UINT64_MAX;
+    lr_context *cx = self->cx = lr_context_new(&limits);
+    LR_TRY(cx ? lr_group_pack_header(cx, settings, &self->header) : LR_NOMEM);
     if (settings->keys.count == 0 && self->groups.count == 0) {
         group *only = lr_key_table_add(&self->groups, LR_TEXT(""));
         LR_TRY(only ? start_group(self, cx, NULL, &self->groups.arena, only) : LR_NOMEM);
@@ -299,19 +298,15 @@ static lr_status merge_group(grouper *self, group **into)
     return LR_OK;
 }
 
-static lr_status give_group(grouper *self, const group *done, lr_batch *out)
+lr_status lr_group_pack_totals(lr_context *cx, const lr_group_settings *settings,
+                               const lr_accumulator *sums, lr_buffer *out)
 {
-    lr_context *cx = self->cx;
-    lr_context_next_record(cx);
-    lr_buffer row = lr_scratch(cx);
-    lr_buffer_text(&row, lr_buffer_view(&self->header));
-    lr_buffer_text(&row, done->key_values);
     lr_fault failure;
     bool has_failed = false;
-    for (uint32_t i = 0; i < self->settings->aggregates.count; i++) {
-        const lr_aggregate *each = &self->settings->aggregates.items[i];
+    for (uint32_t i = 0; i < settings->aggregates.count; i++) {
+        const lr_aggregate *each = &settings->aggregates.items[i];
         lr_value value = lr_null();
-        lr_status status = lr_aggregate_result(cx, each->function, &done->sums[i], &value);
+        lr_status status = lr_aggregate_result(cx, each->function, &sums[i], &value);
         if (status == LR_OK && each->gives_int && value.type == LR_LONG) {
             if (value.integer == (int32_t)value.integer)
                 value.type = LR_INT;
@@ -324,10 +319,24 @@ static lr_status give_group(grouper *self, const group *done, lr_batch *out)
         else
             LR_TRY(status);
         has_failed |= status == LR_REJECT;
-        LR_TRY(lr_pack_value(cx, value, &row));
+        LR_TRY(lr_pack_value(cx, value, out));
     }
-    LR_TRY(lr_buffer_status(&row));
-    return lr_results_add(&self->results, out, lr_buffer_view(&row), has_failed ? &failure : NULL);
+    if (has_failed)
+        cx->fault = failure;
+    return has_failed ? LR_REJECT : LR_OK;
+}
+
+static lr_status give_group(grouper *self, const group *done, lr_batch *out)
+{
+    lr_context *cx = self->cx;
+    lr_context_next_record(cx);
+    lr_buffer row = lr_scratch(cx);
+    lr_buffer_text(&row, lr_buffer_view(&self->header));
+    lr_buffer_text(&row, done->key_values);
+    const lr_status status = lr_group_pack_totals(cx, self->settings, done->sums, &row);
+    LR_TRY(status == LR_OK || status == LR_REJECT ? lr_buffer_status(&row) : status);
+    return lr_results_add(&self->results, out, lr_buffer_view(&row),
+                          status == LR_REJECT ? &cx->fault : NULL);
 }
 
 static lr_status give_groups(grouper *self, lr_batch *out)

@@ -38,3 +38,27 @@ static inline void lr_make_group_node(lr_node *node, const lr_group_settings *se
     node->operation = "group";
     node->reads = &settings->columns;
 }
+
+/* ---- The parts of the operator that a host which groups rows itself needs too ---- */
+
+/* What `pass` does. The cells that it leaves are what the next two read. */
+lr_status lr_group_check_row(lr_context *cx, const lr_group_settings *settings, lr_row *row);
+
+static inline bool lr_aggregate_counts_row(const lr_aggregate *aggregate, const lr_value *cells)
+{
+    return aggregate->condition_place == LR_MISSING ||
+           (cells[aggregate->condition_place].type == LR_BOOLEAN &&
+            cells[aggregate->condition_place].integer);
+}
+
+static inline lr_value lr_aggregate_value(const lr_aggregate *aggregate, const lr_value *cells)
+{
+    return aggregate->column_place == LR_MISSING ? lr_boolean(true)
+                                                 : cells[aggregate->column_place];
+}
+
+/* A packed result is this header, the packed values of its keys, and then the totals. The second
+ * rejects if an aggregate fails, and still appends all of them. */
+lr_status lr_group_pack_header(lr_context *cx, const lr_group_settings *settings, lr_buffer *out);
+lr_status lr_group_pack_totals(lr_context *cx, const lr_group_settings *settings,
+                               const lr_accumulator *sums, lr_buffer *out);

@@ -56,9 +56,10 @@ static lr_status key_of(const side *own, lr_context *cx, const lr_row *row, lr_r
 }
 
 /* The values that the output takes from a row. They may be lazy. */
-static lr_status values_of_row(const side *own, lr_context *cx, const lr_row *row, lr_value **out)
+static lr_status values_of_row(const lr_join_input *input, lr_context *cx, const lr_row *row,
+                               lr_value **out)
 {
-    const lr_column_list *columns = &own->input->columns;
+    const lr_column_list *columns = &input->columns;
     const int32_t *slots = lr_column_list_slots(cx, columns, row);
     lr_value *values = *out = lr_arena_alloc(&cx->arena, columns->count * sizeof *values);
     if (!slots || !values)
@@ -68,9 +69,10 @@ static lr_status values_of_row(const side *own, lr_context *cx, const lr_row *ro
     return LR_OK;
 }
 
-static lr_status values_of_entry(const side *own, lr_context *cx, lr_text packed, lr_value **out)
+static lr_status values_of_entry(const lr_join_input *input, lr_context *cx, lr_text packed,
+                                 lr_value **out)
 {
-    const uint32_t count = own->input->columns.count;
+    const uint32_t count = input->columns.count;
     lr_value *values = *out = lr_arena_alloc(&cx->arena, count * sizeof *values);
     if (!values)
         return LR_NOMEM;
@@ -92,6 +94,28 @@ static lr_status combine(const lr_join_settings *settings, lr_context *cx,
             lr_move(&out->cells[i], &values[from][places[from]]);
     }
     return LR_OK;
+}
+
+lr_status lr_join_pack_columns(lr_context *cx, const lr_join_input *input, const lr_row *row,
+                               lr_buffer *out)
+{
+    lr_value *values = NULL;
+    LR_TRY(values_of_row(input, cx, row, &values));
+    for (uint32_t i = 0; i < input->columns.count; i++)
+        LR_TRY(lr_pack_value(cx, values[i], out));
+    return LR_OK;
+}
+
+lr_status lr_join_pack_pair(lr_context *cx, const lr_join_settings *settings,
+                            const lr_text *const columns[2], lr_buffer *out)
+{
+    lr_value *values[2] = { 0 };
+    for (uint32_t i = 0; i < 2; i++)
+        if (columns[i])
+            LR_TRY(values_of_entry(&settings->inputs[i], cx, *columns[i], &values[i]));
+    lr_row row;
+    LR_TRY(combine(settings, cx, values, &row));
+    return lr_pack_row(cx, &row, out);
 }
 
 static bool was_matched(const join *self, const lr_join_entry *entry)
@@ -153,7 +177,7 @@ static lr_status pass(void *state, lr_context *cx, uint32_t input, lr_rows *rows
     if (count > cx->limits.rows || count > UINT32_MAX)
         return lr_reject_limit(cx, rows);
     lr_value *values[2] = { 0 };
-    LR_TRY(values_of_row(own, cx, rows->rows, &values[input]));
+    LR_TRY(values_of_row(own->input, cx, rows->rows, &values[input]));
     *rows = (lr_rows){ lr_arena_alloc(&cx->arena, count * sizeof(lr_row)), (uint32_t)count };
     if (!rows->rows)
         return LR_NOMEM;
@@ -163,7 +187,7 @@ static lr_status pass(void *state, lr_context *cx, uint32_t input, lr_rows *rows
         const lr_join_entry entry = lr_join_table_entry(&other->table, place);
         place = entry.next_match;
         note_match(self, &entry);
-        LR_TRY(values_of_entry(other, cx, entry.row, &values[self->searched]));
+        LR_TRY(values_of_entry(other->input, cx, entry.row, &values[self->searched]));
         LR_TRY(combine(self->settings, cx, values, &rows->rows[i]));
     }
     return LR_OK;
@@ -183,11 +207,8 @@ static lr_status make_entry(void *user, lr_context *cx, const lr_row *row, lr_jo
     LR_TRY(key_of(own, cx, row, &keys, &out->key));
     for (uint32_t i = 0; !own->settings->condition && i < lr_row_width(&keys); i++)
         LR_TRY(lr_key_kinds_add(cx, keys.cells[i], &own->kinds[i]));
-    lr_value *values = NULL;
-    LR_TRY(values_of_row(own, cx, row, &values));
     lr_buffer packed = lr_scratch(cx);
-    for (uint32_t i = 0; i < own->input->columns.count; i++)
-        LR_TRY(lr_pack_value(cx, values[i], &packed));
+    LR_TRY(lr_join_pack_columns(cx, own->input, row, &packed));
     out->row = lr_buffer_view(&packed);
     return LR_OK;
 }
@@ -253,14 +274,10 @@ static lr_status give_row(join *self, const lr_join_entry *const entries[2], lr_
 {
     lr_context *cx = self->cx;
     lr_context_next_record(cx);
-    lr_value *values[2] = { 0 };
-    for (uint32_t i = 0; i < 2; i++)
-        if (entries[i])
-            LR_TRY(values_of_entry(&self->sides[i], cx, entries[i]->row, &values[i]));
-    lr_row row;
+    const lr_text *const rows[2] = { entries[0] ? &entries[0]->row : NULL,
+                                     entries[1] ? &entries[1]->row : NULL };
     lr_buffer packed = lr_scratch(cx);
-    LR_TRY(combine(self->settings, cx, values, &row));
-    LR_TRY(lr_pack_row(cx, &row, &packed));
+    LR_TRY(lr_join_pack_pair(cx, self->settings, rows, &packed));
     return lr_results_add(&self->results, out, lr_buffer_view(&packed), NULL);
 }
 

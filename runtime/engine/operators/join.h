@@ -29,3 +29,11 @@ typedef struct lr_join_settings {
 
 /* For a node whose `settings` are those, and that has two inputs and `passes_rows`. */
 lr_operator_opener lr_join_open;
+
+/* These two are also for a host that pairs rows itself. The first appends the values that the
+ * output takes from a row. The second appends the packed row for two such lists, either of which is
+ * NULL if its input has no part in the row. */
+lr_status lr_join_pack_columns(lr_context *cx, const lr_join_input *input, const lr_row *row,
+                               lr_buffer *out);
+lr_status lr_join_pack_pair(lr_context *cx, const lr_join_settings *settings,
+                            const lr_text *const columns[2], lr_buffer *out);
