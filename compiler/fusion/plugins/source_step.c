@@ -162,7 +162,7 @@ static void hint_at_stand_in(const lr_lowering *l, const lr_schema *declared, bo
     const bool has_offset = lr_record_field(declared, LR_TEXT("offset")) != NULL;
     const bool has_path =
         lr_record_field(declared, lr_export_get(&l->stage->written, "pathField").text) != NULL;
-    const bool is_text = has_body && declared->count == 1U + has_offset + has_path;
+    const bool is_text = has_body && declared && declared->count == 1U + has_offset + has_path;
     if (hint->format == LR_FROM_DEFAULT && (wants_body || is_text))
         *hint = (lr_input_hint){ LR_FROM_LINES };
     hint->has_offset = has_offset;

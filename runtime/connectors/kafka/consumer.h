@@ -48,7 +48,7 @@ void lr_kafka_take_message(lr_kafka_consumer *consumer, const rd_kafka_message_t
 void *lr_kafka_poll_until_closed(void *argument);
 
 void lr_kafka_on_rebalance(rd_kafka_t *handle, rd_kafka_resp_err_t event,
-                           rd_kafka_topic_partition_list_t *partitions, void *opaque);
+                           rd_kafka_topic_partition_list_t *moved, void *opaque);
 
 /* Commits what is safe, every so often and without waiting. */
 void lr_kafka_commit_async(lr_kafka_consumer *consumer);
