@@ -231,6 +231,26 @@ def test_an_object_gets_its_name_and_content_type(lariat, google):
     assert listed["contentType"] == 'text/x; a="b"'
 
 
+def test_the_suffix_is_the_start_of_the_run(lariat):
+    lariat.write("in", "x\n")
+    export(lariat, [source(schema=BODY), sink(suffix="yyyy-MM-dd'T'HH")])
+    lariat("compile", EXPORT, "-o", "p.lbc")
+    lariat("run", "p.lbc", "-D", "logical.start.time=90000000")
+    assert stored(lariat, "Out/1970-01-02T01") == [{"body": "x"}]
+
+
+def test_a_connection_is_needed_only_for_its_project(lariat, google, monkeypatch):
+    monkeypatch.delenv("GOOGLE_CLOUD_PROJECT", raising=False)
+    google.create_table("t", [{"name": "body", "type": "STRING"}])
+    lariat.write("in", "x\n")
+    last = table(useConnection="true", connection="${conn(Main)}", project="auto-detect")
+    export(lariat, [source(schema=BODY), last])
+    assert "project" in lariat("run", EXPORT, status=1).err
+    lariat("run", EXPORT, "-D", "project=p")
+    lariat("run", EXPORT, "-D", 'conn(Main)={"project": "payer", "datasetProject": "p"}')
+    assert google.take_column("t", "body") == ["x", "x"]
+
+
 def test_trash_takes_rows_and_is_passed_over_by_a_plain_output(lariat):
     lariat.write("in", "a\nb\n")
     first, trash = source(schema=BODY), stage("Bin", "Trash", "batchsink", referenceName="bin")

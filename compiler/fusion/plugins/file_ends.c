@@ -2,6 +2,7 @@
 #include "compiler/fusion/plugins/delimited.h"
 #include "compiler/fusion/plugins/ends.h"
 #include "compiler/fusion/plugins/source_step.h"
+#include "compiler/fusion/start_time.h"
 #include "runtime/time/pattern.h"
 #include "runtime/time/temporal.h"
 
@@ -150,9 +151,13 @@ static lr_status write_suffix(lr_lowering *l, lr_text suffix, lr_buffer *path)
     lr_context *cx = l->plan->cx;
     const lr_date_pattern *pattern = NULL;
     lr_buffer_put(path, '/');
-    lr_status status = lr_date_pattern_compile(cx, suffix, LR_DATE_LENIENT, &pattern);
+    int64_t start = (int64_t)time(NULL) * LR_MILLIS_PER_SECOND;
+    lr_status status = lr_start_time(cx, l->options, &start);
+    if (status == LR_OK || status == LR_NOT_FOUND)
+        status = lr_date_pattern_compile(cx, suffix, LR_DATE_LENIENT, &pattern);
     if (status == LR_OK)
-        status = lr_date_format_lenient(cx, pattern, lr_timestamp_from_epoch(time(NULL), 1), path);
+        status = lr_date_format_lenient(cx, pattern,
+                                        lr_timestamp_from_epoch(start, LR_MILLIS_PER_SECOND), path);
     if (status == LR_REJECT)
         (void)lr_stage_error(l, "suffix", "in its `suffix`, %s", cx->fault.message);
     return lr_go_on(status);
