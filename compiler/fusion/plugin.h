@@ -193,16 +193,10 @@ lr_status lr_add_field(lr_lowering *l, lr_field_list *fields, lr_text name, cons
 lr_status lr_record_of(lr_lowering *l, const char *property, const lr_field_list *fields,
                        const lr_schema **out);
 
-/* ---- Programs, for a node's `parts` ----
- *
- * lr_plan_built_in makes one of a step that is written in C. The steps of these two have no line,
- * so error records name only the stage. Errors are blamed on the property. */
+/* ---- Programs, for a node's `parts` ---- */
 
-/* Compiles text that the plugin wrote. What a user wrote belongs in lr_compile_steps, where it
- * needs no quoting. */
-lr_status lr_compile_snippet(lr_lowering *l, const char *property, lr_text recipe,
-                             const lr_program **out);
-
+/* Makes one of existing directives; lr_plan_built_in makes one of a step that is written in C. The
+ * steps have no line, so error records name only the stage. Errors are blamed on the property. */
 lr_status lr_compile_steps(lr_lowering *l, const char *property, const lr_step_text *steps,
                            uint32_t count, lr_program **out);
 

@@ -9,27 +9,6 @@ static lr_status refuse(lr_lowering *l, const char *property, lr_diagnostic_code
     return lr_stage_report(l, code, property, "in `%s`, %s", property, message);
 }
 
-lr_status lr_compile_snippet(lr_lowering *l, const char *property, lr_text recipe,
-                             const lr_program **out)
-{
-    lr_compile_options options = *l->options;
-    options.macro_count = 0;
-    lr_diagnostics found = { 0 };
-    lr_program *program = NULL;
-    const lr_status status =
-        lr_compile(&(lr_source_file){ "", recipe }, &options, &found, &program);
-    for (size_t i = 0; i < found.count; i++)
-        if (found.items[i].severity == LR_SEVERITY_ERROR)
-            (void)refuse(l, property, LR_CODE_BAD_STAGE, found.items[i].message);
-    lr_diagnostics_release(&found);
-    LR_TRY(status);
-    LR_TRY(lr_plan_adopt(l->plan, program));
-    for (uint32_t i = 0; i < program->step_count; i++)
-        program->steps[i].line = 0;
-    *out = program;
-    return LR_OK;
-}
-
 lr_status lr_compile_steps(lr_lowering *l, const char *property, const lr_step_text *steps,
                            uint32_t count, lr_program **out)
 {
