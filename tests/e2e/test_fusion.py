@@ -353,7 +353,10 @@ def test_truncating_needs_a_flag(lariat, google):
         ([source(), table(operation="upsert")], "`upsert`"),
         ([source(format="parquet"), sink()], "`parquet`"),
         ([stage("In", "BigQueryTable", "batchsource"), sink()], "`BigQueryTable`"),
-        ([source(), wrangler("", expressionLanguage="sql", preconditionSQL="a > 1"), sink()], "`sql`"),
+        (
+            [source(), wrangler("", expressionLanguage="sql", preconditionSQL="a > 1"), sink()],
+            "`sql`",
+        ),
         ([source(), wrangler("", precondition="a } b"), sink()], "precondition"),
         ([source(), wrangler("", schema="${s}"), sink()], "`${s}`"),
         ([source(), stage("P", "Projection", "transform", convert="a:b"), sink()], "`convert`"),

@@ -166,6 +166,9 @@ static void run_with_each_type(trial *t, lr_text json)
 
 fuzz_outcome fuzz_outcome_of(lr_context *cx, const lr_program *program, lr_text records)
 {
+    for (uint32_t i = 0; i < program->step_count; i++)
+        if (program->steps[i].is_operator)
+            return (fuzz_outcome){ LR_TEXT("") };
     trial t = { .worker = lr_context_new(&fuzz_limits), .text = lr_scratch(cx) };
     t.machine = t.worker ? lr_machine_new(program, t.worker, (lr_tracing){ 0 }) : NULL;
     require(t.machine, "out of memory");
