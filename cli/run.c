@@ -64,8 +64,6 @@ static lr_exit load(const lr_command_line *line, const lr_session *session, lr_l
         lr_load_schema(loader, lr_option_value(line, &own_options[SCHEMA]), &options->schema);
     if (status != LR_EXIT_DONE)
         return status;
-    if (lr_names_script(line->operands[0]) && lr_option_value(line, &own_options[INPUT]))
-        return lr_usage_error(line, "-i is for a pipeline's sources; give a function an INPUT");
     if (lr_names_script(line->operands[0]))
         return lr_load_script(line, loader, options->schema, out);
     if (read_redirection(line, &loader->arena, &options->redirection) != LR_OK) {
@@ -124,6 +122,8 @@ static lr_exit run(const lr_command_line *line)
     if (strcmp(line->operands[0], "-") == 0 && session.route.input_count == 0 &&
         !lr_option_value(line, &own_options[INPUT]))
         return lr_usage_error(line, "the program is on standard input, so name an INPUT");
+    if (lr_names_script(line->operands[0]) && lr_option_value(line, &own_options[INPUT]))
+        return lr_usage_error(line, "-i is for a pipeline's sources; give a function an INPUT");
 
     lr_loader loader;
     lr_load_options options;

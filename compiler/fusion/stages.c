@@ -123,8 +123,8 @@ static lr_status keep_only(lr_stage_graph *pipeline, lr_stage stage, bool keeps_
         source = feeder->written;
     else if (feeder)
         source.output_schema = schema_of(&feeder->written);
-    stage.inputs.count = 0;
-    pipeline->stages.count = 0;
+    memset(&stage.inputs, 0, sizeof stage.inputs);
+    memset(&pipeline->stages, 0, sizeof pipeline->stages);
     LR_TRY(lr_stage_graph_add(pipeline, &source));
     LR_TRY(LR_PUSH(arena, stage.inputs, (lr_stage_input){ SOURCE }));
     LR_TRY(LR_PUSH(arena, pipeline->stages, stage));

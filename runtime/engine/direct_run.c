@@ -217,11 +217,10 @@ static lr_status run_inputs(lr_direct_run *run, const lr_text_input *inputs, lr_
 {
     const lr_node_list *sources = &run->plan->sources;
     uint32_t left = sources->count;
-    for (uint32_t turn = 0; turn < 2 * sources->count; turn++) {
-        run->source = turn % sources->count;
-        if (sources->items[run->source]->is_read_first == (turn < sources->count))
-            LR_TRY(run_input(run, inputs[run->source], --left == 0, fault));
-    }
+    for (uint32_t pass = 0; pass < 2; pass++)
+        for (run->source = 0; run->source < sources->count; run->source++)
+            if (sources->items[run->source]->is_read_first == (pass == 0))
+                LR_TRY(run_input(run, inputs[run->source], --left == 0, fault));
     return LR_OK;
 }
 

@@ -131,6 +131,16 @@ def test_a_test_file_gives_each_source_its_input(lariat):
         assert "line 2 must name one of" in lariat("test", "p.test", status=1).out
 
 
+def test_a_test_file_joins_its_inputs(lariat):
+    keys = {"joinKeys": "A.id = B.id", "selectedFields": "A.id, B.n", "requiredInputs": "A,B"}
+    joiner = stage("J", "Joiner", "batchjoiner", **keys)
+    a, b = json_source(lariat, "A", [], ID), json_source(lariat, "B", [], schema(id="int", n="int"))
+    export(lariat, [a, joiner, json_sink()], [b, joiner])
+    given = 'in A: {"id":1}\nin A: {"id":2}\nin B: {"id":2,"n":9}\n'
+    lariat.write("p.test", f'test: one match\n{given}out: {{"id":2,"n":9}}\n')
+    assert "1 passed" in lariat("test", "p.test").out
+
+
 # Forms of an export
 
 
