@@ -32,10 +32,10 @@ LINKED_LIBS="$LINKED_LIBS -lm"
 AC_SEARCH_LIBS([dlopen], [dl])
 
 # These are loaded on first use (runtime/base/library.h), so only their names are recorded.
-PKG_CHECK_MODULES([LOADED], [libcurl libxml-2.0 libzip libmicrohttpd rdkafka])
+PKG_CHECK_MODULES([LOADED], [libcurl libxml-2.0 libzip libmd libmicrohttpd rdkafka])
 AC_CHECK_TOOL([OBJCOPY], [objcopy])
 AC_CHECK_TOOL([OBJDUMP], [objdump])
-m4_foreach_w([library], [libcurl libxml2 libzip libmicrohttpd librdkafka], [
+m4_foreach_w([library], [libcurl libxml2 libzip libmd libmicrohttpd librdkafka], [
   soname=$($OBJDUMP -p "$($CC $LDFLAGS -print-file-name=library.so)" | sed -n 's/^ *SONAME *//p')
   AC_DEFINE_UNQUOTED([LR_SONAME_]m4_toupper(library), ["${soname:-library.so}"],
     [The file that holds ]library[.])])

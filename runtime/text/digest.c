@@ -1,11 +1,18 @@
 #include "runtime/text/digest.h"
 
-#include "runtime/text/md2.h"
+#include "runtime/base/library.h"
 
+#include <md2.h>
 #include <openssl/evp.h>
 
+/* Distributions leave MD2 out of OpenSSL. */
+#define MD_FUNCTIONS(X) X(MD2Init) X(MD2Update) X(MD2Final)
+LR_LIBRARY_DECLARE(lr_libmd, MD_FUNCTIONS);
+LR_LIBRARY_DEFINE(lr_libmd, MD_FUNCTIONS, LR_SONAME_LIBMD)
+
 struct lr_digest {
-    EVP_MD *algorithm; /* NULL for MD2 */
+    EVP_MD *algorithm;
+    const lr_libmd *libmd; /* in its place, for MD2 */
 };
 
 static void free_algorithm(void *algorithm)
@@ -19,7 +26,7 @@ lr_status lr_digest_find(lr_context *cx, const char *name, const lr_digest **out
     if (!(*out = digest))
         return LR_NOMEM;
     if (strcmp(name, "MD2") == 0)
-        return LR_OK;
+        return (digest->libmd = lr_libmd_load(&cx->fault)) ? LR_OK : LR_REJECT;
     if (!(digest->algorithm = EVP_MD_fetch(NULL, name, NULL)))
         return lr_reject(cx, "this system's OpenSSL lacks %s", name);
     return lr_arena_defer(&cx->arena, free_algorithm, digest->algorithm);
@@ -42,14 +49,22 @@ static bool run_openssl(lr_context *cx, const EVP_MD *algorithm, lr_text bytes, 
            EVP_DigestFinal_ex(*hasher, out, size);
 }
 
+static void run_md2(const lr_libmd *libmd, lr_text bytes, uint8_t *out)
+{
+    MD2_CTX state;
+    libmd->MD2Init(&state);
+    libmd->MD2Update(&state, (const uint8_t *)bytes.data, (uint32_t)bytes.length);
+    libmd->MD2Final(out, &state);
+}
+
 lr_status lr_digest_bytes(lr_context *cx, const lr_digest *digest, lr_text bytes, lr_text *out)
 {
     uint8_t *result = lr_arena_alloc(&cx->arena, EVP_MAX_MD_SIZE);
-    uint32_t size = LR_MD2_BYTES;
+    uint32_t size = MD2_DIGEST_LENGTH;
     if (!result)
         return LR_NOMEM;
-    if (!digest->algorithm)
-        lr_md2(bytes, result);
+    if (digest->libmd)
+        run_md2(digest->libmd, bytes, result);
     else if (!run_openssl(cx, digest->algorithm, bytes, result, &size))
         return LR_NOMEM;
     *out = (lr_text){ (const char *)result, size };
