@@ -21,14 +21,15 @@ typedef struct lr_exchange {
                       lr_row *out);
 
     /* Appends the packed row for one of the host's results. With LR_REJECT the row is whole, but
-     * has failed. LR_MISMATCH means that the result lacks the form that it should have. */
+     * has failed, and with LR_DROP there is none. LR_MISMATCH means that the result lacks the form
+     * that it should have, and LR_IO that the run cannot go on. */
     lr_status (*take)(lr_context *cx, const lr_node *node, const lr_json *result,
                       lr_buffer *packed);
 
     bool is_run_by_stretch; /* the host only brings each key's rows together */
 } lr_exchange;
 
-extern const lr_exchange lr_group_exchange;
+extern const lr_exchange lr_group_exchange, lr_join_exchange, lr_lookup_exchange;
 
 /* NULL for an operator that no host can run, and the second then says why. */
 const lr_exchange *lr_exchange_for(const lr_node *node);
@@ -38,6 +39,9 @@ const char *lr_why_no_exchange(const lr_node *node);
 
 /* Adds what was written to a buffer from lr_scratch. */
 lr_status lr_exchange_add(lr_context *cx, lr_row *out, const char *name, const lr_buffer *bytes);
+
+/* Adds a whole packed row, as `row`. */
+lr_status lr_exchange_add_row(lr_context *cx, lr_row *out, const lr_row *row);
 
 /* Decodes a JSON string, which may be NULL, to bytes in the context's arena. */
 lr_status lr_exchange_bytes(lr_context *cx, const lr_json *base64, lr_text *out);

@@ -14,7 +14,7 @@ struct lariat_program {
     LR_VECTOR(lr_resource) resources;
     LR_VECTOR(const char *) hosts;
     lr_limits limits;
-    lr_environment environment;
+    lr_environment environment; /* `hosts_joins` stands for the option `stretches` */
     lr_compile_options options;
     lr_load_options loading;
     locale_t locale; /* "C", which stands in for the host's while lariat is at work */
@@ -24,8 +24,7 @@ struct lariat_program {
     lr_buffer report;
     const char *message;
 
-    lr_loaded loaded; /* without a plan until it is loaded */
-    bool has_stretches;
+    lr_loaded loaded;    /* without a plan until it is loaded */
     lr_buffer stretches; /* their description, with a NUL after it */
 };
 

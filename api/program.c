@@ -143,7 +143,7 @@ static lr_status set_stretches(lariat_program *program, const char *value, lr_fa
 {
     if (strcmp(value, "true") != 0 && strcmp(value, "false") != 0)
         return lr_fail(fault, LR_USAGE, "stretches takes true|false, not `%s`", value);
-    program->has_stretches = strcmp(value, "true") == 0;
+    program->environment.hosts_joins = strcmp(value, "true") == 0;
     return LR_OK;
 }
 
@@ -224,7 +224,7 @@ static lr_status load(lariat_program *program, const lr_source_file *source, lr_
     lr_status status =
         lr_load(source, &program->loading, &program->findings, &program->loaded, fault);
     if (status == LR_OK)
-        status = program->has_stretches
+        status = program->environment.hosts_joins
                      ? describe_stretches(program, fault)
                      : require_single_ends(&program->loaded, source->name, fault);
     if (publish_findings(program, source) != LR_OK)
@@ -257,5 +257,6 @@ bool lariat_program_has_operators(const lariat_program *program)
 
 const char *lariat_program_stretches(const lariat_program *program)
 {
-    return program->loaded.plan && program->has_stretches ? program->stretches.data : NULL;
+    return program->loaded.plan && program->environment.hosts_joins ? program->stretches.data
+                                                                    : NULL;
 }

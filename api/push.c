@@ -115,7 +115,8 @@ static lr_status push_records(lariat_runner *runner, const char *const *records,
                                &runner->fault));
         LR_TRY(begin_input(runner));
         runner->next_record = 1;
-        runner->stretch.results.count = 0;
+        if (takes_results(runner))
+            lr_stretch_begin(&runner->stretch);
     }
     lr_batch *batch = &runner->batch;
     for (size_t at = 0; at < count;) {

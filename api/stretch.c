@@ -167,6 +167,13 @@ void lr_stretch_release(lr_stretch *stretch)
 
 /* ---- Taking an operator's results ---- */
 
+void lr_stretch_begin(lr_stretch *stretch)
+{
+    stretch->results.count = 0;
+    /* The last input may have been joined to a table with other columns. */
+    lr_shapes_expire(&stretch->cx->shapes);
+}
+
 lr_status lr_stretch_add_result(lr_stretch *stretch, lr_text json, lr_batch *batch, lr_fault *fault)
 {
     lr_context *cx = stretch->cx;
@@ -178,9 +185,14 @@ lr_status lr_stretch_add_result(lr_stretch *stretch, lr_text json, lr_batch *bat
         status = lr_exchange_for(stretch->start)->take(cx, stretch->start, result, &packed);
     if (status == LR_MISMATCH)
         return lr_fail(fault, LR_USAGE, "a record is not a result of `%s`", stretch->start->name);
-    LR_TRY(status == LR_OK || status == LR_REJECT ? lr_buffer_status(&packed) : status);
-    return lr_results_add(&stretch->results, batch, lr_buffer_view(&packed),
-                          status == LR_REJECT ? &cx->fault : NULL);
+    if (status == LR_IO)
+        *fault = cx->fault;
+    LR_TRY(status == LR_IO || status == LR_NOMEM ? status : lr_buffer_status(&packed));
+    LR_TRY(lr_results_add(&stretch->results, batch, lr_buffer_view(&packed),
+                          status == LR_REJECT ? &cx->fault : NULL));
+    if (status == LR_DROP)
+        batch->records[batch->count - 1].early_result = &lr_early_result_filtered;
+    return LR_OK;
 }
 
 /* ---- Describing ---- */

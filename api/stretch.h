@@ -28,6 +28,9 @@ lr_status lr_stretch_open(lr_stretch *stretch, const lr_plan *whole, size_t numb
                           const lr_limits *limits, lr_fault *fault);
 void lr_stretch_release(lr_stretch *stretch);
 
+/* Starts an input of results. */
+void lr_stretch_begin(lr_stretch *stretch);
+
 /* Adds the row for one of the results of the operator that the stretch starts at. */
 lr_status lr_stretch_add_result(lr_stretch *stretch, lr_text json, lr_batch *batch,
                                 lr_fault *fault);

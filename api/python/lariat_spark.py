@@ -14,7 +14,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import lariat
 import lariat_spark_operators
@@ -23,7 +23,7 @@ import pyarrow
 from pyspark.sql import Column, DataFrame, functions, types
 from pyspark.sql.pandas.types import to_arrow_schema
 
-Schema = str | types.StructType
+Schema: TypeAlias = str | types.StructType
 
 # Each outcome is a row, as JSON, with the three columns that place it; or else a rejection.
 _OUTCOME = (
@@ -151,7 +151,10 @@ def _apply(
 ) -> Result:
     whole = _Whole(program, options)
     if len(whole.sources) > 1 or len(whole.sinks) > 1:
-        raise lariat.Error("the program has several sources or sinks; use lariat_spark.run")
+        raise lariat.Error(
+            f"the program reads {whole.sources} and writes {list(whole.sinks)}; use "
+            "lariat_spark.run, or give a join's table as a resource"
+        )
     (source,), (sink,) = whole.sources, whole.sinks
     struct = lariat_spark_types.struct_of(schema)
     if len(whole.stretches) == 1:

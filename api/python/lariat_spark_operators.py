@@ -118,21 +118,43 @@ def _unequal_keys(keys: Sequence[str], sides: Sequence[DataFrame]) -> DataFrame:
     return found.dropna().select(failure.alias("record"), failure.alias("order"))
 
 
-def _join(settings: Settings, inputs: Sequence[DataFrame]) -> DataFrame:
-    kinds = [f"kind_{number} long" for number in range(len(settings["keys"]))]
-    sides = [_members(each, kinds) for each in inputs]
+def _kinds(settings: Settings) -> list[str]:
+    return [f"kind_{number} long" for number in range(len(settings["keys"]))]
+
+
+def _pairs(sides: Sequence[DataFrame], how: str, leader: int) -> DataFrame:
+    """Gives `left`, `right` and `order`, which is first that of the leading side's row."""
+    names = "left", "right"
     left, right = (
         side.select("key", col("row").alias(name), col("order").alias(f"{name}_order"))
-        for name, side in zip(("left", "right"), sides, strict=True)
+        for name, side in zip(names, sides, strict=True)
     )
+    orders = [functions.coalesce(f"{name}_order", functions.lit(_AFTER_ALL)) for name in names]
+    order = functions.concat(orders[leader], orders[1 - leader])
+    return left.join(right, "key", how).select(*names, order.alias("order"))
+
+
+def _join(settings: Settings, inputs: Sequence[DataFrame]) -> DataFrame:
+    sides = [_members(each, _kinds(settings)) for each in inputs]
     # lariat holds the input that ends first, and gives rows in the order of the other.
-    orders = [
-        functions.coalesce(f"{name}_order", functions.lit(_AFTER_ALL)) for name in ("left", "right")
-    ]
-    order = functions.concat(*(orders if settings["ends_last"] == 0 else orders[::-1]))
-    pairs = left.join(right, "key", settings["type"])
-    results = pairs.select(_record("left", "right"), order.alias("order"))
+    pairs = _pairs(sides, settings["type"], settings["ends_last"])
+    results = pairs.select(_record("left", "right"), "order")
     return results.union(_unequal_keys(settings["keys"], sides))
+
+
+def _lookup(settings: Settings, inputs: Sequence[DataFrame]) -> DataFrame:
+    rows = _members(inputs[0])
+    table = _members(inputs[1], ["names array<string>", *_kinds(settings)])
+    names = (
+        table.selectExpr("order", "posexplode(names) as (place, name)")
+        .groupBy("name")
+        .agg(functions.expr("min(struct(order, place)) first"))
+        .selectExpr("array_sort(collect_list(struct(first, name))).name names")
+    )
+    kinds = (functions.bit_or(f"kind_{number}") for number in range(len(settings["keys"])))
+    facts = names.crossJoin(table.agg(functions.array(*kinds).alias("kinds")))
+    pairs = _pairs([rows, table], "left", 0).crossJoin(functions.broadcast(facts))
+    return pairs.select(_record("left", "right", "names", "kinds"), "order")
 
 
 def _partition(_settings: Settings, inputs: Sequence[DataFrame]) -> DataFrame:
@@ -149,5 +171,6 @@ BY_KIND: dict[str, Callable[[Settings, Sequence[DataFrame]], DataFrame]] = {
     "deduplicate": _deduplicate,
     "group": _group,
     "join": _join,
+    "lookup": _lookup,
     "partition": _partition,
 }

@@ -52,6 +52,7 @@ typedef struct lr_environment {
     const char *const *allowed_hosts;
     size_t allowed_host_count;
     bool only_checking; /* the program will not run, so resources and hosts may be unbound */
+    bool hosts_joins;   /* the caller pairs rows itself, so the table of a `join` may be unbound */
 } lr_environment;
 
 typedef struct lr_setup {

@@ -1,7 +1,7 @@
 #include "runtime/vm/resource.h"
 #include "runtime/base/files.h"
 
-static const lr_resource *resource_named(const lr_environment *environment, lr_text name)
+const lr_resource *lr_resource_named(const lr_environment *environment, lr_text name)
 {
     for (size_t i = environment->resource_count; i-- > 0;)
         if (lr_text_is_word(name, environment->resources[i].name))
@@ -12,7 +12,7 @@ static const lr_resource *resource_named(const lr_environment *environment, lr_t
 lr_status lr_resource_find(lr_setup *setup, int32_t argument, const lr_resource **out)
 {
     const lr_text name = setup->args[argument].text;
-    *out = resource_named(setup->environment, name);
+    *out = lr_resource_named(setup->environment, name);
     if (*out || setup->environment->only_checking)
         return LR_OK;
     return lr_refuse(setup, argument, "`%.*s` needs a file: add `--resource %.*s=FILE`",

@@ -3,6 +3,9 @@
 
 #include "runtime/vm/directive.h"
 
+/* In any case. NULL if nothing is bound to the name. */
+const lr_resource *lr_resource_named(const lr_environment *environment, lr_text name);
+
 /* What is bound to the name in an argument, in any case. An unbound name is refused, but gives NULL
  * while a program is only checked. */
 lr_status lr_resource_find(lr_setup *setup, int32_t argument, const lr_resource **out);

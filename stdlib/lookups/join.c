@@ -31,21 +31,24 @@ static lr_status prepare_join(lr_setup *setup)
         return lr_refuse(setup, ARG_KIND, "a join is `left` or `inner`, not `%.*s`",
                          LR_SHOW(args[ARG_KIND].text));
     const lr_resource *input = NULL;
-    LR_TRY(lr_resource_find(setup, ARG_TABLE, &input));
-    if (!input)
+    const bool is_hosted = setup->environment->hosts_joins &&
+                           !lr_resource_named(setup->environment, args[ARG_TABLE].text);
+    LR_TRY(is_hosted ? LR_OK : lr_resource_find(setup, ARG_TABLE, &input));
+    if (!input && !is_hosted)
         return LR_OK;
     lr_join_resource *resource = LR_NEW(&cx->arena, lr_join_resource);
     if (!resource)
         return LR_NOMEM;
-    resource->lookup = (lr_join_lookup){ args[ARG_TABLE].text, .is_inner = is_inner(args) };
+    resource->lookup = (lr_join_lookup){ args[ARG_TABLE].text, .is_inner = is_inner(args),
+                                         .is_hosted = is_hosted };
     LR_TRY(list_columns(&cx->arena, &args[ARG_KEYS], &resource->lookup.keys));
     LR_TRY(list_columns(&cx->arena, &args[ARG_TABLE_KEYS], &resource->lookup.table_keys));
-    const lr_status status = lr_join_resource_read(cx, input, resource);
+    const lr_status status = is_hosted ? LR_OK : lr_join_resource_read(cx, input, resource);
     if (status != LR_OK && status != LR_NOMEM)
         return lr_refuse(setup, ARG_TABLE, "cannot use %.*s: %s", LR_SHOW_ADDRESS(input->path),
                          cx->fault.message);
     setup->prepared = resource;
-    setup->is_operator = resource->lookup.table.is_spilled;
+    setup->is_operator = is_hosted || resource->lookup.table.is_spilled;
     return status;
 }
 
@@ -96,10 +99,15 @@ static lr_status join(lr_call *call, lr_row *row)
 
 static lr_status add_join_operator(lr_plan *plan, lr_node *node)
 {
+    const lr_join_lookup *lookup = lookup_of(node->step->prepared);
     node->open = lr_join_lookup_open;
-    node->settings = lookup_of(node->step->prepared);
+    node->settings = lookup;
     node->operation = "join";
-    node->reads = &lookup_of(node->step->prepared)->keys;
+    node->reads = &lookup->keys;
+    if (lookup->is_hosted) {
+        LR_TRY(LR_PUSH(&plan->cx->arena, node->inputs, (lr_edge){ plan->nodes.count - 1 }));
+        LR_TRY(lr_plan_append(plan, (lr_node){ LR_NODE_SOURCE, lookup->name.data }));
+    }
     return lr_plan_append(plan, *node);
 }
 
@@ -128,7 +136,7 @@ static void infer_join(lr_inference *in)
 {
     const lr_join_resource *resource = in->step->prepared;
     in->facts->may_filter = is_inner(in->step->args);
-    if (!resource) {
+    if (!resource || resource->lookup.is_hosted) {
         lr_infer_as_declared(in);
         return;
     }
@@ -145,7 +153,7 @@ static void advise_on_join(lr_advice *advice)
 {
     const lr_join_lookup *lookup =
         advice->step->prepared ? lookup_of(advice->step->prepared) : NULL;
-    for (uint32_t i = 0; lookup && i < advice->facts->reads.count; i++) {
+    for (uint32_t i = 0; lookup && lookup->kinds && i < advice->facts->reads.count; i++) {
         const lr_read *read = &advice->facts->reads.items[i];
         const lr_key_kinds kinds = lookup->kinds[read->mention.item];
         if (!lr_key_kinds_clash(lr_key_kinds_of(lr_usual_types(read->column.types)), kinds))

@@ -13,7 +13,6 @@ def spark(tmp_path_factory):
         "spark.ui.showConsoleProgress": "false",
         "spark.sql.execution.arrow.maxRecordsPerBatch": "700",
         "spark.sql.shuffle.partitions": "3",
-        "spark.sql.adaptive.enabled": "false",
         "spark.sql.session.timeZone": "America/Lima",
         "spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("warehouse")),
     }

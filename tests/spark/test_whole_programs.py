@@ -124,13 +124,38 @@ def test_a_recipe_gives_the_rows_of_lariat_run_in_their_order(spark, here):
 
     errors = here.read("errors")
     rejections = outcomes.rejections.collect()
-    assert sorted((each.line, each.message) for each in rejections) == sorted(
-        (each["line"], each["message"]) for each in errors
+    assert sorted((each.line or 0, each.message) for each in rejections) == sorted(
+        (each["line"] or 0, each["message"]) for each in errors
     )
     (overflow,) = (each for each in rejections if "too large" in each.message)
     assert json.loads(overflow.input)["k"] == "overflows"
     assert plan_of(result.rows).count("Aggregate [key") == 2
     result.unpersist()
+
+
+def test_a_table_may_be_an_input_which_spark_joins(spark, here):
+    pick = random.Random(15).choice
+    rows = [{"n": n, "shop": pick([None, "x", 2.0, *range(6)]), "city": "own"} for n in range(60)]
+    shops = [
+        {"id": 1, "city": "Oslo"},
+        {"id": None},
+        {"late": 5, "id": 2},
+        {"id": 1, "city": "Lima"},
+    ]
+    paths = {
+        name: here.write(f"{name}.jsonl", "".join(json.dumps(row) + "\n" for row in given))
+        for name, given in (("input", rows), ("shops", shops))
+    }
+    recipe = here.write("join.recipe", "join 'shops' :shop :id\nset-headers :n,:shop,:a,:b,:c")
+    here.run(recipe, paths["input"], "--resource", f"shops={paths['shops']}", "-o", "out.jsonl")
+    inputs = {name: Records(lines_of(spark, path)) for name, path in paths.items()}
+    columns = "n int, shop double, a string, b string, c int"
+    results = lariat_spark.run(recipe, inputs, {"output": columns})
+    assert [row.asDict() for row in results.rows["output"].collect()] == here.read("out.jsonl")
+    assert "Join LeftOuter" in plan_of(results.rows["output"])
+    messages = [each.message for each in results.rejections.collect()]
+    assert messages == [each["message"] for each in here.read("errors")] != []
+    results.unpersist()
 
 
 def test_a_group_without_keys_has_one_row_even_for_no_input(spark):

@@ -398,7 +398,43 @@ START_TEST(a_host_may_run_the_operators_between_stretches)
                      LARIAT_BAD_USAGE);
 }
 
-SUITE(library, an_operator_gives_its_rows_at_the_end_of_each_input,
+/* The text of a member of the one row that a client has seen. */
+static const char *member_seen(client *self, const char *name)
+{
+    const lr_text seen = lr_buffer_view(&self->seen);
+    const lr_json *row = NULL;
+    expect_ok(
+        lr_json_parse(cx, lr_text_slice(seen, strlen("1 "), seen.length), LR_JSON_STRICT, &row));
+    return lr_arena_copy(&cx->arena, lr_json_chars(lr_json_get(row, lr_text_of(name))));
+}
+
+START_TEST(a_host_may_give_the_table_of_a_join_as_a_source)
+{
+    lariat_program *program = new_program();
+    ck_assert_int_eq(lariat_program_set(program, "stretches", "true"), LARIAT_OK);
+    ck_assert_int_eq(load(program, "join 'shops' :shop :id inner"), LARIAT_OK);
+    client *rows = client_of_stretch(program, 0);
+    client *table = client_of_stretch(program, 1);
+    ck_assert_int_eq(push_record(rows, "{\"shop\":2,\"a\":0}"), LARIAT_OK);
+    ck_assert_int_eq(push_record(table, "{\"a\":1,\"id\":2.0}"), LARIAT_OK);
+    ck_assert_str_eq(member_seen(rows, "key"), member_seen(table, "key"));
+
+    client *after = client_of_stretch(program, 2);
+    const char *left = lr_arena_printf(
+        &cx->arena, "{\"left\":\"%s\",\"kinds\":[8],\"names\":", member_seen(rows, "row"));
+    const char *unmatched = lr_arena_printf(&cx->arena, "%s[\"b\",\"id\",\"a\"]}", left);
+    const char *matched = lr_arena_printf(&cx->arena, "%s[\"b\",\"id\",\"a\"],\"right\":\"%s\"}",
+                                          left, member_seen(table, "row"));
+    ck_assert_int_eq(push_record(after, unmatched), LARIAT_OK);
+    ck_assert_int_eq(push_record(after, matched), LARIAT_OK);
+    expect_seen(after, "2 {\"shop\":2,\"a\":0,\"b\":null,\"shops_a\":1}\n");
+    ck_assert_int_eq(push_record(after, lr_arena_printf(&cx->arena, "%s[\"b\"]}", left)),
+                     LARIAT_BAD_INPUT);
+    expect_mention(lariat_runner_message(after->runner), "`shops` has no column `id`");
+}
+
+SUITE(library, a_host_may_give_the_table_of_a_join_as_a_source,
+      an_operator_gives_its_rows_at_the_end_of_each_input,
       a_group_without_keys_gives_a_row_for_an_input_without_pushes,
       a_host_may_run_the_operators_between_stretches, bytes_may_be_cut_anywhere,
       each_input_has_its_own_header_and_every_record_is_counted,

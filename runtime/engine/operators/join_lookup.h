@@ -13,6 +13,8 @@ typedef struct lr_join_lookup {
     lr_column_list table_keys; /* as many */
     lr_key_kinds *kinds;       /* that each of those holds */
     bool is_inner;
+    bool is_hosted; /* the table is the node's second input, which only a host can join; the rest is
+                       empty */
 
     /* An entry's row is a packed value for each of these columns. It may end early. */
     lr_column_list columns;
