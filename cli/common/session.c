@@ -127,8 +127,6 @@ static lr_exit end_flow(lr_session *session, lr_scheduler *scheduler, lr_status 
     if (lr_flow_count(session->flow, lr_scheduler_statistics(scheduler),
                       &session->counters.tally) != LR_OK)
         status = LR_NOMEM;
-    if (*lr_stop_flag())
-        return LR_EXIT_DONE;
     return status == LR_OK ? conclude(session, scheduler, session->ending)
                            : lr_report_failure(status, fault);
 }

@@ -120,7 +120,7 @@ static lr_status expand(expander *x, lr_text written, uint32_t depth)
         const size_t start = starts.items[--starts.count];
         LR_TRY(close_macro(x, start, depth));
         x->out->has_empty_part |=
-            depth == 0 &&
+
             lr_text_trim(lr_text_slice(lr_buffer_view(&x->text), start, x->text.length)).length ==
                 0 &&
             separates_path(start > 0 ? x->text.data[start - 1] : '\0') &&

@@ -234,8 +234,10 @@ static lr_status read_config(reader *r, lr_value config)
     lr_value post_actions = member(config, "postActions");
     if (!lr_lazy_is(post_actions, '[') || lr_lazy_is_empty(post_actions))
         post_actions = member(config, "actions"); /* as old exports call them */
-    for (cursor parts = parts_of(post_actions, '['); take(&parts, &item);)
+    for (cursor parts = parts_of(post_actions, '['); take(&parts, &item);) {
         LR_TRY(read_stage(r, item));
+        r->stages[r->out->stage_count - 1].type.text = LR_TEXT("postaction");
+    }
     for (cursor parts = parts_of(member(config, "connections"), '['); take(&parts, &item);)
         LR_TRY(read_connection(r, item));
     r->out->stages = r->stages;

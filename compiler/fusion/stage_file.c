@@ -55,8 +55,9 @@ static lr_status write_stage(const lr_stage *stage, lr_buffer *out, lr_fault *fa
         lr_wire_put_text(out, stage->inputs.items[i].port);
     }
     write_properties(stage, out);
-    LR_TRY(write_program(stage->recipe, out, fault));
-    return write_program(stage->precondition, out, fault);
+    const bool is_fixed = !lr_has_macros_in_programs(stage);
+    LR_TRY(write_program(is_fixed ? stage->recipe : NULL, out, fault));
+    return write_program(is_fixed ? stage->precondition : NULL, out, fault);
 }
 
 static lr_status write_stages(const void *subject, lr_buffer *out)

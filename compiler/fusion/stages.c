@@ -96,6 +96,12 @@ lr_status lr_stage_graph_define(lr_stage_graph *pipeline, const lr_macro *macros
     return LR_OK;
 }
 
+bool lr_has_macros_in_programs(const lr_stage *stage)
+{
+    return lr_has_macro(lr_export_get(&stage->written, "directives").text) ||
+           lr_has_macro(lr_export_get(&stage->written, "precondition").text);
+}
+
 /* ---- One stage alone ---- */
 
 static lr_export_stage stand_in(const lr_stage *stage, const char *type)

@@ -106,6 +106,9 @@ static inline const char *lr_stage_name(const lr_stage *stage)
     return stage->written.name.text.data;
 }
 
+/* Whether a Wrangler stage's programs depend on macros, and so are compiled anew for each run. */
+bool lr_has_macros_in_programs(const lr_stage *stage);
+
 static inline bool lr_is_action(const lr_stage *stage)
 {
     return stage->role == LR_ROLE_ACTION || stage->role == LR_ROLE_POST_ACTION;

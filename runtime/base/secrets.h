@@ -5,7 +5,7 @@
 #include "runtime/base/arena.h"
 
 /* Has the text hidden, in every thread, until the arena is reset. */
-lr_status lr_keep_secret(lr_arena *arena, lr_text secret);
+lr_status lr_keep_secret(lr_arena *arena, lr_text text);
 
 /* Puts asterisks in place of each secret, and of the start of one that was cut short. Gives the new
  * length, which is never greater. */

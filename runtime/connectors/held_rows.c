@@ -70,6 +70,10 @@ static lr_status open_sink(const char *address, const lr_sink_options *options, 
     (void)address;
     if (!options->held_rows)
         return refuse_address(fault);
+    if (options->is_fed_by_queue)
+        return lr_fail(fault, LR_USAGE,
+                       "the condition `%s` waits for the end of its input, and a queue has none",
+                       options->held_rows->name);
     held_sink *self = malloc(sizeof *self);
     if (!self)
         return LR_NOMEM;

@@ -1,5 +1,6 @@
 #include "runtime/engine/errors.h"
 
+#include "runtime/base/secrets.h"
 #include "runtime/base/vector.h"
 #include "runtime/formats/decode.h"
 #include "runtime/formats/packed/packed.h"
@@ -33,7 +34,10 @@ static lr_status add_text(lr_context *cx, lr_row *row, const char *name, lr_text
 static lr_status add_cause(lr_context *cx, const lr_error *error, lr_row *row)
 {
     LR_TRY(add(cx, row, "record", lr_long((int64_t)error->position)));
-    LR_TRY(add_text(cx, row, "source", lr_text_of(error->origin->name)));
+    char *source = lr_arena_copy(&cx->arena, lr_text_of(error->origin->name));
+    LR_TRY(source ? add_text(cx, row, "source",
+                             (lr_text){ source, lr_hide_secrets(source, strlen(source)) })
+                  : LR_NOMEM);
     if (error->stage)
         LR_TRY(add_text(cx, row, "stage", lr_text_of(error->stage)));
     LR_TRY(add(cx, row, "line", error->line > 0 ? lr_long(error->line) : lr_null()));

@@ -221,7 +221,8 @@ static lr_status note_rejection(lr_executor *self, const lr_node *culprit, sever
         self->first_rejection = self->outcome->rejections.count;
     if (level > self->severity)
         self->severity = level;
-    (culprit ? &self->nodes[lr_node_number(self->plan, culprit)] : self->start)->rejection_total++;
+    if (culprit)
+        self->nodes[lr_node_number(self->plan, culprit)].rejection_total++;
     const char *stage = culprit && self->plan->has_stages ? culprit->name : NULL;
     return lr_outcome_reject(self->outcome, self->record, &self->cx->fault, stage);
 }
@@ -750,6 +751,7 @@ static lr_status count_rejected_record(lr_executor *self, lr_status status, bool
     if (status == LR_REJECT && self->severity != FATAL) {
         if (!was_routed)
             forget_rejections(self);
+        self->start->rejection_total += !was_routed;
         LR_TRY(note_rejection(self, NULL, REJECTED));
     }
     outcome->tally.rejected++;

@@ -43,7 +43,12 @@ def test_copies_go_where_the_source_and_the_destination_say(lariat, bucket):
         ("logs/may/", "c", False, ["logs/may/1.txt"]),
         ("logs/may/", "c/to/", True, ["to/1.txt", "to/x/2.txt"]),
         ("logs/may", "c/to/", False, ["to/maybe.txt"]),
-        ("logs/may", "c/marked", True, ["marked/may/1.txt", "marked/may/x/2.txt", "marked/maybe.txt"]),
+        (
+            "logs/may",
+            "c/marked",
+            True,
+            ["marked/may/1.txt", "marked/may/x/2.txt", "marked/maybe.txt"],
+        ),
         ("logs/may/x", "c/to", True, ["to/2.txt"]),
         ("logs/*/*.txt", "c/to", False, ["to/1.txt"]),
         ("logs/m*y", "c/to/", True, ["to/may/1.txt", "to/may/x/2.txt"]),
@@ -96,7 +101,10 @@ def test_buckets_and_folders_are_made(lariat, bucket, monkeypatch):
     assert "gs://b/logs exists" in strict.err
     assert not bucket.call("GET", "control/buckets")
     act(lariat, "GCSBucketCreate", "-D", "project=p", paths=paths, project="auto-detect")
-    assert (sorted(bucket.call("GET", "control/buckets")), added(bucket)) == (["c", "d"], ["d/x/y/"])
+    assert (sorted(bucket.call("GET", "control/buckets")), added(bucket)) == (
+        ["c", "d"],
+        ["d/x/y/"],
+    )
 
 
 @pytest.mark.parametrize(
@@ -121,6 +129,7 @@ def test_nothing_is_deleted_for_an_empty_or_unfilled_path(lariat, bucket):
     for plugin, properties, reason in [
         ("GCSBucketDelete", {"paths": "gs://b/${dir}"}, "leaves a part of `paths` empty"),
         ("GCSBucketDelete", {"paths": "gs://b/logs/${dir}*"}, "leaves a part"),
+        ("GCSBucketDelete", {"paths": "${whole}"}, "leaves a part"),
         ("GCSBucketDelete", {"paths": "gs://b/${other}"}, "needs the macro"),
         ("GCSBucketDelete", {"paths": "gs://b/.."}, "not of the form"),
         ("GCSMove", {"sourcePath": "b/${dir}", "destPath": "c"}, "leaves a part"),
@@ -131,7 +140,8 @@ def test_nothing_is_deleted_for_an_empty_or_unfilled_path(lariat, bucket):
         ("FileDelete", {"path": "work", "fileRegex": "${dir}"}, "leaves `fileRegex` empty"),
         ("FileDelete", {"path": "work", "dryRun": "true"}, "property `dryRun`"),
     ]:
-        assert reason in act(lariat, plugin, "-D", "dir=", status=1, **properties).err
+        given = ("-D", "dir=", "-D", "whole=gs://b/${dir}")
+        assert reason in act(lariat, plugin, *given, status=1, **properties).err
     assert (kept(bucket), files_in(lariat.folder / "work")) == (OBJECTS, ["keep.txt"])
 
 
@@ -165,7 +175,9 @@ def test_files_are_deleted_but_not_through_links(lariat):
 
 
 def test_the_file_actions_reach_a_bucket(lariat, bucket):
-    act(lariat, "FileMove", sourcePath="gs://b/logs", destPath="gs://c/to", fileRegex=r"may|.*\.csv")
+    act(
+        lariat, "FileMove", sourcePath="gs://b/logs", destPath="gs://c/to", fileRegex=r"may|.*\.csv"
+    )
     assert added(bucket) == ["c/to/may/1.txt", "c/to/may/x/2.txt", "c/to/top.csv"]
     act(lariat, "FileDelete", path="gs://c/to/may")
     assert (added(bucket), kept(bucket)) == (["c/to/top.csv"], ["b/logs/maybe.txt"])

@@ -92,6 +92,24 @@ def test_a_program_file_takes_the_time_of_its_run(lariat):
     assert shown(lariat, "logical.start.time=5", program="p.lbc") == "5"
 
 
+def test_a_program_file_does_not_depend_on_when_it_was_compiled(lariat):
+    path = showing(lariat, "${logicalStartTime()}")
+    assert lariat("compile", path, "-o", "-").stdout == lariat("compile", path, "-o", "-").stdout
+
+
+def test_a_sink_names_its_folder_after_the_logical_start_time(lariat):
+    sink = stage("Out", "File", "batchsink", path="out", format="json", suffix="yyyy-MM-dd")
+    lariat("run", export(lariat, [json_source(lariat, "In", [{}]), sink]), "-D", START)
+    assert stored(lariat, "out/2028-01-02") == [{}]
+
+
+def test_an_error_record_does_not_show_a_secret_in_its_source(lariat):
+    lariat.write(f"{SECRET}.jsonl", "{")
+    export(lariat, [file_source("In", "${secure(pw)}.jsonl"), json_sink()])
+    done = lariat("run", EXPORT, "-D", f"secure(pw)={SECRET}", status=3)
+    assert lariat.objects(done.stderr)[0]["source"] == "***.jsonl"
+
+
 def test_a_whole_call_can_still_be_given_a_value(lariat):
     showing(lariat, "${logicalStartTime(yyyy)}")
     assert shown(lariat, "logicalStartTime(yyyy)=1999") == "1999"
@@ -124,6 +142,8 @@ def test_no_message_or_listing_shows_a_secret(lariat, secret):
         export(lariat, [json_source(lariat, "In", [{"a": 1}]), wrangler(recipe), json_sink()])
         said.append(lariat("run", EXPORT, "--profile", *given, status=status).err)
     said += [lariat("explain", EXPORT, "--format", form, *given).out for form in ("text", "json")]
+    said.append(lariat("explain", EXPORT, "--lineage", *given).out)
+    said.append(lariat("lint", EXPORT, *given, status=None).out)
     assert all("***" in text for text in said[:3])
     assert not any(SECRET[:8] in text for text in said)
 
@@ -132,7 +152,9 @@ def test_a_connection_gives_the_project_that_nothing_else_does(lariat, google, m
     monkeypatch.delenv("GOOGLE_CLOUD_PROJECT", raising=False)
     google.create_table("t", [{"name": "a", "type": "INT64"}])
     properties = {"useConnection": "true", "connection": "${conn(Main BQ)}", "dataset": "d"}
-    table = stage("T", "BigQueryTable", "batchsink", table="t", schema=schema(a="long"), **properties)
+    table = stage(
+        "T", "BigQueryTable", "batchsink", table="t", schema=schema(a="long"), **properties
+    )
     export(lariat, [json_source(lariat, "In", [{"a": 1}]), table])
     lariat("compile", EXPORT, "-o", "p.lbc")
     assert "conn(Main BQ)" in lariat("run", "p.lbc", status=1).err

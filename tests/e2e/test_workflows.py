@@ -1,6 +1,8 @@
 """The order of an export's steps: actions, conditions and the flows between them."""
 
 import json
+import signal
+import subprocess
 
 import pytest
 from exports import (
@@ -14,6 +16,7 @@ from exports import (
     stored,
     wrangler,
 )
+from queues import eventually
 from workflows import (
     Web,
     action,
@@ -87,7 +90,10 @@ def test_post_actions_go_by_the_outcome_and_never_change_it(lariat, web):
         callback(web, "always", body="${note}"),
     ]
     clean = action("Clean", "FileDelete", path="In.jsonl")
-    for rows, key, status, outcome in [(ROWS, "postActions", 3, "/bad"), ([], "actions", 0, "/good")]:
+    for rows, key, status, outcome in [
+        (ROWS, "postActions", 3, "/bad"),
+        ([], "actions", 0, "/good"),
+    ]:
         flow = [json_source(lariat, "In", rows), wrangler("set-type :n int"), json_sink(), clean]
         web.requests.clear()
         done = lariat("run", export(lariat, flow, **{key: posts}), "-D", "note=hi", status=status)
@@ -104,6 +110,28 @@ def test_a_limit_ends_the_run_before_any_later_action(lariat, web):
     assert (stored(lariat), web.paths()) == (ROWS[:1], [])
     assert (lariat.folder / "In.jsonl").exists()
     assert "no later step" in done.err
+
+
+def test_a_signal_ends_the_run_after_its_failure_post_action(lariat, web):
+    posts = [
+        callback(web, "bad", runCondition="failure"),
+        callback(web, "good", runCondition="success"),
+    ]
+    clean = action("Clean", "FileDelete", path="scrap")
+    scrap = lariat.write("scrap", "")
+    export(lariat, [file_source("In", "unused"), json_sink(), clean], postActions=posts)
+    command = [lariat.path, "run", EXPORT, "-", "--run-actions"]
+    with subprocess.Popen(command, cwd=lariat.folder, stdin=subprocess.PIPE) as process:
+        eventually(lambda: list(lariat.folder.glob("Out/.lariat-*")))
+        process.terminate()
+        assert process.wait() == -signal.SIGTERM
+    assert (web.paths(), scrap.exists(), files_in(lariat.folder / "Out")) == (["/bad"], True, [])
+
+
+def test_a_condition_does_not_take_rows_from_a_queue(lariat, google):
+    queue = google.subscribe("q")
+    export(lariat, [file_source("In", "unused"), branch(conditional("true"), True), json_sink()])
+    assert "a queue has none" in lariat("run", EXPORT, queue, status=2).err
 
 
 def test_a_setter_fills_a_later_recipe_schema_and_path_even_in_a_program_file(lariat, web):
@@ -188,7 +216,10 @@ def choose(lariat, expression, *more, status=0):
         ("strlen(runtime['flag']) == 4 && isempty('') && !isempty(null)", "yes"),
         ("runtime['flag']", "yes"),
         ("runtime['n']", "no"),
-        ("token['W']['input'] == 3 && token['W']['output'] == 2 && token['W']['error'] == 1", "yes"),
+        (
+            "token['W']['input'] == 3 && token['W']['output'] == 2 && token['W']['error'] == 1",
+            "yes",
+        ),
         ("token['In']['output'] == 3 && token['Out']['input'] == 2", "yes"),
         ("token['W']['error'] / token['W']['input'] > 0 || token['Gone']['output'] > 0", "no"),
         ("global['plugin'] == 'If' && global['namespace'] == 'default'", "yes"),
@@ -221,10 +252,18 @@ def test_a_condition_in_a_flow_holds_typed_rows_until_it_has_the_counts(lariat):
     rows = [{"n": str(at), "pad": "p" * 300} for at in range(count)]
     typed = lenient("set-type :n long\nset-type :pad bytes", "Type")
     test = conditional("token['Type']['error'] <= runtime['allowed']")
-    later = lenient("send-to-error exp:{ n == 0 }\nset-column :n exp:{ n + size(pad) }\nkeep :n", "Add")
+    later = lenient(
+        "send-to-error exp:{ n == 0 }\nset-column :n exp:{ n + size(pad) }\nkeep :n", "Add"
+    )
     export(
         lariat,
-        [json_source(lariat, "In", [*rows, {"n": "x"}]), typed, branch(test, True), later, json_sink()],
+        [
+            json_source(lariat, "In", [*rows, {"n": "x"}]),
+            typed,
+            branch(test, True),
+            later,
+            json_sink(),
+        ],
         [branch(test, False), json_sink("Held")],
     )
     reports = ("--errors", "bad.jsonl", "--stats", "stats.json")
@@ -289,7 +328,11 @@ def test_a_pipeline_runs_the_steps_and_a_request_runs_no_action(lariat, server, 
     assert server.stored("Out/part-r-00000.json") == [{"n": 3}]
     assert len(server.stored("bad.jsonl")) == 2
 
-    flow = [action("Clean", "FileDelete", path="bad.jsonl"), file_source("In", "In.jsonl"), json_sink()]
+    flow = [
+        action("Clean", "FileDelete", path="bad.jsonl"),
+        file_source("In", "In.jsonl"),
+        json_sink(),
+    ]
     server.upload(export(lariat, flow).read_text(), "one")
     assert server.rows('{"a":1}', "one") == [{"a": 1}]
     server.define("replaced", program="one", output="o.jsonl")
@@ -304,7 +347,9 @@ def test_a_pipeline_decides_a_condition_and_a_request_refuses_to(lariat, server)
     server.start()
     json_source(lariat, "data/In", ROWS)
     test = conditional("token['In']['output'] == 3")
-    server.upload(export(lariat, [file_source("In", "In.jsonl"), branch(test, True), json_sink()]).read_text())
+    server.upload(
+        export(lariat, [file_source("In", "In.jsonl"), branch(test, True), json_sink()]).read_text()
+    )
     assert "condition" in server("POST", "/v1/programs/p/run", "{}", 422).message
     server.define()
     assert server.await_state("finished")["counters"]["read"] == 3
@@ -360,6 +405,10 @@ def test_the_server_shows_no_secret(lariat, server):
     secret = "correct-horse"
     text = export(lariat, [file_source("In", "../${secure(pw)}"), json_sink()]).read_text()
     replies = [server("PUT", f"/v1/programs/p?define=secure(pw)={secret}", text, 201)]
-    replies += [server.define(status=403), server("GET", "/v1/programs/p"), server("GET", "/v1/programs")]
+    replies += [
+        server.define(status=403),
+        server("GET", "/v1/programs/p"),
+        server("GET", "/v1/programs"),
+    ]
     assert not any(secret.encode() in reply.body for reply in replies)
     assert secret not in server.log_path.read_text()

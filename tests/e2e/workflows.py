@@ -48,7 +48,7 @@ def files_in(folder):
 
 
 class Web(ThreadingHTTPServer):
-    """Answers each path with its `pages`: a body, a (status, location), or a list of such in turn."""
+    """Answers a path from `pages`: with a body, a (status, location), or a list of those."""
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)

@@ -8,7 +8,6 @@
 
 #include <fnmatch.h>
 #include <jansson.h>
-#include <time.h>
 
 enum { ANYWHERE, IN_BUCKET }; /* the variants, by where a path without a scheme is */
 
@@ -151,13 +150,13 @@ static lr_status write_suffix(lr_lowering *l, lr_text suffix, lr_buffer *path)
     lr_context *cx = l->plan->cx;
     const lr_date_pattern *pattern = NULL;
     lr_buffer_put(path, '/');
-    int64_t start = (int64_t)time(NULL) * LR_MILLIS_PER_SECOND;
-    lr_status status = lr_start_time(cx, l->options, &start);
-    if (status == LR_OK || status == LR_NOT_FOUND)
+    int64_t start_ms = 0;
+    lr_status status = lr_start_time(cx, l->options, &start_ms);
+    if (status == LR_OK)
         status = lr_date_pattern_compile(cx, suffix, LR_DATE_LENIENT, &pattern);
     if (status == LR_OK)
-        status = lr_date_format_lenient(cx, pattern,
-                                        lr_timestamp_from_epoch(start, LR_MILLIS_PER_SECOND), path);
+        status = lr_date_format_lenient(
+            cx, pattern, lr_timestamp_from_epoch(start_ms, LR_MILLIS_PER_SECOND), path);
     if (status == LR_REJECT)
         (void)lr_stage_error(l, "suffix", "in its `suffix`, %s", cx->fault.message);
     return lr_go_on(status);

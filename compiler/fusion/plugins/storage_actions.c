@@ -186,6 +186,7 @@ static lr_status lower(lr_lowering *l)
 
 static const lr_known_property account_properties[] = {
     { "project", LR_LITERAL },
+    { "readTimeout", LR_HARMLESS },
     LR_GOOGLE_ACCOUNT_PROPERTIES,
     { NULL },
 };

@@ -2,7 +2,6 @@
  * precondition names, and fits the rest to its schema. */
 #include "compiler/fusion/lower.h"
 #include "compiler/fusion/stage_macros.h"
-#include "compiler/macros.h"
 #include "runtime/data/schema/fit.h"
 
 /* ---- Steps ---- */
@@ -89,9 +88,8 @@ static lr_status check_sql_precondition(lr_lowering *l)
  * compiles each in its own way. */
 static lr_status prepare_wrangler(lr_lowering *l)
 {
-    if (lr_has_macro(lr_unfilled_property(l, "directives")) ||
-        lr_has_macro(lr_unfilled_property(l, "precondition")))
-        l->stage->recipe = l->stage->precondition = NULL; /* Their values may have changed. */
+    if (lr_has_macros_in_programs(l->stage))
+        l->stage->recipe = l->stage->precondition = NULL;
     if (l->stage->recipe || l->wanted->is_for_lint)
         return LR_OK;
     const lr_status status = lr_property_is(l, "expressionLanguage", "sql")

@@ -51,6 +51,7 @@ static lr_status blame(lr_storage_client *client, lr_object_name name, lr_status
 
 static lr_status call(lr_storage_client *client, lr_object_name name, lr_rest_request request)
 {
+    lr_service_extend_opening(&client->service);
     return blame(client, name, lr_rest_call(&client->rest, &request, client->fault));
 }
 
