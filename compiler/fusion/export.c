@@ -228,6 +228,10 @@ static lr_status read_config(reader *r, lr_value config)
     for (cursor parts = parts_of(member(config, "stages"), '['); take(&parts, &item);)
         LR_TRY(read_stage(r, item));
     const uint32_t start = span_of(r, config).start;
+    if (r->out->stage_count == 0 && lr_lazy_is(member(config, "sinks"), '['))
+        return refuse(r, ((lr_span){ start, start + 1 }),
+                      "this export has `sinks` in place of `stages`, as in CDAP 3; upgrade the "
+                      "pipeline and export it again");
     if (r->out->stage_count == 0)
         return refuse(r, ((lr_span){ start, start + 1 }),
                       "this JSON is not a pipeline export: it has no `config` with `stages`");

@@ -32,9 +32,7 @@ static lr_status read_declared_schema(lr_lowering *l)
     lr_text json;
     lr_fault ignored;
     LR_TRY(lr_fill_stage_text(l, l->stage->written.output_schema.text, &json));
-    const lr_status status = lr_schema_parse(l->arena, json, &l->declared, &ignored);
-    if (status != LR_OK)
-        l->declared = NULL;
+    const lr_status status = lr_read_stage_schema(l->arena, json, &l->declared, &ignored);
     return status == LR_NOMEM ? LR_NOMEM : LR_OK;
 }
 
@@ -216,6 +214,10 @@ static const char *remedy_for(const lr_lowering *l, lr_diagnostic_code code)
     const char *name = lr_stage_name(l->stage);
     if (code != LR_CODE_CANNOT_RUN)
         return NULL;
+    if (lr_is_action(l->stage))
+        return "a run skips its actions if `-i` or `-o` replaces a source or a sink";
+    if (lr_publishes_alerts(l->stage))
+        return "`run -o OUTPUT`, with no sink's name, leaves this alert publisher out";
     if (l->stage->role == LR_ROLE_SOURCE)
         return lr_diagnostics_text(l->diagnostics, "`run -i '%s=INPUT'` replaces this source",
                                    name);

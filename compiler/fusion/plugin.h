@@ -177,6 +177,11 @@ lr_status lr_stage_report(lr_lowering *l, lr_diagnostic_code code, const char *p
 /* Refuses the stage if `l->input` is NULL. */
 lr_status lr_require_input_schema(lr_lowering *l);
 
+/* As lr_schema_parse, but `*out` is NULL after a failure, and also for an empty text or a record
+ * without fields, which stand for a schema that was never filled in. */
+lr_status lr_read_stage_schema(lr_arena *arena, lr_text json, const lr_schema **out,
+                               lr_fault *fault);
+
 /* The field with exactly that name. NULL if there is none, or if the record is NULL. */
 const lr_field *lr_record_field(const lr_schema *record, lr_text name);
 

@@ -164,15 +164,24 @@ lr_status lr_property_required(lr_lowering *l, const char *name, lr_text *out)
     return out->length > 0 ? LR_OK : lr_stage_error(l, name, "it has no `%s`", name);
 }
 
+lr_status lr_read_stage_schema(lr_arena *arena, lr_text json, const lr_schema **out,
+                               lr_fault *fault)
+{
+    const lr_schema *record = NULL;
+    *out = NULL;
+    if (lr_text_trim(json).length == 0)
+        return LR_OK;
+    LR_TRY(lr_schema_parse(arena, json, &record, fault));
+    *out = record->count > 0 ? record : NULL;
+    return LR_OK;
+}
+
 lr_status lr_property_schema(lr_lowering *l, const char *name, const lr_schema **out)
 {
-    *out = NULL;
-    const lr_text json = lr_property_word(l, name);
     lr_fault fault;
-    const lr_status status = json.length > 0 ? lr_schema_parse(l->arena, json, out, &fault) : LR_OK;
+    const lr_status status = lr_read_stage_schema(l->arena, lr_property_word(l, name), out, &fault);
     if (status != LR_INVALID)
         return status;
-    *out = NULL;
     return lr_stage_report(l, LR_CODE_BAD_EXPORT, name, "%s", fault.message);
 }
 

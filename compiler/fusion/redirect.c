@@ -11,18 +11,12 @@ typedef struct redirecting {
     bool is_named[LR_MAX_STAGES];
 } redirecting;
 
-/* It is connected as a sink is, but gets alerts and no rows, so no output can replace it. */
-static bool publishes_alerts(const lr_stage *stage)
-{
-    return lr_text_is(stage->written.type.text, "alertpublisher");
-}
-
 static void follow_rows(redirecting *r)
 {
     for (uint32_t i = 0; i < r->count; i++) {
         const lr_stage *stage = r->all[i].stage;
         r->gets_rows[i] = stage->role == LR_ROLE_SOURCE;
-        if ((stage->plugin && stage->plugin->takes_errors) || publishes_alerts(stage))
+        if ((stage->plugin && stage->plugin->takes_errors) || lr_publishes_alerts(stage))
             continue;
         for (uint32_t input = 0; input < stage->inputs.count; input++)
             r->gets_rows[i] |= r->gets_rows[stage->inputs.items[input].stage];
@@ -45,7 +39,7 @@ static const lr_lowering *find_named(const redirecting *r, lr_role role, const c
     for (uint32_t i = 0; i < r->count; i++) {
         const lr_text name = r->all[i].stage->written.name.text;
         if (r->all[i].stage->role == role && lr_text_starts_with(lr_text_of(text), name) &&
-            text[name.length] == '=' && !publishes_alerts(r->all[i].stage))
+            text[name.length] == '=' && !lr_publishes_alerts(r->all[i].stage))
             return &r->all[i];
     }
     return NULL;

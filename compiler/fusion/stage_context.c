@@ -3,6 +3,7 @@
 #include "compiler/fusion/import.h"
 #include "compiler/fusion/lower.h"
 #include "compiler/fusion/plugins/ends.h"
+#include "compiler/fusion/plugins/table_columns.h"
 #include "compiler/macros.h"
 
 static void free_graph(void *graph)
@@ -51,12 +52,7 @@ static lr_export_text schema_text(const lr_export_stage *stage)
 static lr_status read_schema(lr_arena *arena, lr_text json, const lr_schema **out, lr_fault *fault)
 {
     *out = NULL;
-    if (lr_text_trim(json).length == 0 || lr_find_macro(json, 0).end > 0)
-        return LR_OK;
-    const lr_status status = lr_schema_parse(arena, json, out, fault);
-    if (status != LR_OK)
-        *out = NULL;
-    return status;
+    return lr_find_macro(json, 0).end > 0 ? LR_OK : lr_read_stage_schema(arena, json, out, fault);
 }
 
 static lr_status try_schema(lr_arena *arena, lr_text json, const lr_schema **out)
@@ -85,13 +81,16 @@ static lr_status narrow_to_field(lr_arena *arena, lr_text field, const lr_schema
     return LR_OK;
 }
 
-static lr_status add_sink(lr_arena *arena, const lr_export_stage *stage, lr_stage_context *context)
+static lr_status add_sink(lr_arena *arena, const lr_stage_graph *traced,
+                          const lr_export_stage *stage, lr_stage_context *context)
 {
     if (!lr_text_is(stage->type.text, "batchsink") || !lr_sink_uses_schema(stage))
         return LR_OK;
     const lr_export_text json = lr_export_get(stage, "schema");
     lr_declared_schema declared = { .span = json.span };
     LR_TRY(try_schema(arena, json.text, &declared.schema));
+    if (lr_text_is(stage->plugin.text, "BigQueryTable"))
+        LR_TRY(lr_widen_columns(arena, traced_input(traced, stage->name.text), &declared.schema));
     return LR_PUSH(arena, context->sinks, declared);
 }
 
@@ -111,7 +110,7 @@ lr_status lr_stage_context_of(lr_arena *arena, const lr_export *export,
         if (link->from == stage && lr_is_wrangler(&export->stages[link->to]))
             out->is_last = false;
         if (link->from == stage)
-            LR_TRY(add_sink(arena, &export->stages[link->to], out));
+            LR_TRY(add_sink(arena, traced, &export->stages[link->to], out));
         if (link->to != stage)
             continue;
         feeder = &export->stages[link->from];

@@ -119,6 +119,12 @@ static inline bool lr_is_control_stage(const lr_stage *stage)
     return lr_is_action(stage) || stage->role == LR_ROLE_CONDITION;
 }
 
+/* It is connected as a sink is, but gets alerts and no rows, so no output can replace it. */
+static inline bool lr_publishes_alerts(const lr_stage *stage)
+{
+    return lr_text_is(stage->written.type.text, "alertpublisher");
+}
+
 static inline bool lr_is_end(const lr_stage *stage)
 {
     return stage->role == LR_ROLE_SOURCE || stage->role == LR_ROLE_SINK;

@@ -61,16 +61,22 @@ static lr_status keep_branches(lr_lowering *l, lr_node *sink)
     return lr_add_node(l, node);
 }
 
-lr_status lr_add_typed_sink(lr_lowering *l, lr_node_address address)
+lr_status lr_add_sink_with_schema(lr_lowering *l, lr_node_address address, const lr_schema *schema)
 {
-    lr_node node = { LR_NODE_SINK, .address = address };
-    LR_TRY(lr_go_on(lr_property_schema(l, "schema", &node.schema)));
+    lr_node node = { LR_NODE_SINK, .schema = schema, .address = address };
     if (!node.schema && l->inputs.count == 1 && !l->inputs.items->is_fitted)
         node.schema = lr_schema_of_rows(l);
     if (!node.schema)
         return lr_add_plain_sink(l, address);
     LR_TRY(keep_branches(l, &node));
     return lr_add_node(l, node);
+}
+
+lr_status lr_add_typed_sink(lr_lowering *l, lr_node_address address)
+{
+    const lr_schema *schema = NULL;
+    LR_TRY(lr_go_on(lr_property_schema(l, "schema", &schema)));
+    return lr_add_sink_with_schema(l, address, schema);
 }
 
 static lr_status lower_trash(lr_lowering *l)

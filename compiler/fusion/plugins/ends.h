@@ -28,6 +28,9 @@ lr_status lr_add_plain_sink(lr_lowering *l, lr_node_address address);
 /* A sink whose rows are fitted to the stage's `schema`. */
 lr_status lr_add_typed_sink(lr_lowering *l, lr_node_address address);
 
+/* The same for a schema that the caller has read, which may be NULL. */
+lr_status lr_add_sink_with_schema(lr_lowering *l, lr_node_address address, const lr_schema *schema);
+
 /* Whether a sink's rows must fit its `schema`. The Studio leaves stale ones on sinks that ignore
  * it. */
 bool lr_sink_uses_schema(const lr_export_stage *sink);

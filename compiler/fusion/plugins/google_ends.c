@@ -1,6 +1,7 @@
 /* The GoogleSubscriber source, and the GooglePublisher and BigQueryTable sinks. */
 #include "compiler/fusion/plugins/ends.h"
 #include "compiler/fusion/plugins/source_step.h"
+#include "compiler/fusion/plugins/table_columns.h"
 #include "compiler/fusion/stage_macros.h"
 
 #include <stdlib.h>
@@ -129,7 +130,11 @@ static lr_status lower_table_sink(lr_lowering *l)
     const char *address =
         lr_arena_printf(l->arena, "bigquery://%s/%s/%s%s", project, dataset, name_in(l, "table"),
                         lr_property_flag(l, "truncateTable", false) ? "?truncate=true" : "");
-    return address ? lr_add_typed_sink(l, (lr_node_address){ address }) : LR_NOMEM;
+    const lr_schema *columns = NULL;
+    LR_TRY(address ? lr_go_on(lr_property_schema(l, "schema", &columns)) : LR_NOMEM);
+    LR_TRY(lr_widen_columns(l->arena, l->input, &columns));
+    LR_TRY(lr_count_timestamps(l, columns));
+    return lr_add_sink_with_schema(l, (lr_node_address){ address }, columns);
 }
 
 /* ---- Declarations ---- */
@@ -191,6 +196,9 @@ static const lr_known_property table_properties[] = {
     { "gcsChunkSize", LR_HARMLESS },
     { "jobLabels", LR_HARMLESS },
     { "readTimeout", LR_HARMLESS },
+    /* Exports that are written by hand have these, which Data Fusion's sink never reads. */
+    { "writeDisposition", LR_HARMLESS },
+    { "schemaUpdateBehavior", LR_HARMLESS },
     { NULL },
 };
 

@@ -102,10 +102,7 @@ lr_status lr_source_schema(lr_lowering *l, const lr_schema **out)
     /* No property is taken from a plugin that lariat lacks, and its schema may be unusable. */
     if (!l->plugin) {
         LR_TRY(lr_fill_stage_text(l, json, &json));
-        const lr_status status = lr_schema_parse(l->arena, json, out, &ignored);
-        LR_TRY(lr_go_on(status));
-        if (status != LR_OK)
-            *out = NULL;
+        LR_TRY(lr_go_on(lr_read_stage_schema(l->arena, json, out, &ignored)));
     }
     if (!*out)
         *out = l->declared;
@@ -249,9 +246,11 @@ lr_status lr_add_source(lr_lowering *l, lr_text format, lr_node_address address)
     if (lr_text_is(format, "message") || lr_text_is(format, "json-message"))
         return lr_add_subscription(l, lr_text_of(lr_text_is(format, "message") ? "text" : "json"),
                                    address);
-    const lr_text encoding = lr_property_text(l, "fileEncoding");
-    if (encoding.length > 0 && !lr_text_is_word(encoding, "utf-8"))
-        address.encoding = encoding.data;
+    /* Any words after the encoding's name only describe it. */
+    lr_text_list words;
+    LR_TRY(lr_property_list(l, "fileEncoding", ' ', &words));
+    if (words.count > 0 && !lr_text_is_word(words.items[0], "utf-8"))
+        address.encoding = words.items[0].data;
     const source settings = {
         .format = format_of(format),
         .dialect = { lr_choose_delimiter(l, format),

@@ -183,6 +183,7 @@ const lr_plugin lr_wrangler_plugins[] = {
           { "directives", LR_LITERAL }, { "field" }, { "precondition" }, { "expressionLanguage" },
           { "on-error" }, { "schema" }, { "threshold", LR_LITERAL }, { "udd", LR_HARMLESS },
           { "preconditionSQL", LR_LITERAL }, { "sqlExecution", LR_REFUSED, "no|false" },
-          { "relationalDirectives", LR_HARMLESS }, { "workspaceId", LR_HARMLESS }) },
+          { "relationalDirectives", LR_HARMLESS }, { "workspaceId", LR_HARMLESS },
+          { "workspace", LR_HARMLESS }) },
     { NULL },
 };
