@@ -92,7 +92,7 @@ lr_status lr_js_watchdog_start(lr_js_watchdog *watchdog, uint64_t max_millis)
                                       .sa_flags = SA_NODEFER | SA_RESTART };
     (void)sigaction(STOP_SIGNAL, &action, NULL);
 
-    /* The new thread takes no signals. This one takes the watchdog's, whatever it inherited. */
+    /* The new thread takes no signals. */
     sigset_t all;
     sigset_t own;
     sigfillset(&all);
@@ -102,7 +102,6 @@ lr_status lr_js_watchdog_start(lr_js_watchdog *watchdog, uint64_t max_millis)
     pthread_attr_setstacksize(&attributes, STACK_BYTES);
     const int error = pthread_create(&watchdog->thread, &attributes, keep_watch, watchdog);
     pthread_attr_destroy(&attributes);
-    sigdelset(&own, STOP_SIGNAL);
     pthread_sigmask(SIG_SETMASK, &own, NULL);
     return error == 0 ? LR_OK : LR_NOMEM;
 }
@@ -116,8 +115,22 @@ void lr_js_watchdog_stop(lr_js_watchdog *watchdog)
     pthread_join(watchdog->thread, NULL);
 }
 
+/* A loaded script may pass from thread to thread, and any of them may have inherited a mask. */
+static void accept_stop_signal(void)
+{
+    static _Thread_local bool is_accepted;
+    if (is_accepted)
+        return;
+    sigset_t stop;
+    sigemptyset(&stop);
+    sigaddset(&stop, STOP_SIGNAL);
+    pthread_sigmask(SIG_UNBLOCK, &stop, NULL);
+    is_accepted = true;
+}
+
 bool lr_js_watch(lr_js_watchdog *watchdog, void (*task)(void *user), void *user)
 {
+    accept_stop_signal();
     pthread_mutex_lock(&watchdog->lock);
     atomic_store_explicit(&watchdog->is_out_of_time, false, memory_order_relaxed);
     watchdog->runner = pthread_self();

@@ -316,3 +316,13 @@ def test_a_stage_that_cannot_run_is_refused(lariat, transform):
     assert "no function `transform`" in refusal(lariat, stage("S", "JavaScript", script="1"))
     tables = json.dumps({"tables": {"rates": {"type": "DATASET"}}})
     assert "`lookup` declares datasets" in refusal(lariat, transform("", lookup=tables))
+
+
+def test_the_server_bounds_a_stage_and_gives_it_nothing_to_reach(server, lariat, transform):
+    body = """if (input.hog) new Array(2 ** 32 - 1).join('');
+        emitter.emit({found: ['std', 'os', 'require', 'load', 'fetch'].filter(n => n in this)})"""
+    program = export(lariat, [json_source(lariat, "In", []), transform(body), json_sink()])
+    server.start("--max-js-millis", "50").upload(program.read_bytes())
+    for _ in range(2):
+        assert lariat.objects(server("POST", "/v1/programs/p/run", "{}").body) == [{"found": []}]
+        assert "--max-js-millis" in server("POST", "/v1/programs/p/run", '{"hog":1}', 422).message
