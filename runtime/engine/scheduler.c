@@ -1169,10 +1169,14 @@ static void close_sinks_and_sources(lr_scheduler *self)
     /* A source must have heard about every token before it is closed. */
     assert(self->job_count == 0 && self->memory == 0);
     lr_operator_set_release(&self->operators);
-    for (uint32_t i = 0; i < self->source_count; i++)
-        note_failure(self, self->config.sources[i]->ops->close(self->config.sources[i], &fault),
-                     &fault);
-    lr_windowing_close(self->config.windowing, !self->are_sources_given_up);
+    bool has_handed_back = true;
+    for (uint32_t i = 0; i < self->source_count; i++) {
+        lr_source *source = self->config.sources[i];
+        const lr_status status = source->ops->close(source, &fault);
+        has_handed_back &= status == LR_OK && !self->are_sources_given_up;
+        note_failure(self, status, &fault);
+    }
+    lr_windowing_close(self->config.windowing, has_handed_back);
 }
 
 static void end_watchdog(lr_scheduler *self, pthread_t watchdog)

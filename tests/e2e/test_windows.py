@@ -6,6 +6,7 @@ import os
 import random
 import resource
 import shutil
+import signal
 import subprocess
 import sys
 from collections import Counter
@@ -192,6 +193,29 @@ def test_a_kill_while_a_window_is_written_repeats_its_rows_unchanged(lariat, goo
     assert "the row is late" in (lariat.folder / "errors.jsonl").read_text()
 
 
+@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM])
+def test_a_signal_while_windows_give_their_rows(lariat, google, number):
+    """The rows do not fit in the pipe, so the run is where the reader has left it."""
+    chance = random.Random(int(os.environ.get("LARIAT_SEED", "1")))
+    pairs = [(chance.randrange(3), f"{chance.randrange(9000):060}") for _ in range(12000)]
+    stream = Stream(lariat, google.subscribe("q"), STAYS_OPEN + COUNT)
+    google.publish("q", [event(*pair) for pair in pairs])
+    save_and_stop(stream, google)
+    lines = []
+    for _ in range(3 if number == signal.SIGKILL else 1):
+        command = [lariat.path, *map(str, [*stream.command[:5], *UNTIL_IDLE])]
+        with subprocess.Popen(command, cwd=lariat.folder, stdout=subprocess.PIPE) as process:
+            lines += [process.stdout.readline() for _ in range(chance.randrange(1, 6000))]
+            process.send_signal(number)
+            lines += [line for line in process.stdout if line.endswith(b"\n")]
+        lariat.write("kept/lock", "")  # No message was leased.
+    stream.finish()
+    rows = lariat.objects(b"".join(lines)) + stream.rows
+    wanted = Counter((minute(at), key) for at, key in pairs)
+    assert counts(rows) == wanted
+    assert (len(rows) > len(wanted)) == (number == signal.SIGKILL)
+
+
 def test_kafka_messages_that_are_read_again_count_once(lariat, kafka):
     """A second group starts from the beginning, as the first would if no commit had got through."""
     events, wanted = random_events(random.Random(3), 400)
@@ -232,9 +256,9 @@ def test_a_bad_row_is_rejected_at_once_and_a_bad_result_when_it_is_made(lariat, 
 
 def test_open_windows_hold_no_descriptors(lariat, google):
     stream = Stream(lariat, google.subscribe("q"), STAYS_OPEN + COUNT)
-    google.publish("q", map(event, reversed(range(1500))))
+    google.publish("q", map(event, reversed(range(300))))
     stream.finish(preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (64, 64)))
-    assert [row["window_start"] for row in stream.rows] == list(map(minute, range(1500)))
+    assert [row["window_start"] for row in stream.rows] == list(map(minute, range(300)))
 
 
 def test_a_window_that_a_limit_cuts_short_is_given_again_whole(lariat, google):

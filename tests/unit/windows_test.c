@@ -5,6 +5,7 @@
 #include "tests/unit/support.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -297,9 +298,16 @@ END_TEST
 
 START_TEST(too_many_closed_windows_lose_their_oldest_gaps)
 {
-    enum { COUNT = 4200 };
+    enum { KEPT = 4096, COUNT = KEPT + 20 };
     begin(by_minute);
-    for (int64_t i = 0; i < COUNT; i++)
+    lr_buffer ranges = lr_scratch(cx);
+    for (int64_t i = 0; i < KEPT; i++)
+        lr_buffer_printf(&ranges, "%" PRId64 " %" PRId64 "\n", 2 * i * MINUTE,
+                         (2 * i + 1) * MINUTE);
+    expect_ok(lr_folder_save(&windows->set.folder, LR_CLOSED_WINDOWS_FILE, lr_buffer_view(&ranges),
+                             &cx->fault));
+    expect_ok(restart());
+    for (int64_t i = KEPT; i < COUNT; i++)
         expect_ok(add(2 * i * MINUTE, ""));
     expect_ok(add(NOW + MINUTE, ""));
     (void)close_due(true, true);
