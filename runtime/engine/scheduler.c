@@ -119,8 +119,8 @@ struct lr_scheduler {
     atomic_bool are_sources_given_up;
 
     /* These belong to the thread that has the read lock. */
-    next_action action;
-    bool *has_ended; /* for each source */
+    next_action action; /* is changed only with the mutex too, so that other workers may look */
+    bool *has_ended;    /* for each source */
     uint32_t ended_count;
     uint32_t next_source;
     double quiet_since;
@@ -746,7 +746,7 @@ static void tell_checkpoint(const lr_scheduler *self, const lr_batch *batch)
                             lease_seconds);
 }
 
-/* Runs without the mutex. */
+/* Runs without the mutex. Gives LR_END if the source that it chose has ended. */
 static lr_status read_next_source(lr_scheduler *self, job *current, lr_fault *fault)
 {
     lr_batch *batch = &current->batch;
@@ -765,11 +765,7 @@ static lr_status read_next_source(lr_scheduler *self, job *current, lr_fault *fa
     if (status == LR_END) {
         self->has_ended[number] = true;
         lr_operator_set_end_source(&self->operators, number);
-        if (++self->ended_count == self->source_count)
-            self->action = FINISH;
-        else if (plan->operators.count > 0)
-            self->action = FLUSH;
-        return LR_OK;
+        self->ended_count++;
     }
     if (status != LR_OK || batch->count == 0 || !source->ops->acknowledge)
         return status;
@@ -800,17 +796,20 @@ static bool read_batch(lr_scheduler *self, job *current, double started_at)
     const lr_status status = read_next_source(self, current, &fault);
     current->read_at = lr_seconds_now();
     pthread_mutex_lock(&self->lock);
-    if (status != LR_OK) {
+    if (status != LR_OK && status != LR_END) {
         fail(self, status, &fault);
         return false;
     }
+    /* Rows that are held back should not wait for a silent input. */
+    const bool is_silent = current->read_at - started_at >= silence_seconds / self->source_count;
     if (current->batch.count > 0)
         self->quiet_since = current->read_at;
-    else if (self->has_queue && is_idle(self, current->read_at))
+    else if (self->ended_count == self->source_count ||
+             (self->has_queue && is_idle(self, current->read_at)))
         self->action = FINISH;
-    else if (self->action == READ && (self->checkpoint || current->read_at - started_at >=
-                                                              silence_seconds / self->source_count))
-        self->action = FLUSH; /* Rows that are held back should not wait for a silent input. */
+    else if (is_silent || self->checkpoint ||
+             (status == LR_END && self->config.plan->operators.count > 0))
+        self->action = FLUSH;
     return current->batch.count > 0;
 }
 

@@ -23,7 +23,7 @@ from queues import eventually, is_drained, running, stop
 COUNT = "group-by :key 'n:Count(*)'\n"
 STAYS_OPEN = "window :time '1m' '1h'\n"
 CLOSES_SOON = "window :time '1m' '200ms'\n"
-UNTIL_IDLE = ("--until-idle", 0.3)
+UNTIL_IDLE = ("--until-idle", 1)
 
 
 def minute(number, second=0):
