@@ -85,6 +85,6 @@ typedef struct lr_operator_environment {
     const lr_limits *limits;
     size_t memory; /* this operator's share of --max-memory, in bytes */
     bool is_fed_by_queue;
-    const atomic_bool *is_cancelled;      /* optional: once true, long work gives LR_CANCELLED */
-    const struct lr_windowing *windowing; /* optional: opens the operators in the nodes' place */
+    const atomic_bool *is_cancelled; /* optional: once true, long work gives LR_CANCELLED */
+    struct lr_windowing *windowing;  /* optional: opens the operators in the nodes' place */
 } lr_operator_environment;

@@ -721,6 +721,7 @@ static uint32_t choose_source(lr_scheduler *self)
             best = i;
     if (best < self->source_count)
         return best;
+    assert(self->source_count > 0);
     while (self->has_ended[self->next_source])
         self->next_source = (self->next_source + 1) % self->source_count;
     return self->next_source;

@@ -242,6 +242,43 @@ def test_deduplicate_keeps_the_first_row_of_each_window(lariat, google):
     assert (stats["emitted"], stats["filtered"]) == (1, 1)
 
 
+@pytest.mark.parametrize(
+    "counting", [CLOSES_SOON + COUNT, "group-by :window_start,:key 'n:Count(*)'\n"]
+)
+def test_duplicates_are_dropped_and_the_rest_counted(lariat, google, counting):
+    stream = Stream(lariat, google.subscribe("q"), CLOSES_SOON + "deduplicate :id\n" + counting)
+    google.publish("q", [event(1, id=1), event(1, id=2), event(1, id=1), event(2, id=1)])
+    with stream.start() as process:
+        eventually(lambda: len(stream.rows) == 2)
+        stop(process)
+    assert counts(stream.rows) == {(minute(1), "a"): 2, (minute(2), "a"): 1}
+    assert (stream.errors, logs(stream.checkpoint)) == ([], [])
+
+
+def test_hours_wait_for_their_minutes_and_count_each_once(lariat, google):
+    hours = "window :window_start '1h' '{}'\ngroup-by :key 'n:Sum(n)'\n"
+    stream = Stream(lariat, google.subscribe("q"), STAYS_OPEN + COUNT + hours.format("1h"))
+    google.publish("q", [event(1), event(1), event(2), event(61)])
+    save_and_stop(stream, google)
+    minutes = stream.checkpoint / "windows-1"
+    saved = {name: (minutes / f"{name}.open").read_bytes() for name in (60000, 3660000)}
+    for _ in range(2):
+        # The second time, this is what a kill leaves after the hours have taken these minutes.
+        for name, content in saved.items():
+            (minutes / f"{name}.open").unlink(missing_ok=True)
+            (minutes / f"{name}.closed").write_bytes(content)
+        with stream.start() as process:
+            eventually(lambda: not list(minutes.glob("*.closed")))
+            stop(process)
+    stream.recipe.write_text(STAYS_OPEN + COUNT + hours.format("0s"))
+    with stream.start() as process:
+        eventually(lambda: stream.rows)
+        stop(process)
+    assert counts(stream.rows) == {(minute(60), "a"): 1}
+    stream.finish()
+    assert (counts(stream.rows), stream.errors) == ({(minute(0), "a"): 3, (minute(60), "a"): 1}, [])
+
+
 def test_a_bad_row_is_rejected_at_once_and_a_bad_result_when_it_is_made(lariat, google):
     recipe = STAYS_OPEN + "group-by :key 'n:Sum(v)'\n"
     stream = Stream(lariat, google.subscribe("q"), recipe)
@@ -287,11 +324,7 @@ def test_a_checkpoint_that_cannot_be_written_acknowledges_nothing(lariat, google
         (COUNT, ["--checkpoint", "kept"], "`group-by` on line 1 needs a `window` before it"),
         ("deduplicate\n", ["--checkpoint", "kept"], "`deduplicate` on line 1 needs a `window`"),
         (STAYS_OPEN + COUNT, [], "`group-by` on line 2 needs --checkpoint DIR"),
-        (
-            STAYS_OPEN + COUNT + "window :window_start '1h'\ngroup-by :key 'n:Sum(n)'\n",
-            ["--checkpoint", "kept"],
-            "`group-by` on line 4 takes rows that have been through a window already",
-        ),
+        (STAYS_OPEN + COUNT * 2, ["--checkpoint", "kept"], "`group-by` on line 3 needs a `window`"),
     ],
 )
 def test_what_cannot_run_on_a_queue_is_refused(lariat, recipe, arguments, message):
@@ -345,7 +378,7 @@ def test_a_checkpoint_of_format_1_opens(lariat, google):
 
 def test_the_example(lariat, google):
     folder = lariat.root / "examples/windows"
-    command = [sys.executable, "-B", folder / "pipeline.py", lariat.path]
+    command = [sys.executable, "-B", folder / "count_errors.py", lariat.path]
     shown = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     from_file = lariat("run", folder / "errors.recipe", folder / "logs.jsonl").out
     assert shown.endswith(from_file)

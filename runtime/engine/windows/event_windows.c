@@ -6,7 +6,10 @@
  *
  * Only a window that has really closed makes its rows late. Closed windows are kept as ranges of
  * time, which are saved before a log is closed. When there are too many, the oldest gap is filled
- * in. A log that is open takes rows whatever the ranges say. */
+ * in. A log that is open takes rows whatever the ranges say.
+ *
+ * Windows that take the results of earlier ones also wait for all of those that they overlap. An
+ * earlier log goes only once its results are synced here, so none can come again after a close. */
 #include "runtime/engine/windows/windows.h"
 
 #include "runtime/time/temporal.h"
@@ -126,14 +129,27 @@ static lr_status place(lr_windows *windows, lr_context *cx, const lr_row *row, i
 
 static void mark_passed_windows(const lr_windows *windows)
 {
+    const event_windows *earlier = (const event_windows *)windows->earlier;
     int64_t later_row_at = INT64_MIN;
     for (size_t i = windows->set.count; i-- > 0;) {
         lr_log *log = windows->set.logs[i];
-        log->is_passed |= log->start + windows->window.length_ms <= windows->checkpoint->now_ms ||
+        const int64_t end = log->start + windows->window.length_ms;
+        log->is_passed |= end <= windows->checkpoint->now_ms ||
+                          (earlier && is_in_a_range(earlier, end - 1)) ||
                           later_row_at >= log->first_added_at - windows->window.quiet_ms;
         if (log->last_added_at > later_row_at)
             later_row_at = log->last_added_at;
     }
+}
+
+static bool awaits_earlier_windows(const lr_windows *windows, int64_t start)
+{
+    for (const lr_windows *each = windows->earlier; each; each = each->earlier) {
+        const size_t at = lr_log_set_position(&each->set, start - each->window.length_ms + 1);
+        if (at < each->set.count && each->set.logs[at]->start < start + windows->window.length_ms)
+            return true;
+    }
+    return false;
 }
 
 static bool is_due(const lr_windows *windows, const lr_log *log)
@@ -141,7 +157,8 @@ static bool is_due(const lr_windows *windows, const lr_log *log)
     const lr_checkpoint *checkpoint = windows->checkpoint;
     return log->is_closed ||
            (log->is_passed && !lr_checkpoint_awaits_redelivery(checkpoint) &&
-            checkpoint->listened_ms - log->quiet_since >= windows->window.quiet_ms);
+            checkpoint->listened_ms - log->quiet_since >= windows->window.quiet_ms &&
+            !awaits_earlier_windows(windows, log->start));
 }
 
 static lr_status choose_logs(const lr_windows *windows, bool has_ended, lr_closing *out)

@@ -18,6 +18,7 @@
 #include "runtime/formats/packed/packed.h"
 #include "runtime/formats/protobuf/wire.h"
 
+#include <openssl/sha.h>
 #include <stdlib.h>
 #include <sys/queue.h>
 #include <zlib.h>
@@ -121,6 +122,24 @@ static void write_message_identity(const lr_provenance *from, lr_buffer *out)
     lr_put_varint(out, from->input);
 }
 
+/* No two results of a window are equal, and each has the start of its window in it. The names of
+ * its columns are left out, since a new version of the program may change those. */
+static lr_status write_result_identity(const lr_provenance *from, lr_buffer *out)
+{
+    lr_text values = from->batch->records[from->record].bytes;
+    uint64_t length = 0;
+    lr_text header;
+    uint8_t digest[SHA256_DIGEST_LENGTH];
+    if (lr_take_varint(&values, &length))
+        (void)lr_take_bytes(&values, length, &header);
+    if (!SHA256((const uint8_t *)values.data, values.length, digest))
+        return LR_NOMEM;
+    lr_buffer_clear(out);
+    lr_buffer_append(out, digest, sizeof digest / 2);
+    lr_put_varint(out, from->input);
+    return LR_OK;
+}
+
 typedef struct placed_row {
     int64_t start;
     size_t packed_end;
@@ -158,7 +177,10 @@ static lr_status push(void *state, lr_context *cx, const lr_provenance *from, lr
     LR_TRY(lr_buffer_status(&packed));
 
     LR_TRY(hold_token(self, from->batch->ack, &cx->fault));
-    write_message_identity(from, &self->identity);
+    if (self->windows->earlier)
+        LR_TRY(write_result_identity(from, &self->identity));
+    else
+        write_message_identity(from, &self->identity);
     const size_t message_length = self->identity.length;
     for (uint32_t i = 0; i < rows.count; i++) {
         self->identity.length = message_length;
@@ -383,9 +405,9 @@ static void free_windowed(void *state)
     free(self);
 }
 
-lr_status lr_windowed_open(const lr_node *node, lr_window window,
-                           const lr_operator_environment *environment, lr_checkpoint *checkpoint,
-                           const char *folder, lr_operator *out, lr_fault *fault)
+lr_status lr_windowed_open(const lr_node *node, const lr_windowed_options *options,
+                           const lr_operator_environment *environment, lr_operator *out,
+                           lr_fault *fault)
 {
     static const lr_operator_ops ops = { .push = push,
                                          .flush = flush,
@@ -398,20 +420,24 @@ lr_status lr_windowed_open(const lr_node *node, lr_window window,
     *out = (lr_operator){ &ops, self };
     self->node = node;
     self->environment = *environment;
-    self->checkpoint = checkpoint;
+    self->checkpoint = options->checkpoint;
     self->replay.max_identities = LR_REPLAY_IDENTITIES;
     self->results.name = node->name;
     STAILQ_INIT(&self->pending);
 
-    const lr_windows_ops *kind = window.slide_ms > 0 ? &lr_arrival_windows : &lr_event_windows;
+    const lr_windows_ops *kind =
+        options->window.slide_ms > 0 ? &lr_arrival_windows : &lr_event_windows;
     if (!(self->cx = lr_context_new(environment->limits)) ||
         !(self->windows = calloc(1, kind->size)))
         return LR_NOMEM;
     self->cx->is_cancelled = environment->is_cancelled;
-    *self->windows = (lr_windows){ kind, window, checkpoint };
+    const windowed *earlier = options->earlier.state;
+    *self->windows = (lr_windows){ kind, options->window, options->checkpoint,
+                                   earlier ? earlier->windows : NULL };
     /* An operator that sends rows on learns from each one that it is shown, so it cannot check. */
     if (!node->passes_rows)
         LR_TRY(node->open(node, environment, &self->checker, fault));
-    LR_TRY(lr_log_set_open(&self->windows->set, &checkpoint->folder, folder, fault));
+    LR_TRY(
+        lr_log_set_open(&self->windows->set, &options->checkpoint->folder, options->folder, fault));
     return kind->recover(self->windows, fault);
 }

@@ -4,6 +4,7 @@
  *     From files                           It runs as it is.
  *     From a queue and files               It must be a join that streams, and runs as it is.
  *     From queues                          It is windowed, by its own window or the plan's batches.
+ *     From one window by a row's time      It is windowed too, and waits for that one.
  *     From one window by arrival           It runs afresh on each window.
  *
  * Anything else is refused. */
@@ -36,7 +37,9 @@ typedef struct node_feed {
     /* Of an operator. */
     node_role role;
     lr_window window;
-    uint32_t number; /* among those that are windowed, from 1 */
+    uint32_t number;                 /* among those that are windowed, from 1 */
+    const struct node_feed *earlier; /* of the windowed operator whose results it takes, if any */
+    lr_operator opened;
 } node_feed;
 
 struct lr_windowing {
@@ -94,11 +97,32 @@ static const char *follow_streaming_join(const lr_windowing *self, const lr_node
     return NULL;
 }
 
-static lr_window window_of(const lr_plan *plan, const lr_node *node)
+static bool has_window_start(const lr_column_list *keys)
 {
-    return node->window.length_ms > 0
-               ? node->window
-               : (lr_window){ .length_ms = plan->batch_ms, .slide_ms = plan->batch_ms };
+    for (uint32_t i = 0; i < keys->count; i++)
+        if (lr_text_equal(keys->items[i], LR_WINDOW_START))
+            return true;
+    return false;
+}
+
+static bool keeps_windows_apart(const lr_node *node)
+{
+    if (node->open == lr_group_open)
+        return has_window_start(&((const lr_group_settings *)node->settings)->keys);
+    if (node->open != lr_deduplicate_open)
+        return false;
+    const lr_column_list *keys = &((const lr_deduplicate_settings *)node->settings)->keys;
+    return keys->count == 0 || has_window_start(keys);
+}
+
+/* Its length is 0 if the node has none. `earlier` may be NULL. */
+static lr_window window_of(const lr_plan *plan, const lr_node *node, const node_feed *earlier)
+{
+    if (node->window.length_ms > 0)
+        return node->window;
+    if (earlier)
+        return (lr_window){ keeps_windows_apart(node) ? earlier->window.length_ms : 0 };
+    return (lr_window){ .length_ms = plan->batch_ms, .slide_ms = plan->batch_ms };
 }
 
 /* Gives the reason if the operator cannot run. */
@@ -114,25 +138,28 @@ static const char *choose_role(lr_windowing *self, const lr_node *node, node_fee
     }
     if (feed->has_files)
         return "would hold rows for ever, because it takes rows from both a queue and files";
-    if (feed->windowed) {
-        const node_feed *earlier = &self->feeds[lr_node_number(self->plan, feed->windowed)];
-        if (feed->has_queue || feed->has_several_windowed)
-            return "takes rows from a queue that are not all in the same windows";
-        if (earlier->window.slide_ms == 0 || node->window.length_ms > 0)
-            return "takes rows that have been through a window already, which cannot be done on a "
-                   "queue; write those rows out, and group them in another run";
+    const node_feed *earlier =
+        feed->windowed ? &self->feeds[lr_node_number(self->plan, feed->windowed)] : NULL;
+    if (earlier && (feed->has_queue || feed->has_several_windowed))
+        return "takes rows from a queue that are not all in the same windows";
+    if (earlier && earlier->window.slide_ms > 0 && node->window.length_ms == 0) {
         feed->role = PER_WINDOW;
         return NULL;
     }
-    const lr_window window = window_of(self->plan, node);
-    if (window.length_ms == 0 && !node->step)
+    const lr_window window = window_of(self->plan, node, earlier);
+    if (earlier && (earlier->window.slide_ms > 0 || window.slide_ms > 0))
+        return "takes rows that have been through a window already, which cannot be done on a "
+               "queue; write those rows out, and read them in another run";
+    if (window.length_ms == 0 && !node->step && !earlier)
         return "would hold rows for ever, because it is in a batch pipeline and its input is a "
                "queue";
     if (window.length_ms == 0)
         return "needs a `window` before it, because the input is a queue, which has no end";
-    *feed = (node_feed){
-        .windowed = node, .role = WINDOWED, .window = window, .number = ++self->windowed_count
-    };
+    *feed = (node_feed){ .windowed = node,
+                         .role = WINDOWED,
+                         .window = window,
+                         .number = ++self->windowed_count,
+                         .earlier = earlier };
     if (!self->first_windowed)
         self->first_windowed = node;
     return NULL;
@@ -281,11 +308,11 @@ lr_checkpoint *lr_windowing_checkpoint(const lr_windowing *windowing)
     return windowing ? windowing->checkpoint : NULL;
 }
 
-lr_status lr_windowing_open_operator(const lr_windowing *windowing, const lr_node *node,
+lr_status lr_windowing_open_operator(lr_windowing *windowing, const lr_node *node,
                                      lr_operator_environment environment, lr_operator *out,
                                      lr_fault *fault)
 {
-    const node_feed *feed = &windowing->feeds[lr_node_number(windowing->plan, node)];
+    node_feed *feed = &windowing->feeds[lr_node_number(windowing->plan, node)];
     environment.is_fed_by_queue = feed->role == STREAMING;
     if (feed->role == AS_IT_IS || feed->role == STREAMING)
         return node->open(node, &environment, out, fault);
@@ -296,6 +323,10 @@ lr_status lr_windowing_open_operator(const lr_windowing *windowing, const lr_nod
         return lr_per_window_open(node, &environment, out, fault);
     char folder[NAME_SIZE];
     (void)snprintf(folder, sizeof folder, "windows-%" PRIu32, feed->number);
-    return lr_windowed_open(node, feed->window, &environment, windowing->checkpoint, folder, out,
-                            fault);
+    const lr_windowed_options options = { feed->window, windowing->checkpoint, folder,
+                                          feed->earlier ? feed->earlier->opened
+                                                        : (lr_operator){ 0 } };
+    const lr_status status = lr_windowed_open(node, &options, &environment, out, fault);
+    feed->opened = *out;
+    return status;
 }

@@ -23,6 +23,6 @@ void lr_windowing_close(lr_windowing *windowing, bool has_handed_back);
 lr_checkpoint *lr_windowing_checkpoint(const lr_windowing *windowing);
 
 /* Takes the place of the node's `open`. */
-lr_status lr_windowing_open_operator(const lr_windowing *windowing, const lr_node *node,
+lr_status lr_windowing_open_operator(lr_windowing *windowing, const lr_node *node,
                                      lr_operator_environment environment, lr_operator *out,
                                      lr_fault *fault);

@@ -42,6 +42,7 @@ struct lr_windows {
     const lr_windows_ops *ops;
     lr_window window;
     lr_checkpoint *checkpoint;
+    const lr_windows *earlier; /* optional: those whose results are these ones' rows */
     lr_log_set set;
 };
 
