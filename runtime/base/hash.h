@@ -17,6 +17,8 @@ static inline uint64_t lr_hash_text(lr_text text, uint64_t seed)
         for (size_t at = 0; at + 8 < text.length; at += 8)
             hash = lr_hash_mix(hash, lr_load64(text.data + at) ^ seed);
         tail = lr_load64(text.data + text.length - 8);
+    } else if (text.length >= 4) {
+        tail = (uint64_t)lr_load32(text.data) << 32 | lr_load32(text.data + text.length - 4);
     } else {
         for (size_t at = 0; at < text.length; at++)
             tail = tail << 8 | (uint8_t)text.data[at];

@@ -44,6 +44,7 @@ typedef struct node_state {
     bool is_encoded;       /* of a sink: its rows go to the encoder, not to the output's operator */
     uint64_t row_total;    /* these two are of all records, for the statistics */
     uint64_t rejection_total;
+    bool has_found_columns; /* of an operator: look_for_columns has nothing left to do */
 } node_state;
 
 /* What a rejection means to the run, from the mildest to the most severe. */
@@ -63,7 +64,12 @@ struct lr_executor {
     node_state **operators; /* those of them that are operators, likewise */
     bool has_operators;     /* on the route, or active in front of the outputs */
 
+    bool reaches_sink;
+
     /* The current record. */
+    uint32_t holding_count; /* of operators' inputs that hold some of its rows */
+    node_state *holder;     /* the operator of the last of those, and its number there */
+    uint32_t holding_input;
     uint32_t record;
     severity severity;        /* of its worst failure */
     uint32_t first_rejection; /* in the outcome, if it has any */
@@ -398,27 +404,30 @@ static void blame_step(lr_context *cx, const lr_step *step)
 }
 
 /* Notes which of the step's columns the row has, for the summary. */
-static lr_status look_for_columns(lr_context *cx, const node_state *state, const lr_row *row)
+static lr_status look_for_columns(lr_context *cx, node_state *state, const lr_row *row)
 {
     const uint32_t count = read_count(state->node);
-    for (uint32_t i = 0; i < count; i++)
+    state->has_found_columns = state->node->window.length_ms == 0;
+    for (uint32_t i = 0; i < count; i++) {
         if (!state->reads[i].was_found)
             (void)lr_row_find(cx, row, &state->reads[i]);
+        state->has_found_columns &= state->reads[i].was_found;
+    }
     if (state->node->step && state->node->window.length_ms > 0 &&
         lr_row_find(cx, row, &state->reads[count]) == LR_MISSING)
         return lr_reject(cx, "the column `window_start`, which `window` added, is gone");
     return LR_OK;
 }
 
-static lr_status pass_row(lr_executor *self, node_state *state, uint32_t input, lr_row *row,
-                          bool is_shared)
+static LR_ALWAYS_INLINE lr_status pass_row(lr_executor *self, node_state *state, uint32_t input,
+                                           lr_row *row, bool is_shared)
 {
     lr_context *cx = self->cx;
     const lr_operator taker = operator_of(self, state);
     lr_rows rows = { row, 1 };
     if (taker.ops->pass && (is_shared || state->node->has_error_edge))
         LR_TRY(copy_row(cx, row, &rows.rows));
-    lr_status status = look_for_columns(cx, state, row);
+    lr_status status = state->has_found_columns ? LR_OK : look_for_columns(cx, state, row);
     if (status == LR_OK)
         status = taker.ops->pass ? taker.ops->pass(taker.state, cx, input, &rows) : LR_HOLD;
     held_rows *held = &state->held[input];
@@ -429,6 +438,9 @@ static lr_status pass_row(lr_executor *self, node_state *state, uint32_t input, 
         if (held->count > 0)
             return LR_PUSH(&cx->arena, *held, rows.rows[0]);
         *held = (held_rows){ rows.rows, 1 };
+        self->holding_count++;
+        self->holder = state;
+        self->holding_input = input;
         return LR_OK;
     case LR_REJECT:
         blame_step(cx, state->node->step);
@@ -443,12 +455,6 @@ static lr_status take_input(lr_executor *self, node_state *state, uint32_t input
 {
     const lr_edge edge = state->node->inputs.items[input];
     const node_state *producer = &self->nodes[edge.from];
-    if (state->held) {
-        for (uint32_t i = 0; i < producer->rows.count; i++)
-            LR_TRY(pass_row(self, state, input, &producer->rows.rows[i],
-                            producer->node->row_edges > 1));
-        return LR_OK;
-    }
     if (edge.port == LR_PORT_ERRORS) {
         for (uint32_t i = 0; i < producer->failed.count; i++)
             LR_TRY(take_failed_row(self, state, producer->node, &producer->failed.items[i]));
@@ -463,8 +469,6 @@ static void clear_node(node_state *state)
 {
     state->rows.count = state->row_capacity = 0;
     state->failed.count = state->failed.capacity = 0;
-    for (uint32_t i = 0; state->held && i < state->node->inputs.count; i++)
-        state->held[i].count = 0;
 }
 
 static lr_status take_inputs(lr_executor *self, node_state *state)
@@ -480,6 +484,20 @@ static void count_rows(const lr_executor *self)
     self->start->row_total += self->start->rows.count;
     for (node_state **next = self->route; *next; next++)
         (*next)->row_total += (*next)->rows.count;
+}
+
+static lr_status pass_inputs(lr_executor *self, node_state *state)
+{
+    const lr_edge *edges = state->node->inputs.items;
+    clear_node(state);
+    for (uint32_t input = 0, count = state->node->inputs.count; input < count; input++) {
+        const node_state *producer = &self->nodes[edges[input].from];
+        state->held[input].count = 0;
+        for (uint32_t i = 0; i < producer->rows.count; i++)
+            LR_TRY(pass_row(self, state, input, &producer->rows.rows[i],
+                            producer->node->row_edges > 1));
+    }
+    return LR_OK;
 }
 
 /* `row` is where the decoded record is kept, so it must last until the rows are written. */
@@ -500,7 +518,7 @@ static LR_ALWAYS_INLINE lr_status route_record(lr_executor *self, lr_decoder *de
             if (LR_LIKELY(state->rows.count > 0))
                 LR_TRY(run_parts(self, state, state->rows.rows, &state->rows));
         } else {
-            LR_TRY(take_inputs(self, state));
+            LR_TRY(state->held ? pass_inputs(self, state) : take_inputs(self, state));
         }
     }
     return LR_OK;
@@ -608,42 +626,43 @@ static void take_back_rows(const lr_executor *self)
         lr_chunk_take_back(&self->outcome->chunks[i], self->record);
 }
 
-/* How many sinks and inputs of operators have rows of the record. */
-static uint32_t count_uses(const lr_executor *self)
+/* `uses` is how many sinks and inputs of operators have rows of the record. */
+static inline lr_provenance provenance_of(const lr_executor *self, uint32_t input, uint32_t uses)
 {
-    uint32_t uses = 0;
-    for (uint32_t i = 0; i < self->outcome->chunk_count; i++)
-        uses += self->sinks[i]->rows.count > 0;
-    for (node_state **next = self->operators; *next; next++)
-        for (uint32_t input = 0; input < (*next)->node->inputs.count; input++)
-            uses += (*next)->held[input].count > 0;
-    return uses;
+    return (lr_provenance){ input, self->outcome->batch, self->record,
+                            uses == 1 && self->severity == NOT_REJECTED &&
+                                !self->outcome->is_from_operator };
+}
+
+static inline lr_status push_held(const lr_executor *self, const node_state *state, uint32_t input,
+                                  uint32_t uses)
+{
+    const lr_operator taker = operator_of(self, state);
+    const lr_provenance from = provenance_of(self, input, uses);
+    const held_rows *held = &state->held[input];
+    const lr_status status =
+        taker.ops->push(taker.state, self->cx, &from, (lr_rows){ held->items, held->count });
+    if (status == LR_REJECT)
+        blame_step(self->cx, state->node->step);
+    return status;
 }
 
 static lr_status feed_operators(const lr_executor *self, bool *has_given)
 {
-    const uint32_t uses = count_uses(self);
-    lr_provenance from = { 0, self->outcome->batch, self->record,
-                           uses == 1 && self->severity == NOT_REJECTED &&
-                               !self->outcome->is_from_operator };
+    uint32_t uses = self->holding_count;
+    for (uint32_t i = 0; i < self->outcome->chunk_count; i++)
+        uses += self->sinks[i]->rows.count > 0;
+    const lr_provenance from = provenance_of(self, 0, uses);
     *has_given = uses > 0;
     for (uint32_t i = 0; i < self->outcome->chunk_count; i++) {
         const lr_operator front = self->task->outputs[i].front;
         if (!self->sinks[i]->is_encoded && self->sinks[i]->rows.count > 0)
             LR_TRY(front.ops->push(front.state, self->cx, &from, self->sinks[i]->rows));
     }
-    for (node_state **next = self->operators; *next; next++) {
-        const lr_operator taker = operator_of(self, *next);
-        for (from.input = 0; from.input < (*next)->node->inputs.count; from.input++) {
-            const held_rows *held = &(*next)->held[from.input];
-            const lr_rows rows = { held->items, held->count };
-            const lr_status status =
-                rows.count > 0 ? taker.ops->push(taker.state, self->cx, &from, rows) : LR_OK;
-            if (status == LR_REJECT)
-                blame_step(self->cx, (*next)->node->step);
-            LR_TRY(status);
-        }
-    }
+    for (node_state **next = self->operators; *next; next++)
+        for (uint32_t input = 0; input < (*next)->node->inputs.count; input++)
+            if ((*next)->held[input].count > 0)
+                LR_TRY(push_held(self, *next, input, uses));
     return LR_OK;
 }
 
@@ -694,9 +713,25 @@ static void blame_huge_output(const lr_executor *self)
     }
 }
 
+static lr_status undo_record(lr_executor *self, lr_status status)
+{
+    if (status != LR_REJECT && status != LR_NOMEM)
+        return status;
+    blame_huge_output(self);
+    take_back_rows(self);
+    self->outcome->has_cut_record = false;
+    if (status == LR_REJECT && self->cx->fault.code == LR_FAULT_FAILED)
+        self->cx->fault.code = LR_FAULT_OUTPUT_REFUSED;
+    return status;
+}
+
 /* Writes all of the record's rows or none. Gives LR_DROP if it has none. */
 static LR_ALWAYS_INLINE lr_status write_record(lr_executor *self, bool is_plain)
 {
+    if (!is_plain && !self->reaches_sink && self->holding_count == 1) {
+        const lr_status pushed = push_held(self, self->holder, self->holding_input, 1);
+        return LR_LIKELY(pushed == LR_OK) ? LR_OK : undo_record(self, pushed);
+    }
     uint64_t row_count = 0;
     bool has_given = false;
     lr_status status = prepare_rows(self, is_plain, &row_count);
@@ -715,14 +750,7 @@ static LR_ALWAYS_INLINE lr_status write_record(lr_executor *self, bool is_plain)
         self->outcome->tally.rows += row_count;
         return row_count > 0 || has_given ? LR_OK : LR_DROP;
     }
-    if (status != LR_REJECT && status != LR_NOMEM)
-        return status;
-    blame_huge_output(self);
-    take_back_rows(self);
-    self->outcome->has_cut_record = false;
-    if (status == LR_REJECT && self->cx->fault.code == LR_FAULT_FAILED)
-        self->cx->fault.code = LR_FAULT_OUTPUT_REFUSED;
-    return status;
+    return undo_record(self, status);
 }
 
 /* ---- Counting a record ---- */
@@ -766,6 +794,8 @@ static LR_ALWAYS_INLINE lr_status run_record(lr_executor *self, lr_decoder *deco
 {
     lr_tally *tally = &self->outcome->tally;
     lr_row row;
+    if (!is_plain)
+        self->holding_count = 0;
     lr_status status = route_record(self, decoder, record, &row);
     const bool was_routed = status == LR_OK;
     if (!is_plain && was_routed && self->plan->counts_rows)
@@ -831,11 +861,13 @@ static lr_status enter_batch(lr_executor *self, const lr_batch *batch)
     self->start = &self->nodes[batch->node];
     node_state **next = self->route;
     node_state **next_operator = self->operators;
+    self->reaches_sink = false;
     for (uint32_t i = 0; i < plan->nodes.count; i++) {
         node_state *state = &self->nodes[i];
         clear_node(state);
         if (start->reaches[i])
             *next++ = state;
+        self->reaches_sink |= start->reaches[i] && state->node->kind == LR_NODE_SINK;
         if (start->reaches[i] && state->held)
             *next_operator++ = state;
         for (uint32_t machine = 0; machine < state->machine_count; machine++)

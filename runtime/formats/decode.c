@@ -172,7 +172,7 @@ static lr_status csv_row(lr_decoder *decoder, lr_text text, lr_row *out)
                           "the row has %" PRIu32 " fields but the header has %" PRIu32
                           "; if the header was misread, use --delimiter or --skip-lines",
                           split.count, width);
-    return shape_row(decoder, split.fields, width, out);
+    return shape_row(decoder, split.fields, split.capacity, out);
 }
 
 /* The line as it would be with the delimiter that the recipe expects. */

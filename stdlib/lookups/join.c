@@ -93,8 +93,7 @@ static lr_status join(lr_call *call, lr_row *row)
     }
     if (matches->count > 1)
         return emit_matches(call, matches, row);
-    return lr_join_lookup_extend(cx, lookup,
-                                 lr_join_table_entry(&lookup->table, matches->first).row, row);
+    return lr_join_lookup_extend(cx, lookup, matches->first_row, row);
 }
 
 static lr_status add_join_operator(lr_plan *plan, lr_node *node)

@@ -55,7 +55,7 @@ static lr_status fill_fields(lr_context *cx, const lr_schema *record, lr_csv_fie
         return LR_NOMEM;
     for (uint32_t i = 0; i < split.count; i++)
         if (split.fields[i].length > 0 || !lr_schema_is_nullable(record->fields[i].type))
-            cells[i] = split.fields[i];
+            lr_move(&cells[i], &split.fields[i]);
     return lr_schema_fit(cx, record, LR_FIT_LOSSLESS,
                          &(lr_row){ match->shape, cells, record->count }, row);
 }

@@ -8,6 +8,7 @@
 #include "runtime/data/schema/view.h"
 #include "runtime/json/print.h"
 #include "runtime/number/decimal.h"
+#include "runtime/number/parse.h"
 
 typedef struct fitting {
     lr_context *cx;
@@ -24,6 +25,21 @@ static inline bool fits_already(lr_types kept_types, const lr_value *value)
 {
     return lr_is(*value, kept_types) ||
            (value->type == LR_LAZY_SCALAR && (kept_types & LR_A(STRING)) && value->chars[0] == '"');
+}
+
+/* The next commonest, in a file of CSV: text that plainly spells the field's kind of number. */
+static inline bool reads_as_number(lr_type type, lr_value *value)
+{
+    if (value->type != LR_STRING || value->flags != 0)
+        return false;
+    int64_t whole = 0;
+    double real = 0;
+    if ((type == LR_LONG || type == LR_INT) && lr_parse_long(lr_chars(*value), &whole) &&
+        (type == LR_LONG || whole == (int32_t)whole))
+        *value = (lr_value){ .type = (uint8_t)type, .integer = whole };
+    else if (type == LR_DOUBLE && lr_parse_double(lr_chars(*value), &real))
+        *value = lr_double(real);
+    return value->type != LR_STRING;
 }
 
 static lr_status refuse_extras(lr_context *cx, const lr_match *match, const lr_row *row)
@@ -71,7 +87,8 @@ static lr_status fit_row(fitting f, const lr_schema *record, lr_match_rule by, c
     for (uint32_t i = 0; i < record->count; i++) {
         const bool is_missing = match->slots[i] == LR_MISSING;
         lr_move(&cells[i], is_missing ? &missing : &row->cells[match->slots[i]]);
-        if (LR_LIKELY(fits_already(match->kept_types[i], &cells[i])))
+        if (LR_LIKELY(fits_already(match->kept_types[i], &cells[i])) ||
+            (!f.is_bigquery_json && reads_as_number(match->plain_types[i], &cells[i])))
             continue;
         const lr_field *field = &record->fields[i];
         const lr_status status = LR_UNLIKELY(cells[i].flags & LR_IS_OMITTED)

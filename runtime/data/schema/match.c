@@ -96,11 +96,15 @@ static lr_match *work_out(lr_context *cx, const lr_schema *record, lr_match_rule
     int32_t *slots = LR_NEW_ARRAY(&cx->shapes.arena, int32_t, record->count);
     lr_match *match = LR_NEW(&cx->shapes.arena, lr_match);
     lr_types *kept_types = LR_NEW_ARRAY(&cx->shapes.arena, lr_types, record->count);
+    uint8_t *plain_types = LR_NEW_ARRAY(&cx->shapes.arena, uint8_t, record->count);
     candidates among;
-    if (!names || !columns || !slots || !kept_types || !match || !gather(&cx->arena, shape, &among))
+    if (!names || !columns || !slots || !kept_types || !plain_types || !match ||
+        !gather(&cx->arena, shape, &among))
         return NULL;
     for (uint32_t i = 0; i < record->count; i++) {
         kept_types[i] = kept_types_of(record->fields[i].type);
+        if (!lr_schema_is_choice(record->fields[i].type))
+            plain_types[i] = (uint8_t)lr_schema_value_type(lr_schema_plain(record->fields[i].type));
         names[i] = lr_name_of(&cx->shapes, record->fields[i].name);
         columns[i] = lr_name_of(&cx->shapes, record->fields[i].column);
         if (!names[i] || !columns[i])
@@ -109,6 +113,7 @@ static lr_match *work_out(lr_context *cx, const lr_schema *record, lr_match_rule
     assign(&among, rule, columns, record->count, slots);
     match->slots = slots;
     match->kept_types = kept_types;
+    match->plain_types = plain_types;
     match->shape = lr_shape_extended(&cx->shapes, &cx->shapes.empty, names, record->count);
     return match->shape && list_extras(cx, shape->width, match) ? match : NULL;
 }

@@ -16,6 +16,7 @@ typedef struct lr_match {
     const lr_shape *shape;      /* of the fields' names */
     const int32_t *slots;       /* for each field; may be LR_MISSING */
     const lr_types *kept_types; /* for each field, the types of value that fit it as they are */
+    const uint8_t *plain_types; /* for each field, its one lr_type besides null; or else LR_NULL */
     const uint32_t *extras;     /* the slots that no field takes */
     uint32_t extra_count;
 } lr_match;

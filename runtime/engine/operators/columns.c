@@ -16,8 +16,8 @@ static int32_t find_slot(lr_shapes *shapes, const lr_shape *shape, const lr_name
     return lr_shape_search(shapes, shape, name);
 }
 
-static const selection *make_selection(lr_context *cx, const lr_column_list *list,
-                                       const lr_shape *shape)
+static __attribute__((noinline)) const selection *
+make_selection(lr_context *cx, const lr_column_list *list, const lr_shape *shape)
 {
     lr_shapes *shapes = &cx->shapes;
     const lr_name **names = LR_NEW_ARRAY(&cx->arena, const lr_name *, list->count);
@@ -68,12 +68,12 @@ lr_status lr_column_list_select(lr_context *cx, const lr_column_list *list, cons
     lr_value *cells = lr_arena_alloc(&cx->arena, list->count * sizeof *cells);
     if (!found || !cells)
         return LR_NOMEM;
-    for (uint32_t i = 0; i < list->count; i++) {
-        if (found->slots[i] == LR_MISSING)
-            cells[i] = lr_null();
-        else
-            LR_TRY(lr_row_read(cx, row, (uint32_t)found->slots[i], &cells[i]));
+    const uint32_t count = list->count;
+    for (uint32_t i = 0; i < count; i++) {
+        static const lr_value missing = { LR_NULL };
+        lr_move(&cells[i], found->slots[i] == LR_MISSING ? &missing : &row->cells[found->slots[i]]);
+        LR_TRY(lr_value_resolve(cx, &cells[i]));
     }
-    *out = (lr_row){ found->shape, cells, list->count };
+    *out = (lr_row){ found->shape, cells, count };
     return LR_OK;
 }

@@ -73,6 +73,19 @@ lr_status lr_group_settings_complete(lr_group_settings *settings, lr_arena *aren
         LR_TRY(place_column(settings, arena, each->column, &each->column_place));
         LR_TRY(place_column(settings, arena, each->condition, &each->condition_place));
     }
+    lr_types *types = LR_NEW_ARRAY(arena, lr_types, settings->columns.count);
+    if (!(settings->plain_types = types))
+        return LR_NOMEM;
+    for (uint32_t i = 0; i < settings->columns.count; i++)
+        types[i] = LR_A(JSON) - 1;
+    for (uint32_t i = 0; i < settings->aggregates.count; i++) {
+        const lr_aggregate *each = &settings->aggregates.items[i];
+        if (each->column_place != LR_MISSING)
+            types[each->column_place] &=
+                lr_aggregate_declarations[each->function].takes | LR_A(NULL);
+        if (each->condition_place != LR_MISSING)
+            types[each->condition_place] &= LR_A(BOOLEAN) | LR_A(NULL);
+    }
     return LR_OK;
 }
 
@@ -111,6 +124,12 @@ static lr_status settle_value(lr_context *cx, lr_value *value)
 lr_status lr_group_check_row(lr_context *cx, const lr_group_settings *settings, lr_row *row)
 {
     LR_TRY(lr_column_list_select(cx, &settings->columns, row, row));
+    uint32_t plain_count = 0;
+    while (plain_count < settings->columns.count &&
+           lr_is(row->cells[plain_count], settings->plain_types[plain_count]))
+        plain_count++;
+    if (LR_LIKELY(plain_count == settings->columns.count))
+        return LR_HOLD;
     for (uint32_t i = 0; i < settings->columns.count; i++)
         if (LR_UNLIKELY(row->cells[i].type >= LR_JSON))
             LR_TRY(settle_value(cx, &row->cells[i]));

@@ -23,7 +23,8 @@ typedef struct lr_aggregate {
 typedef struct lr_group_settings {
     lr_column_list keys;
     LR_VECTOR(lr_aggregate) aggregates;
-    lr_column_list columns; /* all that are needed; set by lr_group_settings_complete */
+    lr_column_list columns;      /* all that are needed; set by lr_group_settings_complete */
+    const lr_types *plain_types; /* for each of those, the types that need no further check */
 } lr_group_settings;
 
 lr_status lr_group_settings_complete(lr_group_settings *settings, lr_arena *arena);

@@ -45,62 +45,102 @@ typedef struct join {
 
 /* ---- Rows ---- */
 
-static lr_status key_of(const side *own, lr_context *cx, const lr_row *row, lr_row *values,
-                        lr_text *out)
+/* Where the rows of one shape have what a side needs. */
+typedef struct row_layout {
+    const int32_t *key_slots;
+    const int32_t *column_slots;
+    const lr_shape *output;
+} row_layout;
+
+static const row_layout *layout_of(const lr_join_settings *settings, const lr_join_input *input, lr_context *cx, const lr_row *row)
 {
-    const lr_column_list *keys = &own->input->keys;
-    LR_TRY(lr_column_list_select(cx, keys, row, values));
-    return own->settings->condition
-               ? lr_join_operands(cx, values->cells, keys->count, out)
-               : lr_join_key(cx, values->cells, keys->count, own->settings->nulls_match, out);
+    row_layout *layout =
+        lr_shapes_cached(&cx->shapes, row->shape->id, input);
+    if (LR_LIKELY(layout))
+        return layout;
+    lr_row output;
+    layout = LR_NEW(&cx->shapes.arena, row_layout);
+    if (!layout || lr_column_list_select(cx, &settings->names, &(lr_row){ &cx->shapes.empty },
+                                         &output) != LR_OK)
+        return NULL;
+    *layout = (row_layout){ lr_column_list_slots(cx, &input->keys, row),
+                            lr_column_list_slots(cx, &input->columns, row), output.shape };
+    if (!layout->key_slots || !layout->column_slots)
+        return NULL;
+    lr_shapes_cache(&cx->shapes, row->shape->id, input, layout);
+    return layout;
 }
 
-/* The values that the output takes from a row. They may be lazy. */
-static lr_status values_of_row(const lr_join_input *input, lr_context *cx, const lr_row *row,
-                               lr_value **out)
+/* The values may be lazy. NULL when memory runs out. */
+static inline lr_value *gather(lr_context *cx, const lr_row *row, const int32_t *slots,
+                               uint32_t count)
 {
-    const lr_column_list *columns = &input->columns;
-    const int32_t *slots = lr_column_list_slots(cx, columns, row);
-    lr_value *values = *out = lr_arena_alloc(&cx->arena, columns->count * sizeof *values);
-    if (!slots || !values)
+    static const lr_value missing = { LR_NULL };
+    lr_value *values = lr_arena_alloc(&cx->arena, count * sizeof *values);
+    for (uint32_t i = 0; values && i < count; i++)
+        lr_move(&values[i], slots[i] == LR_MISSING ? &missing : &row->cells[slots[i]]);
+    return values;
+}
+
+/* A row of an input, taken apart. */
+typedef struct row_parts {
+    lr_value *keys;
+    lr_text key;
+    lr_value *values; /* that the output takes */
+    const lr_shape *output;
+} row_parts;
+
+static LR_ALWAYS_INLINE lr_status take_apart(const side *own, lr_context *cx, const lr_row *row,
+                                             row_parts *out)
+{
+    const row_layout *layout = layout_of(own->settings, own->input, cx, row);
+    if (!layout)
         return LR_NOMEM;
-    for (uint32_t i = 0; i < columns->count; i++)
-        values[i] = slots[i] == LR_MISSING ? lr_null() : row->cells[slots[i]];
-    return LR_OK;
+    const uint32_t count = own->input->keys.count;
+    out->keys = gather(cx, row, layout->key_slots, count);
+    out->values = gather(cx, row, layout->column_slots, own->input->columns.count);
+    out->output = layout->output;
+    if (!out->keys || !out->values)
+        return LR_NOMEM;
+    return own->settings->condition
+               ? lr_join_operands(cx, out->keys, count, &out->key)
+               : lr_join_key(cx, out->keys, count, own->settings->nulls_match, &out->key);
 }
 
-static lr_status values_of_entry(const lr_join_input *input, lr_context *cx, lr_text packed,
-                                 lr_value **out)
+static inline lr_status values_of_entry(const lr_join_input *input, lr_context *cx, lr_text packed,
+                                        lr_value **out)
 {
     const uint32_t count = input->columns.count;
-    lr_value *values = *out = lr_arena_alloc(&cx->arena, count * sizeof *values);
-    if (!values)
-        return LR_NOMEM;
-    for (uint32_t i = 0; i < count; i++)
-        LR_TRY(lr_unpack_value(cx, &packed, &values[i]));
-    return LR_OK;
+    *out = lr_arena_alloc(&cx->arena, count * sizeof **out);
+    return *out ? lr_unpack_values(cx, packed, count, *out) : LR_NOMEM;
 }
 
 /* The values of a side that has no part in the row are NULL. */
-static lr_status combine(const lr_join_settings *settings, lr_context *cx,
-                         lr_value *const values[2], lr_row *out)
+static inline lr_status combine(const lr_join_settings *settings, lr_context *cx,
+                                lr_value *const values[2], const lr_shape *shape, lr_row *out)
 {
-    const lr_row no_columns = lr_row_empty(cx);
-    LR_TRY(lr_column_list_select(cx, &settings->names, &no_columns, out));
-    for (uint32_t i = 0; i < settings->outputs.count; i++) {
+    lr_value *cells = lr_arena_alloc(&cx->arena, shape->width * sizeof *cells);
+    if (!cells)
+        return LR_NOMEM;
+    for (uint32_t i = 0; i < shape->width; i++) {
         const int32_t *places = settings->outputs.items[i].places;
         const uint32_t from = values[0] && places[0] != LR_MISSING ? 0 : 1;
         if (values[from] && places[from] != LR_MISSING)
-            lr_move(&out->cells[i], &values[from][places[from]]);
+            lr_move(&cells[i], &values[from][places[from]]);
+        else
+            cells[i] = lr_null();
     }
+    *out = (lr_row){ shape, cells, shape->width };
     return LR_OK;
 }
 
 lr_status lr_join_pack_columns(lr_context *cx, const lr_join_input *input, const lr_row *row,
                                lr_buffer *out)
 {
-    lr_value *values = NULL;
-    LR_TRY(values_of_row(input, cx, row, &values));
+    const int32_t *slots = lr_column_list_slots(cx, &input->columns, row);
+    const lr_value *values = slots ? gather(cx, row, slots, input->columns.count) : NULL;
+    if (!values)
+        return LR_NOMEM;
     for (uint32_t i = 0; i < input->columns.count; i++)
         LR_TRY(lr_pack_value(cx, values[i], out));
     return LR_OK;
@@ -113,8 +153,9 @@ lr_status lr_join_pack_pair(lr_context *cx, const lr_join_settings *settings,
     for (uint32_t i = 0; i < 2; i++)
         if (columns[i])
             LR_TRY(values_of_entry(&settings->inputs[i], cx, *columns[i], &values[i]));
-    lr_row row;
-    LR_TRY(combine(settings, cx, values, &row));
+    lr_row row = lr_row_empty(cx);
+    const row_layout *layout = layout_of(settings, &settings->inputs[0], cx, &row);
+    LR_TRY(layout ? combine(settings, cx, values, layout->output, &row) : LR_NOMEM);
     return lr_pack_row(cx, &row, out);
 }
 
@@ -147,12 +188,12 @@ static lr_status check_kinds(const lr_join_settings *settings, uint32_t key,
 
 /* ---- Passing ---- */
 
-static lr_status pass_unmatched(join *self, lr_context *cx, uint32_t input, const lr_row *keys)
+static lr_status pass_unmatched(join *self, lr_context *cx, uint32_t input, const lr_value *keys)
 {
-    for (uint32_t i = 0; i < lr_row_width(keys); i++) {
+    for (uint32_t i = 0; i < self->sides[input].input->keys.count; i++) {
         lr_key_kinds kinds[2] = { 0 };
         kinds[self->searched] = self->sides[self->searched].kinds[i];
-        LR_TRY(lr_key_kinds_add(cx, keys->cells[i], &kinds[input]));
+        LR_TRY(lr_key_kinds_add(cx, keys[i], &kinds[input]));
         LR_TRY(check_kinds(self->settings, i, kinds, &cx->fault));
     }
     if (self->sides[input].counts_unmatched)
@@ -165,30 +206,28 @@ static lr_status pass(void *state, lr_context *cx, uint32_t input, lr_rows *rows
     join *self = state;
     if (!self->is_paired)
         return LR_HOLD;
-    const side *own = &self->sides[input];
     const side *other = &self->sides[self->searched];
-    lr_row keys;
-    lr_text key;
-    LR_TRY(key_of(own, cx, rows->rows, &keys, &key));
-    const lr_join_matches *matches = lr_join_table_find(&other->table, key);
+    row_parts parts;
+    LR_TRY(take_apart(&self->sides[input], cx, rows->rows, &parts));
+    const lr_join_matches *matches = lr_join_table_find(&other->table, parts.key);
     if (!matches)
-        LR_TRY(pass_unmatched(self, cx, input, &keys));
+        LR_TRY(pass_unmatched(self, cx, input, parts.keys));
     const uint64_t count = matches ? matches->count : 1;
     if (count > cx->limits.rows || count > UINT32_MAX)
         return lr_reject_limit(cx, rows);
     lr_value *values[2] = { 0 };
-    LR_TRY(values_of_row(own->input, cx, rows->rows, &values[input]));
+    values[input] = parts.values;
     *rows = (lr_rows){ lr_arena_alloc(&cx->arena, count * sizeof(lr_row)), (uint32_t)count };
     if (!rows->rows)
         return LR_NOMEM;
     if (!matches)
-        return combine(self->settings, cx, values, rows->rows);
+        return combine(self->settings, cx, values, parts.output, rows->rows);
     for (uint64_t i = 0, place = matches->first; i < count; i++) {
         const lr_join_entry entry = lr_join_table_entry(&other->table, place);
         place = entry.next_match;
         note_match(self, &entry);
         LR_TRY(values_of_entry(other->input, cx, entry.row, &values[self->searched]));
-        LR_TRY(combine(self->settings, cx, values, &rows->rows[i]));
+        LR_TRY(combine(self->settings, cx, values, parts.output, &rows->rows[i]));
     }
     return LR_OK;
 }
@@ -203,10 +242,11 @@ static bool is_active(const void *state)
 static lr_status make_entry(void *user, lr_context *cx, const lr_row *row, lr_join_entry *out)
 {
     const side *own = user;
-    lr_row keys;
-    LR_TRY(key_of(own, cx, row, &keys, &out->key));
-    for (uint32_t i = 0; !own->settings->condition && i < lr_row_width(&keys); i++)
-        LR_TRY(lr_key_kinds_add(cx, keys.cells[i], &own->kinds[i]));
+    row_parts parts;
+    LR_TRY(take_apart(own, cx, row, &parts));
+    out->key = parts.key;
+    for (uint32_t i = 0; !own->settings->condition && i < own->input->keys.count; i++)
+        LR_TRY(lr_key_kinds_add(cx, parts.keys[i], &own->kinds[i]));
     lr_buffer packed = lr_scratch(cx);
     LR_TRY(lr_join_pack_columns(cx, own->input, row, &packed));
     out->row = lr_buffer_view(&packed);

@@ -3,8 +3,11 @@
 lr_status lr_join_key(lr_context *cx, const lr_value *values, uint32_t count, bool nulls_match,
                       lr_text *out)
 {
-    lr_buffer key = lr_scratch(cx);
+    enum { USUAL_BYTES = 64 };
+    lr_buffer key = { lr_arena_alloc(&cx->arena, USUAL_BYTES), 0, USUAL_BYTES, &cx->arena };
     *out = LR_TEXT("");
+    if (!key.data)
+        return LR_NOMEM;
     for (uint32_t i = 0; i < count; i++) {
         const size_t start = key.length;
         LR_TRY(lr_key_add(cx, values[i], &key));

@@ -59,12 +59,9 @@ lr_status lr_join_lookup_extend(lr_context *cx, const lr_join_lookup *lookup, lr
     if (!shape)
         return LR_NOMEM;
     LR_TRY(lr_row_reserve(cx, row, shape->width));
-    for (uint32_t slot = lr_row_width(row); slot < shape->width; slot++) {
-        if (packed.length > 0)
-            LR_TRY(lr_unpack_value(cx, &packed, &row->cells[slot]));
-        else
-            row->cells[slot] = lr_null();
-    }
+    const uint32_t width = lr_row_width(row);
+    if (shape->width > width)
+        LR_TRY(lr_unpack_values(cx, packed, shape->width - width, row->cells + width));
     row->shape = shape;
     return LR_OK;
 }

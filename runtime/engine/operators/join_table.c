@@ -3,7 +3,7 @@
 #include "runtime/engine/operators/join_table.h"
 
 enum {
-    INDEX_BYTES_PER_KEY = 96, /* besides the key itself, while the index is growing */
+    INDEX_BYTES_PER_KEY = 112, /* besides the key itself, while the index is growing */
     SHORT_READ_BYTES = 512,
     LONG_READ_BYTES = 128 << 10,
 };
@@ -100,7 +100,7 @@ lr_status lr_join_table_index(lr_join_table *table, lr_fault *fault)
             memcpy(table->memory.data + matches->last + offsetof(header, next_match), &entry.place,
                    sizeof entry.place);
         else if ((matches = lr_key_table_add(&table->index, entry.key)))
-            matches->first = entry.place;
+            *matches = (lr_join_matches){ .first = entry.place, .first_row = entry.row };
         else
             return LR_NOMEM;
         matches->last = entry.place;

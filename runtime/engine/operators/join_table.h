@@ -55,6 +55,7 @@ typedef struct lr_join_matches {
     uint64_t count;
     uint64_t first; /* places */
     uint64_t last;
+    lr_text first_row;
 } lr_join_matches;
 
 /* NULL if no entry has the key. */

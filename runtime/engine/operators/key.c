@@ -212,10 +212,55 @@ static lr_status add_value(lr_context *cx, lr_value value, uint64_t depth, lr_bu
     return LR_OK;
 }
 
-lr_status lr_key_add(lr_context *cx, lr_value value, lr_buffer *key)
+/* What put_text does, for the short string without a zero byte that most keys are. Its bytes are
+ * moved as two words, which may overlap. */
+static inline bool put_short_string(lr_buffer *key, lr_text text)
+{
+    enum { MAX_LENGTH = 2 * sizeof(uint64_t), OTHER_BYTES = 3 };
+    const uint64_t ones = UINT64_MAX / UINT8_MAX;
+    const size_t length = text.length;
+    if (length == 0 || length > MAX_LENGTH ||
+        key->capacity - key->length <= MAX_LENGTH + OTHER_BYTES)
+        return false;
+    char *out = key->data + key->length + 1;
+    uint64_t first = 0;
+    uint64_t last = 0;
+    if (length >= sizeof(uint64_t)) {
+        first = lr_load64(text.data);
+        last = lr_load64(text.data + length - sizeof last);
+        memcpy(out, &first, sizeof first);
+        memcpy(out + length - sizeof last, &last, sizeof last);
+    } else if (length >= sizeof(uint32_t)) {
+        const uint32_t start = lr_load32(text.data);
+        const uint32_t end = lr_load32(text.data + length - sizeof end);
+        memcpy(out, &start, sizeof start);
+        memcpy(out + length - sizeof end, &end, sizeof end);
+        first = last = (uint64_t)start << 32 | end;
+    } else {
+        if (!(out[0] = text.data[0]) || !(out[length / 2] = text.data[length / 2]) ||
+            !(out[length - 1] = text.data[length - 1]))
+            return false;
+        first = last = ones;
+    }
+    if ((((first - ones) & ~first) | ((last - ones) & ~last)) & ones << 7)
+        return false;
+    out[-1] = LR_KEY_TEXT;
+    out[length] = out[length + 1] = 0;
+    key->length += length + OTHER_BYTES;
+    return true;
+}
+
+static __attribute__((noinline)) lr_status add_any(lr_context *cx, lr_value value, lr_buffer *key)
 {
     LR_TRY(add_value(cx, value, 0, key));
     return lr_buffer_status(key);
+}
+
+lr_status lr_key_add(lr_context *cx, lr_value value, lr_buffer *key)
+{
+    return value.type == LR_STRING && put_short_string(key, lr_chars(value))
+               ? lr_buffer_status(key)
+               : add_any(cx, value, key);
 }
 
 /* ---- Whole rows ---- */

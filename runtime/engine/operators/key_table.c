@@ -8,7 +8,7 @@
 
 #include <stdlib.h>
 
-enum { FIRST_CAPACITY = 16 };
+enum { FIRST_CAPACITY = 16, SMALL_CAPACITY = 4096 };
 
 typedef struct lr_key_slot {
     uint64_t hash;
@@ -21,17 +21,40 @@ lr_text lr_key_table_key_of(const lr_key_table *table, const void *value)
     return (lr_text){ length + sizeof(uint32_t), lr_load32(length) };
 }
 
+/* `word_size` is 4 or 8 if two such words cover the key, and otherwise 0. */
+static LR_ALWAYS_INLINE bool is_same_key(lr_text a, lr_text b, size_t word_size)
+{
+    const size_t last = b.length - word_size;
+    return word_size == 0 ? lr_text_equal(a, b)
+                          : a.length == b.length && memcmp(a.data, b.data, word_size) == 0 &&
+                                memcmp(a.data + last, b.data + last, word_size) == 0;
+}
+
+static LR_ALWAYS_INLINE void *search(const lr_key_table *table, lr_text key, size_t word_size)
+{
+    const uint64_t hash = lr_hash_text(key, table->seed);
+    for (size_t at = hash;; at++) {
+        const lr_key_slot *slot = &table->slots[at & (table->capacity - 1)];
+        if (!slot->entry || (slot->hash == hash &&
+                             is_same_key(lr_key_table_key_of(table, slot->entry), key, word_size)))
+            return slot->entry;
+    }
+}
+
+static __attribute__((noinline)) void *search_for_any(const lr_key_table *table, lr_text key)
+{
+    return search(table, key, 0);
+}
+
+/* Most keys are a word or two, and the search is compiled apart for those. */
 void *lr_key_table_find(const lr_key_table *table, lr_text key)
 {
     if (table->count == 0)
         return NULL;
-    const uint64_t hash = lr_hash_text(key, table->seed);
-    for (size_t at = hash;; at++) {
-        const lr_key_slot *slot = &table->slots[at & (table->capacity - 1)];
-        if (!slot->entry ||
-            (slot->hash == hash && lr_text_equal(lr_key_table_key_of(table, slot->entry), key)))
-            return slot->entry;
-    }
+    if (key.length < sizeof(uint32_t) || key.length > 2 * sizeof(uint64_t))
+        return search_for_any(table, key);
+    return key.length < sizeof(uint64_t) ? search(table, key, sizeof(uint32_t))
+                                         : search(table, key, sizeof(uint64_t));
 }
 
 static void place(lr_key_slot *slots, size_t capacity, lr_key_slot slot)
@@ -44,7 +67,8 @@ static void place(lr_key_slot *slots, size_t capacity, lr_key_slot slot)
 
 static bool is_full(const lr_key_table *table)
 {
-    return table->count >= table->capacity / 4 * 3;
+    /* A small table can afford the room that spares most searches a second slot. */
+    return table->count >= table->capacity / 4 * (table->capacity < SMALL_CAPACITY ? 1 : 3);
 }
 
 static bool grow(lr_key_table *table)

@@ -5,6 +5,9 @@
 /* Marks are found a window at a time, so a long text costs no more than its first record. */
 enum { WINDOW_BYTES = 512 };
 
+/* Room for the columns that a recipe is about to add. */
+enum { SPARE_FIELDS = 8 };
+
 typedef struct scanner {
     lr_context *cx;
     lr_text text;
@@ -141,7 +144,7 @@ lr_status lr_csv_split(lr_context *cx, lr_text text, lr_text delimiter, lr_csv_f
         if (count == capacity) {
             if (count >= cx->limits.columns)
                 return lr_reject_limit(cx, columns);
-            capacity = 2 * count + (size_t)(s.end - s.next) + 1;
+            capacity = 2 * count + (size_t)(s.end - s.next) + 1 + SPARE_FIELDS;
             capacity = capacity < cx->limits.columns ? capacity : cx->limits.columns;
             lr_value *larger = lr_arena_alloc(&cx->arena, capacity * sizeof *larger);
             if (!larger)
@@ -160,7 +163,8 @@ lr_status lr_csv_split(lr_context *cx, lr_text text, lr_text delimiter, lr_csv_f
             fields[count] = lr_string(lr_text_slice(text, start, end));
         }
         if (end == text.length || is_line_end(text.data[end])) {
-            *out = (lr_csv_fields){ fields, (uint32_t)count + 1, skip_line_ends(text, end) };
+            *out = (lr_csv_fields){ fields, (uint32_t)count + 1, skip_line_ends(text, end),
+                                    (uint32_t)capacity };
             return LR_OK;
         }
         start = end + delimiter.length;

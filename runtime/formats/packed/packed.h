@@ -20,3 +20,6 @@ void lr_pack_header(const lr_text *names, uint32_t count, lr_buffer *out);
  * nothing else is checked. The second moves `rest` past the value. */
 lr_status lr_unpack_row(lr_context *cx, lr_text packed, lr_row *out);
 lr_status lr_unpack_value(lr_context *cx, lr_text *rest, lr_value *out);
+
+/* Values that were packed one after another. If the bytes hold fewer, the rest are null. */
+lr_status lr_unpack_values(lr_context *cx, lr_text packed, uint32_t count, lr_value *out);

@@ -283,6 +283,25 @@ lr_status lr_unpack_value(lr_context *cx, lr_text *rest, lr_value *out)
     }
 }
 
+lr_status lr_unpack_values(lr_context *cx, lr_text packed, uint32_t count, lr_value *out)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        /* A short string is its type, one byte of length, and its text. */
+        const size_t length = packed.length >= 2 ? (uint8_t)packed.data[1] : UINT8_MAX;
+        if (length <= INT8_MAX && packed.data[0] == LR_STRING && length + 2 <= packed.length) {
+            out[i] = lr_string((lr_text){ packed.data + 2, length });
+            packed = lr_text_slice(packed, length + 2, packed.length);
+        } else if (packed.length > 0) {
+            lr_text rest = packed;
+            LR_TRY(lr_unpack_value(cx, &rest, &out[i]));
+            packed = rest;
+        } else {
+            out[i] = lr_null();
+        }
+    }
+    return LR_OK;
+}
+
 lr_status lr_unpack_row(lr_context *cx, lr_text packed, lr_row *out)
 {
     return take_row(cx, &packed, out);
