@@ -19,9 +19,10 @@ static inline uint64_t lr_hash_text(lr_text text, uint64_t seed)
         tail = lr_load64(text.data + text.length - 8);
     } else if (text.length >= 4) {
         tail = (uint64_t)lr_load32(text.data) << 32 | lr_load32(text.data + text.length - 4);
-    } else {
-        for (size_t at = 0; at < text.length; at++)
-            tail = tail << 8 | (uint8_t)text.data[at];
+    } else if (text.length > 0) {
+        const uint8_t *bytes = (const uint8_t *)text.data;
+        tail = (uint64_t)bytes[0] << 16 | (uint64_t)bytes[text.length / 2] << 8 |
+               bytes[text.length - 1];
     }
     return lr_hash_mix(hash, tail ^ seed);
 }

@@ -872,7 +872,9 @@ static void work_on(lr_scheduler *self, worker_slot *slot, job *current)
     const double busy_seconds = lr_seconds_now() - current->read_at;
 
     pthread_mutex_lock(&self->lock);
-    self->scaler.busy_seconds += busy_seconds;
+    /* Another worker would only take turns with this one while an operator needs order. */
+    if (!is_ordered || config->plan->operators.count == 0)
+        self->scaler.busy_seconds += busy_seconds;
     if (status != LR_OK)
         break_run(self, status, &fault);
     if (current->outcome.stop_cause) {

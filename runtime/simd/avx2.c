@@ -25,12 +25,32 @@ STEP void store(char *out, block bytes)
     _mm256_storeu_si256((__m256i *)(out + 32), bytes.high);
 }
 
+/* Of `words` whole words, one more that is `last`, and then spaces: the half from word `first`. */
+STEP __m256i load_half(const char *bytes, int32_t first, int32_t words, uint32_t last)
+{
+    const __m256i lanes = _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7);
+    const __m256i end = _mm256_set1_epi32(words - first);
+    const __m256i is_whole = _mm256_cmpgt_epi32(end, lanes);
+    const __m256i rest = _mm256_blendv_epi8(_mm256_set1_epi8(' '), _mm256_set1_epi32((int32_t)last),
+                                            _mm256_cmpeq_epi32(end, lanes));
+    const int *start = (const int *)(bytes + (words > first ? first * sizeof last : 0));
+    return _mm256_blendv_epi8(rest, _mm256_maskload_epi32(start, is_whole), is_whole);
+}
+
+/* Copying the bytes to a padded buffer would stall the load that follows. */
 STEP block load_part(const char *bytes, size_t count)
 {
-    char padded[BLOCK_BYTES];
-    memset(padded, ' ', sizeof padded);
-    memcpy(padded, bytes, count);
-    return load(padded);
+    const uint64_t spaces = 0x20202020;
+    const size_t odd = count % sizeof(uint32_t);
+    uint64_t last = spaces;
+    if (count >= sizeof(uint32_t))
+        last = (spaces << 32 | lr_load32(bytes + count - sizeof(uint32_t))) >> (32 - 8 * odd);
+    else
+        for (size_t at = count; at-- > 0;)
+            last = last << 8 | (uint8_t)bytes[at];
+    const int32_t words = (int32_t)(count / sizeof(uint32_t));
+    return (block){ load_half(bytes, 0, words, (uint32_t)last),
+                    load_half(bytes, 8, words, (uint32_t)last) };
 }
 
 /* For each mask of eight bytes, the shuffle that moves those in it to the front. */

@@ -74,16 +74,33 @@ static bool is_nan(lr_value value)
 }
 
 /* NaN wins in both directions. */
+/* Most values lose to a kept number of their own type, which `whole` and `real` repeat. */
+static bool surely_loses(const lr_accumulator *sum, lr_value value, bool wants_max)
+{
+    if (!lr_is(value, sum->types))
+        return false;
+    if (lr_is(value, LR_INTEGERS))
+        return wants_max ? value.integer <= sum->whole : value.integer >= sum->whole;
+    return lr_is(value, LR_REALS) && (wants_max ? value.real < sum->real : value.real > sum->real);
+}
+
 static lr_status keep_extreme(lr_context *cx, lr_accumulator *sum, lr_value value, bool wants_max)
 {
+    if (surely_loses(sum, value, wants_max))
+        return LR_OK;
     lr_value best;
     LR_TRY(kept_value(cx, sum, &best));
-    if (best.type == LR_NULL || is_nan(value))
-        return keep(cx, sum, value);
-    int32_t order = 0;
-    if (!is_nan(best))
-        LR_TRY(compare(cx, value, best, &order));
-    return (wants_max ? order > 0 : order < 0) ? keep(cx, sum, value) : LR_OK;
+    if (best.type != LR_NULL && !is_nan(value)) {
+        int32_t order = 0;
+        if (!is_nan(best))
+            LR_TRY(compare(cx, value, best, &order));
+        if (wants_max ? order <= 0 : order >= 0)
+            return LR_OK;
+    }
+    sum->types = (lr_types)1 << value.type;
+    sum->whole = value.integer;
+    sum->real = value.real;
+    return keep(cx, sum, value);
 }
 
 static lr_status keep_by_length(lr_context *cx, lr_accumulator *sum, lr_value value,
@@ -306,8 +323,8 @@ static lr_status accumulate(lr_context *cx, lr_aggregate_function function, lr_a
     }
 }
 
-lr_status lr_accumulate(lr_context *cx, lr_aggregate_function function, lr_accumulator *sum,
-                        lr_value value, lr_seen_values seen)
+lr_status lr_accumulate_any(lr_context *cx, lr_aggregate_function function, lr_accumulator *sum,
+                            lr_value value, lr_seen_values seen)
 {
     const lr_status status = accumulate(cx, function, sum, value, seen);
     return status == LR_DROP ? LR_OK : status;

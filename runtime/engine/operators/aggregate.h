@@ -70,9 +70,19 @@ typedef struct lr_seen_values {
 /* Whether its accumulator's memory grows with the number of values. */
 bool lr_aggregate_grows(lr_aggregate_function function);
 
+lr_status lr_accumulate_any(lr_context *cx, lr_aggregate_function function, lr_accumulator *sum,
+                            lr_value value, lr_seen_values seen);
+
 /* The value is null or of a type that the function takes, and is not lazy. */
-lr_status lr_accumulate(lr_context *cx, lr_aggregate_function function, lr_accumulator *sum,
-                        lr_value value, lr_seen_values seen);
+static inline lr_status lr_accumulate(lr_context *cx, lr_aggregate_function function,
+                                      lr_accumulator *sum, lr_value value, lr_seen_values seen)
+{
+    if (function == LR_AGGREGATE_COUNT) {
+        sum->count += value.type != LR_NULL;
+        return LR_OK;
+    }
+    return lr_accumulate_any(cx, function, sum, value, seen);
+}
 
 /* For `CountDistinct`: counts the value with that key, unless the table has it. */
 lr_status lr_count_unless_seen(lr_context *cx, lr_accumulator *sum, lr_text key,

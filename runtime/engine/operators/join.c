@@ -52,10 +52,10 @@ typedef struct row_layout {
     const lr_shape *output;
 } row_layout;
 
-static const row_layout *layout_of(const lr_join_settings *settings, const lr_join_input *input, lr_context *cx, const lr_row *row)
+static const row_layout *layout_of(const lr_join_settings *settings, const lr_join_input *input,
+                                   lr_context *cx, const lr_row *row)
 {
-    row_layout *layout =
-        lr_shapes_cached(&cx->shapes, row->shape->id, input);
+    row_layout *layout = lr_shapes_cached(&cx->shapes, row->shape->id, input);
     if (LR_LIKELY(layout))
         return layout;
     lr_row output;
@@ -159,17 +159,17 @@ lr_status lr_join_pack_pair(lr_context *cx, const lr_join_settings *settings,
     return lr_pack_row(cx, &row, out);
 }
 
-static bool was_matched(const join *self, const lr_join_entry *entry)
+static bool was_matched(const join *self, uint64_t number)
 {
-    return atomic_load_explicit(&self->matched[entry->number / CHAR_BIT], memory_order_relaxed) &
-           1U << entry->number % CHAR_BIT;
+    return atomic_load_explicit(&self->matched[number / CHAR_BIT], memory_order_relaxed) &
+           1U << number % CHAR_BIT;
 }
 
 /* Looking first keeps threads from writing to memory that they share. */
-static void note_match(const join *self, const lr_join_entry *entry)
+static void note_match(const join *self, uint64_t number)
 {
-    if (!was_matched(self, entry))
-        self->matched[entry->number / CHAR_BIT] |= (unsigned char)(1U << entry->number % CHAR_BIT);
+    if (!was_matched(self, number))
+        self->matched[number / CHAR_BIT] |= (unsigned char)(1U << number % CHAR_BIT);
 }
 
 static lr_status check_kinds(const lr_join_settings *settings, uint32_t key,
@@ -217,15 +217,18 @@ static lr_status pass(void *state, lr_context *cx, uint32_t input, lr_rows *rows
         return lr_reject_limit(cx, rows);
     lr_value *values[2] = { 0 };
     values[input] = parts.values;
-    *rows = (lr_rows){ lr_arena_alloc(&cx->arena, count * sizeof(lr_row)), (uint32_t)count };
+    if (count > 1)
+        *rows = (lr_rows){ lr_arena_alloc(&cx->arena, count * sizeof(lr_row)), (uint32_t)count };
     if (!rows->rows)
         return LR_NOMEM;
     if (!matches)
         return combine(self->settings, cx, values, parts.output, rows->rows);
     for (uint64_t i = 0, place = matches->first; i < count; i++) {
-        const lr_join_entry entry = lr_join_table_entry(&other->table, place);
+        const lr_join_entry entry = count == 1 ? (lr_join_entry){ .row = matches->first_row,
+                                                                  .number = matches->first_number }
+                                               : lr_join_table_entry(&other->table, place);
         place = entry.next_match;
-        note_match(self, &entry);
+        note_match(self, entry.number);
         LR_TRY(values_of_entry(other->input, cx, entry.row, &values[self->searched]));
         LR_TRY(combine(self->settings, cx, values, parts.output, &rows->rows[i]));
     }
@@ -348,7 +351,7 @@ static lr_status give_pair(join *self, lr_batch *out, lr_fault *fault)
     LR_TRY(status);
     if (!pair.has[1])
         return give_unmatched(self, first, &pair.entries[0], out);
-    note_match(self, &pair.entries[1]);
+    note_match(self, pair.entries[1].number);
     return give_row(
         self, (const lr_join_entry *[]){ &pair.entries[first], &pair.entries[1 - first] }, out);
 }
@@ -358,7 +361,8 @@ static lr_status give_leftover(join *self, lr_batch *out, lr_fault *fault)
     lr_join_entry entry;
     LR_TRY(lr_join_read(&self->leftovers, self->next_leftover, &entry, fault));
     self->next_leftover = entry.end;
-    return was_matched(self, &entry) ? LR_OK : give_unmatched(self, self->searched, &entry, out);
+    return was_matched(self, entry.number) ? LR_OK
+                                           : give_unmatched(self, self->searched, &entry, out);
 }
 
 static lr_status flush(void *state, bool has_ended, lr_batch *out, lr_fault *fault)

@@ -1,20 +1,28 @@
 #include "runtime/engine/operators/join_key.h"
 
-lr_status lr_join_key(lr_context *cx, const lr_value *values, uint32_t count, bool nulls_match,
-                      lr_text *out)
+#include "runtime/data/schema/view.h"
+
+/* UTF-8 never has this byte, so a key that starts with it is not a string's. */
+enum { NOT_A_STRING = 0xFF, USUAL_KEY_BYTES = 64 };
+
+lr_status lr_join_key_of_any(lr_context *cx, const lr_value *values, uint32_t count,
+                             bool nulls_match, lr_text *out)
 {
-    enum { USUAL_BYTES = 64 };
-    lr_buffer key = { lr_arena_alloc(&cx->arena, USUAL_BYTES), 0, USUAL_BYTES, &cx->arena };
+    lr_buffer key = { lr_arena_alloc(&cx->arena, USUAL_KEY_BYTES), 0, USUAL_KEY_BYTES, &cx->arena };
     *out = LR_TEXT("");
     if (!key.data)
         return LR_NOMEM;
+    lr_buffer_put(&key, (char)NOT_A_STRING);
     for (uint32_t i = 0; i < count; i++) {
         const size_t start = key.length;
         LR_TRY(lr_key_add(cx, values[i], &key));
         if (key.data[start] == LR_KEY_NULL && !nulls_match)
             return LR_OK;
     }
-    *out = lr_buffer_view(&key);
+    if (count == 1 && key.data[1] == LR_KEY_TEXT)
+        LR_TRY(lr_view_text(cx, values[0], out));
+    if (out->length == 0)
+        *out = lr_buffer_view(&key);
     return LR_OK;
 }
 
@@ -25,9 +33,9 @@ lr_status lr_key_kinds_add(lr_context *cx, lr_value value, lr_key_kinds *kinds)
         *kinds |= lr_text_trim(lr_chars(value)).length > 0 ? 1U << LR_KEY_TEXT : 0;
         return LR_OK;
     }
-    lr_text key;
-    LR_TRY(lr_join_key(cx, &value, 1, false, &key));
-    *kinds |= key.length > 0 ? 1U << key.data[0] : 0;
+    lr_buffer key = lr_scratch(cx);
+    LR_TRY(lr_key_add(cx, value, &key));
+    *kinds |= key.data[0] != LR_KEY_NULL ? 1U << key.data[0] : 0;
     return LR_OK;
 }
 

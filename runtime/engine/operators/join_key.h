@@ -3,9 +3,19 @@
 
 #include "runtime/engine/operators/key.h"
 
-/* The key is in the context's arena. It is empty if a value is null, unless `nulls_match`. */
-lr_status lr_join_key(lr_context *cx, const lr_value *values, uint32_t count, bool nulls_match,
-                      lr_text *out);
+lr_status lr_join_key_of_any(lr_context *cx, const lr_value *values, uint32_t count,
+                             bool nulls_match, lr_text *out);
+
+/* Equal values give equal keys, which last as long as the values. The key is empty if a value is
+ * null, unless `nulls_match`. A single string, the commonest key by far, is its own bytes. */
+static inline lr_status lr_join_key(lr_context *cx, const lr_value *values, uint32_t count,
+                                    bool nulls_match, lr_text *out)
+{
+    if (count != 1 || values->type != LR_STRING || values->length == 0)
+        return lr_join_key_of_any(cx, values, count, nulls_match, out);
+    *out = lr_chars(*values);
+    return LR_OK;
+}
 
 /* The kinds of value in a key column, as a bit for each lr_key_kind. Null is not among them. Nor is
  * blank text, which `set-type` leaves in a column of any type. */

@@ -3,7 +3,8 @@
 #include "runtime/engine/operators/join_table.h"
 
 enum {
-    INDEX_BYTES_PER_KEY = 112, /* besides the key itself, while the index is growing */
+    INDEX_BYTES_PER_KEY = 120, /* besides the key itself, while the index is growing */
+    SMALL_TABLE_BYTES = 1 << 20,
     SHORT_READ_BYTES = 512,
     LONG_READ_BYTES = 128 << 10,
 };
@@ -86,6 +87,21 @@ lr_join_entry lr_join_table_entry(const lr_join_table *table, uint64_t place)
     return entry_at(table->memory.data + place, place);
 }
 
+/* A small table keeps a copy of each row just after its key, which spares a search a cache miss. */
+static lr_join_matches *add_key(lr_join_table *table, const lr_join_entry *entry)
+{
+    lr_join_matches *matches = lr_key_table_add(&table->index, entry->key);
+    const char *row = table->memory.length <= SMALL_TABLE_BYTES
+                          ? lr_arena_copy(&table->index.arena, entry->row)
+                          : entry->row.data;
+    if (!matches || !row)
+        return NULL;
+    *matches = (lr_join_matches){ .first = entry->place,
+                                  .first_number = entry->number,
+                                  .first_row = { row, entry->row.length } };
+    return matches;
+}
+
 lr_status lr_join_table_index(lr_join_table *table, lr_fault *fault)
 {
     if (table->is_spilled)
@@ -99,9 +115,7 @@ lr_status lr_join_table_index(lr_join_table *table, lr_fault *fault)
         if (matches)
             memcpy(table->memory.data + matches->last + offsetof(header, next_match), &entry.place,
                    sizeof entry.place);
-        else if ((matches = lr_key_table_add(&table->index, entry.key)))
-            *matches = (lr_join_matches){ .first = entry.place, .first_row = entry.row };
-        else
+        else if (!(matches = add_key(table, &entry)))
             return LR_NOMEM;
         matches->last = entry.place;
         matches->count++;

@@ -52,9 +52,10 @@ void lr_join_table_release(lr_join_table *table);
 /* ---- Reading an indexed table ---- */
 
 typedef struct lr_join_matches {
-    uint64_t count;
     uint64_t first; /* places */
     uint64_t last;
+    uint64_t first_number;
+    uint64_t count;
     lr_text first_row;
 } lr_join_matches;
 

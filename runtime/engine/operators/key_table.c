@@ -21,7 +21,7 @@ lr_text lr_key_table_key_of(const lr_key_table *table, const void *value)
     return (lr_text){ length + sizeof(uint32_t), lr_load32(length) };
 }
 
-/* `word_size` is 4 or 8 if two such words cover the key, and otherwise 0. */
+/* `word_size` is 2, 4 or 8 if two such words cover the key, and otherwise 0. */
 static LR_ALWAYS_INLINE bool is_same_key(lr_text a, lr_text b, size_t word_size)
 {
     const size_t last = b.length - word_size;
@@ -51,10 +51,11 @@ void *lr_key_table_find(const lr_key_table *table, lr_text key)
 {
     if (table->count == 0)
         return NULL;
-    if (key.length < sizeof(uint32_t) || key.length > 2 * sizeof(uint64_t))
+    if (key.length < sizeof(uint16_t) || key.length > 2 * sizeof(uint64_t))
         return search_for_any(table, key);
-    return key.length < sizeof(uint64_t) ? search(table, key, sizeof(uint32_t))
-                                         : search(table, key, sizeof(uint64_t));
+    return key.length < sizeof(uint32_t)   ? search(table, key, sizeof(uint16_t))
+           : key.length < sizeof(uint64_t) ? search(table, key, sizeof(uint32_t))
+                                           : search(table, key, sizeof(uint64_t));
 }
 
 static void place(lr_key_slot *slots, size_t capacity, lr_key_slot slot)
