@@ -67,7 +67,7 @@ def test_random_joins_agree_with_a_reference(lariat, seed, memory):
 
     rows = [random_row(number, "pq") for number in range(chance.choice([40, 6000]))]
     others = [random_row(number, "qrs") for number in range(30)]
-    keys, is_inner = ["a", "b"][: 1 + (seed > 1)], seed % 2 == 1
+    keys, is_inner = [["a"], ["b"], ["a", "b"]][seed // 2], seed % 2 == 1
     listed = ",".join(f":{key}" for key in keys)
     recipe = f"join 'stores' {listed} {listed} {'inner' if is_inner else 'left'}"
     got, errors = lariat.apply(

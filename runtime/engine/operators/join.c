@@ -256,24 +256,9 @@ static lr_status make_entry(void *user, lr_context *cx, const lr_row *row, lr_jo
     return LR_OK;
 }
 
-static lr_status refuse_queue(const join *self, uint32_t input, lr_fault *fault)
-{
-    const side *other = &self->sides[1 - input];
-    const char *need = self->settings->condition ? "be joined by keys, and not by a condition"
-                       : other->table.is_spilled ? "fit in memory; raise --max-memory"
-                                                 : "come from files";
-    return lr_fail(fault, LR_USAGE, "stage `%s` joins a queue to `%.*s`, which must then %s",
-                   self->node->name, LR_SHOW(other->input->name), need);
-}
-
 static lr_status push(void *state, lr_context *cx, const lr_provenance *from, lr_rows rows)
 {
-    join *self = state;
-    const lr_batch *batch = from->batch;
-    if (self->environment.is_fed_by_queue &&
-        (batch->records[from->record].message || (batch->origin->has_packed_rows && batch->ack)))
-        return refuse_queue(self, from->input, &cx->fault);
-    side *own = &self->sides[from->input];
+    side *own = &((join *)state)->sides[from->input];
     return lr_join_table_push(&own->table, cx, from, rows, make_entry, own);
 }
 
@@ -304,6 +289,11 @@ static lr_status end_input(void *state, uint32_t input, lr_fault *fault)
 {
     join *self = state;
     lr_join_table *table = &self->sides[input].table;
+    if (self->environment.is_fed_by_queue && table->is_spilled)
+        return lr_fail(fault, LR_USAGE,
+                       "stage `%s` joins a queue to `%.*s`, which must then fit in memory; raise "
+                       "--max-memory",
+                       self->node->name, LR_SHOW(self->sides[input].input->name));
     if (self->is_paired || self->settings->condition || table->is_spilled)
         return LR_OK;
     LR_TRY(lr_join_table_index(table, fault));
