@@ -142,7 +142,8 @@ typedef enum lr_effect {
     LR_MAY_ADD = 1 << 2, /* adds the column if it is missing */
     LR_APPENDS = 1 << 3, /* adds it even if it is there */
     LR_REMOVES = 1 << 4,
-    LR_REQUIRES = 1 << 5, /* a row without it is rejected */
+    LR_REQUIRES = 1 << 5,    /* a row without it is rejected */
+    LR_OF_RESOURCE = 1 << 6, /* it is not the row's, but that of another input */
 } lr_effect;
 
 typedef struct lr_param {

@@ -176,7 +176,7 @@ const lr_directive lr_join_directives[] = {
         .params = {
             [ARG_TABLE] = { "table", LR_ARG_TEXT },
             [ARG_KEYS] = { "keys", LR_ARG_COLUMNS, .effects = LR_READS },
-            [ARG_TABLE_KEYS] = { "table-keys", LR_ARG_COLUMNS },
+            [ARG_TABLE_KEYS] = { "table-keys", LR_ARG_COLUMNS, .effects = LR_OF_RESOURCE },
             [ARG_KIND] = { "kind", LR_ARG_WORD, .optional = true },
         },
         .derives = (const lr_derived[]){ { "*" }, { 0 } },

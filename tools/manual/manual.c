@@ -56,8 +56,13 @@ static void put_param(lr_buffer *out, const lr_param *param)
         lr_effect effect;
         const char *words;
     } effects[] = {
-        { LR_REQUIRES, "must be there" },   { LR_READS, "read" },       { LR_WRITES, "replaced" },
-        { LR_MAY_ADD, "added if missing" }, { LR_APPENDS, "appended" }, { LR_REMOVES, "removed" },
+        { LR_OF_RESOURCE, "of the resource" },
+        { LR_REQUIRES, "must be there" },
+        { LR_READS, "read" },
+        { LR_WRITES, "replaced" },
+        { LR_MAY_ADD, "added if missing" },
+        { LR_APPENDS, "appended" },
+        { LR_REMOVES, "removed" },
     };
     lr_buffer_printf(out, "- `%s`: %s%s", param->name, lr_argument_kind_name(param->kind),
                      param->optional ? ", optional" : "");
