@@ -129,7 +129,7 @@ def test_a_recipe_gives_the_rows_of_lariat_run_in_their_order(spark, here):
     )
     (overflow,) = (each for each in rejections if "too large" in each.message)
     assert json.loads(overflow.input)["k"] == "overflows"
-    assert "var_pop" in plan_of(result.rows)
+    assert "Aggregate [key" in plan_of(result.rows)
     result.unpersist()
 
 
