@@ -129,7 +129,7 @@ lr_status lr_group_check_row(lr_context *cx, const lr_group_settings *settings, 
            lr_is(row->cells[plain_count], settings->plain_types[plain_count]))
         plain_count++;
     if (LR_LIKELY(plain_count == settings->columns.count))
-        return LR_HOLD;
+        return LR_OK;
     for (uint32_t i = 0; i < settings->columns.count; i++)
         if (LR_UNLIKELY(row->cells[i].type >= LR_JSON))
             LR_TRY(settle_value(cx, &row->cells[i]));
