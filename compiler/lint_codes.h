@@ -173,6 +173,11 @@
     X(SURPRISING_STAGE, "L0601", WARNING, "the stage does something that is seldom meant",         \
       "Data Fusion runs the stage this way, and so does lariat. The message says what happens.",   \
       NULL, NULL)                                                                                  \
+    X(UNKNOWN_PROPERTY, "L0602", WARNING, "the plugin has no such property",                       \
+      "Data Fusion ignores a property that its plugin lacks, and so does lariat. If a newer "      \
+      "version of the plugin has it, the results may differ. `run` and `compile` warn of this "    \
+      "too.",                                                                                      \
+      NULL, NULL)                                                                                  \
     X(BAD_IGNORE, "L0901", WARNING, "the comment names no code to ignore",                         \
       "`// lariat: ignore` takes one or more codes, and applies to the statement after it.",       \
       "// lariat: ignore L9304\nset-type :id i64", "// lariat: ignore L0304\nset-type :id i64")

@@ -44,7 +44,7 @@ typedef struct lr_plugin {
     lr_role role;     /* which the stage's `type` must have; a transform if it is left out */
     const char *type; /* optional: the one `type` that it is for, such as "streamingsource" */
 
-    /* A property that is in neither table, and is not empty, is refused by name. Those that any
+    /* A property that is in neither table, and is not empty, is reported by name. Those that any
      * stage may have, such as `referenceName` and `schema`, are harmless unless they are listed.
      * Each table ends with a NULL name, and may be NULL. */
     const lr_known_property *properties;

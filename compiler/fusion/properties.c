@@ -79,7 +79,22 @@ static bool is_harmless(lr_text value, const char *harmless)
     return is_found;
 }
 
-/* The value of a property that lariat does not know is never shown, since it may be a secret. */
+/* Data Fusion ignores a property that its plugin lacks, and exports often have stale ones. But what
+ * an action does cannot be undone, so there a property of some newer version is not risked. The
+ * value is never shown, since it may be a secret. */
+static lr_status report_unknown_property(lr_lowering *l, lr_text name)
+{
+    if (l->stage->role == LR_ROLE_ACTION || l->stage->role == LR_ROLE_POST_ACTION)
+        return lr_stage_unsupported(l, name.data,
+                                    "lariat does not know the property `%.*s` of `%s`",
+                                    LR_SHOW(name), l->plugin->name);
+    lr_diagnose(
+        l->diagnostics, LR_CODE_UNKNOWN_PROPERTY, place_of(l, NULL),
+        "stage `%.*s`: lariat does not know the property `%.*s` of `%s`, and runs without it",
+        LR_SHOW(l->stage->written.name.text), LR_SHOW(name), l->plugin->name);
+    return LR_OK;
+}
+
 static lr_status take_property(lr_lowering *l, lr_text name)
 {
     const lr_known_property *known = lr_plugin_property(l->plugin, name);
@@ -87,9 +102,7 @@ static lr_status take_property(lr_lowering *l, lr_text name)
     if (lr_text_trim(property.value).length == 0 && !known)
         return LR_OK;
     if (!known)
-        return lr_stage_unsupported(l, name.data,
-                                    "lariat does not know the property `%.*s` of `%s`",
-                                    LR_SHOW(name), l->plugin->name);
+        return report_unknown_property(l, name);
     if (known->use == LR_HARMLESS)
         return LR_OK;
     if (known->use != LR_LITERAL)

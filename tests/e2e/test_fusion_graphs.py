@@ -171,11 +171,15 @@ def test_a_damaged_configuration_is_refused(lariat):
 # Properties and reporting
 
 
-def test_an_unknown_property_is_refused_by_name_unless_it_is_empty(lariat):
-    said = refusal(lariat, stage("P", "Projection", flavour="hunter2"))
-    assert "L0014" in said and "does not know the property `flavour`" in said
-    subject = stage("P", "Projection", flavour="", referenceName="r")
+def test_an_unknown_property_is_named_unless_it_is_empty(lariat):
+    subject = stage("P", "Projection", flavour="hunter2")
     assert run_stage(lariat, subject, [{"id": 1}]) == ([{"id": 1}], [])
+    for command in ("run", "compile"):
+        said = lariat(command, EXPORT).err
+        assert "warning[L0602]" in said and "does not know the property `flavour`" in said
+    subject = stage("P", "Projection", flavour="", referenceName="r")
+    export(lariat, [json_source(lariat, "In", []), subject, json_sink()])
+    assert lariat("run", EXPORT).err == ""
 
 
 def test_a_program_file_leaves_out_what_changes_nothing(lariat):
