@@ -33,6 +33,9 @@ typedef struct joiner {
     bool nulls_match;
 } joiner;
 
+/* A macro, so that analysers see that the status is never LR_OK. */
+#define refuse(...) (lr_stage_error(__VA_ARGS__) == LR_NOMEM ? LR_NOMEM : LR_INVALID)
+
 /* ---- Inputs and fields ---- */
 
 static bool is_listed(const lr_text_list *names, lr_text name)
@@ -62,8 +65,7 @@ static lr_status add_inputs(joiner *self, const lr_text_list *required, bool are
         if (is_listed(required, input.rows.stage) != are_required)
             continue;
         if (find_input(self, input.rows.stage) < self->inputs.count)
-            return lr_stage_error(l, NULL, "`%.*s` is connected to it twice",
-                                  LR_SHOW(input.rows.stage));
+            return refuse(l, NULL, "`%.*s` is connected to it twice", LR_SHOW(input.rows.stage));
         input.rows.edge.is_read_first = is_listed(&in_memory, input.rows.stage);
         LR_TRY(LR_PUSH(l->arena, self->inputs, input));
     }
@@ -73,12 +75,12 @@ static lr_status add_inputs(joiner *self, const lr_text_list *required, bool are
 static lr_status read_inputs(joiner *self)
 {
     lr_lowering *l = self->l;
-    if (l->inputs.count < 2)
-        return lr_stage_error(l, NULL, "a Joiner needs two or more inputs");
     lr_text_list required = { 0 };
     LR_TRY(lr_property_list(l, "requiredInputs", ',', &required));
     LR_TRY(add_inputs(self, &required, true));
     LR_TRY(add_inputs(self, &required, false));
+    if (self->inputs.count < 2)
+        return refuse(l, NULL, "a Joiner needs two or more inputs");
     for (uint32_t i = 0; i < required.count; i++)
         if (find_input(self, required.items[i]) == self->inputs.count)
             lr_stage_warn(l, "requiredInputs", "`%.*s` is not an input, so it requires nothing",
@@ -93,16 +95,15 @@ static lr_status read_reference(const joiner *self, const char *property, lr_tex
     const lr_text stage = lr_cut_item(&rest, '.');
     const lr_text name = lr_text_trim(rest);
     if (name.length == 0 || memchr(name.data, '.', name.length))
-        return lr_stage_error(self->l, property, "`%.*s` is not of the form `Stage.field`",
-                              LR_SHOW(text));
+        return refuse(self->l, property, "`%.*s` is not of the form `Stage.field`", LR_SHOW(text));
     *out = (reference){ find_input(self, stage), name, .name = name };
-    if (out->input == self->inputs.count)
-        return lr_stage_error(self->l, property, "`%.*s` is not one of its inputs", LR_SHOW(stage));
+    if (out->input >= self->inputs.count)
+        return refuse(self->l, property, "`%.*s` is not one of its inputs", LR_SHOW(stage));
     const lr_schema *schema = self->inputs.items[out->input].rows.schema;
     const lr_field *field = lr_record_field(schema, name);
     if (schema && !field)
-        return lr_stage_error(self->l, property, "`%.*s` has no field `%.*s`", LR_SHOW(stage),
-                              LR_SHOW(name));
+        return refuse(self->l, property, "`%.*s` has no field `%.*s`", LR_SHOW(stage),
+                      LR_SHOW(name));
     out->type = field ? field->type : NULL;
     return LR_OK;
 }
@@ -118,9 +119,8 @@ static lr_status select_field(joiner *self, lr_text item)
         field.name = lr_text_trim(lr_text_slice(item, end + word.length, item.length));
     for (uint32_t i = 0; i < self->selected.count; i++)
         if (lr_text_equal(self->selected.items[i].name, field.name))
-            return lr_stage_error(self->l, "selectedFields",
-                                  "two fields are named `%.*s`; rename one with `as`",
-                                  LR_SHOW(field.name));
+            return refuse(self->l, "selectedFields",
+                          "two fields are named `%.*s`; rename one with `as`", LR_SHOW(field.name));
     return LR_PUSH(self->l->arena, self->selected, field);
 }
 
@@ -129,7 +129,7 @@ static lr_status read_selection(joiner *self)
     lr_text_list items = { 0 };
     LR_TRY(lr_property_list(self->l, "selectedFields", ',', &items));
     if (items.count == 0)
-        return lr_stage_error(self->l, "selectedFields", "`selectedFields` names no field");
+        return refuse(self->l, "selectedFields", "`selectedFields` names no field");
     for (uint32_t i = 0; i < items.count; i++)
         LR_TRY(select_field(self, items.items[i]));
     return LR_OK;
@@ -175,21 +175,20 @@ static lr_status read_key_part(joiner *self, lr_text part, uint32_t number)
         LR_TRY(read_reference(self, "joinKeys", lr_cut_item(&rest, '='), &key));
         joined_input *input = &self->inputs.items[key.input];
         if (input->keys.count > number)
-            return lr_stage_error(l, "joinKeys", "`%.*s` names `%.*s` twice", LR_SHOW(part),
-                                  LR_SHOW(input->rows.stage));
+            return refuse(l, "joinKeys", "`%.*s` names `%.*s` twice", LR_SHOW(part),
+                          LR_SHOW(input->rows.stage));
         if (lr_key_kinds_clash(kinds_of(&typed), kinds_of(&key)))
-            return lr_stage_error(l, "joinKeys",
-                                  "in `%.*s`, %s can never equal %s; convert one of the fields in "
-                                  "an earlier stage",
-                                  LR_SHOW(part), lr_key_kinds_name(kinds_of(&typed)),
-                                  lr_key_kinds_name(kinds_of(&key)));
+            return refuse(l, "joinKeys",
+                          "in `%.*s`, %s can never equal %s; convert one of the fields in "
+                          "an earlier stage",
+                          LR_SHOW(part), lr_key_kinds_name(kinds_of(&typed)),
+                          lr_key_kinds_name(kinds_of(&key)));
         typed = key.type ? key : typed;
         nullable_count += !key.type || lr_schema_is_nullable(key.type);
         LR_TRY(LR_PUSH(l->arena, input->keys, key.field));
     }
     if (count < self->inputs.count)
-        return lr_stage_error(l, "joinKeys", "`%.*s` must name a field of every input",
-                              LR_SHOW(part));
+        return refuse(l, "joinKeys", "`%.*s` must name a field of every input", LR_SHOW(part));
     if (self->nulls_match && nullable_count > 1)
         lr_stage_warn(l, "joinKeys",
                       "in `%.*s` null equals null, so every row without a key joins every other; "
@@ -203,7 +202,7 @@ static lr_status read_keys(joiner *self)
     lr_text_list parts = { 0 };
     LR_TRY(lr_property_list(self->l, "joinKeys", '&', &parts));
     if (parts.count == 0)
-        return lr_stage_error(self->l, "joinKeys", "`joinKeys` names no key");
+        return refuse(self->l, "joinKeys", "`joinKeys` names no key");
     for (uint32_t i = 0; i < parts.count; i++)
         LR_TRY(read_key_part(self, parts.items[i], i));
     return LR_OK;
@@ -230,7 +229,7 @@ static lr_status read_condition(joiner *self)
     lr_lowering *l = self->l;
     lr_text text;
     if (self->inputs.count != 2)
-        return lr_stage_error(l, "conditionType", "an advanced condition takes exactly two inputs");
+        return refuse(l, "conditionType", "an advanced condition takes exactly two inputs");
     LR_TRY(lr_property_required(l, "conditionExpression", &text));
     lr_spark_table tables[2];
     for (uint32_t i = 0; i < LR_COUNT(tables); i++) {
@@ -334,7 +333,7 @@ static lr_status lower_joiner(lr_lowering *l)
     const lr_text type = lr_property_word(l, "conditionType");
     const bool is_advanced = lr_text_is_word(type, "advanced");
     if (!is_advanced && type.length > 0 && !lr_text_is_word(type, "basic"))
-        return lr_stage_error(l, "conditionType", "`conditionType` is `basic` or `advanced`");
+        return refuse(l, "conditionType", "`conditionType` is `basic` or `advanced`");
     LR_TRY(read_inputs(&self));
     LR_TRY(read_selection(&self));
     LR_TRY(is_advanced ? read_condition(&self) : read_keys(&self));
