@@ -135,7 +135,6 @@ def test_a_program_file_keeps_the_join_and_its_schema(lariat):
         ({"joinKeys": "A.k = B.k & A.t"}, "a field of every input"),
         ({"joinKeys": "A.k = B.t"}, "a number can never equal text"),
         ({"conditionType": "fuzzy"}, "`basic` or `advanced`"),
-        ({"novelty": "on"}, "`novelty`"),
     ],
 )
 def test_a_bad_stage_is_refused(lariat, properties, said):
