@@ -48,11 +48,6 @@
       "Despite its name, `filter-empty-or-null` keeps empty texts, and keeps a row in which any "  \
       "listed column has a value.",                                                                \
       "filter-empty-or-null :id,:city", "filter-empty-or-null :id\nfilter-empty-or-null :city")    \
-    X(MARKED_NAME, "L0220", WARNING, "the name holds a byte-order mark",                           \
-      "Wrangler keeps a file's byte-order mark in the first name of its header, and "              \
-      "`cleanse-column-names` makes it `_`. lariat drops the mark.",                               \
-      "parse-as-csv :body ',' true\ncleanse-column-names\nrename :_code :id",                      \
-      "parse-as-csv :body ',' true\ncleanse-column-names\nrename :code :id")                       \
     X(WRONG_TYPE, "L0301", ERROR, "the value is never of a type that will do",                     \
       "The directive, function or method rejects every value of the type that it is given here.",  \
       "parse-as-datetime :at 'yyyy-MM-dd HH:mm'\nformat-date :at 'yyyy'",                          \

@@ -76,7 +76,8 @@ static lr_status start_text(lr_framer *framer, lr_batch *batch, lr_fault *fault)
     }
     if (is_undecided && !framer->is_complete)
         return LR_OK;
-    if (lr_text_starts_with(text, LR_BYTE_ORDER_MARK))
+    framer->origin->had_mark = lr_text_starts_with(text, LR_BYTE_ORDER_MARK);
+    if (framer->origin->had_mark)
         framer->start = framer->scanned = LR_BYTE_ORDER_MARK.length;
     const bool has_delimiter = !lr_is_delimited(framer->origin->format) &&
                                framer->read_options.format == LR_FROM_DEFAULT &&

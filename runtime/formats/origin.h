@@ -42,6 +42,7 @@ typedef struct lr_origin {
     const lr_text *columns; /* of CSV, as its header names them, or of typed rows */
     uint32_t column_count;
     bool has_raw_attributes; /* as the hint of that name says */
+    bool had_mark;           /* the file started with a byte-order mark, which no record has */
     bool has_packed_rows;    /* each record is a row in the form of packed/packed.h */
 
     /* The record that named the columns, for the file or else for a step. Its `data` is NULL until

@@ -19,6 +19,7 @@ lr_status lr_framer_renew_origin(lr_framer *framer, lr_input_format format, lr_t
     lr_origin *fresh = lr_origin_new(framer->origin->name, format);
     if (!fresh)
         return LR_NOMEM;
+    fresh->had_mark = framer->origin->had_mark;
     const lr_status status = lr_origin_set_delimiter(fresh, &framer->read_options, delimiter);
     lr_origin_drop(framer->origin);
     framer->origin = fresh;

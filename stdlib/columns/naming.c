@@ -1,4 +1,6 @@
 /* Changing the names of columns. */
+#include "stdlib/columns/naming.h"
+
 #include "compiler/advice/advice.h"
 #include "compiler/advice/patterns.h"
 #include "compiler/infer/hooks.h"
@@ -72,7 +74,7 @@ static lr_status change_case(lr_call *call, lr_layout *layout)
     return lr_layout_rewrite(call, layout, recased);
 }
 
-static lr_status cleansed(lr_call *call, lr_text name, lr_text *out)
+lr_status lr_cleansed_name(lr_call *call, lr_text name, lr_text *out)
 {
     LR_TRY(lr_lower_case(call->cx, lr_text_trim(name), &name));
     lr_buffer clean = lr_scratch(call->cx);
@@ -87,7 +89,7 @@ static lr_status cleansed(lr_call *call, lr_text name, lr_text *out)
 
 static lr_status cleanse(lr_call *call, lr_layout *layout)
 {
-    return lr_layout_rewrite(call, layout, cleansed);
+    return lr_layout_rewrite(call, layout, lr_cleansed_name);
 }
 
 static lr_status prepare_replace(lr_setup *setup)
@@ -135,7 +137,7 @@ static void infer_change_case(lr_inference *in)
 
 static void infer_cleanse(lr_inference *in)
 {
-    lr_infer_rewrite(in, cleansed);
+    lr_infer_rewrite(in, lr_cleansed_name);
 }
 
 static void infer_replace(lr_inference *in)

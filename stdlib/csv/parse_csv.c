@@ -1,8 +1,10 @@
 #include "compiler/infer/hooks.h"
+#include "runtime/formats/origin.h"
 #include "runtime/text/escape.h"
 #include "runtime/text/utf8.h"
 #include "runtime/vm/machine.h"
 #include "stdlib/csv/header.h"
+#include "stdlib/csv/marked_name.h"
 
 enum { ARG_COLUMN, ARG_DELIMITER, ARG_HEADER };
 
@@ -21,18 +23,25 @@ static lr_status read_delimiter(lr_context *cx, lr_text written, lr_text *out)
     return LR_OK;
 }
 
+typedef struct csv_parser {
+    const lr_program *program;
+    uint32_t step;
+    lr_text delimiter;
+} csv_parser;
+
 static lr_status prepare(lr_setup *setup)
 {
-    lr_text *delimiter = LR_NEW(&setup->cx->arena, lr_text);
-    if (!delimiter)
+    csv_parser *parser = LR_NEW(&setup->cx->arena, csv_parser);
+    if (!parser)
         return LR_NOMEM;
-    setup->prepared = delimiter;
+    *parser = (csv_parser){ setup->program, setup->step };
+    setup->prepared = parser;
     setup->reads_header = setup->args[ARG_HEADER].integer != 0;
     const lr_arg *given = &setup->args[ARG_DELIMITER];
     return lr_blame(setup, ARG_DELIMITER,
                     read_delimiter(setup->cx,
                                    given->kind == LR_ARG_ABSENT ? LR_TEXT(",") : given->text,
-                                   delimiter));
+                                   &parser->delimiter));
 }
 
 /* The current header's names, interned. */
@@ -66,13 +75,14 @@ static lr_status add_under_header(lr_call *call, lr_row *row, const lr_header *h
 static lr_status parse_as_csv(lr_call *call, lr_row *row)
 {
     lr_context *cx = call->cx;
+    const csv_parser *parser = call->prepared;
     lr_column *column = call->args[ARG_COLUMN].column;
     lr_value value;
     LR_TRY(lr_row_get(cx, row, column, &value));
     if (value.type != LR_STRING)
         return value.type == LR_NULL ? LR_OK : lr_reject_type(call, column, value, "a string");
     lr_csv_fields line;
-    LR_TRY(lr_csv_split(cx, lr_chars(value), *(const lr_text *)call->prepared, &line));
+    LR_TRY(lr_csv_split(cx, lr_chars(value), parser->delimiter, &line));
     if (line.end < value.length)
         return lr_reject(cx,
                          "column `%.*s` holds several lines; split it into rows first, "
@@ -85,6 +95,8 @@ static lr_status parse_as_csv(lr_call *call, lr_row *row)
     if (header && !header->is_known) {
         lr_text *names = NULL;
         LR_TRY(lr_csv_header_names(cx, &line, &names));
+        if (names && lr_call_origin(call) && lr_call_origin(call)->had_mark)
+            LR_TRY(lr_restore_mark(call, parser->program, parser->step, names, line.count));
         LR_TRY(lr_call_learn_header(call, names, line.count));
         if (names)
             return LR_DROP;
@@ -100,7 +112,7 @@ static void infer(lr_inference *in)
 {
     lr_infer_arguments(in);
     lr_infer_derived(in, in->step->reads_header ? named_fields : numbered_fields, 0);
-    in->facts->parses.csv_delimiter = *(const lr_text *)in->step->prepared;
+    in->facts->parses.csv_delimiter = ((const csv_parser *)in->step->prepared)->delimiter;
     in->facts->parses.csv_has_header = in->step->reads_header;
 }
 

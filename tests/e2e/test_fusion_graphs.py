@@ -318,15 +318,20 @@ def test_an_xml_declaration_may_have_lost_its_quotes(lariat):
 
 
 @pytest.mark.parametrize(
-    ("rest", "expected"),
+    ("rest", "names"),
     [
-        ("cleanse-column-names\nrename :_sku :id", ["L0220"]),
-        ("rename :_sku :id", []),
-        ("cleanse-column-names\nrename :_id :id", []),
+        ("cleanse-column-names\nrename :_sku :sku", ["sku", "n"]),
+        ("cleanse-column-names\nset-column :n exp:{_sku}", ["_sku", "n"]),
+        ("cleanse-column-names\ntrim :sku\nrename :_sku :id", ["sku", "n"]),
+        ("cleanse-column-names\ncopy :n :_sku", ["sku", "n", "_sku"]),
+        ("cleanse-column-names", ["sku", "n"]),
+        ("rename :_sku :id", ["SKU", "N"]),
     ],
 )
-def test_lint_finds_names_that_hold_a_byte_order_mark(lariat, rest, expected):
-    assert codes(lariat, f"parse-as-csv :body ',' true\n{rest}") == expected
+def test_a_byte_order_mark_is_kept_only_for_a_recipe_that_relies_on_it(lariat, rest, names):
+    lariat.write("r.recipe", f"parse-as-csv :body ',' true\ndrop :body\n{rest}")
+    row = json.loads(lariat("run", "r.recipe", stdin="\ufeffSKU,N\nk,k\n").out)
+    assert list(row.items()) == [(name, "k") for name in names]
 
 
 def test_a_column_that_never_existed_is_not_said_to_be_gone(lariat):

@@ -71,37 +71,6 @@ static bool check_numbered_field(lr_advice *advice, const lr_read *read, int32_t
     return true;
 }
 
-static bool is_cleansed_since(lr_advice *advice, int32_t step)
-{
-    for (; step < advice->number && !lr_advice_is_spent(advice); step++, advice->effort++)
-        if (lr_text_is(advice->analysis->program->steps[step].name, "cleanse-column-names"))
-            return true;
-    return false;
-}
-
-/* Cleansing turns the mark into `_`. A name such as `_id` or `_total_` has other likely causes. */
-static bool may_hold_mark(lr_advice *advice, lr_text name, int32_t header_step)
-{
-    return name.length > 1 && name.data[0] == '_' && lr_is_letter(name.data[1]) &&
-           name.data[name.length - 1] != '_' && !lr_text_is(name, "_id") &&
-           is_cleansed_since(advice, header_step);
-}
-
-static bool check_marked_name(lr_advice *advice, const lr_read *read, int32_t header_step)
-{
-    if (header_step == LR_NO_STEP || !read->is_first ||
-        !may_hold_mark(advice, read->name, header_step))
-        return false;
-    const lr_span span = lr_advice_mention(advice, advice->number, read->mention);
-    lr_recipe_suggest(
-        advice->recipe,
-        lr_advice_report(advice, MARKED_NAME, span,
-                         "`%.*s` seems to start with a file's byte-order mark, which lariat drops",
-                         LR_SHOW(read->name)),
-        span, lr_text_slice(read->name, 1, read->name.length));
-    return true;
-}
-
 static bool check_keyword(lr_advice *advice, const lr_read *read)
 {
     static const char *const keywords[] = { "null", "true", "false" };
@@ -173,8 +142,7 @@ void lr_check_columns(lr_advice *advice, const lr_lint_context *context, int32_t
     for (uint32_t i = 0; i < advice->facts->reads.count; i++) {
         const lr_read *read = &advice->facts->reads.items[i];
         if (read->use == LR_USE_VARIABLE || check_keyword(advice, read) ||
-            check_numbered_field(advice, read, header_step) ||
-            check_marked_name(advice, read, header_step))
+            check_numbered_field(advice, read, header_step))
             continue;
         if (lr_may_exist(&read->column))
             check_type(advice, read);
