@@ -14,7 +14,6 @@
 #include "runtime/number/parse.h"
 
 #include <inttypes.h>
-#include <math.h>
 
 enum { FRACTION_DIGITS = 18 };
 
@@ -142,16 +141,18 @@ static lr_status give_summand(members m, lr_value value, lr_accumulator alone)
     return alone.real != 0 ? add(m, "real", lr_double(alone.real)) : LR_OK;
 }
 
-/* The value that is to be kept gets the lowest rank. That of null is below any other's. */
+/* The value that is to be kept gets the lowest rank. */
 static lr_status give_candidate(members m, lr_aggregate_function function, lr_value value,
                                 const lr_accumulator *alone)
 {
     LR_TRY(add_value(m, value));
-    if (function == LR_AGGREGATE_FIRST || (lr_is(value, LR_REALS) && isnan(value.real)))
+    if (function == LR_AGGREGATE_FIRST)
         return add_rank(m, lr_null(), false);
-    if (function == LR_AGGREGATE_MIN || function == LR_AGGREGATE_MAX)
-        return add_rank(m, value, function == LR_AGGREGATE_MAX);
-    return add_rank(m, lr_long(alone->whole), function == LR_AGGREGATE_LONGEST_STRING);
+    if (function != LR_AGGREGATE_MIN && function != LR_AGGREGATE_MAX)
+        return add_rank(m, lr_long(alone->whole), function == LR_AGGREGATE_LONGEST_STRING);
+    lr_buffer rank = lr_scratch(m.cx);
+    LR_TRY(lr_rank_extreme(m.cx, value, function == LR_AGGREGATE_MAX, &rank));
+    return add(m, "rank", lr_bytes(lr_buffer_view(&rank)));
 }
 
 static lr_status give_value(members m, lr_aggregate_function function, lr_value value)

@@ -123,8 +123,12 @@ static result_column infer_aggregate(lr_inference *in, const lr_grouping *groupi
         values = read_column(in, aggregate->column, mention_within(in->step, written->column));
     if (aggregate->condition.length > 0)
         read_condition(in, &grouping->conditions->code, written->condition);
+    const bool skips_blanks =
+        !(lr_aggregate_declarations[aggregate->function].takes & LR_A(STRING));
+    const bool may_lack_value =
+        values & LR_A(NULL) || (skips_blanks && lr_value_types(values) & LR_A(STRING));
     const bool may_be_null =
-        lr_may_give_null(aggregate, values & LR_A(NULL), grouping->settings.keys.count == 0);
+        lr_may_give_null(aggregate, may_lack_value, grouping->settings.keys.count == 0);
     values = lr_is_guessing(in) && lr_usual_types(values) ? lr_usual_types(values)
                                                           : lr_value_types(values);
     const lr_types types = lr_aggregate_types(aggregate->function, values);

@@ -149,6 +149,18 @@ def test_sums_are_exact_or_rejected(lariat):
     assert got == [{"s": 0.3}]
 
 
+def test_the_blanks_that_set_type_leaves_are_no_values(lariat):
+    recipe = "set-type :v int\ngroup-by :k 's:Sum(v), m:Avg(v), lo:Min(v), hi:Max(v)'"
+    rows = [{"k": k, "v": v} for k, vs in enumerate([["", "3", " ", "1"], [""]]) for v in vs]
+    assert lariat.apply(recipe, rows) == (
+        [
+            {"k": 0, "s": 4, "m": 2.0, "lo": 1, "hi": 3},
+            {"k": 1, "s": None, "m": None, "lo": "", "hi": ""},
+        ],
+        [],
+    )
+
+
 def test_every_record_is_accounted_for(lariat):
     recipe = "deduplicate :id\ngroup-by :k 's:Sum(v)'\nset-column :r exp:{6 / s}"
     rows = [(1, "a", 2), (1, "a", 9), (2, "a", "1"), (3, "b", 0), (4, "a", 1)]

@@ -48,32 +48,36 @@ static lr_status kept_value(lr_context *cx, const lr_accumulator *sum, lr_value 
     return packed.length > 0 ? lr_unpack_value(cx, &packed, out) : LR_OK;
 }
 
-static lr_status compare(lr_context *cx, lr_value a, lr_value b, int32_t *order)
-{
-    if (lr_is(a, LR_INTEGERS) && lr_is(b, LR_INTEGERS)) {
-        *order = (a.integer > b.integer) - (a.integer < b.integer);
-    } else if (a.type == b.type && lr_is(a, LR_REALS)) {
-        *order = (a.real > b.real) - (a.real < b.real);
-    } else if (a.type == LR_STRING && b.type == LR_STRING) {
-        *order = lr_key_compare(lr_chars(a), lr_chars(b));
-    } else {
-        lr_buffer keys = lr_scratch(cx);
-        LR_TRY(lr_key_add(cx, a, &keys));
-        const size_t middle = keys.length;
-        LR_TRY(lr_key_add(cx, b, &keys));
-        const lr_text both = lr_buffer_view(&keys);
-        *order = lr_key_compare(lr_text_slice(both, 0, middle),
-                                lr_text_slice(both, middle, both.length));
-    }
-    return LR_OK;
-}
-
 static bool is_nan(lr_value value)
 {
     return lr_is(value, LR_REALS) && isnan(value.real);
 }
 
-/* NaN wins in both directions. */
+lr_status lr_rank_extreme(lr_context *cx, lr_value value, bool wants_max, lr_buffer *rank)
+{
+    enum { NOT_A_NUMBER, OTHER, TEXT };
+    lr_buffer_put(rank, is_nan(value) ? NOT_A_NUMBER : lr_is(value, LR_TEXTS) ? TEXT : OTHER);
+    const size_t start = rank->length;
+    LR_TRY(lr_key_add(cx, value, rank));
+    if (wants_max)
+        lr_key_reverse(rank, start);
+    return LR_OK;
+}
+
+static lr_status beats(lr_context *cx, lr_value value, lr_value best, bool wants_max, bool *out)
+{
+    if (value.type == LR_STRING && best.type == LR_STRING) {
+        const int32_t order = lr_key_compare(lr_chars(value), lr_chars(best));
+        *out = wants_max ? order > 0 : order < 0;
+        return LR_OK;
+    }
+    lr_buffer ranks[] = { lr_scratch(cx), lr_scratch(cx) };
+    LR_TRY(lr_rank_extreme(cx, value, wants_max, &ranks[0]));
+    LR_TRY(lr_rank_extreme(cx, best, wants_max, &ranks[1]));
+    *out = lr_key_compare(lr_buffer_view(&ranks[0]), lr_buffer_view(&ranks[1])) < 0;
+    return LR_OK;
+}
+
 /* Most values lose to a kept number of their own type, which `whole` and `real` repeat. */
 static bool surely_loses(const lr_accumulator *sum, lr_value value, bool wants_max)
 {
@@ -81,7 +85,8 @@ static bool surely_loses(const lr_accumulator *sum, lr_value value, bool wants_m
         return false;
     if (lr_is(value, LR_INTEGERS))
         return wants_max ? value.integer <= sum->whole : value.integer >= sum->whole;
-    return lr_is(value, LR_REALS) && (wants_max ? value.real < sum->real : value.real > sum->real);
+    return lr_is(value, LR_REALS) &&
+           (wants_max ? value.real <= sum->real : value.real >= sum->real);
 }
 
 static lr_status keep_extreme(lr_context *cx, lr_accumulator *sum, lr_value value, bool wants_max)
@@ -90,13 +95,11 @@ static lr_status keep_extreme(lr_context *cx, lr_accumulator *sum, lr_value valu
         return LR_OK;
     lr_value best;
     LR_TRY(kept_value(cx, sum, &best));
-    if (best.type != LR_NULL && !is_nan(value)) {
-        int32_t order = 0;
-        if (!is_nan(best))
-            LR_TRY(compare(cx, value, best, &order));
-        if (wants_max ? order <= 0 : order >= 0)
-            return LR_OK;
-    }
+    bool wins = true;
+    if (best.type != LR_NULL)
+        LR_TRY(beats(cx, value, best, wants_max, &wins));
+    if (!wins)
+        return LR_OK;
     sum->types = (lr_types)1 << value.type;
     sum->whole = value.integer;
     sum->real = value.real;

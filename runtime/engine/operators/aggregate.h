@@ -84,6 +84,10 @@ static inline lr_status lr_accumulate(lr_context *cx, lr_aggregate_function func
     return lr_accumulate_any(cx, function, sum, value, seen);
 }
 
+/* For `Min` and `Max`: appends bytes that are lowest for the value that wins. NaN beats all. Text
+ * loses to any other type, since `set-type` leaves blank text in a column of numbers or times. */
+lr_status lr_rank_extreme(lr_context *cx, lr_value value, bool wants_max, lr_buffer *rank);
+
 /* For `CountDistinct`: counts the value with that key, unless the table has it. */
 lr_status lr_count_unless_seen(lr_context *cx, lr_accumulator *sum, lr_text key,
                                const lr_key_table *seen);

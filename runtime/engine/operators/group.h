@@ -52,10 +52,16 @@ static inline bool lr_aggregate_counts_row(const lr_aggregate *aggregate, const 
             cells[aggregate->condition_place].integer);
 }
 
+/* `set-type` leaves blank text as it is, so that is null to a function that takes no text. */
 static inline lr_value lr_aggregate_value(const lr_aggregate *aggregate, const lr_value *cells)
 {
-    return aggregate->column_place == LR_MISSING ? lr_boolean(true)
-                                                 : cells[aggregate->column_place];
+    if (aggregate->column_place == LR_MISSING)
+        return lr_boolean(true);
+    const lr_value value = cells[aggregate->column_place];
+    const bool is_blank = value.type == LR_STRING &&
+                          !lr_is(value, lr_aggregate_declarations[aggregate->function].takes) &&
+                          lr_text_trim(lr_chars(value)).length == 0;
+    return is_blank ? lr_null() : value;
 }
 
 /* A packed result is this header, the packed values of its keys, and then the totals. The second
