@@ -9,6 +9,18 @@ static inline uint64_t lr_hash_mix(uint64_t a, uint64_t b)
     return (uint64_t)product ^ (uint64_t)(product >> 64);
 }
 
+/* Every byte of a text of at most eight. Two texts of one length have the same word only if they
+ * are equal. */
+static inline uint64_t lr_short_text_word(lr_text text)
+{
+    const uint8_t *bytes = (const uint8_t *)text.data;
+    if (text.length >= 4)
+        return (uint64_t)lr_load32(bytes) << 32 | lr_load32(bytes + text.length - 4);
+    return text.length == 0 ? 0
+                            : (uint64_t)bytes[0] << 16 | (uint64_t)bytes[text.length / 2] << 8 |
+                                  bytes[text.length - 1];
+}
+
 static inline uint64_t lr_hash_text(lr_text text, uint64_t seed)
 {
     uint64_t hash = seed + text.length;
@@ -17,12 +29,8 @@ static inline uint64_t lr_hash_text(lr_text text, uint64_t seed)
         for (size_t at = 0; at + 8 < text.length; at += 8)
             hash = lr_hash_mix(hash, lr_load64(text.data + at) ^ seed);
         tail = lr_load64(text.data + text.length - 8);
-    } else if (text.length >= 4) {
-        tail = (uint64_t)lr_load32(text.data) << 32 | lr_load32(text.data + text.length - 4);
-    } else if (text.length > 0) {
-        const uint8_t *bytes = (const uint8_t *)text.data;
-        tail = (uint64_t)bytes[0] << 16 | (uint64_t)bytes[text.length / 2] << 8 |
-               bytes[text.length - 1];
+    } else {
+        tail = lr_short_text_word(text);
     }
     return lr_hash_mix(hash, tail ^ seed);
 }

@@ -15,6 +15,7 @@
 #include "runtime/engine/operators/group.h"
 
 #include "runtime/engine/operators/key.h"
+#include "runtime/engine/operators/recent_keys.h"
 #include "runtime/engine/operators/results.h"
 #include "runtime/engine/operators/sorter.h"
 #include "runtime/formats/packed/packed.h"
@@ -37,7 +38,8 @@ typedef struct grouper {
     uint64_t last_id; /* of an accumulator */
     bool grows;
     lr_buffer key;
-    lr_sorter *sorter; /* NULL until memory is full */
+    lr_recent_keys recent; /* groups of the table, if there is one key and no aggregate grows */
+    lr_sorter *sorter;     /* NULL until memory is full */
 
     /* For giving out the results. */
     lr_context *cx; /* NULL until that starts */
@@ -196,6 +198,12 @@ static lr_status spill_row(grouper *self, lr_context *cx, const lr_row *row)
 
 static lr_status take_row(grouper *self, lr_context *cx, const lr_row *row)
 {
+    const lr_seen_values seen = { &self->seen_values };
+    void **recent = self->settings->keys.count == 1 && !self->grows
+                        ? lr_recent_keys_place(&self->recent, row->cells[0])
+                        : NULL;
+    if (recent && *recent)
+        return add_to_group(self, cx, *recent, row->cells, seen);
     lr_buffer_clear(&self->key);
     for (uint32_t i = 0; i < self->settings->keys.count; i++)
         LR_TRY(lr_key_add(cx, row->cells[i], &self->key));
@@ -212,7 +220,9 @@ static lr_status take_row(grouper *self, lr_context *cx, const lr_row *row)
         found = lr_key_table_add(&self->groups, lr_buffer_view(&self->key));
         LR_TRY(found ? start_group(self, cx, row->cells, &self->groups.arena, found) : LR_NOMEM);
     }
-    return add_to_group(self, cx, found, row->cells, (lr_seen_values){ &self->seen_values });
+    if (recent)
+        *recent = found;
+    return add_to_group(self, cx, found, row->cells, seen);
 }
 
 /* The rows have been checked, so only a limit can reject one. Part of it may have been added by
