@@ -271,7 +271,8 @@ static lr_status start_results(grouper *self)
     LR_TRY(cx ? lr_group_pack_header(cx, settings, &self->header) : LR_NOMEM);
     if (settings->keys.count == 0 && self->groups.count == 0) {
         group *only = lr_key_table_add(&self->groups, LR_TEXT(""));
-        LR_TRY(only ? start_group(self, cx, NULL, &self->groups.arena, only) : LR_NOMEM);
+        LR_TRY(only ? start_group(self, cx, &(lr_value){ 0 }, &self->groups.arena, only)
+                    : LR_NOMEM);
     }
     lr_key_table_sort(&self->groups);
     return self->sorter ? next_entry(self) : LR_OK;
