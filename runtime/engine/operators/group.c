@@ -151,7 +151,7 @@ static lr_status start_group(grouper *self, lr_context *cx, const lr_value *cell
                              group *out)
 {
     lr_buffer packed = lr_scratch(cx);
-    for (uint32_t i = 0; i < self->settings->keys.count; i++)
+    for (uint32_t i = 0; cells && i < self->settings->keys.count; i++)
         LR_TRY(lr_pack_value(cx, cells[i], &packed));
     out->key_values = (lr_text){ lr_arena_copy(arena, lr_buffer_view(&packed)), packed.length };
     for (uint32_t i = 0; i < self->settings->aggregates.count; i++)
@@ -271,8 +271,7 @@ static lr_status start_results(grouper *self)
     LR_TRY(cx ? lr_group_pack_header(cx, settings, &self->header) : LR_NOMEM);
     if (settings->keys.count == 0 && self->groups.count == 0) {
         group *only = lr_key_table_add(&self->groups, LR_TEXT(""));
-        LR_TRY(only ? start_group(self, cx, &(lr_value){ 0 }, &self->groups.arena, only)
-                    : LR_NOMEM);
+        LR_TRY(only ? start_group(self, cx, NULL, &self->groups.arena, only) : LR_NOMEM);
     }
     lr_key_table_sort(&self->groups);
     return self->sorter ? next_entry(self) : LR_OK;
