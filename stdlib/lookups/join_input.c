@@ -202,11 +202,32 @@ static lr_status add_address(reader *self, const char *address)
     return status;
 }
 
+/* A failed export leaves an empty file, with which no row would find a match. */
+static lr_status check_header(const reader *self, const char *name)
+{
+    const bool needs_header =
+        lr_is_delimited(lr_input_format_for(&(lr_read_options){ 0 }, name, false));
+    if (needs_header && self->resource->lookup.columns.count == 0 && !self->has_key[0])
+        return lr_reject(self->cx, "it is empty, and has not even a header");
+    return LR_OK;
+}
+
 static lr_status read_input(reader *self, const lr_resource *input)
 {
-    LR_TRY(input->contents.data ? add_contents(self, input) : add_address(self, input->path));
+    lr_fault *fault = &self->cx->fault;
+    const lr_status status =
+        input->contents.data ? add_contents(self, input) : add_address(self, input->path);
+    const bool advises_option = (status == LR_IO || status == LR_REJECT) &&
+                                strstr(fault->message, " --") && !strstr(fault->message, " --max-");
+    if (advises_option)
+        return lr_fail(
+            fault, status,
+            "%s. Such options do not reach a resource, so `lariat copy` it with them first",
+            fault->message);
+    LR_TRY(status);
+    LR_TRY(check_header(self, input->path));
     LR_TRY(check_keys(self));
-    return lr_join_table_index(&self->resource->lookup.table, &self->cx->fault);
+    return lr_join_table_index(&self->resource->lookup.table, fault);
 }
 
 static void release_table(void *table)

@@ -1,4 +1,4 @@
-"""Measures a join with a roll-up beside the DuckDB command, and deduplicating: operators.py LARIAT."""
+"""Measures joining and grouping beside DuckDB, and deduplicating: operators.py LARIAT."""
 
 import random
 import shutil

@@ -154,6 +154,14 @@ def test_a_header_alone_gives_the_columns(lariat):
     assert lariat.apply(JOIN, [{"store": 1}], *BOUND) == ([{"store": 1, "city": None}], [])
 
 
+@pytest.mark.parametrize(
+    ("content", "reason"), [("", "not even a header"), ("Stores\n\nid,city\n1,a\n", "lariat copy")]
+)
+def test_a_damaged_other_side_is_refused_with_a_remedy(lariat, content, reason):
+    lariat.write("bad.csv", content)
+    assert reason in refusal(lariat, "--resource", "stores=bad.csv")
+
+
 def test_what_cannot_be_joined_is_refused_before_the_run(lariat):
     assert "--resource stores=" in refusal(lariat)
     assert "missing.csv" in refusal(lariat, "--resource", "stores=missing.csv")
