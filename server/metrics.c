@@ -13,6 +13,10 @@ typedef struct lr_labelled_series {
 /* name, type, the first kind of series that has it, its value in series `s`, help */
 #define METRICS(X)                                                                                 \
     X(rows_written_total, counter, REQUESTS, s->counters.tally.rows, "Rows written.")              \
+    X(rows_rejected_total, counter, REQUESTS, s->counters.tally.rejected_rows,                     \
+      "Rows that failed after an operator.")                                                       \
+    X(rows_unmatched_total, counter, REQUESTS, s->counters.tally.unmatched_rows,                   \
+      "Rows for which a join found no match.")                                                     \
     X(read_bytes_total, counter, REQUESTS, s->counters.tally.bytes_read, "Bytes of records.")      \
     X(written_bytes_total, counter, REQUESTS, s->counters.tally.bytes_written, "Bytes of rows.")   \
     X(retries_total, counter, RUN, s->counters.retries, "Calls to a service that were repeated.")  \

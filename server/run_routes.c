@@ -154,7 +154,8 @@ static void finish_run(lr_request *request)
     lr_reply_number(request, "Lariat-Filtered", tally->filtered);
     lr_reply_number(request, "Lariat-Rejected", tally->rejected);
     lr_reply_number(request, "Lariat-Rows", tally->rows);
-    if (tally->rejected > 0 && !self->appends_errors)
+    lr_reply_number(request, "Lariat-Rejected-Rows", tally->rejected_rows);
+    if (tally->rejected + tally->rejected_rows > 0 && !self->appends_errors)
         link_to_errors(request, &request_run->errors);
 }
 

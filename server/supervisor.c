@@ -302,13 +302,14 @@ static json_t *describe_counters(const lr_counters *counters)
 {
     const lr_tally *tally = &counters->tally;
     return json_pack(
-        "{s:I,s:I,s:I,s:I,s:I,s:I,s:I,s:I,s:f,s:I,s:I}", "read", (json_int_t)tally->read, "emitted",
-        (json_int_t)tally->emitted, "filtered", (json_int_t)tally->filtered, "rejected",
+        "{s:I,s:I,s:I,s:I,s:I,s:I,s:I,s:I,s:f,s:I,s:I,s:I,s:I}", "read", (json_int_t)tally->read,
+        "emitted", (json_int_t)tally->emitted, "filtered", (json_int_t)tally->filtered, "rejected",
         (json_int_t)tally->rejected, "rows", (json_int_t)tally->rows, "bytes_read",
         (json_int_t)tally->bytes_read, "bytes_written", (json_int_t)tally->bytes_written, "retries",
         (json_int_t)counters->retries, "latency_seconds", counters->latency.total_seconds,
         "in_flight", (json_int_t)counters->records_in_flight, "workers",
-        (json_int_t)counters->workers);
+        (json_int_t)counters->workers, "rejected_rows", (json_int_t)tally->rejected_rows,
+        "unmatched_rows", (json_int_t)tally->unmatched_rows);
 }
 
 json_t *lr_supervisor_describe(lr_supervisor *supervisor)

@@ -106,7 +106,7 @@ export class PipelineCard {
   /** The list holds still while it has the focus, so that it can be read. */
   async #listRejections() {
     const list = this.#part('.scroller');
-    const count = this.#pipeline.counters.rejected;
+    const count = this.#pipeline.counters.rejected + this.#pipeline.counters.rejected_rows;
     if (!this.#part('details').open || count === this.#listedCount || list.matches(':focus'))
       return;
     const { rejections } = await requestJson('GET', `${this.#path}/rejections`);

@@ -18,6 +18,9 @@ const STOP_REASONS = {
   resource: 'which needs a host that a preview may not reach, or a file that Resource… can add',
 };
 
+/** A row that fails after an operator has no one record, and is counted apart. */
+const failuresIn = (counts) => counts.rejected + counts.rejected_rows;
+
 function setUpTabs() {
   const tabs = [...byId('tabs').children];
   const select = (chosen) => {
@@ -37,8 +40,8 @@ function setUpTabs() {
 
 function showCounts({ counts, partial }) {
   byId('row-count').textContent = formatCount(counts.rows);
-  byId('rejected-count').textContent = formatCount(counts.rejected);
-  byId('rejected-count').classList.toggle('bad', counts.rejected > 0);
+  byId('rejected-count').textContent = formatCount(failuresIn(counts));
+  byId('rejected-count').classList.toggle('bad', failuresIn(counts) > 0);
   const fates = ['emitted', 'filtered', 'rejected'].map(
     (fate) => `${formatCount(counts[fate])} ${fate}`,
   );
@@ -60,7 +63,7 @@ function whyEmpty({ counts, from }) {
     return emptyState('No records', 'Drop a file here, paste some text, or load the example.');
   }
   if (counts.rows > 0) return emptyState('No columns', 'The rows have none left.');
-  if (counts.rejected === 0) return emptyState('No rows', 'Every record was filtered.');
+  if (failuresIn(counts) === 0) return emptyState('No rows', 'Every record was filtered.');
   return emptyState('No rows', `The Rejected tab says why. The sample was read as ${from}.`);
 }
 
@@ -89,8 +92,8 @@ export class Results {
 
     const { rejections, counts } = preview;
     byId('rejected').replaceChildren(rejectionTable(rejections, this.#onLine));
-    if (rejections.length < counts.rejected) {
-      const more = `${formatCount(counts.rejected - rejections.length)} more are not shown.`;
+    if (rejections.length < failuresIn(counts)) {
+      const more = `${formatCount(failuresIn(counts) - rejections.length)} more are not shown.`;
       byId('rejected').append(element('p', { class: 'more' }, more));
     }
   }

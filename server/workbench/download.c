@@ -93,7 +93,8 @@ static void send_rows(lr_request *request, const lr_output_format *format, const
         return;
     }
     char rejected[sizeof "18446744073709551615"];
-    (void)snprintf(rejected, sizeof rejected, "%" PRIu64, file->result.tally.rejected);
+    (void)snprintf(rejected, sizeof rejected, "%" PRIu64,
+                   file->result.tally.rejected + file->result.tally.rejected_rows);
     lr_reply(request, LR_REPLY_OK, format->media_type, lr_buffer_view(&file->bytes));
     lr_reply_header(request, "Lariat-Rejected", rejected);
 }

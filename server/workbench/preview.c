@@ -83,11 +83,11 @@ static lr_status describe_result(const preview *view, const lr_draft_result *res
     const lr_text format = lr_input_format_name(result->format);
     LR_TRY(put(view->reply, "from", json_stringn(format.data, format.length)));
     LR_TRY(put(view->reply, "partial", json_boolean(result->is_partial)));
-    LR_TRY(
-        put(view->reply, "counts",
-            json_pack("{sI sI sI sI sI}", "read", (json_int_t)tally->read, "emitted",
-                      (json_int_t)tally->emitted, "filtered", (json_int_t)tally->filtered,
-                      "rejected", (json_int_t)tally->rejected, "rows", (json_int_t)tally->rows)));
+    LR_TRY(put(view->reply, "counts",
+               json_pack("{sI sI sI sI sI sI}", "read", (json_int_t)tally->read, "emitted",
+                         (json_int_t)tally->emitted, "filtered", (json_int_t)tally->filtered,
+                         "rejected", (json_int_t)tally->rejected, "rows", (json_int_t)tally->rows,
+                         "rejected_rows", (json_int_t)tally->rejected_rows)));
     LR_TRY(put(view->reply, "rejections", json_incref(view->rejections)));
     LR_TRY(put(view->reply, "rejected_by_line", json_incref(view->rejected_by_line)));
     return lr_grid_describe(view->grid, view->reply);

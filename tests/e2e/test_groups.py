@@ -251,6 +251,16 @@ def test_the_workbench_groups_as_much_as_it_reads(server):
     assert (reply["rows"], reply["partial"]) == ([["10000", "10000"]], True)
 
 
+def test_a_request_reports_the_rows_that_fail_after_a_group(server):
+    server.start().upload("group-by :k 'n:Count(*)'\nset-column :r exp:{1 / (n - 1)}")
+    reply = server("POST", "/v1/programs/p/run?from=jsonl", '{"k":1}\n{"k":2}\n{"k":2}\n')
+    assert json.loads(reply.body) == {"k": 2, "n": 2, "r": 1}
+    counts = [reply.headers[f"Lariat-{name}"] for name in ("Emitted", "Rejected", "Rejected-Rows")]
+    assert counts == ["3", "0", "1"]
+    error = json.loads(server("GET", reply.headers["Lariat-Errors"]).body)
+    assert json.loads(error["input"]) == {"k": 1, "n": 1}
+
+
 def group_stage(aggregates, keys="k"):
     return stage(
         "G", "GroupByAggregate", "batchaggregator", groupByFields=keys, aggregates=aggregates
