@@ -72,8 +72,10 @@ lr_status lr_request_run_feed(lr_request_run *request_run, lr_text bytes, lr_fau
 
 static void give_back_run(lr_request_run *self)
 {
-    if (self->run)
-        lr_version_give_back_run(self->program, self->run);
+    if (!self->run)
+        return;
+    lr_direct_run_forget_input(self->run);
+    lr_version_give_back_run(self->program, self->run);
     self->run = NULL;
 }
 

@@ -101,6 +101,11 @@ static lr_status deliver(lr_direct_run *run, lr_batch *batch, lr_status status, 
     return status == LR_OK && run->outcome.stop_cause ? LR_CANCELLED : status;
 }
 
+void lr_direct_run_forget_input(lr_direct_run *run)
+{
+    lr_operator_set_release(&run->operators);
+}
+
 lr_status lr_direct_run_begin(lr_direct_run *run, const lr_direct_config *config, lr_tally *tally,
                               lr_fault *fault)
 {

@@ -35,6 +35,9 @@ void lr_direct_run_free(lr_direct_run *run);
 lr_status lr_direct_run_begin(lr_direct_run *run, const lr_direct_config *config, lr_tally *tally,
                               lr_fault *fault);
 
+/* Frees what the operators hold of the last input, for a run that may now be idle for long. */
+void lr_direct_run_forget_input(lr_direct_run *run);
+
 /* Each of the rest gives LR_CANCELLED if a bound, a fatal rejection or a callback stopped the run.
  *
  * Runs a batch for the plan's first source, and clears it. */
