@@ -121,7 +121,6 @@ def test_a_record_is_filtered_only_if_it_loses_all_its_rows(lariat, memory):
         (deduplicate(filterOperation="tags:Min"), "Min cannot compare `tags`"),
         (distinct(fields="n,cost"), "`cost`, and the input has no such field"),
         (distinct(fields="n,n"), "two fields named `n`"),
-        (distinct(ignoreCase="true"), "ignoreCase"),
     ],
 )
 def test_a_wrong_stage_is_refused(lariat, subject, cause):

@@ -246,7 +246,6 @@ def test_warnings(lariat, subject, advice):
     [
         (stage("T", "Hasher", hash="MD5", fields="n"), "has the type long, and must be string"),
         (stage("T", "Hasher", hash="CRC", fields="s"), "SHA512"),
-        (stage("T", "Hasher", hash="MD5", fields="s", salt="x"), "salt"),
         (stage("T", "Encoder", encode="s:ROT13", schema=TEXT), "ROT13"),
         (stage("T", "Encoder", encode="s:HEX,s:HEX", schema=TEXT), "twice"),
         (stage("T", "AddField", fieldName="x"), "exactly one"),

@@ -125,6 +125,12 @@ def test_rows_are_fitted_to_a_schema(lariat, script):
     assert (rows, [error["record"] for error in errors]) == ([{"n": 1}], [2])
 
 
+def require_prompt_signals(lariat):
+    """Only a signal can stop a built-in function."""
+    if b"__tsan_init" in Path(lariat.path).read_bytes():
+        pytest.skip("ThreadSanitizer holds signals back while QuickJS runs")
+
+
 @pytest.mark.parametrize(
     "code",
     [
@@ -136,8 +142,7 @@ def test_rows_are_fitted_to_a_schema(lariat, script):
     ],
 )
 def test_the_time_limit_stops_a_built_in(lariat, script, code):
-    if b"__tsan_init" in Path(lariat.path).read_bytes():
-        pytest.skip("ThreadSanitizer holds signals back while QuickJS runs")
+    require_prompt_signals(lariat)
     source = "function f(code) { return eval(code); }"
     lines = f"{code}\nJSON.stringify({{hour: new Date(0).getHours()}})\n" * 2
     rows, errors = script(source, lines, "--max-js-millis", 50)
@@ -295,6 +300,8 @@ def test_what_the_context_offers(lariat, transform, monkeypatch):
     ],
 )
 def test_a_stage_that_passes_a_limit_gives_up_what_it_emitted(lariat, transform, hog, flag, limit):
+    if "join" in hog:
+        require_prompt_signals(lariat)
     body = f"""emitter.emit(input);
         if (input.n == 1) {{ emitter.emitError({{errorCode: 9, invalidRecord: input}}); {hog} }}"""
     given = [{"n": 1}, {"n": 2}]
@@ -319,6 +326,7 @@ def test_a_stage_that_cannot_run_is_refused(lariat, transform):
 
 
 def test_the_server_bounds_a_stage_and_gives_it_nothing_to_reach(server, lariat, transform):
+    require_prompt_signals(lariat)
     body = """if (input.hog) new Array(2 ** 32 - 1).join('');
         emitter.emit({found: ['std', 'os', 'require', 'load', 'fetch'].filter(n => n in this)})"""
     program = export(lariat, [json_source(lariat, "In", []), transform(body), json_sink()])

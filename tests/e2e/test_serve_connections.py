@@ -43,7 +43,9 @@ def test_more_connections_than_descriptors_keep_nobody_out(server, lariat, openi
         for path in ("/healthz", "/readyz"):
             server("GET", path)
         eventually(lambda: is_served(server))
-        server.define(input="in.jsonl", output="out.jsonl")
+        # The server may still be working through the held connections, and be full for a moment.
+        files = {"input": "in.jsonl", "output": "out.jsonl"}
+        eventually(lambda: server.define(status=None, **files).status == 201)
         assert server.await_state("finished")["restarts"] == 0
 
 

@@ -34,7 +34,7 @@ static const lr_schema *result_type(lr_arena *arena, const lr_aggregate *aggrega
     if (gives == LR_A(LIST))
         return array_of(arena, values);
     const lr_schema *type = values;
-    if (aggregate->function == LR_AGGREGATE_SUM && !lr_schema_is_choice(values))
+    if (aggregate->function == LR_AGGREGATE_SUM && values && !lr_schema_is_choice(values))
         type = widened(arena, lr_schema_plain(values));
     else if (gives)
         type = lr_schema_new(arena, gives == LR_A(LONG)     ? LR_SCHEMA_LONG
