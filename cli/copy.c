@@ -8,12 +8,6 @@ static const lr_option own_options[] = {
     { NULL },
 };
 
-static bool is_queue(const char *address)
-{
-    const lr_scheme *scheme = lr_scheme_of(address);
-    return scheme && scheme->is_queue;
-}
-
 /* Records stay as they are, unless the sink or an option calls for their columns. */
 static bool is_raw(const lr_route *route)
 {
@@ -28,7 +22,7 @@ static bool is_raw(const lr_route *route)
     if (!format)
         return true;
     const lr_input_format implied = lr_input_format_for(
-        &route->source.read_options, route->inputs[0], is_queue(route->inputs[0]));
+        &route->source.read_options, route->inputs[0], lr_is_queue(route->inputs[0]));
     return strcmp(format->name, "jsonl") == 0 && !lr_is_delimited(implied) &&
            implied != LR_FROM_JSON;
 }
@@ -54,8 +48,8 @@ static lr_exit copy(const lr_command_line *line)
     session.route.outputs = line->operands + session.route.input_count;
     session.route.sink.is_raw = is_raw(&session.route);
     session.route.sink.is_copy = true;
-    if (session.route.sink.is_raw && is_queue(session.route.inputs[0]) &&
-        is_queue(session.route.outputs[0]))
+    if (session.route.sink.is_raw && lr_is_queue(session.route.inputs[0]) &&
+        lr_is_queue(session.route.outputs[0]))
         copy_whole_messages(&session);
 
     lr_loader loader;

@@ -73,8 +73,7 @@ static lr_exit schema(const lr_command_line *line)
         return LR_EXIT_USAGE;
     session.route.inputs = line->operands + 1;
     session.route.input_count = line->operand_count - 1;
-    const lr_scheme *scheme = lr_scheme_of(session.route.inputs[0]);
-    if (scheme && scheme->is_queue)
+    if (lr_is_queue(session.route.inputs[0]))
         return lr_usage_error(line, "reading a queue would use up its messages; give a file");
     const char *form = lr_option_value(line, &own_options[FORM]);
     const bool is_bigquery = form && strcmp(form, "bigquery") == 0;

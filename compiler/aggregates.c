@@ -134,15 +134,10 @@ static lr_status read_aggregate(reader *r, const lr_text item)
     return LR_PUSH(&cx->arena, r->grouping->settings.aggregates, aggregate);
 }
 
-static void free_program(void *program)
-{
-    lr_program_free(program);
-}
-
 static lr_status compile_conditions(const reader *r, const lr_compile_options *options)
 {
     lr_program *program = lr_program_new(&r->cx->limits);
-    LR_TRY(program ? lr_arena_defer(&r->cx->arena, free_program, program) : LR_NOMEM);
+    LR_TRY(program ? lr_program_free_with(program, &r->cx->arena) : LR_NOMEM);
     r->grouping->conditions = program;
     lr_diagnostic_code code;
     const lr_status status =

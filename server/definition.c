@@ -250,12 +250,6 @@ static lr_status confine_outputs(lr_ends *ends, const lr_permissions *permission
     return LR_OK;
 }
 
-static bool is_queue(const char *address)
-{
-    const lr_scheme *scheme = lr_scheme_of(address);
-    return scheme && scheme->is_queue;
-}
-
 static lr_status confine_source(lr_ends *ends, const lr_permissions *permissions, uint32_t number,
                                 lr_route_input *input, lr_fault *fault)
 {
@@ -269,8 +263,8 @@ static lr_status confine_source(lr_ends *ends, const lr_permissions *permissions
     if (lr_is_path(input->addresses[0]))
         return lr_confine_files(permissions, &ends->arena, &source->address.selection.files,
                                 &input->addresses, &input->count, fault);
-    return is_queue(input->addresses[0]) ? check_queue(ends, source, input->addresses[0], fault)
-                                         : LR_OK;
+    return lr_is_queue(input->addresses[0]) ? check_queue(ends, source, input->addresses[0], fault)
+                                            : LR_OK;
 }
 
 /* Files that are not there yet must not hide that a later source is out of bounds. */
@@ -286,7 +280,7 @@ static lr_status confine_sources(lr_ends *ends, const lr_permissions *permission
         const lr_status status = confine_source(ends, permissions, i, &inputs[i], fault);
         result = status == LR_OK ? result : status;
         are_queues[i] =
-            status == LR_OK && ((i == 0 && ends->is_pushed) || is_queue(inputs[i].addresses[0]));
+            status == LR_OK && ((i == 0 && ends->is_pushed) || lr_is_queue(inputs[i].addresses[0]));
     }
     ends->route.inputs = inputs[0].addresses;
     ends->route.input_count = inputs[0].count;

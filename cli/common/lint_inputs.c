@@ -38,8 +38,7 @@ lr_exit lr_lint_inputs_init(lr_lint_inputs *inputs, const lr_command_line *line,
     inputs->read_options = session.route.source.read_options;
     inputs->read_options.limits = &loader->limits;
 
-    const lr_scheme *scheme = inputs->sample_path ? lr_scheme_of(inputs->sample_path) : NULL;
-    if (scheme && scheme->is_queue)
+    if (inputs->sample_path && lr_is_queue(inputs->sample_path))
         return lr_usage_error(line,
                               "a queue cannot be a sample; `lariat copy` some of it to a file");
     status = load_schema(loader, lr_option_value(line, &lr_lint_input_options[INPUT_SCHEMA]),

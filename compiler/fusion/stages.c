@@ -49,14 +49,9 @@ void lr_stage_graph_free(lr_stage_graph *pipeline)
     free(pipeline);
 }
 
-static void free_program(void *program)
-{
-    lr_program_free(program);
-}
-
 lr_status lr_stage_graph_adopt(lr_stage_graph *pipeline, lr_program *program)
 {
-    return lr_arena_defer(&pipeline->cx->arena, free_program, program);
+    return lr_program_free_with(program, &pipeline->cx->arena);
 }
 
 lr_status lr_stage_graph_add(lr_stage_graph *pipeline, const lr_export_stage *written)

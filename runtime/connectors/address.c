@@ -24,6 +24,12 @@ const lr_scheme *lr_scheme_of(const char *address)
                                                                                 : &lr_file_scheme;
 }
 
+bool lr_is_queue(const char *address)
+{
+    const lr_scheme *scheme = lr_scheme_of(address);
+    return scheme && scheme->is_queue;
+}
+
 static lr_status unusable(const char *address, const char *use, lr_fault *fault)
 {
     return lr_fail(fault, LR_USAGE, "cannot %s addresses that start with `%.*s://`", use,

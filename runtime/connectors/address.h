@@ -10,6 +10,7 @@ extern const lr_scheme lr_trash_scheme;
 
 /* NULL if the address has a scheme that is unknown. */
 const lr_scheme *lr_scheme_of(const char *address);
+bool lr_is_queue(const char *address);
 
 /* The addresses must share a scheme. None stands for standard input. */
 lr_source_opener lr_source_open;

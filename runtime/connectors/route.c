@@ -39,8 +39,7 @@ bool lr_route_reads_queue(const lr_route *route, const lr_plan *plan)
 {
     for (uint32_t i = 0; i < plan->sources.count; i++) {
         const lr_route_input input = lr_route_input_of(route, plan, i);
-        const lr_scheme *scheme = input.count > 0 ? lr_scheme_of(input.addresses[0]) : NULL;
-        if (scheme && scheme->is_queue)
+        if (input.count > 0 && lr_is_queue(input.addresses[0]))
             return true;
     }
     return false;

@@ -217,7 +217,7 @@ static lr_status run_input(lr_direct_run *run, lr_text_input input, bool is_last
     return status;
 }
 
-/* The sources are read in the order that the scheduler reads files in. */
+/* The sources are read one at a time, starting with those that the plan marks to be read first. */
 static lr_status run_inputs(lr_direct_run *run, const lr_text_input *inputs, lr_fault *fault)
 {
     const lr_node_list *sources = &run->plan->sources;

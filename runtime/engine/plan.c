@@ -20,14 +20,9 @@ void lr_plan_free(lr_plan *plan)
         lr_context_free(plan->cx);
 }
 
-static void free_program(void *program)
-{
-    lr_program_free(program);
-}
-
 lr_status lr_plan_adopt(lr_plan *plan, lr_program *program)
 {
-    return lr_arena_defer(&plan->cx->arena, free_program, program);
+    return lr_program_free_with(program, &plan->cx->arena);
 }
 
 lr_status lr_plan_append(lr_plan *plan, lr_node node)

@@ -24,6 +24,16 @@ void lr_program_free(lr_program *program)
     free(program);
 }
 
+static void free_program(void *program)
+{
+    lr_program_free(program);
+}
+
+lr_status lr_program_free_with(lr_program *program, lr_arena *arena)
+{
+    return lr_arena_defer(arena, free_program, program);
+}
+
 uint32_t lr_program_header_count(const lr_program *program)
 {
     uint32_t count = 0;

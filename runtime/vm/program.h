@@ -39,6 +39,9 @@ static inline uint32_t lr_program_end(const lr_program *program)
 lr_program *lr_program_new(const lr_limits *limits);
 void lr_program_free(lr_program *program);
 
+/* The program is freed when the arena is next reset, or at once if this fails. */
+lr_status lr_program_free_with(lr_program *program, lr_arena *arena);
+
 /* Writes block 0, which runs the steps in order. Each step must have its `directive`. With
  * `fuses`, neighbours that only rename and remove columns share one instruction. */
 lr_status lr_program_emit_steps(lr_program *program, bool fuses);

@@ -189,8 +189,7 @@ static lr_status add_contents(reader *self, const lr_resource *file)
 static lr_status add_address(reader *self, const char *address)
 {
     lr_fault *fault = &self->cx->fault;
-    const lr_scheme *scheme = lr_scheme_of(address);
-    if (scheme && scheme->is_queue)
+    if (lr_is_queue(address))
         return lr_fail(fault, LR_USAGE, "a queue has no end; `lariat copy` it to a file first");
     const lr_source_options options = { .environment.memory_budget = lr_memory_budget(),
                                         .read_options.limits = &self->cx->limits };

@@ -23,11 +23,6 @@ static void require_utf8(const lr_context *cx, lr_text text)
     require(cx->kernels->is_utf8(text), "not UTF-8: %.*s", (int)text.length, text.data);
 }
 
-static void free_program(void *program)
-{
-    lr_program_free(program);
-}
-
 const lr_program *fuzz_compile(lr_context *cx, lr_text recipe, bool unoptimised)
 {
     const lr_source_file source = { "fuzz.recipe", recipe };
@@ -41,7 +36,7 @@ const lr_program *fuzz_compile(lr_context *cx, lr_text recipe, bool unoptimised)
     lr_diagnostics_render(&diagnostics, &source, false, &shown);
     lr_diagnostics_release(&diagnostics);
     require_utf8(cx, lr_buffer_view(&shown));
-    require_ok(cx, lr_arena_defer(&cx->arena, free_program, program));
+    require_ok(cx, lr_program_free_with(program, &cx->arena));
     return program;
 }
 
@@ -62,7 +57,7 @@ const lr_program *fuzz_load(lr_context *cx, lr_text file)
     lr_program *program = NULL;
     if (lr_program_read(file, &fuzz_limits, &program, &cx->fault) != LR_OK)
         return NULL;
-    require_ok(cx, lr_arena_defer(&cx->arena, free_program, program));
+    require_ok(cx, lr_program_free_with(program, &cx->arena));
     if (!fuzz_link(cx, program))
         return NULL;
     lr_buffer listing = lr_scratch(cx);

@@ -66,12 +66,6 @@ static uint32_t header_checksum(const block_header *header)
 
 /* ---- Writing ---- */
 
-static void put_text(lr_buffer *out, lr_text text)
-{
-    lr_put_varint(out, text.length);
-    lr_buffer_text(out, text);
-}
-
 lr_status lr_log_add(lr_log *log, lr_log_entry entry, int64_t now)
 {
     if (log->block_entry_count++ == 0)
@@ -80,8 +74,8 @@ lr_status lr_log_add(lr_log *log, lr_log_entry entry, int64_t now)
         log->first_added_at = now;
     log->last_added_at = now;
     lr_put_varint(&log->block, (uint64_t)entry.input << 1 | entry.is_only_use);
-    put_text(&log->block, entry.identity);
-    put_text(&log->block, entry.row);
+    lr_put_counted_text(&log->block, entry.identity);
+    lr_put_counted_text(&log->block, entry.row);
     return lr_buffer_status(&log->block);
 }
 

@@ -115,8 +115,7 @@ static void write_message_identity(const lr_provenance *from, lr_buffer *out)
     lr_buffer_clear(out);
     if (!message || message->id.length == 0)
         return;
-    lr_put_varint(out, message->id.length);
-    lr_buffer_text(out, message->id);
+    lr_put_counted_text(out, message->id);
     lr_put_varint(out, message->is_time_assumed ? 0 : (uint64_t)message->published_micros);
     lr_put_varint(out, crc32_z(0, (const Bytef *)record->bytes.data, record->bytes.length));
     lr_put_varint(out, from->input);

@@ -7,13 +7,7 @@
 
 static void put_signed(lr_buffer *out, int64_t number)
 {
-    lr_put_varint(out, (uint64_t)number << 1 ^ (number < 0 ? UINT64_MAX : 0));
-}
-
-static void put_text(lr_buffer *out, lr_text text)
-{
-    lr_put_varint(out, text.length);
-    lr_buffer_text(out, text);
+    lr_put_varint(out, lr_zigzag(number));
 }
 
 void lr_pack_header(const lr_text *names, uint32_t count, lr_buffer *out)
@@ -21,8 +15,8 @@ void lr_pack_header(const lr_text *names, uint32_t count, lr_buffer *out)
     lr_buffer header = { 0 };
     lr_put_varint(&header, count);
     for (uint32_t i = 0; i < count; i++)
-        put_text(&header, names[i]);
-    put_text(out, lr_buffer_view(&header));
+        lr_put_counted_text(&header, names[i]);
+    lr_put_counted_text(out, lr_buffer_view(&header));
     out->failed |= header.failed;
     lr_buffer_release(&header);
 }
@@ -51,7 +45,7 @@ static lr_status pack_json(lr_context *cx, const lr_json *node, uint64_t depth, 
 {
     lr_put_varint(out, (uint64_t)node->kind << 1 | node->prefers_int);
     if (node->kind == LR_JSON_NUMBER || node->kind == LR_JSON_STRING)
-        put_text(out, lr_json_chars(node));
+        lr_put_counted_text(out, lr_json_chars(node));
     if (node->kind < LR_JSON_ARRAY)
         return LR_OK;
     if (depth > cx->limits.depth)
@@ -60,7 +54,7 @@ static lr_status pack_json(lr_context *cx, const lr_json *node, uint64_t depth, 
     lr_put_varint(out, node->length);
     for (uint32_t i = 0; i < node->length; i++) {
         if (node->kind == LR_JSON_OBJECT)
-            put_text(out, node->members[i].key);
+            lr_put_counted_text(out, node->members[i].key);
         LR_TRY(pack_json(cx,
                          node->kind == LR_JSON_OBJECT ? &node->members[i].value : &node->items[i],
                          depth + 1, out));
@@ -73,7 +67,7 @@ static lr_status pack_decimal(lr_context *cx, const lr_decimal *decimal, lr_buff
     lr_text unscaled;
     LR_TRY(lr_decimal_to_bytes(cx, decimal, &unscaled));
     put_signed(out, lr_decimal_scale(decimal));
-    put_text(out, unscaled);
+    lr_put_counted_text(out, unscaled);
     return LR_OK;
 }
 
@@ -87,7 +81,7 @@ static void pack_moment(lr_value value, lr_buffer *out)
     put_signed(out, value.zoned->offset);
     lr_put_varint(out, value.zoned->zone->kind);
     put_signed(out, value.zoned->zone->offset);
-    put_text(out, lr_text_of(value.zoned->zone->id));
+    lr_put_counted_text(out, lr_text_of(value.zoned->zone->id));
 }
 
 static lr_status pack_value(lr_context *cx, lr_value value, uint64_t depth, lr_buffer *out);
@@ -139,7 +133,7 @@ static lr_status pack_value(lr_context *cx, lr_value value, uint64_t depth, lr_b
         /* fall through */
     case LR_STRING:
     case LR_BYTES:
-        put_text(out, lr_chars(value));
+        lr_put_counted_text(out, lr_chars(value));
         return LR_OK;
     case LR_DATETIME:
     case LR_TIMESTAMP:
@@ -149,7 +143,7 @@ static lr_status pack_value(lr_context *cx, lr_value value, uint64_t depth, lr_b
     case LR_JSON:
         return pack_json(cx, value.json, 0, out);
     case LR_LAZY_CONTAINER:
-        put_text(out, lr_lazy_text(value));
+        lr_put_counted_text(out, lr_lazy_text(value));
         return LR_OK;
     default:
         if (lr_is(value, LR_CONTAINERS))

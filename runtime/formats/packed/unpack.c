@@ -25,7 +25,7 @@ static inline lr_status take_signed(lr_context *cx, lr_text *rest, int64_t *out)
 {
     uint64_t folded = 0;
     LR_TRY(take_unsigned(cx, rest, &folded));
-    *out = (int64_t)(folded >> 1 ^ (folded & 1 ? UINT64_MAX : 0));
+    *out = lr_unzigzag(folded);
     return LR_OK;
 }
 

@@ -87,8 +87,7 @@ void lr_wire_put_double(lr_buffer *out, uint32_t field, double number)
 void lr_wire_put_bytes(lr_buffer *out, uint32_t field, lr_text bytes)
 {
     put_tag(out, field, LR_WIRE_BYTES);
-    lr_put_varint(out, bytes.length);
-    lr_buffer_text(out, bytes);
+    lr_put_counted_text(out, bytes);
 }
 
 /* One byte is left for the length, which is enough for a short message. */

@@ -65,6 +65,12 @@ static inline void lr_put_varint(lr_buffer *out, uint64_t number)
     out->length += (size_t)(end - start);
 }
 
+static inline void lr_put_counted_text(lr_buffer *out, lr_text text)
+{
+    lr_put_varint(out, text.length);
+    lr_buffer_text(out, text);
+}
+
 void lr_wire_put_varint(lr_buffer *out, uint32_t field, uint64_t number);
 void lr_wire_put_double(lr_buffer *out, uint32_t field, double number);
 void lr_wire_put_bytes(lr_buffer *out, uint32_t field, lr_text bytes);
