@@ -1,6 +1,7 @@
 #include "cli/common/load.h"
 #include "cli/common/session.h"
 #include "compiler/plan.h"
+#include "runtime/formats/input_format.h"
 
 enum { SCHEMA, RATE, CHECKPOINT };
 static const lr_option own_options[] = {

@@ -2,6 +2,7 @@
 #include "cli/common/files.h"
 #include "cli/common/lint_inputs.h"
 #include "cli/common/session.h"
+#include "runtime/formats/input_format.h"
 #include "tools/lint/findings.h"
 #include "tools/lint/report.h"
 #include "tools/lint/stage_rules.h"

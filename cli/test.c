@@ -1,5 +1,6 @@
 #include "cli/common/files.h"
 #include "cli/common/load.h"
+#include "runtime/formats/input_format.h"
 #include "tools/test/junit.h"
 #include "tools/test/run_case.h"
 

@@ -5,6 +5,7 @@
 #include "compiler/fusion/schedule.h"
 #include "compiler/fusion/workflow.h"
 #include "compiler/plan.h"
+#include "runtime/formats/input_format.h"
 
 #include <inttypes.h>
 

@@ -3,15 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { FROM, DELIMITER, SKIP_LINES, ENCODING };
-const lr_option lr_input_options[] = {
-    [FROM] = { "--from", 0, LR_INPUT_FORMAT_CHOICES,
-               "How to read records (default: as the recipe or the extension implies)" },
-    [DELIMITER] = { "--delimiter", 0, "CHARACTER", "What separates the fields of CSV input" },
-    [SKIP_LINES] = { "--skip-lines", 0, "N", "Pass over the first N lines of each file" },
-    [ENCODING] = { "--encoding", 0, "NAME", "The encoding of the input, if it is not UTF-8" },
-    { NULL },
-};
+#define AS_OPTION(tag, name, value, doc) { "--" name, 0, value, doc },
+const lr_option lr_input_options[] = { LR_READ_OPTIONS(AS_OPTION){ NULL } };
 
 enum { TO, ESCAPE_FORMULAS };
 const lr_option lr_format_options[] = {
@@ -54,20 +47,27 @@ static bool is_given_as(const lr_command_line *line, const lr_option *option, co
     return given && strcmp(given, value) == 0;
 }
 
-static bool take_reading(const lr_command_line *line, lr_read_options *read_options)
+bool lr_take_read_options(const lr_command_line *line, lr_read_options *read_options)
 {
-    const char *form = lr_option_value(line, &lr_input_options[FROM]);
-    const char *delimiter = lr_option_value(line, &lr_input_options[DELIMITER]);
-    read_options->format = form ? lr_input_format_named(lr_text_of(form)) : LR_FROM_DEFAULT;
-    read_options->encoding = lr_option_value(line, &lr_input_options[ENCODING]);
-    read_options->is_start_known = lr_option_value(line, &lr_input_options[SKIP_LINES]) != NULL;
-    lr_fault fault;
-    if (delimiter &&
-        lr_delimiter_parse(lr_text_of(delimiter), &read_options->delimiter, &fault) != LR_OK) {
-        (void)lr_usage_error(line, "%s", fault.message);
-        return false;
+    for (size_t i = 0; i < line->option_count; i++) {
+        const lr_given_option *given = &line->options[i];
+        for (lr_read_option option = 0; option < LR_READ_OPTION_COUNT; option++) {
+            lr_fault fault;
+            if (given->option != &lr_input_options[option] || option == LR_READ_SKIP_LINES ||
+                lr_read_option_set(read_options, lr_read_option_names[option], given->value,
+                                   &fault) == LR_OK)
+                continue;
+            (void)lr_usage_error(line, "%s", fault.message);
+            return false;
+        }
     }
-    return lr_option_number(line, &lr_input_options[SKIP_LINES], 0, &read_options->skip_lines);
+    /* On the command line, this number may have a suffix like any other. */
+    const lr_option *skip_lines = &lr_input_options[LR_READ_SKIP_LINES];
+    if (lr_option_value(line, skip_lines)) {
+        read_options->is_start_known = true;
+        read_options->given |= 1U << LR_READ_SKIP_LINES;
+    }
+    return lr_option_number(line, skip_lines, 0, &read_options->skip_lines);
 }
 
 static bool take_plan(const lr_command_line *line, lr_run_config *config)
@@ -96,7 +96,7 @@ lr_exit lr_session_init(lr_session *session, const lr_command_line *line)
         .never_stops = is_given_as(line, &lr_running_options[ON_ERROR], "reject"),
         .wants_summary = lr_option_value(line, &lr_running_options[SUMMARY]) != NULL,
     };
-    return take_reading(line, &session->route.source.read_options) &&
+    return lr_take_read_options(line, &session->route.source.read_options) &&
                    take_plan(line, &session->config)
                ? LR_EXIT_DONE
                : LR_EXIT_USAGE;

@@ -1,6 +1,7 @@
 #include "cli/common/script.h"
 
 #include "compiler/plan.h"
+#include "runtime/formats/input_format.h"
 #include "runtime/js/function.h"
 
 static lr_text path_of(const char *program)

@@ -30,6 +30,9 @@ typedef struct lr_session {
     lr_ending ending;
 } lr_session;
 
+/* Sets the options of lr_input_options that were given. On a bad one, says so and gives false. */
+bool lr_take_read_options(const lr_command_line *line, lr_read_options *read_options);
+
 /* Fills in what those options say. The caller adds the inputs, outputs, plan and limits. */
 lr_exit lr_session_init(lr_session *session, const lr_command_line *line);
 

@@ -15,6 +15,7 @@
  * go back there. Many batches' worth of text can then be at hand, and each of those batches gets a
  * copy of its own records instead of the buffer. */
 #include "runtime/formats/csv/dialect.h"
+#include "runtime/formats/input_format.h"
 #include "runtime/formats/splitter.h"
 
 #include <stdlib.h>

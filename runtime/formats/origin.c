@@ -12,7 +12,7 @@ lr_text lr_input_format_name(lr_input_format format)
 
 lr_input_format lr_input_format_named(lr_text name)
 {
-    for (lr_input_format format = LR_FROM_LINES; format <= LR_FROM_ERRORS; format++)
+    for (lr_input_format format = LR_FROM_LINES; format <= LR_FROM_XML; format++)
         if (lr_text_equal(name, lr_input_format_name(format)))
             return format;
     return LR_FROM_DEFAULT;

@@ -5,7 +5,7 @@
 
 #include <stdatomic.h>
 
-#define LR_INPUT_FORMAT_CHOICES "lines|blob|jsonl|json|csv|tsv|message|errors"
+#define LR_INPUT_FORMAT_CHOICES "lines|blob|jsonl|json|csv|tsv|message|errors|xlsx|avro|parquet|xml"
 
 /* How bytes become records and records become rows: `--from`, in the order of its choices. */
 typedef enum lr_input_format {
@@ -18,6 +18,10 @@ typedef enum lr_input_format {
     LR_FROM_TSV,
     LR_FROM_MESSAGE,
     LR_FROM_ERRORS,
+    LR_FROM_XLSX,
+    LR_FROM_AVRO,
+    LR_FROM_PARQUET,
+    LR_FROM_XML,
 } lr_input_format;
 
 lr_text lr_input_format_name(lr_input_format format);

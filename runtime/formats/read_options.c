@@ -1,49 +1,8 @@
 #include "runtime/formats/read_options.h"
+#include "runtime/formats/input_format.h"
 #include "runtime/number/parse.h"
 
 #include <unicode/utf8.h>
-
-static const struct {
-    const char *extension;
-    lr_input_format format;
-} extensions[] = {
-    { ".json", LR_FROM_JSON },    { ".csv", LR_FROM_CSV },   { ".tsv", LR_FROM_TSV },
-    { ".tab", LR_FROM_TSV },      { ".txt", LR_FROM_LINES }, { ".log", LR_FROM_LINES },
-    { ".xlsx", LR_FROM_BLOB },    { ".avro", LR_FROM_BLOB }, { ".jsonl", LR_FROM_JSONL },
-    { ".ndjson", LR_FROM_JSONL },
-};
-
-bool lr_has_extension(lr_text name, const char *extension)
-{
-    const size_t length = strlen(extension);
-    return name.length >= length &&
-           lr_text_is_word(lr_text_slice(name, name.length - length, name.length), extension);
-}
-
-/* LR_FROM_DEFAULT if the name does not tell. */
-static lr_input_format format_of_file(lr_text name)
-{
-    if (lr_has_extension(name, ".gz"))
-        name.length -= strlen(".gz");
-    for (size_t i = 0; i < LR_COUNT(extensions); i++)
-        if (lr_has_extension(name, extensions[i].extension))
-            return extensions[i].format;
-    return LR_FROM_DEFAULT;
-}
-
-lr_input_format lr_input_format_for(const lr_read_options *read_options, const char *name,
-                                    bool is_queue)
-{
-    if (read_options->format != LR_FROM_DEFAULT)
-        return read_options->format;
-    const lr_input_format hint = read_options->hint.format;
-    const lr_input_format named = is_queue ? LR_FROM_DEFAULT : format_of_file(lr_text_of(name));
-    const bool yields = read_options->hint.yields_to_extension && named != LR_FROM_DEFAULT;
-    if (hint != LR_FROM_DEFAULT && !yields &&
-        (is_queue || read_options->hint.is_declared || hint != LR_FROM_MESSAGE))
-        return hint;
-    return named != LR_FROM_DEFAULT ? named : LR_FROM_JSONL;
-}
 
 lr_status lr_queue_origin(const lr_read_options *read_options, const char *name, lr_origin **out,
                           lr_fault *fault)
@@ -90,27 +49,88 @@ lr_status lr_delimiter_parse(lr_text spelling, lr_text *out, lr_fault *fault)
     return LR_OK;
 }
 
-const char *const lr_read_option_names[] = { "from", "delimiter", "encoding", "skip-lines", NULL };
+#define AS_NAME(tag, name, value, doc) name,
+const char *const lr_read_option_names[] = { LR_READ_OPTIONS(AS_NAME) NULL };
+
+static lr_status parse_switch(const char *name, const char *value, bool *out, lr_fault *fault)
+{
+    *out = strcmp(value, "false") != 0;
+    if (*out && value[0] != '\0' && strcmp(value, "true") != 0)
+        return lr_fail(fault, LR_USAGE, "%s takes true or false, not `%s`", name, value);
+    return LR_OK;
+}
+
+static lr_status require_text(const char *name, const char *value, lr_fault *fault)
+{
+    return value[0] != '\0' ? LR_OK : lr_fail(fault, LR_USAGE, "%s cannot be empty", name);
+}
+
+static lr_status add_null(lr_csv_style *style, const char *value, lr_fault *fault)
+{
+    if (strpbrk(value, "\"\r\n"))
+        return lr_fail(fault, LR_USAGE, "the text for null cannot have a quote or a line end");
+    if (style->null_count == LR_MAX_NULL_TEXTS)
+        return lr_fail(fault, LR_USAGE, "null can have at most %d spellings", LR_MAX_NULL_TEXTS);
+    style->nulls[style->null_count++] = lr_text_of(value);
+    return LR_OK;
+}
+
+static lr_status set(lr_read_options *options, lr_read_option option, const char *value,
+                     lr_fault *fault)
+{
+    const char *name = lr_read_option_names[option];
+    switch (option) {
+    case LR_READ_FROM:
+        options->format = lr_input_format_named(lr_text_of(value));
+        return options->format != LR_FROM_DEFAULT
+                   ? LR_OK
+                   : lr_fail(fault, LR_USAGE, "from takes " LR_INPUT_FORMAT_CHOICES ", not `%s`",
+                             value);
+    case LR_READ_DELIMITER:
+        return lr_delimiter_parse(lr_text_of(value), &options->delimiter, fault);
+    case LR_READ_SKIP_LINES:
+        options->is_start_known = true;
+        return lr_parse_setting(name, value, 0, &options->skip_lines, fault);
+    case LR_READ_ENCODING:
+        options->encoding = value;
+        return LR_OK;
+    case LR_READ_NO_HEADER:
+        return parse_switch(name, value, &options->lacks_header, fault);
+    case LR_READ_QUOTE:
+        options->csv.quoting = strcmp(value, "none") == 0 ? LR_QUOTE_NONE : LR_QUOTE_DOUBLE;
+        return options->csv.quoting == LR_QUOTE_NONE || strcmp(value, "double") == 0
+                   ? LR_OK
+                   : lr_fail(fault, LR_USAGE, "quote takes double|none, not `%s`", value);
+    case LR_READ_COMMENT:
+        options->comment = lr_text_of(value);
+        return require_text(name, value, fault);
+    case LR_READ_TRIM:
+        return parse_switch(name, value, &options->csv.trims, fault);
+    case LR_READ_NULL:
+        return add_null(&options->csv, value, fault);
+    case LR_READ_SHEET:
+        options->sheet = value;
+        return require_text(name, value, fault);
+    case LR_READ_RECORD_ELEMENT:
+        options->record_element = value;
+        return require_text(name, value, fault);
+    case LR_READ_SOURCE_COLUMN:
+        options->source_column = value;
+        return require_text(name, value, fault);
+    default:
+        return LR_NOT_FOUND;
+    }
+}
 
 lr_status lr_read_option_set(lr_read_options *read_options, const char *name, const char *value,
                              lr_fault *fault)
 {
+    lr_read_option option = 0;
+    while (option < LR_READ_OPTION_COUNT && strcmp(lr_read_option_names[option], name) != 0)
+        option++;
     lr_read_options changed = *read_options;
-    if (strcmp(name, "from") == 0) {
-        changed.format = lr_input_format_named(lr_text_of(value));
-        if (changed.format == LR_FROM_DEFAULT)
-            return lr_fail(fault, LR_USAGE, "from takes " LR_INPUT_FORMAT_CHOICES ", not `%s`",
-                           value);
-    } else if (strcmp(name, "delimiter") == 0) {
-        LR_TRY(lr_delimiter_parse(lr_text_of(value), &changed.delimiter, fault));
-    } else if (strcmp(name, "encoding") == 0) {
-        changed.encoding = value;
-    } else if (strcmp(name, "skip-lines") == 0) {
-        LR_TRY(lr_parse_setting(name, value, 0, &changed.skip_lines, fault));
-        changed.is_start_known = true;
-    } else {
-        return LR_NOT_FOUND;
-    }
+    LR_TRY(set(&changed, option, value, fault));
+    changed.given |= 1U << option;
     *read_options = changed;
     return LR_OK;
 }

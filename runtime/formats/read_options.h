@@ -1,22 +1,31 @@
 /* How to read input: what the user said, and what the program asks for where they did not. */
 #pragma once
 
-#include "runtime/formats/origin.h"
+#include "runtime/formats/csv/style.h"
+#include "runtime/formats/input_hint.h"
 
-/* What a program expects of its records. If all is zero, it expects columns. */
-typedef struct lr_input_hint {
-    lr_input_format format; /* LR_FROM_LINES, LR_FROM_BLOB, or LR_FROM_MESSAGE of a queue */
-    bool body_is_json;      /* it parses `body` as JSON, so a record may span lines */
-    lr_text csv_delimiter;  /* set if it parses `body` as CSV, so a record may span lines */
-    bool csv_has_header;
-    bool is_declared; /* `format` applies to a file too, whichever it is, and so does the delimiter
-                       */
-    bool yields_to_extension; /* `format` does not apply to a file whose name tells its format */
-    bool has_offset;          /* a line's place in its file comes before `body`, as `offset` */
-    bool skips_header;        /* the first line of each file is filtered */
-    lr_text record_delimiter; /* if not empty, it ends each record in place of a line end */
-    bool has_raw_attributes;  /* the values of a message's attributes stay bytes */
-} lr_input_hint;
+/* The options that can be set by name, wherever input is described. Each has a tag, its name as
+ * `lariat run` spells it, what its value is (NULL for a switch), and a line of help. */
+#define LR_READ_OPTIONS(X)                                                                         \
+    X(FROM, "from", LR_INPUT_FORMAT_CHOICES,                                                       \
+      "How to read records (default: as the recipe or the extension implies)")                     \
+    X(DELIMITER, "delimiter", "CHARACTER", "What separates the fields of CSV input")               \
+    X(SKIP_LINES, "skip-lines", "N",                                                               \
+      "Pass over the first N lines of each file, or rows of a sheet")                              \
+    X(ENCODING, "encoding", "NAME", "The encoding of the input, if it is not UTF-8")               \
+    X(NO_HEADER, "no-header", NULL, "The first row is data; name the columns column_1 and so on")  \
+    X(QUOTE, "quote", "double|none", "Whether fields of CSV and TSV input may be in quotes")       \
+    X(COMMENT, "comment", "TEXT", "Pass over the lines of CSV and TSV that start with this")       \
+    X(TRIM, "trim", NULL, "Remove the spaces around each field of CSV and TSV")                    \
+    X(NULL, "null", "TEXT", "How CSV and TSV spell null, in input and output; may be repeated")    \
+    X(SHEET, "sheet", "NAME|N", "The sheet of a workbook to read (default: the first)")            \
+    X(RECORD_ELEMENT, "record-element", "NAME", "The element of XML input that is one record")     \
+    X(SOURCE_COLUMN, "source-column", "NAME", "Add a column that holds the file's name")
+
+#define LR_READ_OPTION_TAG(tag, name, value, doc) LR_READ_##tag,
+typedef enum lr_read_option {
+    LR_READ_OPTIONS(LR_READ_OPTION_TAG) LR_READ_OPTION_COUNT
+} lr_read_option;
 
 /* Zero is the default for each. What it points to outlives whatever reads with it. */
 typedef struct lr_read_options {
@@ -27,19 +36,27 @@ typedef struct lr_read_options {
     lr_text delimiter;    /* one character */
     uint64_t skip_lines;
     bool is_start_known; /* the lines to skip were given, so a title is not looked for */
+    bool lacks_header;
+    lr_text comment; /* empty for none */
+    lr_csv_style csv;
+    const char *sheet;
+    const char *record_element;
+    const char *source_column;
+    uint32_t given; /* a bit for each lr_read_option that was set by name */
 } lr_read_options;
 
-/* The options that can be set by name, as `lariat run` spells them. The list ends with NULL. */
+static inline bool lr_is_option_given(const lr_read_options *read_options, lr_read_option option)
+{
+    return read_options->given >> option & 1U;
+}
+
+/* The list ends with NULL. */
 extern const char *const lr_read_option_names[];
 
-/* The options may borrow the value. Gives LR_USAGE for a bad one, and LR_NOT_FOUND for another
- * name. */
+/* The options may borrow the value. A switch takes `true`, `false`, or nothing for true. Gives
+ * LR_USAGE for a bad value, and LR_NOT_FOUND for another name. */
 lr_status lr_read_option_set(lr_read_options *read_options, const char *name, const char *value,
                              lr_fault *fault);
-
-/* The format of the file or queue of that name. */
-lr_input_format lr_input_format_for(const lr_read_options *read_options, const char *name,
-                                    bool is_queue);
 
 /* For a queue, each of whose messages is a record. Gives LR_USAGE for options that need a file. */
 lr_status lr_queue_origin(const lr_read_options *read_options, const char *name, lr_origin **out,
@@ -50,6 +67,3 @@ bool lr_is_delimiter(lr_text text);
 
 /* Takes one character, `\t` or `tab`; else LR_USAGE. The result may borrow the spelling. */
 lr_status lr_delimiter_parse(lr_text spelling, lr_text *out, lr_fault *fault);
-
-/* In any case. */
-bool lr_has_extension(lr_text name, const char *extension);

@@ -1,5 +1,6 @@
 #include "server/workbench/draft.h"
 
+#include "runtime/formats/input_format.h"
 #include "runtime/text/base64.h"
 #include "server/values.h"
 #include "tools/lint/lint.h"

@@ -6,6 +6,7 @@
 #include "runtime/connectors/address.h"
 #include "runtime/formats/decode.h"
 #include "runtime/formats/framer.h"
+#include "runtime/formats/input_format.h"
 #include "runtime/formats/packed/packed.h"
 
 #include <inttypes.h>

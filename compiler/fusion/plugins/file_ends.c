@@ -3,6 +3,7 @@
 #include "compiler/fusion/plugins/ends.h"
 #include "compiler/fusion/plugins/source_step.h"
 #include "compiler/fusion/start_time.h"
+#include "runtime/formats/input_format.h"
 #include "runtime/time/pattern.h"
 #include "runtime/time/temporal.h"
 

@@ -1,0 +1,20 @@
+/* How the fields of CSV and TSV are spelt, apart from their delimiter. */
+#pragma once
+
+#include "runtime/base/slice.h"
+
+typedef enum lr_quoting {
+    LR_QUOTE_DEFAULT, /* as LR_QUOTE_DOUBLE, but a file in which that is doubtful is refused */
+    LR_QUOTE_DOUBLE,
+    LR_QUOTE_NONE,
+} lr_quoting;
+
+enum { LR_MAX_NULL_TEXTS = 16 };
+
+/* Zero is the default for each. */
+typedef struct lr_csv_style {
+    lr_quoting quoting;
+    bool trims;
+    uint32_t null_count;
+    lr_text nulls[LR_MAX_NULL_TEXTS]; /* an unquoted field that equals one is null */
+} lr_csv_style;
