@@ -3,6 +3,7 @@
 #include "runtime/formats/csv/dialect.h"
 #include "runtime/formats/decode.h"
 #include "runtime/formats/errors/column_types.h"
+#include "runtime/formats/input_format.h"
 #include "runtime/formats/splitter.h"
 #include "runtime/json/print.h"
 #include "runtime/text/base64.h"
