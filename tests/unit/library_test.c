@@ -211,7 +211,7 @@ START_TEST(a_runner_takes_options_between_inputs)
     };
     for (size_t i = 0; i < LR_COUNT(options); i++)
         ck_assert_int_eq(lariat_runner_set(self->runner, options[i][0], options[i][1]), LARIAT_OK);
-    ck_assert_int_eq(lariat_runner_set(self->runner, "from", "xml"), LARIAT_BAD_USAGE);
+    ck_assert_int_eq(lariat_runner_set(self->runner, "from", "orc"), LARIAT_BAD_USAGE);
     ck_assert_int_eq(push_file(self, "title\na;n\n\xE9;1\nb;1.5\n", SIZE_MAX), LARIAT_OK);
     expect_seen(self, "3 [[\"a\",\"string\",\"É\"],[\"n\",\"long\",1]]\n4 rejected at 0: b;1.5\n");
 
