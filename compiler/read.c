@@ -74,6 +74,10 @@ static void check_pragma(lr_recipe *recipe, const lr_statement *statement)
 {
     const lr_phrase *name = statement->arguments;
     const lr_phrase *value = name ? name->next : NULL;
+    if (name && !value && lr_text_is(lr_recipe_text(recipe, name->span), "strict")) {
+        recipe->program->is_strict = true;
+        return;
+    }
     if (value && !value->next) {
         const lr_text word = lr_recipe_text(recipe, name->span);
         if (lr_text_is(word, "version") && value->first->kind == LR_ARG_NUMBER && value->count == 1)
@@ -82,7 +86,7 @@ static void check_pragma(lr_recipe *recipe, const lr_statement *statement)
             return;
     }
     lr_recipe_diagnose(recipe, BAD_PRAGMA, statement->span, "unknown pragma")->help =
-        "write `#pragma version NUMBER;` or `#pragma load-directives NAME,...;`";
+        "write `#pragma strict;`, `#pragma version NUMBER;` or `#pragma load-directives NAME,...;`";
 }
 
 static lr_status bind_statement(lr_recipe *recipe, const lr_statement *statement)

@@ -60,6 +60,7 @@ typedef struct lr_setup {
     const lr_environment *environment;
     const lr_arg *args;
     int32_t variant;
+    bool is_strict;          /* the recipe has `#pragma strict;` */
     int32_t faulty_argument; /* the argument that a refusal points at; -1 for the whole line */
     const void *prepared;    /* the result, read-only from here on */
     bool reads_header;       /* set if this use learns something from a file's first record */
@@ -88,6 +89,7 @@ typedef struct lr_call {
     const void *prepared;
     void *local; /* `local_size` bytes that start as zero and last from record to record */
     int32_t variant;
+    bool is_strict; /* the recipe has `#pragma strict;` */
     struct lr_machine *machine;
 } lr_call;
 

@@ -47,6 +47,7 @@ static lr_status prepare(linker *l, const lr_environment *environment, uint32_t 
                        .environment = environment,
                        .args = step->args,
                        .variant = step->directive->variant,
+                       .is_strict = l->program->is_strict,
                        .faulty_argument = -1,
                        .program = l->program,
                        .step = index };

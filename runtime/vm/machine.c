@@ -42,6 +42,7 @@ static bool set_up_step_state(lr_machine *machine, const lr_step *step, step_sta
                              .prepared = step->prepared,
                              .local = lr_arena_array(&machine->arena, 1, directive->local_size),
                              .variant = directive->variant,
+                             .is_strict = machine->program->is_strict,
                              .machine = machine };
     return state->call.local != NULL;
 }

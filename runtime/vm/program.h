@@ -24,6 +24,7 @@ typedef struct lr_program {
     uint32_t step_count;
     lr_code code;
     lr_text schema; /* the JSON of the schema that rows are fitted to; empty for none */
+    bool is_strict; /* its recipe has `#pragma strict;` */
 
     /* In a slice, how many of the steps it leaves out at each end. */
     uint32_t steps_before;

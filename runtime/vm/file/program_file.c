@@ -50,11 +50,33 @@ static lr_status read_schema(void *subject, lr_text bytes)
     return lr_wire_finish(&wire, "schema");
 }
 
+static bool is_strict(const void *subject)
+{
+    const lr_program *program = subject;
+    return program->is_strict;
+}
+
+/* The section is empty, because its presence says everything. */
+static lr_status write_strict(const void *program, lr_buffer *out)
+{
+    (void)program, (void)out;
+    return LR_OK;
+}
+
+static lr_status read_strict(void *subject, lr_text bytes)
+{
+    lr_program *program = subject;
+    lr_wire wire = { program->cx, bytes };
+    program->is_strict = true;
+    return lr_wire_finish(&wire, "mark of a strict recipe");
+}
+
 static const lr_section sections[] = {
     { "STEP", write_steps, read_steps },
     { "CODE", write_code, read_code },
     { "LINE", write_lines, read_lines },
     { "SCHM", write_schema, read_schema },
+    { "STRI", write_strict, read_strict, is_strict },
 };
 
 lr_status lr_program_write(const lr_program *program, lr_buffer *out)

@@ -36,6 +36,8 @@ lr_status lr_sections_write(const lr_section *sections, size_t count, const void
     lr_wire_put32(out, FORMAT_VERSION);
     lr_wire_put32(out, 0);
     for (size_t i = 0; i < count; i++) {
+        if (sections[i].is_needed && !sections[i].is_needed(subject))
+            continue;
         lr_buffer_string(out, sections[i].tag);
         const size_t length_at = out->length;
         lr_wire_put32(out, 0);
@@ -64,6 +66,11 @@ static lr_status check_header(lr_text file, lr_fault *fault)
     return LR_OK;
 }
 
+static bool has_tag(const lr_section *section, const char *tag)
+{
+    return memcmp(tag, section->tag, LR_TAG_SIZE) == 0;
+}
+
 lr_status lr_sections_read(const lr_section *sections, size_t count, lr_context *cx, lr_text file,
                            void *subject)
 {
@@ -76,17 +83,20 @@ lr_status lr_sections_read(const lr_section *sections, size_t count, lr_context 
         const lr_text bytes = lr_wire_take_bytes(&wire);
         if (wire.status != LR_OK || islower((uint8_t)tag[0]))
             continue;
-        if (next == count || memcmp(tag, sections[next].tag, LR_TAG_SIZE) != 0)
+        while (next < count && sections[next].is_needed && !has_tag(&sections[next], tag))
+            next++;
+        if (next == count || !has_tag(&sections[next], tag))
             return lr_fail(&cx->fault, LR_INVALID,
                            "the program file is damaged, or needs a later version of lariat");
         LR_TRY(sections[next++].read(subject, bytes));
     }
-    lr_wire_require(&wire, next == count);
+    for (; next < count; next++)
+        lr_wire_require(&wire, sections[next].is_needed != NULL);
     return lr_wire_finish(&wire, "list of sections");
 }
 
 bool lr_starts_with_section(lr_text file, const lr_section *section)
 {
     return lr_is_program_file(file) && file.length >= HEADER_SIZE + LR_TAG_SIZE &&
-           memcmp(file.data + HEADER_SIZE, section->tag, LR_TAG_SIZE) == 0;
+           has_tag(section, file.data + HEADER_SIZE);
 }
