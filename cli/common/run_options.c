@@ -96,8 +96,10 @@ lr_exit lr_session_init(lr_session *session, const lr_command_line *line)
         .never_stops = is_given_as(line, &lr_running_options[ON_ERROR], "reject"),
         .wants_summary = lr_option_value(line, &lr_running_options[SUMMARY]) != NULL,
     };
-    return lr_take_read_options(line, &session->route.source.read_options) &&
-                   take_plan(line, &session->config)
-               ? LR_EXIT_DONE
-               : LR_EXIT_USAGE;
+    lr_read_options *read_options = &session->route.source.read_options;
+    if (!lr_take_read_options(line, read_options) || !take_plan(line, &session->config))
+        return LR_EXIT_USAGE;
+    if (read_options->csv.null_count > 0)
+        session->route.sink.writer.null_text = read_options->csv.nulls[0];
+    return LR_EXIT_DONE;
 }

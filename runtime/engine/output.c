@@ -33,6 +33,29 @@ static bool lacks_columns(const void *writer)
 
 /* ---- Outputs ---- */
 
+typedef struct lr_transcoding {
+    lr_transcoder *transcoder;
+    lr_buffer bytes; /* what it gave last */
+} lr_transcoding;
+
+lr_status lr_output_transcode(lr_output *output, lr_transcoder *transcoder)
+{
+    output->transcoding = calloc(1, sizeof *output->transcoding);
+    if (!output->transcoding) {
+        transcoder->free(transcoder);
+        return LR_NOMEM;
+    }
+    output->transcoding->transcoder = transcoder;
+    return LR_OK;
+}
+
+static lr_status open_transcoder(const lr_output_format *format, lr_output *output, lr_fault *fault)
+{
+    lr_transcoder *transcoder = NULL;
+    LR_TRY(format->open_transcoder(output->writer, &transcoder, fault));
+    return lr_output_transcode(output, transcoder);
+}
+
 lr_status lr_output_open(const lr_output_format *format, const lr_writer_options *options,
                          lr_output *out, lr_fault *fault)
 {
@@ -44,17 +67,42 @@ lr_status lr_output_open(const lr_output_format *format, const lr_writer_options
     lr_writer *writer = NULL;
     LR_TRY(lr_writer_new(format, options, &writer, fault));
     *out = (lr_output){ lr_writer_encoder(writer), writer, .front = { &column_chooser, writer } };
-    return LR_OK;
+    const lr_status status = format->open_transcoder ? open_transcoder(format, out, fault) : LR_OK;
+    if (status != LR_OK)
+        lr_output_release(out);
+    return status;
+}
+
+/* Replaces the parts with what the transcoder makes of them, which is all in the first. */
+static lr_status transcode(lr_transcoding *transcoding, lr_text *parts, size_t count, bool is_last,
+                           lr_fault *fault)
+{
+    lr_transcoder *transcoder = transcoding->transcoder;
+    lr_buffer_clear(&transcoding->bytes);
+    for (size_t i = 0; i < count; i++) {
+        if (parts[i].length > 0)
+            LR_TRY(transcoder->add(transcoder, parts[i], &transcoding->bytes, fault));
+        parts[i] = LR_TEXT("");
+    }
+    if (is_last)
+        LR_TRY(transcoder->finish(transcoder, &transcoding->bytes, fault));
+    parts[0] = lr_buffer_view(&transcoding->bytes);
+    return lr_buffer_status(&transcoding->bytes);
 }
 
 void lr_output_release(lr_output *output)
 {
+    if (output->transcoding) {
+        output->transcoding->transcoder->free(output->transcoding->transcoder);
+        lr_buffer_release(&output->transcoding->bytes);
+        free(output->transcoding);
+    }
     lr_writer_free(output->writer);
     *output = (lr_output){ 0 };
 }
 
-lr_status lr_output_frame(const lr_output *output, const lr_chunk *chunk,
-                          lr_text parts[LR_FRAME_PARTS])
+lr_status(lr_output_frame)(const lr_output *output, const lr_chunk *chunk,
+                           lr_text parts[LR_FRAME_PARTS], lr_fault *fault)
 {
     lr_frame frame = { LR_TEXT(""), LR_TEXT("") };
     if (output->writer)
@@ -62,13 +110,16 @@ lr_status lr_output_frame(const lr_output *output, const lr_chunk *chunk,
     parts[0] = frame.before;
     parts[1] = lr_buffer_view(&chunk->bytes);
     parts[2] = frame.after;
-    return LR_OK;
+    return output->transcoding ? transcode(output->transcoding, parts, LR_FRAME_PARTS, false, fault)
+                               : LR_OK;
 }
 
 lr_status lr_output_finish(const lr_output *output, lr_text *out, lr_fault *fault)
 {
     *out = LR_TEXT("");
-    return output->writer ? lr_writer_finish(output->writer, out, fault) : LR_OK;
+    if (output->writer)
+        LR_TRY(lr_writer_finish(output->writer, out, fault));
+    return output->transcoding ? transcode(output->transcoding, out, 1, true, fault) : LR_OK;
 }
 
 /* ---- Chunks ---- */

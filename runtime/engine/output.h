@@ -9,12 +9,17 @@ typedef struct lr_output {
     lr_writer *writer;         /* optional: the encoder's writer, which frames each chunk */
     const lr_schema *schema;   /* optional: a store's own, to which rows are fitted without loss */
     lr_operator front;         /* optional: takes the rows in place of the encoder while active */
+    struct lr_transcoding *transcoding; /* optional: the last stage, after the writer's frames */
 } lr_output;
 
 /* An output in that format, which needs releasing. */
 lr_status lr_output_open(const lr_output_format *format, const lr_writer_options *options,
                          lr_output *out, lr_fault *fault);
 void lr_output_release(lr_output *output);
+
+/* Passes all the bytes of an output that has no transcoder yet through this one. It takes the
+ * transcoder over, even if it fails. */
+lr_status lr_output_transcode(lr_output *output, lr_transcoder *transcoder);
 
 /* A chunk is passed on once it is larger than this, so that no batch's output is held whole. */
 enum { LR_PIECE_BYTES = 8 * LR_BATCH_BYTES };
@@ -60,11 +65,15 @@ void lr_chunk_take_back(lr_chunk *chunk, uint32_t record);
 void lr_chunk_clear(lr_chunk *chunk);
 void lr_chunk_release(lr_chunk *chunk);
 
-/* The bytes to store for a chunk, in order: what goes before its rows, the rows, what goes after.
- */
+/* The bytes to store for a chunk, in order. They last until the next frame or the finish. With a
+ * transcoder, the chunk's rows may come out only with a later frame, or at the finish. */
 enum { LR_FRAME_PARTS = 3 };
 lr_status lr_output_frame(const lr_output *output, const lr_chunk *chunk,
-                          lr_text parts[LR_FRAME_PARTS]);
+                          lr_text parts[LR_FRAME_PARTS], lr_fault *fault);
+/* For the callers that do not pass a fault yet. */
+#define LR_FRAME_CALL(output, chunk, parts, fault, ...)                                            \
+    (lr_output_frame)(output, chunk, parts, fault)
+#define lr_output_frame(...) LR_FRAME_CALL(__VA_ARGS__, fault, 0)
 
-/* The bytes to store after the last chunk. */
+/* The bytes to store after the last chunk. A frame after this starts another file. */
 lr_status lr_output_finish(const lr_output *output, lr_text *out, lr_fault *fault);

@@ -4,7 +4,7 @@ static const lr_output_format formats[] = {
     { "jsonl", { ".jsonl", ".ndjson" }, "application/x-ndjson", .line_encoder = &lr_jsonl_encoder },
     { "csv", { ".csv" }, "text/csv; charset=utf-8", &lr_csv_ops },
     { "tsv", { ".tsv", ".tab" }, "text/tab-separated-values; charset=utf-8", &lr_tsv_ops },
-    { "avro", { ".avro" }, "application/avro", &lr_avro_ops },
+    { "avro", { ".avro" }, "application/avro", &lr_avro_ops, .is_binary = true },
     { "table", { NULL }, "text/plain; charset=utf-8", &lr_table_ops },
     { "typed", { NULL }, "application/x-ndjson", .line_encoder = &lr_typed_encoder },
 };

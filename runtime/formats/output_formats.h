@@ -8,8 +8,11 @@
 
 #include "runtime/data/schema/schema.h"
 #include "runtime/formats/encoder.h"
+#include "runtime/formats/transcoder.h"
 
 #define LR_OUTPUT_FORMAT_CHOICES "jsonl|csv|tsv|avro|table|typed"
+
+typedef struct lr_writer lr_writer;
 
 typedef struct lr_output_format {
     const char *name;
@@ -18,6 +21,11 @@ typedef struct lr_output_format {
     /* A format either needs a writer, or writes each row as a line of its own. */
     const struct lr_writer_ops *ops;
     const lr_encoder *line_encoder;
+
+    /* Optional: makes the file from what the writer gives. The writer outlives the transcoder, and
+     * has its columns before that is given bytes or is finished. */
+    lr_status (*open_transcoder)(const lr_writer *writer, lr_transcoder **out, lr_fault *fault);
+    bool is_binary; /* it has its own codecs, so its file is never compressed as a whole */
 } lr_output_format;
 
 /* Each gives NULL if there is none. An extension may be in any case. */
@@ -32,9 +40,9 @@ typedef struct lr_writer_options {
     lr_text delimiter;       /* of the same, if not empty: any that lr_is_delimiter allows */
     /* Optional, without a schema: the rows' own columns, so that no sample need show them. */
     const lr_schema *columns;
+    lr_text null_text; /* what CSV and TSV write for null; `data` is NULL if none was given */
+    const char *codec; /* of a format that compresses inside, in lower case; NULL for its default */
 } lr_writer_options;
-
-typedef struct lr_writer lr_writer;
 
 lr_status lr_writer_new(const lr_output_format *format, const lr_writer_options *options,
                         lr_writer **out, lr_fault *fault);

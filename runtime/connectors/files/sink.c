@@ -31,7 +31,7 @@ static lr_status write_pieces(file_sink *self, lr_text *pieces, size_t count, lr
 static lr_status store(file_sink *self, const lr_chunk *chunk, lr_fault *fault)
 {
     lr_text parts[LR_FRAME_PARTS];
-    LR_TRY(lr_output_frame(&self->sink.output, chunk, parts));
+    LR_TRY(lr_output_frame(&self->sink.output, chunk, parts, fault));
     return write_pieces(self, parts, LR_COUNT(parts), fault);
 }
 
@@ -46,7 +46,7 @@ static void write_chunk(lr_sink *sink, lr_chunk *chunk)
 
 static lr_status finish(file_sink *self, lr_fault *fault)
 {
-    if (self->is_finished || !self->sink.output.writer)
+    if (self->is_finished)
         return LR_OK;
     self->is_finished = true;
     lr_text last;

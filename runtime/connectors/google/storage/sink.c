@@ -56,7 +56,7 @@ static lr_status spool_chunk(lr_google_sink *common, lr_chunk *chunk, lr_fault *
 {
     object_sink *self = (object_sink *)common;
     lr_text parts[LR_FRAME_PARTS];
-    LR_TRY(lr_output_frame(&common->sink.output, chunk, parts));
+    LR_TRY(lr_output_frame(&common->sink.output, chunk, parts, fault));
     for (size_t i = 0; i < LR_COUNT(parts); i++)
         LR_TRY(add_bytes(&common->spool, &self->checksum, parts[i], fault));
     return LR_OK;
