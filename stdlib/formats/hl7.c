@@ -6,7 +6,7 @@
 #include "stdlib/formats/depth.h"
 
 enum { ARG_COLUMN, ARG_DEPTH };
-enum { SEGMENT_NAME_LENGTH = 3 };
+enum { SEGMENT_NAME_LENGTH = 3, MESSAGE_TYPE_FIELD = 9 };
 
 /* The separators, in the order that the header gives them, and the letters that escape them. */
 enum { FIELD, COMPONENT, REPEAT, ESCAPE, SUBCOMPONENT, SEPARATOR_COUNT };
@@ -65,16 +65,30 @@ static lr_status push_numbered(hl7_reader *hl7, int64_t number, lr_json value)
     return key ? lr_members_push(&hl7->members, (lr_text){ key, length }, value) : LR_NOMEM;
 }
 
+static bool is_inner_separator(const hl7_reader *hl7, char c)
+{
+    return c == hl7->separators[COMPONENT] || c == hl7->separators[SUBCOMPONENT];
+}
+
+static lr_status push_parts(hl7_reader *hl7, int64_t number, lr_text text, int32_t inner);
+
 /* Adds a field, component or subcomponent, unless all of it is empty. `inner` separates its parts.
  */
 static lr_status push_part(hl7_reader *hl7, int64_t number, lr_text text, int32_t inner)
 {
+    /* Empty parts at the end do not make it one of several parts. */
+    while (text.length > 0 && is_inner_separator(hl7, text.data[text.length - 1]))
+        text.length--;
     if (text.length == 0)
         return LR_OK;
-    if (!holds(text, hl7->separators[COMPONENT]) && !holds(text, hl7->separators[SUBCOMPONENT])) {
-        LR_TRY(unescape(hl7, &text));
-        return push_numbered(hl7, number, lr_json_scalar(LR_JSON_STRING, text));
-    }
+    if (holds(text, hl7->separators[COMPONENT]) || holds(text, hl7->separators[SUBCOMPONENT]))
+        return push_parts(hl7, number, text, inner);
+    LR_TRY(unescape(hl7, &text));
+    return push_numbered(hl7, number, lr_json_scalar(LR_JSON_STRING, text));
+}
+
+static lr_status push_parts(hl7_reader *hl7, int64_t number, lr_text text, int32_t inner)
+{
     const size_t start = hl7->members.count;
     for (int64_t part = 1; text.length > 0; part++)
         LR_TRY(push_part(hl7, part, take_part(&text, hl7->separators[inner]), SUBCOMPONENT));
@@ -108,9 +122,13 @@ static lr_status push_segment(hl7_reader *hl7, lr_text rest)
         LR_TRY(push_numbered(hl7, number++, lr_json_scalar(LR_JSON_STRING, bar)));
         LR_TRY(push_numbered(hl7, number++, lr_json_scalar(LR_JSON_STRING, others)));
     }
-    for (; rest.length > 0; number++)
+    for (; rest.length > 0; number++) {
+        /* The message's type has numbered components even when there is only one. */
+        const bool is_type = number == MESSAGE_TYPE_FIELD && lr_text_is(name, "MSH");
         for (lr_text field = take_part(&rest, separators[FIELD]); field.length > 0;)
-            LR_TRY(push_part(hl7, number, take_part(&field, separators[REPEAT]), COMPONENT));
+            LR_TRY((is_type ? push_parts : push_part)(
+                hl7, number, take_part(&field, separators[REPEAT]), COMPONENT));
+    }
     lr_json fields;
     LR_TRY(lr_members_close(&hl7->members, start, &fields));
     return lr_members_push(&hl7->members, name, fields);

@@ -23,15 +23,21 @@ static lr_status prepare_format(lr_setup *setup)
                     lr_log_format_compile(setup->cx, setup->args[ARG_FORMAT].text, format));
 }
 
+/* Gives false if the line has a time that does not exist. */
 static bool read_captures(const lr_log_format *format, const lr_search *match, capture *captures)
 {
+    bool has_good_times = true;
     for (uint32_t i = 0; i < format->field_count; i++) {
-        (void)lr_search_group(match, format->fields[i].group, &captures[i].text);
-        if (format->fields[i].content == LR_LOG_TIMESTAMP &&
-            !lr_log_read_time(captures[i].text, &captures[i].time))
-            return false;
+        const lr_log_field *field = &format->fields[i];
+        capture *captured = &captures[i];
+        (void)lr_search_group(match, field->group, &captured->text);
+        if (field->content == LR_LOG_TIMESTAMP && !lr_text_is(captured->text, "-"))
+            has_good_times &=
+                field->time_layout
+                    ? lr_log_read_time_as(field->time_layout, captured->text, &captured->time)
+                    : lr_log_read_time(captured->text, &captured->time);
     }
-    return true;
+    return has_good_times;
 }
 
 static lr_value field_value(lr_log_content content, lr_text text)
@@ -44,21 +50,31 @@ static lr_value field_value(lr_log_content content, lr_text text)
 static lr_status set_derived(lr_context *cx, lr_row *row, lr_log_content content,
                              lr_column *columns, const capture *captured)
 {
-    if (content == LR_LOG_TIMESTAMP)
-        return lr_log_set_time(cx, row, columns, captured->time);
+    static lr_log_deriver *const derivers[] = {
+        [LR_LOG_REQUEST] = lr_log_set_request,
+        [LR_LOG_WHOLE_URI] = lr_log_set_uri,
+        [LR_LOG_QUERY_STRING] = lr_log_set_parameters,
+        [LR_LOG_WHOLE_PROTOCOL] = lr_log_set_protocol,
+        [LR_LOG_DURATION] = lr_log_set_duration,
+        [LR_LOG_EPOCH_SECONDS] = lr_log_set_millis,
+    };
     if (lr_text_is(captured->text, "-"))
         return LR_OK;
-    return content == LR_LOG_REQUEST ? lr_log_set_request(cx, row, columns, captured->text)
-                                     : lr_log_set_uri(cx, row, columns, captured->text);
+    return content == LR_LOG_TIMESTAMP ? lr_log_set_time(cx, row, columns, captured->time)
+                                       : derivers[content](cx, row, columns, captured->text);
 }
 
 static lr_status set_columns(lr_context *cx, lr_row *row, const lr_log_format *format,
-                             lr_column *columns, const capture *captures)
+                             lr_column *columns, const capture *captures, bool has_good_times)
 {
     const lr_log_field *fields = format->fields;
+    /* Wrangler gives up at a bad time before it has derived anything, or the first column of %b. */
     for (uint32_t i = 0; i < format->field_count; i++)
-        LR_TRY(lr_row_set(cx, row, &columns[fields[i].column],
-                          field_value(fields[i].content, captures[i].text)));
+        if (has_good_times || fields[i].content != LR_LOG_BYTE_COUNT || fields[i].is_last)
+            LR_TRY(lr_row_set(cx, row, &columns[fields[i].column],
+                              field_value(fields[i].content, captures[i].text)));
+    if (!has_good_times)
+        return lr_row_set(cx, row, &columns[0], lr_int(1));
     for (lr_log_content content = LR_LOG_REQUEST; content <= LR_LOG_TIMESTAMP; content++)
         for (uint32_t i = 0; i < format->field_count; i++)
             if (fields[i].content == content)
@@ -86,9 +102,9 @@ static lr_status parse_log(lr_call *call, lr_row *row)
     if (!columns || !captures)
         return LR_NOMEM;
     LR_TRY(lr_search_next(cx, &match));
-    if (!match.found || !read_captures(format, &match, captures))
+    if (!match.found)
         return lr_row_set(cx, row, &columns[0], lr_int(1));
-    return set_columns(cx, row, format, columns, captures);
+    return set_columns(cx, row, format, columns, captures, read_captures(format, &match, captures));
 }
 
 #define STRING_COLUMNS(prefix)                                                                     \
@@ -103,12 +119,15 @@ static const lr_derived log_columns[] = {
     STRING_COLUMNS("http"),
     STRING_COLUMNS("ip"),
     STRING_COLUMNS("microseconds"),
+    STRING_COLUMNS("milliseconds"),
     STRING_COLUMNS("number"),
     STRING_COLUMNS("port"),
     STRING_COLUMNS("protocol"),
+    STRING_COLUMNS("second"),
     STRING_COLUMNS("seconds"),
     STRING_COLUMNS("string"),
     STRING_COLUMNS("time"),
+    STRING_COLUMNS("unknown"),
     STRING_COLUMNS("uri"),
     STRING_COLUMNS("variable"),
     { NULL },

@@ -1,6 +1,8 @@
 #include "stdlib/formats/log_format.h"
 
 #include "runtime/base/vector.h"
+#include "runtime/text/digest.h"
+#include "runtime/text/hex.h"
 #include "runtime/text/utf8.h"
 
 #define COMMON "%h %l %u %t \"%r\" %>s %b"
@@ -15,67 +17,6 @@ static const struct {
     { "combinedio", COMBINED " %I %O" },
     { "referer", "%{Referer}i -> %U" },
     { "agent", "%{User-Agent}i" },
-};
-
-#define ANYTHING "(.*?)"
-#define WORD "(\\S*)"
-#define DIGITS "([0-9]+)"
-#define DIGITS_OR_DASH "([0-9]+|-)"
-#define ADDRESS "([0-9]{1,3}(?:\\.[0-9]{1,3}){3}|[0-9a-fA-F]*:[0-9a-fA-F:.]+|-)"
-#define TIME "([0-9]{2}/[A-Za-z]{3}/[0-9]{4}(?::[0-9]{2}){3} [+-][0-9]{4})"
-
-enum { ONCE, ALSO_AS_LAST };
-
-typedef struct log_token {
-    const char *apache; /* after the `%`; `{}` stands for any name in braces */
-    const char *nginx;  /* after the `$` */
-    const char *pattern;
-    const char *type; /* the column is type_source */
-    const char *source;
-    int32_t repeats;
-    lr_log_content content;
-    const char *second_source;
-} log_token;
-
-static const log_token tokens[] = {
-    { "h", "remote_addr", WORD, "ip", "connection_client_host", ALSO_AS_LAST },
-    { "a", NULL, ADDRESS, "ip", "connection_client_ip", ALSO_AS_LAST },
-    { "A", "server_addr", ADDRESS, "ip", "connection_server_ip", ALSO_AS_LAST },
-    { "l", NULL, DIGITS_OR_DASH, "number", "connection_client_logname", ALSO_AS_LAST },
-    { "u", "remote_user", ANYTHING, "string", "connection_client_user", ALSO_AS_LAST },
-    { "t", NULL, "\\[" TIME "\\]", "time_stamp", "request_receive_time", ALSO_AS_LAST,
-      LR_LOG_TIMESTAMP },
-    { NULL, "time_local", TIME, "time_stamp", "request_receive_time", ALSO_AS_LAST,
-      LR_LOG_TIMESTAMP },
-    { "r", "request", ANYTHING, "http_firstline", "request_firstline", ONCE, LR_LOG_REQUEST },
-    { "s", NULL, WORD, "string", "request_status" },
-    { NULL, "status", WORD, "string", "request_status_last" },
-    { "B", "body_bytes_sent", DIGITS, "bytes", "response_body_bytes", ALSO_AS_LAST },
-    { "b", NULL, DIGITS_OR_DASH, "bytes", "response_body_bytes", ALSO_AS_LAST, LR_LOG_BYTE_COUNT },
-    { "I", "request_length", DIGITS_OR_DASH, "bytes", "request_bytes", ALSO_AS_LAST },
-    { "O", "bytes_sent", DIGITS_OR_DASH, "bytes", "response_bytes", ALSO_AS_LAST },
-    { "D", NULL, DIGITS, "microseconds", "response_server_processing_time",
-      .second_source = "server_process_time" },
-    { "T", NULL, DIGITS, "seconds", "response_server_processing_time" },
-    { "m", "request_method", WORD, "http_method", "request_method", ALSO_AS_LAST },
-    { "H", "server_protocol", WORD, "protocol", "request_protocol", ALSO_AS_LAST },
-    { "U", "uri", WORD, "uri", "request_urlpath" },
-    { "q", "args", WORD, "http_querystring", "request_querystring", ALSO_AS_LAST },
-    { "v", "server_name", WORD, "string", "connection_server_name_canonical", ALSO_AS_LAST },
-    { "V", "host", WORD, "string", "connection_server_name", ALSO_AS_LAST },
-    { "p", "server_port", DIGITS, "port", "request_server_port_canonical", ALSO_AS_LAST },
-    { "P", "pid", DIGITS, "number", "connection_server_child_processid", ALSO_AS_LAST },
-    { "k", NULL, DIGITS, "number", "connection_keepalivecount", ALSO_AS_LAST },
-    { "f", NULL, ANYTHING, "filename", "server_filename", ALSO_AS_LAST },
-    { "{referer}i", "http_referer", ANYTHING, "http_uri", "request_referer", ALSO_AS_LAST,
-      LR_LOG_REFERER },
-    { "{user-agent}i", "http_user_agent", ANYTHING, "http_useragent", "request_user_agent",
-      ALSO_AS_LAST },
-    /* A source that ends in `_` takes the name in the braces, or the rest of the variable's. */
-    { "{}i", "http_", ANYTHING, "http_header", "request_header_" },
-    { "{}o", "sent_http_", ANYTHING, "http_header", "response_header_" },
-    { "{}C", "cookie_", ANYTHING, "http_cookie", "request_cookies_" },
-    { "{}e", "", ANYTHING, "variable", "server_environment_" },
 };
 
 typedef struct part_name {
@@ -97,7 +38,7 @@ typedef struct format_compiler {
 
 /* One use of a token. */
 typedef struct token_use {
-    const log_token *token;
+    const lr_log_token *token;
     lr_text name; /* for a token that takes one */
     char which;   /* `<` for the first request, `>` for the last, or 0 */
 } token_use;
@@ -140,13 +81,24 @@ static lr_status add_parts(format_compiler *compiler, const part_name *parts, si
 
 static lr_status add_derived(format_compiler *compiler, lr_log_content content, const char *source)
 {
+    lr_arena *arena = &compiler->cx->arena;
     switch (content) {
     case LR_LOG_REQUEST:
         LR_TRY(add_parts(compiler, request_parts, LR_COUNT(request_parts), source, ""));
-        source = lr_arena_printf(&compiler->cx->arena, "%s_uri", source);
+        source = lr_arena_printf(arena, "%s_uri", source);
         return source ? add_parts(compiler, uri_parts, LR_COUNT(uri_parts), source, "") : LR_NOMEM;
-    case LR_LOG_REFERER:
+    case LR_LOG_WHOLE_URI:
         return add_parts(compiler, uri_parts, LR_COUNT(uri_parts), source, "");
+    case LR_LOG_QUERY_STRING:
+        return add_name(compiler, lr_arena_printf(arena, "string_%s_*", source));
+    case LR_LOG_WHOLE_PROTOCOL:
+        return add_parts(compiler, request_parts + LR_LOG_PROTOCOL_NAME,
+                         LR_REQUEST_PART_COUNT - LR_LOG_PROTOCOL_NAME, "request_firstline", "");
+    case LR_LOG_DURATION:
+        LR_TRY(add_name(compiler, lr_arena_printf(arena, "milliseconds_%s", source)));
+        return add_name(compiler, lr_arena_printf(arena, "microseconds_%s", source));
+    case LR_LOG_EPOCH_SECONDS:
+        return add_name(compiler, lr_arena_printf(arena, "time_epoch_%s", source));
     case LR_LOG_TIMESTAMP:
         LR_TRY(add_parts(compiler, time_parts, LR_COUNT(time_parts), source, ""));
         return add_parts(compiler, time_parts, LR_COUNT(time_parts), source, "_utc");
@@ -168,14 +120,15 @@ static lr_status add_field(format_compiler *compiler, token_use use, const char 
     lr_log_format *format = compiler->format;
     LR_TRY(LR_APPEND(&compiler->cx->arena, format->fields, format->field_count,
                      format->field_capacity,
-                     (lr_log_field){ compiler->groups, format->name_count, use.token->content }));
+                     (lr_log_field){ compiler->groups, format->name_count, use.token->content,
+                                     use.token->time_layout, suffix[0] != '\0' }));
     LR_TRY(add_name(compiler, name.data));
     return add_derived(compiler, use.token->content, name.data + strlen(use.token->type) + 1);
 }
 
 static lr_status add_token(format_compiler *compiler, token_use use)
 {
-    const log_token *token = use.token;
+    const lr_log_token *token = use.token;
     lr_buffer_string(&compiler->pattern, token->pattern);
     if (++compiler->groups > compiler->cx->limits.columns)
         return lr_reject_limit(compiler->cx, columns);
@@ -183,32 +136,67 @@ static lr_status add_token(format_compiler *compiler, token_use use)
         LR_TRY(add_field(compiler, use, token->source, ""));
     if (use.which == 0 && token->second_source)
         LR_TRY(add_field(compiler, use, token->second_source, ""));
-    if (use.which == '>' || (use.which == 0 && token->repeats == ALSO_AS_LAST))
+    if (use.which == '>' || (use.which == 0 && token->repeat == LR_LOG_ALSO_AS_LAST))
         LR_TRY(add_field(compiler, use, token->source, "_last"));
     return LR_OK;
 }
 
-static bool takes_name(const log_token *token)
+/* The time has as many words as its layout gives, so it cannot take those of the next token. */
+static const char *time_pattern(lr_context *cx, const char *layout)
 {
-    return token->source[strlen(token->source) - 1] == '_';
+    lr_buffer pattern = lr_scratch(cx);
+    lr_buffer_string(&pattern, "( ?\\S+?");
+    for (const char *at = layout; *at; at++) {
+        uint32_t gaps = at[0] == ' ' && at[1] != ' ';
+        if (at[0] == '%')
+            gaps = at[1] == 'c' ? 4 : at[1] == 'r';
+        for (; gaps > 0; gaps--)
+            lr_buffer_string(&pattern, " +\\S+?");
+    }
+    lr_buffer_append(&pattern, ")", sizeof ")");
+    return pattern.failed ? NULL : pattern.data;
 }
 
-/* `spelling` is the letter, with any braces before it. */
-static bool find_apache_token(lr_text spelling, token_use *use)
+/* Wrangler names the column of such a time by the letters and digits of its layout, and their MD5.
+ */
+static lr_status name_time_type(lr_context *cx, lr_text layout, const char **out)
 {
-    const char letter = spelling.data[spelling.length - 1];
-    for (use->token = tokens; use->token < tokens + LR_COUNT(tokens); use->token++) {
-        const char *known = use->token->apache;
-        if (!known || known[strlen(known) - 1] != letter)
-            continue;
-        if (takes_name(use->token) && spelling.length > strlen(known)) {
-            use->name = lr_text_slice(spelling, strlen("{"), spelling.length - strlen("}i"));
-            return true;
-        }
-        if (lr_text_is_word(spelling, known))
-            return true;
+    const lr_digest *md5 = NULL;
+    lr_text digest;
+    LR_TRY(lr_digest_find(cx, "MD5", &md5));
+    LR_TRY(lr_digest_bytes(cx, md5, layout, &digest));
+    lr_buffer type = lr_scratch(cx);
+    lr_buffer_string(&type, "time_strftime_");
+    for (size_t at = 0; at < layout.length; at++)
+        if (lr_is_letter(layout.data[at]) || lr_is_digit(layout.data[at]))
+            lr_log_write_name(lr_text_slice(layout, at, at + 1), &type);
+    lr_buffer_put(&type, '_');
+    lr_hex_encode(digest, &type);
+    lr_buffer_put(&type, '\0');
+    *out = type.data;
+    return lr_buffer_status(&type);
+}
+
+/* Adds `%{LAYOUT}t`, whose layout is strftime's and may have `begin:` or `end:` before it. */
+static lr_status add_time_token(format_compiler *compiler, token_use use, lr_text layout)
+{
+    lr_log_token token = { .source = "request_receive_time", .content = LR_LOG_TIMESTAMP };
+    if (lr_text_starts_with(layout, LR_TEXT("begin:"))) {
+        token.source = "request_receive_time_begin";
+        layout = lr_text_slice(layout, strlen("begin:"), layout.length);
+    } else if (lr_text_starts_with(layout, LR_TEXT("end:"))) {
+        token.source = "request_receive_time_end";
+        layout = lr_text_slice(layout, strlen("end:"), layout.length);
     }
-    return false;
+    token.time_layout = lr_arena_copy(&compiler->cx->arena, layout);
+    token.pattern = token.time_layout ? time_pattern(compiler->cx, token.time_layout) : NULL;
+    if (!token.pattern)
+        return LR_NOMEM;
+    LR_TRY(name_time_type(compiler->cx, layout, &token.type));
+    use.token = &token;
+    LR_TRY(add_token(compiler, use));
+    token = (lr_log_token){ .type = "time_localizedstring", .source = token.source };
+    return use.which == 0 ? add_field(compiler, use, token.source, "") : LR_OK;
 }
 
 static lr_status read_apache_token(format_compiler *compiler, lr_text text, size_t *at)
@@ -225,9 +213,16 @@ static lr_status read_apache_token(format_compiler *compiler, lr_text text, size
         const size_t brace = lr_text_find(text, LR_TEXT("}"), *at);
         *at = brace == LR_NO_POSITION ? text.length : brace + 1;
     }
+    const lr_text braces = lr_text_slice(text, start, *at);
+    if (lr_text_starts_with(lr_text_slice(text, *at, text.length), LR_TEXT("^t")))
+        *at += strlen("^t");
     const bool has_letter = *at < text.length && lr_is_letter(text.data[*at]);
     *at += has_letter;
-    if (!has_letter || !find_apache_token(lr_text_slice(text, start, *at), &use))
+    if (has_letter && text.data[*at - 1] == 't' && memchr(braces.data, '%', braces.length))
+        return add_time_token(compiler, use, lr_text_slice(braces, 1, braces.length - 1));
+    if (has_letter)
+        use.token = lr_find_apache_token(lr_text_slice(text, start, *at), &use.name);
+    if (!use.token)
         return lr_reject(compiler->cx, "`%.*s` is not a log token that lariat knows",
                          LR_SHOW(lr_text_slice(text, percent, *at)));
     return add_token(compiler, use);
@@ -244,18 +239,9 @@ static lr_status read_nginx_variable(format_compiler *compiler, lr_text text, si
     const size_t start = ++*at;
     while (continues_variable(text, *at))
         (*at)++;
-    const lr_text variable = lr_text_slice(text, start, *at);
-    token_use use = { tokens };
-    /* The last token takes any variable. */
-    for (;; use.token++) {
-        const char *known = use.token->nginx;
-        if (known && takes_name(use.token) && lr_text_starts_with(variable, lr_text_of(known))) {
-            use.name = lr_text_slice(variable, strlen(known), variable.length);
-            return add_token(compiler, use);
-        }
-        if (known && lr_text_is(variable, known))
-            return add_token(compiler, use);
-    }
+    token_use use = { NULL };
+    use.token = lr_find_nginx_variable(lr_text_slice(text, start, *at), &use.name);
+    return add_token(compiler, use);
 }
 
 static void add_literal(format_compiler *compiler, char c)

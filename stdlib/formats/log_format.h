@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/text/regex.h"
+#include "stdlib/formats/log_tokens.h"
 
 /* tag, type, field. A derived column is named type_SOURCE_field, and they come in this order. */
 #define LR_REQUEST_PARTS(X)                                                                        \
@@ -19,7 +20,7 @@
     X(USER, "http_userinfo", "userinfo")                                                           \
     X(HOST, "http_host", "host")                                                                   \
     X(PORT, "http_port", "port")                                                                   \
-    X(PARAMETERS, "string", "query") /* not a column, but the start of their names */
+    X(PARAMETERS, "string", "query_*") /* `*` stands for the name of each */
 
 /* All but the epoch come again in UTC. */
 #define LR_TIME_PARTS(X)                                                                           \
@@ -42,26 +43,21 @@ enum { LR_REQUEST_PARTS(LR_LOG_PART_TAG) LR_REQUEST_PART_COUNT };
 enum { LR_URI_PARTS(LR_LOG_PART_TAG) LR_URI_PART_COUNT };
 enum { LR_TIME_PARTS(LR_LOG_PART_TAG) LR_TIME_PART_COUNT };
 
-typedef enum lr_log_content {
-    LR_LOG_PLAIN,
-    LR_LOG_BYTE_COUNT, /* a dash is 0 */
-    LR_LOG_REQUEST,    /* derives the request's parts, then its URI's */
-    LR_LOG_REFERER,    /* derives a URI's parts */
-    LR_LOG_TIMESTAMP,  /* derives the time's parts, then the same in UTC */
-} lr_log_content;
-
 /* A column that takes a group of the expression. */
 typedef struct lr_log_field {
     uint32_t group;
     uint32_t column; /* in `names`, where the columns derived from it come next */
     lr_log_content content;
+    const char *time_layout; /* as its token has it */
+    bool is_last;            /* its name ends in `_last` */
 } lr_log_field;
 
 typedef struct lr_log_format {
     const lr_regex *regex;
     lr_log_field *fields;
     uint32_t field_count;
-    lr_text *names; /* the first is that of the flag for a line that does not match */
+    /* The first is that of the flag for a line that does not match. Some are never set. */
+    lr_text *names;
     uint32_t name_count;
     uint32_t name_capacity;
     uint32_t field_capacity;

@@ -5,6 +5,8 @@
 #include "stdlib/formats/log_format.h"
 #include "stdlib/formats/log_parts.h"
 
+#include <time.h>
+
 /* Where each part starts in `05/Mar/2021:00:07:09 +0100`. */
 enum {
     DAY_AT = 0,
@@ -19,7 +21,8 @@ enum {
     OFFSET_MINUTES_AT = 24,
 };
 
-enum { MINUTES_PER_HOUR = 60, MONDAY_TO_THURSDAY = 3 };
+enum { MINUTES_PER_HOUR = 60, MONDAY_TO_THURSDAY = 3, MAX_TIME_LENGTH = 255 };
+enum { FIRST_TM_YEAR = 1900, NO_YEAR = -FIRST_TM_YEAR - 1, LAST_YEAR = 9999 };
 
 static int32_t two_digits(lr_text text, size_t at)
 {
@@ -40,9 +43,33 @@ bool lr_log_read_time(lr_text text, lr_log_time *out)
         return false;
     const int32_t offset = two_digits(text, OFFSET_HOURS_AT) * LR_SECONDS_PER_HOUR +
                            two_digits(text, OFFSET_MINUTES_AT) * LR_SECONDS_PER_MINUTE;
+    out->has_date = true;
     out->offset = text.data[SIGN_AT] == '-' ? -offset : offset;
     out->wall = lr_days_from_civil(year, month, day) * LR_SECONDS_PER_DAY +
                 hour * LR_SECONDS_PER_HOUR + minute * LR_SECONDS_PER_MINUTE + second;
+    return true;
+}
+
+bool lr_log_read_time_as(const char *layout, lr_text text, lr_log_time *out)
+{
+    char terminated[MAX_TIME_LENGTH + 1] = "";
+    if (text.length > MAX_TIME_LENGTH)
+        return false;
+    memcpy(terminated, text.data, text.length);
+    struct tm fields = { .tm_year = NO_YEAR };
+    if (strptime(terminated, layout, &fields) != terminated + text.length)
+        return false;
+    *out = (lr_log_time){ .has_date = fields.tm_year != NO_YEAR && fields.tm_mday > 0 };
+    if (!out->has_date)
+        return true;
+    const int64_t year = (int64_t)fields.tm_year + FIRST_TM_YEAR;
+    if (year > LAST_YEAR || !lr_civil_exists(year, fields.tm_mon + 1, fields.tm_mday))
+        return false;
+    out->offset = (int32_t)fields.tm_gmtoff;
+    out->wall = timegm(&fields);
+    /* strptime puts a count of seconds into the machine's zone, which must not change a result. */
+    if (strstr(layout, "%s"))
+        *out = (lr_log_time){ true, out->wall - out->offset };
     return true;
 }
 
@@ -97,7 +124,35 @@ static lr_status set_face(lr_context *cx, lr_row *row, lr_column *columns, lr_lo
 
 lr_status lr_log_set_time(lr_context *cx, lr_row *row, lr_column *columns, lr_log_time time)
 {
+    if (!time.has_date)
+        return LR_OK;
     const lr_log_time in_utc = { .wall = time.wall - time.offset };
     LR_TRY(set_face(cx, row, columns, time, true));
     return set_face(cx, row, columns + LR_TIME_PART_COUNT, in_utc, false);
+}
+
+/* Sets a column to the milliseconds in a number of seconds with three decimals, times `scale`. */
+static lr_status set_scaled(lr_context *cx, lr_row *row, lr_column *column, lr_text seconds,
+                            int64_t scale)
+{
+    int64_t millis = 0;
+    for (size_t at = 0; at < seconds.length; at++)
+        if (lr_is_digit(seconds.data[at]))
+            millis = millis * 10 + (seconds.data[at] - '0');
+    char *digits = lr_arena_alloc(&cx->arena, LR_NUMBER_SIZE);
+    if (!digits)
+        return LR_NOMEM;
+    const size_t length = (size_t)(lr_print_long(digits, millis * scale) - digits);
+    return lr_row_set(cx, row, column, lr_string((lr_text){ digits, length }));
+}
+
+lr_status lr_log_set_millis(lr_context *cx, lr_row *row, lr_column *columns, lr_text text)
+{
+    return set_scaled(cx, row, columns, text, 1);
+}
+
+lr_status lr_log_set_duration(lr_context *cx, lr_row *row, lr_column *columns, lr_text text)
+{
+    LR_TRY(lr_log_set_millis(cx, row, columns, text));
+    return set_scaled(cx, row, &columns[1], text, LR_MICROS_PER_SECOND / LR_MILLIS_PER_SECOND);
 }

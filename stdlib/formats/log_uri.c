@@ -35,8 +35,9 @@ static lr_status percent_decode(lr_context *cx, lr_text text, char plus, lr_text
     return lr_utf8_decode(cx, (lr_text){ bytes, length }, out);
 }
 
-static lr_status set_parameters(lr_context *cx, lr_row *row, lr_text prefix, lr_text query)
+lr_status lr_log_set_parameters(lr_context *cx, lr_row *row, lr_column *columns, lr_text query)
 {
+    const lr_text prefix = lr_text_slice(columns->text, 0, columns->text.length - strlen("*"));
     lr_buffer name = lr_scratch(cx);
     for (lr_value rest = lr_string(query); rest.type != LR_NULL;) {
         lr_text key = lr_chars(rest);
@@ -44,7 +45,6 @@ static lr_status set_parameters(lr_context *cx, lr_row *row, lr_text prefix, lr_
         const lr_value encoded = cut(&key, '=');
         lr_buffer_clear(&name);
         lr_buffer_text(&name, prefix);
-        lr_buffer_put(&name, '_');
         lr_log_write_name(key, &name);
         LR_TRY(lr_buffer_status(&name));
         if (key.length == 0 || lr_log_is_suppressed(lr_buffer_view(&name)))
@@ -57,15 +57,29 @@ static lr_status set_parameters(lr_context *cx, lr_row *row, lr_text prefix, lr_
     return LR_OK;
 }
 
-/* The query from its `?` on, with every `?` turned into `&`. */
-static lr_status spell_query(lr_context *cx, lr_value after_mark, lr_value *out)
+static bool needs_escape(lr_text text, size_t at)
 {
+    const uint8_t c = (uint8_t)text.data[at++];
+    if (c == '%')
+        return lr_read_hex(text, &at, 2) < 0;
+    return c <= ' ' || c == '\x7f' || strchr("\"<>[\\]^`{|}", c);
+}
+
+/* Takes the query off a URI. It starts at the first `?` or `&`, and comes with `&` for every `?`
+ * and with escapes for the characters that a URI may not hold. */
+static lr_status take_query(lr_context *cx, lr_text *uri, lr_value *out)
+{
+    const lr_text whole = *uri;
+    uri->length = 0;
+    while (uri->length < whole.length && whole.data[uri->length] != '?' &&
+           whole.data[uri->length] != '&')
+        uri->length++;
     lr_buffer query = lr_scratch(cx);
-    for (lr_value rest = after_mark; rest.type != LR_NULL;) {
-        lr_text piece = lr_chars(rest);
-        rest = cut(&piece, '?');
-        lr_buffer_put(&query, '&');
-        lr_buffer_text(&query, piece);
+    for (size_t at = uri->length; at < whole.length; at++) {
+        if (needs_escape(whole, at))
+            lr_buffer_printf(&query, "%%%02X", (unsigned)whole.data[at]);
+        else
+            lr_buffer_put(&query, (char)(whole.data[at] == '?' ? '&' : whole.data[at]));
     }
     return lr_string_from(&query, out);
 }
@@ -88,20 +102,23 @@ static void split_authority(lr_text authority, lr_value *parts)
     parts[LR_LOG_HOST] = lr_string(host);
 }
 
-/* If the URI is absolute, takes all before its path off it. */
+/* Takes the scheme and the host, if any, off a URI. Gives false for one that has a scheme and no
+ * path, such as `about:blank`. */
 static bool split_origin(lr_text *uri, lr_value *parts)
 {
     lr_text scheme = *uri;
     const lr_value after = cut(&scheme, ':');
     if (after.type == LR_NULL || !lr_is_letter(uri->data[0]) ||
-        memchr(scheme.data, '/', scheme.length) ||
-        !lr_text_starts_with(lr_chars(after), LR_TEXT("//")))
-        return false;
-    *uri = lr_text_slice(lr_chars(after), strlen("//"), after.length);
+        memchr(scheme.data, '/', scheme.length))
+        return true;
+    parts[LR_LOG_SCHEME] = lr_string(scheme);
+    *uri = lr_chars(after);
+    if (!lr_text_starts_with(*uri, LR_TEXT("//")))
+        return lr_text_starts_with(*uri, LR_TEXT("/"));
+    *uri = lr_text_slice(*uri, strlen("//"), uri->length);
     lr_text authority = *uri;
     (void)cut(&authority, '/');
     *uri = lr_text_slice(*uri, authority.length, uri->length);
-    parts[LR_LOG_SCHEME] = lr_string(scheme);
     split_authority(authority, parts);
     return true;
 }
@@ -111,16 +128,29 @@ lr_status lr_log_set_uri(lr_context *cx, lr_row *row, lr_column *columns, lr_tex
     if (uri.length == 0)
         return LR_OK;
     lr_value parts[LR_LOG_PARAMETERS] = { 0 };
+    const bool is_path = uri.data[0] == '/';
     parts[LR_LOG_FRAGMENT] = cut(&uri, '#');
-    LR_TRY(spell_query(cx, cut(&uri, '?'), &parts[LR_LOG_QUERY]));
-    const size_t count = split_origin(&uri, parts) ? LR_COUNT(parts) : LR_LOG_SCHEME;
-    LR_TRY(percent_decode(cx, uri, '+', &uri));
-    parts[LR_LOG_PATH] = lr_string(uri);
+    LR_TRY(take_query(cx, &uri, &parts[LR_LOG_QUERY]));
+    if (split_origin(&uri, parts)) {
+        LR_TRY(percent_decode(cx, uri, '+', &uri));
+        parts[LR_LOG_PATH] = lr_string(uri);
+    }
+    const size_t count = is_path                              ? LR_LOG_SCHEME
+                         : parts[LR_LOG_PORT].type == LR_NULL ? LR_LOG_PORT
+                                                              : LR_COUNT(parts);
     for (size_t i = 0; i < count; i++)
         LR_TRY(lr_row_set(cx, row, &columns[i], parts[i]));
     if (parts[LR_LOG_QUERY].length == 0)
         return LR_OK;
-    return set_parameters(cx, row, columns[LR_LOG_PARAMETERS].text, lr_chars(parts[LR_LOG_QUERY]));
+    return lr_log_set_parameters(cx, row, &columns[LR_LOG_PARAMETERS],
+                                 lr_chars(parts[LR_LOG_QUERY]));
+}
+
+lr_status lr_log_set_protocol(lr_context *cx, lr_row *row, lr_column *columns, lr_text protocol)
+{
+    const lr_value version = cut(&protocol, '/');
+    LR_TRY(lr_row_set(cx, row, &columns[0], lr_string(protocol)));
+    return lr_row_set(cx, row, &columns[1], version);
 }
 
 static bool is_method(lr_text word)
@@ -132,17 +162,15 @@ static bool is_method(lr_text word)
 }
 
 /* A server cuts a long request short, and the protocol is then missing. */
-static void split_protocol(lr_text *uri, lr_value *parts)
+static lr_value take_protocol(lr_text *uri)
 {
     const char *space = memrchr(uri->data, ' ', uri->length);
     const size_t end = space ? (size_t)(space - uri->data) : 0;
-    lr_text protocol = lr_text_slice(*uri, space ? end + 1 : uri->length, uri->length);
+    const lr_text protocol = lr_text_slice(*uri, space ? end + 1 : uri->length, uri->length);
     if (!lr_text_starts_with(protocol, LR_TEXT("HTTP/")))
-        return;
+        return lr_null();
     uri->length = end;
-    parts[LR_LOG_PROTOCOL] = lr_string(protocol);
-    parts[LR_LOG_PROTOCOL_VERSION] = cut(&protocol, '/');
-    parts[LR_LOG_PROTOCOL_NAME] = lr_string(protocol);
+    return lr_string(protocol);
 }
 
 lr_status lr_log_set_request(lr_context *cx, lr_row *row, lr_column *columns, lr_text request)
@@ -150,11 +178,12 @@ lr_status lr_log_set_request(lr_context *cx, lr_row *row, lr_column *columns, lr
     const lr_value target = cut(&request, ' ');
     if (target.type == LR_NULL || !is_method(request))
         return LR_OK;
-    lr_value parts[LR_REQUEST_PART_COUNT] = { [LR_LOG_METHOD] = lr_string(request) };
     lr_text uri = lr_chars(target);
-    split_protocol(&uri, parts);
-    parts[LR_LOG_URI] = lr_string(uri);
-    for (size_t i = 0; i < LR_COUNT(parts); i++)
-        LR_TRY(lr_row_set(cx, row, &columns[i], parts[i]));
+    const lr_value protocol = take_protocol(&uri);
+    LR_TRY(lr_row_set(cx, row, &columns[LR_LOG_METHOD], lr_string(request)));
+    LR_TRY(lr_row_set(cx, row, &columns[LR_LOG_URI], lr_string(uri)));
+    LR_TRY(lr_row_set(cx, row, &columns[LR_LOG_PROTOCOL], protocol));
+    if (protocol.type != LR_NULL)
+        LR_TRY(lr_log_set_protocol(cx, row, &columns[LR_LOG_PROTOCOL_NAME], lr_chars(protocol)));
     return lr_log_set_uri(cx, row, columns + LR_REQUEST_PART_COUNT, uri);
 }

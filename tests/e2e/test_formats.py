@@ -1,5 +1,6 @@
 """Fixed-length text, XML, logs, HL7 and write-as-csv."""
 
+import hashlib
 import json
 
 import pytest
@@ -127,7 +128,10 @@ def test_log_requests(lariat):
         ("http_protocol_version_request_firstline_protocol", "HTTP/2.0"),
         ("http_protocol_request_firstline_protocol", "HTTP"),
         ("http_protocol_version_request_firstline_protocol_version", "2.0"),
-        ("http_querystring_request_firstline_uri_query", "&K.1=%C3%A9&x=1&x=2+3&mycookie=4&bad=%z"),
+        (
+            "http_querystring_request_firstline_uri_query",
+            "&K.1=%C3%A9&x=1&x=2+3&mycookie=4&bad=%25z",
+        ),
         ("http_path_request_firstline_uri_path", "/a b+c"),
         ("http_ref_request_firstline_uri_ref", None),
         ("string_request_firstline_uri_query_k_1", "é"),
@@ -141,6 +145,46 @@ def test_log_referers(lariat):
     parts = ["protocol", "userinfo", "host", "port", "path", "ref"]
     found = [row[f"http_{part}_request_referer_last_{part}"] for part in parts]
     assert found == ["https", "me", "example.com", "81", "/p", "top"]
+
+
+@pytest.mark.parametrize(
+    ("uri", "parts"),
+    [
+        ("/a&b=[1]", {"path": "/a", "query": "&b=%5B1%5D", "ref": None, "b": "[1]"}),
+        ("*", {"path": "*", "protocol": None, "userinfo": None, "host": None}),
+        ("about:blank", {"path": None, "protocol": "about", "userinfo": None, "host": None}),
+        ("app://shop", {"path": "", "protocol": "app", "userinfo": None, "host": "shop"}),
+    ],
+)
+def test_log_uris_of_every_form(lariat, uri, parts):
+    [row] = parse(lariat, "parse-as-log :b '$request_uri'", uri)
+    found = {name.rpartition("_")[2]: value for name, value in row.items()}
+    assert found == {"uri": uri, "query": "", "ref": None, **parts}
+
+
+@pytest.mark.parametrize(
+    ("log_format", "line"),
+    [
+        ("$time_iso8601 $remote_user", "2021-01-03T23:05:09-01:30 a b"),
+        ("%{%d/%b/%Y %T %z}t %u", "03/Jan/2021 23:05:09 -0130 a b"),
+        ("%{%c}t %u", "Mon Jan  4 00:35:09 2021 a b"),
+        ("%{%s}t %u", "1609720509 a b"),
+    ],
+)
+def test_log_times_in_other_layouts(lariat, log_format, line):
+    [row] = parse(lariat, f"parse-as-log :b '{log_format}'", line)
+    assert row["time_epoch_request_receive_time_epoch"] == "1609720509000"
+    assert row["string_connection_client_user"] == "a b"
+
+
+def test_a_part_of_a_log_time_is_named_by_its_layout(lariat):
+    digest = hashlib.md5(b"%H:%M").hexdigest()
+    assert parse(lariat, "parse-as-log :b '%{end:%H:%M}t'", "23:05") == [
+        {
+            f"time_strftime_hm_{digest}_request_receive_time_end": "23:05",
+            "time_localizedstring_request_receive_time_end": "23:05",
+        }
+    ]
 
 
 def test_log_times(lariat):
@@ -160,7 +204,41 @@ def test_log_times(lariat):
 @pytest.mark.parametrize(
     ("log_format", "line", "row"),
     [
-        ("%t", "[31/Feb/2021:00:00:00 +0000]", {"log.parse.error": 1}),
+        (
+            "%>t",
+            "[31/Feb/2021:00:00:00 +0000]",
+            {
+                "time_stamp_request_receive_time_last": "31/Feb/2021:00:00:00 +0000",
+                "log.parse.error": 1,
+            },
+        ),
+        ('"%r"', '""', {"log.parse.error": 1}),
+        ("%>{remote}p", "5021", {"port_connection_client_port_last": "5021"}),
+        ("%{ms}T", "40", {"milliseconds_response_server_processing_time": "40"}),
+        ("%{Sum}^to", "ab", {"http_trailer_response_trailer_sum": "ab"}),
+        (
+            "$request_time $upstream_addr",
+            "1.250 10.0.0.1:80, 10.0.0.2:80",
+            {
+                "second_millis_response_server_processing_time": "1.250",
+                "milliseconds_response_server_processing_time": "1250",
+                "microseconds_response_server_processing_time": "1250000",
+                "unknown_nginx_variable_nginx_unknown_upstream_addr": "10.0.0.1:80, 10.0.0.2:80",
+            },
+        ),
+        (
+            "$msec $server_protocol $args",
+            "1700000000.005 HTTP/2.0 page=3",
+            {
+                "time_epoch_second_millis_request_receive_time_epoch": "1700000000.005",
+                "time_epoch_request_receive_time_epoch": "1700000000005",
+                "http_protocol_version_request_firstline_protocol": "HTTP/2.0",
+                "http_protocol_request_firstline_protocol": "HTTP",
+                "http_protocol_version_request_firstline_protocol_version": "2.0",
+                "http_querystring_request_firstline_uri_query": "page=3",
+                "string_request_firstline_uri_query_page": "3",
+            },
+        ),
         ("%T", "1 2", {"log.parse.error": 1}),
         ("%<s %>a 9%%", "301 ::1 9%", {"ip_connection_client_ip_last": "::1"}),
         ("%{Cookie}i|%>b", "a=1|-", {"bytes_response_body_bytes_last": "0"}),
@@ -191,6 +269,16 @@ def test_hl7_keeps_every_repeat(lariat, end):
             "b_hl7_PID_4_3_2": "c",
             "b_hl7_NTE": [{"1": "1"}, {"1": "2"}, {"1": "3"}],
         }
+    ]
+
+
+def test_hl7_names_a_lone_component_as_wrangler_does(lariat):
+    [row] = parse(lariat, "parse-as-hl7 :b", "MSH|^~\\&|||||||QRY\rPID|7^^|a^b&")
+    assert list(row.items())[2:] == [
+        ("b_hl7_MSH_9_1", "QRY"),
+        ("b_hl7_PID_1", "7"),
+        ("b_hl7_PID_2_1", "a"),
+        ("b_hl7_PID_2_2", "b"),
     ]
 
 
