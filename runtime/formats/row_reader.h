@@ -13,7 +13,14 @@ typedef struct lr_row_reader {
      * fetched is lr_unread_cell. */
     lr_status (*read)(const struct lr_row_reader *reader, lr_context *cx, lr_text record,
                       lr_value *cells);
+    /* Optional, for records that may have values outside the origin's columns. `read` gives
+     * LR_TOO_LARGE for such a record, and this then appends those values to the row. */
+    lr_status (*add_columns)(const struct lr_row_reader *reader, lr_context *cx, lr_text record,
+                             lr_row *row);
 } lr_row_reader;
+
+/* The row that an error record shows. Rejects only if a limit kept it from being read whole. */
+lr_status lr_show_typed_row(lr_context *cx, const lr_origin *origin, lr_text record, lr_row *out);
 
 /* Makes an origin's records typed rows, whose columns are the fields of that record. Both the
  * record and the reader are in the origin's arena. */

@@ -1,26 +1,7 @@
 #include "stdlib/formats/package.h"
 
-#include "runtime/base/library.h"
 #include "runtime/base/vector.h"
-
-#include <zip.h>
-
-#define ZIP_FUNCTIONS(X)                                                                           \
-    X(zip_source_buffer_create)                                                                    \
-    X(zip_source_free)                                                                             \
-    X(zip_open_from_source)                                                                        \
-    X(zip_discard)                                                                                 \
-    X(zip_error_init)                                                                              \
-    X(zip_error_fini)                                                                              \
-    X(zip_error_code_zip)                                                                          \
-    X(zip_error_strerror)                                                                          \
-    X(zip_get_error)                                                                               \
-    X(zip_file_get_error)                                                                          \
-    X(zip_fopen)                                                                                   \
-    X(zip_fread)                                                                                   \
-    X(zip_fclose)
-LR_LIBRARY_DECLARE(lr_libzip, ZIP_FUNCTIONS);
-LR_LIBRARY_DEFINE(lr_libzip, ZIP_FUNCTIONS, LR_SONAME_LIBZIP)
+#include "runtime/formats/libzip.h"
 
 /* Real workbooks shrink ten or twenty times. One that grows more than this is held to the limit on
  * a record rather than to that on a file, so that a bomb costs little. */

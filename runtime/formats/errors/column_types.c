@@ -18,19 +18,39 @@ static lr_schema_kind kind_named(lr_text name)
     return LR_SCHEMA_NULL;
 }
 
+static lr_status add_name(lr_context *cx, lr_row *names, lr_text column, const char *type)
+{
+    const lr_text name = lr_text_of(type);
+    return kind_named(name) == LR_SCHEMA_NULL
+               ? LR_OK
+               : lr_row_add_named(cx, names, column, lr_string(name));
+}
+
+static lr_status as_record_or_null(lr_context *cx, lr_row names, lr_value *out)
+{
+    lr_row *kept = LR_NEW(&cx->arena, lr_row);
+    if (!kept)
+        return LR_NOMEM;
+    *kept = names;
+    *out = lr_null();
+    return lr_row_width(kept) > 0 ? lr_row_as_value(cx, kept, out) : LR_OK;
+}
+
 lr_status lr_name_column_types(lr_context *cx, const lr_schema *record, lr_value *out)
 {
-    lr_row *names = LR_NEW(&cx->arena, lr_row);
-    if (!names)
-        return LR_NOMEM;
-    *names = lr_row_empty(cx);
-    for (const lr_field *field = record->fields; field < record->fields + record->count; field++) {
-        const lr_text name = lr_text_of(lr_schema_kind_name(lr_schema_plain(field->type)->kind));
-        if (kind_named(name) != LR_SCHEMA_NULL)
-            LR_TRY(lr_row_add_named(cx, names, field->name, lr_string(name)));
-    }
-    *out = lr_null();
-    return lr_row_width(names) > 0 ? lr_row_as_value(cx, names, out) : LR_OK;
+    lr_row names = lr_row_empty(cx);
+    for (const lr_field *field = record->fields; field < record->fields + record->count; field++)
+        LR_TRY(add_name(cx, &names, field->name,
+                        lr_schema_kind_name(lr_schema_plain(field->type)->kind)));
+    return as_record_or_null(cx, names, out);
+}
+
+lr_status lr_name_value_types(lr_context *cx, const lr_row *row, lr_value *out)
+{
+    lr_row names = lr_row_empty(cx);
+    for (uint32_t slot = 0; slot < lr_row_width(row); slot++)
+        LR_TRY(add_name(cx, &names, lr_row_name(row, slot), lr_type_name(row->cells[slot].type)));
+    return as_record_or_null(cx, names, out);
 }
 
 lr_status lr_read_column_types(lr_context *cx, const lr_json *names, lr_arena *arena,

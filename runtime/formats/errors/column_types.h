@@ -10,6 +10,9 @@
  */
 lr_status lr_name_column_types(lr_context *cx, const lr_schema *record, lr_value *out);
 
+/* The same from a row's values, for a source whose columns have no types of their own. */
+lr_status lr_name_value_types(lr_context *cx, const lr_row *row, lr_value *out);
+
 /* The reverse, in the arena: a record of just those columns. Rejects a name that is no type's. */
 lr_status lr_read_column_types(lr_context *cx, const lr_json *names, lr_arena *arena,
                                const lr_schema **out);

@@ -1,0 +1,26 @@
+/* libzip, which is loaded on first use. */
+#pragma once
+
+#include "runtime/base/library.h"
+
+#include <zip.h>
+
+#define LR_LIBZIP_FUNCTIONS(X)                                                                     \
+    X(zip_source_buffer_create)                                                                    \
+    X(zip_source_filep_create)                                                                     \
+    X(zip_source_free)                                                                             \
+    X(zip_open_from_source)                                                                        \
+    X(zip_discard)                                                                                 \
+    X(zip_error_init)                                                                              \
+    X(zip_error_fini)                                                                              \
+    X(zip_error_code_zip)                                                                          \
+    X(zip_error_strerror)                                                                          \
+    X(zip_get_error)                                                                               \
+    X(zip_name_locate)                                                                             \
+    X(zip_file_get_error)                                                                          \
+    X(zip_fopen)                                                                                   \
+    X(zip_fopen_index)                                                                             \
+    X(zip_fread)                                                                                   \
+    X(zip_fclose)                                                                                  \
+    X(zip_stat_index)
+LR_LIBRARY_DECLARE(lr_libzip, LR_LIBZIP_FUNCTIONS);
