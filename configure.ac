@@ -32,7 +32,9 @@ LINKED_LIBS="$LINKED_LIBS -lm"
 AC_SEARCH_LIBS([dlopen], [dl])
 
 # These are loaded on first use (runtime/base/library.h), so only their names are recorded.
-PKG_CHECK_MODULES([LOADED], [libcurl libxml-2.0 libzip libmd libmicrohttpd rdkafka])
+PKG_CHECK_MODULES([LOADED], [libcurl libxml-2.0 libzip libmd libmicrohttpd rdkafka libzstd liblzma])
+AC_CHECK_HEADER([bzlib.h], [], [AC_MSG_ERROR([lariat needs the headers of bzip2])])
+AC_CHECK_HEADER([snappy-c.h], [], [AC_MSG_ERROR([lariat needs the headers of Snappy])])
 # Without one of these, its databases are refused by name.
 m4_foreach_w([client], [libpq libmariadb odbc], [
   PKG_CHECK_MODULES(m4_toupper(client), client,
@@ -42,7 +44,8 @@ m4_foreach_w([client], [libpq libmariadb odbc], [
   AM_CONDITIONAL([HAS_]m4_toupper(client), [test -n "$]m4_toupper(client)[_LIBS"])])
 AC_CHECK_TOOL([OBJCOPY], [objcopy])
 AC_CHECK_TOOL([OBJDUMP], [objdump])
-m4_foreach_w([library], [libcurl libxml2 libzip libmd libmicrohttpd librdkafka libpq libmariadb libodbc], [
+m4_foreach_w([library], [libcurl libxml2 libzip libmd libmicrohttpd librdkafka libpq libmariadb libodbc
+  libzstd liblzma libbz2 libsnappy], [
   soname=$($OBJDUMP -p "$($CC $LDFLAGS -print-file-name=library.so)" | sed -n 's/^ *SONAME *//p')
   AC_DEFINE_UNQUOTED([LR_SONAME_]m4_toupper(library), ["${soname:-library.so}"],
     [The file that holds ]library[.])])

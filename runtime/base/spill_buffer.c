@@ -64,8 +64,11 @@ lr_status lr_spill_buffer_add(lr_spill_buffer *spill_buffer, lr_text bytes, lr_f
 
 lr_status lr_spill_buffer_seal(lr_spill_buffer *spill_buffer, lr_fault *fault)
 {
-    if (!spill_buffer->has_file)
-        return LR_OK;
+    return spill_buffer->has_file ? lr_spill_buffer_seal_as_file(spill_buffer, fault) : LR_OK;
+}
+
+lr_status lr_spill_buffer_seal_as_file(lr_spill_buffer *spill_buffer, lr_fault *fault)
+{
     LR_TRY(spill(spill_buffer, LR_TEXT(""), fault));
     lr_buffer_release(&spill_buffer->memory);
     return LR_OK;

@@ -17,6 +17,9 @@ lr_status lr_spill_buffer_add(lr_spill_buffer *spill_buffer, lr_text bytes, lr_f
 /* Puts all of it in one place, as it must be before it is read, sent or made a `tail`. */
 lr_status lr_spill_buffer_seal(lr_spill_buffer *spill_buffer, lr_fault *fault);
 
+/* The same, but that place is the file, however few they are. */
+lr_status lr_spill_buffer_seal_as_file(lr_spill_buffer *spill_buffer, lr_fault *fault);
+
 /* The bytes must all be there. */
 lr_status lr_spill_buffer_read(const lr_spill_buffer *spill_buffer, uint64_t offset, char *out,
                                size_t size, lr_fault *fault);

@@ -11,6 +11,7 @@ typedef struct lr_file_reader {
      * LR_END after the last, and LR_IO if the file is damaged. */
     lr_status (*next)(struct lr_file_reader *reader, lr_batch *batch, lr_fault *fault);
     void (*close)(struct lr_file_reader *reader);
+    double progress; /* from 0 to 1, if `next` can tell how much of the file it has read */
 } lr_file_reader;
 
 /* The descriptor and the options, whose `limits` is set, outlive the reader. The opener, or `next`

@@ -16,7 +16,7 @@
  * copy of its own records instead of the buffer. */
 #include "runtime/formats/csv/dialect.h"
 #include "runtime/formats/input_format.h"
-#include "runtime/formats/splitter.h"
+#include "runtime/formats/readers.h"
 
 #include <stdlib.h>
 #include <unicode/utf8.h>
@@ -28,18 +28,16 @@
 static lr_splitter *splitter_for(const lr_framer *framer)
 {
     const lr_read_options *read_options = &framer->read_options;
-    const lr_input_format format = framer->origin->format;
+    const lr_input_format format = framer->format;
     const bool follows_hint = format == LR_FROM_LINES && read_options->format == LR_FROM_DEFAULT;
     const bool is_csv_body = format == LR_FROM_LINES &&
                              read_options->hint.csv_delimiter.length > 0 &&
                              (follows_hint || read_options->delimiter.length > 0);
-    if (lr_is_delimited(format) || is_csv_body)
+    if (is_csv_body)
         return lr_start_csv;
     if (follows_hint && read_options->hint.body_is_json)
         return lr_start_json_body;
-    return format == LR_FROM_JSON     ? lr_start_json
-           : format == LR_FROM_ERRORS ? lr_split_errors
-                                      : lr_start_lines;
+    return lr_format_readers[format].split;
 }
 
 static lr_status skip_lines(lr_framer *framer, lr_batch *batch, lr_fault *fault)
@@ -80,11 +78,28 @@ static lr_status start_text(lr_framer *framer, lr_batch *batch, lr_fault *fault)
     framer->origin->had_mark = lr_text_starts_with(text, LR_BYTE_ORDER_MARK);
     if (framer->origin->had_mark)
         framer->start = framer->scanned = LR_BYTE_ORDER_MARK.length;
-    const bool has_delimiter = !lr_is_delimited(framer->origin->format) &&
+    const bool has_delimiter = !lr_is_delimited(framer->format) &&
                                framer->read_options.format == LR_FROM_DEFAULT &&
                                framer->read_options.hint.record_delimiter.length > 0;
     framer->split = has_delimiter ? lr_split_at_delimiter : skip_lines;
     return LR_OK;
+}
+
+static lr_status start_file(lr_framer *framer, lr_batch *batch, lr_fault *fault)
+{
+    (void)batch;
+    const lr_format_reader *reader = &lr_format_readers[framer->format];
+    if (!reader->split && !reader->open)
+        return lr_fail(fault, LR_IO, "lariat does not read %s", reader->title);
+    if (reader->open || reader->is_binary) {
+        framer->split = reader->open ? lr_gather_file : reader->split;
+        return LR_OK;
+    }
+    framer->split = framer->format == LR_FROM_BLOB ? lr_split_blob : start_text;
+    return framer->unpacker.encoding
+               ? lr_unpacker_start_converting(&framer->unpacker, framer->is_complete, &framer->text,
+                                              fault)
+               : LR_OK;
 }
 
 lr_status lr_framer_new(const lr_read_options *read_options, const char *name, lr_framer **out,
@@ -102,8 +117,9 @@ lr_status lr_framer_new(const lr_read_options *read_options, const char *name, l
     framer->read_options.limits = limits;
     framer->kernels = lr_kernels_choose();
     framer->origin = lr_origin_new(name, format);
-    framer->split = is_blob ? lr_split_blob : start_text;
-    framer->may_be_gzip = !is_blob || lr_has_extension(lr_text_of(name), ".gz");
+    framer->format = format;
+    framer->split = start_file;
+    framer->may_be_compressed = !is_blob || lr_has_extension(lr_text_of(name), ".gz");
     framer->needs_input = true;
     framer->line_end = '\n';
     framer->next_record = 1;
@@ -114,7 +130,7 @@ lr_status lr_framer_new(const lr_read_options *read_options, const char *name, l
 
     lr_status status = framer->origin ? LR_OK : LR_NOMEM;
     if (status == LR_OK && read_options->encoding)
-        status = lr_unpacker_convert_from(&framer->unpacker, read_options->encoding, fault);
+        status = lr_unpacker_set_encoding(&framer->unpacker, read_options->encoding, fault);
     if (status == LR_OK)
         *out = framer;
     else
@@ -126,6 +142,9 @@ void lr_framer_free(lr_framer *framer)
 {
     if (!framer)
         return;
+    if (framer->release_state)
+        framer->release_state(framer->state);
+    lr_whole_file_release(&framer->file);
     lr_unpacker_release(&framer->unpacker);
     lr_buffer_release(&framer->text);
     lr_buffer_release(&framer->replayed);
@@ -141,11 +160,18 @@ static lr_buffer *input_buffer(lr_framer *framer)
     return lr_unpacker_input(&framer->unpacker, &framer->text);
 }
 
-static void swap_buffers(lr_buffer *a, lr_buffer *b)
+void lr_framer_offer_file(lr_framer *framer, int descriptor)
 {
-    const lr_buffer first = *a;
-    *a = *b;
-    *b = first;
+    framer->file.has_own_file = true;
+    framer->file.descriptor = descriptor;
+}
+
+bool lr_framer_reads_file(const lr_framer *framer, double *progress)
+{
+    if (framer->split != lr_gather_file || !framer->file.has_own_file)
+        return false;
+    *progress = framer->is_finished ? 1 : framer->file.reader ? framer->file.reader->progress : 0;
+    return true;
 }
 
 bool lr_framer_needs_input(const lr_framer *framer)
@@ -183,15 +209,13 @@ static lr_status notice_gzip(lr_framer *framer, lr_fault *fault)
 {
     lr_buffer *first = input_buffer(framer);
     const lr_text start = lr_buffer_view(first);
-    framer->may_be_gzip = may_become(start, GZIP_MARK) && !framer->has_ended;
+    framer->may_be_compressed = may_become(start, GZIP_MARK) && !framer->has_ended;
     if (framer->has_ended && start.length > 0 && may_become(start, GZIP_MARK) &&
         lr_has_extension(lr_text_of(framer->origin->name), ".gz"))
         return lr_fail(fault, LR_IO, "its gzip data is cut short");
     if (!lr_text_starts_with(start, GZIP_MARK))
         return LR_OK;
-    LR_TRY(lr_unpacker_inflate(&framer->unpacker));
-    swap_buffers(first, input_buffer(framer));
-    return LR_OK;
+    return lr_unpacker_start_decompressing(&framer->unpacker, &lr_gzip, first, fault);
 }
 
 /* ---- Records out ---- */
@@ -214,7 +238,7 @@ static void drop_used_text(lr_framer *framer)
 static lr_status give_buffer(lr_framer *framer, lr_batch *batch)
 {
     const lr_text rest = lr_framer_rest(framer);
-    swap_buffers(&framer->text, &batch->bytes);
+    lr_buffer_swap(&framer->text, &batch->bytes);
     lr_buffer_text(&framer->text, rest);
     batch->bytes.length = framer->start;
     shift_to_start(framer);
@@ -238,6 +262,12 @@ static lr_status give_copy(lr_framer *framer, lr_batch *batch, lr_text *span)
     return LR_OK;
 }
 
+static void number_records(lr_framer *framer, lr_batch *batch)
+{
+    lr_batch_place(batch, framer->origin, framer->next_record);
+    framer->next_record += batch->count;
+}
+
 static lr_status hand_over(lr_framer *framer, lr_batch *batch)
 {
     if (batch->count == 0) {
@@ -248,18 +278,18 @@ static lr_status hand_over(lr_framer *framer, lr_batch *batch)
     batch->span_offset = framer->text_offset + framer->batch_start;
     const bool is_rest_short = lr_framer_rest(framer).length <= span.length + LR_BATCH_BYTES;
     LR_TRY(is_rest_short ? give_buffer(framer, batch) : give_copy(framer, batch, &span));
-    if (framer->split != lr_split_errors && framer->split != lr_split_blob)
+    if (framer->split != lr_split_errors && framer->split != lr_split_blob &&
+        !lr_format_readers[framer->format].is_binary)
         batch->span = span;
-    lr_batch_place(batch, framer->origin, framer->next_record);
-    framer->next_record += batch->count;
+    number_records(framer, batch);
     return LR_OK;
 }
 
 static lr_status split(lr_framer *framer, lr_batch *batch, lr_fault *fault)
 {
-    if (framer->may_be_gzip)
+    if (framer->may_be_compressed)
         LR_TRY(notice_gzip(framer, fault));
-    if (framer->may_be_gzip) {
+    if (framer->may_be_compressed) {
         framer->needs_input = true;
         return LR_OK;
     }
@@ -271,6 +301,8 @@ static lr_status split(lr_framer *framer, lr_batch *batch, lr_fault *fault)
         last = framer->split;
         LR_TRY(framer->split(framer, batch, fault));
     }
+    if (framer->file.reader)
+        return LR_OK;
     framer->is_backed_up |= lr_framer_has_filled(framer, batch);
     if (!framer->is_backed_up) {
         lr_framer_drop_if_oversized(framer);
@@ -280,17 +312,30 @@ static lr_status split(lr_framer *framer, lr_batch *batch, lr_fault *fault)
     return hand_over(framer, batch);
 }
 
+static lr_status read_file(lr_framer *framer, lr_batch *batch, lr_fault *fault)
+{
+    const lr_status status = framer->file.reader->next(framer->file.reader, batch, fault);
+    framer->is_finished = status == LR_END;
+    if (status != LR_OK && status != LR_END)
+        return status;
+    if (batch->count > 0)
+        number_records(framer, batch);
+    return LR_OK;
+}
+
 lr_status lr_framer_next(lr_framer *framer, lr_batch *batch, lr_fault *fault)
 {
     if (framer->is_finished)
         return LR_END;
-    const lr_status status = split(framer, batch, fault);
+    const lr_status status = (framer->file.reader ? read_file : split)(framer, batch, fault);
     if (status == LR_OK)
         return LR_OK;
     lr_batch_clear(batch);
-    const char *cause = status == LR_REJECT ? framer->cx->fault.message : fault->message;
+    const bool is_in_context = status == LR_REJECT && framer->cx;
+    const char *cause = is_in_context ? framer->cx->fault.message : fault->message;
     const char *name = framer->origin->name;
-    return status == LR_NOMEM ? LR_NOMEM
-                              : lr_fail(fault, LR_IO, "cannot read %s: %s",
-                                        strcmp(name, "-") == 0 ? "standard input" : name, cause);
+    return status == LR_NOMEM
+               ? LR_NOMEM
+               : lr_fail(fault, status == LR_USAGE ? LR_USAGE : LR_IO, "cannot read %s: %s",
+                         strcmp(name, "-") == 0 ? "standard input" : name, cause);
 }

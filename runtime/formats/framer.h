@@ -22,6 +22,13 @@ lr_status lr_framer_new(const lr_read_options *read_options, const char *name, l
                         lr_fault *fault);
 void lr_framer_free(lr_framer *framer);
 
+/* Says that the bytes will be those of this regular file, from its start. A format that needs a
+ * file then reads that one, and asks for no more bytes. The descriptor outlives the framer. */
+void lr_framer_offer_file(lr_framer *framer, int descriptor);
+
+/* Whether it has taken up that offer, and if so how much it has read, from 0 to 1. */
+bool lr_framer_reads_file(const lr_framer *framer, double *progress);
+
 /* Whether it needs more bytes, or their end, to go on. Only then may it be given any, in as many
  * pieces as suit the caller. */
 bool lr_framer_needs_input(const lr_framer *framer);

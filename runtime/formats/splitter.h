@@ -1,9 +1,10 @@
 /* The inside of a framer, for the splitters that find where records end in its text. */
 #pragma once
 
-#include "runtime/formats/csv/stray_quote.h"
+#include "runtime/formats/csv/scan.h"
 #include "runtime/formats/framer.h"
 #include "runtime/formats/unpack.h"
+#include "runtime/formats/whole_file.h"
 #include "runtime/simd/kernels.h"
 
 #include <sys/param.h>
@@ -21,21 +22,6 @@ enum {
     LR_LOOK_BEHIND_BYTES = 4,          /* these are kept before `scanned` even in such a record */
     LR_MIN_LOOK_AHEAD_BYTES = 8 << 20, /* past a fallback, however low the limit on a record is */
 };
-
-typedef struct lr_csv_scan {
-    size_t sampled_bytes; /* how far the first lines were read to choose the delimiter */
-    size_t sample_end;
-    uint32_t sampled_lines;
-    bool is_quoted;
-    bool follows_return;
-    bool awaits_header;
-    lr_csv_width width; /* of the first record that is not blank; zero until then */
-
-    /* Of the quoted field that has passed a line end, which is the framer's `fallback`. */
-    uint64_t line_ends;       /* how many it has passed */
-    uint64_t last_line_start; /* where in the file */
-    uint64_t closing_quote;   /* the same; 0 while the field is open */
-} lr_csv_scan;
 
 typedef struct lr_json_document {
     bool has_begun;
@@ -62,13 +48,19 @@ typedef struct lr_json_scan {
 struct lr_framer {
     lr_read_options read_options;
     const lr_kernels *kernels;
-    lr_context *cx; /* see lr_framer_context */
+    lr_context *cx;         /* see lr_framer_context */
+    lr_input_format format; /* that of the origin differs for typed rows and in a replay */
     lr_origin *origin;
     lr_unpacker unpacker;
     lr_splitter *split;
+    lr_whole_file file;
+
+    /* A splitter may keep its own state here. The framer calls the function when it is freed. */
+    void *state;
+    void (*release_state)(void *state);
 
     bool skips_header; /* there is a header line to skip, which has not come yet */
-    bool may_be_gzip;
+    bool may_be_compressed;
     bool has_ended;   /* there are no more bytes */
     bool is_complete; /* there are no more bytes, and none is left to unpack */
     bool needs_input;

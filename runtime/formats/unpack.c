@@ -5,8 +5,6 @@
 #include <errno.h>
 #include <inttypes.h>
 
-enum { GZIP_WINDOW_BITS = MAX_WBITS + 16 };
-
 void lr_buffer_consume(lr_buffer *buffer, size_t size)
 {
     if (size == 0)
@@ -15,7 +13,14 @@ void lr_buffer_consume(lr_buffer *buffer, size_t size)
     memmove(buffer->data, buffer->data + size, buffer->length);
 }
 
-lr_status lr_unpacker_convert_from(lr_unpacker *unpacker, const char *encoding, lr_fault *fault)
+void lr_buffer_swap(lr_buffer *a, lr_buffer *b)
+{
+    const lr_buffer first = *a;
+    *a = *b;
+    *b = first;
+}
+
+lr_status lr_unpacker_set_encoding(lr_unpacker *unpacker, const char *encoding, lr_fault *fault)
 {
     unpacker->converter = iconv_open("UTF-8", encoding);
     if ((intptr_t)unpacker->converter == -1)
@@ -27,51 +32,35 @@ lr_status lr_unpacker_convert_from(lr_unpacker *unpacker, const char *encoding, 
     return LR_OK;
 }
 
-lr_status lr_unpacker_inflate(lr_unpacker *unpacker)
+lr_status lr_unpacker_start_decompressing(lr_unpacker *unpacker, const lr_codec *codec,
+                                          lr_buffer *text, lr_fault *fault)
 {
-    if (inflateInit2(&unpacker->zlib, GZIP_WINDOW_BITS) != Z_OK)
-        return LR_NOMEM;
-    unpacker->inflates = true;
-    return LR_OK;
+    lr_buffer_swap(text, &unpacker->packed);
+    return lr_decompressor_new(codec, &unpacker->decompressor, fault);
 }
 
-static lr_buffer *after_inflating(lr_unpacker *unpacker, lr_buffer *text)
+static lr_buffer *after_decompressing(lr_unpacker *unpacker, lr_buffer *text)
 {
-    return unpacker->encoding ? &unpacker->foreign : text;
+    return unpacker->converts ? &unpacker->foreign : text;
 }
 
 lr_buffer *lr_unpacker_input(lr_unpacker *unpacker, lr_buffer *text)
 {
-    return unpacker->inflates ? &unpacker->packed : after_inflating(unpacker, text);
+    return unpacker->decompressor ? &unpacker->packed : after_decompressing(unpacker, text);
 }
 
-static lr_status inflate_some(lr_unpacker *unpacker, bool has_ended, lr_buffer *out,
-                              lr_fault *fault)
+static lr_status decompress(lr_unpacker *unpacker, bool has_ended, lr_buffer *out, lr_fault *fault)
 {
-    z_stream *zlib = &unpacker->zlib;
-    zlib->next_out = (Bytef *)lr_buffer_reserve(out, LR_BATCH_BYTES);
-    if (!zlib->next_out)
-        return LR_NOMEM;
-    zlib->avail_out = LR_BATCH_BYTES;
-    zlib->next_in = (Bytef *)unpacker->packed.data;
-    zlib->avail_in = (uInt)unpacker->packed.length;
-    unpacker->is_inside_member |= zlib->avail_in > 0;
-    const int result = inflate(zlib, Z_NO_FLUSH);
-    if (result == Z_MEM_ERROR)
-        return LR_NOMEM;
-    if (result != Z_OK && result != Z_STREAM_END && result != Z_BUF_ERROR)
-        return lr_fail(fault, LR_IO, "its gzip data is damaged (%s)",
-                       zlib->msg ? zlib->msg : zError(result));
-    out->length += LR_BATCH_BYTES - zlib->avail_out;
-    lr_buffer_consume(&unpacker->packed, unpacker->packed.length - zlib->avail_in);
-    unpacker->has_more = zlib->avail_out == 0 || zlib->avail_in > 0;
-    if (result == Z_STREAM_END) {
-        unpacker->is_inside_member = false;
-        (void)inflateReset(zlib);
-    }
-    if (has_ended && !unpacker->has_more && unpacker->is_inside_member)
-        return lr_fail(fault, LR_IO, "its gzip data is cut short");
-    return LR_OK;
+    lr_buffer *packed = &unpacker->packed;
+    lr_text input = lr_text_slice(lr_buffer_view(packed), unpacker->packed_used, packed->length);
+    const size_t before = out->length;
+    LR_TRY(lr_decompressor_run(unpacker->decompressor, &input, LR_BATCH_BYTES, out, fault));
+    unpacker->packed_used = packed->length - input.length;
+    unpacker->has_more = out->length - before == LR_BATCH_BYTES;
+    if (unpacker->has_more)
+        return LR_OK;
+    packed->length = unpacker->packed_used = 0;
+    return has_ended ? lr_decompressor_finish(unpacker->decompressor, fault) : LR_OK;
 }
 
 static lr_status convert(lr_unpacker *unpacker, bool has_ended, lr_buffer *out, lr_fault *fault)
@@ -95,19 +84,26 @@ static lr_status convert(lr_unpacker *unpacker, bool has_ended, lr_buffer *out, 
     return LR_OK;
 }
 
+lr_status lr_unpacker_start_converting(lr_unpacker *unpacker, bool is_complete, lr_buffer *text,
+                                       lr_fault *fault)
+{
+    unpacker->converts = true;
+    lr_buffer_swap(text, &unpacker->foreign);
+    return convert(unpacker, is_complete, text, fault);
+}
+
 lr_status lr_unpacker_step(lr_unpacker *unpacker, bool has_ended, lr_buffer *text, lr_fault *fault)
 {
-    if (unpacker->inflates)
-        LR_TRY(inflate_some(unpacker, has_ended, after_inflating(unpacker, text), fault));
-    if (unpacker->encoding)
+    if (unpacker->decompressor)
+        LR_TRY(decompress(unpacker, has_ended, after_decompressing(unpacker, text), fault));
+    if (unpacker->converts)
         LR_TRY(convert(unpacker, has_ended && !unpacker->has_more, text, fault));
     return LR_OK;
 }
 
 void lr_unpacker_release(lr_unpacker *unpacker)
 {
-    if (unpacker->inflates)
-        (void)inflateEnd(&unpacker->zlib);
+    lr_decompressor_free(unpacker->decompressor);
     if (unpacker->encoding)
         (void)iconv_close(unpacker->converter);
     lr_buffer_release(&unpacker->packed);

@@ -1,30 +1,33 @@
-/* Turns a file's bytes into UTF-8 text: it inflates gzip, and then converts from another
- * encoding. */
+/* Turns a file's bytes into UTF-8 text: it decompresses them, and then converts from another
+ * encoding. Either stage starts when the first bytes have shown that it is needed. */
 #pragma once
 
-#include "runtime/base/buffer.h"
+#include "runtime/formats/compression/decompress.h"
 
 #include <iconv.h>
-#include <zlib.h>
 
 /* A zeroed one does nothing. */
 typedef struct lr_unpacker {
-    bool inflates;
-    bool is_inside_member; /* gzip files may be joined end to end */
-    bool has_more;         /* the last step filled its output */
-    z_stream zlib;
+    lr_decompressor *decompressor;
+    bool has_more; /* the last step filled its output */
     lr_buffer packed;
+    size_t packed_used;
 
     const char *encoding; /* NULL if there is no converter */
     iconv_t converter;
+    bool converts;
     lr_buffer foreign;
     uint64_t converted_bytes;
 } lr_unpacker;
 
-lr_status lr_unpacker_convert_from(lr_unpacker *unpacker, const char *encoding, lr_fault *fault);
+/* Gives LR_USAGE for an unknown encoding. */
+lr_status lr_unpacker_set_encoding(lr_unpacker *unpacker, const char *encoding, lr_fault *fault);
 
-/* From now on the input buffer takes gzip. */
-lr_status lr_unpacker_inflate(lr_unpacker *unpacker);
+/* Each takes back what is in `text`, as its first input. */
+lr_status lr_unpacker_start_decompressing(lr_unpacker *unpacker, const lr_codec *codec,
+                                          lr_buffer *text, lr_fault *fault);
+lr_status lr_unpacker_start_converting(lr_unpacker *unpacker, bool is_complete, lr_buffer *text,
+                                       lr_fault *fault);
 
 /* Where the file's bytes go: `text` itself if there is nothing to do. */
 lr_buffer *lr_unpacker_input(lr_unpacker *unpacker, lr_buffer *text);
@@ -36,3 +39,4 @@ void lr_unpacker_release(lr_unpacker *unpacker);
 
 /* Removes bytes from the front. */
 void lr_buffer_consume(lr_buffer *buffer, size_t size);
+void lr_buffer_swap(lr_buffer *a, lr_buffer *b);

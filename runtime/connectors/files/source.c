@@ -21,6 +21,7 @@ typedef struct file_source {
 
     /* What shows whether the current file, if it is a regular one, changes as it is read. */
     struct stat last_status;
+    uint64_t earlier_bytes; /* in the files before it */
     size_t tail_length;
     char tail[TAIL_BYTES]; /* the last bytes that were read */
 } file_source;
@@ -48,14 +49,18 @@ static lr_status open_next(file_source *self, lr_fault *fault)
     /* Larger pieces from a pipe mean fewer batches. The default size will do if this fails. */
     if (S_ISFIFO(input->status.st_mode))
         (void)fcntl(self->descriptor, F_SETPIPE_SZ, LR_BATCH_BYTES);
-    return lr_framer_new(&self->read_options, input->path, &self->framer, fault);
+    self->earlier_bytes = self->source.read_bytes;
+    LR_TRY(lr_framer_new(&self->read_options, input->path, &self->framer, fault));
+    if (S_ISREG(input->status.st_mode) && lseek(self->descriptor, 0, SEEK_CUR) == 0)
+        lr_framer_offer_file(self->framer, self->descriptor);
+    return LR_OK;
 }
 
 static void close_current(file_source *self)
 {
+    lr_framer_free(self->framer);
     if (self->current && !lr_is_standard_stream(self->current->path))
         close(self->descriptor);
-    lr_framer_free(self->framer);
     self->framer = NULL;
     self->current = NULL;
 }
@@ -116,6 +121,22 @@ static lr_status feed(file_source *self, int32_t wait_ms, lr_fault *fault)
     return LR_OK;
 }
 
+/* A file that the framer reads for itself is read in no order, so it may not even grow. */
+static lr_status follow_framer(file_source *self, double progress, lr_fault *fault)
+{
+    const struct stat *last = &self->last_status;
+    struct stat now;
+    if (fstat(self->descriptor, &now) != 0)
+        return cannot_read(self->current, strerror(errno), fault);
+    if (now.st_size != last->st_size || now.st_mtim.tv_sec != last->st_mtim.tv_sec ||
+        now.st_mtim.tv_nsec != last->st_mtim.tv_nsec)
+        return cannot_read(self->current, "it was rewritten while it was read", fault);
+    const uint64_t read_bytes = self->earlier_bytes + (uint64_t)(progress * (double)now.st_size);
+    if (read_bytes > self->source.read_bytes)
+        self->source.read_bytes = read_bytes;
+    return LR_OK;
+}
+
 static lr_status read_files(lr_source *source, lr_batch *batch, int32_t wait_ms, lr_fault *fault)
 {
     file_source *self = (file_source *)source;
@@ -126,6 +147,12 @@ static lr_status read_files(lr_source *source, lr_batch *batch, int32_t wait_ms,
     if (lr_framer_needs_input(self->framer))
         return LR_OK;
     const lr_status status = lr_framer_next(self->framer, batch, fault);
+    double progress = 0;
+    if (lr_framer_reads_file(self->framer, &progress) &&
+        follow_framer(self, progress, fault) != LR_OK) {
+        lr_batch_clear(batch);
+        return LR_IO;
+    }
     if (status != LR_END)
         return status;
     close_current(self);

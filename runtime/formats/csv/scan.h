@@ -1,0 +1,19 @@
+/* What the splitter for CSV keeps between calls. */
+#pragma once
+
+#include "runtime/formats/csv/stray_quote.h"
+
+typedef struct lr_csv_scan {
+    size_t sampled_bytes; /* how far the first lines were read to choose the delimiter */
+    size_t sample_end;
+    uint32_t sampled_lines;
+    bool is_quoted;
+    bool follows_return;
+    bool awaits_header;
+    lr_csv_width width; /* of the first record that is not blank; zero until then */
+
+    /* Of the quoted field that has passed a line end, which is the framer's `fallback`. */
+    uint64_t line_ends;       /* how many it has passed */
+    uint64_t last_line_start; /* where in the file */
+    uint64_t closing_quote;   /* the same; 0 while the field is open */
+} lr_csv_scan;

@@ -1,0 +1,41 @@
+#include "runtime/formats/readers.h"
+
+#define TEXT_OPTIONS (LR_OPTION(ENCODING) | LR_OPTION(SKIP_LINES))
+#define CSV_OPTIONS                                                                                \
+    (TEXT_OPTIONS | LR_OPTION(DELIMITER) | LR_OPTION(NO_HEADER) | LR_OPTION(QUOTE) |               \
+     LR_OPTION(COMMENT) | LR_OPTION(TRIM))
+
+const lr_format_reader lr_format_readers[LR_FORMAT_COUNT] = {
+    [LR_FROM_LINES] = { "lines of text", { ".txt", ".log" }, .options = TEXT_OPTIONS,
+                        .split = lr_start_lines },
+    [LR_FROM_BLOB] = { "one blob", .options = LR_OPTION(ENCODING), .split = lr_split_blob },
+    [LR_FROM_JSONL] = { "JSON Lines", { ".jsonl", ".ndjson" }, .options = TEXT_OPTIONS,
+                        .split = lr_start_lines },
+    [LR_FROM_JSON] = { "JSON", { ".json" }, .options = TEXT_OPTIONS, .split = lr_start_json },
+    [LR_FROM_CSV] = { "CSV", { ".csv" }, .options = CSV_OPTIONS, .split = lr_start_csv },
+    [LR_FROM_TSV] = { "TSV", { ".tsv", ".tab" }, .options = CSV_OPTIONS, .split = lr_start_csv },
+    [LR_FROM_MESSAGE] = { "messages", .options = TEXT_OPTIONS, .split = lr_start_lines },
+    /* A replay may be given the same options as the run that it follows. */
+    [LR_FROM_ERRORS] = { "error records", .options = UINT32_MAX, .split = lr_split_errors },
+    [LR_FROM_XLSX] = {
+        "a workbook",
+        { ".xlsx", ".xlsm" },
+        .options = LR_OPTION(SHEET) | LR_OPTION(SKIP_LINES) | LR_OPTION(NO_HEADER),
+    },
+    [LR_FROM_AVRO] = {
+        "Avro",
+        { ".avro" },
+        .magic = "Obj\x01",
+        .is_binary = true,
+    },
+    [LR_FROM_PARQUET] = {
+        "Parquet",
+        { ".parquet", ".parq" },
+        .magic = "PAR1",
+    },
+    [LR_FROM_XML] = {
+        "XML",
+        { ".xml" },
+        .options = TEXT_OPTIONS | LR_OPTION(RECORD_ELEMENT),
+    },
+};
