@@ -34,8 +34,8 @@ AM_TESTS_ENVIRONMENT = export LARIAT='$(abs_builddir)/lariat' PYTHON='$(PYTHON)'
 clean-local:
 	rm -rf fakes
 
-# Automake makes BUILT_SOURCES first only for `all`, `check` and `install`.
-$(libinternal_a_OBJECTS) $(lariat_OBJECTS) $(unit_tests_OBJECTS): | $(BUILT_SOURCES)
+# Automake makes these first only for `all`, `check` and `install`.
+$(libinternal_a_OBJECTS) $(lariat_OBJECTS) $(unit_tests_OBJECTS): | config.h $(BUILT_SOURCES)
 
 # For tools that parse the sources themselves.
 print-cppflags:
