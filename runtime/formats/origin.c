@@ -1,5 +1,7 @@
 #include "runtime/formats/origin.h"
 
+#include "runtime/data/name_list.h"
+
 #include <stdlib.h>
 
 lr_text lr_input_format_name(lr_input_format format)
@@ -43,6 +45,25 @@ void lr_origin_drop(lr_origin *origin)
     lr_headers_free(origin->step_headers);
     lr_arena_release(&origin->arena);
     free(origin);
+}
+
+/* Records that name their own columns are checked one by one, as they are decoded. */
+static bool has_column(const lr_origin *origin, lr_text name)
+{
+    for (uint32_t i = 0; i < origin->column_count; i++)
+        if (lr_text_equal_ignoring_case(origin->columns[i], name))
+            return true;
+    const bool has_body = origin->format == LR_FROM_LINES || origin->format == LR_FROM_BLOB;
+    return has_body && lr_text_is_word(name, "body");
+}
+
+lr_status lr_origin_add_source_column(lr_origin *origin, const char *name, lr_fault *fault)
+{
+    if (!name || origin->source_column.length > 0)
+        return LR_OK;
+    if (has_column(origin, lr_text_of(name)))
+        return lr_fail(fault, LR_USAGE, LR_SOURCE_COLUMN_CLASH, LR_SHOW(lr_text_of(name)));
+    return lr_origin_keep(origin, lr_text_of(name), &origin->source_column);
 }
 
 lr_status lr_origin_keep(lr_origin *origin, lr_text text, lr_text *out)

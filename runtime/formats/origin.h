@@ -37,7 +37,9 @@ static inline bool lr_is_delimited(lr_input_format format)
 typedef struct lr_origin {
     atomic_uint references;
     lr_arena arena;
-    const char *name; /* the `source` of error records */
+    const char *name;      /* the `source` of error records */
+    lr_text first_source;  /* in a replay, the file that the records first came from */
+    lr_text source_column; /* if not empty, each row gets a last column that names its file */
     lr_input_format
         format; /* never LR_FROM_DEFAULT or LR_FROM_ERRORS in a batch with live records */
 
@@ -45,9 +47,11 @@ typedef struct lr_origin {
     lr_text body_delimiter; /* if not empty, `body` is rewritten to use this one */
     const lr_text *columns; /* of CSV, as its header names them, or of typed rows */
     uint32_t column_count;
-    bool has_raw_attributes; /* as the hint of that name says */
-    bool had_mark;           /* the file started with a byte-order mark, which no record has */
-    bool has_packed_rows;    /* each record is a row in the form of packed/packed.h */
+    uint32_t spare_columns; /* the unnamed fields that end a header, which a later row may fill */
+    const struct lr_csv_style *csv_style; /* NULL for the default */
+    bool has_raw_attributes;              /* as the hint of that name says */
+    bool had_mark;        /* the file started with a byte-order mark, which no record has */
+    bool has_packed_rows; /* each record is a row in the form of packed/packed.h */
     /* NULL unless the records are typed rows. Their `format` is LR_FROM_JSONL, which is how an
      * error record shows one. */
     const struct lr_row_reader *row_reader;
@@ -66,6 +70,13 @@ typedef struct lr_origin {
 lr_origin *lr_origin_new(const char *name, lr_input_format format);
 lr_origin *lr_origin_hold(lr_origin *origin);
 void lr_origin_drop(lr_origin *origin);
+
+#define LR_SOURCE_COLUMN_CLASH                                                                     \
+    "the input already has a column `%.*s`; give --source-column another name"
+
+/* For an origin that nobody else has yet, once it has its columns. It does nothing for NULL, or a
+ * second time. Gives LR_USAGE if the records have a column of that name. */
+lr_status lr_origin_add_source_column(lr_origin *origin, const char *name, lr_fault *fault);
 
 /* Copies text to where it lasts as long as the origin. */
 lr_status lr_origin_keep(lr_origin *origin, lr_text text, lr_text *out);
