@@ -10,10 +10,10 @@
 
 #define LR_XML_FUNCTIONS(X)                                                                        \
     X(xmlInitParser)                                                                               \
-    X(xmlCreateIOParserCtxt)                                                                       \
-    X(xmlCtxtUseOptions)                                                                           \
-    X(xmlParseDocument)                                                                            \
+    X(xmlNewParserCtxt)                                                                            \
+    X(xmlCtxtReadIO)                                                                               \
     X(xmlByteConsumed)                                                                             \
+    X(xmlDictGetUsage)                                                                             \
     X(xmlDictSize)                                                                                 \
     X(xmlFreeDoc)                                                                                  \
     X(xmlFreeParserCtxt)                                                                           \

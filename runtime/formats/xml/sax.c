@@ -11,6 +11,15 @@ enum {
     STEPS_PER_ATTRIBUTE_SLOT = 8,
 };
 
+/* Making a parser costs more than reading a small document, so each context keeps its last. A
+ * parser never forgets a name, and is let go well before it has enough of them to be charged. */
+enum { MAX_KEPT_NAME_BYTES = 2 * FREE_NAMES };
+
+typedef struct kept_parser {
+    const lr_libxml2 *xml;
+    xmlParserCtxt *parser; /* NULL while it is in use */
+} kept_parser;
+
 typedef struct sax_reader {
     lr_context *cx;
     const lr_libxml2 *xml;
@@ -48,7 +57,7 @@ static int on_read(void *data, char *bytes, int room)
     size_t size = (size_t)room;
     if (reader->status == LR_OK)
         reader->status = reader->input->read(reader->input->source, bytes, &size);
-    if (reader->status == LR_OK && reader->parser)
+    if (reader->status == LR_OK)
         reader->status = charge_for_piece(reader, size);
     return reader->status == LR_OK ? (int)size : 0;
 }
@@ -124,11 +133,8 @@ static xmlEntity *on_reference(void *data, const xmlChar *name)
 
 /* Entities that multiply one another are an attack, and are not passed on as if they were data.
  * Each reference is counted as the longest entity so far. */
-static void on_entity(void *data, const xmlChar *name, int type, const xmlChar *public_id,
-                      const xmlChar *system_id, xmlChar *content)
+static void check_entity_size(sax_reader *reader, const xmlChar *content)
 {
-    (void)name, (void)type, (void)public_id, (void)system_id;
-    sax_reader *reader = data;
     uint64_t size = 0;
     for (const xmlChar *at = content; at && *at && reader->status == LR_OK; at++) {
         size += *at == '&' && at[1] != '#' ? reader->longest_entity : 1;
@@ -140,6 +146,22 @@ static void on_entity(void *data, const xmlChar *name, int type, const xmlChar *
     }
     if (size > reader->longest_entity)
         reader->longest_entity = size;
+}
+
+static void on_entity(void *data, const xmlChar *name, int type, const xmlChar *public_id,
+                      const xmlChar *system_id, xmlChar *content)
+{
+    (void)public_id, (void)system_id;
+    sax_reader *reader = data;
+    if (!reader->handlers->entity) {
+        check_entity_size(reader, content);
+    } else if (type == XML_INTERNAL_PARAMETER_ENTITY || type == XML_EXTERNAL_PARAMETER_ENTITY) {
+        /* This makes a reference to it, which is never expanded, no more than a warning. */
+        reader->parser->hasPErefs = 1;
+    } else if (reader->status == LR_OK) {
+        const lr_text replacement = content ? lr_text_of((const char *)content) : (lr_text){ 0 };
+        reader->status = reader->handlers->entity(reader->state, (const char *)name, replacement);
+    }
 }
 
 static void on_error(void *data, const xmlError *error)
@@ -158,29 +180,49 @@ static void on_error(void *data, const xmlError *error)
     }
 }
 
+static xmlParserCtxt *new_parser(const lr_libxml2 *xml)
+{
+    xmlParserCtxt *parser = xml->xmlNewParserCtxt();
+    /* The first SAX interface knows no namespaces, so prefixes and `xmlns` are ordinary. */
+    if (parser)
+        *parser->sax = (xmlSAXHandler){ .startElement = on_open,
+                                        .endElement = on_close,
+                                        .characters = on_text,
+                                        .ignorableWhitespace = on_text,
+                                        .cdataBlock = on_cdata,
+                                        .getEntity = on_reference,
+                                        .entityDecl = on_entity,
+                                        .initialized = 1 };
+    return parser;
+}
+
+static void release_parser(void *state)
+{
+    const kept_parser *kept = state;
+    if (kept->parser)
+        kept->xml->xmlFreeParserCtxt(kept->parser);
+}
+
 static void run_parser(sax_reader *reader)
 {
-    /* The first SAX interface knows no namespaces, so prefixes and `xmlns` are ordinary. */
-    xmlSAXHandler callbacks = { .startElement = on_open,
-                                .endElement = on_close,
-                                .characters = on_text,
-                                .ignorableWhitespace = on_text,
-                                .cdataBlock = on_cdata,
-                                .getEntity = on_reference,
-                                .entityDecl = on_entity,
-                                .initialized = 1 };
+    static const lr_local_kind kept_kind = { sizeof(kept_parser), release_parser };
     const lr_libxml2 *xml = reader->xml;
-    reader->parser = xml->xmlCreateIOParserCtxt(&callbacks, reader, on_read, NULL, reader,
-                                                XML_CHAR_ENCODING_NONE);
-    if (!reader->parser) {
+    kept_parser *kept = lr_context_local(reader->cx, &kept_kind);
+    xmlParserCtxt *parser = !kept ? NULL : kept->parser ? kept->parser : new_parser(xml);
+    if (!parser) {
         reader->status = LR_NOMEM;
         return;
     }
-    (void)xml->xmlCtxtUseOptions(reader->parser,
-                                 XML_PARSE_NONET | XML_PARSE_HUGE | XML_PARSE_IGNORE_ENC);
-    (void)xml->xmlParseDocument(reader->parser);
-    xml->xmlFreeDoc(reader->parser->myDoc);
-    xml->xmlFreeParserCtxt(reader->parser);
+    kept->parser = NULL;
+    reader->parser = parser;
+    parser->userData = reader;
+    xml->xmlFreeDoc(xml->xmlCtxtReadIO(parser, on_read, NULL, reader, NULL, NULL,
+                                       XML_PARSE_NONET | XML_PARSE_HUGE | XML_PARSE_IGNORE_ENC));
+    if (reader->status == LR_END && !kept->parser && parser->maxatts <= FREE_ATTRIBUTE_SLOTS &&
+        xml->xmlDictGetUsage(parser->dict) <= MAX_KEPT_NAME_BYTES)
+        *kept = (kept_parser){ xml, parser };
+    else
+        xml->xmlFreeParserCtxt(parser);
 }
 
 lr_status lr_sax_parse(lr_context *cx, lr_sax_input *input, const lr_sax_handlers *handlers,

@@ -13,6 +13,8 @@ typedef struct lr_sax_handlers {
     lr_status (*close)(void *state, const char *name);
     lr_status (*text)(void *state, lr_text piece);
     lr_status (*cdata)(void *state, lr_text section);
+    /* A general entity is declared. The replacement's `data` is NULL for an external one. */
+    lr_status (*entity)(void *state, const char *name, lr_text replacement);
 } lr_sax_handlers;
 
 typedef struct lr_sax_input {
