@@ -16,4 +16,8 @@ typedef struct lr_input_hint {
     bool skips_header;        /* the first line of each file is filtered */
     lr_text record_delimiter; /* if not empty, it ends each record in place of a line end */
     bool has_raw_attributes;  /* the values of a message's attributes stay bytes */
+    bool body_is_xml;         /* it parses `body` as XML, so a record may span lines */
+    bool body_may_be_column;  /* `format` does not apply to a file that has typed rows */
+    bool body_may_be_file;    /* it needs no column but `body`, and takes that as bytes */
+    const struct lr_sheet_layout *sheet_layout; /* optional: how a workbook's cells become rows */
 } lr_input_hint;

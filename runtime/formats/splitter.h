@@ -54,6 +54,7 @@ struct lr_framer {
     lr_unpacker unpacker;
     lr_splitter *split;
     lr_whole_file file;
+    const char *notice; /* for the user, with the file's name; it lasts as long as the framer */
 
     /* A splitter may keep its own state here. The framer calls the function when it is freed. */
     void *state;
