@@ -70,16 +70,26 @@ static lr_status add_input(lr_context *cx, const lr_error *error, lr_row *row)
     return add(cx, row, "truncated", lr_boolean(true));
 }
 
+static lr_status add_types(lr_context *cx, const lr_error *error, lr_row *row)
+{
+    lr_value types = lr_null();
+    if (error->origin->schema) {
+        LR_TRY(lr_name_column_types(cx, error->origin->schema, &types));
+    } else if (error->origin->row_reader) {
+        lr_row input = lr_row_empty(cx);
+        LR_TRY(lr_show_typed_row(cx, error->origin, error->typed_bytes, &input));
+        LR_TRY(lr_name_value_types(cx, &input, &types));
+    }
+    return types.type != LR_NULL ? add(cx, row, "types", types) : LR_OK;
+}
+
 /* What a replay needs in order to read the input as it was read this time. */
 static lr_status add_read_options(lr_context *cx, const lr_error *error, lr_row *row)
 {
     if (error->origin->format != LR_FROM_ERRORS)
         LR_TRY(add(cx, row, "from", lr_string(lr_input_format_name(error->origin->format))));
-    lr_value types = lr_null();
-    if (error->origin->schema && error->size < LR_ERROR_SHORT)
-        LR_TRY(lr_name_column_types(cx, error->origin->schema, &types));
-    if (types.type != LR_NULL)
-        LR_TRY(add(cx, row, "types", types));
+    if (error->size < LR_ERROR_SHORT)
+        LR_TRY(add_types(cx, error, row));
     if (error->origin->delimiter.length > 0)
         LR_TRY(add_text(cx, row, "delimiter", error->origin->delimiter));
     return error->header.data ? add_text(cx, row, "header", error->header) : LR_OK;
@@ -194,24 +204,12 @@ static lr_status make_context(lr_error_encoder *encoder)
     return encoder->cx ? LR_OK : LR_NOMEM;
 }
 
-static lr_status read_typed_row(lr_context *cx, const lr_error *error, lr_row *out)
-{
-    const lr_origin *origin = error->origin;
-    lr_value *cells = LR_NEW_ARRAY(&cx->arena, lr_value, origin->column_count);
-    if (!cells ||
-        origin->row_reader->read(origin->row_reader, cx, error->record->bytes, cells) == LR_NOMEM)
-        return LR_NOMEM;
-    for (uint32_t i = 0; i < origin->column_count; i++)
-        if (!lr_is_omitted(cells[i]))
-            LR_TRY(lr_row_add_named(cx, out, origin->columns[i], cells[i]));
-    return LR_OK;
-}
-
 static lr_status write_row(lr_context *cx, const lr_error *error, lr_buffer *out)
 {
     lr_row input = lr_row_empty(cx);
-    LR_TRY(error->origin->has_packed_rows ? lr_unpack_row(cx, error->record->bytes, &input)
-                                          : read_typed_row(cx, error, &input));
+    LR_TRY(error->origin->has_packed_rows
+               ? lr_unpack_row(cx, error->record->bytes, &input)
+               : lr_show_typed_row(cx, error->origin, error->record->bytes, &input));
     LR_TRY(lr_json_write_row(cx, &input, out));
     return lr_buffer_status(out);
 }
@@ -226,6 +224,7 @@ lr_status lr_spell_error_input(lr_error_encoder *encoder, lr_error *error)
     lr_context_next_record(encoder->cx);
     if (status == LR_REJECT)
         error->size = LR_ERROR_BARE; /* The row is past a limit on what may be written. */
+    error->typed_bytes = error->record->bytes;
     encoder->spelt_record = *error->record;
     encoder->spelt_record.bytes =
         status == LR_OK ? lr_buffer_view(&encoder->spelt_input) : LR_TEXT("");

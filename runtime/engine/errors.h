@@ -14,6 +14,7 @@ typedef enum lr_error_size {
 /* All that is known of one failure of a rejected record. */
 typedef struct lr_error {
     const lr_record *record; /* its original bytes, and its message's attributes */
+    lr_text typed_bytes;     /* of a typed row, once `record` holds it as JSON */
     const lr_origin *origin;
     uint64_t position; /* from 1 */
     lr_text header;    /* of its file; `data` is NULL if there is none */

@@ -4,6 +4,7 @@
 #include "runtime/formats/errors/column_types.h"
 #include "runtime/formats/packed/packed.h"
 #include "runtime/formats/row_reader.h"
+#include "runtime/formats/xml/row.h"
 #include "runtime/json/spread.h"
 #include "runtime/simd/kernels.h"
 #include "runtime/text/charset.h"
@@ -22,6 +23,7 @@ lr_decoder lr_decoder_for(lr_context *cx, const lr_batch *batch, bool as_bytes)
     const bool is_text = format != LR_FROM_BLOB && format != LR_FROM_MESSAGE;
     const uint64_t maximum =
         format == LR_FROM_BLOB ? cx->limits.blob_bytes : cx->limits.record_bytes;
+    const lr_text source_column = as_bytes ? LR_TEXT("") : batch->origin->source_column;
     return (lr_decoder){
         .cx = cx,
         .origin = batch->origin,
@@ -31,7 +33,9 @@ lr_decoder lr_decoder_for(lr_context *cx, const lr_batch *batch, bool as_bytes)
         .is_known_utf8 =
             as_bytes || !is_text || (batch->span.data && cx->kernels->is_utf8(batch->span)),
         .max_bytes = maximum,
-        .has_rows = batch->origin->row_reader || batch->origin->has_packed_rows,
+        .source.text = source_column,
+        .is_plain_text = !batch->origin->row_reader && !batch->origin->has_packed_rows &&
+                         source_column.length == 0,
     };
 }
 
@@ -208,6 +212,8 @@ static lr_status read_row(lr_decoder *decoder, const lr_record *record, lr_row *
     case LR_FROM_CSV:
     case LR_FROM_TSV:
         return csv_row(decoder, record->bytes, out);
+    case LR_FROM_XML:
+        return lr_xml_read_row(decoder->cx, record->bytes, out);
     default:
         if (LR_LIKELY(!decoder->origin->schema))
             return lr_json_read_row(decoder->cx, record->bytes, out);
@@ -225,8 +231,39 @@ static lr_status typed_row(lr_decoder *decoder, const lr_record *record, lr_row 
     lr_value *cells = lr_arena_alloc(&decoder->cx->arena, (width + SPARE_CELLS) * sizeof *cells);
     if (!cells)
         return LR_NOMEM;
-    LR_TRY(lr_blame_input(decoder->cx, reader->read(reader, decoder->cx, record->bytes, cells)));
+    const lr_status status = reader->read(reader, decoder->cx, record->bytes, cells);
+    if (LR_UNLIKELY(status == LR_TOO_LARGE && reader->add_columns)) {
+        LR_TRY(shape_row(decoder, cells, width + SPARE_CELLS, out));
+        return lr_blame_input(decoder->cx,
+                              reader->add_columns(reader, decoder->cx, record->bytes, out));
+    }
+    LR_TRY(lr_blame_input(decoder->cx, status));
     return shape_row(decoder, cells, width + SPARE_CELLS, out);
+}
+
+static lr_status text_row(lr_decoder *decoder, const lr_record *record, lr_row *out)
+{
+    lr_context *cx = decoder->cx;
+    if (LR_UNLIKELY(record->bytes.length > decoder->max_bytes))
+        return decoder->origin->format == LR_FROM_BLOB ? lr_reject_limit(cx, blob_bytes)
+                                                       : lr_reject_limit(cx, record_bytes);
+    if (decoder->skips_blanks && lr_is_blank_record(record->bytes, decoder->origin->delimiter))
+        return LR_DROP;
+    if (!decoder->is_known_utf8 && !cx->kernels->is_utf8(record->bytes))
+        return unreadable(cx, "the record is not UTF-8; name the file's encoding with --encoding");
+    return lr_blame_input(cx, read_row(decoder, record, out));
+}
+
+static lr_status add_source(lr_decoder *decoder, lr_row *row)
+{
+    lr_context *cx = decoder->cx;
+    const lr_origin *origin = decoder->origin;
+    if (lr_row_find(cx, row, &decoder->source) != LR_MISSING)
+        return unreadable(cx, LR_SOURCE_COLUMN_CLASH, LR_SHOW(decoder->source.text));
+    lr_value name;
+    LR_TRY(string_value(
+        cx, origin->first_source.data ? origin->first_source : lr_text_of(origin->name), &name));
+    return lr_row_add(cx, row, &decoder->source, name);
 }
 
 lr_status lr_decode(lr_decoder *decoder, const lr_record *record, lr_row *out)
@@ -237,15 +274,10 @@ lr_status lr_decode(lr_decoder *decoder, const lr_record *record, lr_row *out)
         return early_result->message
                    ? lr_reject_as(cx, early_result->code, "%s", early_result->message)
                    : LR_DROP;
-    if (decoder->has_rows)
-        return decoder->origin->row_reader ? typed_row(decoder, record, out)
-                                           : lr_unpack_row(cx, record->bytes, out);
-    if (LR_UNLIKELY(record->bytes.length > decoder->max_bytes))
-        return decoder->origin->format == LR_FROM_BLOB ? lr_reject_limit(cx, blob_bytes)
-                                                       : lr_reject_limit(cx, record_bytes);
-    if (decoder->skips_blanks && lr_is_blank_record(record->bytes, decoder->origin->delimiter))
-        return LR_DROP;
-    if (!decoder->is_known_utf8 && !cx->kernels->is_utf8(record->bytes))
-        return unreadable(cx, "the record is not UTF-8; name the file's encoding with --encoding");
-    return lr_blame_input(cx, read_row(decoder, record, out));
+    if (decoder->is_plain_text)
+        return text_row(decoder, record, out);
+    LR_TRY(decoder->origin->row_reader        ? typed_row(decoder, record, out)
+           : decoder->origin->has_packed_rows ? lr_unpack_row(cx, record->bytes, out)
+                                              : text_row(decoder, record, out));
+    return decoder->source.text.length > 0 ? add_source(decoder, out) : LR_OK;
 }

@@ -1,6 +1,7 @@
 /* A record's bytes as the row that a plan starts from. */
 #pragma once
 
+#include "runtime/data/row.h"
 #include "runtime/formats/batch.h"
 
 /* The columns of LR_FROM_MESSAGE. */
@@ -16,8 +17,9 @@ typedef struct lr_decoder {
     const lr_shape *shape; /* of every row, unless the records name their own columns */
     uint64_t epoch;        /* of the shape */
     const lr_batch *batch;
-    bool has_rows;    /* the records are typed or packed rows, not text */
-    bool adds_offset; /* a line's place in its file comes before `body`, as `offset` */
+    lr_column source;   /* the column for the file's name; its text is empty if there is none */
+    bool is_plain_text; /* there is none, and the records are not typed or packed rows */
+    bool adds_offset;   /* a line's place in its file comes before `body`, as `offset` */
 } lr_decoder;
 
 /* For the records of one batch. With `as_bytes` they are not looked into. */

@@ -47,7 +47,9 @@ typedef struct lr_origin {
     lr_text body_delimiter; /* if not empty, `body` is rewritten to use this one */
     const lr_text *columns; /* of CSV, as its header names them, or of typed rows */
     uint32_t column_count;
-    uint32_t spare_columns; /* the unnamed fields that end a header, which a later row may fill */
+    /* A CSV header may end in unnamed fields, which are columns only if rows fill them. */
+    uint32_t named_columns; /* up to its last name */
+    uint32_t header_fields;
     const struct lr_csv_style *csv_style; /* NULL for the default */
     bool has_raw_attributes;              /* as the hint of that name says */
     bool had_mark;        /* the file started with a byte-order mark, which no record has */
