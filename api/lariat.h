@@ -144,9 +144,11 @@ LARIAT_API lariat_status lariat_runner_new_stretch(const lariat_program *program
                                                    void *user, lariat_runner **out);
 LARIAT_API void lariat_runner_free(lariat_runner *runner);
 
-/* Between inputs, sets an option for those to come. The first four are those of `lariat run`:
+/* Between inputs, sets an option for those to come. Those for reading are named as `lariat run`
+ * names them. A switch takes `true` or `false`, and each `null` adds a spelling.
  *
- *     from, delimiter, skip-lines, encoding
+ *     from, delimiter, skip-lines, encoding, no-header, quote, comment, trim, null, sheet,
+ *     record-element, source-column
  *     to            jsonl (the default) or typed
  *     source        the input's name, for error records; its extension gives the default `from`
  *     table-schema  the JSON of a schema that each row must fit without loss, or be rejected

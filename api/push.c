@@ -91,6 +91,11 @@ static lr_status refuse_mixture(lariat_runner *runner)
     return lr_fail(&runner->fault, LR_USAGE, "an input is pushed as bytes or as records, not both");
 }
 
+static lr_read_options read_options_of(const lariat_runner *runner)
+{
+    return lr_plan_read_options(runner->plan, lr_plan_input(runner->plan), runner->read_options);
+}
+
 static lr_status push_bytes(lariat_runner *runner, lr_text bytes)
 {
     if (takes_results(runner))
@@ -98,8 +103,8 @@ static lr_status push_bytes(lariat_runner *runner, lr_text bytes)
     if (runner->origin)
         return refuse_mixture(runner);
     if (!runner->framer) {
-        LR_TRY(
-            lr_framer_new(&runner->read_options, runner->source, &runner->framer, &runner->fault));
+        const lr_read_options read_options = read_options_of(runner);
+        LR_TRY(lr_framer_new(&read_options, runner->source, &runner->framer, &runner->fault));
         LR_TRY(begin_input(runner));
     }
     return lr_direct_run_feed(runner->run, runner->framer, bytes, &runner->fault);
@@ -111,8 +116,8 @@ static lr_status push_records(lariat_runner *runner, const char *const *records,
     if (runner->framer)
         return refuse_mixture(runner);
     if (!runner->origin) {
-        LR_TRY(lr_queue_origin(&runner->read_options, runner->source, &runner->origin,
-                               &runner->fault));
+        const lr_read_options read_options = read_options_of(runner);
+        LR_TRY(lr_queue_origin(&read_options, runner->source, &runner->origin, &runner->fault));
         LR_TRY(begin_input(runner));
         runner->next_record = 1;
         if (takes_results(runner))

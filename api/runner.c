@@ -25,8 +25,7 @@ static lr_status set_up(lariat_runner *runner, const size_t *stretch)
         return LR_USAGE;
     }
     runner->plan = plan;
-    runner->read_options =
-        (lr_read_options){ .hint = lr_plan_input(plan)->hint, .limits = &program->limits };
+    runner->read_options = (lr_read_options){ .limits = &program->limits };
     runner->outputs = LR_NEW_ARRAY(&runner->arena, lr_output, plan->sinks.count);
     runner->run = lr_direct_run_new(plan, &program->limits, (lr_tracing){ 0 });
     if (!runner->outputs || !runner->run)

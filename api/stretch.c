@@ -149,6 +149,8 @@ lr_status lr_stretch_open(lr_stretch *stretch, const lr_plan *whole, size_t numb
     if (!stretch->cx || !stretch->plan)
         return LR_NOMEM;
     stretch->plan->has_stages = whole->has_stages;
+    if (start->kind == LR_NODE_SOURCE)
+        stretch->plan->read_settings = whole->read_settings;
     cutter c = { stretch, whole, &stretch->plan->cx->arena, .fault = fault };
     c.copies = (void *)LR_NEW_ARRAY(c.arena, LR_VECTOR(uint32_t), whole->nodes.count);
     LR_TRY(c.copies ? add_start(&c, start) : LR_NOMEM);

@@ -1,5 +1,6 @@
 #include "cli/common/files.h"
 #include "cli/common/load.h"
+#include "cli/common/read_settings.h"
 #include "compiler/fusion/expander.h"
 #include "compiler/fusion/masked_export.h"
 
@@ -58,7 +59,9 @@ static lr_exit load_and_save(const lr_command_line *line, lr_loader *loader, con
                                .control = LR_CONTROL_ALL };
     lr_loaded loaded = { 0 };
     loader->environment.only_checking = true;
-    lr_exit status = lr_load_schema(loader, schema, &wanted.schema);
+    lr_exit status = lr_list_read_settings(line, &loader->arena, &wanted.read_settings);
+    if (status == LR_EXIT_DONE)
+        status = lr_load_schema(loader, schema, &wanted.schema);
     if (status == LR_EXIT_DONE)
         status = lr_load_path(loader, line->operands[0], wanted, &loaded);
     if (status == LR_EXIT_DONE)
@@ -97,9 +100,10 @@ const lr_command lr_compile_command = {
     .min_operands = 1,
     .max_operands = 1,
     .doc = "Compile a recipe or a Data Fusion export to a program file.\n"
-           "Macros are filled now. Resources, hosts and a pipeline's secrets are given when it is "
+           "Macros are filled now, and the options for reading are stored as defaults.\n"
+           "Resources, hosts and a pipeline's secrets are given when it is "
            "run.",
-    .options = (const lr_option *const[]){ options, lr_stage_options, lr_program_options,
-                                           lr_limit_options, NULL },
+    .options = (const lr_option *const[]){ options, lr_input_options, lr_stage_options,
+                                           lr_program_options, lr_limit_options, NULL },
     .run = compile,
 };

@@ -87,6 +87,11 @@ static lr_exit list_plan(const lr_loaded *loaded, bool as_json)
     lr_buffer out = { 0 };
     if (as_json)
         out.failed = lr_write_plan_json(plan, loaded->stages, &out) != LR_OK;
+    for (uint32_t i = 0; !as_json && i < plan->read_settings.count; i++) {
+        const lr_setting *setting = &plan->read_settings.items[i];
+        lr_buffer_printf(&out, "Input is read with --%s `%.*s`.\n", setting->name,
+                         LR_SHOW(lr_text_of(setting->value)));
+    }
     for (uint32_t i = 0; !as_json && i < plan->nodes.count; i++) {
         list_part(plan, &plan->nodes.items[i], LR_PART_PRECONDITION, "precondition", &out);
         list_part(plan, &plan->nodes.items[i], LR_PART_RECIPE, "recipe", &out);

@@ -1,5 +1,6 @@
 #include "cli/common/files.h"
 #include "cli/common/load.h"
+#include "cli/common/read_settings.h"
 #include "runtime/formats/input_format.h"
 #include "tools/test/junit.h"
 #include "tools/test/run_case.h"
@@ -23,6 +24,7 @@ typedef struct testing {
     size_t failed;
     size_t updated;
     lr_buffer junit;
+    lr_settings read_settings;
 } testing;
 
 /* One file's tests. */
@@ -136,14 +138,24 @@ static lr_exit load_program(job *j, const char *given)
 
 /* ---- Running ---- */
 
+/* A test's own options come first, then its file's, and then those of the command line. */
+static lr_status choose_read_options(job *j, const lr_test_lines *lines, lr_read_options *out,
+                                     lr_fault *fault)
+{
+    out->limits = &j->loader.limits;
+    LR_TRY(lr_test_read_options(&j->loader.arena, lines, out, fault));
+    LR_TRY(lr_test_read_options(&j->loader.arena, &j->suite.settings, out, fault));
+    return lr_read_options_fill(out, j->all->read_settings, fault);
+}
+
 /* A source that the test gives nothing has no records. */
 static lr_exit gather_input(job *j, const lr_test_lines *lines, uint32_t source, lr_text_input *out)
 {
     const lr_plan *plan = j->loaded.plan;
-    const char *form = lr_test_setting(lines, LR_KEY_FROM);
-    form = form ? form : lr_test_setting(&j->suite.settings, LR_KEY_FROM);
-    out->options.format = form ? lr_input_format_named(lr_text_of(form)) : LR_FROM_DEFAULT;
-    out->options.limits = &j->loader.limits;
+    lr_fault fault;
+    const lr_status chosen = choose_read_options(j, lines, &out->options, &fault);
+    if (chosen != LR_OK)
+        return lr_report_failure(chosen, &fault);
     const char *path = NULL;
     lr_buffer text = { .arena = &j->loader.arena };
     for (const lr_test_line *line = lines->items; line < lines->items + lines->count; line++) {
@@ -156,7 +168,13 @@ static lr_exit gather_input(job *j, const lr_test_lines *lines, uint32_t source,
     }
     lr_source_file file = { "the input", lr_buffer_view(&text) };
     const lr_exit status = path ? read_whole(j, beside(j, path), &file) : LR_EXIT_DONE;
-    out->options.encoding = path ? plan->sources.items[source]->address.encoding : NULL;
+    if (!path) {
+        /* The lines of a test file are UTF-8, whatever the files beside it are. */
+        out->options.encoding = NULL;
+        out->options.given |= 1U << LR_READ_ENCODING;
+    } else if (!out->options.encoding) {
+        out->options.encoding = plan->sources.items[source]->address.encoding;
+    }
     out->name = file.name;
     out->bytes = file.text;
     return text.failed ? lr_report_failure(LR_NOMEM, NULL) : status;
@@ -253,9 +271,10 @@ static lr_exit test_file(void *user, const char *path)
     return status;
 }
 
-static lr_exit test(const lr_command_line *line)
+static lr_exit test_all(const lr_command_line *line, lr_settings read_settings)
 {
-    testing all = { line, lr_option_value(line, &options[UPDATE]) != NULL };
+    testing all = { line, lr_option_value(line, &options[UPDATE]) != NULL,
+                    .read_settings = read_settings };
     lr_buffer_string(&all.junit, LR_JUNIT_START);
     lr_exit status =
         lr_visit_files(line, (const char *const[]){ EXTENSION, NULL }, test_file, &all);
@@ -277,6 +296,17 @@ static lr_exit test(const lr_command_line *line)
     return saved == LR_EXIT_DONE ? status : saved;
 }
 
+static lr_exit test(const lr_command_line *line)
+{
+    lr_arena arena = { 0 };
+    lr_settings read_settings = { 0 };
+    lr_exit status = lr_list_read_settings(line, &arena, &read_settings);
+    if (status == LR_EXIT_DONE)
+        status = test_all(line, read_settings);
+    lr_arena_release(&arena);
+    return status;
+}
+
 const lr_command lr_test_command = {
     .name = "test",
     .operands = "PATH...",
@@ -284,6 +314,7 @@ const lr_command lr_test_command = {
     .max_operands = SIZE_MAX,
     .doc = "Check recipes and pipelines against the .test files beside them.\n"
            "A PATH is a .test file, a program that has one, or a directory to search.",
-    .options = (const lr_option *const[]){ options, lr_program_options, lr_limit_options, NULL },
+    .options = (const lr_option *const[]){ options, lr_input_options, lr_program_options,
+                                           lr_limit_options, NULL },
     .run = test,
 };

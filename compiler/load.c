@@ -107,12 +107,29 @@ static lr_status keep_schema(const loading *l, lr_context *owner, lr_text *out)
     return out->data ? LR_OK : LR_NOMEM;
 }
 
+static lr_status keep_read_settings(const loading *l, lr_context *owner, lr_settings *out)
+{
+    const lr_settings given = l->options->read_settings;
+    if (given.count > 0)
+        *out = (lr_settings){ 0 };
+    for (uint32_t i = 0; i < given.count; i++) {
+        const lr_setting kept = { lr_arena_copy(&owner->arena, lr_text_of(given.items[i].name)),
+                                  lr_arena_copy(&owner->arena, lr_text_of(given.items[i].value)) };
+        LR_TRY(kept.name && kept.value ? LR_PUSH(&owner->arena, *out, kept) : LR_NOMEM);
+    }
+    const lr_status status = lr_read_options_fill(&(lr_read_options){ 0 }, *out, l->fault);
+    return status == LR_OK
+               ? LR_OK
+               : lr_fail(l->fault, LR_INVALID, "%s: %s", l->source->name, l->fault->message);
+}
+
 static lr_status prepare_program(const loading *l, lr_program *program)
 {
     if (l->options->stage || l->options->redirection.input_count > 0)
         return lr_fail(l->fault, LR_USAGE, "%s is a recipe, and only a pipeline has stages",
                        l->source->name);
     LR_TRY(keep_schema(l, program->cx, &program->schema));
+    LR_TRY(keep_read_settings(l, program->cx, &program->read_settings));
     return lr_plan_recipe(l->out->plan, program, l->fault);
 }
 
@@ -129,6 +146,7 @@ static lr_status prepare_pipeline(const loading *l, lr_stage_graph *pipeline)
     if (options->stage)
         LR_TRY(lr_stage_graph_isolate(pipeline, options->stage, options->keeps_source, l->fault));
     LR_TRY(keep_schema(l, pipeline->cx, &pipeline->schema));
+    LR_TRY(keep_read_settings(l, pipeline->cx, &pipeline->read_settings));
     const lr_lower_options wanted = lower_options_of(options);
     return blame_diagnostics(
         l, lr_lower_stages(pipeline, &wanted, l->diagnostics, l->out->plan, l->fault));

@@ -17,6 +17,7 @@ typedef struct lr_loader {
 typedef struct lr_load_options {
     const lr_compile_options *compile;
     lr_text schema; /* JSON that rows are fitted to, in place of the program's or the sinks' own */
+    lr_settings read_settings; /* if there are any, they are stored in place of the program's own */
 
     /* For exports. */
     const char *stage; /* run only this Wrangler stage */

@@ -67,6 +67,7 @@ static lr_status plan_with_hint(lr_plan *plan, const lr_program *program, lr_inp
                                 lr_fault *fault)
 {
     const lr_node steps = { LR_NODE_STEPS, "recipe", .parts[LR_PART_RECIPE] = program };
+    plan->read_settings = program->read_settings;
     const lr_schema *schema;
     LR_TRY(parse_schema(plan, program->schema, &schema, fault));
     return plan_chain(plan, (lr_node){ .hint = hint }, &steps, schema, fault);

@@ -4,6 +4,7 @@
 #include "runtime/connectors/files/files.h"
 #include "runtime/connectors/files/output_file.h"
 #include "server/definition_passwords.h"
+#include "server/read_options.h"
 #include "server/values.h"
 
 #include <libgen.h>
@@ -26,12 +27,6 @@ static bool is_object_of_texts(const json_t *value)
     return json_is_object(value);
 }
 
-static bool is_input_format(const json_t *value)
-{
-    return is_text(value) &&
-           lr_input_format_named(lr_text_of(json_string_value(value))) != LR_FROM_DEFAULT;
-}
-
 static bool is_output_format(const json_t *value)
 {
     return is_text(value) && lr_output_format_named(json_string_value(value));
@@ -40,11 +35,6 @@ static bool is_output_format(const json_t *value)
 static bool is_boolean(const json_t *value)
 {
     return json_is_boolean(value);
-}
-
-static bool is_count(const json_t *value)
-{
-    return json_is_integer(value) && json_integer_value(value) >= 0;
 }
 
 static bool is_worker_count(const json_t *value)
@@ -68,11 +58,7 @@ static const struct field {
     { "output", is_text, "a path or an address" },
     { "run_actions", is_boolean, "true or false" },
     { "errors", is_text, "a path or an address" },
-    { "from", is_input_format, LR_INPUT_FORMAT_CHOICES },
     { "to", is_output_format, LR_OUTPUT_FORMAT_CHOICES },
-    { "delimiter", is_text, "a character" },
-    { "encoding", is_text, "a name" },
-    { "skip_lines", is_count, "a whole number" },
     { "workers", is_worker_count, "a whole number above 0" },
     { "rate", is_rate, "a number above 0" },
 };
@@ -84,7 +70,8 @@ static lr_status check_field(const char *key, const json_t *value, lr_fault *fau
             return fields[i].accepts(value)
                        ? LR_OK
                        : lr_fail(fault, LR_INVALID, "`%s` takes %s", key, fields[i].wanted);
-    return lr_fail(fault, LR_INVALID, "a pipeline has no `%s`", key);
+    return lr_is_read_option_key(key) ? LR_OK
+                                      : lr_fail(fault, LR_INVALID, "a pipeline has no `%s`", key);
 }
 
 lr_status lr_definition_check(json_t *definition, lr_fault *fault)
@@ -93,7 +80,11 @@ lr_status lr_definition_check(json_t *definition, lr_fault *fault)
         LR_TRY(check_field(json_object_iter_key(at), json_object_iter_value(at), fault));
     if (!json_object_get(definition, "program"))
         return lr_fail(fault, LR_INVALID, "a pipeline needs a `program`");
-    return LR_OK;
+    lr_arena arena = { 0 };
+    const lr_status status =
+        lr_read_options_from_object(definition, &arena, &(lr_read_options){ 0 }, fault);
+    lr_arena_release(&arena);
+    return status == LR_USAGE ? LR_INVALID : status;
 }
 
 bool lr_definition_is_pushed(const json_t *definition)
@@ -111,7 +102,8 @@ static lr_status read_options(lr_ends *ends, const json_t *definition, lr_fault 
     ends->route.sink.format = format ? lr_output_format_named(format) : NULL;
     ends->route.errors = lr_member_text(definition, "errors");
     ends->config.max_workers = (uint32_t)lr_member_count(definition, "workers");
-    return lr_read_options_from(definition, &ends->route.source.read_options, fault);
+    return lr_read_options_from_object((json_t *)definition, &ends->arena,
+                                       &ends->route.source.read_options, fault);
 }
 
 static lr_status check_usable(const lr_node *node, const char *key, lr_fault *fault)
@@ -232,7 +224,9 @@ static lr_status check_queue(const lr_ends *ends, const lr_node *source, const c
         return lr_fail(fault, LR_INVALID, "`rate` is for files, and the input is a queue");
     LR_TRY(lr_check_queue_reader(source, address, fault));
     lr_origin *origin = NULL;
-    LR_TRY(lr_queue_origin(&route->source.read_options, address, &origin, fault));
+    const lr_read_options read_options =
+        lr_plan_read_options(ends->config.plan, source, route->source.read_options);
+    LR_TRY(lr_queue_origin(&read_options, address, &origin, fault));
     lr_origin_drop(origin);
     for (uint32_t i = 0; i < ends->config.plan->sinks.count; i++)
         LR_TRY(check_resumable(ends, i, fault));
@@ -391,10 +385,11 @@ lr_status lr_ends_open(lr_ends *ends, lr_push_source *push_source, lr_fault *fau
 {
     LR_TRY(make_folders(ends));
     if (ends->is_pushed) {
-        lr_read_options read_options = ends->route.source.read_options;
-        read_options.hint = lr_plan_input(ends->config.plan)->hint;
+        const lr_plan *plan = ends->config.plan;
+        lr_read_options read_options =
+            lr_plan_read_options(plan, lr_plan_input(plan), ends->route.source.read_options);
         if (!read_options.encoding)
-            read_options.encoding = lr_plan_input(ends->config.plan)->address.encoding;
+            read_options.encoding = lr_plan_input(plan)->address.encoding;
         LR_TRY(lr_push_source_open(push_source, &read_options, PUSH_INPUT,
                                    &ends->route.opened_source, fault));
     }

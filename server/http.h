@@ -72,6 +72,10 @@ uint64_t lr_request_max_reply(const lr_request *request);
 /* Every value of a key, as an array that the caller owns; or NULL. */
 json_t *lr_query_values(const lr_request *request, const char *key);
 
+/* Visits the parameters in order, until a visit fails. The texts last as long as the request. */
+typedef lr_status lr_query_visitor(void *user, const char *key, const char *value);
+lr_status lr_query_each(const lr_request *request, lr_query_visitor *visit, void *user);
+
 /* The operator's limits, macros, resources and allowed hosts, which are only to be read. */
 const lr_loader *lr_request_loader(const lr_request *request);
 

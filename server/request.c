@@ -125,25 +125,46 @@ bool lr_query_choice(lr_request *request, const char *key, const char *choices, 
     return false;
 }
 
+typedef struct query_walk {
+    lr_query_visitor *visit;
+    void *user;
+    lr_status status;
+} query_walk;
+
+static enum MHD_Result visit_parameter(void *user, enum MHD_ValueKind kind, const char *key,
+                                       const char *value)
+{
+    (void)kind;
+    query_walk *walk = user;
+    if (value)
+        walk->status = walk->visit(walk->user, key, value);
+    return walk->status == LR_OK ? MHD_YES : MHD_NO;
+}
+
+lr_status lr_query_each(const lr_request *request, lr_query_visitor *visit, void *user)
+{
+    query_walk walk = { visit, user, LR_OK };
+    visit_query(request, visit_parameter, &walk);
+    return walk.status;
+}
+
 typedef struct gathering {
     const char *key;
     json_t *values;
 } gathering;
 
-static enum MHD_Result gather_value(void *user, enum MHD_ValueKind kind, const char *key,
-                                    const char *value)
+static lr_status gather_value(void *user, const char *key, const char *value)
 {
-    (void)kind;
     gathering *found = user;
-    if (value && strcmp(key, found->key) == 0)
+    if (strcmp(key, found->key) == 0)
         lr_json_push(&found->values, json_string(value));
-    return MHD_YES;
+    return LR_OK;
 }
 
 json_t *lr_query_values(const lr_request *request, const char *key)
 {
     gathering found = { key, json_array() };
-    visit_query(request, gather_value, &found);
+    (void)lr_query_each(request, gather_value, &found);
     return found.values;
 }
 

@@ -21,7 +21,7 @@ static lr_status keep_rows(void *user, uint32_t sink, const lr_chunk *rows, lr_f
     (void)sink;
     lr_request_run *self = user;
     lr_text parts[LR_FRAME_PARTS];
-    LR_TRY(lr_output_frame(&self->output, rows, parts));
+    LR_TRY(lr_output_frame(&self->output, rows, parts, fault));
     for (size_t i = 0; i < LR_COUNT(parts); i++)
         LR_TRY(keep(self, &self->rows, parts[i], fault));
     return LR_OK;

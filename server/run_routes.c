@@ -1,5 +1,6 @@
 /* Running a request's body through a program. */
 #include "runtime/base/clock.h"
+#include "server/read_options.h"
 #include "server/request_run.h"
 #include "server/server.h"
 
@@ -30,18 +31,8 @@ static const char *name_of_body(const lr_request *request)
     return "request";
 }
 
-static lr_status open_input(lr_request *request, lr_request_run *request_run, lr_fault *fault)
-{
-    lr_read_options read_options = { .hint = lr_plan_input(request_run->program->loaded.plan)->hint,
-                                     .limits = &request_run->program->loader->limits };
-    for (const char *const *name = lr_read_option_names; *name; name++)
-        if (lr_request_query(request, *name))
-            LR_TRY(
-                lr_read_option_set(&read_options, *name, lr_request_query(request, *name), fault));
-    return lr_framer_new(&read_options, name_of_body(request), &request_run->framer, fault);
-}
-
-static lr_status open_output(lr_request *request, run *self, lr_fault *fault)
+static lr_status open_output(lr_request *request, run *self, const lr_read_options *read_options,
+                             lr_fault *fault)
 {
     const lr_version *program = self->request_run.program;
     if (program->loaded.plan->sinks.count != 1)
@@ -55,7 +46,7 @@ static lr_status open_output(lr_request *request, run *self, lr_fault *fault)
     const lr_sink_options options = {
         .format = self->format,
         .writer = { &program->loader->limits, program->loaded.plan->sinks.items[0]->schema,
-                    escapes_formulas },
+                    escapes_formulas, .null_text = lr_null_text(read_options) },
     };
     LR_TRY(lr_output_for("", &options, &self->request_run.output, fault));
     if (self->appends_errors && self->request_run.output.writer)
@@ -65,9 +56,8 @@ static lr_status open_output(lr_request *request, run *self, lr_fault *fault)
 
 static bool take_choices(lr_request *request, run *self)
 {
-    static const char *const keys[] = { "from",      "to",       "errors",          "on-error",
-                                        "delimiter", "encoding", "escape-formulas", "skip-lines",
-                                        NULL };
+    static const char *const keys[] = { "to", "errors", "on-error", "escape-formulas",
+                                        LR_READ_OPTIONS(LR_READ_OPTION_NAME) NULL };
     uint32_t ignored = 0;
     uint32_t stops_on_error = 0;
     const bool is_sound =
@@ -92,8 +82,12 @@ static lr_status open_run(lr_request *request, run *self, lr_fault *fault)
     if (request_run->program->is_only_for_pipelines)
         return lr_fail(fault, LR_INVALID, "%s; make a pipeline of the program",
                        request_run->program->request_refusal.message);
-    LR_TRY(open_input(request, request_run, fault));
-    return open_output(request, self, fault);
+    const lr_plan *plan = request_run->program->loaded.plan;
+    lr_read_options read_options = { .limits = &request_run->program->loader->limits };
+    LR_TRY(lr_read_options_from_query(request, &read_options, fault));
+    read_options = lr_plan_read_options(plan, lr_plan_input(plan), read_options);
+    LR_TRY(lr_framer_new(&read_options, name_of_body(request), &request_run->framer, fault));
+    return open_output(request, self, &read_options, fault);
 }
 
 static void begin_run(lr_request *request)

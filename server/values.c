@@ -38,16 +38,3 @@ bool lr_is_listed(const char *const *words, const char *word)
         words++;
     return *words != NULL;
 }
-
-lr_status lr_read_options_from(const json_t *object, lr_read_options *out, lr_fault *fault)
-{
-    for (const char *const *name = lr_read_option_names; *name; name++)
-        if (lr_member_text(object, *name))
-            LR_TRY(lr_read_option_set(out, *name, lr_member_text(object, *name), fault));
-    const json_t *skip_lines = json_object_get(object, "skip_lines");
-    if (json_integer_value(skip_lines) < 0)
-        return lr_fail(fault, LR_USAGE, "`skip_lines` cannot be negative");
-    out->skip_lines = (uint64_t)json_integer_value(skip_lines);
-    out->is_start_known = skip_lines != NULL;
-    return LR_OK;
-}

@@ -353,6 +353,7 @@ lr_status lr_lower_stages(lr_stage_graph *pipeline, const lr_lower_options *opti
     if (pipeline->step_count == 0 && lr_has_control_stages(pipeline))
         LR_TRY(lr_schedule_stages(pipeline, diagnostics));
     plan->has_stages = true;
+    plan->read_settings = pipeline->read_settings;
 
     for (uint32_t i = 0; i < count; i++) {
         lr_stage *stage = &pipeline->stages.items[i];

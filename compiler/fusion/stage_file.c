@@ -1,7 +1,8 @@
-/* The one section of a file that holds a pipeline. Its programs are whole files within it. `STGS`
+/* The sections of a file that holds a pipeline. Its programs are whole files within it. `STGS`
  * is written; `PIPE` is what earlier releases wrote. See docs/program-files.md. */
 #include "compiler/fusion/plugin.h"
 #include "runtime/vm/file/sections.h"
+#include "runtime/vm/file/settings.h"
 #include "runtime/vm/file/wire.h"
 
 /* ---- Writing ---- */
@@ -194,17 +195,36 @@ static lr_status read_stages(void *subject, lr_text bytes)
 
 /* ---- The file ---- */
 
-static const lr_section section = { "STGS", write_stages, read_stages };
+static lr_status write_settings(const void *subject, lr_buffer *out)
+{
+    return lr_settings_write(((const lr_stage_graph *)subject)->read_settings, out);
+}
+
+static lr_status read_settings(void *subject, lr_text bytes)
+{
+    lr_stage_graph *pipeline = ((reading *)subject)->pipeline;
+    return lr_settings_read(pipeline->cx, bytes, &pipeline->read_settings);
+}
+
+static bool has_settings(const void *subject)
+{
+    return ((const lr_stage_graph *)subject)->read_settings.count > 0;
+}
+
+static const lr_section sections[] = {
+    { "STGS", write_stages, read_stages },
+    { "READ", write_settings, read_settings, has_settings },
+};
 static const lr_section old_section = { "PIPE", .read = read_stages };
 
 bool lr_is_stage_graph_file(lr_text bytes)
 {
-    return lr_starts_with_section(bytes, &section) || lr_starts_with_section(bytes, &old_section);
+    return lr_starts_with_section(bytes, sections) || lr_starts_with_section(bytes, &old_section);
 }
 
 lr_status lr_stage_graph_write(const lr_stage_graph *pipeline, lr_buffer *out, lr_fault *fault)
 {
-    const lr_status status = lr_sections_write(&section, 1, pipeline, out);
+    const lr_status status = lr_sections_write(sections, LR_COUNT(sections), pipeline, out);
     *fault = pipeline->cx->fault;
     return status;
 }
@@ -217,7 +237,8 @@ lr_status lr_stage_graph_read(lr_text bytes, const lr_limits *limits, lr_stage_g
     if (!r.pipeline)
         return LR_NOMEM;
     const lr_status status =
-        lr_sections_read(r.is_old ? &old_section : &section, 1, r.pipeline->cx, bytes, &r);
+        lr_sections_read(r.is_old ? &old_section : sections, r.is_old ? 1 : LR_COUNT(sections),
+                         r.pipeline->cx, bytes, &r);
     if (status == LR_OK) {
         *out = r.pipeline;
         return LR_OK;

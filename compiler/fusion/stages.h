@@ -68,6 +68,7 @@ typedef struct lr_stage_graph {
     LR_VECTOR(lr_macro) arguments;  /* from a program file, then from -D, and then from actions */
     uint32_t stored_argument_count; /* how many are from a program file */
     lr_text schema; /* the JSON that --schema gave, for the sinks that are not on error branches */
+    lr_settings read_settings; /* as a program's */
     int64_t start_ms; /* when it was loaded, which is its logical start time unless -D gives one */
     uint32_t step_count;
     lr_export_text batch_interval; /* as in lr_export */

@@ -61,6 +61,9 @@ lr_status lr_source_open(const char *const *addresses, size_t count,
     if (scheme->gives_rows && count > 1)
         return lr_fail(fault, LR_USAGE, "%s is a table, which must be a run's only input",
                        lr_redact_address(addresses[0]).text);
+    if (scheme->gives_rows && lr_is_option_given(&options->read_options, LR_READ_SOURCE_COLUMN))
+        return lr_fail(fault, LR_USAGE, "--source-column is for files, and %s is a table",
+                       lr_redact_address(addresses[0]).text);
     for (size_t i = 1; i < count; i++)
         if (scheme->is_queue || lr_scheme_of(addresses[i]) != scheme)
             return lr_fail(fault, LR_USAGE, "one run cannot read both %s and %s",

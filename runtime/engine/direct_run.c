@@ -204,7 +204,8 @@ lr_status lr_direct_run_read(lr_direct_run *run, lr_source *source, lr_fault *fa
 
 static lr_status run_input(lr_direct_run *run, lr_text_input input, bool is_last, lr_fault *fault)
 {
-    input.options.hint = run->plan->sources.items[run->source]->hint;
+    input.options =
+        lr_plan_read_options(run->plan, run->plan->sources.items[run->source], input.options);
     lr_framer *framer = NULL;
     lr_status status = lr_framer_new(&input.options, input.name, &framer, fault);
     if (status == LR_OK)

@@ -101,3 +101,17 @@ lr_status lr_plan_complete(lr_plan *plan, lr_fault *fault)
     }
     return plan->sinks.count > 0 ? LR_OK : lr_fail(fault, LR_INVALID, "the pipeline has no sink");
 }
+
+lr_read_options lr_plan_read_options(const lr_plan *plan, const lr_node *source,
+                                     lr_read_options given)
+{
+    lr_read_options options = given;
+    lr_fault ignored;
+    /* An error record says how its record was read, so a replay takes nothing that is stored. */
+    if (given.format != LR_FROM_ERRORS)
+        (void)lr_read_options_fill(&options, plan->read_settings, &ignored);
+    /* A stored option is a default, which a file of another format passes over. */
+    options.given = given.given;
+    options.hint = source->hint;
+    return options;
+}

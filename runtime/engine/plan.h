@@ -65,6 +65,7 @@ typedef struct lr_node_address {
     const char *encoding;        /* of a source that is not UTF-8 */
     const char *folder;          /* of a sink: a local folder that must be made first */
     const lr_output_format *format;
+    const char *codec; /* of a sink whose format compresses inside */
     bool omits_header;
     lr_text delimiter;        /* of a sink of CSV, if it is not the comma */
     lr_text key_column;       /* of a sink that is a Kafka topic */
@@ -139,6 +140,7 @@ typedef struct lr_plan {
     LR_VECTOR(lr_node) nodes;
     bool has_stages;  /* the user named the nodes, so messages and error records name them too */
     bool counts_rows; /* the statistics are to say how many rows each node gave */
+    lr_settings read_settings; /* that its program stores, and which have been checked */
     int64_t batch_ms; /* if not 0, the window by arrival of a queue's operators that have none */
 
     /* Set by lr_plan_complete. A sink without inputs is left out. */
@@ -168,6 +170,10 @@ static inline uint32_t lr_node_number(const lr_plan *plan, const lr_node *node)
 {
     return (uint32_t)(node - plan->nodes.items);
 }
+
+/* How to read one of its sources: by the run's options, then by the stored ones and the hint. */
+lr_read_options lr_plan_read_options(const lr_plan *plan, const lr_node *source,
+                                     lr_read_options given);
 
 /* The source that INPUT stands for. */
 static inline const lr_node *lr_plan_input(const lr_plan *plan)

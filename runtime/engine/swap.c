@@ -8,6 +8,15 @@ static bool reads_alike(const lr_input_hint *a, const lr_input_hint *b)
            a->skips_header == b->skips_header;
 }
 
+static bool are_same_settings(lr_settings a, lr_settings b)
+{
+    for (uint32_t i = 0; i < a.count && i < b.count; i++)
+        if (strcmp(a.items[i].name, b.items[i].name) != 0 ||
+            strcmp(a.items[i].value, b.items[i].value) != 0)
+            return false;
+    return a.count == b.count;
+}
+
 static lr_status check_source(const lr_node *current, const lr_node *next, lr_fault *fault)
 {
     if (!reads_alike(&current->hint, &next->hint))
@@ -34,6 +43,8 @@ lr_status lr_check_swap(const lr_run_config *config, const lr_plan *next, lr_fau
                        "the new program has another number of inputs or outputs");
     if (next->operators.count > 0 || current->operators.count > 0)
         return lr_fail(fault, LR_INVALID, "a program that keeps state cannot be replaced");
+    if (!are_same_settings(current->read_settings, next->read_settings))
+        return lr_fail(fault, LR_INVALID, "the new program stores other options for reading");
     for (uint32_t i = 0; i < current->sources.count; i++)
         LR_TRY(check_source(current->sources.items[i], next->sources.items[i], fault));
     for (uint32_t i = 0; i < current->sinks.count; i++)

@@ -9,6 +9,9 @@ lr_status lr_queue_origin(const lr_read_options *read_options, const char *name,
 {
     const lr_input_format format = lr_input_format_for(read_options, name, true);
     *out = NULL;
+    if (format > LR_FROM_ERRORS)
+        return lr_fail(fault, LR_USAGE, "--from %.*s reads files, and %s is a queue",
+                       LR_SHOW(lr_input_format_name(format)), name);
     if (lr_is_delimited(format) || format == LR_FROM_ERRORS)
         return lr_fail(fault, LR_USAGE,
                        "--from %.*s reads files, and %s is a queue; use --from lines and parse "
@@ -19,11 +22,20 @@ lr_status lr_queue_origin(const lr_read_options *read_options, const char *name,
         return lr_fail(fault, LR_USAGE,
                        "--encoding, --delimiter and --skip-lines are for files, and %s is a queue",
                        name);
+    for (lr_read_option option = LR_READ_NO_HEADER; option < LR_READ_SOURCE_COLUMN; option++)
+        if (option != LR_READ_NULL && lr_is_option_given(read_options, option))
+            return lr_fail(fault, LR_USAGE, "--%s is for files, and %s is a queue",
+                           lr_read_option_names[option], name);
     *out = lr_origin_new(name, format);
     if (!*out)
         return LR_NOMEM;
     (*out)->has_raw_attributes = read_options->hint.has_raw_attributes;
-    return LR_OK;
+    const lr_status status = lr_origin_add_source_column(*out, read_options->source_column, fault);
+    if (status != LR_OK) {
+        lr_origin_drop(*out);
+        *out = NULL;
+    }
+    return status;
 }
 
 bool lr_is_delimiter(lr_text text)
@@ -49,8 +61,14 @@ lr_status lr_delimiter_parse(lr_text spelling, lr_text *out, lr_fault *fault)
     return LR_OK;
 }
 
-#define AS_NAME(tag, name, value, doc) name,
-const char *const lr_read_option_names[] = { LR_READ_OPTIONS(AS_NAME) NULL };
+const char *const lr_read_option_names[] = { LR_READ_OPTIONS(LR_READ_OPTION_NAME) NULL };
+
+#define AS_VALUE(tag, name, value, doc) value,
+bool lr_is_read_switch(lr_read_option option)
+{
+    static const char *const values[] = { LR_READ_OPTIONS(AS_VALUE) };
+    return !values[option];
+}
 
 static lr_status parse_switch(const char *name, const char *value, bool *out, lr_fault *fault)
 {
@@ -122,15 +140,36 @@ static lr_status set(lr_read_options *options, lr_read_option option, const char
     }
 }
 
-lr_status lr_read_option_set(lr_read_options *read_options, const char *name, const char *value,
-                             lr_fault *fault)
+/* LR_READ_OPTION_COUNT if there is none. */
+static lr_read_option option_named(const char *name)
 {
     lr_read_option option = 0;
     while (option < LR_READ_OPTION_COUNT && strcmp(lr_read_option_names[option], name) != 0)
         option++;
+    return option;
+}
+
+lr_status lr_read_option_set(lr_read_options *read_options, const char *name, const char *value,
+                             lr_fault *fault)
+{
+    const lr_read_option option = option_named(name);
     lr_read_options changed = *read_options;
     LR_TRY(set(&changed, option, value, fault));
     changed.given |= 1U << option;
     *read_options = changed;
+    return LR_OK;
+}
+
+lr_status lr_read_options_fill(lr_read_options *read_options, lr_settings settings, lr_fault *fault)
+{
+    const lr_read_options before = *read_options;
+    for (uint32_t i = 0; i < settings.count; i++) {
+        const lr_setting *setting = &settings.items[i];
+        const lr_read_option option = option_named(setting->name);
+        if (option == LR_READ_OPTION_COUNT)
+            return lr_fail(fault, LR_USAGE, "this lariat has no option `--%s`", setting->name);
+        if (!lr_is_option_given(&before, option))
+            LR_TRY(lr_read_option_set(read_options, setting->name, setting->value, fault));
+    }
     return LR_OK;
 }

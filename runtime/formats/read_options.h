@@ -1,6 +1,7 @@
 /* How to read input: what the user said, and what the program asks for where they did not. */
 #pragma once
 
+#include "runtime/base/settings.h"
 #include "runtime/formats/csv/style.h"
 #include "runtime/formats/input_hint.h"
 
@@ -22,6 +23,7 @@
     X(RECORD_ELEMENT, "record-element", "NAME", "The element of XML input that is one record")     \
     X(SOURCE_COLUMN, "source-column", "NAME", "Add a column that holds the file's name")
 
+#define LR_READ_OPTION_NAME(tag, name, value, doc) name,
 #define LR_READ_OPTION_TAG(tag, name, value, doc) LR_READ_##tag,
 typedef enum lr_read_option {
     LR_READ_OPTIONS(LR_READ_OPTION_TAG) LR_READ_OPTION_COUNT
@@ -42,12 +44,18 @@ typedef struct lr_read_options {
     const char *sheet;
     const char *record_element;
     const char *source_column;
-    uint32_t given; /* a bit for each lr_read_option that was set by name */
+    uint32_t given; /* a bit for each lr_read_option that the run itself has set */
 } lr_read_options;
 
 static inline bool lr_is_option_given(const lr_read_options *read_options, lr_read_option option)
 {
     return read_options->given >> option & 1U;
+}
+
+/* How CSV output is to spell null. Its `data` is NULL if the options do not say. */
+static inline lr_text lr_null_text(const lr_read_options *read_options)
+{
+    return read_options->csv.null_count > 0 ? read_options->csv.nulls[0] : (lr_text){ 0 };
 }
 
 /* The list ends with NULL. */
@@ -57,6 +65,13 @@ extern const char *const lr_read_option_names[];
  * LR_USAGE for a bad value, and LR_NOT_FOUND for another name. */
 lr_status lr_read_option_set(lr_read_options *read_options, const char *name, const char *value,
                              lr_fault *fault);
+
+/* Sets those of the settings whose options have not been given yet. */
+lr_status lr_read_options_fill(lr_read_options *read_options, lr_settings settings,
+                               lr_fault *fault);
+
+/* Whether the option has no value on the command line. */
+bool lr_is_read_switch(lr_read_option option);
 
 /* For a queue, each of whose messages is a record. Gives LR_USAGE for options that need a file. */
 lr_status lr_queue_origin(const lr_read_options *read_options, const char *name, lr_origin **out,

@@ -2,6 +2,7 @@
  * then on it is read-only and shared between threads. */
 #pragma once
 
+#include "runtime/base/settings.h"
 #include "runtime/vm/code.h"
 
 /* One directive of the recipe. */
@@ -23,8 +24,9 @@ typedef struct lr_program {
     lr_step *steps;
     uint32_t step_count;
     lr_code code;
-    lr_text schema; /* the JSON of the schema that rows are fitted to; empty for none */
-    bool is_strict; /* its recipe has `#pragma strict;` */
+    lr_text schema;            /* the JSON of the schema that rows are fitted to; empty for none */
+    lr_settings read_settings; /* the options for reading input, where a run gives none */
+    bool is_strict;            /* its recipe has `#pragma strict;` */
 
     /* In a slice, how many of the steps it leaves out at each end. */
     uint32_t steps_before;

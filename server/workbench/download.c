@@ -57,10 +57,10 @@ static lr_status append(row_file *file, lr_text bytes)
 
 static lr_status take_rows(void *user, uint32_t sink, const lr_chunk *rows, lr_fault *fault)
 {
-    (void)sink, (void)fault;
+    (void)sink;
     row_file *file = user;
     lr_text parts[LR_FRAME_PARTS];
-    LR_TRY(lr_output_frame(&file->output, rows, parts));
+    LR_TRY(lr_output_frame(&file->output, rows, parts, fault));
     for (size_t i = 0; i < LR_COUNT(parts); i++)
         LR_TRY(append(file, parts[i]));
     return LR_OK;
@@ -71,7 +71,8 @@ static lr_status write_rows(const lr_draft *draft, const lr_output_format *forma
 {
     /* A download is likely to be opened in a spreadsheet. */
     const lr_writer_options options = { .limits = draft->read_options.limits,
-                                        .escapes_formulas = true };
+                                        .escapes_formulas = true,
+                                        .null_text = lr_null_text(&draft->read_options) };
     LR_TRY(lr_output_open(format, &options, &file->output, fault));
     const lr_direct_config config = { &file->output,
                                       { .max_rows = MAX_ROWS + 1,

@@ -2,6 +2,7 @@
 
 #include "runtime/formats/input_format.h"
 #include "runtime/text/base64.h"
+#include "server/read_options.h"
 #include "server/values.h"
 #include "tools/lint/lint.h"
 
@@ -27,21 +28,31 @@ static lr_status read_resources(lr_draft *draft, json_t *files, lr_fault *fault)
     return LR_OK;
 }
 
+static lr_status check_keys(json_t *body, lr_fault *fault)
+{
+    static const char *const keys[] = { "recipe", "sample",    "sample_base64", "name",
+                                        "to",     "last_line", "resources",     NULL };
+    for (void *at = json_object_iter(body); at; at = json_object_iter_next(body, at)) {
+        const char *key = json_object_iter_key(at);
+        if (!lr_is_listed(keys, key) && !lr_is_read_option_key(key))
+            return lr_fail(fault, LR_USAGE, "the body is not a draft, which has no `%s`", key);
+    }
+    return LR_OK;
+}
+
 static lr_status read_draft(lr_draft *draft, lr_fault *fault)
 {
     lr_text *recipe = &draft->recipe.text;
     lr_text base64 = { 0 };
-    const char *text = NULL; /* these two only have their types checked here */
-    json_int_t number = 0;
     json_int_t last_line = LR_EVERY_LINE;
     json_t *resources = NULL;
     json_error_t error;
-    if (json_unpack_ex(draft->body, &error, JSON_STRICT,
-                       "{ss% s?s% s?s% s?s s?s s?s s?s s?I s?s s?I s?o}", "recipe", &recipe->data,
-                       &recipe->length, "sample", &draft->sample.data, &draft->sample.length,
-                       "sample_base64", &base64.data, &base64.length, "name", &draft->sample_name,
-                       "from", &text, "encoding", &text, "delimiter", &text, "skip_lines", &number,
-                       "to", &draft->to, "last_line", &last_line, "resources", &resources) != 0)
+    LR_TRY(check_keys(draft->body, fault));
+    if (json_unpack_ex(draft->body, &error, 0, "{ss% s?s% s?s% s?s s?s s?I s?o}", "recipe",
+                       &recipe->data, &recipe->length, "sample", &draft->sample.data,
+                       &draft->sample.length, "sample_base64", &base64.data, &base64.length, "name",
+                       &draft->sample_name, "to", &draft->to, "last_line", &last_line, "resources",
+                       &resources) != 0)
         return lr_fail(fault, LR_USAGE, "the body is not a draft: %s", error.text);
     if (last_line < 0 || last_line > LR_EVERY_LINE)
         return lr_fail(fault, LR_USAGE, "`last_line` is a line's number, or 0 for the input");
@@ -55,7 +66,7 @@ static lr_status read_draft(lr_draft *draft, lr_fault *fault)
         draft->sample = lr_buffer_view(&draft->decoded);
     }
     LR_TRY(read_resources(draft, resources, fault));
-    return lr_read_options_from(draft->body, &draft->read_options, fault);
+    return lr_read_options_from_object(draft->body, &draft->arena, &draft->read_options, fault);
 }
 
 /* The compiler cannot be interrupted, so this is asked before each use of it. */

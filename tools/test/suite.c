@@ -1,7 +1,6 @@
 #include "tools/test/suite.h"
 
 #include "runtime/base/vector.h"
-#include "runtime/formats/origin.h"
 #include "runtime/simd/kernels.h"
 
 #include <inttypes.h>
@@ -23,8 +22,13 @@ static lr_status split_line(lr_arena *arena, lr_test_line *line)
         word.length = (size_t)(space - word.data);
     }
     line->key = 0;
-    while (line->key < LR_KEY_NOTE && !lr_text_is(word, words[line->key]))
+    while (line->key < LR_KEY_READ_OPTION && !lr_text_is(word, words[line->key]))
         line->key++;
+    for (const char *const *name = lr_read_option_names; *name; name++)
+        if (lr_text_is(word, *name))
+            line->option = *name;
+    if (line->key == LR_KEY_READ_OPTION && !line->option)
+        return LR_INVALID;
     if (space && line->key != LR_KEY_OUT && line->key != LR_KEY_IN && line->key != LR_KEY_INPUT)
         return LR_INVALID;
 
@@ -35,7 +39,7 @@ static lr_status split_line(lr_arena *arena, lr_test_line *line)
     else if (lr_text_starts_with(value, LR_TEXT(" ")))
         value = lr_text_slice(value, 1, value.length);
     line->value = (lr_text){ lr_arena_copy(arena, value), value.length };
-    return !line->value.data ? LR_NOMEM : line->key == LR_KEY_NOTE ? LR_INVALID : LR_OK;
+    return !line->value.data ? LR_NOMEM : LR_OK;
 }
 
 static lr_status append(lr_arena *arena, lr_test_lines *lines, lr_test_line line)
@@ -60,6 +64,17 @@ const char *lr_test_setting(const lr_test_lines *lines, lr_test_key key)
     return NULL;
 }
 
+lr_status lr_test_read_options(lr_arena *arena, const lr_test_lines *lines, lr_read_options *out,
+                               lr_fault *fault)
+{
+    lr_settings settings = { 0 };
+    for (size_t i = 0; i < lines->count; i++)
+        if (lines->items[i].option)
+            LR_TRY(LR_PUSH(arena, settings,
+                           (lr_setting){ lines->items[i].option, lines->items[i].value.data }));
+    return lr_read_options_fill(out, settings, fault);
+}
+
 /* ---- Reading ---- */
 
 static lr_text cut_line(lr_text *rest, lr_suite *suite)
@@ -80,14 +95,12 @@ static lr_text cut_line(lr_text *rest, lr_suite *suite)
 static const char *problem_with(const lr_test_line *line, bool is_in_case)
 {
     const bool is_binding = line->key == LR_KEY_DEFINE || line->key == LR_KEY_RESOURCE;
-    if (is_in_case && line->key < LR_KEY_FROM)
+    if (is_in_case && line->key < LR_KEY_TEST)
         return "this setting must come before the first `test:`";
-    if (!is_in_case && line->key > LR_KEY_TEST && line->key != LR_KEY_NOTE)
+    if (!is_in_case && line->key > LR_KEY_TEST && line->key < LR_KEY_READ_OPTION)
         return "this line must come after a `test:` line";
     if (is_binding && !strchr(line->value.data, '='))
         return "this setting takes NAME=VALUE";
-    if (line->key == LR_KEY_FROM && lr_input_format_named(line->value) == LR_FROM_DEFAULT)
-        return "`from:` takes one of " LR_INPUT_FORMAT_CHOICES;
     return NULL;
 }
 
@@ -112,9 +125,14 @@ static lr_status read_line(lr_arena *arena, lr_suite *suite, lr_text text, uint3
     lr_test_lines one = { 0 };
     const lr_status status = lr_test_lines_add(arena, &one, text, number);
     if (status == LR_INVALID)
-        return refuse(suite, number, fault,
-                      "a line must start with # or one of" LR_TEST_KEYS(AS_LISTED));
+        return refuse(
+            suite, number, fault,
+            "a line must start with #, an option for reading such as from:, or one of" LR_TEST_KEYS(
+                AS_LISTED));
     LR_TRY(status);
+    if (one.items->option && lr_read_option_set(&(lr_read_options){ 0 }, one.items->option,
+                                                one.items->value.data, fault) != LR_OK)
+        return refuse(suite, number, fault, fault->message);
     const char *problem = problem_with(one.items, suite->case_count > 0);
     return problem ? refuse(suite, number, fault, problem) : place_line(arena, suite, one.items[0]);
 }

@@ -1,5 +1,6 @@
 /* The sections of a file that holds one program. */
 #include "runtime/vm/file/sections.h"
+#include "runtime/vm/file/settings.h"
 #include "runtime/vm/file/steps.h"
 #include "runtime/vm/file/wire.h"
 
@@ -71,12 +72,29 @@ static lr_status read_strict(void *subject, lr_text bytes)
     return lr_wire_finish(&wire, "mark of a strict recipe");
 }
 
+static lr_status write_settings(const void *subject, lr_buffer *out)
+{
+    return lr_settings_write(((const lr_program *)subject)->read_settings, out);
+}
+
+static lr_status read_settings(void *subject, lr_text bytes)
+{
+    lr_program *program = subject;
+    return lr_settings_read(program->cx, bytes, &program->read_settings);
+}
+
+static bool has_settings(const void *subject)
+{
+    return ((const lr_program *)subject)->read_settings.count > 0;
+}
+
 static const lr_section sections[] = {
     { "STEP", write_steps, read_steps },
     { "CODE", write_code, read_code },
     { "LINE", write_lines, read_lines },
     { "SCHM", write_schema, read_schema },
     { "STRI", write_strict, read_strict, is_strict },
+    { "READ", write_settings, read_settings, has_settings },
 };
 
 lr_status lr_program_write(const lr_program *program, lr_buffer *out)
