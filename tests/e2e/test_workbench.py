@@ -124,7 +124,7 @@ def test_rows_are_those_of_a_run(server, lariat):
 
 def test_a_bad_draft_is_refused(server):
     server.start()
-    bad = [{"recipe": 1}, {"from": "xml"}, {"to": "xml"}, {"last_line": -1}, {"colour": "red"}]
+    bad = [{"recipe": 1}, {"from": "orc"}, {"to": "orc"}, {"last_line": -1}, {"colour": "red"}]
     bad += [{"sample": "", "sample_base64": ""}, {"delimiter": "ab"}, {"skip_lines": -1}]
     for fields in bad:
         server("POST", ROWS, {"recipe": ""} | fields, 400)
