@@ -5,6 +5,7 @@
 #include "runtime/engine/selection.h"
 #include "runtime/engine/sink.h"
 #include "runtime/engine/source.h"
+#include "runtime/formats/output_name.h"
 #include "runtime/formats/read_options.h"
 
 /* What a connector knows of the process around it. Zero will do for each. */
@@ -53,6 +54,9 @@ typedef struct lr_sink_options {
     bool is_fed_by_queue;     /* add to what is there, and have each chunk safe when it is done */
     bool may_truncate;        /* a table may be emptied, if its address asks for that */
     struct lr_held_rows *held_rows; /* for LR_HELD_ADDRESS */
+    const lr_encoder *raw_encoder;  /* optional: for a file or an object, in place of the usual */
+    uint32_t max_threads;           /* for compressing; 0 for one on each processor */
+    double roll_seconds;            /* the age at which a rolling file is closed; 0 for the usual */
 } lr_sink_options;
 
 typedef lr_status lr_source_opener(const char *const *addresses, size_t count,
@@ -72,6 +76,21 @@ typedef struct lr_scheme {
     bool gives_rows;    /* as a source: they are typed, and it gets one address only */
 } lr_scheme;
 
-/* For a sink of bytes: opens the output that the options ask for. The sink releases it. */
+/* What a sink of bytes is to write, going by its options and the name of its file or object. */
+typedef struct lr_output_choice {
+    lr_output_name name;
+    const lr_output_format *format; /* NULL for a raw copy */
+} lr_output_choice;
+
+/* Gives LR_USAGE if the name promises what would not be written. A sink that has no such name gives
+ * an empty address. */
+lr_status lr_choose_output(const char *address, const lr_sink_options *options,
+                           lr_output_choice *out, lr_fault *fault);
+
+/* The sink releases the output. */
+lr_status lr_open_chosen_output(const char *address, const lr_sink_options *options,
+                                const lr_output_choice *choice, lr_output *out, lr_fault *fault);
+
+/* Those two in one call. */
 lr_status lr_output_for(const char *address, const lr_sink_options *options, lr_output *out,
                         lr_fault *fault);

@@ -1,7 +1,11 @@
+#include "runtime/formats/output_name.h"
 #include "runtime/formats/writer.h"
 
 static const lr_output_format formats[] = {
-    { "jsonl", { ".jsonl", ".ndjson" }, "application/x-ndjson", .line_encoder = &lr_jsonl_encoder },
+    { "jsonl",
+      { ".jsonl", ".ndjson", ".json" },
+      "application/x-ndjson",
+      .line_encoder = &lr_jsonl_encoder },
     { "csv", { ".csv" }, "text/csv; charset=utf-8", &lr_csv_ops },
     { "tsv", { ".tsv", ".tab" }, "text/tab-separated-values; charset=utf-8", &lr_tsv_ops },
     { "avro", { ".avro" }, "application/avro", &lr_avro_ops, .is_binary = true },
@@ -17,12 +21,16 @@ const lr_output_format *lr_output_format_named(const char *name)
     return NULL;
 }
 
-const lr_output_format *lr_output_format_of_path(const char *path)
+const lr_output_format *lr_output_format_of_extension(lr_text extension)
 {
-    const char *extension = strrchr(path, '.');
-    for (size_t i = 0; extension && i < LR_COUNT(formats); i++)
+    for (size_t i = 0; i < LR_COUNT(formats); i++)
         for (size_t k = 0; k < LR_COUNT(formats[i].extensions); k++)
-            if (formats[i].extensions[k] && strcasecmp(formats[i].extensions[k], extension) == 0)
+            if (formats[i].extensions[k] && lr_text_is_word(extension, formats[i].extensions[k]))
                 return &formats[i];
     return NULL;
+}
+
+const lr_output_format *lr_output_format_of_path(const char *path)
+{
+    return lr_output_name_parse(path).format;
 }

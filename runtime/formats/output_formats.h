@@ -16,7 +16,7 @@ typedef struct lr_writer lr_writer;
 
 typedef struct lr_output_format {
     const char *name;
-    const char *extensions[2]; /* ".csv"; either may be NULL */
+    const char *extensions[3]; /* ".csv"; any may be NULL */
     const char *media_type;
     /* A format either needs a writer, or writes each row as a line of its own. */
     const struct lr_writer_ops *ops;
@@ -30,7 +30,15 @@ typedef struct lr_output_format {
 
 /* Each gives NULL if there is none. An extension may be in any case. */
 const lr_output_format *lr_output_format_named(const char *name);
+const lr_output_format *lr_output_format_of_extension(lr_text extension);
 const lr_output_format *lr_output_format_of_path(const char *path);
+
+/* Whether a file of this format, which may be NULL, cannot be read until it is finished. A queue's
+ * rows then go to rolling files. */
+static inline bool lr_must_roll(const lr_output_format *format)
+{
+    return format && format->open_transcoder;
+}
 
 typedef struct lr_writer_options {
     const lr_limits *limits; /* NULL for the defaults */

@@ -5,6 +5,7 @@
  * where the last append left it, its header and its last line are checked before rows are added. */
 #include "runtime/connectors/files/append.h"
 
+#include "runtime/connectors/files/compressed_append.h"
 #include "runtime/connectors/files/files.h"
 #include "runtime/connectors/files/write_all.h"
 
@@ -102,6 +103,8 @@ static lr_status find_lead(const lr_output_file *file, off_t size, lr_text *out,
     if (!has_text_at(file->descriptor, 0, file->header))
         return lr_fail(fault, LR_IO, "cannot add to %s, which now starts with another header",
                        file->name);
+    if (is_torn && file->compressed)
+        return lr_mend_compressed_end(file, size, out, fault);
     if (is_torn && file->block_end.length > 0)
         return lr_fail(fault, LR_IO, "cannot add to %s, which now ends inside a block", file->name);
     if (is_torn)

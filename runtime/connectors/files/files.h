@@ -15,6 +15,9 @@ lr_source_opener lr_file_source_open;
 lr_sink_opener lr_file_sink_open;
 lr_status lr_standard_error_sink(lr_sink **out);
 
+/* lr_file_sink_open turns to this for a queue's rows, if their format is one that must roll. */
+lr_sink_opener lr_rolling_file_sink_open;
+
 /* The files that a source of files is to read, after directories and patterns are expanded. */
 typedef struct lr_input_file {
     const char *path;

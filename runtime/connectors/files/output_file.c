@@ -331,6 +331,13 @@ lr_status lr_output_file_close(lr_output_file *file, bool keep, lr_fault *fault)
     return status;
 }
 
+lr_status lr_output_file_keep(lr_output_file *file, lr_fault *fault)
+{
+    const lr_status sealed = lr_output_file_seal(file, fault);
+    const lr_status closed = lr_output_file_close(file, sealed == LR_OK, fault);
+    return sealed != LR_OK ? sealed : closed;
+}
+
 /* ---- Small files ---- */
 
 lr_status lr_output_file_check(const char *address, lr_fault *fault)
@@ -351,11 +358,11 @@ static lr_status save(const char *address, lr_text content, bool is_private, lr_
     /* A mounted bucket or share may have no modes to change. */
     if (is_private && file.mode == LR_OUTPUT_REPLACE)
         (void)fchmod(file.descriptor, S_IRUSR | S_IWUSR);
-    lr_status status = lr_output_file_write(&file, &content, 1, fault);
+    const lr_status status = lr_output_file_write(&file, &content, 1, fault);
     if (status == LR_OK)
-        status = lr_output_file_seal(&file, fault);
-    const lr_status closed = lr_output_file_close(&file, status == LR_OK, fault);
-    return status != LR_OK ? status : closed;
+        return lr_output_file_keep(&file, fault);
+    (void)lr_output_file_close(&file, false, fault);
+    return status;
 }
 
 lr_status lr_output_file_save(const char *address, lr_text content, lr_fault *fault)

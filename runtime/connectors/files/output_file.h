@@ -20,6 +20,7 @@ typedef struct lr_output_file {
     const atomic_bool *is_given_up; /* once true, a call that is waiting soon fails */
     lr_text header;                 /* what a file that is appended to must start with */
     lr_text block_end;              /* what its rows end with, if they are not lines */
+    const struct lr_compressed_append *compressed; /* if such a file is compressed */
 
     lr_output_mode mode;
     int descriptor;
@@ -56,6 +57,9 @@ lr_status lr_output_file_seal(lr_output_file *file, lr_fault *fault);
 /* Optional, after sealing: renames the draft in a way that closing without `keep` undoes. */
 lr_status lr_output_file_put_in_place(lr_output_file *file, lr_fault *fault);
 lr_status lr_output_file_close(lr_output_file *file, bool keep, lr_fault *fault);
+
+/* Seals and closes a file that does not wait for any other. It is closed even if this fails. */
+lr_status lr_output_file_keep(lr_output_file *file, lr_fault *fault);
 
 /* Gives LR_IO, with the reason that errno holds. */
 lr_status lr_output_file_fail(const lr_output_file *file, lr_fault *fault);

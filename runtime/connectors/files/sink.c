@@ -1,5 +1,7 @@
+#include "runtime/connectors/files/compressed_append.h"
 #include "runtime/connectors/files/files.h"
 #include "runtime/connectors/files/output_file.h"
+#include "runtime/connectors/files/write_all.h"
 #include "runtime/formats/writer.h"
 
 #include <stdlib.h>
@@ -10,7 +12,22 @@ typedef struct file_sink {
     bool has_begun;   /* the writer's header has been passed on */
     bool is_finished; /* or has failed: nothing more is to be written */
     lr_output_file file;
+    lr_compressed_append *compressed; /* for a compressed file that a queue feeds */
+    bool has_member;                  /* that has been written to */
 } file_sink;
+
+static lr_status write_compressed(file_sink *self, const lr_text *pieces, size_t count,
+                                  lr_fault *fault)
+{
+    lr_output_file *file = &self->file;
+    const bool awaits_header = self->sink.output.writer && !self->has_begun && !self->is_finished;
+    if (lr_total_length(pieces, count) == 0 && (self->has_member || awaits_header))
+        return LR_OK;
+    self->has_member = true;
+    lr_text member;
+    LR_TRY(lr_compress_pieces(self->compressed, pieces, count, &member, fault));
+    return lr_output_file_write(file, &member, 1, fault);
+}
 
 /* A file that is appended to may have to be begun again, so it is given the writer's header to
  * keep, and the pieces without that. */
@@ -21,11 +38,15 @@ static lr_status write_pieces(file_sink *self, lr_text *pieces, size_t count, lr
     if (file->mode == LR_OUTPUT_APPEND && writer && !self->has_begun && pieces[0].length > 0) {
         self->has_begun = true;
         file->header = lr_buffer_view(&writer->head);
-        file->block_end = writer->block_end;
         pieces[0] = lr_text_slice(pieces[0], file->header.length, pieces[0].length);
+        if (self->compressed)
+            LR_TRY(lr_compress_header(self->compressed, &file->header, fault));
+        else
+            file->block_end = writer->block_end;
     }
     file->is_given_up = self->sink.is_given_up;
-    return lr_output_file_write(file, pieces, count, fault);
+    return self->compressed ? write_compressed(self, pieces, count, fault)
+                            : lr_output_file_write(file, pieces, count, fault);
 }
 
 static lr_status store(file_sink *self, const lr_chunk *chunk, lr_fault *fault)
@@ -69,6 +90,7 @@ static lr_status put_in_place(lr_sink *sink, lr_fault *fault)
 static void free_sink(file_sink *self)
 {
     lr_output_release(&self->sink.output);
+    lr_compressed_append_free(self->compressed);
     free(self);
 }
 
@@ -86,10 +108,28 @@ static const lr_sink_ops file_ops = {
     .write = write_chunk, .seal = seal, .close = close_sink, .put_in_place = put_in_place
 };
 
-static lr_status open_file(file_sink *self, const char *address, const lr_sink_options *options,
-                           lr_fault *fault)
+/* A first write without rows makes a new file readable, and checks an old one before anything is
+ * read. */
+static lr_status begin_compressed(file_sink *self, const lr_sink_options *options, lr_fault *fault)
 {
-    LR_TRY(lr_output_for(address, options, &self->sink.output, fault));
+    self->file.compressed = self->compressed;
+    self->file.block_end = lr_compressed_mark(self->compressed);
+    self->file.is_given_up = options->environment.is_stopping;
+    const lr_status status = write_compressed(self, NULL, 0, fault);
+    if (status != LR_OK)
+        (void)lr_output_file_close(&self->file, false, fault);
+    return status;
+}
+
+static lr_status open_file(file_sink *self, const char *address, const lr_sink_options *options,
+                           lr_output_choice choice, lr_fault *fault)
+{
+    /* A compressor that keeps rows back cannot be used, since their messages are acknowledged. */
+    if (options->is_fed_by_queue && choice.name.compression) {
+        LR_TRY(lr_compressed_append_new(choice.name.compression, &self->compressed, fault));
+        choice.name.compression = NULL;
+    }
+    LR_TRY(lr_open_chosen_output(address, options, &choice, &self->sink.output, fault));
     struct stat old;
     if (options->is_fed_by_queue && self->sink.output.writer && !lr_is_standard_stream(address) &&
         lr_stat_output(address, &old) && old.st_size > 0)
@@ -97,18 +137,23 @@ static lr_status open_file(file_sink *self, const char *address, const lr_sink_o
                        "%s has a header already, so a queue's rows cannot be added to it; use "
                        "another file or --to jsonl",
                        address);
-    return lr_output_file_open(&self->file, address, options->is_fed_by_queue,
-                               options->environment.is_stopping, fault);
+    LR_TRY(lr_output_file_open(&self->file, address, options->is_fed_by_queue,
+                               options->environment.is_stopping, fault));
+    return self->compressed ? begin_compressed(self, options, fault) : LR_OK;
 }
 
 lr_status lr_file_sink_open(const char *address, const lr_sink_options *options, lr_sink **out,
                             lr_fault *fault)
 {
+    lr_output_choice choice;
+    LR_TRY(lr_choose_output(address, options, &choice, fault));
+    if (options->is_fed_by_queue && lr_must_roll(choice.format))
+        return lr_rolling_file_sink_open(address, options, out, fault);
     file_sink *self = calloc(1, sizeof *self);
     if (!self)
         return LR_NOMEM;
     self->sink.ops = &file_ops;
-    const lr_status status = open_file(self, address, options, fault);
+    const lr_status status = open_file(self, address, options, choice, fault);
     if (status == LR_OK)
         *out = &self->sink;
     else

@@ -8,6 +8,8 @@ static void write_chunk(lr_sink *sink, lr_chunk *chunk)
     lr_fault fault;
     if (common->dispatcher)
         lr_dispatcher_write(common->dispatcher, chunk);
+    else if (common->roller)
+        lr_roller_write(common->roller, chunk);
     else
         chunk->done(chunk, common->spool_chunk(common, chunk, &fault), &fault);
 }
@@ -17,6 +19,8 @@ static void flush(lr_sink *sink)
     lr_google_sink *common = (lr_google_sink *)sink;
     if (common->dispatcher)
         lr_dispatcher_flush(common->dispatcher);
+    else if (common->roller)
+        lr_roller_flush(common->roller);
 }
 
 static lr_status seal(lr_sink *sink, lr_fault *fault)
@@ -29,8 +33,11 @@ static lr_status close_sink(lr_sink *sink, bool keep, lr_fault *fault)
 {
     lr_google_sink *common = (lr_google_sink *)sink;
     const lr_status status =
-        keep && !common->dispatcher ? common->upload_spool(common, fault) : LR_OK;
+        keep && !sink->is_deferred ? common->upload_spool(common, fault) : LR_OK;
     lr_dispatcher_free(common->dispatcher);
+    if (common->roller)
+        lr_latch_raise(&common->service.cancel);
+    lr_roller_free(common->roller);
     if (common->release)
         common->release(common);
     lr_spill_buffer_release(&common->spool);
@@ -66,7 +73,7 @@ lr_status lr_google_sink_open(size_t size,
         return lr_opening_failure(&options->environment, status);
     }
     common->service.sink = &common->sink;
-    lr_service_opened(&common->service, common->dispatcher != NULL);
+    lr_service_opened(&common->service, common->sink.is_deferred);
     *out = &common->sink;
     return LR_OK;
 }
@@ -82,7 +89,7 @@ lr_status lr_google_sink_dispatch(lr_google_sink *common, const lr_transport *tr
 lr_status lr_google_sink_use_lines(lr_google_sink *common, const lr_sink_options *options,
                                    lr_fault *fault)
 {
-    LR_TRY(lr_output_for(common->service.subject, options, &common->sink.output, fault));
+    LR_TRY(lr_output_for("", options, &common->sink.output, fault));
     if (common->sink.output.writer)
         return lr_fail(
             fault, LR_USAGE,

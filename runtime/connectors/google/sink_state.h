@@ -4,17 +4,19 @@
 #include "runtime/base/spill_buffer.h"
 #include "runtime/connectors/google/dispatcher.h"
 #include "runtime/connectors/google/upload.h"
+#include "runtime/connectors/rolling.h"
 
 enum { LR_RUN_ID_SIZE = 33 };
 
-/* A sink either sends rows as they come, through a dispatcher, or spools them all for one upload at
- * the end, which then appears whole or not at all. */
+/* A sink either sends rows as they come, through a dispatcher or a roller, or spools them all for
+ * one upload at the end, which then appears whole or not at all. */
 typedef struct lr_google_sink {
     lr_sink sink;
     lr_arena arena;
     lr_service service;
     char run_id[LR_RUN_ID_SIZE]; /* random, in hexadecimal */
     lr_dispatcher *dispatcher;
+    lr_roller *roller;
 
     lr_spill_buffer spool;
     lr_status (*spool_chunk)(struct lr_google_sink *common, lr_chunk *chunk, lr_fault *fault);

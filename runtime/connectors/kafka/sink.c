@@ -337,7 +337,7 @@ static lr_status choose_output(producer *self, const lr_sink_options *options, l
     /* A dot in a topic's name does not start an extension. */
     LR_TRY(lr_output_for("", options, &self->sink.output, fault));
     if (self->sink.output.writer) {
-        lr_writer_free(self->sink.output.writer);
+        lr_output_release(&self->sink.output);
         return lr_fail(fault, LR_USAGE,
                        "each row is a message of %s, so use --to jsonl or --to typed",
                        self->client.settings.name);

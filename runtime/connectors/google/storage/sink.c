@@ -6,9 +6,7 @@
 #include "runtime/connectors/google/storage/storage.h"
 #include "runtime/connectors/net/url.h"
 
-#include <inttypes.h>
-
-enum { MAX_UPLOADS = 4, STAMP_SIZE = 32 };
+enum { MAX_UPLOADS = 4 };
 
 typedef struct object_sink {
     lr_google_sink common;
@@ -83,30 +81,38 @@ static lr_status upload_spool(lr_google_sink *common, lr_fault *fault)
 
 /* ---- From a queue ---- */
 
-/* `rows.jsonl` gives `rows-20240305T090000Z-RUN-1.jsonl`, which sorts by time and is never reused.
- */
-static const char *part_name(const object_sink *self, uint64_t serial, lr_arena *arena)
+typedef struct part {
+    lr_rest rest;
+    const char *name;
+    lr_spill_buffer spool;
+    lr_checksum checksum;
+} part;
+
+static lr_status begin_part(lr_sink *sink, void *state, const char *name, lr_fault *fault)
 {
-    const char *name = self->object.name;
-    const char *dot = strrchr(name, '.');
-    const char *extension = dot && !strchr(dot, '/') ? dot : name + strlen(name);
-    char stamp[STAMP_SIZE];
-    (void)strftime(stamp, sizeof stamp, "%Y%m%dT%H%M%SZ",
-                   gmtime_r(&(time_t){ time(NULL) }, &(struct tm){ 0 }));
-    return lr_arena_printf(arena, "%.*s-%s-%.12s-%" PRIu64 "%s", (int)(extension - name), name,
-                           stamp, self->common.run_id, serial, extension);
+    (void)fault;
+    part *current = state;
+    current->rest.service = &((lr_google_sink *)sink)->service;
+    current->name = name;
+    return LR_OK;
+}
+
+static lr_status add_to_part(void *state, lr_text bytes, lr_fault *fault)
+{
+    part *current = state;
+    return add_bytes(&current->spool, &current->checksum, bytes, fault);
 }
 
 /* No other upload has this name. So if the object exists, an attempt whose reply was lost made it,
  * and it is not made again: that would notify the bucket's readers twice, and need the right to
  * delete. */
-static lr_status create_part(const object_sink *self, lr_rest *rest, const char *name,
-                             lr_spill_buffer *spool, lr_checksum *checksum, lr_fault *fault)
+static lr_status upload_part(const object_sink *self, part *current, lr_fault *fault)
 {
-    write_upload_url(self, rest, name);
+    lr_rest *rest = &current->rest;
+    write_upload_url(self, rest, current->name);
     lr_buffer_string(&rest->url, "&ifGenerationMatch=0");
     lr_upload_session upload = { 0 };
-    lr_status status = init_upload(self, &upload, rest, spool, checksum, fault);
+    lr_status status = init_upload(self, &upload, rest, &current->spool, &current->checksum, fault);
     if (status == LR_OK) {
         status = lr_upload_finish(&upload, fault);
         if (rest->status == LR_HTTP_PRECONDITION_FAILED && upload.has_sent_last_byte)
@@ -116,29 +122,21 @@ static lr_status create_part(const object_sink *self, lr_rest *rest, const char 
     return status;
 }
 
-static lr_status upload_part(lr_sink *sink, void *sender, lr_send_request *request, lr_fault *fault)
+static lr_status end_part(lr_sink *sink, void *state, bool keep, lr_fault *fault)
 {
-    object_sink *self = (object_sink *)sink;
-    lr_rest *rest = sender;
-    rest->service = &self->common.service;
-    lr_arena scratch = { 0 };
-    lr_spill_buffer spool = { 0 };
-    lr_checksum checksum = { 0 };
-    const char *name = part_name(self, request->items[0].serial, &scratch);
-    lr_status status = name ? LR_OK : LR_NOMEM;
-    for (size_t i = 0; status == LR_OK && i < request->count; i++)
-        status = add_bytes(&spool, &checksum, request->items[i].bytes, fault);
-    if (status == LR_OK)
-        status = create_part(self, rest, name, &spool, &checksum, fault);
-    lr_checksum_release(&checksum);
-    lr_spill_buffer_release(&spool);
-    lr_arena_release(&scratch);
+    part *current = state;
+    atomic_fetch_add(&sink->requests, 1);
+    const lr_status status = keep ? upload_part((object_sink *)sink, current, fault) : LR_OK;
+    atomic_fetch_sub(&sink->requests, 1);
+    lr_checksum_release(&current->checksum);
+    lr_spill_buffer_release(&current->spool);
+    current->spool = (lr_spill_buffer){ 0 };
     return status;
 }
 
-static void release_sender(void *sender)
+static void release_part(void *state)
 {
-    lr_rest_release(sender);
+    lr_rest_release(&((part *)state)->rest);
 }
 
 /* ---- Opening ---- */
@@ -155,6 +153,16 @@ static lr_status check_bucket(object_sink *self, const char *name, lr_fault *fau
                         fault);
 }
 
+/* A compressed object gets no Content-Encoding, by which the service would unpack it for readers
+ * that expect what its name says. */
+static const char *media_type_of(const lr_output_choice *choice)
+{
+    const lr_output_format *format = choice->format ? choice->format : choice->name.format;
+    return choice->name.compression ? choice->name.compression->media_type
+           : format                 ? format->media_type
+                                    : NULL;
+}
+
 static void release(lr_google_sink *common)
 {
     object_sink *self = (object_sink *)common;
@@ -166,13 +174,8 @@ static void release(lr_google_sink *common)
 static lr_status set_up(lr_google_sink *common, const char *address, const lr_sink_options *options,
                         lr_fault *fault)
 {
-    static const lr_transport transport = { .max_rows = 1000000,
-                                            .default_bytes = 16 << 20,
-                                            .max_row_bytes = SIZE_MAX,
-                                            .linger_ms = 2000,
-                                            .sender_size = sizeof(lr_rest),
-                                            .send = upload_part,
-                                            .release_sender = release_sender };
+    static const lr_part_store store = { sizeof(part), MAX_UPLOADS, begin_part,
+                                         add_to_part,  end_part,    release_part };
     object_sink *self = (object_sink *)common;
     const char *subject = lr_arena_copy(&common->arena, lr_text_of(address));
     LR_TRY(subject ? lr_object_name_parse(&common->arena, address, &self->object, fault)
@@ -182,17 +185,20 @@ static lr_status set_up(lr_google_sink *common, const char *address, const lr_si
     LR_TRY(lr_service_init(&common->service, LR_CLOUD_STORAGE, subject, &options->environment,
                            &common->sink.retries, fault));
     self->rest.service = &common->service;
-    self->content_type = options->content_type;
     common->release = release;
+    lr_output_choice choice;
+    LR_TRY(lr_choose_output(address, options, &choice, fault));
+    LR_TRY(lr_open_chosen_output(address, options, &choice, &common->sink.output, fault));
+    self->content_type = options->content_type ? options->content_type : media_type_of(&choice);
     if (options->is_fed_by_queue) {
-        LR_TRY(lr_google_sink_use_lines(common, options, fault));
-        LR_TRY(check_bucket(self, part_name(self, 0, &common->arena), fault));
-        return lr_google_sink_dispatch(common, &transport, MAX_UPLOADS);
+        common->roller = lr_roller_new(&store, &common->sink, self->object.name, options);
+        return common->roller
+                   ? check_bucket(self, lr_roller_trial_name(common->roller, &common->arena), fault)
+                   : LR_NOMEM;
     }
     common->spool_chunk = spool_chunk;
     common->seal_spool = seal_spool;
     common->upload_spool = upload_spool;
-    LR_TRY(lr_output_for(address, options, &common->sink.output, fault));
     return check_bucket(self, self->object.name, fault);
 }
 
