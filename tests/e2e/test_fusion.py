@@ -351,7 +351,7 @@ def test_truncating_needs_a_flag(lariat, google):
     [
         ([source(), stage("J", "NLP", "transform"), sink()], "`NLP`"),
         ([source(), table(cmekKey="key")], "`cmekKey`"),
-        ([source(format="parquet"), sink()], "`parquet`"),
+        ([source(format="orc"), sink()], "`orc`"),
         ([stage("In", "Spanner", "batchsource"), sink()], "`Spanner`"),
         (
             [source(), wrangler("", expressionLanguage="sql", preconditionSQL="a > 1"), sink()],

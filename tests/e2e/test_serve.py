@@ -121,7 +121,7 @@ def test_the_form_follows_the_content_type_and_options(server):
     assert server("POST", RUN + query, b"title\na|b\n=\xe9|1\n").body.decode() == 'a,b\n"\'=é",1\n'
     for bad in (
         "form=csv",
-        "from=xml",
+        "from=orc",
         "to",
         "skip-lines=-1",
         "encoding=x",

@@ -2,6 +2,7 @@
 #include "compiler/fusion/plugins/delimited.h"
 #include "compiler/fusion/plugins/ends.h"
 #include "compiler/fusion/plugins/source_step.h"
+#include "compiler/fusion/redirect.h"
 #include "compiler/fusion/start_time.h"
 #include "runtime/formats/input_format.h"
 #include "runtime/time/pattern.h"
@@ -124,7 +125,10 @@ static lr_status select_files(lr_lowering *l, lr_file_selection *out)
 
 static lr_status lower_source(lr_lowering *l)
 {
-    const lr_text format = lr_choose_format(l, "text|csv|tsv|delimited|json|blob");
+    lr_text format = lr_choose_format(l, "text|csv|tsv|delimited|json|blob|avro|parquet");
+    /* What replaces a typed file may be any file of rows, whose name or first bytes tell. */
+    if (!lr_uses_own_address(l) && (lr_text_is(format, "avro") || lr_text_is(format, "parquet")))
+        format = LR_TEXT("");
     lr_node_address address = { 0 };
     lr_text record_delimiter;
     LR_TRY(read_path(l, &address.text));
@@ -176,6 +180,15 @@ static lr_status choose_base_name(lr_lowering *l, lr_text *out)
     return LR_OK;
 }
 
+static bool is_named_as_file(const lr_node_address *end)
+{
+    const lr_output_format *named = lr_has_extension(lr_text_of(end->text), ".json")
+                                        ? lr_output_format_named("jsonl")
+                                        : lr_output_format_of_path(end->text);
+    return named &&
+           (!end->format || named == end->format || (!named->is_binary && !end->format->is_binary));
+}
+
 /* A sink's path is a folder, as in Data Fusion, unless it is named as a file of its format is. */
 static lr_status name_file(lr_lowering *l, lr_text extension, lr_node_address *end)
 {
@@ -183,8 +196,7 @@ static lr_status name_file(lr_lowering *l, lr_text extension, lr_node_address *e
     lr_text given = lr_text_of(end->text);
     lr_text base;
     LR_TRY(choose_base_name(l, &base));
-    if (suffix.length == 0 && base.length == 0 &&
-        (lr_output_format_of_path(end->text) || lr_has_extension(given, ".json")))
+    if (suffix.length == 0 && base.length == 0 && is_named_as_file(end))
         return LR_OK;
     while (given.length > 1 && given.data[given.length - 1] == '/')
         given.length--;
@@ -232,10 +244,29 @@ static bool is_text_format(lr_text format)
            lr_text_is_word(format, "tsv") || lr_text_is_word(format, "delimited");
 }
 
+/* NULL for the format's default. */
+static const char *choose_codec(lr_lowering *l, lr_text format)
+{
+    static const char *const codecs[][2] = { { "parquet", "none" },
+                                             { "parquet", "snappy" },
+                                             { "parquet", "gzip" },
+                                             { "avro", "snappy" },
+                                             { "avro", "deflate" } };
+    const lr_text given = lr_property_word(l, "compressionCodec");
+    for (size_t i = 0; i < LR_COUNT(codecs); i++)
+        if (lr_text_is(format, codecs[i][0]) && lr_text_is_word(given, codecs[i][1]))
+            return codecs[i][1];
+    if (given.length > 0 && !lr_text_is_word(given, "none"))
+        (void)lr_stage_unsupported(
+            l, "compressionCodec",
+            "lariat does not run the `compressionCodec` `%.*s` with this format", LR_SHOW(given));
+    return NULL;
+}
+
 static lr_status lower_sink(lr_lowering *l)
 {
-    lr_text format = lr_choose_format(l, "json|csv|tsv|delimited|avro");
-    lr_node_address address = { 0 };
+    lr_text format = lr_choose_format(l, "json|csv|tsv|delimited|avro|parquet");
+    lr_node_address address = { .codec = choose_codec(l, format) };
     if (lr_text_is(format, "delimited")) {
         const lr_text delimiter = lr_choose_delimiter(l, format);
         format = lr_text_is(delimiter, "\t") ? LR_TEXT("tsv") : LR_TEXT("csv");
@@ -306,7 +337,7 @@ static const lr_known_property sink_properties[] = {
     { "contentType" },
     { "customContentType" },
     { "fileSystemProperties" },
-    { "compressionCodec", LR_REFUSED, "none" },
+    { "compressionCodec" },
     { NULL },
 };
 

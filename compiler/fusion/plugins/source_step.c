@@ -6,6 +6,7 @@
 #include "compiler/input_hint.h"
 #include "runtime/data/schema/fit.h"
 #include "runtime/data/schema/match.h"
+#include "runtime/data/schema/stored.h"
 #include "runtime/formats/decode.h"
 #include "runtime/json/spread.h"
 #include "runtime/simd/kernels.h"
@@ -53,15 +54,35 @@ static lr_status finish_message(lr_context *cx, const source *self, lr_row *row)
     return lr_row_as_value(cx, record, data);
 }
 
-static lr_status read_fields(lr_context *cx, const source *self, lr_input_format format,
+/* A stage's schema may give a typed file's date or time as the int or the long that is stored. */
+static lr_status take_times_as_stored(lr_context *cx, const lr_schema *file,
+                                      const lr_schema *fields, lr_row *row)
+{
+    for (uint32_t i = 0; i < lr_row_width(row); i++) {
+        if (!lr_is(row->cells[i], LR_A(DATE) | LR_A(TIME) | LR_A(TIMESTAMP)))
+            continue;
+        const lr_field *wanted = lr_field_for_column(fields, lr_row_name(row, i));
+        const lr_schema_kind kind = wanted ? lr_schema_plain(wanted->type)->kind : LR_SCHEMA_NULL;
+        if (kind != LR_SCHEMA_INT && kind != LR_SCHEMA_LONG)
+            continue;
+        const lr_field *stored = lr_field_for_column(file, lr_row_name(row, i));
+        LR_TRY(lr_to_stored(cx, stored ? stored->type : NULL, &row->cells[i]));
+    }
+    return LR_OK;
+}
+
+static lr_status read_fields(lr_context *cx, const source *self, const lr_origin *origin,
                              lr_row *row)
 {
+    const lr_input_format format = origin->format;
     if (format == LR_FROM_MESSAGE)
         return finish_message(cx, self, row);
     if (format == LR_FROM_LINES && lr_is_delimited(self->format))
         return lr_read_delimited(cx, self->dialect, self->fields, lr_chars(row->cells[0]), row);
     if (format == LR_FROM_LINES || format == LR_FROM_BLOB || !self->fields)
         return LR_OK;
+    if (origin->schema)
+        LR_TRY(take_times_as_stored(cx, origin->schema, self->fields, row));
     return lr_schema_fit(cx, self->fields, LR_FIT_INPUT, row, row);
 }
 
@@ -81,7 +102,7 @@ static lr_status shape_record(lr_call *call, lr_row *row)
     lr_context *cx = call->cx;
     const source *self = call->prepared;
     const lr_origin *origin = lr_call_origin(call);
-    LR_TRY(lr_blame_input(cx, read_fields(cx, self, origin->format, row)));
+    LR_TRY(lr_blame_input(cx, read_fields(cx, self, origin, row)));
     return self->path_field.length > 0 ? add_path(cx, self, origin->name, row) : LR_OK;
 }
 
@@ -203,6 +224,7 @@ static lr_status add_source(lr_lowering *l, source settings, lr_node_address add
     if (message && lr_schema_plain(message->type)->kind == LR_SCHEMA_RECORD)
         self->message = lr_schema_plain(message->type);
     const bool has_columns = self->format == LR_FROM_DEFAULT || self->format == LR_FROM_JSONL ||
+                             self->format == LR_FROM_AVRO || self->format == LR_FROM_PARQUET ||
                              lr_is_delimited(self->format);
     if (node.schema && has_columns)
         LR_TRY(choose_fields(l, node.schema, self));
@@ -226,8 +248,9 @@ static lr_input_format format_of(lr_text name)
         const char *name;
         lr_input_format format;
     } formats[] = {
-        { "text", LR_FROM_LINES }, { "blob", LR_FROM_BLOB },     { "csv", LR_FROM_CSV },
-        { "tsv", LR_FROM_TSV },    { "delimited", LR_FROM_CSV }, { "json", LR_FROM_JSONL },
+        { "text", LR_FROM_LINES }, { "blob", LR_FROM_BLOB },       { "csv", LR_FROM_CSV },
+        { "tsv", LR_FROM_TSV },    { "delimited", LR_FROM_CSV },   { "json", LR_FROM_JSONL },
+        { "avro", LR_FROM_AVRO },  { "parquet", LR_FROM_PARQUET },
     };
     for (size_t i = 0; i < LR_COUNT(formats); i++)
         if (lr_text_is_word(name, formats[i].name))
