@@ -4,12 +4,11 @@
 #include "runtime/engine/operators/sql_database.h"
 
 #include "runtime/base/buffer.h"
-#include "runtime/engine/operators/duckdb.h"
 #include "runtime/engine/operators/spill_folder.h"
+#include "runtime/formats/duckdb/database.h"
 
 #include <assert.h>
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 /* An appender holds rows outside the memory limit until it is flushed. */
@@ -80,8 +79,7 @@ static lr_status explain(const lr_sql_database *database, const char *message, l
         return LR_NOMEM;
     if (strstr(message, "failed to offload") || strstr(message, "No space left"))
         return lr_fail(fault, LR_IO, "the folder that TMPDIR names has no room for more rows");
-    if (strstr(message, "Out of Memory") || strstr(message, "could not allocate") ||
-        strstr(message, "failed to allocate") || strstr(message, "failed to pin")) {
+    if (lr_duckdb_is_out_of_memory(message)) {
         if (!database->folder)
             return lr_fail(fault, LR_IO, "%s", database->folder_fault.message);
         return lr_fail(fault, LR_IO,
@@ -100,69 +98,28 @@ static lr_status explain(const lr_sql_database *database, const char *message, l
 static lr_status run_statements(const lr_sql_database *database, duckdb_connection *connection,
                                 const char *sql, lr_fault *fault)
 {
-    const lr_duckdb *api = database->api;
-    duckdb_result result = { 0 };
-    const lr_status status = api->duckdb_query(connection, sql, &result) == DUCKDB_SUCCESS
-                                 ? LR_OK
-                                 : explain(database, api->duckdb_result_error(&result), fault);
-    api->duckdb_destroy_result(&result);
-    return status;
+    const lr_status status = lr_duckdb_run(database->api, connection, sql, fault);
+    return status == LR_IO ? explain(database, fault->message, fault) : status;
 }
 
 static lr_status open_connection(const lr_sql_database *database, duckdb_connection **out)
 {
-    return database->api->duckdb_connect(database->handle, out) == DUCKDB_SUCCESS ? LR_OK
-                                                                                  : LR_NOMEM;
-}
-
-/* Had it been forbidden when the database was opened, access to its temporary files would be too.
- */
-static lr_status forbid_external_access(const lr_sql_database *database, lr_fault *fault)
-{
-    duckdb_connection *connection = NULL;
-    LR_TRY(open_connection(database, &connection));
-    const lr_status status =
-        run_statements(database, connection,
-                       "SET enable_external_access = false; SET lock_configuration = true", fault);
-    database->api->duckdb_disconnect(&connection);
-    return status;
+    return lr_duckdb_connect(database->api, database->handle, out);
 }
 
 static lr_status open_database(lr_sql_database *database, uint64_t max_memory, lr_fault *fault)
 {
-    char limit[32];
-    (void)snprintf(limit, sizeof limit, "%" PRIu64 "B",
-                   max_memory > LR_SQL_MIN_MEMORY ? max_memory : LR_SQL_MIN_MEMORY);
-    const char *const settings[][2] = {
-        { "threads", "1" },
-        { "memory_limit", limit },
-        { "temp_directory", database->folder ? lr_spill_folder_path(database->folder) : "" },
-        { "preserve_insertion_order", "false" },
-        { "autoinstall_known_extensions", "false" },
-        { "autoload_known_extensions", "false" },
-        { "allow_community_extensions", "false" },
+    const lr_duckdb_options options = {
+        .max_memory = max_memory > LR_SQL_MIN_MEMORY ? max_memory : LR_SQL_MIN_MEMORY,
+        .spill_folder = database->folder ? lr_spill_folder_path(database->folder) : NULL,
     };
-    const lr_duckdb *api = database->api;
-    duckdb_config *config = NULL;
-    char *error = NULL;
-    lr_status status = api->duckdb_create_config(&config) == DUCKDB_SUCCESS ? LR_OK : LR_NOMEM;
-    for (size_t i = 0; status == LR_OK && i < LR_COUNT(settings); i++)
-        if (api->duckdb_set_config(config, settings[i][0], settings[i][1]) != DUCKDB_SUCCESS)
-            status = lr_fail(fault, LR_IO, "DuckDB refused its setting %s", settings[i][0]);
-    if (status == LR_OK &&
-        api->duckdb_open_ext(NULL, &database->handle, config, &error) != DUCKDB_SUCCESS)
-        status = explain(database, error, fault);
-    api->duckdb_free(error);
-    api->duckdb_destroy_config(&config);
-    return status == LR_OK ? forbid_external_access(database, fault) : status;
+    const lr_status status = lr_duckdb_open(database->api, &options, &database->handle, fault);
+    return status == LR_IO ? explain(database, fault->message, fault) : status;
 }
 
 lr_status lr_sql_database_load(lr_fault *fault)
 {
-    if (lr_duckdb_load(fault))
-        return LR_OK;
-    return lr_fail(fault, LR_IO, "DuckDB cannot be loaded (see install.md in the manual): %s",
-                   fault->message);
+    return lr_duckdb_require(fault) ? LR_OK : LR_IO;
 }
 
 lr_status lr_sql_database_new(uint64_t max_memory, const atomic_bool *is_cancelled,
@@ -341,7 +298,7 @@ lr_status lr_sql_table_append(lr_sql_table *table, const lr_sql_value *values, l
                                 (duckdb_string *)column->data + at->row));
             break;
         case LR_SQL_NULL:
-            column->validity[at->row / 64] &= ~((uint64_t)1 << at->row % 64);
+            lr_duckdb_set_null(column->validity, at->row);
             break;
         }
     }
@@ -474,7 +431,7 @@ static lr_status fetch_chunk(lr_sql_query *query, lr_fault *fault)
 
 static lr_sql_value read_value(const chunk_column *column, uint64_t row)
 {
-    if (column->validity && !(column->validity[row / 64] >> row % 64 & 1))
+    if (lr_duckdb_is_null(column->validity, row))
         return lr_sql_null();
     if (column->type == LR_SQL_INTEGER)
         return lr_sql_integer(((const int64_t *)column->data)[row]);
@@ -484,11 +441,7 @@ static lr_sql_value read_value(const chunk_column *column, uint64_t row)
         const duckdb_hugeint halves = ((const duckdb_hugeint *)column->data)[row];
         return lr_sql_wide((__int128_t)((__uint128_t)halves.upper << 64 | halves.lower));
     }
-    const duckdb_string *string = (const duckdb_string *)column->data + row;
-    const char *data = string->length > DUCKDB_MAX_INLINE_LENGTH
-                           ? string->data
-                           : (const char *)string + offsetof(duckdb_string, prefix);
-    return lr_sql_bytes((lr_text){ data, string->length });
+    return lr_sql_bytes(lr_duckdb_text((const duckdb_string *)column->data + row));
 }
 
 lr_status lr_sql_query_next(lr_sql_query *query, const lr_sql_value **values, lr_fault *fault)

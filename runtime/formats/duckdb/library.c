@@ -1,6 +1,6 @@
 /* DuckDB is not a system library, so it is looked for near the file that holds this code: the
  * program or liblariat. That lets a build folder or an installation be moved. */
-#include "runtime/engine/operators/duckdb.h"
+#include "runtime/formats/duckdb/library.h"
 
 #include <dlfcn.h>
 #include <limits.h>
