@@ -1,7 +1,10 @@
 #include "runtime/base/files.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 enum { PIECE_BYTES = 16 << 10 };
 
@@ -26,6 +29,41 @@ lr_status lr_read_file(const char *path, uint64_t max_bytes, lr_buffer *out, lr_
     const lr_status status = lr_read_stream(file, max_bytes, out, fault);
     (void)fclose(file);
     return status;
+}
+
+static bool count_moved(ssize_t size, size_t *moved)
+{
+    if (size == 0)
+        errno = EIO;
+    *moved += size > 0 ? (size_t)size : 0;
+    return size > 0 || errno == EINTR;
+}
+
+bool lr_read_at(int descriptor, uint64_t offset, void *out, size_t size)
+{
+    for (size_t at = 0; at < size;)
+        if (!count_moved(pread(descriptor, (char *)out + at, size - at, (off_t)(offset + at)), &at))
+            return false;
+    return true;
+}
+
+bool lr_write_at(int descriptor, uint64_t offset, const void *bytes, size_t size)
+{
+    const char *start = bytes;
+    for (size_t at = 0; at < size;)
+        if (!count_moved(pwrite(descriptor, start + at, size - at, (off_t)(offset + at)), &at))
+            return false;
+    return true;
+}
+
+int lr_open_unnamed_file(const char *folder)
+{
+    char path[PATH_MAX];
+    (void)snprintf(path, sizeof path, "%s/" LR_DRAFT_PREFIX "XXXXXX", folder);
+    const int descriptor = mkostemp(path, O_CLOEXEC);
+    if (descriptor >= 0)
+        (void)unlink(path);
+    return descriptor;
 }
 
 const char *lr_temporary_folder(void)

@@ -3,9 +3,6 @@
 #include "runtime/base/files.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 enum { MAX_IN_MEMORY = 1 << 20, PIECE_BYTES = 128 << 10 };
@@ -20,12 +17,9 @@ static lr_status cannot_spill(const lr_spill_buffer *spill_buffer, lr_fault *fau
 static lr_status open_file(lr_spill_buffer *spill_buffer, lr_fault *fault)
 {
     const char *folder = spill_buffer->folder ? spill_buffer->folder : lr_temporary_folder();
-    char path[PATH_MAX];
-    (void)snprintf(path, sizeof path, "%s/" LR_DRAFT_PREFIX "XXXXXX", folder);
-    spill_buffer->descriptor = mkostemp(path, O_CLOEXEC);
+    spill_buffer->descriptor = lr_open_unnamed_file(folder);
     if (spill_buffer->descriptor < 0)
         return cannot_spill(spill_buffer, fault);
-    (void)unlink(path);
     spill_buffer->has_file = true;
     return LR_OK;
 }

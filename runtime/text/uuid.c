@@ -4,22 +4,26 @@
 
 #include <openssl/rand.h>
 
-enum { UUID_BYTES = 16, VERSION_BYTE = 6, VARIANT_BYTE = 8 };
+enum { VERSION_BYTE = 6, VARIANT_BYTE = 8 };
 
-lr_status lr_random_uuid(lr_context *cx, lr_value *out)
+lr_status lr_uuid_text(lr_context *cx, const char bytes[LR_UUID_BYTES], lr_value *out)
 {
     static const uint8_t group_sizes[] = { 4, 2, 2, 2, 6 };
-    uint8_t bytes[UUID_BYTES];
-    if (RAND_bytes(bytes, sizeof bytes) != 1)
-        return lr_reject(cx, "the system has no random numbers to give");
-    bytes[VERSION_BYTE] = (bytes[VERSION_BYTE] & 0x0F) | 0x40;
-    bytes[VARIANT_BYTE] = (bytes[VARIANT_BYTE] & 0x3F) | 0x80;
-
     lr_buffer text = lr_scratch(cx);
     for (size_t group = 0, at = 0; group < LR_COUNT(group_sizes); at += group_sizes[group++]) {
         if (group > 0)
             lr_buffer_put(&text, '-');
-        lr_hex_encode((lr_text){ (const char *)bytes + at, group_sizes[group] }, &text);
+        lr_hex_encode((lr_text){ bytes + at, group_sizes[group] }, &text);
     }
     return lr_string_from(&text, out);
+}
+
+lr_status lr_random_uuid(lr_context *cx, lr_value *out)
+{
+    uint8_t bytes[LR_UUID_BYTES];
+    if (RAND_bytes(bytes, sizeof bytes) != 1)
+        return lr_reject(cx, "the system has no random numbers to give");
+    bytes[VERSION_BYTE] = (bytes[VERSION_BYTE] & 0x0F) | 0x40;
+    bytes[VARIANT_BYTE] = (bytes[VARIANT_BYTE] & 0x3F) | 0x80;
+    return lr_uuid_text(cx, (const char *)bytes, out);
 }

@@ -1,4 +1,5 @@
 /* The parts of a checkpoint, with clocks that the tests set. */
+#include "runtime/base/files.h"
 #include "runtime/engine/windows/replay.h"
 #include "runtime/engine/windows/windows.h"
 #include "runtime/time/temporal.h"

@@ -1,6 +1,7 @@
 #include "runtime/engine/windows/checkpoint.h"
 
 #include "runtime/base/clock.h"
+#include "runtime/base/files.h"
 #include "runtime/time/temporal.h"
 
 #include <ftw.h>

@@ -149,28 +149,3 @@ lr_status lr_folder_save_pairs(const lr_folder *folder, const char *name, int64_
     lr_buffer_release(&text);
     return status;
 }
-
-static bool count_moved(ssize_t size, size_t *moved)
-{
-    if (size == 0)
-        errno = EIO;
-    *moved += size > 0 ? (size_t)size : 0;
-    return size > 0 || errno == EINTR;
-}
-
-bool lr_read_at(int descriptor, uint64_t offset, void *out, size_t size)
-{
-    for (size_t at = 0; at < size;)
-        if (!count_moved(pread(descriptor, (char *)out + at, size - at, (off_t)(offset + at)), &at))
-            return false;
-    return true;
-}
-
-bool lr_write_at(int descriptor, uint64_t offset, const void *bytes, size_t size)
-{
-    const char *start = bytes;
-    for (size_t at = 0; at < size;)
-        if (!count_moved(pwrite(descriptor, start + at, size - at, (off_t)(offset + at)), &at))
-            return false;
-    return true;
-}

@@ -40,7 +40,3 @@ lr_status lr_folder_read_pairs(const lr_folder *folder, const char *name, int64_
                                size_t max_count, size_t *count, lr_fault *fault);
 lr_status lr_folder_save_pairs(const lr_folder *folder, const char *name, int64_t (*pairs)[2],
                                size_t count, lr_fault *fault);
-
-/* These give false, with errno, unless all the bytes were moved. */
-bool lr_read_at(int descriptor, uint64_t offset, void *out, size_t size);
-bool lr_write_at(int descriptor, uint64_t offset, const void *bytes, size_t size);

@@ -5,6 +5,7 @@
  * messages were never acknowledged. A bad block with a sound one after it is therefore damage. */
 #include "runtime/engine/windows/log.h"
 
+#include "runtime/base/files.h"
 #include "runtime/formats/protobuf/wire.h"
 
 #include <assert.h>

@@ -55,7 +55,8 @@ static lr_status forbid_external_access(const lr_duckdb *api, duckdb_database *d
         lr_buffer_printf(&sql, "SET allowed_paths = ['%s']; ", allowed_file);
     lr_buffer_string(&sql, "SET enable_external_access = false; SET lock_configuration = true");
     lr_buffer_put(&sql, '\0');
-    const lr_status status = sql.failed ? LR_NOMEM : lr_duckdb_run(api, connection, sql.data, fault);
+    const lr_status status =
+        sql.failed ? LR_NOMEM : lr_duckdb_run(api, connection, sql.data, fault);
     lr_buffer_release(&sql);
     api->duckdb_disconnect(&connection);
     return status;
