@@ -1,4 +1,5 @@
 #include "runtime/formats/output_name.h"
+#include "runtime/formats/parquet/parquet.h"
 #include "runtime/formats/writer.h"
 
 static const lr_output_format formats[] = {
@@ -9,6 +10,12 @@ static const lr_output_format formats[] = {
     { "csv", { ".csv" }, "text/csv; charset=utf-8", &lr_csv_ops },
     { "tsv", { ".tsv", ".tab" }, "text/tab-separated-values; charset=utf-8", &lr_tsv_ops },
     { "avro", { ".avro" }, "application/avro", &lr_avro_ops, .is_binary = true },
+    { "parquet",
+      { ".parquet", ".parq" },
+      "application/vnd.apache.parquet",
+      &lr_parquet_ops,
+      .open_transcoder = lr_parquet_open_transcoder,
+      .is_binary = true },
     { "table", { NULL }, "text/plain; charset=utf-8", &lr_table_ops },
     { "typed", { NULL }, "application/x-ndjson", .line_encoder = &lr_typed_encoder },
 };

@@ -10,7 +10,7 @@
 #include "runtime/formats/encoder.h"
 #include "runtime/formats/transcoder.h"
 
-#define LR_OUTPUT_FORMAT_CHOICES "jsonl|csv|tsv|avro|table|typed"
+#define LR_OUTPUT_FORMAT_CHOICES "jsonl|csv|tsv|avro|parquet|table|typed"
 
 typedef struct lr_writer lr_writer;
 

@@ -1,5 +1,7 @@
 #include "runtime/formats/readers.h"
 
+#include "runtime/formats/parquet/parquet.h"
+
 #define TEXT_OPTIONS (LR_OPTION(ENCODING) | LR_OPTION(SKIP_LINES))
 #define CSV_OPTIONS                                                                                \
     (TEXT_OPTIONS | LR_OPTION(DELIMITER) | LR_OPTION(NO_HEADER) | LR_OPTION(QUOTE) |               \
@@ -32,6 +34,7 @@ const lr_format_reader lr_format_readers[LR_FORMAT_COUNT] = {
         "Parquet",
         { ".parquet", ".parq" },
         .magic = "PAR1",
+        .open = lr_open_parquet,
     },
     [LR_FROM_XML] = {
         "XML",
