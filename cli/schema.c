@@ -29,7 +29,9 @@ static lr_exit observe_rows(lr_session *session, lr_arena *arena, lr_schema_infe
 {
     static const lr_operator_ops observer = { observe };
     static const lr_sink_ops ops = { .close = close_sink };
-    lr_sink sink = { .ops = &ops, .output.front = { &observer, inference } };
+    lr_sink sink = { .ops = &ops,
+                     .output.front = { &observer, inference },
+                     .output.inference = inference };
     session->route.opened_sink = &sink;
     const lr_exit status = lr_session_run(session, arena);
     session->route.opened_sink = NULL;
@@ -40,7 +42,7 @@ static lr_exit print_schema(lr_schema_inference *inference, lr_schema_form form)
 {
     const lr_schema *schema = NULL;
     lr_buffer json = { 0 };
-    lr_status status = lr_schema_inference_result(inference, &schema);
+    lr_status status = lr_schema_inference_result(inference, LR_EXAMPLE_ROWS, &schema);
     if (status == LR_OK && schema->count == 0) {
         fputs("lariat: the sample gave no columns to infer a schema from\n", stderr);
         return LR_EXIT_REJECTED;

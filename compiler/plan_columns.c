@@ -4,16 +4,23 @@
  *
  * A column of the source is needed once a step uses its value, or once it gets to where it cannot
  * be followed: a sink, an error port, an export's operator, or a row whose columns the data names.
- * An export's join or grouping needs only the columns that it names. */
+ * An export's join or grouping needs only the columns that it names.
+ *
+ * A writer has a sample as well, which overrules what it is told. So for a writer the same walk
+ * asks the analysis for guesses, and carries expected columns in place of a schema. Those need not
+ * be all the columns, nor have types. */
 #include "compiler/plan_columns.h"
 
 #include "compiler/infer/analysis.h"
+#include "runtime/connectors/connector.h"
+#include "runtime/data/schema/widen.h"
 #include "runtime/engine/operators/join.h"
 
 /* The rows at one point of the plan. */
 typedef struct known_rows {
     const lr_schema *schema; /* NULL if it is not known */
     const int32_t *sources;  /* for each field, its column of the source or LR_MISSING; or NULL */
+    const lr_expected_columns *expected; /* in a walk of guesses, unless there is a `schema` */
 } known_rows;
 
 typedef struct walk {
@@ -21,7 +28,13 @@ typedef struct walk {
     lr_arena *arena;
     known_rows *outputs; /* for each node */
     bool *is_needed;     /* for each column of the source; NULL if only the rows are wanted */
+    const lr_known_input *guessed_input; /* NULL in a walk of facts */
 } walk;
+
+static bool is_known(known_rows rows)
+{
+    return rows.schema || rows.expected;
+}
 
 static void need_field(const walk *w, known_rows rows, uint32_t field)
 {
@@ -113,16 +126,32 @@ static const lr_definition *input_definition(const lr_analysis *analysis, uint32
         .definition;
 }
 
-/* The input's field whose values the column still has, or LR_MISSING. */
-static int32_t input_field_of(const lr_analysis *analysis, const lr_column_type *column)
+/* The input's field whose values the column still has, or LR_MISSING. The first definitions of an
+ * analysis are those of the fields. */
+static int32_t input_field_of(const lr_column_type *column)
 {
-    const lr_definition *original = column->definition ? column->definition->original : NULL;
-    if (!original || original->step != LR_NO_STEP)
-        return LR_MISSING;
-    const lr_schema *input = analysis->options.input;
-    const lr_field *field = lr_field_for_column(input, original->name);
-    return field && column->types == lr_field_types(field->type) ? (int32_t)(field - input->fields)
-                                                                 : LR_MISSING;
+    const lr_schema *type = lr_declared_type(column);
+    const lr_definition *original = type ? column->definition->original : NULL;
+    return original && original->step == LR_NO_STEP && column->types == lr_field_types(type)
+               ? (int32_t)original->number
+               : LR_MISSING;
+}
+
+static lr_status type_of(lr_arena *arena, const lr_column_type *column, const lr_schema **out)
+{
+    const lr_schema *declared = lr_declared_type(column);
+    if (!declared)
+        return schema_of(arena, column->types, out);
+    const bool gains_null =
+        (column->types & (LR_A(NULL) | LR_ABSENT)) && !lr_schema_is_nullable(declared);
+    *out = gains_null ? lr_schema_widen(arena, declared, &(lr_schema){ LR_SCHEMA_NULL }) : declared;
+    return *out ? LR_OK : LR_NOMEM;
+}
+
+static lr_status keep_text(lr_arena *arena, lr_text text, lr_text *out)
+{
+    *out = (lr_text){ lr_arena_copy(arena, text), text.length };
+    return out->data ? LR_OK : LR_NOMEM;
 }
 
 static lr_status describe_output(const walk *w, const lr_analysis *analysis, known_rows input,
@@ -138,16 +167,11 @@ static lr_status describe_output(const walk *w, const lr_analysis *analysis, kno
         const lr_column_type *column = &analysis->columns.items[i];
         if (!column->name || !lr_may_exist(column))
             continue;
-        const lr_text name = { lr_arena_copy(w->arena, column->name->text),
-                               column->name->text.length };
-        const int32_t kept = input_field_of(analysis, column);
+        const int32_t kept = input_field_of(column);
         lr_field *field = &fields[record->count];
-        *field =
-            (lr_field){ name, name, kept != LR_MISSING ? input.schema->fields[kept].type : NULL };
-        if (!field->type)
-            LR_TRY(schema_of(w->arena, column->types, &field->type));
-        if (!name.data)
-            return LR_NOMEM;
+        LR_TRY(keep_text(w->arena, column->name->text, &field->name));
+        field->column = field->name;
+        LR_TRY(type_of(w->arena, column, &field->type));
         if (!field->type || column->repeat_types != 0)
             return LR_OK;
         sources[record->count++] =
@@ -178,16 +202,74 @@ static void note_needs(const walk *w, const lr_analysis *analysis, known_rows in
     }
 }
 
+/* A column that a step only reads is not expected, since a recipe may well test for a rare one in
+ * order to filter its rows out. */
+static bool is_expected(const lr_column_type *column)
+{
+    const lr_definition *definition = column->name ? column->definition : NULL;
+    return definition && lr_may_exist(column) && !definition->is_presumed &&
+           !definition->original->is_invented;
+}
+
+/* After a program, a sample decides what a column of JSON becomes. */
+static lr_status expect_column(lr_arena *arena, const lr_column_type *column,
+                               lr_expected_columns *out)
+{
+    const lr_definition *original = column->definition->original;
+    lr_expected_column expected = { .types = column->types & LR_ANY,
+                                    lr_declared_type(column),
+                                    original->has_scale,
+                                    original->scale };
+    if (expected.type && lr_schema_plain(expected.type)->kind == LR_SCHEMA_JSON)
+        expected.type = NULL;
+    LR_TRY(keep_text(arena, column->name->text, &expected.name));
+    return LR_PUSH(arena, out->columns, expected);
+}
+
+static bool keeps_value(const lr_analysis *analysis, const lr_definition *original)
+{
+    for (uint32_t i = 0; i < analysis->columns.count; i++) {
+        const lr_column_type *column = &analysis->columns.items[i];
+        if (is_expected(column) && column->definition->original == original)
+            return true;
+    }
+    return false;
+}
+
+static lr_status expect_output(const walk *w, const lr_analysis *analysis, known_rows *out)
+{
+    lr_expected_columns *expected = LR_NEW(w->arena, lr_expected_columns);
+    if (!expected)
+        return LR_NOMEM;
+    *out = (known_rows){ .expected = expected };
+    expected->is_open = analysis->row.wildcards != NULL;
+    for (uint32_t i = 0; i < analysis->columns.count; i++)
+        if (is_expected(&analysis->columns.items[i]))
+            LR_TRY(expect_column(w->arena, &analysis->columns.items[i], expected));
+    for (const lr_wildcard *each = analysis->row.wildcards; each; each = each->older) {
+        if (!each->whole || !keeps_value(analysis, each->whole))
+            continue;
+        lr_text prefix;
+        LR_TRY(keep_text(w->arena, each->prefix, &prefix));
+        LR_TRY(LR_PUSH(w->arena, expected->redundant_prefixes, prefix));
+    }
+    return LR_OK;
+}
+
 static lr_status pass_program(const walk *w, const lr_program *program, known_rows *rows)
 {
     const known_rows input = *rows;
-    if (!input.schema)
+    if (!input.schema && !w->guessed_input)
         return LR_OK;
+    const lr_analysis_options options = { w->guessed_input != NULL, input.schema,
+                                          .expected = input.expected,
+                                          .headers =
+                                              w->guessed_input ? w->guessed_input->headers : NULL };
     lr_analysis *analysis = NULL;
-    lr_status status =
-        lr_analyse(program, (lr_analysis_options){ .input = input.schema }, &analysis);
+    lr_status status = lr_analyse(program, options, &analysis);
     if (status == LR_OK)
-        status = describe_output(w, analysis, input, rows);
+        status = w->guessed_input ? expect_output(w, analysis, rows)
+                                  : describe_output(w, analysis, input, rows);
     if (status == LR_OK)
         note_needs(w, analysis, input, *rows);
     lr_analysis_free(analysis);
@@ -214,6 +296,12 @@ static lr_status pass_node(const walk *w, const lr_node *node, known_rows *rows)
     return LR_OK;
 }
 
+/* A guess is about the rows of one input, so it need not allow for those that others add. */
+static bool takes_rows_of(const walk *w, const lr_node *node, uint32_t producer)
+{
+    return node->inputs.count == 1 || (w->guessed_input && is_known(w->outputs[producer]));
+}
+
 /* The sources' own rows are in `outputs` to begin with. */
 static lr_status follow(const walk *w)
 {
@@ -222,16 +310,16 @@ static lr_status follow(const walk *w)
         known_rows *rows = &w->outputs[number];
         for (uint32_t i = 0; node->is_live && i < node->inputs.count; i++) {
             const lr_edge edge = node->inputs.items[i];
-            if (node->inputs.count == 1 && edge.port == LR_PORT_ROWS)
+            if (edge.port == LR_PORT_ROWS && takes_rows_of(w, node, edge.from))
                 *rows = w->outputs[edge.from];
             else if (edge.port == LR_PORT_ROWS)
                 need_input(w, node, i, w->outputs[edge.from]);
         }
-        if (!rows->schema)
+        if (!is_known(*rows))
             continue;
         LR_TRY(pass_node(w, node, rows));
         /* A plugin's own step has no inference, but the plugin says what it gives. */
-        if (!rows->schema)
+        if (!rows->schema && node->schema)
             *rows = (known_rows){ node->schema };
     }
     return LR_OK;
@@ -257,18 +345,32 @@ static lr_status narrow(const lr_column_needs *needs, const lr_schema *rows, boo
     return status;
 }
 
-static lr_status find_columns(const lr_plan *plan, lr_source *const *sources, lr_arena *arena,
+static lr_status find_columns(const lr_plan *plan, const lr_schema *const *inputs, lr_arena *arena,
                               const lr_schema **out)
 {
     const walk w = { plan, arena, LR_NEW_ARRAY(arena, known_rows, plan->nodes.count) };
     if (!w.outputs)
         return LR_NOMEM;
     for (uint32_t i = 0; i < plan->sources.count; i++)
-        w.outputs[lr_node_number(plan, plan->sources.items[i])].schema = sources[i]->schema;
+        w.outputs[lr_node_number(plan, plan->sources.items[i])].schema = inputs[i];
     LR_TRY(follow(&w));
     for (uint32_t i = 0; i < plan->sinks.count; i++)
         out[i] = w.outputs[lr_node_number(plan, plan->sinks.items[i])].schema;
     return LR_OK;
 }
 
-const lr_column_finder lr_plan_column_finder = { narrow, find_columns };
+static lr_status expect_columns(const lr_plan *plan, const lr_known_input *input, uint32_t sink,
+                                lr_arena *arena, const lr_expected_columns **out)
+{
+    const walk w = { plan, arena, LR_NEW_ARRAY(arena, known_rows, plan->nodes.count),
+                     .guessed_input = input };
+    if (!w.outputs)
+        return LR_NOMEM;
+    w.outputs[input->node].expected = &input->columns;
+    LR_TRY(follow(&w));
+    const lr_schema *declared = w.outputs[sink].schema;
+    *out = declared ? lr_expect_fields(arena, declared) : w.outputs[sink].expected;
+    return declared && !*out ? LR_NOMEM : LR_OK;
+}
+
+const lr_column_finder lr_plan_column_finder = { narrow, find_columns, expect_columns };

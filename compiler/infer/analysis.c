@@ -2,6 +2,15 @@
 
 #include "compiler/infer/inference.h"
 
+static void add_input_column(lr_inference *in, const lr_expected_column *column)
+{
+    lr_infer_append(in, column->name, LR_NO_MENTION,
+                    column->type ? lr_field_types(column->type) : column->types);
+    lr_infer_declare(in, column->type);
+    if (column->has_scale)
+        lr_infer_scale(in, column->scale);
+}
+
 static void describe_input(lr_inference *in)
 {
     const lr_analysis_options *options = &in->analysis->options;
@@ -10,8 +19,13 @@ static void describe_input(lr_inference *in)
     in->row->is_ordered = true;
     if (options->input) {
         for (uint32_t i = 0; i < options->input->count; i++)
-            lr_infer_append(in, options->input->fields[i].name, LR_NO_MENTION,
-                            lr_field_types(options->input->fields[i].type));
+            add_input_column(in, &(lr_expected_column){ options->input->fields[i].name,
+                                                        .type = options->input->fields[i].type });
+    } else if (options->expected) {
+        if (options->expected->is_open)
+            lr_infer_unknown_row(in);
+        for (uint32_t i = 0; i < options->expected->columns.count; i++)
+            add_input_column(in, &options->expected->columns.items[i]);
     } else if (seen) {
         lr_infer_seen_columns(in, seen);
     } else {

@@ -10,6 +10,7 @@
 #pragma once
 
 #include "compiler/infer/row_type.h"
+#include "runtime/data/schema/expected.h"
 #include "runtime/formats/read_options.h"
 
 typedef enum lr_use {
@@ -70,6 +71,9 @@ typedef struct lr_analysis_options {
     /* For each step, and for the end: whether a statement that did not compile comes just before.
      */
     const bool *follows_gap;
+
+    const lr_expected_columns *expected; /* the input's columns, where it has no schema */
+    const lr_headers *headers;           /* that the steps have learnt from the input */
 } lr_analysis_options;
 
 typedef LR_VECTOR(lr_column_type) lr_column_types;

@@ -1,6 +1,7 @@
 #include "compiler/infer/hooks.h"
 
 #include "compiler/infer/expression.h"
+#include "runtime/number/print.h"
 
 static const lr_param *param_of(const lr_inference *in, int32_t param)
 {
@@ -75,8 +76,42 @@ static void derive(lr_inference *in, const lr_derived *derived, uint32_t item, b
         lr_infer_append(in, shown, LR_NO_MENTION, types | absence);
 }
 
+lr_text lr_infer_suffixed(lr_inference *in, lr_text base, lr_text suffix)
+{
+    lr_buffer name = lr_scratch(in->analysis->cx);
+    lr_buffer_text(&name, base);
+    lr_buffer_put(&name, '_');
+    lr_buffer_text(&name, suffix);
+    in->analysis->failed |= name.failed;
+    in->analysis->effort += name.length;
+    return lr_buffer_view(&name);
+}
+
+void lr_infer_series(lr_inference *in, lr_text base, uint32_t count, lr_types types)
+{
+    for (uint32_t i = 0; i < count && !lr_analysis_is_spent(in->analysis); i++) {
+        char digits[LR_NUMBER_SIZE];
+        const lr_text number = { digits, (size_t)(lr_print_long(digits, i + 1) - digits) };
+        lr_infer_append(in, lr_infer_suffixed(in, base, number), LR_NO_MENTION, types);
+    }
+}
+
+/* Gives false unless the step takes its names from a header, and that has been read. */
+static bool derive_from_header(lr_inference *in, lr_types types)
+{
+    const lr_headers *headers = in->analysis->options.headers;
+    const lr_header *header = headers ? lr_headers_of(headers, in->step) : NULL;
+    if (!header || !header->names)
+        return false;
+    for (uint32_t i = 0; i < header->count; i++)
+        lr_infer_append(in, header->names[i], LR_NO_MENTION, types | LR_ABSENT);
+    return true;
+}
+
 void lr_infer_derived(lr_inference *in, const lr_derived *list, lr_types absence)
 {
+    if (derive_from_header(in, list->gives))
+        return;
     bool has_wildcard = false;
     for (const lr_derived *derived = list; derived->name; derived++)
         has_wildcard |= strchr(derived->name, '*') != NULL;

@@ -20,6 +20,12 @@ void lr_infer_results(lr_inference *in, lr_types absence);
 /* Adds the columns of a list like the declaration's `derives`. */
 void lr_infer_derived(lr_inference *in, const lr_derived *list, lr_types absence);
 
+/* The name that lr_row_add_suffixed gives a column. It lasts as long as the analysis. */
+lr_text lr_infer_suffixed(lr_inference *in, lr_text base, lr_text suffix);
+
+/* Appends `base_1` up to `base_COUNT`. */
+void lr_infer_series(lr_inference *in, lr_text base, uint32_t count, lr_types types);
+
 /* Reads the arguments and writes the results: for every row, or only for some. */
 void lr_infer_as_declared(lr_inference *in);
 void lr_infer_for_some_rows(lr_inference *in);

@@ -208,8 +208,9 @@ static lr_column_type *column_named(lr_inference *in, lr_text name)
     }
     const lr_definition *like = column.definition;
     column.name = name_of(in, name);
-    column.definition =
-        like ? define(in, (lr_definition){ name, like->step, like->mention, like->sources }) : NULL;
+    column.definition = like ? define(in, (lr_definition){ name, like->step, like->mention,
+                                                           like->sources, .is_presumed = true })
+                             : NULL;
     in->row->is_ordered &= !lr_may_exist(&column);
     return list_last(in, column);
 }
@@ -242,7 +243,8 @@ lr_types lr_infer_read(lr_inference *in, lr_text name, lr_mention mention, lr_us
     if (lr_is_guessing(in) && !lr_may_exist(column)) {
         /* From here on the column is taken to exist, so that one mistake gives one finding. */
         lr_definition *invented =
-            define(in, (lr_definition){ name, in->number, mention, .is_invented = !is_optional });
+            define(in, (lr_definition){ name, in->number, mention, .is_invented = !is_optional,
+                                        .is_presumed = true });
         column = list_last(
             in, (lr_column_type){ name_of(in, name), LR_STORABLE, .definition = invented });
         in->row->is_ordered = false;
@@ -411,6 +413,41 @@ void lr_infer_wildcard(lr_inference *in, lr_text shown, lr_text prefix, bool is_
         in, (lr_wildcard){ prefix, is_whole_name, types, define_result(in, shown, LR_NO_MENTION) });
 }
 
+void lr_infer_parts_of(lr_inference *in, lr_text name)
+{
+    const lr_column_type *column = find(in, name);
+    if (column && column->definition && !lr_analysis_is_spent(in->analysis))
+        ((lr_wildcard *)in->row->wildcards)->whole = column->definition->original;
+}
+
+static lr_definition *last_written(const lr_inference *in)
+{
+    const uint32_t count = lr_analysis_is_spent(in->analysis) ? 0 : in->facts->writes.count;
+    return count > 0 ? in->facts->writes.items[count - 1] : NULL;
+}
+
+void lr_infer_declare(lr_inference *in, const lr_schema *type)
+{
+    lr_definition *definition = last_written(in);
+    if (definition)
+        definition->type = type;
+}
+
+void lr_infer_scale(lr_inference *in, int32_t scale)
+{
+    lr_definition *definition = last_written(in);
+    if (!definition)
+        return;
+    definition->has_scale = true;
+    definition->scale = scale;
+}
+
+const lr_schema *lr_infer_declared_type(lr_inference *in, lr_text name)
+{
+    const lr_column_type *column = find(in, name);
+    return column ? lr_declared_type(column) : NULL;
+}
+
 void lr_infer_seen_columns(lr_inference *in, const lr_seen_columns *seen)
 {
     in->facts->has_data_names = true;
@@ -485,6 +522,8 @@ void lr_infer_keep_only(lr_inference *in, const lr_arg *list)
         if (!keep_spellings(in, column, &spellings))
             *column = (lr_column_type){ column->name, LR_ABSENT,
                                         .removal = discard(in, column, LR_NO_MENTION, false) };
+        else if (column->definition)
+            column->definition->is_presumed = false;
     }
     lr_hash_map_release(&spellings);
     if (in->row->wildcards || !list)

@@ -66,6 +66,17 @@ void lr_infer_append(lr_inference *in, lr_text name, lr_mention mention, lr_type
 void lr_infer_wildcard(lr_inference *in, lr_text shown, lr_text prefix, bool is_whole_name,
                        lr_types types);
 
+/* Notes that the columns of the newest wildcard only repeat parts of the column with this name. */
+void lr_infer_parts_of(lr_inference *in, lr_text name);
+
+/* These say more of the values that the step has written last: that they are just as an input
+ * declares them (`type` may be NULL), or that no decimal among them has a larger scale. */
+void lr_infer_declare(lr_inference *in, const lr_schema *type);
+void lr_infer_scale(lr_inference *in, int32_t scale);
+
+/* What lr_declared_type gives for the column of that name. */
+const lr_schema *lr_infer_declared_type(lr_inference *in, lr_text name);
+
 /* Appends those of a sample's columns that are not yet known. */
 void lr_infer_seen_columns(lr_inference *in, const lr_seen_columns *seen);
 

@@ -19,6 +19,13 @@ void lr_write_type_names(lr_types types, lr_buffer *out)
     }
 }
 
+const lr_schema *lr_declared_type(const lr_column_type *column)
+{
+    const lr_schema *type = column->definition ? column->definition->original->type : NULL;
+    const lr_types others = type ? column->types ^ lr_field_types(type) : 0;
+    return others & ~(LR_A(NULL) | LR_ABSENT) ? NULL : type;
+}
+
 bool lr_wildcard_fits(const lr_wildcard *wildcard, lr_text name)
 {
     if (!wildcard->is_whole_name)

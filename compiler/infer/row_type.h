@@ -80,11 +80,15 @@ typedef struct lr_definition {
     struct lr_definition *original;        /* itself, or what it was before any renaming */
     const struct lr_definition *hidden_by; /* an earlier column of the same name; may be NULL */
     bool is_invented; /* a guess, since the column was named but could not exist */
+    bool is_presumed; /* a step has only looked for the column, which the data may not have */
     bool is_read;     /* under this name */
 
     /* Of an original only. */
     bool is_used;              /* under any name */
     const lr_removal *discard; /* NULL if the value lasts to the end */
+    const lr_schema *type;     /* that an input declares for the value; see lr_declared_type */
+    bool has_scale;            /* no decimal among the values has a larger scale than `scale` */
+    int32_t scale;
 
     uint32_t number; /* unique within its analysis, from 0 */
 } lr_definition;
@@ -106,12 +110,17 @@ static inline bool lr_may_exist(const lr_column_type *column)
     return column && column->types != LR_ABSENT;
 }
 
+/* The type that an input declares for the column's values, or NULL. The column may be null or
+ * absent where the type is not nullable. */
+const lr_schema *lr_declared_type(const lr_column_type *column);
+
 /* Columns that may exist under names that the data decides. */
 typedef struct lr_wildcard {
     lr_text prefix;
     bool is_whole_name;
     lr_types types;
     lr_definition *definition;
+    const lr_definition *whole; /* if not NULL, each column only repeats part of this value */
     const struct lr_wildcard *older;
 } lr_wildcard;
 

@@ -3,6 +3,9 @@
 #include "runtime/base/capacity.h"
 #include "runtime/connectors/files/files.h"
 #include "runtime/connectors/google/google.h"
+#include "runtime/connectors/survey.h"
+#include "runtime/data/schema/infer.h"
+#include "runtime/engine/column_finder.h"
 
 #include <stdlib.h>
 
@@ -126,28 +129,110 @@ static bool takes_read_options(const lr_plan *plan, const lr_node *source)
     return true;
 }
 
-static lr_status open_source(const lr_route *route, const lr_run_config *config, uint32_t number,
-                             lr_fault *fault)
+static lr_source_request request_for(const lr_route *route, const lr_run_config *config,
+                                     uint32_t number)
 {
+    const lr_column_finder *finder = route->finder;
     const lr_node *node = config->plan->sources.items[number];
     lr_source_options options = route->source;
     if (number > 0)
         options.selection = node->address.selection;
-    if (!takes_read_options(config->plan, node))
-        options.read_options = (lr_read_options){ 0 };
+    options.read_options = takes_read_options(config->plan, node)
+                               ? lr_plan_read_options(config->plan, node, options.read_options)
+                               : (lr_read_options){ .hint = node->hint };
     if (!options.read_options.encoding)
         options.read_options.encoding = node->address.encoding;
     options.environment = route->environment;
     options.held_rows = node->address.held_rows;
-    options.needs = (lr_column_needs){ route->finder ? route->finder->narrow : NULL, config->plan,
+    options.needs = (lr_column_needs){ finder ? finder->narrow : NULL, config->plan,
                                        lr_node_number(config->plan, node) };
     options.name = node->name;
     options.checkpoint = route->checkpoint;
-    options.read_options.hint = node->hint;
     options.read_options.limits = config->limits;
     const lr_route_input input = lr_route_input_of(route, config->plan, number);
-    return lr_source_open(input.addresses, input.count, &options, &config->sources[number], fault);
+    return (lr_source_request){ input.addresses, input.count, options };
 }
+
+static lr_status open_source(const lr_route *route, const lr_run_config *config, uint32_t number,
+                             lr_fault *fault)
+{
+    const lr_source_request request = request_for(route, config, number);
+    return lr_source_open(request.addresses, request.count, &request.options,
+                          &config->sources[number], fault);
+}
+
+/* ---- Columns ---- */
+
+static bool may_survey(const lr_route *route, const lr_run_config *config, uint32_t source)
+{
+    return config->plan->finder && !(source == 0 && route->opened_source) &&
+           !config->sources[source]->is_queue &&
+           config->plan->sources.items[source]->header_count == 0;
+}
+
+static bool is_table_without_schema(const lr_route *route, const lr_run_config *config,
+                                    uint32_t sink)
+{
+    const lr_scheme *scheme = config->sinks[sink] ? NULL : lr_scheme_of(route->outputs[sink]);
+    return scheme && scheme->needs_columns && !config->plan->sinks.items[sink]->schema;
+}
+
+/* Gives each sink its `known_columns`. Files are surveyed only for a table, which is made before
+ * the first row is read. */
+static lr_status find_known_columns(const lr_route *route, const lr_run_config *config,
+                                    lr_arena *arena, const lr_schema **out, lr_fault *fault)
+{
+    const lr_plan *plan = config->plan;
+    const lr_schema **inputs = LR_NEW_ARRAY(arena, const lr_schema *, plan->sources.count);
+    const lr_schema **surveyed = LR_NEW_ARRAY(arena, const lr_schema *, plan->sinks.count);
+    if (!inputs || !surveyed)
+        return LR_NOMEM;
+    for (uint32_t i = 0; i < plan->sources.count; i++)
+        inputs[i] = config->sources[i]->schema;
+    LR_TRY(route->finder->find_columns(plan, inputs, arena, out));
+    bool is_wanted = false;
+    for (uint32_t i = 0; i < plan->sinks.count; i++)
+        is_wanted |= !out[i] && is_table_without_schema(route, config, i);
+    if (!is_wanted)
+        return LR_OK;
+    for (uint32_t i = 0; i < plan->sources.count; i++) {
+        const lr_source_request request = request_for(route, config, i);
+        if (!inputs[i] && may_survey(route, config, i))
+            LR_TRY(lr_survey_types(&request, arena, &inputs[i], fault));
+    }
+    LR_TRY(route->finder->find_columns(plan, inputs, arena, surveyed));
+    for (uint32_t i = 0; i < plan->sinks.count; i++)
+        if (is_table_without_schema(route, config, i))
+            out[i] = surveyed[i];
+    return LR_OK;
+}
+
+static lr_status survey_for_writers(const lr_route *route, const lr_run_config *config,
+                                    lr_arena *arena)
+{
+    const lr_plan *plan = config->plan;
+    lr_output *outputs = LR_NEW_ARRAY(arena, lr_output, plan->sinks.count);
+    if (!outputs)
+        return LR_NOMEM;
+    bool is_wanted = false;
+    bool needs_types = false;
+    for (uint32_t i = 0; i < plan->sinks.count; i++) {
+        outputs[i] = config->sinks[i]->output;
+        const bool takes_sample = outputs[i].writer && outputs[i].inference;
+        is_wanted |= takes_sample;
+        needs_types |= takes_sample && outputs[i].stores_types;
+    }
+    if (!is_wanted || (config->max_rows > 0 && config->max_rows < LR_SAMPLE_ROWS))
+        return LR_OK;
+    for (uint32_t i = 0; i < plan->sources.count; i++) {
+        const lr_source_request request = request_for(route, config, i);
+        if (may_survey(route, config, i))
+            LR_TRY(lr_survey_for_outputs(&request, outputs, needs_types));
+    }
+    return LR_OK;
+}
+
+/* ---- Opening ---- */
 
 static lr_status open_sink(const char *address, const lr_sink_options *options, lr_sink **out,
                            lr_fault *fault)
@@ -194,7 +279,9 @@ static lr_status open_all(lr_route route, lr_arena *arena, lr_run_config *config
     if (!known)
         return LR_NOMEM;
     if (route.finder)
-        LR_TRY(route.finder->find_columns(config->plan, config->sources, arena, known));
+        LR_TRY(find_known_columns(&route, config, arena, known, fault));
+    const lr_read_options reading =
+        lr_plan_read_options(config->plan, lr_plan_input(config->plan), route.source.read_options);
     for (uint32_t i = 0; i < config->plan->sinks.count; i++) {
         const lr_node *node = config->plan->sinks.items[i];
         lr_sink_options options = route.sink;
@@ -202,11 +289,15 @@ static lr_status open_all(lr_route route, lr_arena *arena, lr_run_config *config
         options.is_fed_by_queue = has_queue;
         options.writer.limits = config->limits;
         options.writer.schema = node->schema;
+        options.writer.null_text = lr_null_text(&reading);
+        options.writer.notice = route.environment.notice;
+        options.writer.notice_user = route.environment.user;
         options.known_columns = node->schema ? NULL : known[i];
         /* A recipe's columns are known, but not their order. */
         options.writer.columns = route.keeps_columns ? options.known_columns : NULL;
         if (!options.format) {
             options.format = node->address.format;
+            options.writer.codec = node->address.codec;
             options.writer.omits_header = node->address.omits_header;
             options.writer.delimiter = node->address.delimiter;
         }
@@ -216,6 +307,7 @@ static lr_status open_all(lr_route route, lr_arena *arena, lr_run_config *config
         if (!config->sinks[i])
             LR_TRY(open_sink(route.outputs[i], &options, &config->sinks[i], fault));
     }
+    LR_TRY(survey_for_writers(&route, config, arena));
     const lr_sink_options errors = { .environment = route.environment,
                                      .is_for_errors = true,
                                      .is_fed_by_queue = has_queue || route.appends_errors };

@@ -9,16 +9,6 @@ typedef struct lr_route_input {
     size_t count;
 } lr_route_input;
 
-/* What the analysis, which is in a later layer, can tell of the typed rows of a plan's sources. */
-typedef struct lr_column_finder {
-    /* For lr_column_needs. */
-    lr_status (*narrow)(const lr_column_needs *needs, const lr_schema *rows, bool *is_needed);
-
-    /* Gives the `known_columns` of each of the plan's sinks, or NULL for it, in the arena. */
-    lr_status (*find_columns)(const lr_plan *plan, lr_source *const *sources, lr_arena *arena,
-                              const lr_schema **out);
-} lr_column_finder;
-
 typedef struct lr_route {
     lr_connector_environment environment; /* for every source and sink */
     const char *const *inputs;            /* of the plan's first source */
@@ -30,9 +20,9 @@ typedef struct lr_route {
     bool keeps_columns;           /* the plan only copies, so a table's columns keep their order */
     const char *also_written;     /* optional: a file that the caller writes, such as --stats */
     const char *checkpoint;       /* optional: the folder for windows on a queue, and for cursors */
-    const lr_column_finder *finder; /* optional */
-    lr_source_options source;       /* the hint and the limits come from the configuration */
-    lr_sink_options sink;           /* and so do the schemas and the limits here */
+    const struct lr_column_finder *finder; /* optional */
+    lr_source_options source;              /* the hint and the limits come from the configuration */
+    lr_sink_options sink;                  /* and so do the schemas and the limits here */
 
     /* Optional: each is taken over in place of the first source or the first sink. */
     lr_source *opened_source;

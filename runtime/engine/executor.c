@@ -17,6 +17,7 @@
 #include <inttypes.h>
 
 #include "runtime/data/schema/fit.h"
+#include "runtime/engine/input_columns.h"
 #include "runtime/formats/decode.h"
 
 /* A record that has taken this much is to blame if its output then finds no memory. */
@@ -188,7 +189,7 @@ static lr_status fit_rows(lr_context *cx, const lr_schema *schema, lr_rows *rows
     if (!fitted)
         return LR_NOMEM;
     for (uint32_t i = 0; i < rows->count; i++)
-        LR_TRY(lr_schema_fit(cx, schema, LR_FIT_DECLARED, &rows->rows[i], &fitted[i]));
+        LR_TRY(lr_schema_fit(cx, schema, LR_FIT_OUTPUT, &rows->rows[i], &fitted[i]));
     rows->rows = fitted;
     return LR_OK;
 }
@@ -546,6 +547,7 @@ static lr_status run_records(lr_executor *self, const lr_batch *batch)
     decoder.adds_offset = start->hint.has_offset && decoder.format == LR_FROM_LINES;
     if (awaits_headers(self->plan, batch))
         LR_TRY(recall_header(self, decoder, origin));
+    LR_TRY(lr_expect_input(self->plan, task->outputs, batch, NULL));
 
     bool keeps_header = awaits_headers(self->plan, batch) && !origin->header.data;
     const bool is_counted = bounds->max_records > 0 && !outcome->is_from_operator;
@@ -562,6 +564,7 @@ static lr_status run_records(lr_executor *self, const lr_batch *batch)
         if (LR_UNLIKELY(keeps_header) && !awaits_headers(self->plan, batch)) {
             keeps_header = false;
             LR_TRY(lr_origin_keep(origin, record->bytes, &origin->header));
+            LR_TRY(lr_expect_input(self->plan, task->outputs, batch, NULL));
         }
         if (!is_plain && bounds->max_rows > 0 && !outcome->stop_cause &&
             task->earlier.rows + outcome->tally.rows == bounds->max_rows)
@@ -598,7 +601,9 @@ lr_status lr_executor_push(lr_executor *executor, const lr_task *task, const lr_
     executor->outcome = outcome;
     executor->cx->is_cancelled = task->bounds.is_cancelled;
     limit_chunks(executor);
-    lr_status status = batch->count > 0 ? run_records(executor, batch) : LR_OK;
+    lr_status status = batch->count > 0
+                           ? run_records(executor, batch)
+                           : lr_expect_input(executor->plan, task->outputs, batch, NULL);
     if (status == LR_CANCELLED) {
         outcome->stop_cause = LR_STOPPED_BY_CANCEL;
         status = LR_OK;

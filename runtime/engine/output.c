@@ -22,8 +22,8 @@ static lr_status preview_rows(void *writer, lr_context *cx, lr_rows rows)
 
 static lr_status choose_columns(void *writer, bool has_ended, lr_batch *out, lr_fault *fault)
 {
-    (void)has_ended, (void)out;
-    return lr_writer_choose_columns(writer, fault);
+    (void)out;
+    return lr_writer_choose_columns(writer, has_ended, fault);
 }
 
 static bool lacks_columns(const void *writer)
@@ -66,7 +66,9 @@ lr_status lr_output_open(const lr_output_format *format, const lr_writer_options
         return LR_OK;
     lr_writer *writer = NULL;
     LR_TRY(lr_writer_new(format, options, &writer, fault));
-    *out = (lr_output){ lr_writer_encoder(writer), writer, .front = { &column_chooser, writer } };
+    *out =
+        (lr_output){ lr_writer_encoder(writer), writer, .front = { &column_chooser, writer },
+                     .inference = lr_writer_inference(writer), .stores_types = format->is_binary };
     const lr_status status = format->open_transcoder ? open_transcoder(format, out, fault) : LR_OK;
     if (status != LR_OK)
         lr_output_release(out);

@@ -10,6 +10,9 @@ typedef struct lr_output {
     const lr_schema *schema;   /* optional: a store's own, to which rows are fitted without loss */
     lr_operator front;         /* optional: takes the rows in place of the encoder while active */
     struct lr_transcoding *transcoding; /* optional: the last stage, after the writer's frames */
+    /* Optional: what works out the columns while `front` is active; see input_columns.h. */
+    struct lr_schema_inference *inference;
+    bool stores_types; /* of its columns, and not just their names */
 } lr_output;
 
 /* An output in that format, which needs releasing. */

@@ -142,6 +142,7 @@ typedef struct lr_plan {
     bool counts_rows; /* the statistics are to say how many rows each node gave */
     lr_settings read_settings; /* that its program stores, and which have been checked */
     int64_t batch_ms; /* if not 0, the window by arrival of a queue's operators that have none */
+    const struct lr_column_finder *finder; /* optional: the analysis; see column_finder.h */
 
     /* Set by lr_plan_complete. A sink without inputs is left out. */
     lr_node_list sources;

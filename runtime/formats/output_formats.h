@@ -50,6 +50,9 @@ typedef struct lr_writer_options {
     const lr_schema *columns;
     lr_text null_text; /* what CSV and TSV write for null; `data` is NULL if none was given */
     const char *codec; /* of a format that compresses inside, in lower case; NULL for its default */
+    /* Optional: is told, from any thread, that a column is being left out. */
+    void (*notice)(void *user, const char *message);
+    void *notice_user;
 } lr_writer_options;
 
 lr_status lr_writer_new(const lr_output_format *format, const lr_writer_options *options,
@@ -73,7 +76,10 @@ lr_status lr_writer_preview(lr_writer *writer, lr_context *cx, const lr_row *row
 
 /* Chooses the columns by the rows held so far, if there are any: for when they must not wait, as
  * before a queue's messages are acknowledged. Only the thread that may hold rows calls this. */
-lr_status lr_writer_choose_columns(lr_writer *writer, lr_fault *fault);
+lr_status lr_writer_choose_columns(lr_writer *writer, bool has_ended, lr_fault *fault);
+
+/* What works out the columns, for telling it what to expect. NULL if they were declared. */
+struct lr_schema_inference *lr_writer_inference(const lr_writer *writer);
 
 /* What to store on either side of a chunk's bytes. It lasts until the next frame or the finish. */
 typedef struct lr_frame {

@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-enum { SAMPLE_ROWS = 1000, SAMPLE_BYTES = 32 << 20, BLOCK_BYTES = 1 << 20 };
+enum { SAMPLE_BYTES = 32 << 20, BLOCK_BYTES = 1 << 20 };
 
 static const lr_schema *declared_columns(const lr_writer *writer)
 {
@@ -14,18 +14,57 @@ static const lr_schema *declared_columns(const lr_writer *writer)
 
 /* ---- Encoding ---- */
 
+static void tell_of_omission(lr_writer *writer, lr_text name)
+{
+    if (!writer->options.notice || atomic_exchange(&writer->has_omitted, true))
+        return;
+    lr_fault message;
+    lr_fault_set(&message, LR_FAULT_FAILED,
+                 "column `%.*s` came after the first rows had settled the output's columns. It and "
+                 "its like are left out, since each only repeats part of another column; to keep "
+                 "one, name it in the recipe or in --schema",
+                 LR_SHOW(name));
+    writer->options.notice(writer->options.notice_user, message.message);
+}
+
+/* Gives LR_REJECT, and leaves the fault alone, unless the row has columns that the output lacks and
+ * all of them are redundant. */
+static lr_status omit_redundant_columns(lr_writer *writer, lr_context *cx, const lr_row *row,
+                                        lr_row *out)
+{
+    const lr_match *match = lr_match_columns(cx, writer->columns, LR_MATCH_NEAREST, row->shape);
+    if (!match)
+        return LR_NOMEM;
+    if (match->extra_count == 0)
+        return LR_REJECT;
+    for (uint32_t i = 0; i < match->extra_count; i++)
+        if (!lr_schema_inference_is_redundant(writer->inference,
+                                              lr_row_name(row, match->extras[i])))
+            return LR_REJECT;
+    tell_of_omission(writer, lr_row_name(row, match->extras[0]));
+    return lr_match_row(cx, writer->columns, row, out);
+}
+
 static lr_status encode(const lr_encoder *encoder, lr_context *cx, const lr_row *row,
                         lr_buffer *out)
 {
-    const lr_writer *writer = encoder->settings;
-    const lr_status status = writer->ops->encode(writer, cx, row, out);
+    lr_writer *writer = (lr_writer *)encoder->settings;
+    const size_t start = out->length;
+    lr_status status = writer->ops->encode(writer, cx, row, out);
     if (LR_LIKELY(status != LR_REJECT) || cx->fault.code == LR_FAULT_LIMIT)
         return status;
-    return lr_reject_as(
-        cx, LR_FAULT_OUTPUT_REFUSED, "%s%s", cx->fault.message,
-        declared_columns(writer)
-            ? ""
-            : "; the first rows settled the output's columns, unless --schema does");
+    if (declared_columns(writer))
+        return lr_reject_as(cx, LR_FAULT_OUTPUT_REFUSED, "%s", cx->fault.message);
+    out->length = start;
+    lr_row narrower;
+    status = omit_redundant_columns(writer, cx, row, &narrower);
+    if (status == LR_OK)
+        status = writer->ops->encode(writer, cx, &narrower, out);
+    if (status != LR_REJECT || cx->fault.code == LR_FAULT_LIMIT)
+        return status;
+    return lr_reject_as(cx, LR_FAULT_OUTPUT_REFUSED,
+                        "%s; the first rows settled the output's columns, unless --schema does",
+                        cx->fault.message);
 }
 
 lr_status lr_writer_cells(const lr_writer *writer, lr_context *cx, const lr_row *row,
@@ -88,11 +127,12 @@ static lr_status encode_block(lr_writer *writer, size_t *next, lr_buffer *block)
 }
 
 /* The held rows after the first `written_count` are only there to be looked at. */
-static lr_status begin_output(lr_writer *writer, size_t written_count, lr_fault *fault)
+static lr_status begin_output(lr_writer *writer, lr_sample_kind kind, size_t written_count,
+                              lr_fault *fault)
 {
     writer->columns = declared_columns(writer);
     if (!writer->columns)
-        LR_TRY(lr_schema_inference_result(writer->inference, &writer->columns));
+        LR_TRY(lr_schema_inference_result(writer->inference, kind, &writer->columns));
     lr_buffer block = { 0 };
     lr_status status = writer->ops->begin(writer);
     writer->held_count = written_count;
@@ -105,9 +145,14 @@ static lr_status begin_output(lr_writer *writer, size_t written_count, lr_fault 
     return status;
 }
 
-static lr_status choose_columns(lr_writer *writer, lr_fault *fault)
+static lr_status choose_columns(lr_writer *writer, lr_sample_kind kind, lr_fault *fault)
 {
-    return begin_output(writer, writer->held_count, fault);
+    return begin_output(writer, kind, writer->held_count, fault);
+}
+
+lr_schema_inference *lr_writer_inference(const lr_writer *writer)
+{
+    return declared_columns(writer) ? NULL : writer->inference;
 }
 
 bool lr_writer_has_columns(const lr_writer *writer)
@@ -115,10 +160,11 @@ bool lr_writer_has_columns(const lr_writer *writer)
     return atomic_load(&writer->has_columns);
 }
 
-lr_status lr_writer_choose_columns(lr_writer *writer, lr_fault *fault)
+lr_status lr_writer_choose_columns(lr_writer *writer, bool has_ended, lr_fault *fault)
 {
-    return lr_writer_has_columns(writer) || writer->held_count == 0 ? LR_OK
-                                                                    : choose_columns(writer, fault);
+    if (lr_writer_has_columns(writer) || writer->held_count == 0)
+        return LR_OK;
+    return choose_columns(writer, has_ended ? LR_ALL_ROWS : LR_FIRST_ROWS, fault);
 }
 
 /* A row that is held counts as written, so whatever could fail later is tried now. */
@@ -157,8 +203,8 @@ lr_status lr_writer_hold(lr_writer *writer, lr_context *cx, const lr_row *rows, 
 {
     LR_TRY(sample(writer, cx, rows, count, count));
     const bool is_enough =
-        writer->held_count >= SAMPLE_ROWS || writer->cx->arena.held >= SAMPLE_BYTES;
-    return is_enough ? choose_columns(writer, &cx->fault) : LR_OK;
+        writer->held_count >= LR_SAMPLE_ROWS || writer->cx->arena.held >= SAMPLE_BYTES;
+    return is_enough ? choose_columns(writer, LR_FIRST_ROWS, &cx->fault) : LR_OK;
 }
 
 /* How many of the rows it takes to pass that many bytes as JSON; more than `count` if they do not.
@@ -181,12 +227,12 @@ static uint32_t count_until(lr_context *cx, const lr_row *rows, uint32_t count, 
 lr_status lr_writer_preview(lr_writer *writer, lr_context *cx, const lr_row *rows, uint32_t count)
 {
     const size_t held_before = writer->held_count;
-    const size_t max_bytes = held_before + count >= SAMPLE_ROWS ? BLOCK_BYTES : SAMPLE_BYTES;
+    const size_t max_bytes = held_before + count >= LR_SAMPLE_ROWS ? BLOCK_BYTES : SAMPLE_BYTES;
     const uint32_t shown_count = count_until(cx, rows, count, max_bytes);
     if (shown_count >= count)
         return LR_OK;
     LR_TRY(sample(writer, cx, rows, count, shown_count));
-    return begin_output(writer, held_before, &cx->fault);
+    return begin_output(writer, LR_FIRST_ROWS, held_before, &cx->fault);
 }
 
 /* ---- Framing ---- */
@@ -220,7 +266,7 @@ lr_status lr_writer_frame(lr_writer *writer, size_t row_count, size_t byte_count
 lr_status lr_writer_finish(lr_writer *writer, lr_text *out, lr_fault *fault)
 {
     if (!lr_writer_has_columns(writer))
-        LR_TRY(choose_columns(writer, fault));
+        LR_TRY(choose_columns(writer, LR_ALL_ROWS, fault));
     start_frame(writer);
     writer->has_begun = false;
     *out = lr_buffer_view(&writer->frame);
@@ -237,8 +283,9 @@ static lr_status prepare(lr_writer *writer, lr_fault *fault)
     if (!writer->cx || !writer->row_cx || !writer->inference)
         return LR_NOMEM;
     lift_limits(writer->cx);
-    return declared_columns(writer) && !writer->ops->always_samples ? choose_columns(writer, fault)
-                                                                    : LR_OK;
+    return declared_columns(writer) && !writer->ops->always_samples
+               ? choose_columns(writer, LR_ALL_ROWS, fault)
+               : LR_OK;
 }
 
 lr_status lr_writer_new(const lr_output_format *format, const lr_writer_options *options,

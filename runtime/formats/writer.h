@@ -12,6 +12,7 @@ struct lr_writer {
     lr_writer_options options;
     lr_encoder encoder; /* whose settings are the writer */
     atomic_bool has_columns;
+    atomic_bool has_omitted; /* a redundant column that came late */
 
     /* The sample. The context never moves on to another record. */
     lr_context *cx;

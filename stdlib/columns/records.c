@@ -52,6 +52,35 @@ static lr_status flatten_record(lr_call *call, lr_row *row)
     return LR_OK;
 }
 
+/* A record that an input declares has all its fields, unless it is null. */
+static void infer_fields(lr_inference *in, lr_text prefix, const lr_schema *record,
+                         lr_types absence)
+{
+    for (uint32_t i = 0; i < record->count; i++) {
+        const lr_schema *type = record->fields[i].type;
+        const lr_text name = lr_infer_suffixed(in, prefix, record->fields[i].name);
+        const bool is_new = lr_infer_peek(in, name) == LR_ABSENT;
+        lr_infer_set(in, name, LR_NO_MENTION, lr_field_types(type) | absence);
+        lr_infer_declare(in, is_new ? type : NULL);
+    }
+}
+
+static void infer_flatten_record(lr_inference *in)
+{
+    const lr_arg *listed = &in->step->args[ARG_RECORD];
+    lr_infer_arguments(in);
+    for (uint32_t i = 0; i < listed->count; i++) {
+        const lr_text name = listed->column[i].text;
+        const lr_schema *type = lr_infer_declared_type(in, name);
+        if (!type || lr_schema_is_choice(type) || lr_schema_plain(type)->kind != LR_SCHEMA_RECORD) {
+            lr_infer_results(in, 0);
+            return;
+        }
+        const bool may_lack_fields = lr_infer_peek(in, name) & (LR_A(NULL) | LR_ABSENT);
+        infer_fields(in, name, lr_schema_plain(type), may_lack_fields ? LR_ABSENT : 0);
+    }
+}
+
 const lr_directive lr_record_directives[] = {
     {
         .name = "create-record",
@@ -75,7 +104,7 @@ const lr_directive lr_record_directives[] = {
         .examples = { { "create-record :at :x\nflatten-record :at", "{\"x\":1}",
                         "{\"x\":1,\"at\":{\"x\":1},\"at_x\":1}" } },
         .run = flatten_record,
-        .infer = lr_infer_as_declared,
+        .infer = infer_flatten_record,
     },
     { 0 },
 };

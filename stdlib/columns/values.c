@@ -82,7 +82,9 @@ static void infer_copy(lr_inference *in)
     lr_infer_arguments(in);
     if (!args[ARG_FORCE].integer)
         lr_infer_refuse_presence(in, args[ARG_DESTINATION].text);
+    const lr_schema *type = lr_infer_declared_type(in, args[ARG_SOURCE].text);
     lr_infer_set_argument(in, ARG_DESTINATION, in->facts->argument_types[ARG_SOURCE] & ~LR_ABSENT);
+    lr_infer_declare(in, type);
 }
 
 static void infer_fill(lr_inference *in)

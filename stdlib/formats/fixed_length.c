@@ -110,6 +110,13 @@ static lr_status parse_fixed_length(lr_call *call, lr_row *row)
     return add_fields(call, row, &rest, is_ascii);
 }
 
+static void infer_fixed_length(lr_inference *in)
+{
+    const lr_arg *args = in->step->args;
+    lr_infer_arguments(in);
+    lr_infer_series(in, args[ARG_COLUMN].text, args[ARG_WIDTHS].count, LR_A(STRING));
+}
+
 static void advise_on_padding(lr_advice *advice)
 {
     const lr_quotation padding = lr_quote_argument(advice, ARG_PADDING);
@@ -134,7 +141,7 @@ const lr_directive lr_fixed_length_directives[] = {
       .local_size = sizeof(lr_column *),
       .prepare = prepare_layout,
       .run = parse_fixed_length,
-      .infer = lr_infer_as_declared,
+      .infer = infer_fixed_length,
       .advise = advise_on_padding },
     { NULL },
 };

@@ -133,6 +133,39 @@ static const lr_derived log_columns[] = {
     { NULL },
 };
 
+/* The query string comes just before the name that stands for its parameters, or starts the parts
+ * of its URI. */
+static void infer_parameters(lr_inference *in, const lr_log_format *format,
+                             const lr_log_field *field, uint32_t column)
+{
+    const lr_text name = format->names[column];
+    const uint32_t query = field->content == LR_LOG_QUERY_STRING
+                               ? field->column
+                               : column - LR_LOG_PARAMETERS + LR_LOG_QUERY;
+    lr_infer_wildcard(in, name, lr_text_slice(name, 0, name.length - strlen("*")), false,
+                      LR_A(STRING));
+    lr_infer_parts_of(in, format->names[query]);
+}
+
+static void infer_log(lr_inference *in)
+{
+    const lr_log_format *format = in->step->prepared;
+    lr_infer_arguments(in);
+    for (uint32_t i = 0; i < format->field_count; i++) {
+        const lr_log_field *field = &format->fields[i];
+        const uint32_t end = i + 1 < format->field_count ? field[1].column : format->name_count;
+        const uint32_t utc_epoch = field->column + 1 + LR_TIME_PART_COUNT + LR_LOG_EPOCH;
+        for (uint32_t column = field->column; column < end; column++) {
+            const lr_text name = format->names[column];
+            if (name.data[name.length - 1] == '*')
+                infer_parameters(in, format, field, column);
+            else if (field->content != LR_LOG_TIMESTAMP || column != utc_epoch)
+                lr_infer_set(in, name, LR_NO_MENTION, LR_A(STRING) | LR_A(NULL) | LR_ABSENT);
+        }
+    }
+    lr_infer_set(in, format->names[0], LR_NO_MENTION, LR_A(INT) | LR_ABSENT);
+}
+
 const lr_directive lr_log_directives[] = {
     { .name = "parse-as-log",
       .doc = "Add the fields of a web server's log line, given its format or the format's name.",
@@ -147,6 +180,6 @@ const lr_directive lr_log_directives[] = {
       .local_size = sizeof(lr_column *),
       .prepare = prepare_format,
       .run = parse_log,
-      .infer = lr_infer_as_declared },
+      .infer = infer_log },
     { NULL },
 };

@@ -80,6 +80,18 @@ static lr_status table_lookup(lr_call *call, lr_row *row)
     return LR_OK;
 }
 
+static void infer_table_lookup(lr_inference *in)
+{
+    const lookup *loaded = in->step->prepared;
+    lr_infer_arguments(in);
+    if (!loaded)
+        lr_infer_results(in, 0);
+    for (uint32_t i = 0; loaded && i < loaded->count; i++)
+        lr_infer_append(
+            in, lr_infer_suffixed(in, in->step->args[ARG_KEY].text, loaded->columns[i].name),
+            LR_NO_MENTION, LR_A(STRING) | LR_ABSENT);
+}
+
 typedef struct catalog {
     lr_lookup_table table;
     lr_text suffix;
@@ -131,6 +143,18 @@ static lr_status catalog_lookup(lr_call *call, lr_row *row)
                                entry ? entry[1] : lr_null());
 }
 
+static void infer_catalog_lookup(lr_inference *in)
+{
+    const lr_arg *args = in->step->args;
+    const char *suffix = suffix_of(args[ARG_CATALOG].text);
+    lr_infer_arguments(in);
+    if (suffix)
+        lr_infer_append(in, lr_infer_suffixed(in, args[ARG_CODE].text, lr_text_of(suffix)),
+                        LR_NO_MENTION, LR_A(STRING) | LR_A(NULL));
+    else
+        lr_infer_results(in, 0);
+}
+
 const lr_directive lr_lookup_directives[] = {
     {
         .name = "table-lookup",
@@ -145,7 +169,7 @@ const lr_directive lr_lookup_directives[] = {
         .examples = { { "table-lookup :store 'stores'", "{\"store\":\"S7\"}" } },
         .prepare = prepare_table,
         .run = table_lookup,
-        .infer = lr_infer_as_declared,
+        .infer = infer_table_lookup,
     },
     {
         .name = "catalog-lookup",
@@ -160,7 +184,7 @@ const lr_directive lr_lookup_directives[] = {
         .examples = { { "catalog-lookup 'ICD-9' :code", "{\"code\":\"0010\"}" } },
         .prepare = prepare_catalog,
         .run = catalog_lookup,
-        .infer = lr_infer_as_declared,
+        .infer = infer_catalog_lookup,
     },
     { 0 },
 };

@@ -2,6 +2,7 @@
  * that a sink is told of. */
 #include "compiler/plan.h"
 #include "compiler/plan_columns.h"
+#include "runtime/connectors/connector.h"
 #include "runtime/data/schema/fit.h"
 #include "runtime/engine/direct_run.h"
 #include "tests/unit/random_recipes.h"
@@ -33,8 +34,7 @@ static findings follow(const lr_plan *plan)
     lr_source source = { .schema = input_schema() };
     expect_ok(lr_plan_column_finder.narrow(&(lr_column_needs){ .plan = plan }, source.schema,
                                            found.is_needed));
-    expect_ok(lr_plan_column_finder.find_columns(plan, (lr_source *[]){ &source }, &cx->arena,
-                                                 &found.columns));
+    expect_ok(lr_plan_column_finder.find_columns(plan, &source.schema, &cx->arena, &found.columns));
     return found;
 }
 

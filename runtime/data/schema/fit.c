@@ -12,9 +12,10 @@
 
 typedef struct fitting {
     lr_context *cx;
-    lr_fit_rule rule; /* never LR_FIT_INPUT, which is LR_FIT_LOSSLESS with `is_input` */
+    lr_fit_rule rule; /* LR_FIT_DECLARED or LR_FIT_LOSSLESS; the others are variants of those */
     bool is_bigquery_json;
     bool is_input;
+    lr_types blank_is_null; /* for fields of these types */
     uint64_t depth;
 } fitting;
 
@@ -177,13 +178,10 @@ static lr_status make_plain(fitting f, const lr_schema *type, lr_value *value)
     return LR_OK;
 }
 
-/* A store also takes the blank that `set-type` leaves among decimals, which Wrangler does not. */
 static bool counts_as_null(fitting f, const lr_schema *type, lr_value value)
 {
-    const lr_types blank_is_null = LR_A(BOOLEAN) | LR_A(INT) | LR_A(LONG) | LR_REALS | LR_A(BYTES) |
-                                   (f.rule == LR_FIT_LOSSLESS ? LR_A(DECIMAL) : 0);
     return value.type == LR_NULL ||
-           (value.type == LR_STRING && (blank_is_null >> lr_schema_value_type(type) & 1) &&
+           (value.type == LR_STRING && (f.blank_is_null >> lr_schema_value_type(type) & 1) &&
             lr_text_trim(lr_chars(value)).length == 0);
 }
 
@@ -236,7 +234,12 @@ static lr_status fit_value(fitting f, const lr_schema *declared, lr_value *value
 static fitting fitting_for(lr_context *cx, const lr_schema *type, lr_fit_rule rule)
 {
     const bool is_input = rule == LR_FIT_INPUT;
-    return (fitting){ cx, is_input ? LR_FIT_LOSSLESS : rule, type->takes_bigquery_json, is_input };
+    const lr_types refusing_blanks = rule == LR_FIT_DECLARED ? LR_A(DECIMAL) | LR_TEMPORALS
+                                     : is_input              ? LR_TEMPORALS
+                                                             : 0;
+    return (fitting){ cx, is_input || rule == LR_FIT_LOSSLESS ? LR_FIT_LOSSLESS : LR_FIT_DECLARED,
+                      type->takes_bigquery_json, is_input,
+                      (LR_NEVER_BLANK | LR_A(BYTES)) & ~refusing_blanks };
 }
 
 lr_status lr_schema_fit(lr_context *cx, const lr_schema *record, lr_fit_rule rule,

@@ -5,9 +5,11 @@
 #include "runtime/data/schema/schema.h"
 
 typedef enum lr_fit_rule {
-    /* `--schema`, which is Wrangler's rule: other columns are dropped, numbers only widen, and of
-     * the times only a datetime is read from text. */
+    /* Wrangler's rule: other columns are dropped, numbers only widen, and of the times only a
+     * datetime is read from text. */
     LR_FIT_DECLARED,
+    /* `--schema`: the same, but a blank is null for a decimal or a time too. */
+    LR_FIT_OUTPUT,
     /* For a store: other columns and members reject unless they are null, any number will do if the
      * field holds it exactly, and decimals and ISO 8601 times are read from text. A value keeps
      * its own branch of a union. */
@@ -16,6 +18,9 @@ typedef enum lr_fit_rule {
      * stored_spelling.h applies. */
     LR_FIT_INPUT,
 } lr_fit_rule;
+
+/* The types that blank text cannot spell, so that among their values it stands for null. */
+#define LR_NEVER_BLANK (LR_A(BOOLEAN) | LR_NUMBERS | LR_TEMPORALS)
 
 /* The flags of a cell that concern fitting. They are clear of those in value.h. */
 enum {

@@ -1,6 +1,7 @@
 #include "runtime/data/schema/infer.h"
 
-#include "runtime/base/vector.h"
+#include "runtime/data/schema/expectations.h"
+#include "runtime/data/schema/fit.h"
 #include "runtime/data/schema/view.h"
 #include "runtime/number/decimal.h"
 #include "runtime/time/temporal.h"
@@ -14,6 +15,7 @@ enum { MAX_NESTED_FIELDS = 1000 };
 /* What has been seen in one place. */
 typedef struct observed_type {
     lr_types types; /* with LIST for all that have items, and RECORD for all that have members */
+    bool has_blank; /* text, which `types` leaves out */
     bool has_wide_integer;
     bool is_irregular;    /* something was too wide, deep or distant for any type but text */
     int64_t whole_digits; /* these three are of decimals */
@@ -28,6 +30,7 @@ typedef struct observed_type {
 typedef struct member {
     const lr_name *name;
     observed_type seen;
+    lr_expectation *expected; /* of a row's own column; may be NULL */
     struct member *same_name; /* for the next column of the same name in one row */
     struct member *latest;    /* in the first of a name: the one that `visit` used last */
     uint64_t visit;
@@ -38,6 +41,7 @@ struct lr_schema_inference {
     lr_hash_map members; /* by parent and name */
     observed_type root;
     uint64_t visits;
+    lr_expectations expectations;
 };
 
 lr_schema_inference *lr_schema_inference_new(void)
@@ -54,7 +58,58 @@ void lr_schema_inference_free(lr_schema_inference *inference)
         return;
     lr_shapes_release(&inference->names);
     lr_hash_map_release(&inference->members);
+    lr_expectations_release(&inference->expectations);
     free(inference);
+}
+
+/* ---- What is expected ---- */
+
+lr_status lr_schema_inference_expect(lr_schema_inference *inference, uint64_t input,
+                                     const lr_expected_columns *expected)
+{
+    return lr_expectations_add(&inference->expectations, input, expected);
+}
+
+bool lr_schema_inference_knows(const lr_schema_inference *inference, uint64_t input)
+{
+    return lr_expectations_know(&inference->expectations, input);
+}
+
+bool lr_schema_inference_is_redundant(const lr_schema_inference *inference, lr_text name)
+{
+    for (uint32_t i = 0; i < inference->expectations.redundant_prefixes.count; i++)
+        if (lr_text_starts_with(name, inference->expectations.redundant_prefixes.items[i]))
+            return true;
+    return false;
+}
+
+static void find_expectation(lr_schema_inference *inference, member *column)
+{
+    if (column->expected)
+        return;
+    column->expected = lr_expectations_claim(&inference->expectations, column->name->text);
+    if (column->expected)
+        column->expected->is_overruled = column->seen.types != 0 || column->seen.has_blank;
+}
+
+/* NULL unless the column has a declared type, which all its values so far fit. */
+static const lr_schema *declared_type(const lr_expectation *expected)
+{
+    return expected && !expected->is_overruled ? expected->column.type : NULL;
+}
+
+static lr_status try_declared_type(lr_schema_inference *inference, lr_context *cx, member *column,
+                                   lr_value value)
+{
+    find_expectation(inference, column);
+    const lr_schema *type = declared_type(column->expected);
+    if (!type || (value.type == LR_STRING && lr_schema_plain(type)->kind == LR_SCHEMA_STRING))
+        return LR_OK;
+    const lr_status status = lr_schema_fit_value(cx, type, LR_FIT_LOSSLESS, &value);
+    if (status != LR_REJECT || cx->fault.code == LR_FAULT_LIMIT)
+        return status;
+    column->expected->is_overruled = true;
+    return LR_OK;
 }
 
 /* ---- Looking at rows ---- */
@@ -106,6 +161,8 @@ static lr_status see_row(lr_schema_inference *inference, lr_context *cx, observe
     for (uint32_t slot = 0; slot < lr_row_width(row); slot++) {
         member *found = NULL;
         LR_TRY(find_member(inference, seen, lr_row_name(row, slot), visit, maximum, &found));
+        if (depth == 0)
+            LR_TRY(try_declared_type(inference, cx, found, row->cells[slot]));
         LR_TRY(see_value(inference, cx, &found->seen, row->cells[slot], depth + 1));
     }
     return LR_OK;
@@ -158,6 +215,10 @@ static lr_status see_value(lr_schema_inference *inference, lr_context *cx, obser
         seen->is_irregular = status == LR_TOO_LARGE;
         return seen->is_irregular ? LR_OK : status;
     }
+    if (value.type == LR_STRING && lr_text_trim(lr_chars(value)).length == 0) {
+        seen->has_blank = true;
+        return LR_OK;
+    }
     const lr_type type = lr_type_written_as(value.type);
     if (type == LR_DECIMAL)
         see_decimal(seen, value.decimal);
@@ -184,6 +245,8 @@ static lr_schema_kind kind_of(const observed_type *seen)
 {
     if (seen->types == 0 || seen->is_irregular || (seen->types == LR_A(RECORD) && seen->count == 0))
         return LR_SCHEMA_STRING;
+    if (seen->has_blank && (seen->types & ~LR_NEVER_BLANK))
+        return LR_SCHEMA_STRING;
     if ((seen->types & ~LR_INTEGERS) == 0)
         return seen->types & LR_A(LONG) ? LR_SCHEMA_LONG : LR_SCHEMA_INT;
     if (seen->whole_digits > LR_BIGNUMERIC_PRECISION - LR_BIGNUMERIC_SCALE ||
@@ -192,6 +255,10 @@ static lr_schema_kind kind_of(const observed_type *seen)
     for (lr_schema_kind kind = LR_SCHEMA_BOOLEAN; kind <= LR_SCHEMA_ARRAY; kind++)
         if (seen->types == (lr_types)1 << lr_schema_value_type(&(lr_schema){ kind }))
             return kind;
+    if (seen->types == (LR_A(DATE) | LR_A(DATETIME)))
+        return LR_SCHEMA_DATETIME;
+    if ((seen->types & ~(LR_INTEGERS | LR_A(DECIMAL))) == 0)
+        return LR_SCHEMA_DECIMAL;
     const bool doubles_will_do =
         (seen->types & ~(LR_INTEGERS | LR_REALS)) == 0 && !seen->has_wide_integer;
     return doubles_will_do ? LR_SCHEMA_DOUBLE : LR_SCHEMA_STRING;
@@ -234,8 +301,86 @@ static const lr_schema *decide(lr_arena *arena, const observed_type *seen, lr_sc
     return fields ? schema : NULL;
 }
 
-lr_status lr_schema_inference_result(lr_schema_inference *inference, const lr_schema **out)
+/* ---- Deciding on a row's own columns ---- */
+
+/* Arithmetic on unknown values may give any number, which says nothing about the next one. */
+static bool is_vague(lr_types expected)
 {
-    *out = decide(&inference->names.arena, &inference->root, LR_SCHEMA_RECORD);
-    return *out ? LR_OK : LR_NOMEM;
+    return (expected & LR_A(FLOAT)) && (expected & LR_A(DECIMAL));
+}
+
+/* Adds the types that later rows are expected to bring, if one field can hold them all. */
+static void allow_for_later_numbers(observed_type *seen, lr_types expected)
+{
+    if (seen->types == 0 || (seen->types & ~LR_NUMBERS))
+        return;
+    observed_type wider = *seen;
+    wider.types |= expected & (is_vague(expected) ? 0 : LR_NUMBERS);
+    if ((seen->types & ~LR_INTEGERS) == 0)
+        wider.types |= expected & LR_A(LONG);
+    if (kind_of(&wider) != LR_SCHEMA_STRING)
+        *seen = wider;
+}
+
+static observed_type with_expectation(observed_type seen, const lr_expected_column *expected,
+                                      lr_sample_kind sample)
+{
+    const bool has_decimals = seen.types & LR_A(DECIMAL);
+    if (seen.types == 0 && !(expected->types & (LR_CONTAINERS | LR_A(JSON))))
+        seen.types = expected->types;
+    if (sample == LR_FIRST_ROWS)
+        allow_for_later_numbers(&seen, expected->types);
+    if (!(seen.types & LR_A(DECIMAL)) || (has_decimals && sample != LR_FIRST_ROWS))
+        return seen;
+    seen.max_scale =
+        larger(seen.max_scale, expected->has_scale ? expected->scale : LR_NUMERIC_SCALE);
+    seen.min_scale = seen.max_scale;
+    return seen;
+}
+
+/* A declared type may have been widened since the first values were tried. */
+static const lr_schema *decide_column(lr_arena *arena, const observed_type *seen,
+                                      const lr_expectation *expected, lr_sample_kind sample)
+{
+    static const lr_expected_column unknown = { .types = LR_STORABLE };
+    const lr_schema *declared = declared_type(expected);
+    if (declared && !(seen->has_wide_integer && !lr_schema_is_choice(declared) &&
+                      lr_schema_value_type(declared) == LR_DOUBLE))
+        return declared;
+    const observed_type all =
+        with_expectation(*seen, expected ? &expected->column : &unknown, sample);
+    return lr_schema_or_null(arena, decide(arena, &all, kind_of(&all)));
+}
+
+lr_status lr_schema_inference_result(lr_schema_inference *inference, lr_sample_kind sample,
+                                     const lr_schema **out)
+{
+    lr_arena *arena = &inference->names.arena;
+    const lr_expectations *expectations = &inference->expectations;
+    const observed_type *root = &inference->root;
+    lr_schema *record = lr_schema_new(arena, LR_SCHEMA_RECORD);
+    lr_field *fields = LR_NEW_ARRAY(arena, lr_field, (size_t)root->count + expectations->all.count);
+    if (!record || !fields)
+        return LR_NOMEM;
+    for (uint32_t i = 0; i < root->count; i++) {
+        member *column = root->members[i];
+        find_expectation(inference, column);
+        fields[record->count++] =
+            (lr_field){ column->name->text, column->name->text,
+                        decide_column(arena, &column->seen, column->expected, sample) };
+    }
+    const bool adds_unseen = inference->visits > 0 ? sample != LR_ALL_ROWS : !expectations->is_open;
+    for (uint32_t i = 0; adds_unseen && i < expectations->all.count; i++) {
+        const lr_expectation *expected = expectations->all.items[i];
+        if (!expected->is_claimed)
+            fields[record->count++] =
+                (lr_field){ expected->column.name, expected->column.name,
+                            decide_column(arena, &(observed_type){ 0 }, expected, sample) };
+    }
+    for (uint32_t i = 0; i < record->count; i++)
+        if (!fields[i].type)
+            return LR_NOMEM;
+    record->fields = fields;
+    *out = record;
+    return LR_OK;
 }

@@ -3,6 +3,7 @@
 #include "runtime/data/schema/convert.h"
 #include "runtime/data/schema/view.h"
 #include "runtime/json/print.h"
+#include "runtime/time/calendar.h"
 #include "runtime/time/iso.h"
 
 #include <math.h>
@@ -27,7 +28,7 @@ static const accepted_types accepted_by_kind[LR_SCHEMA_KIND_COUNT] = {
     [LR_SCHEMA_BYTES] = { LR_A(BYTES) | LR_A(BOOLEAN) | LR_NUMBERS | TEXTS },
     [LR_SCHEMA_DATE] = { LR_A(DATE), LR_A(STRING) },
     [LR_SCHEMA_TIME] = { LR_A(TIME), LR_A(STRING) },
-    [LR_SCHEMA_DATETIME] = { LR_A(DATETIME) | LR_A(STRING) },
+    [LR_SCHEMA_DATETIME] = { LR_A(DATETIME) | LR_A(STRING), LR_A(DATE) },
     [LR_SCHEMA_TIMESTAMP] = { LR_A(TIMESTAMP) | LR_A(INSTANT), LR_A(STRING) },
     [LR_SCHEMA_JSON] = { LR_ANY },
     [LR_SCHEMA_GEOGRAPHY] = { LR_A(STRING) | LR_A(JSON) },
@@ -174,6 +175,8 @@ static lr_status fit_time(lr_type to, lr_value *value)
 {
     if (value->type == LR_STRING)
         return lr_parse_iso_time(lr_chars(*value), to, value) ? LR_OK : LR_MISMATCH;
+    if (value->type == LR_DATE)
+        *value = (lr_value){ .integer = value->integer * LR_SECONDS_PER_DAY };
     value->type = (uint8_t)to;
     return LR_OK;
 }

@@ -1,12 +1,12 @@
 /* Schemas as JSON. jansson takes NULL, for memory that ran out, wherever it takes a value, so a
  * failure travels up to the root. */
 #include "runtime/data/schema/avro_types.h"
+#include "runtime/data/schema/legal_names.h"
 #include "runtime/json/dump.h"
+#include "runtime/text/case.h"
 #include "runtime/text/utf8.h"
 
-#include <ctype.h>
 #include <stdio.h>
-#include <unicode/uchar.h>
 
 enum { ADDRESS_SIZE = 24, MAX_BIGQUERY_FIELDS = 10000 };
 
@@ -29,61 +29,23 @@ static json_t *with(json_t *object, const char *key, json_t *value)
 
 /* ---- Names ---- */
 
-typedef enum name_rule { ASCII_NAME, DOTTED_NAME, UNICODE_NAME } name_rule;
-
-static bool is_name_letter(uint32_t c, name_rule rule)
-{
-    if (c < LR_ASCII_END)
-        return c == '_' || isalnum((int)c);
-    return rule == UNICODE_NAME &&
-           (U_GET_GC_MASK((UChar32)c) & (U_GC_L_MASK | U_GC_N_MASK | U_GC_M_MASK));
-}
-
-static const char *legal_name(lr_arena *arena, lr_text name, name_rule rule)
-{
-    lr_buffer legal = { .arena = arena };
-    bool starts_word = true;
-    for (size_t at = 0; at < name.length;) {
-        const uint32_t c = lr_utf8_next(name, &at);
-        if (starts_word && c >= '0' && c <= '9')
-            lr_buffer_put(&legal, '_');
-        starts_word = rule == DOTTED_NAME && c == '.' && !starts_word;
-        lr_buffer_code_point(&legal, starts_word || is_name_letter(c, rule) ? c : '_');
-    }
-    if (starts_word)
-        lr_buffer_put(&legal, '_');
-    lr_buffer_put(&legal, '\0');
-    return legal.failed ? NULL : legal.data;
-}
-
-/* BigQuery keeps some prefixes for itself. A name that is too long is cut, with room for a number.
- */
-static const char *legal_column_name(lr_arena *arena, lr_text name)
-{
-    enum { MAX_LENGTH = 300, CUT_LENGTH = 290 };
-    static const char *const reserved[] = { "_TABLE_",        "_FILE_",   "_PARTITION",
-                                            "_ROW_TIMESTAMP", "__ROOT__", "_COLIDENTIFIER" };
-    const char *legal = legal_name(arena, name, UNICODE_NAME);
-    for (size_t i = 0; legal && i < LR_COUNT(reserved); i++)
-        if (strncasecmp(legal, reserved[i], strlen(reserved[i])) == 0)
-            legal = lr_arena_printf(arena, "column%s", legal);
-    if (!legal || lr_utf8_length(lr_text_of(legal)) <= MAX_LENGTH)
-        return legal;
-    return lr_arena_copy(arena, (lr_text){ legal, lr_utf8_offset(lr_text_of(legal), CUT_LENGTH) });
-}
-
 static const char *field_name(writing *w, const lr_field *field)
 {
-    return w->form == LR_AS_DERIVED_TABLE ? legal_column_name(&w->arena, field->name)
-                                          : legal_name(&w->arena, field->name, ASCII_NAME);
+    return w->form == LR_AS_DERIVED_TABLE || w->form == LR_AS_BIGQUERY
+               ? lr_bigquery_column_name(&w->arena, field->name)
+               : lr_avro_field_name(&w->arena, field->name);
 }
 
 static const char *key_of(lr_arena *arena, const char *name, bool ignores_case)
 {
-    char *key = name ? lr_arena_copy(arena, lr_text_of(name)) : NULL;
-    for (char *c = key; key && ignores_case && *c; c++)
-        *c = (char)tolower((uint8_t)*c);
-    return key;
+    if (!name || !ignores_case)
+        return name;
+    const lr_text text = lr_text_of(name);
+    lr_buffer key = { .arena = arena };
+    for (size_t at = 0; at < text.length;)
+        lr_buffer_code_point(&key, lr_fold_case(lr_utf8_next(text, &at)));
+    lr_buffer_put(&key, '\0');
+    return key.failed ? NULL : key.data;
 }
 
 /* The name, or the first of `name_2`, `name_3`... that is free. `taken` remembers the last tried.
@@ -183,7 +145,7 @@ static json_t *avro_named(writing *w, const lr_schema *schema)
     if (known)
         return json_incref(known);
     const char *wanted =
-        legal_name(&w->arena, lr_text_of(schema->name ? schema->name : "Row"), DOTTED_NAME);
+        lr_avro_type_name(&w->arena, lr_text_of(schema->name ? schema->name : "Row"));
     const char *name = claim(&w->arena, w->type_names, wanted, false);
     if (json_object_set_new(w->defined, address, json_string(name)) != 0)
         return NULL;
