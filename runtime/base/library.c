@@ -6,7 +6,8 @@
 bool lr_library_open(const char *soname, const char *const *symbols, size_t count, void *functions,
                      lr_fault *fault)
 {
-    void *library = dlopen(soname, RTLD_NOW | RTLD_LOCAL);
+    /* Binding all of DuckDB's own functions at once would take longer than a small run does. */
+    void *library = dlopen(soname, RTLD_LAZY | RTLD_LOCAL);
     if (!library)
         return lr_fail(fault, false, "this needs the library %s: %s", soname, dlerror());
     for (size_t i = 0; i < count; i++) {

@@ -24,6 +24,10 @@ enum { GROUP_ROWS = 122880, GROUP_WEIGHT = 48 << 20 };
 /* DuckDB takes some hundreds of kilobytes for each leaf, however few the rows. */
 enum { COPY_LEAVES = 64 };
 
+/* A column has a dictionary if its values repeat this often and are at most this many. The first is
+ * DuckDB's own rule, and the second keeps the hash table within a core's cache. */
+enum { DICTIONARY_REPEATS = 5, MAX_DICTIONARY_VALUES = 16384 };
+
 #define TABLE_FUNCTION "lariat_rows"
 
 typedef struct parquet_transcoder {
@@ -122,11 +126,14 @@ static lr_status register_table_function(parquet_transcoder *self, lr_fault *fau
 
 static lr_status copy_columns(parquet_transcoder *self, lr_fault *fault)
 {
+    const uint64_t values = self->row_count / DICTIONARY_REPEATS;
     char sql[256];
     (void)snprintf(sql, sizeof sql,
                    "COPY (FROM " TABLE_FUNCTION "()) TO '%s' (FORMAT parquet, COMPRESSION %s, "
-                   "ROW_GROUP_SIZE %" PRIu64 ", WRITE_BLOOM_FILTER false, USE_TMP_FILE false)",
-                   self->scratch.path, self->codec, self->row_count);
+                   "ROW_GROUP_SIZE %" PRIu64 ", DICTIONARY_SIZE_LIMIT %" PRIu64
+                   ", WRITE_BLOOM_FILTER false, USE_TMP_FILE false)",
+                   self->scratch.path, self->codec, self->row_count,
+                   values < MAX_DICTIONARY_VALUES ? values : MAX_DICTIONARY_VALUES);
     self->rows_given = 0;
     const lr_status status = lr_duckdb_run(self->scratch.api, self->scratch.connection, sql, fault);
     if (status != LR_IO)

@@ -187,12 +187,24 @@ static lr_status put_container(encoding *self, lr_parquet_column *column, lr_val
 
 /* ---- Rows ---- */
 
+/* Most rows do, and fitting would copy them. */
+static bool fits_as_it_is(lr_context *cx, const lr_schema *columns, const lr_row *row)
+{
+    const lr_match *match = lr_match_columns(cx, columns, LR_MATCH_NEAREST, row->shape);
+    if (!match || match->shape != row->shape)
+        return false;
+    for (uint32_t i = 0; i < columns->count; i++)
+        if (!lr_is(row->cells[i], match->kept_types[i]))
+            return false;
+    return true;
+}
+
 static lr_status put_row(encoding *self, const lr_writer *writer, const lr_row *row)
 {
     static const lr_value no_cells[] = { { LR_NULL } };
     const lr_parquet_layout *layout = writer->layout;
     lr_row fitted = *row;
-    if (!writer->options.schema)
+    if (!writer->options.schema && !fits_as_it_is(self->cx, writer->columns, row))
         LR_TRY(lr_schema_fit(self->cx, writer->columns, LR_FIT_LOSSLESS, row, &fitted));
     lr_buffer *out = self->out;
     lr_parquet_row_header header = { 0 };
