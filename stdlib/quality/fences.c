@@ -46,6 +46,9 @@ static lr_status add_polygon(lr_context *cx, const lr_json *polygon, fence *out)
             !read_coordinate(&position->items[1], &points[i].y))
             return lr_reject(cx, "a GeoJSON position must be `[longitude, latitude]`");
     }
+    const point *last = &points[outer->length > 0 ? outer->length - 1 : 0];
+    if (outer->length > 0 && (last->x != points->x || last->y != points->y))
+        return lr_reject(cx, "a GeoJSON ring must end at the position where it starts");
     *added = (ring){ .next = out->rings, .points = points, .count = outer->length };
     out->rings = added;
     return LR_OK;

@@ -70,6 +70,9 @@ def test_fences(lariat):
     points = [(1, 1), (2, 8), (3, 5), (8, 2), (None, 1)]
     records = [{"lat": lat, "lon": lon, "fence": fence} for lat, lon in points]
     records.append({"lat": 1, "lon": 1, "fence": '{"features": [{}]}'})
+    open_ring = {"features": [{"geometry": {"type": "Polygon", "coordinates": [notched[:-1]]}}]}
+    records.append({"lat": 1, "lon": 1, "fence": json.dumps(open_ring)})
     rows, errors = lariat.apply("set-column :r exp:{geo:InFence(lat, lon, fence)}", records)
     assert [row["r"] for row in rows] == [True, True, False, False, False]
-    assert [error["record"] for error in errors] == [6]
+    assert [error["record"] for error in errors] == [6, 7]
+    assert "must end at the position where it starts" in errors[1]["message"]
