@@ -31,31 +31,63 @@ const lr_macro *lr_macro_named(const lr_compile_options *options, lr_text name)
     return NULL;
 }
 
+/* A `${` that has been copied, and whose `}` is still to come. */
+typedef struct open_macro {
+    uint32_t written_start;
+    uint32_t filled_start;
+    size_t fillings_before;
+} open_macro;
+
+typedef struct filler {
+    lr_arena *arena;
+    const lr_compile_options *options;
+    lr_buffer text;
+    lr_filled_text *out;
+} filler;
+
+/* Replaces the macro that the copy ends with, if it has a value. Any macros within its name have
+ * been filled, and their fillings give way to its own. */
+static lr_status close_macro(filler *f, open_macro macro, uint32_t written_end)
+{
+    LR_TRY(lr_buffer_status(&f->text));
+    const lr_span copied = { macro.filled_start, (uint32_t)f->text.length };
+    const lr_macro *given =
+        lr_macro_named(f->options, lr_macro_name(lr_buffer_view(&f->text), copied));
+    if (!given)
+        return LR_OK;
+    f->text.length = macro.filled_start;
+    lr_buffer_text(&f->text, given->value);
+    f->out->filling_count = macro.fillings_before;
+    return LR_APPEND(f->arena, f->out->fillings, f->out->filling_count, f->out->filling_capacity,
+                     (lr_macro_fill){ { macro.written_start, written_end },
+                                      { macro.filled_start, (uint32_t)f->text.length } });
+}
+
 lr_status lr_fill_macros(lr_arena *arena, lr_text written, const lr_compile_options *options,
                          size_t max_bytes, lr_filled_text *out)
 {
     *out = (lr_filled_text){ .text = written };
     if (written.length > max_bytes)
         return LR_INVALID;
-    lr_buffer text = { .arena = arena };
-    uint32_t copied = 0;
-    for (lr_span macro = { 0 }; (macro = lr_find_macro(written, macro.end)).end > 0;) {
-        const lr_macro *given = lr_macro_named(options, lr_macro_name(written, macro));
-        if (!given)
-            continue;
-        lr_buffer_text(&text, lr_text_slice(written, copied, macro.start));
-        const uint32_t start = (uint32_t)text.length;
-        lr_buffer_text(&text, given->value);
-        if (text.length > max_bytes)
+    filler f = { arena, options, { .arena = arena }, out };
+    LR_VECTOR(open_macro) open = { 0 };
+    for (uint32_t at = 0; at < written.length; at++) {
+        const char c = written.data[at];
+        lr_buffer_put(&f.text, c);
+        if (c == '{' && at > 0 && written.data[at - 1] == '$')
+            LR_TRY(LR_PUSH(arena, open,
+                           (open_macro){ at - 1, (uint32_t)(f.text.length - strlen("${")),
+                                         out->filling_count }));
+        else if (c == '{' || c == '\n')
+            open.count = 0;
+        else if (c == '}' && open.count > 0)
+            LR_TRY(close_macro(&f, open.items[--open.count], at + 1));
+        if (f.text.length > max_bytes + written.length)
             return LR_INVALID;
-        LR_TRY(LR_APPEND(arena, out->fillings, out->filling_count, out->filling_capacity,
-                         (lr_macro_fill){ macro, { start, (uint32_t)text.length } }));
-        copied = macro.end;
     }
-    lr_buffer_text(&text, lr_text_slice(written, copied, written.length));
-    LR_TRY(lr_buffer_status(&text));
-    out->text = lr_buffer_view(&text);
-    return text.length > max_bytes ? LR_INVALID : LR_OK;
+    LR_TRY(lr_buffer_status(&f.text));
+    out->text = lr_buffer_view(&f.text);
+    return f.text.length > max_bytes ? LR_INVALID : LR_OK;
 }
 
 /* The bytes of the user's text that gave the byte at `offset`. */

@@ -15,8 +15,8 @@ typedef struct lr_filled_text {
     uint32_t filling_capacity;
 } lr_filled_text;
 
-/* Values are not searched for further macros. Gives LR_INVALID if the result passes `max_bytes`.
- */
+/* A macro's name may hold macros, but values are not searched for them. Gives LR_INVALID if the
+ * result passes `max_bytes`. */
 lr_status lr_fill_macros(lr_arena *arena, lr_text written, const lr_compile_options *options,
                          size_t max_bytes, lr_filled_text *out);
 
