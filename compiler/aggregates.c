@@ -2,6 +2,7 @@
 
 #include "compiler/build_steps.h"
 #include "compiler/suggest.h"
+#include "grammar/quoting.h"
 #include "runtime/text/items.h"
 
 #define CONDITION_START LR_TEXT("condition(")
@@ -12,22 +13,34 @@ typedef struct reader {
     LR_VECTOR(lr_step_text) conditions;
 } reader;
 
-/* A comma does not end an item within parentheses, nor within a string of its condition. */
+/* The length of the `:'name'` that the text starts with, or 0. */
+static size_t quoted_column_length(lr_text text)
+{
+    if (text.length < 2 || text.data[0] != ':' || !lr_is_quote(text.data[1]))
+        return 0;
+    for (size_t at = 2; at < text.length; at += text.data[at] == '\\' ? 2 : 1)
+        if (text.data[at] == text.data[1])
+            return at + 1;
+    return 0;
+}
+
+/* A comma does not end an item within parentheses, a quoted column or a string of its condition. */
 static lr_text take_item(lr_text *rest)
 {
     int64_t depth = 0;
     bool is_in_condition = false;
     char quote = 0;
     size_t at = 0;
-    for (; at < rest->length && (rest->data[at] != ',' || depth > 0); at++) {
+    for (; at < rest->length && (rest->data[at] != ',' || depth > 0 || quote); at++) {
         const char c = rest->data[at];
         is_in_condition |=
-            lr_text_starts_with(lr_text_slice(*rest, at, rest->length), CONDITION_START);
+            !quote && lr_text_starts_with(lr_text_slice(*rest, at, rest->length), CONDITION_START);
+        const bool follows_colon = at > 0 && rest->data[at - 1] == ':';
         if (quote && c == '\\' && at + 1 < rest->length)
             at++;
         else if (quote)
             quote = c == quote ? '\0' : quote;
-        else if (is_in_condition && (c == '"' || c == '\''))
+        else if ((is_in_condition || follows_colon) && lr_is_quote(c))
             quote = c;
         else
             depth += (c == '(') - (c == ')');
@@ -85,10 +98,31 @@ static lr_status find_function(lr_context *cx, lr_text written, lr_aggregate_fun
                      LR_SHOW(written));
 }
 
-static lr_status keep_text(lr_context *cx, lr_text *text)
+/* Gives a copy of the name. If it was quoted, `*written` shrinks to what is between the quotes. */
+static lr_status read_name(lr_context *cx, lr_text *written, lr_text *out)
 {
-    text->data = lr_arena_copy(&cx->arena, *text);
-    return text->data ? LR_OK : LR_NOMEM;
+    if (lr_text_starts_with(*written, LR_TEXT(":\\")))
+        return lr_reject(cx, "put the name in `%.*s` in the other kind of quotes, without `\\`",
+                         LR_SHOW(*written));
+    if (written->length == 0 || quoted_column_length(*written) != written->length) {
+        *out = (lr_text){ lr_arena_copy(&cx->arena, *written), written->length };
+        return out->data ? LR_OK : LR_NOMEM;
+    }
+    LR_TRY(lr_unquote(cx, lr_text_slice(*written, 1, written->length), out));
+    *written = lr_text_slice(*written, strlen(":'"), written->length - 1);
+    return out->length > 0 ? LR_OK : lr_reject(cx, "an aggregate cannot use an empty name");
+}
+
+/* Takes the name of an aggregate's result, and the colon after it. */
+static lr_text take_name(lr_text *item)
+{
+    const char *start = item->data;
+    const size_t quoted = quoted_column_length(*item);
+    *item = lr_text_slice(*item, quoted, item->length);
+    const lr_text plain = lr_cut_item(item, ':');
+    if (quoted == 0)
+        return plain;
+    return (lr_text){ start, plain.length == 0 ? quoted : 0 };
 }
 
 lr_status lr_name_condition(lr_arena *arena, uint32_t number, lr_aggregate *aggregate)
@@ -112,7 +146,7 @@ static lr_status read_aggregate(reader *r, const lr_text item)
     lr_context *cx = r->cx;
     lr_text rest = item;
     const lr_text condition = take_condition(&rest);
-    lr_aggregate aggregate = { lr_cut_item(&rest, ':') };
+    lr_aggregate aggregate = { take_name(&rest) };
     const lr_text function = lr_cut_item(&rest, '(');
     if (aggregate.name.length == 0 || function.length == 0 || !take_ending(&rest, ")") ||
         rest.length == 0)
@@ -123,11 +157,11 @@ static lr_status read_aggregate(reader *r, const lr_text item)
         return lr_reject(cx, "`%.*s` needs `:condition(...)` after it", LR_SHOW(item));
     if (lr_text_is(rest, "*") && aggregate.function != LR_AGGREGATE_COUNT)
         return lr_reject(cx, "`%.*s` needs a column; only `Count` takes `*`", LR_SHOW(function));
-    aggregate.column = lr_text_is(rest, "*") ? LR_TEXT("") : rest;
-    LR_TRY(LR_PUSH(&cx->arena, r->grouping->written,
-                   (lr_written_aggregate){ aggregate.name, aggregate.column, condition }));
-    LR_TRY(keep_text(cx, &aggregate.name));
-    LR_TRY(keep_text(cx, &aggregate.column));
+    lr_written_aggregate written = { aggregate.name, lr_text_is(rest, "*") ? LR_TEXT("") : rest,
+                                     condition };
+    LR_TRY(read_name(cx, &written.name, &aggregate.name));
+    LR_TRY(read_name(cx, &written.column, &aggregate.column));
+    LR_TRY(LR_PUSH(&cx->arena, r->grouping->written, written));
     if (is_conditional)
         LR_TRY(add_condition(r, &aggregate, condition));
     r->grouping->has_unused_condition |= !is_conditional && condition.length > 0;

@@ -1,6 +1,8 @@
 /* The list of aggregates that `group-by` and Data Fusion's GroupByAggregate take:
  *
  *     n:Count(*), total:Sum(amount), large:CountIf(amount):condition(amount > 100)
+ *
+ * Either name may also be written as a quoted column: `:'Total, net':Sum(:'Unit Price')`.
  */
 #pragma once
 

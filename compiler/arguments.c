@@ -1,6 +1,7 @@
 /* Makes a program's arguments from what was written. */
 #include "compiler/passes.h"
 
+#include "grammar/quoting.h"
 #include "runtime/number/parse.h"
 
 static lr_arena *arena_of(lr_recipe *recipe)
@@ -48,13 +49,26 @@ static lr_status read_real(lr_recipe *recipe, lr_span number, double *out)
                                                                 : refuse_number(recipe, number);
 }
 
+static lr_status read_name(lr_recipe *recipe, const lr_term *term, lr_text *out)
+{
+    if (!lr_term_is_quoted_column(term))
+        return keep_span(recipe, term->value, out);
+    lr_context *cx = recipe->program->cx;
+    const lr_span quoted = { term->value.start - 1, term->span.end };
+    const lr_status status = lr_unquote(cx, lr_recipe_text(recipe, quoted), out);
+    if (status != LR_REJECT)
+        return status;
+    lr_recipe_diagnose(recipe, SYNTAX, term->span, "%s", cx->fault.message);
+    return LR_INVALID;
+}
+
 static lr_status make_columns(lr_recipe *recipe, const lr_phrase *phrase, lr_arg *out)
 {
     lr_column *column = out->column = LR_NEW_ARRAY(arena_of(recipe), lr_column, phrase->count);
     if (!column)
         return LR_NOMEM;
     for (const lr_term *term = phrase->first; term; term = term->next, column++)
-        LR_TRY(keep_span(recipe, term->value, &column->text));
+        LR_TRY(read_name(recipe, term, &column->text));
     out->text = out->column->text;
     return LR_OK;
 }

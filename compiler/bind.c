@@ -2,6 +2,7 @@
 #include "compiler/passes.h"
 
 #include "compiler/signature.h"
+#include "grammar/quoting.h"
 
 typedef struct binder {
     lr_recipe *recipe;
@@ -55,7 +56,13 @@ static lr_status refuse_kind(const binder *b, const lr_param *param, const lr_ph
     lr_diagnostic *diagnostic = lr_recipe_diagnose(
         b->recipe, WRONG_ARGUMENT, span, "`%.*s` needs %s here, not `%.*s`", LR_SHOW(name_of(b)),
         lr_argument_kind_name(param->kind), LR_SHOW(written));
-    return show_usage(b, diagnostic);
+    if (item_kind(param->kind) != LR_ARG_COLUMN || term->kind != LR_ARG_TEXT)
+        return show_usage(b, diagnostic);
+    const char *column = lr_spell_column(&b->recipe->arena, lr_recipe_text(b->recipe, term->value));
+    if (!column)
+        return LR_NOMEM;
+    lr_recipe_suggest(b->recipe, diagnostic, span, lr_text_of(column));
+    return LR_INVALID;
 }
 
 static lr_status take(binder *b, size_t param, const lr_phrase *phrase)

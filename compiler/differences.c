@@ -31,9 +31,17 @@ bool lr_is_cut_at_space(const lr_bound *bound, size_t param)
     return holds(text, ' ') && !(knows_a_space && text.length == 1);
 }
 
+static bool has_space_between_items(const lr_recipe *recipe, const lr_phrase *list)
+{
+    for (const lr_term *term = list->first; term->next; term = term->next)
+        if (holds(lr_recipe_text(recipe, (lr_span){ term->span.end, term->next->span.start }), ' '))
+            return true;
+    return false;
+}
+
 static void check_list(lr_recipe *recipe, const lr_phrase *list)
 {
-    if (!holds(lr_recipe_text(recipe, list->span), ' '))
+    if (!has_space_between_items(recipe, list))
         return;
     lr_buffer closed = { .arena = &recipe->diagnostics->arena };
     for (const lr_term *term = list->first; term; term = term->next) {
@@ -69,7 +77,7 @@ static void check_zone(lr_recipe *recipe, const lr_bound *bound)
     const lr_text id = bound->args[ARG_ZONE].text;
     lr_zone zone;
     if (strcmp(bound->directive->name, "parse-as-date") == 0 && bound->written[ARG_ZONE] &&
-        !lr_zone_find_legacy(id, &zone))
+        !recipe->program->is_strict && !lr_zone_find_legacy(id, &zone))
         lr_recipe_diagnose(recipe, IDLE_ARGUMENT, bound->written[ARG_ZONE]->span,
                            "`%.*s` is not a time zone, so UTC is used", LR_SHOW(id))
             ->help = "write a zone such as `America/Denver` or `+05:30`";

@@ -2,10 +2,15 @@
 
 enum { LONGEST_NAME = 64, LETTERS_PER_TYPO = 4, MAX_TYPOS = 3 };
 
-/* Case, and `_` for `-`, cost nothing. */
+static bool joins_words(char c)
+{
+    return c == '_' || c == '-' || c == ' ';
+}
+
+/* Case, and one way of joining words for another, cost nothing. */
 static bool is_alike(char a, char b)
 {
-    return strncasecmp(&a, &b, 1) == 0 || (a == '_' && b == '-') || (a == '-' && b == '_');
+    return strncasecmp(&a, &b, 1) == 0 || (joins_words(a) && joins_words(b));
 }
 
 static size_t least(size_t a, size_t b)

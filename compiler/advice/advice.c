@@ -1,6 +1,8 @@
 #include "compiler/advice/advice.h"
 
 #include "compiler/suggest.h"
+#include "grammar/expression/parse.h"
+#include "grammar/quoting.h"
 
 const lr_read *lr_advice_read(const lr_advice *advice, int32_t param)
 {
@@ -133,6 +135,55 @@ void lr_advice_allow_for_blanks(const lr_advice *advice, lr_diagnostic *finding,
         return;
     lr_set_severity(advice->recipe->diagnostics, finding, LR_SEVERITY_WARNING);
     finding->help = "only blank text, which `set-type` leaves as it is, gets past this";
+}
+
+const char *lr_advice_spell_column(const lr_advice *advice, lr_text name)
+{
+    const char *spelling = lr_spell_column(&advice->recipe->arena, name);
+    advice->recipe->diagnostics->failed |= !spelling;
+    return spelling ? spelling : ":";
+}
+
+/* The character at that distance before a span of the tree, or 0. */
+static char char_before(const lr_advice *advice, lr_span span, uint32_t distance)
+{
+    return span.start >= distance ? advice->recipe->filled.text.data[span.start - distance] : '\0';
+}
+
+/* Spells a column for an expression, or for a text such as the aggregates of `group-by`. */
+static void write_operand(const lr_advice *advice, lr_mention mention, lr_text name, lr_buffer *out)
+{
+    if (lr_is_plain_operand(advice->analysis->cx, name)) {
+        lr_buffer_text(out, name);
+        return;
+    }
+    const char opener = char_before(advice, lr_advice_place(advice, (size_t)mention.param), 1);
+    lr_write_quoted_column(name, lr_is_quote(opener) ? opener : '\0', out);
+}
+
+void lr_advise_other_column(lr_advice *advice, lr_diagnostic *finding, lr_mention mention,
+                            lr_text name)
+{
+    lr_span span = lr_advice_mention(advice, advice->number, mention);
+    const char before = char_before(advice, span, 1);
+    const bool is_quoted_column = lr_is_quote(before) && char_before(advice, span, 2) == ':';
+    if (is_quoted_column)
+        span = (lr_span){ span.start - (uint32_t)strlen(":'"), span.end + 1 };
+    lr_buffer meant = { .arena = &advice->recipe->arena };
+    if (mention.block == 0 && mention.length == 0) {
+        const char *column = lr_advice_spell_column(advice, name);
+        const bool is_whole = is_quoted_column || lr_is_quote(column[1]);
+        span.start -= is_whole && before == ':';
+        lr_buffer_string(&meant, is_whole ? column : column + 1);
+    } else if (lr_is_quote(before) && !is_quoted_column) {
+        lr_write_escaped(name, before, 0, &meant);
+    } else {
+        /* Without a space, a colon would make the operator `?:`. */
+        lr_buffer_string(&meant, before == '?' ? " " : "");
+        write_operand(advice, mention, name, &meant);
+    }
+    advice->recipe->diagnostics->failed |= meant.failed;
+    lr_recipe_suggest(advice->recipe, finding, span, lr_buffer_view(&meant));
 }
 
 void lr_advise_part(lr_advice *advice, lr_diagnostic *finding, lr_quotation quotation, size_t at,

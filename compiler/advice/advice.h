@@ -78,6 +78,14 @@ void lr_advice_blame_type(const lr_advice *advice, lr_diagnostic *finding,
 void lr_advice_allow_for_blanks(const lr_advice *advice, lr_diagnostic *finding, lr_types types,
                                 lr_types wanted);
 
+/* A column as a directive's argument, such as `:price` or `:'Unit Price'`. */
+const char *lr_advice_spell_column(const lr_advice *advice, lr_text name);
+
+/* Advises naming another column where the current step has that mention, quoted as the place and
+ * the name need. */
+void lr_advise_other_column(lr_advice *advice, lr_diagnostic *finding, lr_mention mention,
+                            lr_text name);
+
 /* Advises replacing a part of the text. */
 void lr_advise_part(lr_advice *advice, lr_diagnostic *finding, lr_quotation quotation, size_t at,
                     size_t length, lr_edit edit);

@@ -3,6 +3,7 @@
  * brackets and gives each meaning a token of its own, so that the grammar has no conflicts. */
 #include "grammar/expression/parser.h"
 #include "grammar/expression/reader.h"
+#include "grammar/quoting.h"
 
 /* A bracket that is open, or the whole text. */
 typedef struct bracket {
@@ -30,6 +31,11 @@ static int32_t closer_of(int32_t kind)
 static bool is_closer(int32_t kind)
 {
     return kind == ')' || kind == ']' || kind == '}';
+}
+
+static bool ends_operand(int32_t kind)
+{
+    return kind == TOKEN_NAME || kind == TOKEN_LITERAL || kind == TOKEN_COLUMN || is_closer(kind);
 }
 
 static bool is_statement_keyword(int32_t kind)
@@ -86,9 +92,8 @@ static bool needs_semicolon_before(const disambiguator *s, const lr_lexeme *next
     if (last == '}' && (s->closed.is_statement || next->kind == TOKEN_NAME ||
                         next->kind == TOKEN_LITERAL || is_statement_keyword(next->kind)))
         return true;
-    return next->starts_line &&
-           (last == TOKEN_NAME || last == TOKEN_LITERAL || is_closer(last) || last == TOKEN_BREAK ||
-            last == TOKEN_CONTINUE || last == TOKEN_RETURN);
+    return next->starts_line && (ends_operand(last) || last == TOKEN_BREAK ||
+                                 last == TOKEN_CONTINUE || last == TOKEN_RETURN);
 }
 
 static void disambiguate_brace(const disambiguator *s, const lr_lexeme *brace, bracket *opened)
@@ -163,6 +168,20 @@ static lr_status disambiguate_colon(disambiguator *s, lr_lexeme *colon)
     return LR_OK;
 }
 
+static bool starts_column(const disambiguator *s, const lr_lexeme *colon)
+{
+    lr_expression_reader *reader = s->reader;
+    if (colon->kind != ':' || colon[1].kind != TOKEN_LITERAL ||
+        !lr_is_quote(reader->source.data[colon->span.end]))
+        return false;
+    const int32_t last = kind_before(s, 1);
+    if (last != '?')
+        return !ends_operand(last) || s->closed.is_header;
+    const bool is_spaced = colon[-1].span.end < colon->span.start;
+    reader->has_spaced_elvis |= is_spaced;
+    return is_spaced && reader->prefers_columns;
+}
+
 static lr_status disambiguate(disambiguator *s, lr_lexeme *lexeme)
 {
     const int32_t last = kind_before(s, 1);
@@ -200,6 +219,10 @@ lr_status lr_expression_disambiguate(lr_expression_reader *reader)
         lr_lexeme implied = { .kind = ';', .span = { lexeme->span.start, lexeme->span.start } };
         if (lexeme->kind != TOKEN_ELSE && needs_semicolon_before(&s, lexeme))
             LR_TRY(disambiguate(&s, &implied));
+        if (starts_column(&s, lexeme)) {
+            lexeme->kind = TOKEN_COLUMN;
+            lexeme->span.end = reader->lexemes.items[++at].span.end;
+        }
         LR_TRY(disambiguate(&s, lexeme));
     }
     reader->lexemes = s.out;

@@ -1,52 +1,19 @@
 /* The values of literals, whose shapes the scanner has checked. */
 #include "grammar/expression/reader.h"
+#include "grammar/quoting.h"
 #include "runtime/number/decimal.h"
 #include "runtime/number/parse.h"
 
 #include <math.h>
-#include <unicode/utf16.h>
 
-enum { ESCAPE_LENGTH = sizeof "\\uXXXX" - 1, LOWER_CASE_BIT = 0x20 };
-
-/* The unit of a `\uXXXX` at that place, or -1. */
-static int32_t escaped_unit(lr_text text, size_t at)
-{
-    if (text.length - at < ESCAPE_LENGTH || text.data[at] != '\\' || text.data[at + 1] != 'u')
-        return -1;
-    int32_t unit = 0;
-    for (size_t i = 2; i < ESCAPE_LENGTH; i++) {
-        const int32_t digit = lr_hex_digit(text.data[at + i]);
-        if (digit < 0)
-            return -1;
-        unit = unit * 16 + digit;
-    }
-    return unit;
-}
+enum { LOWER_CASE_BIT = 0x20 };
 
 static lr_status read_string(lr_context *cx, lr_text quoted, lr_value *out)
 {
-    const lr_text text = lr_text_slice(quoted, 1, quoted.length - 1);
-    lr_buffer decoded = lr_scratch(cx);
-    for (size_t at = 0; at < text.length;) {
-        int32_t code_point = escaped_unit(text, at);
-        if (code_point < 0) {
-            if (text.data[at] == '\\' &&
-                (text.data[at + 1] == '\\' || text.data[at + 1] == quoted.data[0]))
-                at++;
-            lr_buffer_put(&decoded, text.data[at++]);
-            continue;
-        }
-        at += ESCAPE_LENGTH;
-        const int32_t next = escaped_unit(text, at);
-        if (U16_IS_LEAD(code_point) && U16_IS_TRAIL(next)) {
-            code_point = U16_GET_SUPPLEMENTARY(code_point, next);
-            at += ESCAPE_LENGTH;
-        } else if (U_IS_SURROGATE(code_point)) {
-            return lr_reject(cx, "`\\u%04X` is only half of a character", (unsigned)code_point);
-        }
-        lr_buffer_code_point(&decoded, (uint32_t)code_point);
-    }
-    return lr_string_from(&decoded, out);
+    lr_text text;
+    LR_TRY(lr_unquote(cx, quoted, &text));
+    *out = lr_string(text);
+    return LR_OK;
 }
 
 static lr_status read_in_radix(lr_context *cx, lr_text digits, int32_t radix, int64_t *out)
@@ -123,7 +90,7 @@ lr_status lr_literal_value(lr_expression_reader *reader, lr_span span, lr_value 
     lr_context *cx = reader->cx;
     const lr_text text = lr_span_text(reader->source, span);
     lr_status status = LR_OK;
-    if (text.data[0] == '\'' || text.data[0] == '"')
+    if (lr_is_quote(text.data[0]))
         status = read_string(cx, text, out);
     else if (lr_is_digit(text.data[0]))
         status = read_number(cx, text, out);

@@ -51,19 +51,40 @@ lr_status lr_expression_unexpected(lr_expression_reader *reader)
     return status;
 }
 
+static lr_status read_tree(lr_expression_reader *reader)
+{
+    LR_TRY(lr_expression_scan(reader));
+    LR_TRY(lr_expression_disambiguate(reader));
+    return lr_expression_build(reader);
+}
+
 lr_status lr_parse_expression(lr_context *cx, lr_text source, lr_function_lookup functions,
                               lr_expr **out, lr_expression_error *error)
 {
-    lr_expression_reader reader = {
+    const lr_expression_reader fresh = {
         .cx = cx, .source = source, .functions = functions, .error = error
     };
     /* Flex counts in ints. */
     if (source.length > INT32_MAX / 2)
         return lr_expression_refuse(cx, error, LR_EXPRESSION_TOO_LARGE, (lr_span){ 0 },
                                     "the expression is too long");
-    LR_TRY(lr_expression_scan(&reader));
-    LR_TRY(lr_expression_disambiguate(&reader));
-    LR_TRY(lr_expression_build(&reader));
+    lr_expression_reader reader = fresh;
+    lr_status status = read_tree(&reader);
+    if (status == LR_INVALID && reader.has_spaced_elvis) {
+        reader = fresh;
+        reader.prefers_columns = true;
+        status = read_tree(&reader);
+    }
     *out = reader.tree;
-    return LR_OK;
+    return status;
+}
+
+bool lr_is_plain_operand(lr_context *cx, lr_text name)
+{
+    lr_expression_error ignored;
+    lr_expression_reader reader = { .cx = cx, .source = name, .error = &ignored };
+    if (lr_text_is(name, "this") || lr_text_is(name, "ctx") || lr_expression_scan(&reader) != LR_OK)
+        return false;
+    const lr_lexeme *first = reader.lexemes.items;
+    return first->kind == TOKEN_NAME && first->span.end - first->span.start == name.length;
 }

@@ -28,6 +28,9 @@ typedef struct lr_function_lookup {
 lr_status lr_parse_expression(lr_context *cx, lr_text source, lr_function_lookup functions,
                               lr_expr **out, lr_expression_error *error);
 
+/* Whether an expression can name a column so without quotes. It uses cx->arena. */
+bool lr_is_plain_operand(lr_context *cx, lr_text name);
+
 /* Fills in the error, with its message in cx->arena, and gives LR_INVALID or LR_NOMEM. */
 lr_status lr_expression_refuse(lr_context *cx, lr_expression_error *error, lr_expression_fault kind,
                                lr_span span, const char *format, ...) LR_PRINTF(5, 6);

@@ -42,6 +42,7 @@ static void *allocate(lr_expression_reader *reader, size_t size)
 %token <lr_lexeme> MEASURED   /* a `(` after one of those */
 %token <lr_lexeme> BLOCK      /* a `{` before statements */
 %token <lr_lexeme> PARAMETERS /* a `(` whose `)` is followed by an arrow */
+%token <lr_lexeme> COLUMN     /* a `:` and a string, where an operand is due */
 %token QUALIFIER              /* a `:` after a namespace */
 %token FOREIGN                /* an operator of other languages */
 
@@ -132,6 +133,7 @@ expression:
 operand:
   LITERAL                                     { $$ = lr_expr_literal(reader, $1); }
 | NAME                                        { $$ = NODE(NAME, $1); }
+| COLUMN                                      { $$ = lr_expr_column(reader, $1); }
 | '(' expression ')'                          { $$ = lr_expr_until(ADD(NODE(GROUP, $1), $2), $3); }
 | MEASURE MEASURED expression ')'             { $$ = lr_expr_until(ADD(NODE(UNARY, $1), $3), $4); }
 | '[' ']'                                     { $$ = lr_expr_until(NODE(ARRAY, $1), $2); }

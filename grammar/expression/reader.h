@@ -26,6 +26,9 @@ typedef struct lr_expression_reader {
     lr_status status; /* the first failure */
     lr_lexemes lexemes;
     uint32_t taken; /* by the parser */
+    /* `? :'a'` is the operator `?:` and a string, unless the text cannot be read in that way. */
+    bool has_spaced_elvis;
+    bool prefers_columns;
     lr_expr *tree;
     lr_expr spare; /* stands in for a node once reading has failed */
 } lr_expression_reader;
@@ -53,6 +56,7 @@ lr_expr *lr_expr_new(lr_expression_reader *reader, lr_expr_kind kind, lr_lexeme 
 lr_expr *lr_expr_add(lr_expression_reader *reader, lr_expr *parent, lr_expr *child);
 lr_expr *lr_expr_until(lr_expr *node, lr_lexeme last);
 lr_expr *lr_expr_literal(lr_expression_reader *reader, lr_lexeme token);
+lr_expr *lr_expr_column(lr_expression_reader *reader, lr_lexeme token);
 lr_expr *lr_expr_qualified(lr_expression_reader *reader, lr_lexeme space, lr_lexeme name);
 lr_expr *lr_expr_assignment(lr_expression_reader *reader, lr_expr *target, lr_lexeme sign,
                             lr_expr *value);

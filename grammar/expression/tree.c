@@ -70,6 +70,17 @@ lr_expr *lr_expr_until(lr_expr *node, lr_lexeme last)
     return node;
 }
 
+/* `:'name'` is short for `this.getValue('name')`, and gets the same tree. */
+lr_expr *lr_expr_column(lr_expression_reader *reader, lr_lexeme token)
+{
+    lr_expr *call = lr_expr_new(reader, LR_EXPR_METHOD, token);
+    call->name = LR_TEXT("getValue");
+    lr_expr *row = lr_expr_new(reader, LR_EXPR_NAME, token);
+    row->name = LR_TEXT("this");
+    token.span.start++;
+    return lr_expr_add(reader, lr_expr_add(reader, call, row), lr_expr_literal(reader, token));
+}
+
 lr_expr *lr_expr_literal(lr_expression_reader *reader, lr_lexeme token)
 {
     lr_expr *node = lr_expr_new(reader, LR_EXPR_LITERAL, token);

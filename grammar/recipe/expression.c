@@ -21,6 +21,8 @@ static void observe(lr_recipe_reader *reader, expression_scan *seen, lr_recipe_l
                               (lr_span){ seen->word.start, lexeme.span.end }, NULL);
     if (lexeme.kind == LR_RECIPE_LEXEME_SIGNED_FRACTION)
         lr_recipe_reader_note(reader, LR_NOTE_SIGNED_FRACTION, lexeme.span, NULL);
+    if (lexeme.kind == LR_RECIPE_LEXEME_TEXT)
+        lr_recipe_reader_note(reader, LR_NOTE_STRING, lexeme.span, NULL);
     if (lexeme.kind == LR_RECIPE_LEXEME_MACRO && seen->macro.end == 0)
         seen->macro = lexeme.span;
     seen->word = is_word ? lexeme.span : (lr_span){ 0 };

@@ -24,6 +24,7 @@ typedef enum lr_recipe_lexeme_kind {
     LR_RECIPE_LEXEME_MACRO,  /* with any column name that it is joined to */
     LR_RECIPE_LEXEME_WORD,
     LR_RECIPE_LEXEME_COLUMN,
+    LR_RECIPE_LEXEME_QUOTED_COLUMN,
     LR_RECIPE_LEXEME_TEXT,
     LR_RECIPE_LEXEME_NUMBER,
     LR_RECIPE_LEXEME_BOOLEAN,

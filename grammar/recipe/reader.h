@@ -1,6 +1,7 @@
 /* What the parser and its source of tokens share while they read one recipe. */
 #pragma once
 
+#include "grammar/quoting.h"
 #include "grammar/recipe/lexeme.h"
 #include "grammar/recipe/tree.h"
 
@@ -53,7 +54,7 @@ static inline bool lr_recipe_reader_is_blank(const lr_recipe_reader *reader, uin
 
 static inline bool lr_recipe_reader_is_quote(const lr_recipe_reader *reader, uint32_t at)
 {
-    return lr_recipe_reader_char(reader, at) == '\'' || lr_recipe_reader_char(reader, at) == '"';
+    return lr_is_quote(lr_recipe_reader_char(reader, at));
 }
 
 /* Stops at a line end. */

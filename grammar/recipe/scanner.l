@@ -80,6 +80,7 @@ DOUBLE     \"([^"\\\n]|\\.)*\\?\"
 
 <ARGUMENT,BARE_COLUMN>{
     ":"{NAME}                              return LR_RECIPE_LEXEME_COLUMN;
+    ":"({SINGLE}|{DOUBLE})                 return LR_RECIPE_LEXEME_QUOTED_COLUMN;
     {NUMBER}                               return LR_RECIPE_LEXEME_NUMBER;
     (?i:true|false)                        return LR_RECIPE_LEXEME_BOOLEAN;
     {NUMBER}{BLANK}*":"{BLANK}*{NUMBER}{BLANK}*"=" return LR_RECIPE_LEXEME_BOUNDS;

@@ -83,8 +83,10 @@ static int bounds(lr_recipe_reader *reader, lr_span span, lr_term *term)
 static int punctuation(lr_recipe_reader *reader, lr_span span)
 {
     const char first = lr_recipe_reader_char(reader, span.start);
-    if (lr_recipe_reader_is_quote(reader, span.start))
-        return refuse(reader, LR_NOTE_SYNTAX, span, "no quote on this line closes this one");
+    const uint32_t quote = span.start + (first == ':');
+    if (lr_recipe_reader_is_quote(reader, quote))
+        return refuse(reader, LR_NOTE_SYNTAX, (lr_span){ quote, quote + 1 },
+                      "no quote on this line closes this one");
     return strchr(";,=}", first) ? first : LR_TOKEN_LR_RECIPE_UNDEF;
 }
 
@@ -99,9 +101,13 @@ static int token_for(lr_recipe_reader *reader, lr_recipe_lexeme lexeme, lr_term 
         return reader->has_begun ? literal(term, LR_ARG_WORD, span, 0, 0)
                                  : begin_directive(reader, span);
     case LR_RECIPE_LEXEME_COLUMN:
-        if (has_colon && span.end - span.start == 1)
-            return refuse(reader, LR_NOTE_SYNTAX, span, "a column's name must follow the colon");
-        return literal(term, LR_ARG_COLUMN, span, has_colon, 0);
+        if (!has_colon || span.end - span.start > 1)
+            return literal(term, LR_ARG_COLUMN, span, has_colon, 0);
+        return lr_recipe_reader_is_quote(reader, span.end)
+                   ? punctuation(reader, span)
+                   : refuse(reader, LR_NOTE_SYNTAX, span, "a column's name must follow the colon");
+    case LR_RECIPE_LEXEME_QUOTED_COLUMN:
+        return literal(term, LR_ARG_COLUMN, span, 2, 1);
     case LR_RECIPE_LEXEME_TEXT:
         return literal(term, LR_ARG_TEXT, span, 1, 1);
     case LR_RECIPE_LEXEME_NUMBER:

@@ -39,6 +39,11 @@ typedef struct lr_term {
     struct lr_term *next;
 } lr_term;
 
+static inline bool lr_term_is_quoted_column(const lr_term *term)
+{
+    return term->kind == LR_ARG_COLUMN && term->span.end > term->value.end;
+}
+
 /* Terms that commas join. */
 typedef struct lr_phrase {
     lr_span span;
@@ -69,6 +74,7 @@ typedef enum lr_syntax_note_kind {
     LR_NOTE_SYNTAX,
     LR_NOTE_UNKNOWN_NAME,
     LR_NOTE_MACRO,           /* outside any text */
+    LR_NOTE_STRING,          /* in an expression */
     LR_NOTE_NESTED_WORDS,    /* two words with only blanks between, in an expression's braces */
     LR_NOTE_SIGNED_FRACTION, /* `-0.5` or `n-1.5` in an expression */
 } lr_syntax_note_kind;

@@ -1,6 +1,7 @@
 // How a recipe refers to a column.
 
-const NAMEABLE = /^[\p{L}\p{N}\p{M}_.:$@-]+$/u;
+// The names that the recipe's scanner reads without quotes.
+const PLAIN = /^[\w.:$@\-\u00a1-\u1fff\u2080-\ufebf\uff00-\u{10ffff}]+$/u;
 const IDENTIFIER = /^[A-Za-z_]\w*$/;
 const RESERVED = new Set(
   `and or not eq ne lt le gt ge div mod null true false new var do while for break continue return
@@ -15,36 +16,36 @@ export function unusedName(wanted, names) {
   return name;
 }
 
-/** A regular expression for just this text, free of spaces, quotes and sed's own punctuation. */
-function literally(text) {
-  const escaped = text.replace(/[^\p{L}\p{N}_-]/gu, (char) => {
-    if ('.()[]*+?|'.includes(char)) return `\\${char}`;
-    const hex = char.codePointAt(0).toString(16);
-    return hex.length === 2 ? `\\x${hex}` : `\\x{${hex}}`;
-  });
-  return `^${escaped}$`;
+const unicodeEscape = (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`;
+
+/** A name in quotes. `mark` may put something around what is between them. */
+function quote(name, mark = (text) => text) {
+  const sign = name.includes("'") && !name.includes('"') ? '"' : "'";
+  const escaped = name
+    .replaceAll('\\', '\\\\')
+    .replaceAll(sign, `\\${sign}`)
+    .replace(/[^ -\uffff]|\$(?=\{)/g, unicodeEscape);
+  return `${sign}${mark(escaped)}${sign}`;
 }
 
-/**
- * Gives `{name, renames}`: a name that means the column at `index` once the lines in `renames` have
- * run. A recipe cannot spell `Unit Price`, and of names that differ only in case it finds the first.
- */
-export function reach(names, index) {
-  const original = names[index];
-  const isSpellable = NAMEABLE.test(original);
-  const plain = original.replace(/[^\p{L}\p{N}]+/gu, '_').replace(/^_|_$/g, '') || 'column';
-  const name = isSpellable ? original : unusedName(plain, names);
-  const renames = isSpellable ? [] : [`columns-replace 's/${literally(original)}/${name}/'`];
+/** The column as a directive's argument, in quotes only if it needs them. */
+export const spell = (name, mark = (text) => text) =>
+  `:${PLAIN.test(name) ? mark(name) : quote(name, mark)}`;
 
-  const taken = [...names, name];
+/** The lines after which its name means the column at `index`. A recipe finds the first of the
+ * names that differ only in case, so the earlier ones are renamed. */
+export function renamesToReach(names, index) {
+  const name = names[index];
+  const taken = [...names];
+  const renames = [];
   for (const earlier of names.slice(0, index)) {
-    if (isSpellable ? !isSame(earlier, original) : earlier !== original) continue;
+    if (!isSame(earlier, name)) continue;
     taken.push(unusedName(`${name}_1`, taken));
-    renames.push(`rename :${name} :${taken.at(-1)}`);
+    renames.push(`rename ${spell(name)} ${spell(taken.at(-1))}`);
   }
-  return { name, renames };
+  return renames;
 }
 
 /** The column's value, in an expression. */
 export const valueOf = (name) =>
-  IDENTIFIER.test(name) && !RESERVED.has(name) ? name : `this.getValue('${name}')`;
+  IDENTIFIER.test(name) && !RESERVED.has(name) ? name : `this.getValue(${quote(name)})`;

@@ -1,7 +1,7 @@
 // The directives that a column's menu offers.
 
 import { editable } from './editor.js';
-import { unusedName, valueOf } from './names.js';
+import { spell, unusedName, valueOf } from './names.js';
 import { INTEGERS, NUMBERS } from './types.js';
 
 const DATE_PATTERNS = [
@@ -16,9 +16,11 @@ const DATE_PATTERNS = [
 
 /** Each item is a label, a line, and perhaps the types that it is for. */
 function catalogue({ name, names, example }) {
-  const column = `:${name}`;
+  const column = spell(name);
   const value = valueOf(name);
-  const fresh = (suffix) => `:${editable(unusedName(`${name}_${suffix}`, names))}`;
+  const fresh = (suffix) => spell(unusedName(`${name}_${suffix}`, names), editable);
+  // A text has no escapes, so it leaves out what would end it or start a macro.
+  const shown = name.replace(/[^ -\uffff]|['\\{]/g, ' ');
   const quoted = (text) => `'${editable(text)}'`;
   const [, datePattern] = DATE_PATTERNS.find(([looks]) => looks.test(example));
   const hasHeader = name === 'body' ? ' true' : '';
@@ -36,13 +38,14 @@ function catalogue({ name, names, example }) {
       ['Parse as CSV', `parse-as-csv ${column} ${quoted(',')}${hasHeader}`, text],
       ['Parse as JSON', `parse-as-json ${column} 1`, ['string', 'json']],
       ['Parse as a date…', `parse-as-simple-date ${column} "${editable(datePattern)}"`, text],
+      ['Parse as a number…', `parse-as-number ${column} ${quoted('de-DE')}`, text],
       ['Parse as Unix time…', `parse-timestamp ${column} ${quoted('seconds')}`, INTEGERS],
       ['Parse as Excel', `parse-as-excel ${column} '0' true`, ['bytes']],
       ['Parse as an Avro file', `parse-as-avro-file ${column}`, ['bytes']],
       ['Decode as text…', `set-charset ${column} ${quoted('UTF-8')}`, ['bytes']],
       [
         'Select by path…',
-        `json-path ${column} :${unusedName(`${name}_part`, names)} ${quoted('$')}`,
+        `json-path ${column} ${spell(unusedName(`${name}_part`, names))} ${quoted('$')}`,
         ['json'],
       ],
       ['A row for each item', `flatten ${column}`, ['json', 'list']],
@@ -79,7 +82,7 @@ function catalogue({ name, names, example }) {
         `filter-row exp:{${value} != null && ${value} < ${editable('0')}} true`,
         NUMBERS,
       ],
-      ['Reject rows where null', `send-to-error exp:{${value} == null} '${name} is null'`],
+      ['Reject rows where null', `send-to-error exp:{${value} == null} '${shown} is null'`],
     ],
   ];
 }

@@ -6,7 +6,7 @@ const KINDS = {
   comment: /^\s*(?:\/\/|--|#).*|(?<=\s)\/\/.*/,
   directive: /(?<=^\s*)[a-z][\w-]*/,
   text: /'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"/,
-  column: /(?<=[\s,]):[^\s,;'"{}]+/,
+  column: /(?<=[\s,]):(?:[^\s,;'"{}]+|'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")/,
   literal: /\b(?:\d+(?:\.\d+)?|true|false|null)\b|\b(?:exp|prop):(?=\{)/,
 };
 const alternatives = Object.entries(KINDS).map(([kind, { source }]) => `(?<${kind}>${source})`);

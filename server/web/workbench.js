@@ -6,7 +6,7 @@ import { byId, reporting, setBanner, toast } from './dom.js';
 import { Editor } from './editor.js';
 import { browseDirectives, directiveOf, loadDirectives, showHint } from './help.js';
 import { openMenu } from './menu.js';
-import { reach } from './names.js';
+import { renamesToReach } from './names.js';
 import { READING, settingsOf } from './reading.js';
 import { Results } from './results.js';
 import { acceptFiles, describeSize, sampleOf } from './sample.js';
@@ -113,7 +113,8 @@ function addLines(lines) {
 
 function openColumnMenu(index, anchor) {
   const names = preview.columns.map(({ name }) => name);
-  const { name, renames } = reach(names, index);
+  const name = names[index];
+  const renames = renamesToReach(names, index);
   const [type] = typesOf(preview.columns[index]);
   const example = preview.rows.find((row) => row[index])?.[index] ?? '';
   const item = ({ label, line }) => {
@@ -121,7 +122,7 @@ function openColumnMenu(index, anchor) {
     const choose = () => {
       addLines([...renames, line]);
       if (renames.length > 0)
-        toast('A recipe cannot refer to that name, so a renaming comes first.');
+        toast('An earlier column has the same name, so a renaming comes first.');
     };
     return { label, detail: directive.name, title: directive.doc, choose };
   };

@@ -41,11 +41,11 @@ static void advise_on_keep(lr_advice *advice)
         if (!kept || kept->name == read->column.name)
             continue;
         const lr_span span = lr_advice_mention(advice, advice->number, read->mention);
-        lr_recipe_suggest(advice->recipe,
-                          lr_advice_report(advice, KEEP_CASE, span,
-                                           "the column is spelt `%.*s`, so `keep` drops it",
-                                           LR_SHOW(spelling)),
-                          span, spelling);
+        lr_advise_other_column(advice,
+                               lr_advice_report(advice, KEEP_CASE, span,
+                                                "the column is spelt `%.*s`, so `keep` drops it",
+                                                LR_SHOW(spelling)),
+                               read->mention, spelling);
     }
 }
 

@@ -176,7 +176,8 @@ static void advise_on_set_headers(lr_advice *advice)
     lr_advice_report(advice, SHIFTED_HEADERS, lr_advice_place(advice, ARG_FIRST),
                      "`%.*s` still comes before the fields, so it takes one of these names",
                      LR_SHOW(source))
-        ->help = lr_advice_text(advice, "put `drop :%.*s` before this line", LR_SHOW(source));
+        ->help = lr_advice_text(advice, "put `drop %s` before this line",
+                                lr_advice_spell_column(advice, source));
 }
 
 const lr_directive lr_column_naming_directives[] = {

@@ -101,9 +101,21 @@ static lr_mention mention_within(const lr_step *step, lr_text part)
                          .length = (uint32_t)part.length };
 }
 
+static bool uses_whole_row(const lr_code *code)
+{
+    for (const lr_block *block = code->blocks; block < code->blocks + code->block_count; block++)
+        for (uint32_t i = 0; i < block->count; i++)
+            if (block->instructions[i].op == LR_OP_THIS)
+                return true;
+    return false;
+}
+
 /* All the conditions share one list of names, so each is looked for in this one's text. */
 static void read_condition(lr_inference *in, const lr_code *code, lr_text condition)
 {
+    in->analysis->effort += code->block_count;
+    if (!lr_analysis_is_spent(in->analysis) && uses_whole_row(code))
+        lr_infer_read_all(in);
     for (uint32_t i = 0; i < code->name_count && !lr_analysis_is_spent(in->analysis); i++) {
         const size_t at = lr_text_find(condition, code->names[i], 0);
         in->analysis->effort += condition.length;

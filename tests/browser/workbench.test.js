@@ -94,10 +94,7 @@ pageTest('a menu fits its column, and reaches awkward names', server, async (use
   for (const index of [3, 4]) await user.chooseForColumn(index, 'Reject rows where null');
   assert.deepEqual(await user.texts('#diagnostics .error'), []);
   assert.deepEqual(await user.rows(), [[...'XXXxxxXX']]);
-  assert.deepEqual(
-    await user.columns(),
-    'Unit_Price it_s_a_b_c column size a-b DUP_1 DUP é_𝒳'.split(' '),
-  );
+  assert.deepEqual(await user.columns(), names.with(5, 'DUP_1'));
 
   await user.write('');
   await user.open('number.jsonl', '{"n":1}');

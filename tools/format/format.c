@@ -1,6 +1,7 @@
 #include "tools/format/format.h"
 
 #include "compiler/passes.h"
+#include "grammar/quoting.h"
 
 typedef struct formatter {
     const lr_recipe *recipe;
@@ -78,7 +79,6 @@ static bool put_item(formatter *f, const lr_term *term)
         lr_buffer_put(f->out, '=');
         return put_value(f, term);
     }
-    lr_buffer_string(f->out, term->kind == LR_ARG_COLUMN ? ":" : "");
     lr_buffer_text(f->out, text_of(f, term->value));
     return true;
 }
@@ -96,6 +96,22 @@ static bool put_items(formatter *f, const lr_phrase *phrase)
     return true;
 }
 
+static bool put_columns(formatter *f, const lr_arg *arg)
+{
+    for (uint32_t i = 0; i < arg->count; i++) {
+        lr_arena scratch = { 0 };
+        const char *column = lr_spell_column(&scratch, arg->column[i].text);
+        const bool fits = column && !(f->open_quote && lr_is_quote(column[1]));
+        f->out->failed |= !column;
+        if (fits)
+            lr_buffer_printf(f->out, "%s%s", i > 0 ? "," : "", column);
+        lr_arena_release(&scratch);
+        if (!fits)
+            return false;
+    }
+    return true;
+}
+
 /* One of several lines keeps its layout. */
 static void put_expression(formatter *f, const lr_term *term)
 {
@@ -109,6 +125,8 @@ static bool put_argument(formatter *f, const lr_arg *arg, const lr_phrase *writt
 {
     if (arg->kind == LR_ARG_TEXT)
         return put_text(f, arg->text, written ? written->first : NULL);
+    if (arg->kind == LR_ARG_COLUMN || arg->kind == LR_ARG_COLUMNS)
+        return put_columns(f, arg);
     if (arg->kind == LR_ARG_BOOLEAN)
         lr_buffer_string(f->out, arg->integer ? "true" : "false");
     else if (!written)

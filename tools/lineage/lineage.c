@@ -1,5 +1,7 @@
 #include "tools/lineage/lineage.h"
 
+#include "grammar/quoting.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -60,15 +62,29 @@ static void put_text(lr_buffer *out, lr_text text, const char *escaped)
     }
 }
 
+/* As a recipe spells it after the colon. A `*` stands for names that the data decides. */
+static void put_name(const tracer *t, lr_text name)
+{
+    if (memchr(name.data, '*', name.length)) {
+        put_text(t->out, name, "");
+        return;
+    }
+    lr_arena scratch = { 0 };
+    const char *column = lr_spell_column(&scratch, name);
+    t->out->failed |= !column;
+    lr_buffer_string(t->out, column ? column + 1 : "");
+    lr_arena_release(&scratch);
+}
+
 static lr_status describe(tracer *t, const lr_definition *value)
 {
     t->visit++;
     LR_TRY(trace(t, value));
-    put_text(t->out, value->name, "");
+    put_name(t, value->name);
     uint32_t i = 0;
     for (; i < t->found.count && t->found.items[i]->step == LR_NO_STEP; i++) {
         lr_buffer_string(t->out, i == 0 ? " <- " : ", ");
-        put_text(t->out, t->found.items[i]->name, "");
+        put_name(t, t->found.items[i]->name);
     }
     lr_buffer_string(t->out, i == 0 ? " <- no input column\n" : "\n");
     for (int32_t last = LR_NO_STEP; i < t->found.count; last = t->found.items[i++]->step) {

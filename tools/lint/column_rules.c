@@ -15,7 +15,7 @@ static void report_removed(lr_advice *advice, const lr_read *read, lr_span span)
     }
     lr_advice_blame(advice, finding, cause,
                     lr_advice_text(advice, "renamed to `%.*s` here", LR_SHOW(removal->new_name)));
-    lr_recipe_suggest(advice->recipe, finding, span, removal->new_name);
+    lr_advise_other_column(advice, finding, read->mention, removal->new_name);
 }
 
 static void report_missing(lr_advice *advice, const lr_lint_context *context, const lr_read *read)
@@ -44,7 +44,7 @@ static void report_missing(lr_advice *advice, const lr_lint_context *context, co
                                    is_sampled ? " for any record of the sample" : "");
     }
     if (similar.data)
-        lr_recipe_suggest(advice->recipe, finding, span, similar);
+        lr_advise_other_column(advice, finding, read->mention, similar);
 }
 
 static bool is_numbered(lr_text name, lr_text base)

@@ -52,7 +52,8 @@ static void report_text(lr_advice *advice, const lr_typed_node *t, uint32_t side
     const lr_text name = t->node->children[side]->name;
     lr_advice_report(advice, TEXT_AS_NUMBER, sign_of(t), "`%.*s` is text, so %s", LR_SHOW(name),
                      result)
-        ->help = lr_advice_text(advice, "convert it first, with `set-type :%.*s`", LR_SHOW(name));
+        ->help = lr_advice_text(advice, "convert it first, with `set-type %s`",
+                                lr_advice_spell_column(advice, name));
 }
 
 static void check_equality(lr_advice *advice, const lr_typed_node *t, uint32_t side)

@@ -57,7 +57,8 @@ static void check_field(lr_advice *advice, const lr_field *field)
     else if (lr_is_surely(column.types, LR_A(STRING)) && (stored & (LR_NUMBERS | LR_A(BOOLEAN))))
         lr_advice_report(advice, TEXT_FOR_NUMBER, place_of(advice, &column),
                          "column `%.*s` is text, but its field is %s", LR_SHOW(name), kind)
-            ->help = lr_advice_text(advice, "add `set-type :%.*s %s`", LR_SHOW(name), kind);
+            ->help = lr_advice_text(advice, "add `set-type %s %s`",
+                                    lr_advice_spell_column(advice, name), kind);
 }
 
 /* A column that a later line reads is an ingredient, which a schema may well leave out. */
