@@ -51,6 +51,8 @@ static lr_status list_instruction(const lr_program *program, uint32_t at, lr_buf
 
 static void list_program(const lr_program *program, lr_buffer *out)
 {
+    if (program->is_strict && program->steps_before == 0)
+        lr_buffer_printf(out, "%*s | #pragma strict;\n", NUMBER_WIDTH, "");
     for (uint32_t at = 0; at < program->code.blocks[LR_RECORD_BLOCK].count && !out->failed; at++)
         out->failed = list_instruction(program, at, out) != LR_OK;
     if (program->schema.length > 0 && program->steps_after == 0)

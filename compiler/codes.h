@@ -38,14 +38,14 @@ typedef enum lr_severity { LR_SEVERITY_ERROR, LR_SEVERITY_WARNING } lr_severity;
       "set-column :next exp:{age + * 2}", "set-column :next exp:{age + 2}")                        \
     X(UNFILLED_MACRO, "L0008", ERROR, "a macro has no value",                                      \
       "`-D NAME=VALUE` fills `${NAME}` before the recipe is read. Only inside a text may a macro " \
-      "stay unfilled.",                                                                            \
+      "stay unfilled, and not even there with `#pragma strict;`.",                                 \
       "drop ${private}", "drop :age")                                                              \
     X(CONTROL_FLOW, "L0009", ERROR, "recipes have no conditions or loops",                         \
       "Every directive applies to every row. Put the condition in an expression.",                 \
       "if (age > 90) { drop :age }", "set-column :age exp:{age > 90 ? null : age}")                \
     X(BAD_PRAGMA, "L0010", ERROR, "there is no such pragma",                                       \
-      "The pragmas are `version`, with a number, and `load-directives`, with names. Neither "      \
-      "changes any result.",                                                                       \
+      "The pragmas are `strict`, `version` with a number, and `load-directives` with names. Only " \
+      "`strict` changes any result.",                                                              \
       "#pragma optimise fast;", "#pragma version 2.0;")                                            \
     X(NOT_TEXT, "L0011", ERROR, "the recipe is not UTF-8 text",                                    \
       "Save the recipe as UTF-8. A byte-order mark and CRLF line ends are fine.", NULL, NULL)      \

@@ -14,8 +14,9 @@ extern const lr_directive lr_column_choice_directives[], lr_column_naming_direct
     lr_address_directives[], lr_encoding_directives[], lr_hashing_directives[],
     lr_masking_directives[], lr_stemming_directives[], lr_similarity_directives[],
     lr_date_pattern_directives[], lr_timestamp_directives[], lr_set_type_directives[],
-    lr_quantize_directives[], lr_currency_directives[], lr_group_by_directives[],
-    lr_deduplicate_directives[], lr_window_directives[], lr_join_directives[];
+    lr_parse_number_directives[], lr_quantize_directives[], lr_currency_directives[],
+    lr_group_by_directives[], lr_deduplicate_directives[], lr_window_directives[],
+    lr_join_directives[];
 
 extern const lr_function lr_json_functions[], lr_json_methods[], lr_string_method_functions[],
     lr_string_pattern_functions[], lr_string_building_functions[], lr_string_test_functions[],
@@ -69,8 +70,8 @@ static const lr_family families[] = {
       .functions = FUNCTIONS(lr_datetime_part_functions, lr_datetime_offset_functions,
                              lr_date_functions, lr_temporal_methods) },
     { "Numbers and types",
-      .directives =
-          DIRECTIVES(lr_set_type_directives, lr_quantize_directives, lr_currency_directives),
+      .directives = DIRECTIVES(lr_set_type_directives, lr_parse_number_directives,
+                               lr_quantize_directives, lr_currency_directives),
       .functions = FUNCTIONS(lr_number_conversion_functions, lr_format_functions, lr_math_functions,
                              lr_arithmetic_functions, lr_decimal_functions, lr_bit_functions,
                              lr_bytes_functions) },

@@ -3,6 +3,7 @@
 #include "runtime/base/library.h"
 
 #include <md2.h>
+#include <openssl/core_names.h>
 #include <openssl/evp.h>
 
 /* Distributions leave MD2 out of OpenSSL. */
@@ -66,6 +67,66 @@ lr_status lr_digest_bytes(lr_context *cx, const lr_digest *digest, lr_text bytes
     if (digest->libmd)
         run_md2(digest->libmd, bytes, result);
     else if (!run_openssl(cx, digest->algorithm, bytes, result, &size))
+        return LR_NOMEM;
+    *out = (lr_text){ (const char *)result, size };
+    return LR_OK;
+}
+
+/* ---- HMAC ---- */
+
+struct lr_hmac {
+    EVP_MAC_CTX *state;
+};
+
+static void free_mac(void *state)
+{
+    EVP_MAC_CTX_free(state);
+}
+
+/* Takes over the state, which is NULL if it could not be made. */
+static lr_status keep_mac(lr_arena *arena, EVP_MAC_CTX *state, lr_hmac **out)
+{
+    LR_TRY(state ? lr_arena_defer(arena, free_mac, state) : LR_NOMEM);
+    lr_hmac *hmac = LR_NEW(arena, lr_hmac);
+    if (!hmac)
+        return LR_NOMEM;
+    hmac->state = state;
+    *out = hmac;
+    return LR_OK;
+}
+
+lr_status lr_hmac_new(lr_context *cx, const char *digest, lr_text key, const lr_hmac **out)
+{
+    EVP_MAC *algorithm = EVP_MAC_fetch(NULL, "HMAC", NULL);
+    if (!algorithm)
+        return lr_reject(cx, "this system's OpenSSL lacks HMAC");
+    EVP_MAC_CTX *state = EVP_MAC_CTX_new(algorithm);
+    EVP_MAC_free(algorithm);
+    lr_hmac *hmac = NULL;
+    LR_TRY(keep_mac(&cx->arena, state, &hmac));
+    *out = hmac;
+    const OSSL_PARAM settings[] = {
+        OSSL_PARAM_construct_utf8_string(OSSL_MAC_PARAM_DIGEST, (char *)digest, 0),
+        OSSL_PARAM_construct_end(),
+    };
+    return EVP_MAC_init(state, (const uint8_t *)key.data, key.length, settings)
+               ? LR_OK
+               : lr_reject(cx, "this system's OpenSSL refuses that key for HMAC with %s", digest);
+}
+
+lr_status lr_hmac_copy(lr_arena *arena, const lr_hmac *model, lr_hmac **out)
+{
+    return keep_mac(arena, EVP_MAC_CTX_dup(model->state), out);
+}
+
+lr_status lr_hmac_bytes(lr_context *cx, lr_hmac *hmac, lr_text bytes, lr_text *out)
+{
+    uint8_t *result = lr_arena_alloc(&cx->arena, EVP_MAX_MD_SIZE);
+    size_t size = 0;
+    /* Starting without a key keeps the one that the state has. */
+    if (!result || !EVP_MAC_init(hmac->state, NULL, 0, NULL) ||
+        !EVP_MAC_update(hmac->state, (const uint8_t *)bytes.data, bytes.length) ||
+        !EVP_MAC_final(hmac->state, result, &size, EVP_MAX_MD_SIZE))
         return LR_NOMEM;
     *out = (lr_text){ (const char *)result, size };
     return LR_OK;

@@ -112,3 +112,19 @@ bool lr_is_white_space(uint32_t code_point)
 {
     return u_isWhitespace((UChar32)code_point);
 }
+
+static bool is_blank(uint32_t code_point)
+{
+    return code_point <= ' ' || u_isUWhiteSpace((UChar32)code_point);
+}
+
+lr_text lr_utf8_trim_slowly(lr_text text)
+{
+    size_t start = 0;
+    size_t end = text.length;
+    for (size_t at = start; at < end && is_blank(lr_utf8_next(text, &at));)
+        start = at;
+    for (size_t at = end; at > start && is_blank(lr_utf8_previous(text, &at));)
+        end = at;
+    return lr_text_slice(text, start, end);
+}

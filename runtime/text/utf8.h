@@ -63,3 +63,13 @@ size_t lr_utf8_common_prefix(lr_text a, lr_text b);
 
 /* Java's `isWhitespace`, which leaves out the no-break spaces. */
 bool lr_is_white_space(uint32_t code_point);
+
+lr_text lr_utf8_trim_slowly(lr_text text);
+
+/* Strips from both ends what lr_text_trim does, and Unicode's other white space, such as U+00A0. */
+static inline lr_text lr_utf8_trim(lr_text text)
+{
+    const bool is_plain =
+        text.length > 0 && (int8_t)text.data[0] > ' ' && (int8_t)text.data[text.length - 1] > ' ';
+    return is_plain ? text : lr_utf8_trim_slowly(text);
+}

@@ -43,6 +43,7 @@ struct lr_fixed_width {
     uint8_t offset_minutes_at;
     uint32_t length;
     bool is_strict;
+    bool checks_day;             /* that the month has it, and that it is on its weekday */
     const lr_fixed_width *other; /* for text that has `Z` as its offset */
 };
 
@@ -197,6 +198,7 @@ lr_status lr_fixed_width_make(lr_arena *arena, const lr_date_pattern *pattern,
     if (!plans)
         return LR_NOMEM;
     plans[0].is_strict = plans[1].is_strict = language == LR_DATE_STRICT;
+    plans[0].checks_day = plans[1].checks_day = language == LR_DATE_STRICT || pattern->is_exact;
     *out = lay_out(&plans[0], pattern, false) ? plans : NULL;
     if (*out && lr_date_pattern_find(pattern, "X") && lay_out(&plans[1], pattern, true))
         plans[0].other = &plans[1];
@@ -252,14 +254,14 @@ static LR_ALWAYS_INLINE bool read_days(const lr_fixed_width *fixed_width, const 
     const int32_t day = pair(text + fixed_width->at[DAY]);
     const int32_t days_in_any_month = 28;
     if (year < 1 || month < 1 || month > LR_MONTHS_PER_YEAR || day < 1 ||
-        (fixed_width->is_strict && day > days_in_any_month && day > lr_days_in_month(year, month)))
+        (fixed_width->checks_day && day > days_in_any_month && day > lr_days_in_month(year, month)))
         return false;
     *days = lr_days_from_civil(year, month, day);
     if (!has(fixed_width, WEEKDAY_NAME))
         return true;
     const int32_t weekday =
         number_of_name(&fixed_width->weekdays, text + fixed_width->at[WEEKDAY_NAME]);
-    return fixed_width->is_strict ? weekday == lr_weekday(*days) : weekday != 0;
+    return fixed_width->checks_day ? weekday == lr_weekday(*days) : weekday != 0;
 }
 
 static LR_ALWAYS_INLINE bool read_offset(const lr_fixed_width *fixed_width, const char *text,

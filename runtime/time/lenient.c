@@ -1,11 +1,12 @@
-/* Reading by a lenient pattern. */
+/* Reading by a lenient pattern. The reader notes what it was lenient about, for the callers that
+ * are not. */
 #include "runtime/time/fields.h"
 #include "runtime/time/fixed_width.h"
 #include "runtime/time/mismatch.h"
 #include "runtime/time/scan.h"
 #include "runtime/time/zone_names.h"
 
-enum { MILLISECOND_DIGITS = 3 };
+enum { MILLISECOND_DIGITS = 3, YEAR_DIGITS = 4 };
 
 typedef enum slot {
     YEAR,
@@ -64,8 +65,14 @@ typedef struct reader {
     bool has_marker;
     bool has_week_year;
     bool has_short_year;
-    bool is_out_of_range;
     bool has_ambiguous_zone;
+
+    /* The first number that is out of its range, and the digits of that number. */
+    const lr_date_item *out_of_range;
+    lr_text out_of_range_digits;
+
+    /* For an exact pattern, why a number may not mean what it was read as; or NULL. */
+    const char *doubt;
 } reader;
 
 static bool has(const reader *r, slot which)
@@ -91,16 +98,40 @@ int64_t lr_date_full_year(int64_t century_start, int64_t last_two_digits)
     return first + lr_wrap(last_two_digits - first, LR_YEARS_PER_CENTURY);
 }
 
-static bool store_number(reader *r, const lr_date_item *item, int64_t number, bool has_two_digits)
+static const char *doubt_about(const reader *r, const lr_date_item *item, int64_t number,
+                               size_t digits)
+{
+    const slot which = number_rules[(uint8_t)item->letter].slot;
+    if (which == YEAR && !r->has_short_year && digits != YEAR_DIGITS && digits != item->count &&
+        !lr_date_pattern_find(r->pattern, "G"))
+        return "the year needs four digits, or two under `yy`";
+    if (which == MILLIS && has(r, SECOND) && digits < MILLISECOND_DIGITS && number != 0)
+        return "fewer than three digits under `S` may be a fraction or a count of milliseconds";
+    if (item->letter == 'h' && number == LR_HOURS_PER_HALF_DAY &&
+        !lr_date_pattern_find(r->pattern, "a"))
+        return "without `a`, `h` would read 12 as midnight; `H` counts the whole day's hours";
+    if (item > r->pattern->items && item[-1].is_number && digits < item->count)
+        return "numbers that have nothing between them need all their digits";
+    return NULL;
+}
+
+static bool store_number(reader *r, const lr_date_item *item, int64_t number, lr_text digits,
+                         bool is_negative)
 {
     const number_rule *rule = &number_rules[(uint8_t)item->letter];
     if (rule->slot == YEAR) {
         r->has_week_year = item->letter == 'Y';
-        r->has_short_year = item->count <= 2 && has_two_digits;
+        r->has_short_year = item->count <= 2 && digits.length == 2 && !is_negative;
         if (r->has_short_year)
             number = lr_date_full_year(r->pattern->century_start, number);
     }
-    r->is_out_of_range |= number < rule->low || number > rule->high;
+    if (r->pattern->is_exact && !r->doubt)
+        r->doubt = doubt_about(r, item, number, digits.length);
+    if ((number < rule->low || number > rule->high) && !r->out_of_range) {
+        r->out_of_range = item;
+        r->out_of_range_digits =
+            (lr_text){ digits.data - is_negative, digits.length + is_negative };
+    }
     if ((item->letter == 'k' || item->letter == 'h') && number == rule->high)
         number = 0;
     return store(r, rule->slot, number);
@@ -124,7 +155,7 @@ static bool read_number(reader *r, const lr_date_item *item)
         return false;
     lr_scan_skip(&r->rest, (size_t)(field.data - r->rest.data));
     return store_number(r, item, is_negative ? -number : number,
-                        !is_negative && field.data - digits == 2);
+                        (lr_text){ digits, (size_t)(field.data - digits) }, is_negative);
 }
 
 /* Whether the offset at hand may take more text than its letters ask for. */
@@ -269,6 +300,53 @@ static int64_t resolve(reader *r)
     return resolve_as_read(r);
 }
 
+static bool agrees(const reader *r, slot which, int64_t actual)
+{
+    return !has(r, which) || r->values[which] == actual;
+}
+
+/* Once fields that are each in range have been resolved, gives what is wrong with them, or NULL. */
+static const char *disagreement(const reader *r)
+{
+    const int64_t days = resolve_days(r);
+    const lr_civil date = lr_civil_from_days(days);
+    if (!agrees(r, DAY, date.day) || !agrees(r, MONTH, date.month) ||
+        !agrees(r, DAY_OF_YEAR, lr_day_of_year(days)))
+        return "there is no such date";
+    if (!agrees(r, WEEKDAY, lr_weekday(days)))
+        return "that date is on another day of the week";
+    if (r->has_marker && has(r, HOUR) &&
+        r->is_afternoon != (r->values[HOUR] >= LR_HOURS_PER_HALF_DAY))
+        return "its hour is in the other half of the day; `a` goes with `h`";
+    return NULL;
+}
+
+static bool has_its_week(const reader *r)
+{
+    const lr_civil_time day =
+        lr_temporal_civil(lr_datetime(lr_seconds_from(resolve_days(r), 0, 0, 0), 0));
+    return agrees(r, WEEK_OF_YEAR, lr_date_field_of(LR_FIELD_WEEK_OF_YEAR, &day));
+}
+
+static lr_status check_exact(lr_context *cx, const reader *r, lr_text text)
+{
+    const lr_date_pattern *pattern = r->pattern;
+    const lr_date_item *item = r->out_of_range;
+    if (item) {
+        const number_rule *rule = &number_rules[(uint8_t)item->letter];
+        return lr_reject_date(
+            cx, pattern, text, "`%.*s` goes from %d to %d, so it cannot be %.*s",
+            LR_SHOW(lr_text_slice(pattern->text, item->at, item->at + item->count)), rule->low,
+            rule->high, LR_SHOW(r->out_of_range_digits));
+    }
+    if (r->rest.length > 0)
+        return lr_reject_date(cx, pattern, text, "`%.*s` is left over", LR_SHOW(r->rest));
+    const char *problem = r->doubt ? r->doubt : disagreement(r);
+    if (!problem && has(r, WEEK_OF_YEAR) && !has_its_week(r))
+        problem = "there is no such week";
+    return problem ? lr_reject_date(cx, pattern, text, "%s", problem) : LR_OK;
+}
+
 static lr_status parse_generally(lr_context *cx, const lr_date_pattern *pattern, lr_text text,
                                  lr_value *out)
 {
@@ -282,6 +360,8 @@ static lr_status parse_generally(lr_context *cx, const lr_date_pattern *pattern,
     if (r.rest.length == text.length)
         return lr_reject_date(cx, pattern, text, "%s", "the pattern is empty");
     const int64_t seconds = resolve(&r);
+    if (pattern->is_exact)
+        LR_TRY(check_exact(cx, &r, text));
     if (!lr_seconds_in_range(seconds))
         return lr_reject_year_range(cx);
     const int64_t millis = lr_wrap(r.values[MILLIS], LR_MILLIS_PER_SECOND);
@@ -297,21 +377,11 @@ lr_status lr_date_parse_lenient(lr_context *cx, const lr_date_pattern *pattern, 
     return parse_generally(cx, pattern, text, out);
 }
 
-static bool agrees(const reader *r, slot which, int64_t actual)
-{
-    return !has(r, which) || r->values[which] == actual;
-}
-
 bool lr_date_fits_exactly(const lr_date_pattern *pattern, lr_text text)
 {
     reader r;
-    if (text.length == 0 || read_items(&r, pattern, text) || r.rest.length > 0 || r.is_out_of_range)
+    if (text.length == 0 || read_items(&r, pattern, text) || r.rest.length > 0 || r.out_of_range)
         return false;
     (void)resolve(&r);
-    const int64_t days = resolve_days(&r);
-    const lr_civil date = lr_civil_from_days(days);
-    const bool marker_agrees = !r.has_marker || !has(&r, HOUR) ||
-                               r.is_afternoon == (r.values[HOUR] >= LR_HOURS_PER_HALF_DAY);
-    return marker_agrees && agrees(&r, DAY, date.day) && agrees(&r, MONTH, date.month) &&
-           agrees(&r, DAY_OF_YEAR, lr_day_of_year(days)) && agrees(&r, WEEKDAY, lr_weekday(days));
+    return !disagreement(&r);
 }

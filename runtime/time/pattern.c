@@ -156,8 +156,8 @@ int64_t lr_date_century_start(void)
     return lr_seconds_from(days, now.hour, now.minute, now.second);
 }
 
-lr_status lr_date_pattern_compile(lr_context *cx, lr_text text, lr_date_language language,
-                                  const lr_date_pattern **out)
+static lr_status compile(lr_context *cx, lr_text text, lr_date_language language, bool is_exact,
+                         const lr_date_pattern **out)
 {
     lr_date_pattern *pattern = LR_NEW(&cx->arena, lr_date_pattern);
     text.data = lr_arena_copy(&cx->arena, text);
@@ -170,7 +170,20 @@ lr_status lr_date_pattern_compile(lr_context *cx, lr_text text, lr_date_language
         .items = c.items,
         .count = c.count,
         .century_start = lr_date_century_start(),
+        .is_exact = is_exact,
     };
     *out = pattern;
     return lr_fixed_width_make(&cx->arena, pattern, language, &pattern->fixed_width);
+}
+
+lr_status lr_date_pattern_compile(lr_context *cx, lr_text text, lr_date_language language,
+                                  const lr_date_pattern **out)
+{
+    return compile(cx, text, language, false, out);
+}
+
+lr_status lr_date_pattern_compile_exact(lr_context *cx, lr_text text, lr_date_language language,
+                                        const lr_date_pattern **out)
+{
+    return compile(cx, text, language, true, out);
 }

@@ -26,12 +26,18 @@ typedef struct lr_date_pattern {
     const lr_date_item *items;
     uint32_t count;
     int64_t century_start; /* the earliest moment that a lenient two-digit year can mean */
+    bool is_exact;
     const struct lr_fixed_width *fixed_width;
 } lr_date_pattern;
 
 /* Into cx->arena. Rejects a bad pattern. */
 lr_status lr_date_pattern_compile(lr_context *cx, lr_text text, lr_date_language language,
                                   const lr_date_pattern **out);
+
+/* The same for `#pragma strict;`. In either language, reading by this pattern rejects a date or a
+ * time that does not exist, where it would otherwise move it, and a text that it reads in part. */
+lr_status lr_date_pattern_compile_exact(lr_context *cx, lr_text text, lr_date_language language,
+                                        const lr_date_pattern **out);
 
 /* The first field with one of the letters, or NULL. */
 static inline const lr_date_item *lr_date_pattern_find(const lr_date_pattern *pattern,

@@ -13,6 +13,7 @@ typedef struct reader {
     lr_text rest;
     uint32_t given; /* a bit for each field. A value is never changed once it is given. */
     int64_t values[LR_FIELD_COUNT];
+    bool is_exact;
 } reader;
 
 static bool has(const reader *r, lr_date_field field)
@@ -196,7 +197,8 @@ static const char *resolve_date(reader *r, int64_t *days)
     }
     const int64_t month = r->values[LR_FIELD_MONTH];
     const int64_t day = r->values[LR_FIELD_DAY];
-    if (!lr_civil_exists(year, month, 1) || day < 1 || day > LR_MAX_DAYS_PER_MONTH)
+    if (day < 1 || day > LR_MAX_DAYS_PER_MONTH ||
+        !lr_civil_exists(year, month, r->is_exact ? day : 1))
         return no_such_date;
     *days = lr_days_from_civil_clamped(year, (int32_t)month, (int32_t)day);
     r->given &= ~(UINT32_C(1) << LR_FIELD_DAY);
@@ -255,7 +257,8 @@ static const char *resolve_time(reader *r, int64_t *nanos)
     const int64_t minute = value_or_zero(r, LR_FIELD_MINUTE);
     const int64_t second = value_or_zero(r, LR_FIELD_SECOND);
     const int64_t fraction = value_or_zero(r, LR_FIELD_NANO);
-    const bool ends_day = hour == LR_HOURS_PER_DAY && minute + second + fraction == 0;
+    const bool ends_day =
+        !r->is_exact && hour == LR_HOURS_PER_DAY && minute + second + fraction == 0;
     if (!ends_day && (!lr_clock_exists(hour, minute, second) || fraction >= LR_NANOS_PER_SECOND))
         return no_such_time;
     r->given &= ~(UINT32_C(1) << LR_FIELD_HOUR);
@@ -290,7 +293,7 @@ lr_status lr_date_parse_strict(lr_context *cx, const lr_date_pattern *pattern, l
 {
     if (LR_LIKELY(lr_fixed_width_read(pattern->fixed_width, text, out)))
         return LR_OK;
-    reader r = { .rest = text };
+    reader r = { .rest = text, .is_exact = pattern->is_exact };
     const lr_date_item *misfit = read_items(&r, pattern->items, pattern->count);
     if (misfit)
         return lr_reject_date_item(cx, pattern, text, misfit, r.rest);

@@ -227,6 +227,11 @@ lr_status lr_eval(lr_call *call, const lr_arg *expression, lr_row *row, lr_value
     return lr_evaluate(call->machine->evaluator, expression->block, row, out);
 }
 
+lr_arena *lr_call_arena(lr_call *call)
+{
+    return &call->machine->arena;
+}
+
 void lr_count_unmatched(lr_call *call)
 {
     ((step_state *)call)->statistics.unmatched++;

@@ -63,6 +63,9 @@ const struct lr_origin *lr_call_origin(const lr_call *call);
 /* Counts a row for which a join found no match. */
 void lr_count_unmatched(lr_call *call);
 
+/* An arena that lasts as long as call->local, for what that points to. */
+lr_arena *lr_call_arena(lr_call *call);
+
 typedef struct lr_step_statistics {
     uint64_t filtered;    /* records whose last row ended here */
     uint64_t unmatched;   /* rows */

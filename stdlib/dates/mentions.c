@@ -13,6 +13,9 @@ typedef struct mention {
     int64_t hour;
     int64_t minute;
     int64_t second;
+    uint32_t nanos;
+    int64_t weekday; /* 0 if it is not named */
+    bool contradicts_marker;
     const lr_zone *region;
     int32_t offset;
     bool has_offset;
@@ -139,6 +142,7 @@ static bool scan_marker(lr_text *rest, mention *m)
     static const char *const afternoon[] = { "pm", "p.m.", NULL };
     (void)lr_scan_blanks(rest);
     if (scan_any_word(rest, morning)) {
+        m->contradicts_marker = m->hour > LR_HOURS_PER_HALF_DAY;
         m->hour -= m->hour == LR_HOURS_PER_HALF_DAY ? LR_HOURS_PER_HALF_DAY : 0;
         return true;
     }
@@ -205,7 +209,7 @@ static bool scan_time(lr_text *rest, mention *m)
         (void)lr_scan_digits(rest, 1, SIZE_MAX, &m->second);
         if (rest->length > 1 && lr_is_digit(rest->data[1]) &&
             (lr_scan_char(rest, '.') || lr_scan_char(rest, ',')))
-            lr_scan_skip(rest, lr_leading_digits(*rest));
+            (void)lr_scan_fraction(rest, 1, SIZE_MAX, &m->nanos);
     }
     if (!attempt(scan_marker, rest, m) && !has_minutes)
         return false;
@@ -235,9 +239,7 @@ static bool scan_year_last(lr_text *rest, mention *m)
 
 static bool scan_weekday(lr_text *rest, mention *m)
 {
-    (void)m;
-    int64_t weekday;
-    return lr_scan_weekday(rest, &weekday) && scan_gap(rest);
+    return lr_scan_weekday(rest, &m->weekday) && scan_gap(rest);
 }
 
 static bool scan_mention(lr_text *rest, mention *m)
@@ -258,9 +260,38 @@ static bool joins(lr_text between)
            between.length == 0;
 }
 
-static lr_status resolve(lr_context *cx, const mention *m, lr_text text, const lr_zone *zone,
-                         lr_value *out)
+static lr_status check_exact(lr_context *cx, const mention *m, lr_text text)
 {
+    if (!lr_civil_exists(m->year, m->month, m->day))
+        return lr_reject(cx, "`%.*s` has a day that its month lacks", LR_SHOW(text));
+    if (m->weekday != 0 &&
+        m->weekday != lr_weekday(lr_days_from_civil(m->year, (int32_t)m->month, m->day)))
+        return lr_reject(cx, "`%.*s` is on another day of the week", LR_SHOW(text));
+    if (m->contradicts_marker)
+        return lr_reject(cx, "`%.*s` has an hour that is not in the morning", LR_SHOW(text));
+    return LR_OK;
+}
+
+/* Rejects the text from where the last mention ended up to `end`, unless it only separates. */
+static lr_status check_skipped(lr_context *cx, const lr_mentions *mentions, size_t end)
+{
+    const lr_text skipped = lr_text_slice(mentions->text, mentions->at, end);
+    lr_text rest = skipped;
+    const bool is_between = mentions->number > 0 && end < mentions->text.length;
+    if (skipped.length == 0 ||
+        (is_between && (joins(skipped) || (scan_gap(&rest) && rest.length == 0))))
+        return LR_OK;
+    if (skipped.length == mentions->text.length)
+        return lr_reject(cx, "`%.*s` is not a date that `parse-as-date` can read",
+                         LR_SHOW(skipped));
+    return lr_reject(cx, "in `%.*s`, `%.*s` is not part of a date", LR_SHOW(mentions->text),
+                     LR_SHOW(lr_text_trim(skipped)));
+}
+
+static lr_status resolve(lr_context *cx, const mention *m, lr_text text,
+                         const lr_mentions *mentions, lr_value *out)
+{
+    const lr_zone *zone = mentions->zone;
     if (!lr_civil_exists(m->year, m->month, 1) || m->day < 1 || m->day > LR_MAX_DAYS_PER_MONTH)
         return lr_reject(
             cx, "`%.*s` has no such month or day; in numbers, the month is read before the day",
@@ -269,12 +300,14 @@ static lr_status resolve(lr_context *cx, const mention *m, lr_text text, const l
         return lr_reject(cx, "`%.*s` has no such time of day", LR_SHOW(text));
     if (m->is_ambiguous)
         return lr_reject(cx, "the zone in `%.*s` is short for several", LR_SHOW(text));
+    if (mentions->is_exact)
+        LR_TRY(check_exact(cx, m, text));
     const int64_t days = lr_days_from_civil(m->year, (int32_t)m->month, m->day);
     const int64_t wall = lr_seconds_from(days, m->hour, m->minute, m->second);
     int32_t offset = m->offset;
     if (m->region || !m->has_offset)
         LR_TRY(lr_zone_offset_for_wall(cx, m->region ? m->region : zone, wall, &offset));
-    return lr_timestamp_at(cx, zone, wall - offset, 0, out);
+    return lr_timestamp_at(cx, zone, wall - offset, mentions->is_exact ? m->nanos : 0, out);
 }
 
 lr_status lr_mentions_next(lr_context *cx, lr_mentions *mentions, lr_value *out)
@@ -288,11 +321,13 @@ lr_status lr_mentions_next(lr_context *cx, lr_mentions *mentions, lr_value *out)
         mention found = { 0 };
         if (!scan_mention(&rest, &found))
             continue;
+        if (mentions->is_exact)
+            LR_TRY(check_skipped(cx, mentions, start));
         if (mentions->number == 0 || !joins(lr_text_slice(text, mentions->at, start)))
             mentions->number++;
         mentions->at = text.length - rest.length;
-        return resolve(cx, &found, lr_text_slice(text, start, mentions->at), mentions->zone, out);
+        return resolve(cx, &found, lr_text_slice(text, start, mentions->at), mentions, out);
     }
     *out = lr_null();
-    return LR_OK;
+    return mentions->is_exact ? check_skipped(cx, mentions, text.length) : LR_OK;
 }

@@ -2,6 +2,7 @@
 #include "compiler/advice/advice.h"
 #include "compiler/infer/hooks.h"
 #include "runtime/number/parse.h"
+#include "stdlib/blank.h"
 #include "stdlib/dates/mentions.h"
 
 enum { ARG_COLUMN, ARG_ZONE, ARG_UNIT = ARG_ZONE };
@@ -18,9 +19,11 @@ static lr_status prepare_zone(lr_setup *setup)
     if (!zone)
         return LR_NOMEM;
     /* Wrangler's older directive takes an unknown zone for UTC. The compiler warns of that. */
-    if (setup->variant == TAKES_LEGACY_ZONES && !lr_zone_find_legacy(id, zone))
+    const bool is_legacy = setup->variant == TAKES_LEGACY_ZONES;
+    const bool is_known = is_legacy ? lr_zone_find_legacy(id, zone) : lr_zone_find(id, zone);
+    if (!is_known && is_legacy && !setup->is_strict)
         return LR_OK;
-    if (setup->variant != TAKES_LEGACY_ZONES && !lr_zone_find(id, zone))
+    if (!is_known)
         return lr_refuse(setup, ARG_ZONE,
                          "`%.*s` is not a time zone such as `America/Denver`, `UTC` or `+05:30`",
                          LR_SHOW(id));
@@ -54,6 +57,8 @@ static lr_status prepare_unit(lr_setup *setup)
 
 static lr_status parse_timestamp(lr_call *call, lr_value *cell)
 {
+    if (call->is_strict)
+        lr_trim_or_null(cell);
     if (lr_is(*cell, LR_A(NULL) | LR_A(TIMESTAMP)))
         return LR_OK;
     int64_t count = cell->integer;
@@ -72,17 +77,31 @@ static lr_status parse_date(lr_call *call, lr_row *row)
     lr_column *column = call->args[ARG_COLUMN].column;
     lr_value value;
     LR_TRY(lr_row_get(call->cx, row, column, &value));
+    if (call->is_strict)
+        lr_trim_or_null(&value);
+    if (call->is_strict && value.type == LR_NULL)
+        return lr_row_add_numbered(call->cx, row, column->text, 1, value);
     if (lr_is(value, LR_A(NULL) | LR_A(TIMESTAMP)))
         return LR_OK;
     if (value.type != LR_STRING)
         return lr_reject_type(call, column, value, "a string");
-    lr_mentions mentions = { .text = lr_chars(value), .zone = call->prepared };
+    lr_mentions mentions = { .text = lr_chars(value),
+                             .zone = call->prepared,
+                             .is_exact = call->is_strict };
     for (;;) {
         LR_TRY(lr_mentions_next(call->cx, &mentions, &value));
         if (value.type == LR_NULL)
             return LR_OK;
         LR_TRY(lr_row_add_numbered(call->cx, row, column->text, mentions.number, value));
     }
+}
+
+static void infer_parse_date(lr_inference *in)
+{
+    static const lr_derived or_null[] = { { "$0_*", LR_A(TIMESTAMP) | LR_A(NULL) }, { 0 } };
+    lr_infer_arguments(in);
+    lr_infer_derived(in, in->analysis->program->is_strict ? or_null : in->step->directive->derives,
+                     0);
 }
 
 static lr_status to_timestamp(lr_call *call, lr_value *cell)
@@ -181,11 +200,11 @@ const lr_directive lr_timestamp_directives[] = {
         .examples = { { "parse-timestamp :at 'seconds'", "{\"at\":1654762500}", "{\"at\":\"2022-06-09T08:15:00Z\"}" } },
         .prepare = prepare_unit,
         .map = parse_timestamp,
-        .infer = lr_infer_conversion,
+        .infer = lr_infer_parser,
     },
     {
         .name = "parse-as-date",
-        .doc = "Find the dates that are spelt out in a text, and append each as a timestamp in the zone (UTC by default).",
+        .doc = "Find the dates that are spelt out in a text, and append each as a timestamp in the zone (UTC by default). With `#pragma strict;` the text may hold nothing else.",
         .params = {
             { "column", LR_ARG_COLUMN, LR_BARE_WORD, .effects = LR_READS,
               .accepts = LR_A(NULL) | LR_A(STRING) | LR_A(TIMESTAMP) },
@@ -196,7 +215,7 @@ const lr_directive lr_timestamp_directives[] = {
         .variant = TAKES_LEGACY_ZONES,
         .prepare = prepare_zone,
         .run = parse_date,
-        .infer = lr_infer_as_declared,
+        .infer = infer_parse_date,
     },
     {
         .name = "datetime-to-timestamp",

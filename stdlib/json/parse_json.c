@@ -42,6 +42,8 @@ static lr_status parse_as_json(lr_call *call, lr_row *row)
     lr_value source = row->cells[slot];
     if (source.type == LR_LAZY_SCALAR)
         LR_TRY(lr_value_resolve(cx, &source));
+    if (call->is_strict && (source.type == LR_NULL || lr_is_json(source, LR_JSON_NULL)))
+        return LR_OK;
     lr_value document = source;
     if (source.type == LR_STRING)
         LR_TRY(lr_share_work(cx, parse_text, NULL, &document));
@@ -66,7 +68,7 @@ const lr_directive lr_parse_json_directives[] = {
     {
         .name = "parse-as-json",
         .doc = "Replace a JSON object by `column_key` for each member, down to a depth, "
-               "or make a row for each element of an array.",
+               "or make a row for each element of an array. With `#pragma strict;` null stays null.",
         .params = {
             [ARG_COLUMN] = { "column", LR_ARG_COLUMN, LR_BARE_WORD,
                              .effects = LR_READS | LR_REMOVES | LR_REQUIRES,

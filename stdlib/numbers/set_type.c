@@ -1,7 +1,8 @@
 #include "compiler/advice/advice.h"
 #include "compiler/infer/hooks.h"
-#include "runtime/data/schema/convert.h"
 #include "runtime/number/parse.h"
+#include "stdlib/blank.h"
+#include "stdlib/numbers/strict_convert.h"
 
 #include <inttypes.h>
 
@@ -90,7 +91,8 @@ static lr_status prepare_set_type(lr_setup *setup)
     setup->prepared = target;
     LR_TRY(
         lr_blame(setup, ARG_TYPE, read_type(setup->cx, setup->args[ARG_TYPE].text, &target->type)));
-    target->convert = lr_converter_to(target->type);
+    target->convert =
+        setup->is_strict ? lr_strict_converter_to(target->type) : lr_converter_to(target->type);
     return target->type == LR_DECIMAL ? read_rounding(setup, target) : LR_OK;
 }
 
@@ -123,9 +125,20 @@ static lr_status convert_json(lr_context *cx, lr_type to, lr_value *cell)
     return LR_OK;
 }
 
+/* The spaces around a text are only part of it if it stays a text. */
+static void trim_for(lr_type type, lr_value *cell)
+{
+    const lr_value given = *cell;
+    lr_trim_or_null(cell);
+    if (cell->type != LR_NULL && (type == LR_STRING || type == LR_BYTES))
+        *cell = given;
+}
+
 static lr_status set_type(lr_call *call, lr_value *cell)
 {
     const conversion *target = call->prepared;
+    if (call->is_strict)
+        trim_for(target->type, cell);
     if (cell->type == LR_STRING ? lr_text_trim(lr_chars(*cell)).length == 0 : cell->type == LR_NULL)
         return LR_OK;
     if (LR_UNLIKELY(cell->type == LR_JSON))
@@ -140,9 +153,10 @@ static void infer_set_type(lr_inference *in)
     lr_infer_arguments(in);
     const lr_types before = lr_value_types(in->facts->argument_types[ARG_COLUMN]);
     const bool may_stay_text = (before & LR_A(STRING)) && target->type != LR_STRING;
-    lr_infer_replace(in, 0,
-                     (lr_types)1 << target->type | (before & LR_A(NULL)) |
-                         (may_stay_text ? LR_UNCONVERTED : 0));
+    const lr_types blanks = in->analysis->program->is_strict
+                                ? lr_null_for_blank(before)
+                                : (before & LR_A(NULL)) | (may_stay_text ? LR_UNCONVERTED : 0);
+    lr_infer_replace(in, 0, (lr_types)1 << target->type | blanks);
 }
 
 static void advise_on_type_name(lr_advice *advice)
@@ -181,7 +195,8 @@ const lr_directive lr_set_type_directives[] = {
         .name = "set-type",
         .doc = "Convert a column to string, boolean, short, int, long, float, double, decimal or "
                "bytes. Null and blank text stay as they are. A decimal may be given a scale, a "
-               "precision and a rounding mode, which is `HALF_EVEN` unless stated.",
+               "precision and a rounding mode, which is `HALF_EVEN` unless stated. With `#pragma "
+               "strict;` blank text gives null, and a lost fraction or an unknown boolean rejects.",
         .params = {
             [ARG_COLUMN] = { "column", LR_ARG_COLUMN, LR_BARE_WORD, .effects = LR_READS | LR_WRITES },
             [ARG_TYPE] = { "type", LR_ARG_WORD, LR_BARE_WORD },

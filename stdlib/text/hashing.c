@@ -1,12 +1,15 @@
 /* Digests and random identifiers. */
 #include "compiler/advice/advice.h"
 #include "compiler/infer/hooks.h"
+#include "runtime/simd/kernels.h"
 #include "runtime/text/digest.h"
 #include "runtime/text/hex.h"
 #include "runtime/text/uuid.h"
+#include "runtime/vm/machine.h"
+#include "runtime/vm/resource.h"
 #include "stdlib/text/common.h"
 
-enum { ARG_COLUMN, ARG_ALGORITHM, ARG_HEX };
+enum { ARG_COLUMN, ARG_ALGORITHM, ARG_HEX, ARG_KEY = ARG_HEX };
 enum { MIN_HEX_DIGITS = 64 };
 
 /* OpenSSL knows them by these names too, but for `SHA`. */
@@ -15,23 +18,30 @@ static const char *const algorithms[] = {
     "SHA-512/224", "SHA-512/256", "SHA3-224", "SHA3-256", "SHA3-384", "SHA3-512",
 };
 
-static lr_status prepare_hash(lr_setup *setup)
+static lr_status find_algorithm(lr_setup *setup, const char **out)
 {
     const lr_text written = setup->args[ARG_ALGORITHM].text;
     const lr_text name = lr_text_is(written, "SHA") ? LR_TEXT("SHA-1") : written;
     lr_buffer known = lr_scratch(setup->cx);
     for (size_t i = 0; i < LR_COUNT(algorithms); i++) {
         lr_buffer_printf(&known, "%s%s", i > 0 ? ", " : "", algorithms[i]);
-        if (!lr_text_is(name, algorithms[i]))
-            continue;
-        const lr_digest *digest = NULL;
-        LR_TRY(lr_blame(setup, ARG_ALGORITHM, lr_digest_find(setup->cx, algorithms[i], &digest)));
-        setup->prepared = digest;
-        return LR_OK;
+        *out = algorithms[i];
+        if (lr_text_is(name, algorithms[i]))
+            return LR_OK;
     }
     LR_TRY(lr_buffer_status(&known));
     return lr_refuse(setup, ARG_ALGORITHM, "the hash `%.*s` is not supported; use one of %s",
                      LR_SHOW(name), known.data);
+}
+
+static lr_status prepare_hash(lr_setup *setup)
+{
+    const char *algorithm = NULL;
+    const lr_digest *digest = NULL;
+    LR_TRY(find_algorithm(setup, &algorithm));
+    LR_TRY(lr_blame(setup, ARG_ALGORITHM, lr_digest_find(setup->cx, algorithm, &digest)));
+    setup->prepared = digest;
+    return LR_OK;
 }
 
 /* Wrangler prints the digest as a number of at least 64 digits, whatever its size. */
@@ -49,6 +59,8 @@ static lr_status write_hex(lr_context *cx, lr_text digest, lr_value *out)
 
 static lr_status map_hash(lr_call *call, lr_value *cell)
 {
+    if (cell->type == LR_NULL && call->is_strict)
+        return LR_OK;
     LR_TRY(lr_expect_text(call, *cell, LR_STRING_OR_BYTES));
     lr_text digest;
     LR_TRY(lr_digest_bytes(call->cx, call->prepared, lr_chars(*cell), &digest));
@@ -57,6 +69,63 @@ static lr_status map_hash(lr_call *call, lr_value *cell)
     *cell = lr_bytes(digest);
     return LR_OK;
 }
+
+/* ---- Keyed digests ---- */
+
+/* Editors and `echo` add a line end or a byte-order mark to a text without being asked, so those
+ * are no part of a key. In a file of random bytes, every byte is. */
+static lr_text key_in(const lr_context *cx, lr_text file)
+{
+    for (size_t i = 0; i < file.length; i++)
+        if ((uint8_t)file.data[i] < ' ' && !memchr("\t\r\n", file.data[i], strlen("\t\r\n")))
+            return file;
+    if (!cx->kernels->is_utf8(file))
+        return file;
+    lr_text key = lr_text_without_mark(file);
+    while (key.length > 0 && (key.data[key.length - 1] == '\n' || key.data[key.length - 1] == '\r'))
+        key.length--;
+    return key;
+}
+
+static lr_status load_key(lr_setup *setup, lr_text file)
+{
+    const lr_text key = key_in(setup->cx, file);
+    if (key.length == 0)
+        return lr_reject(setup->cx, "the key is empty");
+    const char *algorithm = NULL;
+    const lr_hmac *hmac = NULL;
+    LR_TRY(find_algorithm(setup, &algorithm));
+    LR_TRY(lr_hmac_new(setup->cx, algorithm, key, &hmac));
+    setup->prepared = hmac;
+    return LR_OK;
+}
+
+static lr_status prepare_hmac(lr_setup *setup)
+{
+    const char *algorithm = NULL;
+    LR_TRY(find_algorithm(setup, &algorithm));
+    return lr_resource_load(setup, ARG_KEY, load_key);
+}
+
+static lr_status map_hmac(lr_call *call, lr_value *cell)
+{
+    if (cell->type == LR_NULL)
+        return LR_OK;
+    if (!call->prepared)
+        return lr_reject(call->cx, "`%.*s` needs a file", LR_SHOW(call->args[ARG_KEY].text));
+    lr_hmac **hmac = call->local;
+    if (LR_UNLIKELY(!*hmac))
+        LR_TRY(lr_hmac_copy(lr_call_arena(call), call->prepared, hmac));
+    lr_text text;
+    lr_text digest;
+    LR_TRY(lr_identifier_text(call, *cell, LR_IDENTIFIERS | LR_A(BYTES), &text));
+    LR_TRY(lr_hmac_bytes(call->cx, *hmac, text, &digest));
+    lr_buffer hex = lr_scratch(call->cx);
+    lr_hex_encode(digest, &hex);
+    return lr_string_from(&hex, cell);
+}
+
+/* ---- The rest ---- */
 
 static lr_status run_generate_uuid(lr_call *call, lr_row *row)
 {
@@ -68,7 +137,12 @@ static lr_status run_generate_uuid(lr_call *call, lr_row *row)
 static void infer_hash(lr_inference *in)
 {
     lr_infer_arguments(in);
-    lr_infer_replace(in, 0, in->step->args[ARG_HEX].integer ? LR_A(STRING) : LR_A(BYTES));
+    const lr_types given = in->facts->argument_types[ARG_COLUMN];
+    const lr_types passed = in->analysis->program->is_strict ? given & LR_A(NULL) : 0;
+    if (passed && !(given & ~(LR_STRING_OR_BYTES | LR_A(NULL))))
+        in->facts->may_reject = false;
+    lr_infer_replace(in, 0,
+                     passed | (in->step->args[ARG_HEX].integer ? LR_A(STRING) : LR_A(BYTES)));
 }
 
 static void advise_on_hash(lr_advice *advice)
@@ -83,7 +157,8 @@ const lr_directive lr_hashing_directives[] = {
     {
         .name = "hash",
         .doc = "Replace a string or bytes by their MD5, SHA-1, SHA-2 or SHA-3 digest: bytes, or "
-               "with `true` a hexadecimal number of at least 64 digits.",
+               "with `true` a hexadecimal number of at least 64 digits. With `#pragma strict;` "
+               "null stays null.",
         .params = { LR_BARE_COLUMN("column", .effects = LR_READS | LR_WRITES | LR_REQUIRES,
                                    .accepts = LR_STRING_OR_BYTES, .gives = LR_STRING_OR_BYTES),
                     { "algorithm", LR_ARG_TEXT, LR_BARE_WORD },
@@ -96,6 +171,22 @@ const lr_directive lr_hashing_directives[] = {
         .map = map_hash,
         .infer = infer_hash,
         .advise = advise_on_hash,
+    },
+    {
+        .name = "hmac",
+        .doc =
+            "Replace a string, bytes or a number by its keyed digest, in hexadecimal. The key is "
+            "the file that `--resource KEY=FILE` names. Null stays null.",
+        .params = { { "column", LR_ARG_COLUMN, .effects = LR_READS | LR_WRITES | LR_REQUIRES,
+                      .accepts = LR_IDENTIFIERS | LR_A(BYTES), .gives = LR_STRING_OR_NULL },
+                    { "algorithm", LR_ARG_TEXT },
+                    { "key", LR_ARG_TEXT } },
+        .traits = LR_REJECTS_BY_TYPE | LR_NOT_IN_WRANGLER,
+        .examples = { { "hmac :mail 'SHA-256' 'salt'", "{\"mail\":\"ada@example.com\"}", NULL } },
+        .local_size = sizeof(lr_hmac *),
+        .prepare = prepare_hmac,
+        .map = map_hmac,
+        .infer = lr_infer_conversion,
     },
     {
         .name = "generate-uuid",

@@ -5,7 +5,7 @@
 
 #include <unicode/uchar.h>
 
-enum { ARG_COLUMN, ARG_MASK };
+enum { ARG_COLUMN, ARG_MASK, ARG_KEPT = ARG_MASK };
 
 #define MASKABLE (LR_STRING_OR_BYTES | LR_INTEGERS | LR_REALS | LR_A(NULL))
 
@@ -58,17 +58,29 @@ static uint32_t draw_below(uint64_t *state, uint32_t bound)
     return drawn % bound;
 }
 
-static uint32_t shuffle(uint64_t *state, UChar32 original)
+/* The characters of which one takes the place of this one, or NULL if it stays. Those of other
+ * scripts become ASCII, so that none can be drawn for itself. */
+static const char *substitutes_for(UChar32 lower, bool covers_every_script)
 {
-    static const char *const sets[] = { "bcdfghjklmnpqrstvwxz", "aeiouy", "0123456789" };
+    static const char digits[] = "0123456789";
+    static const char *const sets[] = { "bcdfghjklmnpqrstvwxz", "aeiouy", digits };
+    for (size_t i = 0; i < LR_COUNT(sets) && lower > 0 && lower < LR_ASCII_END; i++)
+        if (strchr(sets[i], lower))
+            return sets[i];
+    const uint32_t category = covers_every_script ? U_GET_GC_MASK(lower) : 0;
+    if (category & U_GC_N_MASK)
+        return digits;
+    return category & (U_GC_L_MASK | U_GC_M_MASK) ? "abcdefghijklmnopqrstuvwxyz" : NULL;
+}
+
+static uint32_t shuffle(uint64_t *state, UChar32 original, bool covers_every_script)
+{
     const UChar32 lower = u_tolower(original);
-    for (size_t i = 0; i < LR_COUNT(sets) && lower > 0 && lower < LR_ASCII_END; i++) {
-        if (strchr(sets[i], lower)) {
-            const UChar32 drawn = (uint8_t)sets[i][draw_below(state, (uint32_t)strlen(sets[i]))];
-            return (uint32_t)(lower == original ? drawn : u_toupper(drawn));
-        }
-    }
-    return (uint32_t)original;
+    const char *set = substitutes_for(lower, covers_every_script);
+    if (!set)
+        return (uint32_t)original;
+    const UChar32 drawn = (uint8_t)set[draw_below(state, (uint32_t)strlen(set))];
+    return (uint32_t)(lower == original ? drawn : u_toupper(drawn));
 }
 
 static lr_status map_mask_shuffle(lr_call *call, lr_value *cell)
@@ -79,8 +91,52 @@ static lr_status map_mask_shuffle(lr_call *call, lr_value *cell)
     lr_buffer masked = lr_scratch(call->cx);
     uint64_t state = MULTIPLIER;
     for (size_t at = 0; at < cell->length;)
-        lr_buffer_code_point(&masked, shuffle(&state, (UChar32)lr_utf8_next(lr_chars(*cell), &at)));
+        lr_buffer_code_point(
+            &masked, shuffle(&state, (UChar32)lr_utf8_next(lr_chars(*cell), &at), call->is_strict));
     return lr_string_from(&masked, cell);
+}
+
+static bool is_letter_or_digit(uint32_t c)
+{
+    if (c < LR_ASCII_END)
+        return lr_is_letter((char)c) || lr_is_digit((char)c);
+    return (U_GET_GC_MASK((UChar32)c) & (U_GC_L_MASK | U_GC_N_MASK)) != 0;
+}
+
+static lr_status check_kept(lr_setup *setup)
+{
+    if (setup->args[ARG_KEPT].integer >= 0)
+        return LR_OK;
+    return lr_refuse(setup, ARG_KEPT,
+                     "the number of letters and digits to keep cannot be negative");
+}
+
+static lr_status map_mask_keep_last(lr_call *call, lr_value *cell)
+{
+    if (cell->type == LR_NULL)
+        return LR_OK;
+    lr_text text;
+    LR_TRY(lr_identifier_text(call, *cell, LR_IDENTIFIERS, &text));
+    size_t kept_from = text.length;
+    for (int64_t left = call->args[ARG_KEPT].integer; left > 0 && kept_from > 0;)
+        left -= is_letter_or_digit(lr_utf8_previous(text, &kept_from));
+
+    /* The result is never longer than the text. A hidden letter's accents go with it. */
+    char *const masked = lr_arena_alloc(&call->cx->arena, text.length);
+    if (!masked)
+        return LR_NOMEM;
+    size_t length = 0;
+    bool is_hidden = false;
+    for (size_t at = 0; at < kept_from;) {
+        const uint32_t c = lr_utf8_next(text, &at);
+        if (is_hidden && c >= LR_ASCII_END && (U_GET_GC_MASK((UChar32)c) & U_GC_M_MASK))
+            continue;
+        is_hidden = is_letter_or_digit(c);
+        U8_APPEND_UNSAFE(masked, length, is_hidden ? 'x' : c);
+    }
+    memcpy(masked + length, text.data + kept_from, text.length - kept_from);
+    *cell = lr_string((lr_text){ masked, length + text.length - kept_from });
+    return LR_OK;
 }
 
 const lr_directive lr_masking_directives[] = {
@@ -99,13 +155,28 @@ const lr_directive lr_masking_directives[] = {
     {
         .name = "mask-shuffle",
         .doc = "Replace each ASCII consonant, vowel and digit by another of its kind. Values of "
-               "the same shape give the same result.",
+               "the same shape give the same result. With `#pragma strict;` the letters and digits "
+               "of every other script are replaced too.",
         .params = { LR_BARE_COLUMN("column", .effects = LR_READS | LR_WRITES | LR_REQUIRES,
                                    .accepts = LR_STRING_OR_NULL, .gives = LR_STRING_OR_NULL) },
         .traits = LR_REJECTS_BY_TYPE,
         .examples = { { "mask-shuffle :street", "{\"street\":\"12 Elm\"}",
                         "{\"street\":\"08 Ekt\"}" } },
         .map = map_mask_shuffle,
+        .infer = lr_infer_conversion,
+    },
+    {
+        .name = "mask-keep-last",
+        .doc = "Replace each letter and digit of any script by `x`, except that many at the end. "
+               "Null stays null.",
+        .params = { { "column", LR_ARG_COLUMN, .effects = LR_READS | LR_WRITES | LR_REQUIRES,
+                      .accepts = LR_IDENTIFIERS, .gives = LR_STRING_OR_NULL },
+                    { "count", LR_ARG_NUMBER } },
+        .traits = LR_REJECTS_BY_TYPE | LR_NOT_IN_WRANGLER,
+        .examples = { { "mask-keep-last :card 4", "{\"card\":\"4000 1234 5678 90-10\"}",
+                        "{\"card\":\"xxxx xxxx xxxx 90-10\"}" } },
+        .prepare = check_kept,
+        .map = map_mask_keep_last,
         .infer = lr_infer_conversion,
     },
     { 0 },

@@ -48,6 +48,21 @@ static void write_and_read(lr_context *cx, const lr_date_pattern *strict,
         (void)read_both_ways(cx, lr_date_parse_lenient, lenient, lr_buffer_view(&written));
 }
 
+/* An exact pattern may refuse more, but never reads a text as another moment. */
+static void check_exact(lr_context *cx, const lr_date_pattern *usual, lr_date_language language,
+                        lr_text text, lr_value expected)
+{
+    const lr_date_pattern *exact = NULL;
+    if (lr_date_pattern_compile_exact(cx, usual->text, language, &exact) != LR_OK)
+        return;
+    const lr_value value = read_both_ways(
+        cx, language == LR_DATE_LENIENT ? lr_date_parse_lenient : lr_date_parse_strict, exact,
+        text);
+    require(value.type == LR_NULL ||
+                (value.type == expected.type && value.integer == expected.integer),
+            "an exact pattern reads another moment");
+}
+
 static void check_patterns(lr_context *cx, lr_text pattern, lr_text text, const lr_zone *zone)
 {
     const lr_date_pattern *lenient = NULL;
@@ -58,12 +73,14 @@ static void check_patterns(lr_context *cx, lr_text pattern, lr_text text, const 
     if (lr_date_pattern_compile(cx, pattern, LR_DATE_LENIENT, &lenient) == LR_OK) {
         (void)lr_date_fits_exactly(lenient, text);
         values[1] = read_both_ways(cx, lr_date_parse_lenient, lenient, text);
+        check_exact(cx, lenient, LR_DATE_LENIENT, text, values[1]);
     } else {
         lenient = NULL;
     }
     if (lr_date_pattern_compile(cx, pattern, LR_DATE_STRICT, &strict) != LR_OK)
         return;
     values[2] = read_both_ways(cx, lr_date_parse_strict, strict, text);
+    check_exact(cx, strict, LR_DATE_STRICT, text, values[2]);
     for (size_t i = 0; i < LR_COUNT(values); i++)
         if (values[i].type != LR_NULL)
             write_and_read(cx, strict, lenient, values[i]);

@@ -53,6 +53,10 @@ static const char *const lines[] = {
     "hash :@ 'MD5' true",
     "mask-number :@ '#x'",
     "mask-shuffle :@",
+    "mask-keep-last :'@' 1",
+    "parse-as-number :@ 'de-DE'",
+    "parse-as-simple-date :@ 'd'",
+    "parse-as-date :@",
     "encode hex :@",
     "split-email :@",
     "parse-timestamp :@",
@@ -67,8 +71,8 @@ static const char *const lines[] = {
     "send-to-error-and-continue exp:{%}",
 };
 static const char *const leaves[] = {
-    "@",   "@",   "@",    "1",    "2147483647", "9223372036854775807L", "1.5",     "2B",
-    "'x'", "'7'", "null", "true", "@.b",        "this.getValue('@')",   "dq_total"
+    "@",   "@",   "@",    "1",    "2147483647", "9223372036854775807L", "1.5",      "2B",
+    "'x'", "'7'", "null", "true", "@.b",        "this.getValue('@')",   "dq_total", ":'@'"
 };
 static const char *const branches[] = {
     "(% + %)",  "(% - %)",       "(% * %)",        "(% / %)",       "(% == %)",       "(% < %)",
@@ -113,6 +117,8 @@ static void expand(uint64_t *seed, const char *pattern, uint32_t depth, lr_buffe
 const char *random_recipe(uint64_t *seed)
 {
     lr_buffer recipe = lr_scratch(cx);
+    if (random_below(seed, 3) == 0)
+        lr_buffer_string(&recipe, "#pragma strict;\n");
     for (uint32_t left = 1 + random_below(seed, 6); left > 0; left--) {
         expand(seed, PICK(seed, lines), 0, &recipe);
         lr_buffer_put(&recipe, '\n');

@@ -36,8 +36,9 @@ static json_t *recipe_json(const lr_analysis *analysis)
                                    column->name->text.length, "types", types_json(column->types),
                                    "may_be_absent", (column->types & LR_ABSENT) != 0));
     }
-    return json_pack("{so so sb}", "steps", steps, "columns", columns, "may_have_other_columns",
-                     analysis->row.wildcards != NULL);
+    return json_pack("{so so sb so*}", "steps", steps, "columns", columns, "may_have_other_columns",
+                     analysis->row.wildcards != NULL, "strict",
+                     analysis->program->is_strict ? json_true() : NULL);
 }
 
 /* A recipe or a stage may have become several nodes, which edges must be able to tell apart. */

@@ -1,5 +1,6 @@
-#include "stdlib/numbers/currency_layout.h"
+#include "stdlib/numbers/locale.h"
 
+#include <unicode/uloc.h>
 #include <unicode/unum.h>
 #include <unicode/ures.h>
 #include <unicode/ustring.h>
@@ -23,7 +24,7 @@ static const struct {
     { "en_CA", { SIGNED("$", ""), ",", ".", 2 } },
     { "en_GB", { SIGNED("£", ""), ",", ".", 2 } },
     { "en_IE", { SIGNED("€", ""), ",", ".", 2 } },
-    { "en_IN", { SIGNED("Rs.", ""), ",", ".", 2 } },
+    { "en_IN", { SIGNED("Rs.", ""), ",", ".", 2, true } },
     { "en_US", { { "$", "" }, { "($", ")" }, ",", ".", 2 } },
     { "es_ES", { SIGNED("", " €"), ".", ",", 2 } },
     { "es_MX", { SIGNED("$", ""), ",", ".", 2 } },
@@ -61,19 +62,33 @@ static const char *symbol(lr_context *cx, const UNumberFormat *format, UNumberFo
     return kept(cx, units, unum_getSymbol(format, which, units, MAX_UNITS, error), error);
 }
 
+static bool groups_in_twos(const UNumberFormat *format)
+{
+    return unum_getAttribute(format, UNUM_SECONDARY_GROUPING_SIZE) == 2;
+}
+
+/* Gives the format for ASCII digits, or NULL with an error. */
+static UNumberFormat *open_format(lr_context *cx, lr_text locale, UNumberFormatStyle style,
+                                  UErrorCode *error)
+{
+    const char *name = lr_arena_printf(&cx->arena, "%.*s@numbers=latn", LR_SHOW(locale));
+    if (!name)
+        *error = U_MEMORY_ALLOCATION_ERROR;
+    /* For a language that it lacks, ICU would use the machine's own locale. */
+    ures_close(ures_open(NULL, name, error));
+    if (*error == U_USING_DEFAULT_WARNING)
+        *error = U_MISSING_RESOURCE_ERROR;
+    return U_SUCCESS(*error) ? unum_open(style, NULL, 0, name, NULL, error) : NULL;
+}
+
 static lr_status layout_from_icu(lr_context *cx, lr_text locale, const lr_currency_layout **out)
 {
     lr_currency_layout *layout = LR_NEW(&cx->arena, lr_currency_layout);
-    const char *name = lr_arena_printf(&cx->arena, "%.*s@numbers=latn", LR_SHOW(locale));
-    if (!layout || !name)
+    if (!layout)
         return LR_NOMEM;
     UErrorCode error = U_ZERO_ERROR;
-    /* For a language that it lacks, ICU would use the machine's own locale. */
-    ures_close(ures_open(NULL, name, &error));
-    const bool has_language = error != U_USING_DEFAULT_WARNING;
-    UNumberFormat *format = unum_open(UNUM_CURRENCY, NULL, 0, name, NULL, &error);
-    const bool is_known = has_language && U_SUCCESS(error);
-    if (is_known)
+    UNumberFormat *format = open_format(cx, locale, UNUM_CURRENCY, &error);
+    if (U_SUCCESS(error))
         *layout = (lr_currency_layout){
             .positive = { affix(cx, format, UNUM_POSITIVE_PREFIX, &error),
                           affix(cx, format, UNUM_POSITIVE_SUFFIX, &error) },
@@ -82,11 +97,12 @@ static lr_status layout_from_icu(lr_context *cx, lr_text locale, const lr_curren
             .separator = symbol(cx, format, UNUM_MONETARY_GROUPING_SEPARATOR_SYMBOL, &error),
             .point = symbol(cx, format, UNUM_MONETARY_SEPARATOR_SYMBOL, &error),
             .places = unum_getAttribute(format, UNUM_MAX_FRACTION_DIGITS),
+            .may_group_in_twos = groups_in_twos(format),
         };
     unum_close(format);
     if (error == U_MEMORY_ALLOCATION_ERROR)
         return LR_NOMEM;
-    if (!is_known || U_FAILURE(error))
+    if (U_FAILURE(error))
         return lr_reject(cx, "there is no locale `%.*s`", LR_SHOW(locale));
     *out = layout;
     return LR_OK;
@@ -108,4 +124,73 @@ lr_status lr_currency_layout_of(lr_context *cx, lr_text locale, const lr_currenc
             return LR_OK;
     }
     return layout_from_icu(cx, locale, out);
+}
+
+/* ---- Numbers ---- */
+
+static bool is_listed(const char *const *codes, const char *code)
+{
+    for (; *codes; codes++)
+        if (strcmp(*codes, code) == 0)
+            return true;
+    return false;
+}
+
+/* ICU passes over a part of a name that it does not know, so that `de-SW` would be German. Regions
+ * that are not countries have numbers, as in `es-419`. */
+static bool is_plain_locale(const char *id, const char *country)
+{
+    UErrorCode error = U_ZERO_ERROR;
+    return lr_is_letter(id[0]) && !strchr(id, '@') && strcmp(id, "root") != 0 &&
+           uloc_getVariant(id, NULL, 0, &error) == 0 &&
+           (!country[0] || lr_is_digit(country[0]) || is_listed(uloc_getISOCountries(), country));
+}
+
+/* Writes ICU's name for a language tag. False if not all of the text is one. */
+static bool read_tag(lr_text locale, char id[ULOC_FULLNAME_CAPACITY])
+{
+    char tag[ULOC_FULLNAME_CAPACITY] = { 0 };
+    if (locale.length >= sizeof tag)
+        return false;
+    for (size_t i = 0; i < locale.length; i++)
+        tag[i] = locale.data[i] == '_' ? '-' : locale.data[i];
+    UErrorCode error = U_ZERO_ERROR;
+    int32_t length = 0;
+    uloc_forLanguageTag(tag, id, ULOC_FULLNAME_CAPACITY - 1, &length, &error);
+    return U_SUCCESS(error) && (size_t)length == locale.length;
+}
+
+static uint32_t mark_of(lr_context *cx, const UNumberFormat *format, UNumberFormatSymbol which,
+                        UErrorCode *error)
+{
+    const char *text = symbol(cx, format, which, error);
+    return U_SUCCESS(*error) ? lr_number_mark(text) : 0;
+}
+
+/* The marks for money count too, because Austria and French Switzerland have others for it. All the
+ * languages of Switzerland also group with an apostrophe. */
+lr_status lr_number_spelling_of(lr_context *cx, lr_text locale, lr_number_spelling *out)
+{
+    char id[ULOC_FULLNAME_CAPACITY] = { 0 };
+    char country[ULOC_COUNTRY_CAPACITY + 1] = { 0 };
+    UErrorCode error = read_tag(locale, id) ? U_ZERO_ERROR : U_ILLEGAL_ARGUMENT_ERROR;
+    uloc_getCountry(id, country, ULOC_COUNTRY_CAPACITY, &error);
+    if (U_SUCCESS(error) && !is_plain_locale(id, country))
+        error = U_ILLEGAL_ARGUMENT_ERROR;
+    UNumberFormat *format = open_format(cx, lr_text_of(id), UNUM_DECIMAL, &error);
+    if (U_SUCCESS(error))
+        *out = (lr_number_spelling){
+            .points = { mark_of(cx, format, UNUM_DECIMAL_SEPARATOR_SYMBOL, &error),
+                        mark_of(cx, format, UNUM_MONETARY_SEPARATOR_SYMBOL, &error) },
+            .separators = { mark_of(cx, format, UNUM_GROUPING_SEPARATOR_SYMBOL, &error),
+                            mark_of(cx, format, UNUM_MONETARY_GROUPING_SEPARATOR_SYMBOL, &error),
+                            strcmp(country, "CH") == 0 ? '\'' : 0 },
+            .may_group_in_twos = groups_in_twos(format),
+        };
+    unum_close(format);
+    if (error == U_MEMORY_ALLOCATION_ERROR)
+        return LR_NOMEM;
+    return U_SUCCESS(error) ? LR_OK
+                            : lr_reject(cx, "there is no locale `%.*s`; write one such as `de-DE`",
+                                        LR_SHOW(locale));
 }

@@ -1,7 +1,10 @@
-/* How a locale writes an amount of its money. */
+/* How a locale writes a number, and an amount of its money. */
 #pragma once
 
-#include "runtime/data/context.h"
+#include "stdlib/numbers/spelling.h"
+
+/* Takes a tag such as `de-DE`, `de_DE` or `de`, and rejects one that ICU has no numbers for. */
+lr_status lr_number_spelling_of(lr_context *cx, lr_text locale, lr_number_spelling *out);
 
 typedef struct lr_affixes {
     const char *prefix;
@@ -14,6 +17,7 @@ typedef struct lr_currency_layout {
     const char *separator; /* of thousands */
     const char *point;
     int32_t places;
+    bool may_group_in_twos; /* when it is read; it is written in threes */
 } lr_currency_layout;
 
 /* Java 8's layout for the common locales, and ICU's for the rest. Rejects a name that does not look
