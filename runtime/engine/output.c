@@ -103,7 +103,7 @@ void lr_output_release(lr_output *output)
     *output = (lr_output){ 0 };
 }
 
-lr_status(lr_output_frame)(const lr_output *output, const lr_chunk *chunk,
+lr_status lr_output_frame(const lr_output *output, const lr_chunk *chunk,
                            lr_text parts[LR_FRAME_PARTS], lr_fault *fault)
 {
     lr_frame frame = { LR_TEXT(""), LR_TEXT("") };

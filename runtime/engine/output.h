@@ -73,10 +73,6 @@ void lr_chunk_release(lr_chunk *chunk);
 enum { LR_FRAME_PARTS = 3 };
 lr_status lr_output_frame(const lr_output *output, const lr_chunk *chunk,
                           lr_text parts[LR_FRAME_PARTS], lr_fault *fault);
-/* For the callers that do not pass a fault yet. */
-#define LR_FRAME_CALL(output, chunk, parts, fault, ...)                                            \
-    (lr_output_frame)(output, chunk, parts, fault)
-#define lr_output_frame(...) LR_FRAME_CALL(__VA_ARGS__, fault, 0)
 
 /* The bytes to store after the last chunk. A frame after this starts another file. */
 lr_status lr_output_finish(const lr_output *output, lr_text *out, lr_fault *fault);
