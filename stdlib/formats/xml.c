@@ -37,6 +37,7 @@ static lr_status parse_xml(lr_call *call, lr_row *row)
 static void infer(lr_inference *in)
 {
     lr_infer_as_declared(in);
+    in->facts->parses.body_is_xml = true;
     /* With no level to open, the whole document is set under the column's own name. */
     if (lr_spread_depth(&in->step->args[ARG_DEPTH]) < 1)
         lr_infer_set_argument(in, ARG_COLUMN, LR_A(JSON) | LR_ABSENT);
