@@ -1,6 +1,8 @@
 #include "runtime/formats/readers.h"
 
+#include "runtime/formats/avro/framing.h"
 #include "runtime/formats/parquet/parquet.h"
+#include "runtime/formats/xml/framing.h"
 
 #define TEXT_OPTIONS (LR_OPTION(ENCODING) | LR_OPTION(SKIP_LINES))
 #define CSV_OPTIONS                                                                                \
@@ -28,6 +30,7 @@ const lr_format_reader lr_format_readers[LR_FORMAT_COUNT] = {
         "Avro",
         { ".avro" },
         .magic = "Obj\x01",
+        .split = lr_start_avro,
         .is_binary = true,
     },
     [LR_FROM_PARQUET] = {
@@ -40,5 +43,6 @@ const lr_format_reader lr_format_readers[LR_FORMAT_COUNT] = {
         "XML",
         { ".xml" },
         .options = TEXT_OPTIONS | LR_OPTION(RECORD_ELEMENT),
+        .split = lr_start_xml,
     },
 };

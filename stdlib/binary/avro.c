@@ -1,5 +1,6 @@
 /* parse-as-avro-file and parse-as-avro. */
 #include "compiler/infer/hooks.h"
+#include "runtime/formats/avro/container.h"
 #include "runtime/formats/avro/read.h"
 #include "runtime/json/nodes.h"
 #include "runtime/json/token.h"
@@ -58,18 +59,52 @@ static lr_status emit_datum(lr_call *call, lr_value datum, bool spreads)
 
 /* ---- Container files ---- */
 
-static lr_status parse_as_avro_file(lr_call *call, lr_row *row)
+/* Values borrow from their block, so an unpacked one is moved to the record's arena. */
+static lr_status take_block(lr_context *cx, const lr_avro_header *header, lr_text *rest,
+                            uint64_t max_bytes, lr_avro_block *out)
 {
-    lr_text bytes;
-    LR_TRY(lr_read_source_bytes(call, row, &bytes));
-    lr_avro_file file;
-    LR_TRY(lr_avro_open(call->cx, bytes, &file));
-    for (lr_value datum;;) {
-        const lr_status status = lr_avro_next(call->cx, &file, &datum);
-        if (status != LR_OK)
-            return status == LR_END ? LR_DROP : status;
+    lr_buffer unpacked = { 0 };
+    const lr_status status = lr_avro_take_block(cx, header, rest, max_bytes, &unpacked, out);
+    if (status == LR_OK && header->codec->codec)
+        out->datums.data = lr_arena_copy(&cx->arena, out->datums);
+    lr_buffer_release(&unpacked);
+    if (status == LR_AGAIN)
+        return lr_reject(cx, "a block of the Avro file is cut short or damaged");
+    if (status == LR_TOO_LARGE)
+        return lr_reject_limit(cx, blob_bytes);
+    return status != LR_OK || out->datums.data ? status : LR_NOMEM;
+}
+
+static lr_status emit_block(lr_call *call, const lr_schema *schema, lr_avro_block block)
+{
+    for (; block.count > 0; block.count--) {
+        lr_value datum;
+        LR_TRY(lr_avro_read(call->cx, schema, &block.datums, &datum));
         LR_TRY(emit_datum(call, datum, true));
     }
+    return block.datums.length == 0
+               ? LR_OK
+               : lr_reject(call->cx, "a block of the Avro file holds more than its count says");
+}
+
+static lr_status parse_as_avro_file(lr_call *call, lr_row *row)
+{
+    lr_context *cx = call->cx;
+    lr_text rest;
+    lr_avro_header header;
+    const lr_schema *schema = NULL;
+    LR_TRY(lr_read_source_bytes(call, row, &rest));
+    lr_status status = lr_avro_take_header(cx, &rest, &header);
+    LR_TRY(status == LR_AGAIN ? lr_reject(cx, "the Avro file's header is cut short") : status);
+    status = lr_schema_parse_avro(&cx->arena, header.schema, &schema, &cx->fault);
+    LR_TRY(status == LR_INVALID ? LR_REJECT : status);
+    for (uint64_t room = cx->limits.blob_bytes; rest.length > 0;) {
+        lr_avro_block block;
+        LR_TRY(take_block(cx, &header, &rest, room, &block));
+        room -= block.datums.length;
+        LR_TRY(emit_block(call, schema, block));
+    }
+    return LR_DROP;
 }
 
 /* ---- Bare data ---- */

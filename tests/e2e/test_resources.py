@@ -13,28 +13,8 @@ import avro.datafile
 import avro.io
 import avro.schema
 import pytest
+from avro_files import container, encode, record_of
 from queues import running
-
-MARKER = b"0123456789abcdef"
-
-
-def record_of(name="R", **fields):
-    members = [{"name": field, "type": kind} for field, kind in fields.items()]
-    return {"type": "record", "name": name, "fields": members}
-
-
-def encode(schema, *data):
-    out = io.BytesIO()
-    for datum in data:
-        writer = avro.io.DatumWriter(avro.schema.parse(json.dumps(schema)))
-        writer.write(datum, avro.io.BinaryEncoder(out))
-    return out.getvalue()
-
-
-def container(schema, count, block, codec="null"):
-    metadata = {"avro.schema": json.dumps(schema).encode(), "avro.codec": codec.encode()}
-    head = b"Obj\1" + encode({"type": "map", "values": "bytes"}, metadata) + MARKER
-    return head + encode("long", count) + encode("bytes", block) + MARKER
 
 
 def parse(lariat, recipe, blob, *arguments):
@@ -92,7 +72,7 @@ BOMB = zlib.compress(bytes(1 << 22), wbits=-15)
     [
         (container(EVENT, 1, encode(EVENT, DATUM))[:-1], "cut short"),
         (container(EVENT, 1, encode(EVENT, DATUM, DATUM)), "more than its count"),
-        (container(EVENT, 1, b"", "xz"), "`xz`"),
+        (container(EVENT, 1, b"", "lzo"), "`lzo`"),
         (container("int", 1, b"\2"), "not a record"),
         (container(NULLS, 1, encode("long", 1 << 60)), "--max-steps"),
         (container(record_of(), 1 << 60, b""), "--max-rows"),

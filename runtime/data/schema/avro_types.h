@@ -19,3 +19,9 @@ const lr_avro_type *lr_avro_type_named(const char *base, const json_t *object);
 
 /* NULL for an enum and for what has parts. */
 const lr_avro_type *lr_avro_type_of(const lr_schema *schema);
+
+/* Reads a container file's own schema, which only Avro's reader may be given. A decimal that is not
+ * valid is bytes, as the specification asks. A fixed `uuid` is a string and a `duration` an
+ * interval, both with `is_fixed`. */
+lr_status lr_schema_parse_avro_file(lr_arena *arena, lr_text json, const lr_schema **out,
+                                    lr_fault *fault);

@@ -12,6 +12,7 @@ typedef struct lr_schema_reading {
     json_t *numbers;   /* for each full name, its place in `named` */
     const lr_schema **named;
     uint32_t named_capacity;
+    bool is_of_file; /* see lr_schema_parse_avro_file */
 } lr_schema_reading;
 
 /* Gives LR_INVALID, naming the field. */

@@ -1,3 +1,4 @@
+#include "runtime/data/schema/avro_types.h"
 #include "runtime/data/schema/json_reader.h"
 
 /* NULL if the document is not BigQuery's. */
@@ -42,6 +43,12 @@ lr_status lr_schema_parse_avro(lr_arena *arena, lr_text json, const lr_schema **
                                lr_fault *fault)
 {
     return parse((lr_schema_reading){ arena, fault }, json, false, out);
+}
+
+lr_status lr_schema_parse_avro_file(lr_arena *arena, lr_text json, const lr_schema **out,
+                                    lr_fault *fault)
+{
+    return parse((lr_schema_reading){ arena, fault, .is_of_file = true }, json, false, out);
 }
 
 lr_status lr_schema_parse(lr_arena *arena, lr_text json, const lr_schema **out, lr_fault *fault)

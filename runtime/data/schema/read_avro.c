@@ -2,6 +2,18 @@
 #include "runtime/base/vector.h"
 #include "runtime/data/schema/avro_types.h"
 #include "runtime/data/schema/json_reader.h"
+#include "runtime/text/uuid.h"
+
+#include <limits.h>
+#include <math.h>
+
+enum { DURATION_BYTES = 12 };
+
+static bool has_room_for_digits(const lr_schema *decimal)
+{
+    return !decimal->is_fixed ||
+           decimal->precision <= ((double)decimal->size * CHAR_BIT - 1) * log10(2);
+}
 
 static lr_status read_simple(lr_schema_reading *reading, const lr_avro_type *type,
                              const json_t *object, lr_schema *schema)
@@ -10,8 +22,17 @@ static lr_status read_simple(lr_schema_reading *reading, const lr_avro_type *typ
     schema->ticks = type->ticks;
     if (type->kind != LR_SCHEMA_DECIMAL)
         return LR_OK;
-    return lr_schema_set_digits(reading, json_integer_value(json_object_get(object, "precision")),
-                                json_integer_value(json_object_get(object, "scale")), schema);
+    /* A scale that is no integer must not be taken for 0, which would move the point. */
+    const json_t *scale = json_object_get(object, "scale");
+    const bool has_odd_scale = reading->is_of_file && scale && !json_is_integer(scale);
+    const lr_status status =
+        lr_schema_set_digits(reading, json_integer_value(json_object_get(object, "precision")),
+                             has_odd_scale ? -1 : json_integer_value(scale), schema);
+    if (!reading->is_of_file)
+        return status;
+    if (status != LR_OK || !has_room_for_digits(schema))
+        schema->kind = LR_SCHEMA_BYTES;
+    return LR_OK;
 }
 
 static const char *full_name(lr_arena *arena, const char *space, const char *name)
@@ -111,7 +132,13 @@ static lr_status read_fixed(lr_schema_reading *reading, const json_t *object, lr
         return lr_schema_refuse(reading, "a fixed needs a `size` from 0 to %d", INT32_MAX);
     schema->is_fixed = true;
     schema->size = (uint32_t)json_integer_value(size);
-    return read_simple(reading, lr_avro_type_named("bytes", object), object, schema);
+    LR_TRY(read_simple(reading, lr_avro_type_named("bytes", object), object, schema));
+    const char *logical = reading->is_of_file ? lr_schema_attribute(object, "logicalType") : NULL;
+    if (logical && strcmp(logical, "uuid") == 0 && schema->size == LR_UUID_BYTES)
+        schema->kind = LR_SCHEMA_STRING;
+    if (logical && strcmp(logical, "duration") == 0 && schema->size == DURATION_BYTES)
+        schema->kind = LR_SCHEMA_INTERVAL;
+    return LR_OK;
 }
 
 static lr_status read_map(lr_schema_reading *reading, const json_t *object, const char *space,

@@ -1,96 +1,102 @@
-/* Finding where a datum ends, which needs no context. */
-#include "runtime/formats/avro/read.h"
+#include "runtime/formats/avro/skip.h"
 
-#include "runtime/formats/protobuf/wire.h"
+#include "runtime/formats/avro/wire.h"
 
-/* A named record may contain itself. */
-enum { MAX_DEPTH = 512 };
+enum { FIELDS_PER_BYTE = 100, SPARE_DEPTH = 4096 };
 
-static bool take_long(lr_text *rest, int64_t *out)
+static uint64_t saturated_sum(uint64_t a, uint64_t b)
 {
-    uint64_t bits = 0;
-    const bool is_whole = lr_take_varint(rest, &bits);
-    *out = lr_unzigzag(bits);
-    return is_whole;
+    return a > UINT64_MAX - b ? UINT64_MAX : a + b;
 }
 
-static bool skip_bytes(lr_text *rest, uint64_t count)
+lr_avro_skipper lr_avro_skipper_for(lr_text datums, const lr_limits *limits)
 {
-    lr_text ignored;
-    return lr_take_bytes(rest, count, &ignored);
-}
-
-static bool skip_counted_bytes(lr_text *rest)
-{
-    int64_t length = 0;
-    return take_long(rest, &length) && skip_bytes(rest, (uint64_t)length);
-}
-
-static bool skip_value(const lr_schema *type, lr_text *rest, uint32_t depth);
-
-/* A block with a negative count says how many bytes it has. If an item takes no bytes, then
- * neither do the others of its block, however many they are. */
-static bool skip_collection(const lr_schema *type, lr_text *rest, uint32_t depth)
-{
-    for (int64_t left = 0; take_long(rest, &left);) {
-        if (left == 0)
-            return true;
-        if (left < 0 && !skip_counted_bytes(rest))
-            return false;
-        for (size_t before = SIZE_MAX; left > 0 && rest->length < before; left--) {
-            before = rest->length;
-            if ((type->keys && !skip_counted_bytes(rest)) || !skip_value(type->items, rest, depth))
-                return false;
-        }
-    }
-    return false;
+    return (lr_avro_skipper){
+        .rest = datums,
+        .fields_left = saturated_sum(limits->steps, FIELDS_PER_BYTE * (uint64_t)datums.length),
+        .depth_left = saturated_sum(limits->depth, SPARE_DEPTH),
+    };
 }
 
 static bool skip_scalar(const lr_schema *type, lr_text *rest)
 {
-    int64_t ignored = 0;
-    switch (lr_schema_stored_type(type)) {
-    case LR_NULL:
-        return true;
-    case LR_BOOLEAN:
-        return skip_bytes(rest, 1);
-    case LR_FLOAT:
-        return skip_bytes(rest, sizeof(float));
-    case LR_DOUBLE:
-        return skip_bytes(rest, sizeof(double));
-    case LR_STRING:
-    case LR_BYTES:
-        return type->is_fixed ? skip_bytes(rest, type->size) : skip_counted_bytes(rest);
-    default:
-        return take_long(rest, &ignored);
-    }
-}
-
-static bool skip_value(const lr_schema *type, lr_text *rest, uint32_t depth)
-{
-    int64_t index = 0;
-    if (depth++ == MAX_DEPTH)
-        return false;
+    int64_t number = 0;
+    lr_text bytes;
+    if (type->is_fixed)
+        return lr_take_bytes(rest, type->size, &bytes);
     switch (type->kind) {
-    case LR_SCHEMA_UNION:
-        return take_long(rest, &index) && (uint64_t)index < type->count &&
-               skip_value(type->fields[index].type, rest, depth);
-    case LR_SCHEMA_ENUM:
-        return take_long(rest, &index);
-    case LR_SCHEMA_RECORD:
-        for (uint32_t i = 0; i < type->count; i++)
-            if (!skip_value(type->fields[i].type, rest, depth))
-                return false;
+    case LR_SCHEMA_NULL:
         return true;
-    case LR_SCHEMA_ARRAY:
-    case LR_SCHEMA_MAP:
-        return skip_collection(type, rest, depth);
+    case LR_SCHEMA_BOOLEAN:
+        return lr_take_bytes(rest, 1, &bytes);
+    case LR_SCHEMA_FLOAT:
+        return lr_take_bytes(rest, sizeof(float), &bytes);
+    case LR_SCHEMA_DOUBLE:
+        return lr_take_bytes(rest, sizeof(double), &bytes);
+    case LR_SCHEMA_INT:
+    case LR_SCHEMA_LONG:
+    case LR_SCHEMA_ENUM:
+    case LR_SCHEMA_DATE:
+        return lr_avro_take_long(rest, &number);
     default:
-        return skip_scalar(type, rest);
+        return type->ticks > 0 ? lr_avro_take_long(rest, &number)
+                               : lr_avro_take_bytes(rest, &bytes);
     }
 }
 
-bool lr_avro_skip(const lr_schema *type, lr_text *rest)
+static lr_status skip_value(lr_avro_skipper *skipper, const lr_schema *type);
+
+/* If an item takes no bytes, then neither do the others of its block, however many they are. */
+static lr_status skip_collection(lr_avro_skipper *skipper, const lr_schema *type)
 {
-    return skip_value(type, rest, 0);
+    lr_text *rest = &skipper->rest;
+    for (int64_t left = 0; lr_avro_take_count(rest, &left);) {
+        if (left == 0)
+            return LR_OK;
+        for (size_t before = SIZE_MAX; left > 0 && rest->length < before; left--) {
+            before = rest->length;
+            lr_text key;
+            if (type->keys && !lr_avro_take_bytes(rest, &key))
+                return LR_MISMATCH;
+            LR_TRY(skip_value(skipper, type->items));
+        }
+    }
+    return LR_MISMATCH;
+}
+
+static lr_status skip_parts(lr_avro_skipper *skipper, const lr_schema *type)
+{
+    if (skipper->depth_left == 0 || type->count > skipper->fields_left) {
+        skipper->passed = skipper->depth_left == 0 ? LR_LIMIT_depth : LR_LIMIT_steps;
+        return LR_TOO_LARGE;
+    }
+    skipper->depth_left--;
+    skipper->fields_left -= type->count;
+    if (type->items)
+        LR_TRY(skip_collection(skipper, type));
+    for (uint32_t i = 0; i < type->count; i++)
+        LR_TRY(skip_value(skipper, type->fields[i].type));
+    skipper->depth_left++;
+    return LR_OK;
+}
+
+static lr_status skip_value(lr_avro_skipper *skipper, const lr_schema *type)
+{
+    if (type->kind == LR_SCHEMA_UNION) {
+        int64_t index = 0;
+        if (!lr_avro_take_long(&skipper->rest, &index) || (uint64_t)index >= type->count)
+            return LR_MISMATCH;
+        type = type->fields[index].type;
+    }
+    if (type->kind == LR_SCHEMA_RECORD || type->items)
+        return skip_parts(skipper, type);
+    return skip_scalar(type, &skipper->rest) ? LR_OK : LR_MISMATCH;
+}
+
+lr_status lr_avro_skip(lr_avro_skipper *skipper, const lr_schema *type, lr_text *datum)
+{
+    *datum = skipper->rest;
+    LR_TRY(skip_value(skipper, type));
+    datum->length -= skipper->rest.length;
+    return LR_OK;
 }

@@ -4,9 +4,7 @@
 
 #include "runtime/data/row.h"
 #include "runtime/data/schema/schema.h"
-
-#define LR_AVRO_MAGIC "Obj\1"
-enum { LR_AVRO_MARKER_SIZE = 16 };
+#include "runtime/formats/avro/container.h"
 
 /* The form is one of Avro's two. */
 lr_status lr_avro_write_header(const lr_schema *record, lr_schema_form form, lr_text marker,

@@ -15,7 +15,7 @@
 #include "runtime/base/clock.h"
 #include "runtime/base/thread.h"
 #include "runtime/connectors/google/rpc.h"
-#include "runtime/formats/avro/read.h"
+#include "runtime/formats/avro/skip.h"
 #include "runtime/formats/protobuf/wire.h"
 
 #include <stdlib.h>
@@ -87,14 +87,14 @@ static void free_response(response *old)
 static lr_status cut_records(const lr_schema *schema, lr_text message, response *out)
 {
     out->rest = lr_wire_find(lr_wire_find(message, RESPONSE_AVRO_ROWS).bytes, ROWS_BYTES).bytes;
-    lr_text rest = out->rest;
+    lr_avro_skipper skipper = lr_avro_skipper_for(out->rest, &lr_default_limits);
     for (size_t i = 0; i < out->count; i++) {
-        const size_t before = rest.length;
-        if (!lr_avro_skip(schema, &rest))
+        lr_text record;
+        if (lr_avro_skip(&skipper, schema, &record) != LR_OK)
             return LR_MISMATCH;
-        out->lengths[i] = (uint32_t)(before - rest.length);
+        out->lengths[i] = (uint32_t)record.length;
     }
-    return rest.length == 0 ? LR_OK : LR_MISMATCH;
+    return skipper.rest.length == 0 ? LR_OK : LR_MISMATCH;
 }
 
 /* `*out` needs freeing even if this fails. */
