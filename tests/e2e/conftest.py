@@ -13,12 +13,15 @@ from bigquery_dataset import Dataset
 from google_fakes import EMULATOR_VARIABLES, ENDPOINT_VARIABLES, Google
 from mariadb_server import running_mariadb
 from odbc_sources import OdbcSource
+from parquet_peers import running_peers
 from postgresql_server import running_postgresql
 from relay import Port
 from servers import Server
 
 ROOT = Path(__file__).resolve().parents[2]
-SERVICE_FIXTURES = set("google secure_google dataset emulator kafka postgresql mariadb".split())
+SERVICE_FIXTURES = set(
+    "google secure_google dataset emulator kafka postgresql mariadb parquet_peers".split()
+)
 
 
 def pytest_collection_modifyitems(items):
@@ -194,6 +197,13 @@ def mariadb(mariadb_server):
 def database(request):
     """A database on each of the two servers in turn."""
     return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(scope="session")
+def parquet_peers():
+    """pyarrow and DuckDB. The first run installs pyarrow."""
+    with running_peers(Path(Lariat(None).path).parent) as peers:
+        yield peers
 
 
 @pytest.fixture
