@@ -1,4 +1,5 @@
 #include "runtime/data/schema/fit.h"
+#include "runtime/data/schema/widen.h"
 #include "runtime/formats/protobuf/wire.h"
 #include "runtime/json/print.h"
 #include "runtime/json/spread.h"
@@ -167,6 +168,40 @@ START_TEST(a_table_is_not_told_of_the_column_attribute)
 }
 END_TEST
 
+START_TEST(two_types_widen_to_one_that_holds_both)
+{
+    static const char *const cases[][3] = {
+        { "'int'", "['long','null']", "['null','long']" },
+        { "'long'", "'float'", "'double'" },
+        { "'null'", "'int'", "['null','int']" },
+        { "'int'", "'boolean'", "'string'" },
+        { "'double'", DECIMAL, "'string'" },
+        { "'long'", DECIMAL, DECIMAL },
+        { "{'type':'long','logicalType':'timestamp-millis'}",
+          "{'type':'long','logicalType':'timestamp-micros'}",
+          "{'type':'long','logicalType':'timestamp-micros'}" },
+        { "{'type':'fixed','name':'F','size':2}", "{'type':'fixed','name':'F','size':3}",
+          "'bytes'" },
+        { "{'type':'array','items':'int'}", "{'type':'array','items':'long'}",
+          "{'type':'array','items':'long'}" },
+        { "{'type':'enum','name':'E','symbols':['a']}",
+          "{'type':'enum','name':'E','symbols':['A']}",
+          "{'type':'enum','name':'E','symbols':['a','A']}" },
+        { "['int','string']", "['int','null','string']", "['null','int','string']" },
+        { "['int','string']", "'int'", "'string'" },
+        { RECORD, "{'type':'record','fields':[{'name':'y','type':'int'}]}",
+          "{'type':'record','fields':[{'name':'x','type':['null','int']},"
+          "{'name':'y','type':['null','int']}]}" },
+    };
+    for (size_t i = 0; i < LR_COUNT(cases); i++) {
+        const lr_schema *both = lr_schema_widen(&cx->arena, parsed(with_field(cases[i][0])),
+                                                parsed(with_field(cases[i][1])));
+        ck_assert_str_eq(written(both, LR_AS_AVRO),
+                         written(parsed(with_field(cases[i][2])), LR_AS_AVRO));
+    }
+}
+END_TEST
+
 START_TEST(a_record_may_contain_itself)
 {
     const char *list = "{'type':'record','name':'x.Node','fields':"
@@ -222,4 +257,5 @@ END_TEST
 SUITE(schema, values_fit_by_each_rule, shorts_and_bytes_convert,
       only_leading_columns_are_passed_over, strings_stay_lazy, bigquery_types_survive_avro,
       only_a_load_job_sees_a_small_bignumeric_widened, a_table_is_not_told_of_the_column_attribute,
-      a_record_may_contain_itself, bad_schemas_name_the_cause, nested_messages_read_back)
+      two_types_widen_to_one_that_holds_both, a_record_may_contain_itself,
+      bad_schemas_name_the_cause, nested_messages_read_back)
