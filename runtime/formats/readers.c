@@ -1,6 +1,7 @@
 #include "runtime/formats/readers.h"
 
 #include "runtime/formats/avro/framing.h"
+#include "runtime/formats/excel/reader.h"
 #include "runtime/formats/parquet/parquet.h"
 #include "runtime/formats/xml/framing.h"
 
@@ -25,6 +26,7 @@ const lr_format_reader lr_format_readers[LR_FORMAT_COUNT] = {
         "a workbook",
         { ".xlsx", ".xlsm" },
         .options = LR_OPTION(SHEET) | LR_OPTION(SKIP_LINES) | LR_OPTION(NO_HEADER),
+        .open = lr_open_workbook,
     },
     [LR_FROM_AVRO] = {
         "Avro",

@@ -1,42 +1,28 @@
 /* parse-as-excel: the cells of one sheet as rows. */
 #include "compiler/infer/hooks.h"
+#include "runtime/formats/excel/cell_value.h"
+#include "runtime/formats/excel/sheet.h"
 #include "runtime/number/parse.h"
-#include "runtime/number/print.h"
 #include "runtime/text/utf8.h"
-#include "stdlib/formats/excel_date.h"
-#include "stdlib/formats/workbook.h"
 
 enum { ARG_COLUMN, ARG_SHEET, ARG_HEADER };
-enum { SHEET_COLUMNS = 16384, LONGEST_LETTERS = 3, ALPHABET = 26 };
 enum { SLOT_FORWARD, SLOT_BACKWARD, SLOT_FIRST_CELL };
 
-typedef enum cell_type { CELL_NUMBER, CELL_SHARED, CELL_BOOLEAN, CELL_ERROR, CELL_TEXT } cell_type;
-
-typedef struct sheet_cell {
-    size_t column;
-    cell_type type;
-    const char *date_format;
-} sheet_cell;
-
 typedef struct shown_cell {
-    size_t column;
+    uint32_t column;
     lr_text text;
 } shown_cell;
 
 typedef struct sheet_reader {
-    lr_cell_text text;
     lr_context *cx;
     lr_workbook book;
     lr_column forward;
     lr_column backward;
     lr_column **columns; /* by position, made when first needed */
     bool has_header;
-    bool is_in_data;
     int32_t rows_seen;
     uint64_t bytes_shown;
 
-    sheet_cell cell;
-    size_t next_column;
     shown_cell *cells; /* of the row being read */
     size_t cell_count;
     bool row_has_content;
@@ -46,7 +32,7 @@ typedef struct sheet_reader {
     uint32_t row_capacity;
 } sheet_reader;
 
-static lr_status name_column(sheet_reader *sheet, size_t position, lr_text name)
+static lr_status name_column(sheet_reader *sheet, uint32_t position, lr_text name)
 {
     lr_column *column = sheet->columns[position] = LR_NEW(&sheet->cx->arena, lr_column);
     if (!column || !name.data)
@@ -55,89 +41,12 @@ static lr_status name_column(sheet_reader *sheet, size_t position, lr_text name)
     return LR_OK;
 }
 
-static lr_status name_by_letters(sheet_reader *sheet, size_t position)
+static lr_status name_by_letters(sheet_reader *sheet, uint32_t position)
 {
-    char letters[LONGEST_LETTERS];
-    size_t start = sizeof letters;
-    for (size_t rest = position + 1; rest > 0 && start > 0; rest = (rest - 1) / ALPHABET)
-        letters[--start] = (char)('A' + (rest - 1) % ALPHABET);
-    const lr_text name = { letters + start, sizeof letters - start };
+    const lr_column_letters letters = lr_letters_of_column(position);
+    const lr_text name = lr_text_of(letters.text);
     return name_column(sheet, position,
                        (lr_text){ lr_arena_copy(&sheet->cx->arena, name), name.length });
-}
-
-static cell_type type_named(lr_text name)
-{
-    if (name.length == 0 || lr_text_is(name, "n"))
-        return CELL_NUMBER;
-    if (lr_text_is(name, "s"))
-        return CELL_SHARED;
-    if (lr_text_is(name, "b"))
-        return CELL_BOOLEAN;
-    return lr_text_is(name, "e") ? CELL_ERROR : CELL_TEXT;
-}
-
-static lr_status open_cell(sheet_reader *sheet, lr_sax_attributes attributes)
-{
-    const char *address = lr_attribute(attributes, "r");
-    size_t number = 0;
-    for (const char *at = address; *at >= 'A' && *at <= 'Z' && number <= SHEET_COLUMNS; at++)
-        number = number * ALPHABET + (size_t)(*at - 'A' + 1);
-    /* A cell without an address follows the one before. */
-    const size_t column = number > 0 ? number - 1 : sheet->next_column;
-    if (column >= SHEET_COLUMNS)
-        return lr_reject(sheet->cx, "cell `%s` is past the last column of a sheet", address);
-    sheet->next_column = column + 1;
-    int64_t style = 0;
-    const char *style_text = lr_attribute(attributes, "s");
-    const bool has_style = (!*style_text || lr_parse_long(lr_text_of(style_text), &style)) &&
-                           (uint64_t)style < sheet->book.style_count;
-    sheet->cell = (sheet_cell){ column, type_named(lr_text_of(lr_attribute(attributes, "t"))),
-                                has_style ? sheet->book.date_formats[style] : NULL };
-    return LR_OK;
-}
-
-static lr_status show_number(const sheet_reader *sheet, lr_text *text)
-{
-    double number = 0;
-    if (!lr_parse_double(*text, &number))
-        return lr_reject(sheet->cx, "a number cell holds `%.*s`", LR_SHOW(*text));
-    lr_buffer date = lr_scratch(sheet->cx);
-    const char *format = sheet->cell.date_format;
-    if (format && lr_excel_write_date(format, number, sheet->book.counts_from_1904, &date)) {
-        *text = lr_buffer_view(&date);
-        return lr_buffer_status(&date);
-    }
-    char *digits = lr_arena_alloc(&sheet->cx->arena, LR_NUMBER_SIZE);
-    if (!digits)
-        return LR_NOMEM;
-    *text = (lr_text){ digits, (size_t)(lr_print_double(digits, number) - digits) };
-    lr_arena_shrink(&sheet->cx->arena, digits, text->length);
-    return LR_OK;
-}
-
-/* Turns what is stored for a cell into what it shows. */
-static lr_status show_cell(const sheet_reader *sheet, lr_text *text)
-{
-    int64_t index = 0;
-    switch (sheet->cell.type) {
-    case CELL_NUMBER:
-        return show_number(sheet, text);
-    case CELL_SHARED:
-        if (!lr_parse_long(lr_text_trim(*text), &index) ||
-            (uint64_t)index >= sheet->book.string_count)
-            return lr_reject(sheet->cx, "there is no shared string `%.*s`", LR_SHOW(*text));
-        *text = sheet->book.strings[index];
-        return LR_OK;
-    case CELL_BOOLEAN:
-        *text = lr_text_of(lr_text_is(*text, "1") || lr_text_is(*text, "true") ? "true" : "false");
-        return LR_OK;
-    case CELL_ERROR:
-        text->length = 0;
-        return LR_OK;
-    default:
-        return LR_OK;
-    }
 }
 
 static bool is_blank(lr_text text)
@@ -148,20 +57,22 @@ static bool is_blank(lr_text text)
     return true;
 }
 
-static lr_status close_cell(sheet_reader *sheet)
+static lr_status add_cell(sheet_reader *sheet, const lr_cell *cell, lr_text row)
 {
-    if (sheet->cell_count == SHEET_COLUMNS)
-        return lr_reject(sheet->cx, "a row has more cells than a sheet has columns");
+    lr_context *cx = sheet->cx;
     lr_text text;
-    LR_TRY(lr_cell_text_take(&sheet->text, &text));
-    if (text.length > 0)
-        LR_TRY(show_cell(sheet, &text));
+    LR_TRY(lr_cell_show(cx, &sheet->book, cell, &text));
+    /* The row's XML is gone once the next is read. */
+    if ((uintptr_t)text.data - (uintptr_t)row.data < row.length)
+        text.data = lr_arena_copy(&cx->arena, text);
+    if (!text.data)
+        return LR_NOMEM;
     /* A few bytes can repeat a huge shared string, so what cells show is bounded too. */
     sheet->bytes_shown += text.length;
-    if (sheet->bytes_shown > sheet->cx->limits.blob_bytes)
-        return lr_reject_limit(sheet->cx, blob_bytes);
-    sheet->row_has_content |= sheet->cell.type == CELL_ERROR || !is_blank(text);
-    sheet->cells[sheet->cell_count++] = (shown_cell){ sheet->cell.column, text };
+    if (sheet->bytes_shown > cx->limits.blob_bytes)
+        return lr_reject_limit(cx, blob_bytes);
+    sheet->row_has_content |= cell->has_formula || cell->kind == LR_CELL_ERROR || !is_blank(text);
+    sheet->cells[sheet->cell_count++] = (shown_cell){ cell->column, text };
     return LR_OK;
 }
 
@@ -185,47 +96,37 @@ static lr_status add_row(sheet_reader *sheet)
     return LR_OK;
 }
 
-static lr_status close_row(sheet_reader *sheet)
+static lr_status read_row(sheet_reader *sheet, const lr_element *row)
 {
-    if (sheet->row_has_content) {
-        if (sheet->has_header && sheet->rows_seen == 0)
-            for (size_t i = 0; i < sheet->cell_count; i++)
-                LR_TRY(name_column(sheet, sheet->cells[i].column, sheet->cells[i].text));
-        else
-            LR_TRY(add_row(sheet));
-        sheet->rows_seen++;
-    }
-    sheet->cell_count = sheet->next_column = 0;
+    if (row->is_oversized)
+        return lr_reject_limit(sheet->cx, record_bytes);
+    sheet->cell_count = 0;
     sheet->row_has_content = false;
+    lr_cell_reader cells;
+    lr_cell cell;
+    lr_status status = lr_cell_reader_start(sheet->cx, &sheet->book, row->content, &cells);
+    while (status == LR_OK && (status = lr_next_cell(&cells, &cell)) == LR_OK)
+        status = add_cell(sheet, &cell, row->content);
+    if (status != LR_END || !sheet->row_has_content)
+        return status == LR_END ? LR_OK : status;
+    if (sheet->has_header && sheet->rows_seen == 0)
+        for (size_t i = 0; i < sheet->cell_count; i++)
+            LR_TRY(name_column(sheet, sheet->cells[i].column, sheet->cells[i].text));
+    else
+        LR_TRY(add_row(sheet));
+    sheet->rows_seen++;
     return LR_OK;
 }
 
-static lr_status open_in_sheet(void *state, const char *name, lr_sax_attributes attributes)
+static lr_status read_rows(sheet_reader *sheet, lr_package *package)
 {
-    sheet_reader *sheet = state;
-    if (lr_is_tag(name, "sheetData"))
-        sheet->is_in_data = true;
-    if (!sheet->is_in_data)
-        return LR_OK;
-    if (lr_is_tag(name, "c"))
-        return open_cell(sheet, attributes);
-    sheet->row_has_content |= lr_is_tag(name, "f");
-    lr_cell_text_tag(&sheet->text, name, true);
-    return LR_OK;
-}
-
-static lr_status close_in_sheet(void *state, const char *name)
-{
-    sheet_reader *sheet = state;
-    if (!sheet->is_in_data)
-        return LR_OK;
-    if (lr_is_tag(name, "c"))
-        return close_cell(sheet);
-    if (lr_is_tag(name, "row"))
-        return close_row(sheet);
-    sheet->is_in_data = !lr_is_tag(name, "sheetData");
-    lr_cell_text_tag(&sheet->text, name, false);
-    return LR_OK;
+    lr_sheet rows;
+    lr_sheet_row row;
+    lr_status status = lr_sheet_open(package, &sheet->book, &rows);
+    while (status == LR_OK && (status = lr_sheet_next(&rows, &row)) == LR_OK)
+        status = read_row(sheet, &row.cells);
+    lr_sheet_release(&rows);
+    return status == LR_END ? LR_OK : status;
 }
 
 static lr_status add_other_columns(lr_context *cx, const lr_row *input, lr_row *row)
@@ -241,15 +142,20 @@ static lr_status add_other_columns(lr_context *cx, const lr_row *input, lr_row *
 
 static lr_status read_sheet(sheet_reader *sheet, lr_text bytes, lr_text name)
 {
-    static const lr_sax_handlers handlers = { open_in_sheet, close_in_sheet, lr_cell_text_add,
-                                              lr_cell_text_add };
     lr_context *cx = sheet->cx;
-    sheet->columns = LR_NEW_ARRAY(&cx->arena, lr_column *, SHEET_COLUMNS);
-    sheet->cells = LR_NEW_ARRAY(&cx->arena, shown_cell, SHEET_COLUMNS);
+    sheet->columns = LR_NEW_ARRAY(&cx->arena, lr_column *, LR_SHEET_COLUMNS);
+    sheet->cells = LR_NEW_ARRAY(&cx->arena, shown_cell, LR_SHEET_COLUMNS);
     if (!sheet->columns || !sheet->cells)
         return LR_NOMEM;
-    LR_TRY(lr_workbook_open(cx, bytes, name, &sheet->book));
-    LR_TRY(lr_package_parse(sheet->book.package, sheet->book.sheet_path, &handlers, sheet));
+    int64_t position = 0;
+    const lr_sheet_choice choice = lr_parse_long(name, &position)
+                                       ? (lr_sheet_choice){ .position = name }
+                                       : (lr_sheet_choice){ .name = name };
+    lr_package *package = NULL;
+    LR_TRY(lr_package_open_bytes(cx, bytes, &package));
+    const lr_status status = lr_workbook_read(package, choice, &cx->arena, &sheet->book);
+    LR_TRY(status == LR_NOT_FOUND ? LR_REJECT : status);
+    LR_TRY(read_rows(sheet, package));
     return sheet->rows_seen > 0 ? LR_OK : lr_reject(cx, "sheet `%.*s` is empty", LR_SHOW(name));
 }
 
@@ -262,8 +168,7 @@ static lr_status parse_excel(lr_call *call, lr_row *input)
     if (source.type != LR_BYTES)
         return lr_reject_type(call, column, source, "bytes (`--from blob` gives them)");
     const lr_arg *name = &call->args[ARG_SHEET];
-    sheet_reader sheet = { .text = { cx, lr_scratch(cx) },
-                           .cx = cx,
+    sheet_reader sheet = { .cx = cx,
                            .forward = { LR_TEXT("fwd") },
                            .backward = { LR_TEXT("bkd") },
                            .has_header = call->args[ARG_HEADER].integer != 0 };

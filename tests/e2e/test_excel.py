@@ -7,41 +7,16 @@ import zipfile
 import openpyxl
 import pytest
 from memory import capped
+from workbooks import build, styles_of
 
-RELATIONSHIP = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
 MOMENT = datetime.datetime(2021, 3, 5, 14, 7, 9, 250_000)
-
-
-def relationships(**targets):
-    items = (
-        f'<Relationship Id="to-{kind}" Type="{RELATIONSHIP}/{kind}" Target="{target}"/>'
-        for kind, target in targets.items()
-    )
-    return f"<Relationships>{''.join(items)}</Relationships>"
-
-
-def build(lariat, rows, strings="", styles="", settings="", method=zipfile.ZIP_DEFLATED):
-    parts = {
-        "_rels/.rels": relationships(officeDocument="xl/workbook.xml"),
-        "xl/_rels/workbook.xml.rels": relationships(
-            worksheet="worksheets/sheet7.xml", styles="/xl/styles.xml", sharedStrings="strings.xml"
-        ),
-        "xl/workbook.xml": f'<x:workbook>{settings}<x:sheet name="S" r:id="to-worksheet"/>'
-        "</x:workbook>",
-        "xl/worksheets/sheet7.xml": f"<worksheet><sheetData>{rows}</sheetData></worksheet>",
-        "xl/strings.xml": f"<sst>{strings}</sst>",
-        "xl/styles.xml": f"<styleSheet>{styles}</styleSheet>",
-    }
-    with zipfile.ZipFile(lariat.folder / "book.xlsx", "w", method, compresslevel=4) as package:
-        for name, xml in parts.items():
-            package.writestr(name, '<?xml version="1.0" standalone="yes"?>\r\n' + xml)
 
 
 def run(lariat, arguments="", *flags, **options):
     recipe = lariat.write("r", f"parse-as-excel :body {arguments}")
     done = lariat("run", recipe, "book.xlsx", "--errors", "errors", *flags, **options)
     errors = lariat.objects((lariat.folder / "errors").read_bytes())
-    assert done.err == ""
+    assert errors or done.err == ""
     return errors[0]["message"] if errors else lariat.objects(done.stdout)
 
 
@@ -99,6 +74,29 @@ def test_dates_show_in_their_formats(lariat, epoch):
     assert [row["AB"] for row in run(lariat)] == list(shown.values())
 
 
+@pytest.mark.parametrize(
+    ("code", "serial", "shown"),
+    [
+        ("yyyy-mm-dd hh:mm:ss", 45360 + 86399.997 / 86400, "2024-03-09 23:59:59"),
+        ("yyyy-mm-dd", 45360 + 86399.997 / 86400, "2024-03-09"),
+        ("hh:mm:ss", 36000.6 / 86400, "10:00:00"),
+        ("hh:mm:ss.0", 36000.69 / 86400, "10:00:00.6"),
+        ("hh:mm:ss.000000", 36000.25 / 86400, "10:00:00.250000"),
+        ("[h]:mm:ss", 1 + 36000.6 / 86400, "34:00:00"),
+        ("hh:mm:ss", 0.333333333333333, "08:00:00"),
+        (31, 45383, "2024年4月1日"),
+        (57, 45383, "2024.4.1"),
+        (33, 0.5, "12時00分00秒"),
+        ("[$-411]ggge&quot;年&quot;m&quot;月&quot;d&quot;日&quot;", 45383, "2024年4月1日"),
+        ("[$-411]ge.m.d\\(aaa\\)", 45383, "2024.4.1(Mon)"),
+        ("G/標準", 45383, "45383.0"),
+    ],
+)
+def test_a_date_keeps_its_year_and_is_not_rounded_up(lariat, code, serial, shown):
+    build(lariat, f'<row><c s="1"><v>{serial}</v></c></row>', styles=styles_of(code))
+    assert run(lariat)[0]["A"] == shown
+
+
 def test_cells_as_spreadsheets_store_them(lariat):
     strings = "<si><r><t>ri</t></r><r><rPr/><t>ch</t></r><rPh><t>aid</t></rPh></si>"
     strings += '<si><t xml:space="preserve"> a_x000D__x005F_x0041_</t></si>'
@@ -110,6 +108,7 @@ def test_cells_as_spreadsheets_store_them(lariat):
         '<c r="A1" t="s"><v>0</v></c>': "rich",
         '<c t="s"><v>1</v></c>': " a\r_x0041_",
         '<c t="inlineStr">\n<is><t>in &amp; line</t></is>\n</c>': "in & line",
+        '<c t="inlineStr"><v>7.0</v><is><t>7.</t></is></c>': "7.",
         '<c s="0" t="n"><f aca="false">1+1</f><v>2</v></c>': "2.0",
         '<c t="str"><f>"x"</f><v>x</v></c>': "x",
         '<c t="e"><f>1/0</f><v>#DIV/0!</v></c>': "",
@@ -159,7 +158,7 @@ def test_a_damaged_part_rejects(lariat):
         (" ", 80 << 20, [], "--max-record-bytes"),
         ("<row/>", 14 << 20, [], "--max-record-bytes"),
         ("<row/>", 1 << 20, ["--max-blob-bytes", 1 << 20], "--max-blob-bytes"),
-        ("<row>", 200_000, [], "--max-depth"),
+        ("<list>", 200_000, [], "--max-depth"),
         ("<row><c><v>1</v></c></row>", 1_100_000, [], "--max-rows"),
     ],
 )

@@ -18,7 +18,8 @@ typedef struct fuzz_target {
     void (*seed)(lr_context *cx, fuzz_example example, fuzz_consumer *consume);
 } fuzz_target;
 
-#define FUZZ_TARGETS(X) X(recipe) X(expression) X(loader) X(json) X(csv) X(framer) X(dates)
+#define FUZZ_TARGETS(X)                                                                            \
+    X(recipe) X(expression) X(loader) X(json) X(csv) X(framer) X(dates) X(workbook)
 #define FUZZ_DECLARE(name) extern const fuzz_target fuzz_##name;
 FUZZ_TARGETS(FUZZ_DECLARE)
 
