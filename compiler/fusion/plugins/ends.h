@@ -52,6 +52,9 @@ const char *lr_google_name(lr_lowering *l, const char *property);
 /* For `shared_properties`: `project`, and those of the account. */
 extern const lr_known_property lr_google_properties[];
 
+/* The address of a property that is a local path, a `file:` URL or one in Cloud Storage. */
+lr_status lr_read_file_path(lr_lowering *l, const char *property, const char **out);
+
 /* The path that a `file:` URL stands for. Any other text is left as it is. */
 lr_text lr_without_file_scheme(lr_text path);
 

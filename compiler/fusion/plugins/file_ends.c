@@ -1,6 +1,7 @@
 /* The File and GCSFile sources, and the File and GCS sinks. */
 #include "compiler/fusion/plugins/delimited.h"
 #include "compiler/fusion/plugins/ends.h"
+#include "compiler/fusion/plugins/excel.h"
 #include "compiler/fusion/plugins/source_step.h"
 #include "compiler/fusion/redirect.h"
 #include "compiler/fusion/start_time.h"
@@ -24,20 +25,20 @@ lr_text lr_without_file_scheme(lr_text path)
     return path;
 }
 
-static lr_status read_path(lr_lowering *l, const char **out)
+lr_status lr_read_file_path(lr_lowering *l, const char *property, const char **out)
 {
-    lr_text path = lr_property_text(l, "path");
+    lr_text path = lr_property_text(l, property);
     const char *scheme_end = strstr(path.data, "://");
     if (path.length == 0) {
-        (void)lr_stage_error(l, "path", "it has no `path`");
+        (void)lr_stage_error(l, property, "it has no `%s`", property);
     } else if (lr_text_starts_with(path, LR_TEXT("file:"))) {
         path = lr_without_file_scheme(path);
     } else if (!scheme_end && l->plugin->variant == IN_BUCKET) {
         path.data = lr_arena_printf(l->arena, "gs://%s", path.data + (path.data[0] == '/'));
     } else if (scheme_end && !lr_text_starts_with(path, LR_TEXT("gs://"))) {
         /* The rest of such a path may hold a password. */
-        (void)lr_stage_unsupported(l, "path", "lariat does not reach a `path` in `%.*s://`",
-                                   (int)(scheme_end - path.data), path.data);
+        (void)lr_stage_unsupported(l, property, "lariat does not reach a `%s` in `%.*s://`",
+                                   property, (int)(scheme_end - path.data), path.data);
     }
     *out = path.data;
     return *out ? LR_OK : LR_NOMEM;
@@ -125,15 +126,17 @@ static lr_status select_files(lr_lowering *l, lr_file_selection *out)
 
 static lr_status lower_source(lr_lowering *l)
 {
-    lr_text format = lr_choose_format(l, "text|csv|tsv|delimited|json|blob|avro|parquet");
+    lr_text format = lr_choose_format(l, "text|csv|tsv|delimited|json|blob|avro|parquet|xls");
     /* What replaces a typed file may be any file of rows, whose name or first bytes tell. */
     if (!lr_uses_own_address(l) && (lr_text_is(format, "avro") || lr_text_is(format, "parquet")))
         format = LR_TEXT("");
     lr_node_address address = { 0 };
     lr_text record_delimiter;
-    LR_TRY(read_path(l, &address.text));
+    LR_TRY(lr_read_file_path(l, "path", &address.text));
     LR_TRY(select_files(l, &address.selection.files));
     LR_TRY(read_hadoop_settings(l, "textinputformat.record.delimiter", &record_delimiter));
+    if (lr_text_is(format, "xls"))
+        return lr_add_xls_source(l, address);
     LR_TRY(lr_add_source(l, format, address));
 
     lr_node *node = &l->plan->nodes.items[lr_last_node(l)];
@@ -273,7 +276,7 @@ static lr_status lower_sink(lr_lowering *l)
         if (!lr_text_is(delimiter, "\t") && !lr_text_is(delimiter, ","))
             address.delimiter = delimiter;
     }
-    LR_TRY(read_path(l, &address.text));
+    LR_TRY(lr_read_file_path(l, "path", &address.text));
     LR_TRY(choose_content_type(l, &address.content_type));
     LR_TRY(lr_name_output_file(l, format, &address));
     return is_text_format(format) ? lr_add_plain_sink(l, address) : lr_add_typed_sink(l, address);
@@ -305,17 +308,16 @@ static const lr_known_property source_properties[] = {
     { "ignoreNonExistingFolders" },
     { "fileSystemProperties" },
     { "override" },
+    { "sheet" },
+    { "sheetValue" },
+    { "terminateIfEmptyRow" },
     { "copyHeader", LR_HARMLESS },
     { "enableMultilineSupport", LR_HARMLESS },
     { "sampleSize", LR_HARMLESS },
     { "minSplitSize", LR_HARMLESS },
     { "maxSplitSize", LR_HARMLESS },
     { "fileSystem", LR_HARMLESS },
-    /* These four go with a format or an option that is refused. */
-    { "sheet", LR_HARMLESS },
-    { "sheetValue", LR_HARMLESS },
-    { "terminateIfEmptyRow", LR_HARMLESS },
-    { "encryptedMetadataSuffix", LR_HARMLESS },
+    { "encryptedMetadataSuffix", LR_HARMLESS }, /* It goes with an option that is refused. */
     { "encrypted", LR_REFUSED, "false" },
     { "lengthField", LR_REFUSED },
     { "modificationTimeField", LR_REFUSED },

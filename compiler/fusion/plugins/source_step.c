@@ -8,6 +8,7 @@
 #include "runtime/data/schema/match.h"
 #include "runtime/data/schema/stored.h"
 #include "runtime/formats/decode.h"
+#include "runtime/formats/excel/rows.h"
 #include "runtime/json/spread.h"
 #include "runtime/simd/kernels.h"
 #include "runtime/text/charset.h"
@@ -19,6 +20,7 @@ typedef struct source {
     lr_delimited dialect;     /* has a delimiter if lines or messages are split into fields */
     const lr_schema *fields;  /* that columns are made to fit; NULL to leave them as they are */
     const lr_schema *message; /* the record that a message's data is; may be NULL */
+    const lr_schema *sheet_fields; /* in place of `fields`, for a workbook; may be NULL */
     bool parses_message;
     lr_text path_field; /* empty unless the file's path is added */
     bool adds_name_only;
@@ -79,6 +81,8 @@ static lr_status read_fields(lr_context *cx, const source *self, const lr_origin
         return finish_message(cx, self, row);
     if (format == LR_FROM_LINES && lr_is_delimited(self->format))
         return lr_read_delimited(cx, self->dialect, self->fields, lr_chars(row->cells[0]), row);
+    if (self->sheet_fields && lr_origin_is_sheet(origin))
+        return lr_schema_fit(cx, self->sheet_fields, LR_FIT_INPUT, row, row);
     if (format == LR_FROM_LINES || format == LR_FROM_BLOB || !self->fields)
         return LR_OK;
     if (origin->schema)
@@ -213,12 +217,16 @@ static lr_status choose_hint(const lr_lowering *l, const source *self, const lr_
 
 /* ---- Lowering ---- */
 
-static lr_status add_source(lr_lowering *l, source settings, lr_node_address address)
+/* The node gets the stage's schema unless it has one. */
+static lr_status add_source(lr_lowering *l, source settings, lr_node node)
 {
     static const lr_directive step = { "read-fields", .run = shape_record };
-    lr_node node = { LR_NODE_SOURCE, .address = address };
+    const struct lr_sheet_layout *layout = node.hint.sheet_layout;
     source *self = LR_NEW(l->arena, source);
-    LR_TRY(self ? lr_source_schema(l, &node.schema) : LR_NOMEM);
+    if (!self)
+        return LR_NOMEM;
+    if (!node.schema)
+        LR_TRY(lr_source_schema(l, &node.schema));
     *self = settings;
     const lr_field *message = lr_record_field(node.schema, LR_TEXT("message"));
     if (message && lr_schema_plain(message->type)->kind == LR_SCHEMA_RECORD)
@@ -229,6 +237,7 @@ static lr_status add_source(lr_lowering *l, source settings, lr_node_address add
     if (node.schema && has_columns)
         LR_TRY(choose_fields(l, node.schema, self));
     LR_TRY(choose_hint(l, self, node.schema, &node.hint));
+    node.hint.sheet_layout = layout;
     /* A table's rows need no fitting, and the step would have every column read. */
     if (!(l->plugin && l->plugin->reads_table && lr_uses_own_address(l)))
         LR_TRY(lr_plan_built_in(l->plan, &step, self, &node.parts[LR_PART_BUILT_IN]));
@@ -239,7 +248,7 @@ lr_status lr_add_subscription(lr_lowering *l, lr_text format, lr_node_address ad
 {
     source settings = { LR_FROM_MESSAGE, { lr_choose_delimiter(l, format) } };
     settings.parses_message = lr_text_is(format, "json") || settings.dialect.delimiter.length > 0;
-    return add_source(l, settings, address);
+    return add_source(l, settings, (lr_node){ LR_NODE_SOURCE, .address = address });
 }
 
 static lr_input_format format_of(lr_text name)
@@ -276,5 +285,21 @@ lr_status lr_add_source(lr_lowering *l, lr_text format, lr_node_address address)
         .path_field = lr_property_text(l, "pathField"),
         .adds_name_only = lr_property_flag(l, "filenameOnly", false),
     };
-    return add_source(l, settings, address);
+    return add_source(l, settings, (lr_node){ LR_NODE_SOURCE, .address = address });
+}
+
+lr_status lr_add_sheet_source(lr_lowering *l, lr_node node)
+{
+    source settings = {
+        .format = LR_FROM_XLSX,
+        .path_field = lr_property_text(l, "pathField"),
+        .adds_name_only = lr_property_flag(l, "filenameOnly", false),
+    };
+    if (node.hint.sheet_layout) {
+        LR_TRY(choose_fields(l, node.schema, &settings));
+        settings.sheet_fields = settings.fields;
+    }
+    if (!lr_uses_own_address(l))
+        settings.format = LR_FROM_DEFAULT;
+    return add_source(l, settings, node);
 }

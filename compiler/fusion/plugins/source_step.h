@@ -10,6 +10,10 @@
  * that a file source has. */
 lr_status lr_add_source(lr_lowering *l, lr_text format, lr_node_address address);
 
+/* A source of workbooks. The node has its address and, unless they were refused, its schema and its
+ * hint's `sheet_layout`. A replacement that is no workbook stands in for it, as for any other. */
+lr_status lr_add_sheet_source(lr_lowering *l, lr_node node);
+
 /* A source of Pub/Sub's messages, whose data is in that format. */
 lr_status lr_add_subscription(lr_lowering *l, lr_text format, lr_node_address address);
 
