@@ -44,7 +44,7 @@ const lr_avro_type *lr_avro_type_named(const char *base, const json_t *object)
 const lr_avro_type *lr_avro_type_of(const lr_schema *schema)
 {
     for (size_t i = 0; i < LR_COUNT(types); i++)
-        if (types[i].kind == schema->kind && types[i].ticks == schema->ticks)
+        if (types[i].kind == schema->kind && types[i].ticks == lr_avro_ticks(schema))
             return &types[i];
     return NULL;
 }

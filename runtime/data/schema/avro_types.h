@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/data/schema/schema.h"
+#include "runtime/time/calendar.h"
 
 #include <jansson.h>
 
@@ -16,6 +17,13 @@ typedef struct lr_avro_type {
 /* The primitive of that name, with the object's annotation unless that is unknown or on the
  * wrong type. NULL if there is no such primitive. */
 const lr_avro_type *lr_avro_type_named(const char *base, const json_t *object);
+
+/* The unit in which Avro stores a time. It has no time of day in nanoseconds. */
+static inline int32_t lr_avro_ticks(const lr_schema *schema)
+{
+    const bool is_too_fine = schema->kind == LR_SCHEMA_TIME && schema->ticks > LR_MICROS_PER_SECOND;
+    return is_too_fine ? LR_MICROS_PER_SECOND : schema->ticks;
+}
 
 /* NULL for an enum and for what has parts. */
 const lr_avro_type *lr_avro_type_of(const lr_schema *schema);
