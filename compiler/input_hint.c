@@ -1,23 +1,26 @@
 /* A recipe that parses `body` before it needs any other column is given lines, or whole files. One
- * that starts from `message` is given a queue's messages. Any other is given columns. */
+ * that starts from `message` is given a queue's messages. Any other is given columns, except that a
+ * workbook or an Avro file is given whole to one that needs only `body` and takes that as bytes. */
 #include "compiler/input_hint.h"
 
 #include "compiler/infer/analysis.h"
 
 /* Removing another column does not count: recipes often drop a file source's `offset` first. */
+static bool is_other_column(const lr_program *program, const lr_read *read)
+{
+    const lr_mention at = read->mention;
+    /* Neither does a column that an expression asks `this` for, which may well be missing. */
+    const bool is_asked_for =
+        at.block > 0 && program->code.blocks[at.block].instructions[at.item].op == LR_OP_CONSTANT;
+    return read->use != LR_USE_REMOVAL && read->use != LR_USE_VARIABLE && !is_asked_for &&
+           !lr_text_is_word(read->name, "body");
+}
+
 static bool needs_other_column(const lr_program *program, const lr_step_facts *facts)
 {
-    for (uint32_t i = 0; i < facts->reads.count; i++) {
-        const lr_read *read = &facts->reads.items[i];
-        const lr_mention at = read->mention;
-        /* Neither does a column that an expression asks `this` for, which may well be missing. */
-        const bool is_asked_for =
-            at.block > 0 &&
-            program->code.blocks[at.block].instructions[at.item].op == LR_OP_CONSTANT;
-        if (read->use != LR_USE_REMOVAL && read->use != LR_USE_VARIABLE && !is_asked_for &&
-            !lr_text_is_word(read->name, "body"))
+    for (uint32_t i = 0; i < facts->reads.count; i++)
+        if (is_other_column(program, &facts->reads.items[i]))
             return true;
-    }
     return false;
 }
 
@@ -46,6 +49,7 @@ static lr_status find_parser(lr_analysis *analysis, lr_input_hint *out)
         if (facts->parses.format != LR_FROM_DEFAULT && source_named(facts, "body")) {
             /* The parser may say where records end only if no step has seen them as plain lines. */
             *out = is_untouched ? facts->parses : (lr_input_hint){ facts->parses.format };
+            out->body_may_be_column = true;
             break;
         }
         if (needs_other_column(program, facts))
@@ -54,11 +58,58 @@ static lr_status find_parser(lr_analysis *analysis, lr_input_hint *out)
     return LR_OK;
 }
 
+typedef struct body_use {
+    bool takes_bytes; /* a step would work on `body` if that held a file */
+    bool needs_rows;  /* a step needs another column of the input, or `body` as something else */
+} body_use;
+
+static void note_read(const lr_program *program, uint32_t step, const lr_read *read, body_use *use)
+{
+    const lr_definition *definition = read->column.definition;
+    if (!definition || definition->step != LR_NO_STEP || read->use == LR_USE_REMOVAL)
+        return;
+    if (!lr_text_is_word(read->name, "body")) {
+        use->needs_rows |= is_other_column(program, read) && !read->is_optional &&
+                           !lr_text_is_word(read->name, "offset");
+        return;
+    }
+    const lr_directive *directive = program->steps[step].directive;
+    const bool is_argument = directive && read->mention.param >= 0 && read->mention.block == 0;
+    const lr_types accepts = is_argument ? directive->params[read->mention.param].accepts : 0;
+    if (accepts == 0 || (accepts & LR_A(BYTES)))
+        use->takes_bytes = true;
+    else
+        use->needs_rows = true;
+}
+
+/* Once a binary parser has been given `body`, under whatever name, the later steps do not matter.
+ */
+static lr_status find_use_as_file(lr_analysis *analysis, lr_input_hint *out)
+{
+    const lr_program *program = analysis->program;
+    body_use use = { 0 };
+    for (uint32_t step = 0; step < program->step_count; step++) {
+        const lr_step_facts *facts = NULL;
+        if (step < analysis->steps.count)
+            facts = &analysis->steps.items[step];
+        else
+            LR_TRY(lr_analyse_step(analysis, &facts));
+        for (uint32_t i = 0; i < facts->reads.count; i++)
+            note_read(program, step, &facts->reads.items[i], &use);
+        if (use.needs_rows || (use.takes_bytes && facts->parses.format == LR_FROM_BLOB))
+            break;
+    }
+    out->body_may_be_file = use.takes_bytes && !use.needs_rows;
+    return LR_OK;
+}
+
 lr_status lr_choose_input_hint(const lr_program *program, lr_input_hint *out)
 {
     *out = (lr_input_hint){ 0 };
     lr_analysis *analysis = lr_analysis_new(program, (lr_analysis_options){ .guesses = true });
-    const lr_status status = analysis ? find_parser(analysis, out) : LR_NOMEM;
+    lr_status status = analysis ? find_parser(analysis, out) : LR_NOMEM;
+    if (status == LR_OK && out->format == LR_FROM_DEFAULT)
+        status = find_use_as_file(analysis, out);
     lr_analysis_free(analysis);
     return status;
 }

@@ -5,7 +5,7 @@ static bool reads_alike(const lr_input_hint *a, const lr_input_hint *b)
 {
     return a->format == b->format && a->body_is_json == b->body_is_json &&
            lr_text_equal(a->csv_delimiter, b->csv_delimiter) && a->is_declared == b->is_declared &&
-           a->skips_header == b->skips_header;
+           a->skips_header == b->skips_header && a->body_is_xml == b->body_is_xml;
 }
 
 static bool are_same_settings(lr_settings a, lr_settings b)

@@ -2,8 +2,8 @@
  *
  * Bytes go through the unpacker into `text`. A splitter scans that from `scanned`, and adds a
  * record to the batch each time it finds the end of the one that begins at `start`. Splitters form
- * a chain, in which each names the next: start_text deals with a byte-order mark, skip_lines with
- * the lines to skip, and the format's own splitter with the rest.
+ * a chain, in which each names the next. Those of file_start.c choose the format and deal with what
+ * comes before its records. A format that needs a file ends the chain, and its reader takes over.
  *
  * Records point into `text`. So that they need no copying, a batch takes the whole buffer with it,
  * and only the unfinished record at its end is copied into the next buffer. A record that passes
@@ -14,128 +14,60 @@
  * splitter notes a `fallback`, the place where the record ends if it proves to be broken, and may
  * go back there. Many batches' worth of text can then be at hand, and each of those batches gets a
  * copy of its own records instead of the buffer. */
-#include "runtime/formats/csv/dialect.h"
+#include "runtime/formats/file_start.h"
 #include "runtime/formats/input_format.h"
 #include "runtime/formats/readers.h"
 
 #include <stdlib.h>
-#include <unicode/utf8.h>
 
-#define GZIP_MARK LR_TEXT("\x1f\x8b")
-
-/* ---- The start of a file ---- */
-
-static lr_splitter *splitter_for(const lr_framer *framer)
+/* These faults do not depend on the file, so they need not wait for its first bytes. */
+static lr_status check_options(const lr_read_options *read_options, lr_fault *fault)
 {
-    const lr_read_options *read_options = &framer->read_options;
-    const lr_input_format format = framer->format;
-    const bool follows_hint = format == LR_FROM_LINES && read_options->format == LR_FROM_DEFAULT;
-    const bool is_csv_body = format == LR_FROM_LINES &&
-                             read_options->hint.csv_delimiter.length > 0 &&
-                             (follows_hint || read_options->delimiter.length > 0);
-    if (is_csv_body)
-        return lr_start_csv;
-    if (follows_hint && read_options->hint.body_is_json)
-        return lr_start_json_body;
-    return lr_format_readers[format].split;
-}
-
-static lr_status skip_lines(lr_framer *framer, lr_batch *batch, lr_fault *fault)
-{
-    (void)fault;
-    lr_splitter *const next = splitter_for(framer);
-    const bool skips_header = framer->skips_header && next != lr_start_csv;
-    while (framer->next_record + batch->count <= framer->read_options.skip_lines + skips_header) {
-        size_t end = 0;
-        if (lr_batch_is_full(batch) || !lr_framer_find_line(framer, &end))
-            return LR_OK;
-        LR_TRY(lr_framer_cut_line(framer, batch, end));
-        batch->records[batch->count - 1].early_result = &lr_early_result_filtered;
-    }
-    framer->split = next;
+    if (read_options->format == LR_FROM_XML && !read_options->record_element)
+        return lr_ask_for_record_element(fault);
+    lr_converter converter = { 0 };
+    if (read_options->encoding)
+        LR_TRY(lr_converter_open(&converter, read_options->encoding, fault));
+    lr_converter_close(&converter);
     return LR_OK;
-}
-
-static bool may_become(lr_text start, lr_text mark)
-{
-    return start.length < mark.length && lr_text_starts_with(mark, start);
-}
-
-static lr_status start_text(lr_framer *framer, lr_batch *batch, lr_fault *fault)
-{
-    (void)batch;
-    const lr_text text = lr_framer_rest(framer);
-    const lr_text wide_marks[] = { LR_TEXT("\xff\xfe"), LR_TEXT("\xfe\xff") };
-    bool is_undecided = may_become(text, LR_BYTE_ORDER_MARK);
-    for (size_t i = 0; i < LR_COUNT(wide_marks); i++) {
-        if (lr_text_starts_with(text, wide_marks[i]))
-            return lr_fail(fault, LR_IO,
-                           "it is not UTF-8, and starts as UTF-16 does; try --encoding utf-16");
-        is_undecided |= may_become(text, wide_marks[i]);
-    }
-    if (is_undecided && !framer->is_complete)
-        return LR_OK;
-    framer->origin->had_mark = lr_text_starts_with(text, LR_BYTE_ORDER_MARK);
-    if (framer->origin->had_mark)
-        framer->start = framer->scanned = LR_BYTE_ORDER_MARK.length;
-    const bool has_delimiter = !lr_is_delimited(framer->format) &&
-                               framer->read_options.format == LR_FROM_DEFAULT &&
-                               framer->read_options.hint.record_delimiter.length > 0;
-    framer->split = has_delimiter ? lr_split_at_delimiter : skip_lines;
-    return LR_OK;
-}
-
-static lr_status start_file(lr_framer *framer, lr_batch *batch, lr_fault *fault)
-{
-    (void)batch;
-    const lr_format_reader *reader = &lr_format_readers[framer->format];
-    if (!reader->split && !reader->open)
-        return lr_fail(fault, LR_IO, "lariat does not read %s", reader->title);
-    if (reader->open || reader->is_binary) {
-        framer->split = reader->open ? lr_gather_file : reader->split;
-        return LR_OK;
-    }
-    framer->split = framer->format == LR_FROM_BLOB ? lr_split_blob : start_text;
-    return framer->unpacker.encoding
-               ? lr_unpacker_start_converting(&framer->unpacker, framer->is_complete, &framer->text,
-                                              fault)
-               : LR_OK;
 }
 
 lr_status lr_framer_new(const lr_read_options *read_options, const char *name, lr_framer **out,
                         lr_fault *fault)
 {
     *out = NULL;
+    LR_TRY(check_options(read_options, fault));
     lr_framer *framer = calloc(1, sizeof *framer);
     if (!framer)
         return LR_NOMEM;
-    const lr_input_format format = lr_input_format_for(read_options, name, false);
-    const lr_limits *limits = read_options->limits ? read_options->limits : &lr_default_limits;
-    const bool is_blob = format == LR_FROM_BLOB;
-    const uint64_t max_bytes = is_blob ? limits->blob_bytes : limits->record_bytes;
     framer->read_options = *read_options;
-    framer->read_options.limits = limits;
+    if (!read_options->limits)
+        framer->read_options.limits = &lr_default_limits;
     framer->kernels = lr_kernels_choose();
-    framer->origin = lr_origin_new(name, format);
-    framer->format = format;
-    framer->split = start_file;
-    framer->may_be_compressed = !is_blob || lr_has_extension(lr_text_of(name), ".gz");
+    framer->named_format = lr_input_format_of_name(lr_text_of(name));
+    framer->origin = lr_origin_new(name, LR_FROM_DEFAULT);
+    framer->split = lr_start_file;
     framer->needs_input = true;
     framer->line_end = '\n';
     framer->next_record = 1;
-    framer->max_bytes = max_bytes < UINT32_MAX ? max_bytes : UINT32_MAX;
-    framer->limit = is_blob ? LR_LIMIT_blob_bytes : LR_LIMIT_record_bytes;
-
-    framer->skips_header = format == LR_FROM_LINES && read_options->hint.skips_header;
-
-    lr_status status = framer->origin ? LR_OK : LR_NOMEM;
-    if (status == LR_OK && read_options->encoding)
-        status = lr_unpacker_set_encoding(&framer->unpacker, read_options->encoding, fault);
-    if (status == LR_OK)
-        *out = framer;
-    else
+    if (!framer->origin) {
         lr_framer_free(framer);
-    return status;
+        return LR_NOMEM;
+    }
+    *out = framer;
+    return LR_OK;
+}
+
+void lr_framer_share_options(lr_framer *framer)
+{
+    framer->is_one_of_several = true;
+}
+
+const char *lr_framer_take_notice(lr_framer *framer)
+{
+    const char *notice = framer->notice;
+    framer->notice = NULL;
+    return notice;
 }
 
 void lr_framer_free(lr_framer *framer)
@@ -150,6 +82,7 @@ void lr_framer_free(lr_framer *framer)
     lr_buffer_release(&framer->replayed);
     lr_origin_drop(framer->origin);
     lr_context_free(framer->cx);
+    lr_arena_release(&framer->arena);
     free(framer);
 }
 
@@ -205,19 +138,6 @@ void lr_framer_end(lr_framer *framer)
     framer->needs_input = false;
 }
 
-static lr_status notice_gzip(lr_framer *framer, lr_fault *fault)
-{
-    lr_buffer *first = input_buffer(framer);
-    const lr_text start = lr_buffer_view(first);
-    framer->may_be_compressed = may_become(start, GZIP_MARK) && !framer->has_ended;
-    if (framer->has_ended && start.length > 0 && may_become(start, GZIP_MARK) &&
-        lr_has_extension(lr_text_of(framer->origin->name), ".gz"))
-        return lr_fail(fault, LR_IO, "its gzip data is cut short");
-    if (!lr_text_starts_with(start, GZIP_MARK))
-        return LR_OK;
-    return lr_unpacker_start_decompressing(&framer->unpacker, &lr_gzip, first, fault);
-}
-
 /* ---- Records out ---- */
 
 /* Notes that the text before `start` has left the buffer. */
@@ -262,13 +182,15 @@ static lr_status give_copy(lr_framer *framer, lr_batch *batch, lr_text *span)
     return LR_OK;
 }
 
-static void number_records(lr_framer *framer, lr_batch *batch)
+static lr_status number_records(lr_framer *framer, lr_batch *batch, lr_fault *fault)
 {
+    LR_TRY(lr_origin_add_source_column(framer->origin, framer->read_options.source_column, fault));
     lr_batch_place(batch, framer->origin, framer->next_record);
     framer->next_record += batch->count;
+    return LR_OK;
 }
 
-static lr_status hand_over(lr_framer *framer, lr_batch *batch)
+static lr_status hand_over(lr_framer *framer, lr_batch *batch, lr_fault *fault)
 {
     if (batch->count == 0) {
         drop_used_text(framer);
@@ -281,18 +203,11 @@ static lr_status hand_over(lr_framer *framer, lr_batch *batch)
     if (framer->split != lr_split_errors && framer->split != lr_split_blob &&
         !lr_format_readers[framer->format].is_binary)
         batch->span = span;
-    number_records(framer, batch);
-    return LR_OK;
+    return number_records(framer, batch, fault);
 }
 
 static lr_status split(lr_framer *framer, lr_batch *batch, lr_fault *fault)
 {
-    if (framer->may_be_compressed)
-        LR_TRY(notice_gzip(framer, fault));
-    if (framer->may_be_compressed) {
-        framer->needs_input = true;
-        return LR_OK;
-    }
     if (!framer->is_backed_up)
         LR_TRY(lr_unpacker_step(&framer->unpacker, framer->has_ended, &framer->text, fault));
     framer->is_complete = framer->has_ended && !framer->unpacker.has_more && !framer->is_backed_up;
@@ -305,11 +220,12 @@ static lr_status split(lr_framer *framer, lr_batch *batch, lr_fault *fault)
         return LR_OK;
     framer->is_backed_up |= lr_framer_has_filled(framer, batch);
     if (!framer->is_backed_up) {
-        lr_framer_drop_if_oversized(framer);
+        if (framer->split != lr_start_file)
+            lr_framer_drop_if_oversized(framer);
         framer->is_finished = framer->is_complete;
         framer->needs_input = !framer->has_ended && !framer->unpacker.has_more;
     }
-    return hand_over(framer, batch);
+    return hand_over(framer, batch, fault);
 }
 
 static lr_status read_file(lr_framer *framer, lr_batch *batch, lr_fault *fault)
@@ -318,9 +234,19 @@ static lr_status read_file(lr_framer *framer, lr_batch *batch, lr_fault *fault)
     framer->is_finished = status == LR_END;
     if (status != LR_OK && status != LR_END)
         return status;
-    if (batch->count > 0)
-        number_records(framer, batch);
-    return LR_OK;
+    return batch->count > 0 && !framer->file.is_archive ? number_records(framer, batch, fault)
+                                                        : LR_OK;
+}
+
+lr_status lr_framer_blame(const lr_framer *framer, lr_status status, lr_fault *fault)
+{
+    if (status == LR_OK || status == LR_NOMEM)
+        return status;
+    const char *cause =
+        status == LR_REJECT && framer->cx ? framer->cx->fault.message : fault->message;
+    const char *name = framer->origin->name;
+    return lr_fail(fault, status == LR_USAGE ? LR_USAGE : LR_IO, "cannot read %s: %s",
+                   strcmp(name, "-") == 0 ? "standard input" : name, cause);
 }
 
 lr_status lr_framer_next(lr_framer *framer, lr_batch *batch, lr_fault *fault)
@@ -331,11 +257,5 @@ lr_status lr_framer_next(lr_framer *framer, lr_batch *batch, lr_fault *fault)
     if (status == LR_OK)
         return LR_OK;
     lr_batch_clear(batch);
-    const bool is_in_context = status == LR_REJECT && framer->cx;
-    const char *cause = is_in_context ? framer->cx->fault.message : fault->message;
-    const char *name = framer->origin->name;
-    return status == LR_NOMEM
-               ? LR_NOMEM
-               : lr_fail(fault, status == LR_USAGE ? LR_USAGE : LR_IO, "cannot read %s: %s",
-                         strcmp(name, "-") == 0 ? "standard input" : name, cause);
+    return framer->file.is_archive ? status : lr_framer_blame(framer, status, fault);
 }

@@ -1,5 +1,5 @@
 /* Cuts the bytes of one file, object or request into batches of records. The caller pushes bytes in
- * pieces of any size, and the framer does no input or output of its own:
+ * pieces of any size:
  *
  *     while (status == LR_OK) {
  *         if (lr_framer_needs_input(framer))
@@ -8,8 +8,10 @@
  *         ...use the records, if any, and clear the batch...
  *     }
  *
- * It unpacks gzip and converts the encoding. It holds one record and one batch, and while it cannot
- * tell whether that record is broken, as much again as a record may have, or 8 MiB. */
+ * It decompresses them and converts the encoding. It holds one record and one batch, and while it
+ * cannot tell whether that record is broken, as much again as a record may have, or 8 MiB. The
+ * bytes of a zip, a workbook or Parquet go to a temporary file, and give no record until they end.
+ */
 #pragma once
 
 #include "runtime/formats/batch.h"
@@ -21,6 +23,14 @@ typedef struct lr_framer lr_framer;
 lr_status lr_framer_new(const lr_read_options *read_options, const char *name, lr_framer **out,
                         lr_fault *fault);
 void lr_framer_free(lr_framer *framer);
+
+/* Says that the options are for other files too, so that one which does not apply to this file is
+ * passed over. The caller checks them all, with option_check.h. */
+void lr_framer_share_options(lr_framer *framer);
+
+/* What the user should be told after lr_framer_next, or NULL. It lasts until the next call of that.
+ */
+const char *lr_framer_take_notice(lr_framer *framer);
 
 /* Says that the bytes will be those of this regular file, from its start. A format that needs a
  * file then reads that one, and asks for no more bytes. The descriptor outlives the framer. */
@@ -43,5 +53,6 @@ void lr_framer_fill(lr_framer *framer, size_t size);
 void lr_framer_end(lr_framer *framer);
 
 /* Moves the whole records at hand, if any, to an empty batch. Gives LR_END once all have been
- * taken, and LR_IO if the file as a whole is damaged or ambiguous; the batch is then empty. */
+ * taken, LR_IO if the file as a whole is damaged or ambiguous, and LR_USAGE if the options do not
+ * suit it. The batch is then empty. */
 lr_status lr_framer_next(lr_framer *framer, lr_batch *batch, lr_fault *fault);

@@ -13,7 +13,7 @@
 const lr_format_reader lr_format_readers[LR_FORMAT_COUNT] = {
     [LR_FROM_LINES] = { "lines of text", { ".txt", ".log" }, .options = TEXT_OPTIONS,
                         .split = lr_start_lines },
-    [LR_FROM_BLOB] = { "one blob", .options = LR_OPTION(ENCODING), .split = lr_split_blob },
+    [LR_FROM_BLOB] = { "a blob", .options = LR_OPTION(ENCODING), .split = lr_split_blob },
     [LR_FROM_JSONL] = { "JSON Lines", { ".jsonl", ".ndjson" }, .options = TEXT_OPTIONS,
                         .split = lr_start_lines },
     [LR_FROM_JSON] = { "JSON", { ".json" }, .options = TEXT_OPTIONS, .split = lr_start_json },
@@ -24,21 +24,19 @@ const lr_format_reader lr_format_readers[LR_FORMAT_COUNT] = {
     [LR_FROM_ERRORS] = { "error records", .options = UINT32_MAX, .split = lr_split_errors },
     [LR_FROM_XLSX] = {
         "a workbook",
-        { ".xlsx", ".xlsm" },
+        { ".xlsx", ".xlsm", ".xltx", ".xltm", ".xls" },
         .options = LR_OPTION(SHEET) | LR_OPTION(SKIP_LINES) | LR_OPTION(NO_HEADER),
         .open = lr_open_workbook,
     },
     [LR_FROM_AVRO] = {
         "Avro",
         { ".avro" },
-        .magic = "Obj\x01",
         .split = lr_start_avro,
         .is_binary = true,
     },
     [LR_FROM_PARQUET] = {
         "Parquet",
         { ".parquet", ".parq" },
-        .magic = "PAR1",
         .open = lr_open_parquet,
     },
     [LR_FROM_XML] = {

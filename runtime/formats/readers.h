@@ -1,10 +1,11 @@
-/* What lariat knows of each input format, and the code that reads it. */
+/* What lariat knows of each input format, and the code that reads it. Their first bytes are listed
+ * in signature.c. */
 #pragma once
 
 #include "runtime/formats/file_reader.h"
 #include "runtime/formats/splitter.h"
 
-enum { LR_MAX_EXTENSIONS = 2 };
+enum { LR_MAX_EXTENSIONS = 5 };
 
 #define LR_OPTION(tag) (1U << LR_READ_##tag)
 
@@ -12,8 +13,7 @@ enum { LR_MAX_EXTENSIONS = 2 };
 typedef struct lr_format_reader {
     const char *title; /* as in "it is a workbook" */
     const char *extensions[LR_MAX_EXTENSIONS];
-    const char *magic; /* how each such file starts; NULL if it has no start of its own */
-    uint32_t options;  /* those that apply to it, apart from the ones that apply to any format */
+    uint32_t options; /* those that apply to it, apart from the ones that apply to any format */
 
     lr_splitter *split;
     /* The splitter starts at the first byte, with no encoding, byte-order mark or lines to skip. */

@@ -15,7 +15,7 @@
 typedef lr_status lr_splitter(lr_framer *framer, lr_batch *batch, lr_fault *fault);
 
 lr_splitter lr_start_lines, lr_split_at_delimiter, lr_split_blob, lr_start_csv, lr_start_json,
-    lr_start_json_body, lr_split_errors;
+    lr_start_json_body, lr_start_xml_body, lr_split_lines, lr_split_errors;
 
 enum {
     LR_SAMPLE_BYTES = 1024,            /* how much of an oversized record its error record shows */
@@ -48,8 +48,12 @@ typedef struct lr_json_scan {
 struct lr_framer {
     lr_read_options read_options;
     const lr_kernels *kernels;
-    lr_context *cx;         /* see lr_framer_context */
-    lr_input_format format; /* that of the origin differs for typed rows and in a replay */
+    lr_context *cx; /* see lr_framer_context */
+    lr_arena arena;
+    struct lr_archive *archive; /* that the file is a member of; may be NULL */
+    bool is_one_of_several;
+    lr_input_format named_format; /* what the file's name says */
+    lr_input_format format;       /* that of the origin differs for typed rows and in a replay */
     lr_origin *origin;
     lr_unpacker unpacker;
     lr_splitter *split;
@@ -61,9 +65,8 @@ struct lr_framer {
     void (*release_state)(void *state);
 
     bool skips_header; /* there is a header line to skip, which has not come yet */
-    bool may_be_compressed;
-    bool has_ended;   /* there are no more bytes */
-    bool is_complete; /* there are no more bytes, and none is left to unpack */
+    bool has_ended;    /* there are no more bytes */
+    bool is_complete;  /* there are no more bytes, and none is left to unpack */
     bool needs_input;
     bool is_backed_up; /* the last batch had no room for all the records at hand */
     bool is_finished;
@@ -75,6 +78,7 @@ struct lr_framer {
     size_t scanned;
     uint64_t fallback; /* where in the file that record ends if it proves to be broken; or 0 */
     char line_end;
+    bool has_line_end; /* it has been chosen */
     uint64_t next_record;
     uint64_t max_bytes;     /* the most that one record may have */
     lr_limit limit;         /* the limit that `max_bytes` comes from */
@@ -154,6 +158,13 @@ static inline lr_status lr_framer_cut_line(lr_framer *framer, lr_batch *batch, s
     const bool has_return = end > framer->start && framer->text.data[end - 1] == '\r';
     return lr_framer_cut(framer, batch, end - has_return, end + (end < framer->text.length));
 }
+
+/* Chooses `line_end`, the first time. False if that takes more text. */
+bool lr_framer_choose_line_end(lr_framer *framer);
+
+/* Puts the file's name before the fault, unless the status is LR_OK or LR_NOMEM. Any other but
+ * LR_USAGE becomes LR_IO. */
+lr_status lr_framer_blame(const lr_framer *framer, lr_status status, lr_fault *fault);
 
 /* Finds the end of the next line. False if there is no whole line at hand. */
 bool lr_framer_find_line(lr_framer *framer, size_t *end);

@@ -3,8 +3,7 @@
 #pragma once
 
 #include "runtime/formats/compression/decompress.h"
-
-#include <iconv.h>
+#include "runtime/formats/converter.h"
 
 /* A zeroed one does nothing. */
 typedef struct lr_unpacker {
@@ -13,21 +12,15 @@ typedef struct lr_unpacker {
     lr_buffer packed;
     size_t packed_used;
 
-    const char *encoding; /* NULL if there is no converter */
-    iconv_t converter;
-    bool converts;
+    lr_converter converter;
     lr_buffer foreign;
-    uint64_t converted_bytes;
 } lr_unpacker;
-
-/* Gives LR_USAGE for an unknown encoding. */
-lr_status lr_unpacker_set_encoding(lr_unpacker *unpacker, const char *encoding, lr_fault *fault);
 
 /* Each takes back what is in `text`, as its first input. */
 lr_status lr_unpacker_start_decompressing(lr_unpacker *unpacker, const lr_codec *codec,
                                           lr_buffer *text, lr_fault *fault);
-lr_status lr_unpacker_start_converting(lr_unpacker *unpacker, bool is_complete, lr_buffer *text,
-                                       lr_fault *fault);
+lr_status lr_unpacker_start_converting(lr_unpacker *unpacker, const char *encoding,
+                                       bool is_complete, lr_buffer *text, lr_fault *fault);
 
 /* Where the file's bytes go: `text` itself if there is nothing to do. */
 lr_buffer *lr_unpacker_input(lr_unpacker *unpacker, lr_buffer *text);

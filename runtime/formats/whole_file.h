@@ -11,6 +11,8 @@ typedef struct lr_whole_file {
     int descriptor;
     lr_spill_buffer copy;
     lr_file_reader *reader; /* NULL until the file is at hand */
+    bool may_be_archive;    /* it is a zip, and not known to be a workbook */
+    bool is_archive;
 } lr_whole_file;
 
 /* The splitter that gathers the file and opens its reader. */

@@ -261,3 +261,89 @@ def test_replaying_bytes_and_other_lines(lariat):
     errors = (lariat.folder / "e").read_bytes() + b"lariat: noise\n"
     done = lariat("copy", "-", "-", "--from", "errors", stdin=errors, status=3)
     assert done.stdout == b"\xe9\n" and "not an error record" in done.err
+
+
+PARSE_XML = "parse-xml-to-json :body"
+SHELF = "<shelf>\n<jar a='>'>\n<name>plüm</name><!-- </shelf> -->\n</jar>\n</shelf>\n"
+SHELF_ROW = {"body_shelf_jar_a": ">", "body_shelf_jar_name": "plüm"}
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        SHELF,
+        '\ufeff<?xml version="1.0" encoding="utf-16"?>\r\n' + SHELF.replace("\n", "\r\n"),
+        '<?xml version="1.0"?>\n' + SHELF.replace("\n", ""),
+        "\n<!-- a -->\n<!DOCTYPE shelf [\n<!ELEMENT shelf ANY>\n]>\n" + SHELF + "<!-- b -->\n",
+        ("<?xml version='1.0' encoding='ISO-8859-1'?>\n" + SHELF).encode("latin-1"),
+        SHELF.encode("utf-16"),
+    ],
+    ids="plain windows declaration-apart comments latin-1 utf-16".split(),
+)
+def test_a_recipe_that_parses_xml_gets_the_whole_document(read, content):
+    assert read(PARSE_XML, "in.xml", content) == ([SHELF_ROW], [])
+
+
+@pytest.mark.parametrize(
+    "form",
+    ["<a><n>{}</n></a>\n", "<a>\n  <n>{}</n>\n</a>\n", "<?xml version='1.0'?><a>\n<n>{}</n>\n</a>"],
+)
+@pytest.mark.parametrize("place", [0, 1, 2])
+def test_a_cut_xml_document_costs_only_itself(read, form, place):
+    documents = [form.format(n) for n in (1, 2)]
+    documents.insert(place, form.split("{")[0] + "\n")
+    rows, errors = read(PARSE_XML, "in.xml", "".join(documents))
+    assert (rows, len(errors)) == ([{"body_a_n": 1}, {"body_a_n": 2}], 1)
+
+
+def test_xml_may_nest_its_root_s_name_at_the_margin(read):
+    assert read(PARSE_XML, "in.xml", "<a>\n<a>\n<a>1</a>\n</a>\n</a>") == ([{"body_a_a_a": 1}], [])
+
+
+def test_many_cut_xml_documents_do_not_each_scan_the_rest(read):
+    rows, errors = read(PARSE_XML, "in.xml", "<a>\n" * 20_000 + "<a>1</a>\n")
+    assert (rows, len(errors)) == ([{"body_a": 1}], 20_000)
+
+
+def test_xml_lines_are_read_as_lines(read):
+    line = "<?xml version='1.0' encoding='ISO-8859-1'?><a>é</a><b>1</b>\n"
+    assert read(PARSE_XML, "in.xml", line * 2) == ([{"body_a": "é", "body_b": 1}] * 2, [])
+    assert len(read(PARSE_XML, "in.xml", SHELF, "--from", "lines")[1]) > 1
+
+
+def test_xml_that_nothing_parses_names_the_ways_out(lariat):
+    lariat.write("r", "keep :name")
+    for name in [lariat.write("in.xml", SHELF), "-"]:
+        done = lariat("run", "r", name, stdin='<?xml version="1.0"?>\n' + SHELF, status=2)
+        assert "--record-element" in done.err and PARSE_XML in done.err
+
+
+@pytest.mark.parametrize("name", "Shift_JIS sjis MS_Kanji csShiftJIS x-sjis SJIS//IGNORE".split())
+def test_shift_jis_is_read_as_set_charset_reads_it(read, name):
+    text = "梅 ~a\\b ① ～"
+    content = text.encode("cp932")
+    assert read("", "in.txt", content, "--encoding", name) == ([{"body": text}], [])
+    assert read("set-charset :body 'Shift_JIS'", "in.txt", content) == ([{"body": text}], [])
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "text"),
+    [
+        ("CP949", "cp949", "똠\\"),
+        ("ks_c_5601-1987", "cp949", "똠"),
+        ("x-mac-roman", "mac_roman", "é"),
+        ("CP1255", "cp1255", "שלום"),
+    ],
+)
+def test_encodings_by_the_names_of_iconv_and_set_charset(read, name, codec, text):
+    assert read("", "in.txt", text.encode(codec), "--encoding", name) == ([{"body": text}], [])
+
+
+def test_a_wider_encoding_is_suggested(lariat):
+    lariat.write("in.txt", "똠".encode("cp949") + "한".encode("cp949")[:1] + b"\x41")
+    done = lariat("run", lariat.write("r", ""), "in.txt", "--encoding", "euc-kr", status=4)
+    assert "try --encoding CP949" in done.err
+
+
+def test_lines_to_skip_may_end_with_returns(read):
+    assert read("", "in.txt", "title\ra\r", "--skip-lines", "1") == ([{"body": "a"}], [])

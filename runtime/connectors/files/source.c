@@ -1,6 +1,7 @@
 #include "runtime/connectors/files/files.h"
 #include "runtime/connectors/throttle.h"
 #include "runtime/formats/framer.h"
+#include "runtime/formats/option_check.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -13,6 +14,7 @@ enum { TAIL_BYTES = 256 };
 typedef struct file_source {
     lr_source source;
     lr_read_options read_options;
+    lr_connector_environment environment;
     lr_input_files inputs;
     size_t opened;
     const lr_input_file *current; /* NULL between files */
@@ -51,6 +53,8 @@ static lr_status open_next(file_source *self, lr_fault *fault)
         (void)fcntl(self->descriptor, F_SETPIPE_SZ, LR_BATCH_BYTES);
     self->earlier_bytes = self->source.read_bytes;
     LR_TRY(lr_framer_new(&self->read_options, input->path, &self->framer, fault));
+    if (self->inputs.count > 1)
+        lr_framer_share_options(self->framer);
     if (S_ISREG(input->status.st_mode) && lseek(self->descriptor, 0, SEEK_CUR) == 0)
         lr_framer_offer_file(self->framer, self->descriptor);
     return LR_OK;
@@ -147,6 +151,9 @@ static lr_status read_files(lr_source *source, lr_batch *batch, int32_t wait_ms,
     if (lr_framer_needs_input(self->framer))
         return LR_OK;
     const lr_status status = lr_framer_next(self->framer, batch, fault);
+    const char *notice = lr_framer_take_notice(self->framer);
+    if (notice && self->environment.notice)
+        self->environment.notice(self->environment.user, notice);
     double progress = 0;
     if (lr_framer_reads_file(self->framer, &progress) &&
         follow_framer(self, progress, fault) != LR_OK) {
@@ -182,6 +189,17 @@ static uint64_t total_size(const lr_input_files *inputs)
     return total;
 }
 
+static lr_status find_files(file_source *self, const char *const *addresses, size_t count,
+                            const lr_source_options *options, lr_fault *fault)
+{
+    for (size_t i = 0; i < count; i++)
+        LR_TRY(lr_input_files_add(&self->inputs, addresses[i], &options->selection.files, fault));
+    lr_option_check check = { 0 };
+    for (size_t i = 0; i < self->inputs.count && self->inputs.count > 1; i++)
+        lr_option_check_add_name(&check, &self->read_options, self->inputs.files[i].path);
+    return lr_option_check_finish(&check, &self->read_options, fault);
+}
+
 lr_status lr_file_source_open(const char *const *addresses, size_t count,
                               const lr_source_options *options, lr_source **out, lr_fault *fault)
 {
@@ -190,13 +208,11 @@ lr_status lr_file_source_open(const char *const *addresses, size_t count,
         return LR_NOMEM;
     self->source.ops = &file_ops;
     self->read_options = options->read_options;
-    for (size_t i = 0; i < count; i++) {
-        const lr_status status =
-            lr_input_files_add(&self->inputs, addresses[i], &options->selection.files, fault);
-        if (status != LR_OK) {
-            (void)close_files(&self->source, fault);
-            return status;
-        }
+    self->environment = options->environment;
+    const lr_status status = find_files(self, addresses, count, options, fault);
+    if (status != LR_OK) {
+        (void)close_files(&self->source, fault);
+        return status;
     }
     self->source.total_bytes = total_size(&self->inputs);
     *out = &self->source;

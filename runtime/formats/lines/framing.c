@@ -13,7 +13,7 @@ bool lr_framer_find_line(lr_framer *framer, size_t *end)
     return found || (framer->is_complete && lr_framer_has_rest(framer));
 }
 
-static lr_status split_lines(lr_framer *framer, lr_batch *batch, lr_fault *fault)
+lr_status lr_split_lines(lr_framer *framer, lr_batch *batch, lr_fault *fault)
 {
     (void)fault;
     const lr_text text = lr_buffer_view(&framer->text);
@@ -34,18 +34,27 @@ static lr_status split_lines(lr_framer *framer, lr_batch *batch, lr_fault *fault
 }
 
 /* Lines end with CR alone, as on an old Macintosh, in a file that starts with those and no LF. */
-lr_status lr_start_lines(lr_framer *framer, lr_batch *batch, lr_fault *fault)
+bool lr_framer_choose_line_end(lr_framer *framer)
 {
-    (void)batch;
-    (void)fault;
+    if (framer->has_line_end)
+        return true;
     const lr_text text = lr_framer_rest(framer);
     const size_t length = text.length < LR_BATCH_BYTES ? text.length : LR_BATCH_BYTES;
     const bool has_feed = memchr(text.data, '\n', length) != NULL;
     if (!has_feed && !framer->is_complete && length < LR_BATCH_BYTES)
-        return LR_OK;
+        return false;
     if (!has_feed && memchr(text.data, '\r', length - (length == LR_BATCH_BYTES)))
         framer->line_end = '\r';
-    framer->split = split_lines;
+    framer->has_line_end = true;
+    return true;
+}
+
+lr_status lr_start_lines(lr_framer *framer, lr_batch *batch, lr_fault *fault)
+{
+    (void)batch;
+    (void)fault;
+    if (lr_framer_choose_line_end(framer))
+        framer->split = lr_split_lines;
     return LR_OK;
 }
 

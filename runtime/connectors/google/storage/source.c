@@ -4,6 +4,7 @@
 #include "runtime/connectors/google/storage/checksum.h"
 #include "runtime/connectors/google/storage/downloader.h"
 #include "runtime/formats/framer.h"
+#include "runtime/formats/option_check.h"
 
 #include <stdlib.h>
 
@@ -64,12 +65,18 @@ static lr_status read_objects(lr_source *source, lr_batch *batch, int32_t wait_m
     const lr_object *current = &self->objects.items[self->at];
     if (!self->framer) {
         LR_TRY(lr_framer_new(&self->read_options, current->address, &self->framer, fault));
+        if (self->objects.count > 1)
+            lr_framer_share_options(self->framer);
         self->offset = 0;
     }
     if (lr_framer_needs_input(self->framer))
         LR_TRY(feed(self, current, wait_ms, fault));
     const lr_status status =
         lr_framer_needs_input(self->framer) ? LR_OK : lr_framer_next(self->framer, batch, fault);
+    const lr_connector_environment *environment = &self->service.environment;
+    const char *notice = lr_framer_take_notice(self->framer);
+    if (notice && environment->notice)
+        environment->notice(environment->user, notice);
     if (status != LR_END)
         return status;
     if (self->offset < current->size)
@@ -105,8 +112,13 @@ static lr_status set_up(object_source *self, const char *const *addresses, size_
                            &self->source.retries, fault));
     LR_TRY(lr_objects_find(&self->service, addresses, count, &options->selection.files,
                            &self->arena, &self->objects, fault));
-    for (uint32_t i = 0; i < self->objects.count; i++)
+    lr_option_check check = { 0 };
+    for (uint32_t i = 0; i < self->objects.count; i++) {
         self->source.total_bytes += self->objects.items[i].size;
+        if (self->objects.count > 1)
+            lr_option_check_add_name(&check, &self->read_options, self->objects.items[i].address);
+    }
+    LR_TRY(lr_option_check_finish(&check, &self->read_options, fault));
     const size_t budget = environment->memory_budget;
     self->downloader =
         lr_downloader_new(&self->service, self->objects,
