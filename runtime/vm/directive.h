@@ -252,8 +252,9 @@ typedef struct lr_directive {
 
 /* Rejects because the column holds another type than `wanted`, which reads like "a string". */
 #define lr_reject_type(call, column, value, wanted)                                                \
-    lr_reject((call)->cx, "column `%.*s` holds %s, not %s", LR_SHOW((column)->text),               \
-              lr_value_describe((call)->cx, (value)), (wanted))
+    lr_reject((call)->cx, "column `%.*s` holds %s, not %s%s", LR_SHOW((column)->text),             \
+              lr_value_describe((call)->cx, (value)), (wanted),                                    \
+              (value).type == LR_BYTES ? "; `set-charset` makes a string of bytes" : "")
 
 /* Reads a column that the row must have. */
 static inline lr_status lr_read_required(lr_call *call, const lr_row *row, lr_column *column,
