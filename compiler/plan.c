@@ -1,6 +1,7 @@
 #include "compiler/plan.h"
 
 #include "compiler/input_hint.h"
+#include "compiler/plan_columns.h"
 #include "compiler/recipe.h"
 
 static uint32_t next_operator(const lr_program *recipe, uint32_t step)
@@ -54,6 +55,7 @@ static lr_status parse_schema(lr_plan *plan, lr_text json, const lr_schema **out
 static lr_status plan_chain(lr_plan *plan, lr_node source, const lr_node *steps,
                             const lr_schema *schema, lr_fault *fault)
 {
+    plan->finder = &lr_plan_column_finder;
     source.kind = LR_NODE_SOURCE;
     source.name = "input";
     LR_TRY(lr_plan_append(plan, source));

@@ -96,12 +96,13 @@ static lr_status parse_date(lr_call *call, lr_row *row)
     }
 }
 
+/* The data decides how many dates there are, but the name of the first is known. */
 static void infer_parse_date(lr_inference *in)
 {
-    static const lr_derived or_null[] = { { "$0_*", LR_A(TIMESTAMP) | LR_A(NULL) }, { 0 } };
+    const lr_types null = in->analysis->program->is_strict ? LR_A(NULL) : 0;
     lr_infer_arguments(in);
-    lr_infer_derived(in, in->analysis->program->is_strict ? or_null : in->step->directive->derives,
-                     0);
+    lr_infer_series(in, in->step->args[ARG_COLUMN].text, 1, LR_A(TIMESTAMP) | null | LR_ABSENT);
+    lr_infer_results(in, 0);
 }
 
 static lr_status to_timestamp(lr_call *call, lr_value *cell)

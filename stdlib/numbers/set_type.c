@@ -157,6 +157,8 @@ static void infer_set_type(lr_inference *in)
                                 ? lr_null_for_blank(before)
                                 : (before & LR_A(NULL)) | (may_stay_text ? LR_UNCONVERTED : 0);
     lr_infer_replace(in, 0, (lr_types)1 << target->type | blanks);
+    if (target->has_scale)
+        lr_infer_scale(in, (int32_t)target->scale);
 }
 
 static void advise_on_type_name(lr_advice *advice)

@@ -99,6 +99,15 @@ static lr_status run_split(lr_call *call, lr_row *row)
     return lr_row_add(call->cx, row, call->args[ARG_SECOND].column, second);
 }
 
+/* The data decides how many matches there are, but the groups of the first are known. */
+static void infer_groups(lr_inference *in)
+{
+    lr_infer_arguments(in);
+    lr_infer_series(in, lr_infer_suffixed(in, in->step->args[ARG_COLUMN].text, LR_TEXT("1")),
+                    lr_regex_group_count(in->step->prepared), LR_STRING_OR_NULL | LR_ABSENT);
+    lr_infer_results(in, 0);
+}
+
 static void advise_on_script(lr_advice *advice)
 {
     lr_check_sed(advice, lr_quote_argument(advice, ARG_PATTERN));
@@ -138,7 +147,7 @@ const lr_directive lr_pattern_directives[] = {
                         "{\"size\":\"4x12\",\"size_1_1\":\"4\",\"size_1_2\":\"12\"}" } },
         .prepare = prepare_regex,
         .run = run_extract_groups,
-        .infer = lr_infer_as_declared,
+        .infer = infer_groups,
         .advise = advise_on_groups,
     },
     {
