@@ -42,7 +42,7 @@ def write_workbook(path: Path, rows: int, distinct_columns: int) -> None:
             for n in range(2, rows + 2):
                 cells = (
                     f'<c r="A{n}"><v>{n}</v></c><c r="B{n}" s="1"><v>{45000 + n / 1440}</v></c>'
-                    f'<c r="C{n}"><v>{n % 37}</v></c><c r="D{n}"><v>{n * 7919 % 99991 / 100}</v></c>'
+                    f'<c r="C{n}"><v>{n % 37}</v></c><c r="D{n}"><v>{n * 79 % 9973 / 100}</v></c>'
                     f'<c r="E{n}" t="b"><v>{n % 2}</v></c>'
                 )
                 for column, letter in enumerate("FGHIJ"):

@@ -7,7 +7,7 @@ import zipfile
 import openpyxl
 import pytest
 from memory import capped
-from workbooks import build, styles_of
+from workbooks import build, save, styles_of
 
 MOMENT = datetime.datetime(2021, 3, 5, 14, 7, 9, 250_000)
 
@@ -95,6 +95,14 @@ def test_dates_show_in_their_formats(lariat, epoch):
 def test_a_date_keeps_its_year_and_is_not_rounded_up(lariat, code, serial, shown):
     build(lariat, f'<row><c s="1"><v>{serial}</v></c></row>', styles=styles_of(code))
     assert run(lariat)[0]["A"] == shown
+
+
+def test_the_manuals_way_past_a_title_keeps_each_value_in_its_column(lariat):
+    save(lariat, [["Stock list"], ["item", "note", "shelf"], ["nut", None, "B2"]])
+    section = (lariat.root / "docs/parsers.md").read_text().split("## Excel")[1]
+    recipe = lariat.write("r", section.split("```")[1].replace("Orders", "Sheet"))
+    [row] = lariat.objects(lariat("run", recipe, "book.xlsx").stdout)
+    assert row == {"fwd": 2, "bkd": 0, "item": "nut", "shelf": "B2"}
 
 
 def test_cells_as_spreadsheets_store_them(lariat):

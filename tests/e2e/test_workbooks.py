@@ -192,26 +192,36 @@ def test_other_writers_spellings(lariat, change, encoding):
     assert read(lariat) == [{"herb": "dill", "column_2": None, "kg": 2}]
 
 
-def test_a_workbook_may_come_through_a_pipe(lariat):
+def test_a_workbook_is_known_by_its_name_or_comes_through_a_pipe(lariat):
     save(lariat, STOCK)
+    assert lariat.objects(lariat("run", lariat.write("r", ""), "book.xlsx").stdout) == STOCK_ROWS
     content = (lariat.folder / "book.xlsx").read_bytes()
     done = lariat("run", lariat.write("r", ""), "--from", "xlsx", stdin=content)
     assert lariat.objects(done.stdout) == STOCK_ROWS
+
+
+def compound_file(stream):
+    header = (
+        b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1".ljust(30, b"\0") + b"\x09".ljust(18, b"\0") + b"\x10"
+    )
+    return header.ljust(17 * 512 + 128, b"\0") + stream.encode("utf-16-le")
 
 
 @pytest.mark.parametrize(
     ("content", "kind"),
     [
         (b"", "the file is empty"),
-        (b"a,b\n1,2\n", "not an .xlsx workbook"),
+        (b"a,b\n1,2\n", "not an .xlsx workbook but text"),
         (b"PK\3\4" + bytes(99), "damaged or cut short"),
-        (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(600), ".xls"),
+        (compound_file("Workbook"), "an old .xls file;"),
+        (compound_file("EncryptedPackage"), "encrypted with a password"),
         (b"\xef\xbb\xbf\n<table><tr><td>1</td></tr></table>", "HTML"),
         (b'<?xml version="1.0"?><Workbook xmlns="urn:x"/>', "XML Spreadsheet 2003"),
         ({"mimetype": "", "content.xml": "<a/>"}, ".ods"),
         ({"_rels/.rels": relationships(officeDocument="w.bin"), "w.bin": ""}, ".xlsb"),
         ({"_rels/.rels": relationships(officeDocument="word.xml"), "word.xml": "<a/>"}, "word.xml"),
     ],
+    ids=range(10),
 )
 def test_another_kind_of_file_is_named(lariat, content, kind):
     if isinstance(content, dict):
@@ -276,6 +286,11 @@ def test_a_title_names_the_rows_to_skip(lariat, top):
     save(lariat, top + STOCK)
     assert f"which --skip-lines {len(top)} passes over" in refusal(lariat)
     assert read(lariat, "--skip-lines", len(top)) == STOCK_ROWS
+
+
+def test_notes_under_a_short_table_do_not_hide_its_title(lariat):
+    save(lariat, [["Stock list"], *STOCK, []] + [["A note"]] * 9)
+    assert "which --skip-lines 1 passes over" in refusal(lariat)
 
 
 def test_a_header_may_be_called_one(lariat):

@@ -10,11 +10,13 @@
 #include "runtime/time/print.h"
 
 #include <inttypes.h>
+#include <sys/param.h>
 
 enum {
     SAMPLE_ROWS = 1000,
     SAMPLE_BYTES = 4 << 20,
     TOP_ROWS = 60, /* among which a header is looked for */
+    NEAR_ROWS = 6,
     FIRST_YEAR = 1800,
     LAST_YEAR = 2200,
 };
@@ -121,21 +123,24 @@ static lr_status read_values(lr_context *cx, const sample *seen, lr_text xml, lr
  */
 static bool starts_wider_table(const row_summary *row, const row_summary *end, uint32_t above)
 {
+    if (row->is_all_text && above == 1 && row->filled > 2)
+        return true;
+    /* Only the nearest rows count, because a short table may have many notes under it. */
+    const ptrdiff_t below = MIN(end - row - 1, NEAR_ROWS);
     ptrdiff_t wide_rows = 0;
-    for (const row_summary *below = row + 1; below < end; below++)
-        wide_rows += below->filled > above;
-    if (row->filled <= above || 2 * wide_rows < end - row - 1)
+    for (ptrdiff_t i = 1; i <= below; i++)
+        wide_rows += row[i].filled > above;
+    if (row->filled <= above || below == 0 || 2 * wide_rows < below)
         return false;
     if (!row->is_all_text)
-        return row + 1 < end && row->filled > 2 * above;
+        return row->filled > 2 * above;
     const bool follows_gap = row->number > row[-1].number + 1;
-    return row->filled >= 2 * above || follows_gap || (row + 1 < end && !row[1].is_all_text);
+    return row->filled >= 2 * above || follows_gap || !row[1].is_all_text;
 }
 
 static lr_status refuse_title(lr_context *cx, const sample *seen)
 {
-    const row_summary *const end =
-        seen->top + (seen->row_count < TOP_ROWS ? seen->row_count : TOP_ROWS);
+    const row_summary *const end = seen->top + MIN(seen->row_count, TOP_ROWS);
     const row_summary *header = NULL;
     uint32_t above = seen->top[0].filled;
     for (const row_summary *row = seen->top + 1; row < end; row++) {

@@ -4,13 +4,14 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 /* Real workbooks shrink ten or twenty times. One that grows more than this is held to a lower
  * limit, so that a bomb costs little. */
 enum { HIGHEST_REAL_RATIO = 100 };
-enum { START_BYTES = 4096 };
+enum { SAMPLE_BYTES = 4096 };
 
 /* ---- Files of other kinds ---- */
 
@@ -19,15 +20,33 @@ static bool contains(lr_text text, lr_text wanted)
     return memmem(text.data, text.length, wanted.data, wanted.length) != NULL;
 }
 
-/* Both an .xls file and an encrypted .xlsx are compound files. */
-static lr_status reject_other_kind(lr_context *cx, lr_text start)
+/* Both an .xls file and an encrypted .xlsx are compound files, whose directory tells them apart. */
+#define COMPOUND_MARK LR_TEXT("\xD0\xCF\x11\xE0")
+
+/* Where the directory starts if this is the start of a compound file, or else 0. */
+static uint64_t find_directory(lr_text start)
+{
+    enum { SECTOR_SHIFT_AT = 30, FIRST_SECTOR_AT = 48, HEADER_BYTES = 512, LARGEST_SHIFT = 12 };
+    if (start.length < HEADER_BYTES || !lr_text_starts_with(start, COMPOUND_MARK))
+        return 0;
+    const uint8_t shift = (uint8_t)start.data[SECTOR_SHIFT_AT];
+    return (lr_load32(start.data + FIRST_SECTOR_AT) + UINT64_C(1)) << MIN(shift, LARGEST_SHIFT);
+}
+
+static lr_status reject_other_kind(lr_context *cx, lr_text start, lr_text directory)
 {
     const lr_text text = lr_text_trim(lr_text_without_mark(start));
     if (start.length == 0)
         return lr_reject(cx, "this is not an .xlsx workbook: the file is empty");
-    if (lr_text_starts_with(start, LR_TEXT("\xD0\xCF\x11\xE0")))
-        return lr_reject(cx, "this is an old .xls file, or a workbook with a password; save it as "
-                             ".xlsx, without a password");
+    if (lr_text_starts_with(start, COMPOUND_MARK)) {
+        if (contains(directory, LR_TEXT("E\0n\0c\0r\0y\0p\0t\0")) ||
+            contains(directory, LR_TEXT("D\0a\0t\0a\0S\0p\0a\0c\0e\0s\0")))
+            return lr_reject(cx, "this workbook is encrypted with a password; save it without one");
+        return lr_reject(cx, "this is an old .xls file%s; save it as .xlsx",
+                         contains(directory, LR_TEXT("o\0o\0k\0"))
+                             ? ""
+                             : ", or another Office file that is old or has a password");
+    }
     if (!lr_text_starts_with(text, LR_TEXT("<")))
         return LR_OK;
     return lr_reject(cx, "this is not an .xlsx workbook but %s; open it and save it as .xlsx",
@@ -52,9 +71,8 @@ static void close_package(void *object)
     package->zip->zip_discard(package->archive);
 }
 
-static lr_status new_package(lr_context *cx, lr_text start, uint64_t size, lr_package **out)
+static lr_status new_package(lr_context *cx, uint64_t size, lr_package **out)
 {
-    LR_TRY(reject_other_kind(cx, start));
     const lr_libzip *zip = lr_libzip_load(&cx->fault);
     if (!zip)
         return LR_REJECT;
@@ -82,30 +100,42 @@ static lr_status open_archive(lr_package *package, zip_source_t *source, lr_text
     zip->zip_error_fini(&error);
     if (status != LR_REJECT)
         return status;
-    return lr_reject(cx, "%s: %s",
-                     lr_text_starts_with(start, LR_TEXT("PK"))
-                         ? "the workbook is damaged or cut short"
-                         : "this is not an .xlsx workbook",
-                     cx->fault.message);
+    if (lr_text_starts_with(start, LR_TEXT("PK")))
+        return lr_reject(cx, "the workbook is damaged or cut short: %s", cx->fault.message);
+    return lr_reject(cx, "this is not an .xlsx workbook%s",
+                     memchr(start.data, '\0', start.length)
+                         ? ""
+                         : " but text; if that is CSV or TSV, say so with --from");
+}
+
+static lr_text sample_at(lr_text bytes, uint64_t offset)
+{
+    offset = MIN(offset, bytes.length);
+    return lr_text_slice(bytes, offset, MIN(offset + SAMPLE_BYTES, bytes.length));
 }
 
 lr_status lr_package_open_bytes(lr_context *cx, lr_text bytes, lr_package **out)
 {
-    const lr_text start = { bytes.data, bytes.length < START_BYTES ? bytes.length : START_BYTES };
-    LR_TRY(new_package(cx, start, bytes.length, out));
+    const lr_text start = sample_at(bytes, 0);
+    LR_TRY(reject_other_kind(cx, start, sample_at(bytes, find_directory(start))));
+    LR_TRY(new_package(cx, bytes.length, out));
     return open_archive(
         *out, (*out)->zip->zip_source_buffer_create(bytes.data, bytes.length, 0, NULL), start);
 }
 
 lr_status lr_package_open_file(lr_context *cx, int descriptor, lr_package **out)
 {
-    char first[START_BYTES];
+    char first[SAMPLE_BYTES];
     struct stat file;
     const ssize_t length = pread(descriptor, first, sizeof first, 0);
     if (length < 0 || fstat(descriptor, &file) != 0)
         return lr_reject(cx, "%s", strerror(errno));
     const lr_text start = { first, (size_t)length };
-    LR_TRY(new_package(cx, start, (uint64_t)file.st_size, out));
+    char directory[SAMPLE_BYTES];
+    const ssize_t listed =
+        pread(descriptor, directory, sizeof directory, (off_t)find_directory(start));
+    LR_TRY(reject_other_kind(cx, start, (lr_text){ directory, (size_t)MAX(listed, 0) }));
+    LR_TRY(new_package(cx, (uint64_t)file.st_size, out));
     (*out)->is_streamed = true;
 
     const int copy = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
