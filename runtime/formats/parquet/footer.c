@@ -5,7 +5,7 @@
 #include <errno.h>
 #include <sys/stat.h>
 
-/* The ids of the fields of FileMetaData, RowGroup, ColumnChunk and ColumnMetaData. */
+/* The ids of the fields of FileMetaData, RowGroup, ColumnChunk, ColumnMetaData and Statistics. */
 enum {
     FILE_VERSION = 1,
     FILE_SCHEMA,
@@ -35,6 +35,8 @@ enum {
     COLUMN_STATISTICS,
 };
 
+enum { STATISTICS_NULL_COUNT = 3 };
+
 enum { CODEC_LZO = 3, CODEC_HADOOP_LZ4 = 5 };
 enum { TRAILER_SIZE = sizeof(uint32_t) + LR_PARQUET_MAGIC_SIZE };
 
@@ -52,6 +54,16 @@ static lr_status read_at(int descriptor, int64_t offset, void *out, size_t size,
     return lr_read_at(descriptor, (uint64_t)offset, out, size)
                ? LR_OK
                : lr_fail(fault, LR_IO, "%s", strerror(errno));
+}
+
+lr_status lr_parquet_read_bytes(int descriptor, int64_t offset, size_t size, lr_buffer *out,
+                                lr_fault *fault)
+{
+    lr_buffer_clear(out);
+    if (!lr_buffer_reserve(out, size))
+        return LR_NOMEM;
+    out->length = size;
+    return read_at(descriptor, offset, out->data, size, fault);
 }
 
 static lr_status find_footer(int descriptor, int64_t *start, uint32_t *size, lr_fault *fault)
@@ -96,14 +108,10 @@ lr_status lr_parquet_read_footer(int descriptor, uint64_t max_bytes, lr_buffer *
     LR_TRY(find_footer(descriptor, &out->pages_end, &size, fault));
     if (size > max_bytes)
         return LR_TOO_LARGE;
-    lr_buffer_clear(bytes);
-    if (!lr_buffer_reserve(bytes, size))
-        return LR_NOMEM;
-    LR_TRY(read_at(descriptor, out->pages_end, bytes->data, size, fault));
-    bytes->length = size;
+    LR_TRY(lr_parquet_read_bytes(descriptor, out->pages_end, size, bytes, fault));
+    lr_text text = lr_buffer_view(bytes);
     lr_thrift_struct file;
-    if (!lr_thrift_parse(lr_buffer_view(bytes), &file) ||
-        !is_list_of_structs(file.fields[FILE_SCHEMA]) ||
+    if (!lr_thrift_take(&text, &file) || !is_list_of_structs(file.fields[FILE_SCHEMA]) ||
         !is_list_of_structs(file.fields[FILE_ROW_GROUPS]))
         return lr_parquet_damaged(fault, "its footer cannot be read");
     out->elements = file.fields[FILE_SCHEMA];
@@ -156,7 +164,9 @@ lr_status lr_parquet_next_chunk(const lr_parquet_footer *footer, lr_parquet_row_
     out->start =
         fields[out->has_dictionary ? COLUMN_DICTIONARY_OFFSET : COLUMN_DATA_OFFSET].integer;
     out->size = fields[COLUMN_SIZE].integer;
-    out->value_count = fields[COLUMN_VALUE_COUNT].integer;
+    lr_thrift_struct statistics;
+    lr_thrift_split(fields[COLUMN_STATISTICS], &statistics);
+    out->null_count = statistics.fields[STATISTICS_NULL_COUNT].integer;
     if (out->start < LR_PARQUET_MAGIC_SIZE || out->size < 0 ||
         out->size > footer->pages_end - out->start ||
         (uint64_t)fields[COLUMN_DATA_OFFSET].integer > (uint64_t)footer->pages_end)

@@ -22,6 +22,10 @@ typedef struct lr_parquet_footer {
     int64_t row_count;          /* of all the row groups */
 } lr_parquet_footer;
 
+/* Replaces what the buffer holds with some bytes of a file. */
+lr_status lr_parquet_read_bytes(int descriptor, int64_t offset, size_t size, lr_buffer *out,
+                                lr_fault *fault);
+
 /* Reads the footer of a file into `bytes`. Gives LR_IO with the cause, or LR_TOO_LARGE. */
 lr_status lr_parquet_read_footer(int descriptor, uint64_t max_bytes, lr_buffer *bytes,
                                  lr_parquet_footer *out, lr_fault *fault);
@@ -37,7 +41,7 @@ bool lr_parquet_next_row_group(lr_parquet_footer *footer, lr_parquet_row_group *
 typedef struct lr_parquet_chunk {
     int64_t start; /* these two are within the file's pages */
     int64_t size;
-    int64_t value_count; /* nulls included */
+    int64_t null_count; /* 0 unless its statistics say */
     bool has_dictionary;
     lr_thrift_struct metadata;
 } lr_parquet_chunk;

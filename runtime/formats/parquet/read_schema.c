@@ -278,6 +278,9 @@ lr_status lr_parquet_read_schema(lr_thrift_value elements, const lr_limits *limi
     LR_TRY(take_element(&self, &root->element));
     root->element.repetition = LR_PARQUET_REQUIRED;
     root->element.physical = LR_PARQUET_GROUP;
+    /* DuckDB's time for a row group grows by the square of its columns, but not of their fields. */
+    add_plain(&self, &(lr_parquet_element){ .physical = LR_PARQUET_GROUP, .child_count = 1 },
+              false);
     LR_TRY(read_struct(&self, 0, root));
     if (self.elements.count > 0)
         return lr_parquet_damaged(fault, "its schema has columns that belong nowhere");

@@ -10,12 +10,14 @@
 #include "runtime/base/files.h"
 #include "runtime/formats/parquet/decode.h"
 #include "runtime/formats/parquet/footer.h"
+#include "runtime/formats/parquet/pages.h"
 #include "runtime/formats/parquet/read_schema.h"
 #include "runtime/formats/parquet/scratch.h"
 #include "runtime/formats/parquet/vectors.h"
 
 #include <errno.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <sys/sendfile.h>
 #include <unistd.h>
@@ -25,6 +27,9 @@ enum { PIECE_BYTES = 8 << 20, PIECE_CHUNKS = 4096 };
 
 /* A larger piece, which is one row group, goes to a file in TMPDIR. */
 enum { MAX_PIECE_IN_MEMORY = 32 << 20 };
+
+/* A smaller --max-memory is meant for joins and groups, and would refuse ordinary files. */
+enum { MIN_MEMORY = 256 << 20 };
 
 /* Early releases of parquet-mr left the dictionary's header out of a chunk's size. */
 enum { UNCOUNTED_BYTES = 100 };
@@ -41,7 +46,9 @@ typedef struct parquet_reader {
     int descriptor;
     const lr_limits *limits;
     const lr_parquet_column *root; /* in the origin's arena */
+    uint64_t max_memory;
     lr_buffer footer_bytes;
+    lr_buffer page_bytes;
     lr_parquet_footer footer;
     lr_parquet_elements plain_schema;
     lr_parquet_scratch scratch;
@@ -54,7 +61,7 @@ typedef struct parquet_reader {
 
     duckdb_chunk *chunk;
     lr_arena chunk_arena;
-    lr_parquet_vector *vectors;
+    lr_parquet_vector *root_vector;
     uint64_t row;
     uint64_t row_count;
 } parquet_reader;
@@ -64,8 +71,8 @@ typedef struct parquet_reader {
 static lr_status refuse_memory(const parquet_reader *self, lr_fault *fault)
 {
     return lr_fail(fault, LR_IO,
-                   "the rows from row %" PRIu64 " on need more memory than --max-memory or the "
-                   "system allows; write the file with smaller row groups",
+                   "the rows from row %" PRIu64 " on are too large to unpack in this much "
+                   "memory; raise --max-memory, or write the file with smaller row groups",
                    self->rows_read + 1);
 }
 
@@ -106,26 +113,45 @@ static lr_status choose_piece(parquet_reader *self, lr_fault *fault)
     return self->piece.row_count > 0 ? LR_OK : LR_END;
 }
 
-/* Takes the piece's row groups from the user's footer, and appends the piece's own. */
-static lr_status describe_piece(parquet_reader *self, lr_buffer *out, lr_fault *fault)
+/* DuckDB's limit covers its pages but not its vectors, in which a few bytes of a page can become
+ * billions of nulls or many copies of a dictionary's entry. So their size is estimated first. */
+static lr_status add_row_group(parquet_reader *self, lr_parquet_row_group group,
+                               lr_parquet_row_groups *out, lr_fault *fault)
 {
     const lr_parquet_placement placement = {
         .shift = LR_PARQUET_MAGIC_SIZE - self->piece.start,
         .path = lr_thrift_list(LR_THRIFT_BINARY, 0, LR_TEXT("")),
     };
-    lr_parquet_row_groups groups = { 0 };
-    lr_parquet_row_group group;
-    lr_parquet_chunk chunk;
-    for (uint64_t i = 0;
-         i < self->piece.group_count && lr_parquet_next_row_group(&self->footer, &group); i++) {
-        if (group.row_count == 0)
-            continue;
-        while (group.chunks.count > 0 &&
-               lr_parquet_next_chunk(&self->footer, &group, &chunk, fault) == LR_OK)
-            lr_parquet_add_chunk(&groups, &chunk, &placement);
-        lr_parquet_close_row_group(&groups, group.row_count);
+    double bytes = 0;
+    while (group.chunks.count > 0) {
+        lr_parquet_chunk chunk;
+        lr_parquet_page_totals totals;
+        LR_TRY(lr_parquet_next_chunk(&self->footer, &group, &chunk, fault));
+        LR_TRY(lr_parquet_check_pages(self->descriptor, &chunk, &self->page_bytes, &totals, fault));
+        const double values = (double)totals.value_count;
+        bytes += values * sizeof(duckdb_string) +
+                 fmax(values - (double)chunk.null_count, 0) * (double)totals.mean_entry_size;
+        lr_parquet_add_chunk(out, &chunk, &placement);
     }
-    return lr_parquet_write_footer(&self->plain_schema, &groups, out, fault);
+    lr_parquet_close_row_group(out, group.row_count);
+    const double share = (double)self->scratch.api->duckdb_vector_size() / (double)group.row_count;
+    return bytes * fmin(share, 1) <= (double)self->max_memory ? LR_OK : refuse_memory(self, fault);
+}
+
+/* Takes the piece's row groups from the user's footer, and appends the piece's own. */
+static lr_status describe_piece(parquet_reader *self, lr_buffer *out, lr_fault *fault)
+{
+    lr_parquet_row_groups groups = { 0 };
+    lr_status status = LR_OK;
+    for (uint64_t i = 0; status == LR_OK && i < self->piece.group_count; i++) {
+        lr_parquet_row_group group;
+        if (lr_parquet_next_row_group(&self->footer, &group) && group.row_count > 0)
+            status = add_row_group(self, group, &groups, fault);
+    }
+    if (status == LR_OK)
+        status = lr_parquet_write_footer(&self->plain_schema, &groups, out, fault);
+    lr_parquet_row_groups_release(&groups);
+    return status;
 }
 
 static bool copy_pages(const parquet_reader *self)
@@ -212,9 +238,8 @@ static lr_status fetch_chunk(parquet_reader *self, lr_fault *fault)
     }
     const uint64_t count = api->duckdb_data_chunk_get_size(self->chunk);
     lr_arena_reset(&self->chunk_arena);
-    const lr_status status =
-        lr_parquet_view_chunk(api, self->chunk, self->root->children, self->root->child_count,
-                              &self->chunk_arena, &self->vectors);
+    const lr_status status = lr_parquet_view_chunk(api, self->chunk, self->root, 1,
+                                                   &self->chunk_arena, &self->root_vector);
     if (status == LR_MISMATCH)
         return lr_fail(fault, LR_IO, "DuckDB gave other types than the Parquet file has");
     LR_TRY(status);
@@ -233,7 +258,8 @@ static lr_status add_records(parquet_reader *self, lr_batch *batch, lr_fault *fa
 {
     for (; self->row < self->row_count && batch->bytes.length < LR_BATCH_BYTES; self->row++) {
         const size_t start = batch->bytes.length;
-        if (!lr_parquet_read_row(self->vectors, self->root->child_count, self->row, &batch->bytes))
+        if (!lr_parquet_read_row(self->root_vector->children, self->root->child_count, self->row,
+                                 &batch->bytes))
             return refuse_counts(self, fault);
         LR_TRY(lr_buffer_status(&batch->bytes));
         LR_TRY(lr_batch_add(batch, (lr_record){ { NULL, batch->bytes.length - start } }));
@@ -264,6 +290,7 @@ static void close_reader(lr_file_reader *base)
     lr_arena_release(&self->chunk_arena);
     lr_buffer_release(&self->plain_schema.bytes);
     lr_buffer_release(&self->footer_bytes);
+    lr_buffer_release(&self->page_bytes);
     free(self);
 }
 
@@ -285,7 +312,9 @@ static lr_status start_reading(parquet_reader *self, lr_origin *origin, lr_fault
                                   &decoder->root, &self->plain_schema, fault));
     origin->format = LR_FROM_JSONL;
     LR_TRY(lr_origin_take_rows(origin, decoder->root.type, &decoder->reader));
-    return lr_parquet_scratch_open(&self->scratch, lr_operator_memory(self->limits), fault);
+    const uint64_t memory = lr_operator_memory(self->limits);
+    self->max_memory = memory > MIN_MEMORY ? memory : MIN_MEMORY;
+    return lr_parquet_scratch_open(&self->scratch, self->max_memory, fault);
 }
 
 lr_status lr_open_parquet(int descriptor, const lr_read_options *read_options, lr_origin *origin,

@@ -122,14 +122,15 @@ static bool take_value(lr_text *rest, lr_thrift_type type, uint32_t depth, lr_th
     }
 }
 
-bool lr_thrift_parse(lr_text bytes, lr_thrift_struct *out)
+bool lr_thrift_take(lr_text *rest, lr_thrift_struct *out)
 {
-    return take_struct(&bytes, 0, out);
+    return take_struct(rest, 0, out);
 }
 
 void lr_thrift_split(lr_thrift_value value, lr_thrift_struct *out)
 {
-    (void)lr_thrift_parse(value.type == LR_THRIFT_STRUCT ? value.bytes : LR_TEXT(""), out);
+    lr_text bytes = value.type == LR_THRIFT_STRUCT ? value.bytes : LR_TEXT("");
+    (void)lr_thrift_take(&bytes, out);
 }
 
 bool lr_thrift_next(lr_thrift_value *list, lr_thrift_struct *out)

@@ -36,10 +36,10 @@ typedef struct lr_thrift_struct {
 
 /* ---- Reading. Values borrow their bytes. ---- */
 
-/* Checks the whole struct that the bytes start with, and gives false if it is bad or cut short. */
-bool lr_thrift_parse(lr_text bytes, lr_thrift_struct *out);
+/* Takes a struct and checks all that is in it. Gives false if it is bad or cut short. */
+bool lr_thrift_take(lr_text *rest, lr_thrift_struct *out);
 
-/* The fields of a struct inside one that was parsed. Any other value has none. */
+/* The fields of a struct inside one that was taken. Any other value has none. */
 void lr_thrift_split(lr_thrift_value value, lr_thrift_struct *out);
 
 /* Takes the first item from a list of structs, or gives false if there is none. */
