@@ -1,7 +1,6 @@
+#include "cli/common/copy_form.h"
 #include "cli/common/load.h"
 #include "cli/common/session.h"
-#include "compiler/plan.h"
-#include "runtime/formats/input_format.h"
 
 enum { SCHEMA, RATE, CHECKPOINT };
 static const lr_option own_options[] = {
@@ -10,33 +9,6 @@ static const lr_option own_options[] = {
     [CHECKPOINT] = { "--checkpoint", 0, "DIR", "Keep a database's cursor in this folder" },
     { NULL },
 };
-
-/* Records stay as they are, unless the sink or an option calls for their columns. */
-static bool is_raw(const lr_route *route)
-{
-    const char *sink = route->outputs[0];
-    const lr_scheme *scheme = lr_scheme_of(sink);
-    const lr_input_format form = route->source.read_options.format;
-    if (route->sink.format || (scheme && scheme->needs_columns))
-        return false;
-    if (form != LR_FROM_DEFAULT)
-        return form == LR_FROM_LINES || form == LR_FROM_BLOB || form == LR_FROM_ERRORS;
-    const lr_output_format *format = lr_output_format_of_path(sink);
-    if (!format)
-        return true;
-    const lr_input_format implied = lr_input_format_for(
-        &route->source.read_options, route->inputs[0], lr_is_queue(route->inputs[0]));
-    return strcmp(format->name, "jsonl") == 0 && !lr_is_delimited(implied) &&
-           implied != LR_FROM_JSON;
-}
-
-static lr_copy_form choose_form(const lr_route *route, bool has_schema)
-{
-    const lr_scheme *source = lr_scheme_of(route->inputs[0]);
-    if (source && source->gives_rows)
-        return LR_COPY_TYPED;
-    return !has_schema && is_raw(route) ? LR_COPY_BYTES : LR_COPY_TEXT;
-}
 
 /* A message is more than its data, so one that is blank is copied too. Several workers would pass
  * on batches out of order, and one keeps up with any queue when it only copies. */
@@ -48,6 +20,20 @@ static void copy_whole_messages(lr_session *session)
     session->config.max_workers = 1;
 }
 
+static lr_status plan_copy(lr_session *session, lr_plan *plan, lr_text schema_json, lr_arena *arena,
+                           lr_fault *fault)
+{
+    lr_route *route = &session->route;
+    lr_copy_form form = LR_COPY_TEXT;
+    route->environment.notice = lr_print_notice;
+    LR_TRY(lr_choose_copy_form(route, schema_json.length > 0, arena, &form, fault));
+    route->sink.is_raw = form == LR_COPY_BYTES;
+    route->sink.is_copy_of_text = form != LR_COPY_TYPED;
+    if (route->sink.is_raw && lr_is_queue(route->inputs[0]) && lr_is_queue(route->outputs[0]))
+        copy_whole_messages(session);
+    return plan ? lr_plan_copy(plan, form, schema_json, fault) : LR_NOMEM;
+}
+
 static lr_exit copy(const lr_command_line *line)
 {
     lr_session session;
@@ -57,15 +43,8 @@ static lr_exit copy(const lr_command_line *line)
     session.route.inputs = line->operands;
     session.route.input_count = line->operand_count - 1;
     session.route.outputs = line->operands + session.route.input_count;
-    const char *schema_path = lr_option_value(line, &own_options[SCHEMA]);
-    const lr_copy_form form = choose_form(&session.route, schema_path != NULL);
-    session.route.sink.is_raw = form == LR_COPY_BYTES;
-    session.route.sink.is_copy_of_text = form != LR_COPY_TYPED;
     session.route.keeps_columns = true;
     session.route.checkpoint = lr_option_value(line, &own_options[CHECKPOINT]);
-    if (session.route.sink.is_raw && lr_is_queue(session.route.inputs[0]) &&
-        lr_is_queue(session.route.outputs[0]))
-        copy_whole_messages(&session);
 
     lr_loader loader;
     lr_fault fault;
@@ -75,9 +54,11 @@ static lr_exit copy(const lr_command_line *line)
     session.config.limits = &loader.limits;
     lr_text schema_json = LR_TEXT("");
     if (status == LR_EXIT_DONE)
-        status = lr_load_schema(&loader, schema_path, &schema_json);
-    if (status == LR_EXIT_DONE && (!plan || lr_plan_copy(plan, form, schema_json, &fault) != LR_OK))
-        status = lr_report_failure(LR_NOMEM, NULL);
+        status = lr_load_schema(&loader, lr_option_value(line, &own_options[SCHEMA]), &schema_json);
+    if (status == LR_EXIT_DONE) {
+        const lr_status planned = plan_copy(&session, plan, schema_json, &loader.arena, &fault);
+        status = planned == LR_OK ? LR_EXIT_DONE : lr_report_failure(planned, &fault);
+    }
     if (status == LR_EXIT_DONE)
         status = lr_session_run(&session, &loader.arena);
     lr_plan_free(plan);
@@ -91,7 +72,8 @@ const lr_command lr_copy_command = {
     .min_operands = 2,
     .max_operands = SIZE_MAX,
     .doc = "Copy records from files, a queue or a table to a file, a queue or a table.\n"
-           "Each line or message is copied as it is, unless a format calls for its columns.",
+           "It converts between the formats that the names or the options give, and otherwise\n"
+           "copies each line or message as it is.",
     .options = (const lr_option *const[]){ own_options, lr_input_options, lr_format_options,
                                            lr_running_options, lr_limit_options, NULL },
     .run = copy,

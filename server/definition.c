@@ -42,9 +42,24 @@ static bool is_worker_count(const json_t *value)
     return json_integer_value(value) > 0 && json_integer_value(value) <= UINT32_MAX;
 }
 
-static bool is_rate(const json_t *value)
+static bool is_positive(const json_t *value)
 {
     return json_number_value(value) > 0;
+}
+
+static bool read_max_rejected(const json_t *value, lr_max_rejected *out)
+{
+    lr_fault ignored;
+    const bool is_count = json_is_integer(value) && json_integer_value(value) >= 0;
+    if (is_count)
+        *out = (lr_max_rejected){ LR_MAX_REJECTED_COUNT, (uint64_t)json_integer_value(value) };
+    return is_count || (is_text(value) && lr_max_rejected_parse("", json_string_value(value), out,
+                                                                &ignored) == LR_OK);
+}
+
+static bool is_max_rejected(const json_t *value)
+{
+    return read_max_rejected(value, &(lr_max_rejected){ 0 });
 }
 
 static const struct field {
@@ -60,7 +75,9 @@ static const struct field {
     { "errors", is_text, "a path or an address" },
     { "to", is_output_format, LR_OUTPUT_FORMAT_CHOICES },
     { "workers", is_worker_count, "a whole number above 0" },
-    { "rate", is_rate, "a number above 0" },
+    { "rate", is_positive, "a number above 0" },
+    { "roll_after", is_positive, "a number of seconds above 0" },
+    { "max_rejected", is_max_rejected, "a whole number, or a percentage such as \"2%\"" },
 };
 
 static lr_status check_field(const char *key, const json_t *value, lr_fault *fault)
@@ -100,8 +117,12 @@ static lr_status read_options(lr_ends *ends, const json_t *definition, lr_fault 
     const char *format = lr_member_text(definition, "to");
     ends->route.source.records_per_second = json_number_value(json_object_get(definition, "rate"));
     ends->route.sink.format = format ? lr_output_format_named(format) : NULL;
+    ends->route.sink.roll_seconds = json_number_value(json_object_get(definition, "roll_after"));
+    (void)read_max_rejected(json_object_get(definition, "max_rejected"),
+                            &ends->config.max_rejected);
     ends->route.errors = lr_member_text(definition, "errors");
     ends->config.max_workers = (uint32_t)lr_member_count(definition, "workers");
+    ends->route.sink.max_threads = ends->config.max_workers;
     return lr_read_options_from_object((json_t *)definition, &ends->arena,
                                        &ends->route.source.read_options, fault);
 }
@@ -198,22 +219,28 @@ static lr_status confine_all(lr_ends *ends, const lr_permissions *permissions,
     return LR_OK;
 }
 
+static lr_sink_options sink_options(const lr_ends *ends, uint32_t at)
+{
+    lr_sink_options options = ends->route.sink;
+    if (!options.format)
+        options.format = ends->config.plan->sinks.items[at]->address.format;
+    return options;
+}
+
 /* A file with a header cannot be added to, so such a pipeline could never start again. */
 static lr_status check_resumable(const lr_ends *ends, uint32_t at, lr_fault *fault)
 {
     const char *address = ends->route.outputs[at];
     if (!lr_is_path(address))
         return LR_OK;
-    lr_sink_options options = ends->route.sink;
-    if (!options.format)
-        options.format = ends->config.plan->sinks.items[at]->address.format;
-    lr_output output;
-    LR_TRY(lr_output_for(address, &options, &output, fault));
-    if (!output.writer)
+    const lr_sink_options options = sink_options(ends, at);
+    lr_output_choice choice;
+    LR_TRY(lr_choose_output(address, &options, &choice, fault));
+    if (choice.format->line_encoder || lr_must_roll(choice.format))
         return LR_OK;
-    lr_output_release(&output);
     return lr_fail(fault, LR_INVALID,
-                   "a queue's rows are added to their file at every start, so it must be jsonl");
+                   "a queue's rows are added to their file at every start, so it must be jsonl, "
+                   "or parquet for a series of files");
 }
 
 static lr_status check_queue(const lr_ends *ends, const lr_node *source, const char *address,
@@ -238,8 +265,13 @@ static lr_status confine_outputs(lr_ends *ends, const lr_permissions *permission
     lr_route *route = &ends->route;
     const uint32_t count = ends->config.plan->sinks.count;
     LR_TRY(confine_all(ends, permissions, &route->outputs, count, true, fault));
+    for (uint32_t i = 0; i < count; i++) {
+        const lr_sink_options options = sink_options(ends, i);
+        LR_TRY(lr_check_output_name(route->outputs[i], &options, fault));
+    }
     if (!route->errors)
         return LR_OK;
+    LR_TRY(lr_check_output_name(route->errors, &(lr_sink_options){ .is_for_errors = true }, fault));
     LR_TRY(lr_confine(permissions, &ends->arena, route->errors, true, &route->errors, fault));
     for (uint32_t i = 0; i < count; i++)
         if (lr_is_path(route->errors) && lr_is_same_output(route->errors, route->outputs[i]))

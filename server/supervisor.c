@@ -26,7 +26,7 @@
 typedef enum retry_policy {
     RETRY,
     AWAIT_CHANGE, /* the definition and the program can never run together */
-    AWAIT_START,  /* another run would store rows twice */
+    AWAIT_START,  /* another run would store rows twice, or go on rejecting records */
 } retry_policy;
 
 struct lr_supervisor {
@@ -420,10 +420,15 @@ static lr_status run_ends(lr_supervisor *supervisor, lr_version *program, lr_end
     const lr_status counted =
         flow ? lr_flow_count(flow, lr_scheduler_statistics(scheduler), &counters.tally) : LR_OK;
     retire_scheduler(supervisor, counters);
+    ends->config.max_rejected.earlier += lr_rejection_count(&counters.tally);
     LR_TRY(status);
     LR_TRY(counted);
     if (ending == LR_ENDED_ON_REQUEST)
         return LR_CANCELLED;
+    if (ending == LR_ENDED_PAST_MAX_REJECTED) {
+        *next = AWAIT_START;
+        return lr_fail(fault, LR_IO, "more records were rejected than `max_rejected` allows");
+    }
     if (ending == LR_ENDED_ON_ERROR)
         return lr_fail(fault, LR_IO, "a stage with `fail-pipeline` rejected a record");
     return ending == LR_ENDED_INPUT ? LR_OK
@@ -433,7 +438,7 @@ static lr_status run_ends(lr_supervisor *supervisor, lr_version *program, lr_end
 typedef struct steps {
     lr_supervisor *supervisor;
     lr_version *program;
-    const lr_ends *ends;
+    lr_ends *ends;
 } steps;
 
 static lr_status run_flow(void *user, lr_flow *flow, lr_fault *fault)
@@ -445,6 +450,7 @@ static lr_status run_flow(void *user, lr_flow *flow, lr_fault *fault)
         lr_ends_resolve_flow(&ends, self->ends, flow, &supervisor->shared->permissions, fault);
     if (status == LR_OK)
         status = run_ends(supervisor, self->program, &ends, flow, &(retry_policy){ RETRY }, fault);
+    self->ends->config.max_rejected = ends.config.max_rejected;
     lr_ends_release(&ends);
     return status;
 }

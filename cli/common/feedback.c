@@ -185,6 +185,30 @@ void lr_print_totals(const lr_counters *counters)
     }
 }
 
+void lr_print_all_rejected(const lr_tally *tally, const lr_reasons *reasons)
+{
+    fprintf(stderr, "lariat: warning: every record was rejected (%s)", group(tally->rejected).text);
+    if (reasons->count > 0) {
+        fprintf(stderr, ", such as record %" PRIu64 ": ", reasons->items[0].first_position);
+        print_without_controls(lr_text_of(reasons->items[0].first_message));
+    }
+    fputc('\n', stderr);
+}
+
+void lr_print_past_max_rejected(const lr_max_rejected *max, const lr_tally *tally, bool reads_queue)
+{
+    const uint64_t count = lr_rejection_count(tally);
+    if (max->kind == LR_MAX_REJECTED_PERCENT)
+        fprintf(stderr, "lariat: rejected %s of %s records, which is past --max-rejected %.10g%%",
+                group(count).text, group(lr_data_record_count(tally)).text, max->percent);
+    else
+        fprintf(stderr, "lariat: rejected %s record%s, which is past --max-rejected %" PRIu64,
+                group(max->earlier + count).text, plural(max->earlier + count), max->count);
+    fprintf(stderr, ", so %s\n",
+            reads_queue ? "the run has failed; the rows of acknowledged messages are stored"
+                        : "no output file is replaced");
+}
+
 void lr_print_details(const lr_reasons *reasons, const lr_plan *plan,
                       const lr_node_statistics *statistics)
 {

@@ -2,6 +2,7 @@
 
 #include "cli/common/signals.h"
 #include "compiler/fusion/workflow.h"
+#include "runtime/connectors/files/files.h"
 #include "runtime/connectors/files/output_file.h"
 
 #include <signal.h>
@@ -63,6 +64,7 @@ static lr_status run_flow(void *user, lr_flow *flow, lr_fault *fault)
     lr_session session = *self->given;
     session.flow = flow;
     lr_flow_adapt_route(flow, &session.route);
+    session.config.max_rejected.earlier = lr_rejection_count(&self->total.tally);
     if (lr_flow_holds_rows(flow))
         session.config.max_rows = 0;
     const lr_exit status = lr_run_plan(&session, self->loader, flow->plan, "-");
@@ -72,7 +74,7 @@ static lr_status run_flow(void *user, lr_flow *flow, lr_fault *fault)
         self->status = status;
     /* Rejected records set the exit status, but do not fail the flow. */
     self->has_failed_flow = (status != LR_EXIT_DONE && status != LR_EXIT_REJECTED) ||
-                            session.ending == LR_ENDED_ON_ERROR || *lr_stop_flag();
+                            lr_is_ended_by_rejections(session.ending) || *lr_stop_flag();
     flow->ends_run = session.ending == LR_ENDED_AT_LIMIT || session.ending == LR_ENDED_UNREAD;
     if (session.ending == LR_ENDED_AT_LIMIT)
         lr_print_notice(NULL, "--limit ended the run, so no later step or post-action runs");
@@ -92,11 +94,33 @@ static bool is_file(const char *address)
     return address && lr_scheme_of(address) == &lr_file_scheme;
 }
 
-/* The files for the reports are checked first, since an action cannot be taken back. */
+static lr_status check_names(const lr_route *route, const lr_plan *plan, lr_fault *fault)
+{
+    for (uint32_t i = 0; i < plan->sinks.count; i++) {
+        const lr_node_address *address = &plan->sinks.items[i]->address;
+        const lr_sink_options options = { .format = route->sink.format ? route->sink.format
+                                                                       : address->format };
+        LR_TRY(lr_check_output_name(address->text, &options, fault));
+    }
+    return lr_check_output_name(route->errors, &(lr_sink_options){ .is_for_errors = true }, fault);
+}
+
+/* It goes through a sink, because an empty file that is compressed has some bytes. */
+static lr_status save_no_errors(const char *path, lr_fault *fault)
+{
+    lr_sink *sink = NULL;
+    LR_TRY(lr_file_sink_open(path, &(lr_sink_options){ .is_for_errors = true }, &sink, fault));
+    const lr_status sealed = sink->ops->seal(sink, fault);
+    const lr_status closed = sink->ops->close(sink, sealed == LR_OK, fault);
+    return sealed != LR_OK ? sealed : closed;
+}
+
+/* The outputs are checked first, since an action cannot be taken back. */
 static lr_status run_steps(steps *self, const lr_loaded *loaded, const lr_load_options *options,
                            lr_fault *fault)
 {
     const char *errors = self->given->route.errors;
+    LR_TRY(check_names(&self->given->route, loaded->plan, fault));
     if (self->given->stats_path)
         LR_TRY(lr_output_file_check(self->given->stats_path, fault));
     if (is_file(errors))
@@ -107,8 +131,7 @@ static lr_status run_steps(steps *self, const lr_loaded *loaded, const lr_load_o
                                     .catch_signals = catch_signals };
     LR_TRY(lr_loaded_run_steps(loaded, options, &host, fault));
     /* The error records of an earlier run must not pass for this one's. */
-    return is_file(errors) && !self->has_run_flow ? lr_output_file_save(errors, LR_TEXT(""), fault)
-                                                  : LR_OK;
+    return is_file(errors) && !self->has_run_flow ? save_no_errors(errors, fault) : LR_OK;
 }
 
 lr_exit lr_run_steps(const lr_session *session, lr_loader *loader, const lr_loaded *loaded,

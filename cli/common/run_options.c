@@ -6,19 +6,23 @@
 #define AS_OPTION(tag, name, value, doc) { "--" name, 0, value, doc },
 const lr_option lr_input_options[] = { LR_READ_OPTIONS(AS_OPTION){ NULL } };
 
-enum { TO, ESCAPE_FORMULAS };
+enum { TO, ESCAPE_FORMULAS, ROLL_AFTER };
 const lr_option lr_format_options[] = {
     [TO] = { "--to", 0, LR_OUTPUT_FORMAT_CHOICES,
              "How to write rows (default: as the extension implies, or jsonl)" },
     [ESCAPE_FORMULAS] = { "--escape-formulas", 0, NULL,
                           "In CSV, put ' before text that a spreadsheet would run" },
+    [ROLL_AFTER] = { "--roll-after", 0, "SECONDS",
+                     "Close a queue's rolling file or object once it is that old" },
     { NULL },
 };
 
-enum { ERRORS, ON_ERROR, WORKERS, LIMIT, UNTIL_IDLE, STATS, METRICS, SUMMARY };
+enum { ERRORS, ON_ERROR, MAX_REJECTED, WORKERS, LIMIT, UNTIL_IDLE, STATS, METRICS, SUMMARY };
 const lr_option lr_running_options[] = {
     [ERRORS] = { "--errors", 0, "OUTPUT", "Where rejected records go (default: standard error)" },
     [ON_ERROR] = { "--on-error", 0, "reject|stop", "Go on after a bad record (default), or stop" },
+    [MAX_REJECTED] = { "--max-rejected", 0, "N|P%",
+                       "Fail, and replace no output file, if more records are rejected" },
     [WORKERS] = { "--workers", 0, "N|auto", "Use at most N threads (default: as the load needs)" },
     [LIMIT] = { "--limit", 0, "N", "Stop after N rows" },
     [UNTIL_IDLE] = { "--until-idle", 0, "SECONDS", "Stop once a queue has been quiet that long" },
@@ -70,6 +74,17 @@ bool lr_take_read_options(const lr_command_line *line, lr_read_options *read_opt
     return lr_option_number(line, skip_lines, 0, &read_options->skip_lines);
 }
 
+static bool take_max_rejected(const lr_command_line *line, lr_max_rejected *out)
+{
+    const lr_option *option = &lr_running_options[MAX_REJECTED];
+    const char *text = lr_option_value(line, option);
+    lr_fault fault;
+    if (!text || lr_max_rejected_parse(option->flag, text, out, &fault) == LR_OK)
+        return true;
+    (void)lr_usage_error(line, "%s", fault.message);
+    return false;
+}
+
 static bool take_plan(const lr_command_line *line, lr_run_config *config)
 {
     uint64_t workers = 0;
@@ -78,7 +93,8 @@ static bool take_plan(const lr_command_line *line, lr_run_config *config)
         return false;
     config->max_workers = workers < UINT32_MAX ? (uint32_t)workers : UINT32_MAX;
     config->stops_on_error = is_given_as(line, &lr_running_options[ON_ERROR], "stop");
-    return lr_option_number(line, &lr_running_options[LIMIT], 1, &config->max_rows) &&
+    return take_max_rejected(line, &config->max_rejected) &&
+           lr_option_number(line, &lr_running_options[LIMIT], 1, &config->max_rows) &&
            lr_option_amount(line, &lr_running_options[UNTIL_IDLE], &config->idle_seconds);
 }
 
@@ -97,9 +113,9 @@ lr_exit lr_session_init(lr_session *session, const lr_command_line *line)
         .wants_summary = lr_option_value(line, &lr_running_options[SUMMARY]) != NULL,
     };
     lr_read_options *read_options = &session->route.source.read_options;
-    if (!lr_take_read_options(line, read_options) || !take_plan(line, &session->config))
+    if (!lr_take_read_options(line, read_options) || !take_plan(line, &session->config) ||
+        !lr_option_amount(line, &lr_format_options[ROLL_AFTER], &session->route.sink.roll_seconds))
         return LR_EXIT_USAGE;
-    if (read_options->csv.null_count > 0)
-        session->route.sink.writer.null_text = read_options->csv.nulls[0];
+    session->route.sink.max_threads = session->config.max_workers;
     return LR_EXIT_DONE;
 }

@@ -97,6 +97,13 @@ static void print_feedback(const lr_session *session, lr_scheduler *scheduler, l
         lr_print_profile(session->config.plan, lr_scheduler_statistics(scheduler));
 }
 
+/* An error record on standard error needs no warning to repeat what it says. */
+static bool needs_warning(const lr_session *session, const lr_tally *tally)
+{
+    return tally->rejected == lr_data_record_count(tally) &&
+           tally->rejected > (session->route.errors ? 0 : 1);
+}
+
 static lr_exit conclude(const lr_session *session, lr_scheduler *scheduler, lr_ending ending)
 {
     print_feedback(session, scheduler, ending);
@@ -112,10 +119,15 @@ static lr_exit conclude(const lr_session *session, lr_scheduler *scheduler, lr_e
                 lr_redact_address(lr_output_file_name(session->route.errors)).text);
     lr_counters counters;
     lr_scheduler_count(scheduler, &counters);
-    const bool is_unclaimed =
-        counters.tally.rejected + counters.tally.rejected_rows > counters.tally.collected &&
-        !session->route.errors;
-    return ending == LR_ENDED_ON_ERROR || is_unclaimed ? LR_EXIT_REJECTED : LR_EXIT_DONE;
+    const lr_max_rejected *max = &session->config.max_rejected;
+    if (ending != LR_ENDED_ON_ERROR && needs_warning(session, &counters.tally))
+        lr_print_all_rejected(&counters.tally, reasons);
+    if (ending == LR_ENDED_PAST_MAX_REJECTED)
+        lr_print_past_max_rejected(max, &counters.tally,
+                                   lr_route_reads_queue(&session->route, session->config.plan));
+    const bool is_unclaimed = lr_rejection_count(&counters.tally) > counters.tally.collected &&
+                              !session->route.errors && max->kind == LR_ANY_REJECTED;
+    return lr_is_ended_by_rejections(ending) || is_unclaimed ? LR_EXIT_REJECTED : LR_EXIT_DONE;
 }
 
 /* A signal that came leaves its alarm set, which bounds the time for post-actions. */

@@ -42,6 +42,19 @@ bool lr_is_queue(const char *address)
     return scheme && scheme->is_queue;
 }
 
+bool lr_names_file(const char *address)
+{
+    const lr_scheme *scheme = lr_scheme_of(address);
+    return scheme == &lr_file_scheme || scheme == &lr_storage_scheme;
+}
+
+lr_status lr_check_output_name(const char *address, const lr_sink_options *options, lr_fault *fault)
+{
+    lr_output_choice choice;
+    return address && lr_names_file(address) ? lr_choose_output(address, options, &choice, fault)
+                                             : LR_OK;
+}
+
 static lr_status unusable(const char *address, const char *use, lr_fault *fault)
 {
     return lr_fail(fault, LR_USAGE, "cannot %s addresses that start with `%.*s://`", use,

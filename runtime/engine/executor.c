@@ -444,12 +444,14 @@ static LR_ALWAYS_INLINE lr_status run_record(lr_executor *self, lr_decoder *deco
         count_rows(self);
     if (LR_LIKELY(was_routed))
         status = write_record(self, is_plain);
-    if (LR_LIKELY(status == LR_OK && self->severity == NOT_REJECTED))
+    if (LR_LIKELY(status == LR_OK && self->severity == NOT_REJECTED)) {
         tally->emitted++;
-    else if (status == LR_DROP && self->severity == NOT_REJECTED)
+    } else if (status == LR_DROP && self->severity == NOT_REJECTED) {
         tally->filtered++;
-    else
+        tally->skipped += !was_routed;
+    } else {
         LR_TRY(count_rejected_record(self, status, was_routed));
+    }
     tally->read++;
     tally->bytes_read += record->bytes.length;
     for (uint32_t i = 0; i < sink_count(self, is_plain); i++)
@@ -563,6 +565,8 @@ static lr_status run_records(lr_executor *self, const lr_batch *batch)
                                    : run_record(self, &decoder, record, false));
         if (LR_UNLIKELY(keeps_header) && !awaits_headers(self->plan, batch)) {
             keeps_header = false;
+            /* A record that has rows as well as the header is not among the filtered. */
+            outcome->tally.skipped += outcome->tally.skipped < outcome->tally.filtered;
             LR_TRY(lr_origin_keep(origin, record->bytes, &origin->header));
             LR_TRY(lr_expect_input(self->plan, task->outputs, batch, NULL));
         }

@@ -14,6 +14,7 @@ void lr_tally_add(lr_tally *total, const lr_tally *part)
     total->collected += part->collected;
     total->rejected_rows += part->rejected_rows;
     total->unmatched_rows += part->unmatched_rows;
+    total->skipped += part->skipped;
     total->rows += part->rows;
     total->bytes_read += part->bytes_read;
     total->bytes_written += part->bytes_written;

@@ -16,6 +16,7 @@ typedef struct lr_tally {
     uint64_t collected;      /* rejections that an error branch has stored; it may count too few */
     uint64_t rejected_rows;  /* rows that failed after an operator, and so have no one record */
     uint64_t unmatched_rows; /* of joins */
+    uint64_t skipped;        /* of the filtered records, those that are headers or blank lines */
 } lr_tally;
 
 void lr_tally_add(lr_tally *total, const lr_tally *part);

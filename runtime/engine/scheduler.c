@@ -53,6 +53,7 @@
 #include "runtime/base/capacity.h"
 #include "runtime/base/clock.h"
 #include "runtime/engine/closing.h"
+#include "runtime/engine/input_columns.h"
 #include "runtime/engine/report.h"
 #include "runtime/engine/scaler.h"
 #include "runtime/engine/swap.h"
@@ -80,6 +81,7 @@ typedef struct job {
     phase phase;
     uint32_t awaited; /* the chunks that sinks have, plus one for the thread that sends them */
     bool is_lost;     /* not all of it was stored */
+    uint64_t counted_rejections; /* that are in the scheduler's `rejections` */
     double read_at;
     size_t memory;
     size_t record_count; /* that were read from a source */
@@ -124,6 +126,7 @@ struct lr_scheduler {
     uint32_t ended_count;
     uint32_t next_source;
     double quiet_since;
+    double last_record_at;
     double ticked_at;
 
     lr_reporter reporter; /* belongs to the thread that is reporting */
@@ -158,6 +161,7 @@ struct lr_scheduler {
     double started_at;
     double drain_deadline; /* 0 until a stop is asked for */
     lr_counters counters;
+    uint64_t rejections; /* of the jobs that have been sent, which the counters get only later */
     lr_ending ending;
     lr_status status;
     lr_fault fault;
@@ -189,6 +193,32 @@ static void break_run(lr_scheduler *self, lr_status status, const lr_fault *faul
     fail(self, status, fault);
     halt(self, self->ending);
     self->is_given_up = self->is_broken = true;
+}
+
+/* Jobs from files come here in order, so the workers do not decide after which one a run stops. */
+static void count_rejections(lr_scheduler *self, job *current)
+{
+    self->rejections += current->outcome.tally.rejected - current->counted_rejections;
+    current->counted_rejections = current->outcome.tally.rejected;
+    if (lr_is_past_count(&self->config.max_rejected, self->rejections))
+        halt(self, LR_ENDED_PAST_MAX_REJECTED);
+}
+
+/* A queue that is read until it is idle has an end, at which it is judged as files are. */
+static void judge_endless_run(lr_scheduler *self)
+{
+    if (self->has_queue && self->config.idle_seconds == 0 && !self->is_input_over &&
+        lr_is_past_percent(&self->config.max_rejected, &self->counters.tally, false))
+        halt(self, LR_ENDED_PAST_MAX_REJECTED);
+}
+
+static void judge_ended_run(lr_scheduler *self)
+{
+    const lr_max_rejected *max = &self->config.max_rejected;
+    if ((self->ending == LR_ENDED_INPUT || self->ending == LR_ENDED_AT_LIMIT) &&
+        (lr_is_past_count(max, self->rejections) ||
+         lr_is_past_percent(max, &self->counters.tally, true)))
+        self->ending = LR_ENDED_PAST_MAX_REJECTED;
 }
 
 static void begin_to_stop(lr_scheduler *self, double now)
@@ -340,6 +370,7 @@ static void begin_job(lr_scheduler *self, job *current)
     current->phase = WORKING;
     current->awaited = 1;
     current->is_lost = false;
+    current->counted_rejections = 0;
     current->memory = 0;
     measure_memory(self, current);
     self->job_count++;
@@ -394,6 +425,7 @@ static void end_job(lr_scheduler *self, job *current)
         lr_outcome_count(outcome, &self->counters.tally);
         lr_latency_add(&self->counters.latency, lr_seconds_now() - current->read_at,
                        self->counters.tally.read - read_before);
+        judge_endless_run(self);
     }
     *link_to(self, current) = current->next;
     self->job_count--;
@@ -421,6 +453,7 @@ static void count_off(lr_scheduler *self, job *current)
         lr_outcome_count_refusals(&current->outcome);
         if (self->config.stops_on_error)
             halt(self, LR_ENDED_ON_ERROR);
+        count_rejections(self, current);
     }
     if (has_errors_to_send(current))
         current->phase = STORED;
@@ -552,6 +585,8 @@ static void send_worked_jobs(lr_scheduler *self)
         current->is_lost |= self->is_halted;
         if (!current->is_lost && cause)
             halt(self, cause == LR_STOPPED_ON_ERROR ? LR_ENDED_ON_ERROR : LR_ENDED_AT_LIMIT);
+        if (!current->is_lost)
+            count_rejections(self, current);
         send_rows(self, current);
         count_off(self, current);
     }
@@ -759,6 +794,9 @@ static lr_status read_next_source(lr_scheduler *self, job *current, lr_fault *fa
                                 : STOP_POLL_MS / (int32_t)(self->source_count - self->ended_count);
     const lr_status status = source->ops->read(source, batch, wait_ms, fault);
     batch->node = lr_node_number(plan, plan->sources.items[number]);
+    /* An empty batch is not pushed, but its file may have columns all the same. */
+    if (status == LR_OK && batch->count == 0)
+        LR_TRY(lr_expect_input(plan, self->outputs, batch, NULL));
     if (source->is_queue && self->checkpoint)
         tell_checkpoint(self, batch);
     if (source->is_queue)
@@ -776,13 +814,16 @@ static lr_status read_next_source(lr_scheduler *self, job *current, lr_fault *fa
 }
 
 /* A queue may be keeping messages back until those under way are acknowledged, so it counts as idle
- * only while no job is under way. */
+ * only while no job is under way. Rolling files are closed early to bring that about. */
 static bool is_idle(lr_scheduler *self, double now)
 {
+    const double idle_seconds = self->config.idle_seconds;
+    if (idle_seconds > 0 && self->job_count > 0 && now - self->last_record_at >= idle_seconds)
+        flush_sinks(self);
     if (self->job_count > 0 || may_have_more(self) ||
         (self->checkpoint && lr_checkpoint_awaits_redelivery(self->checkpoint)))
         self->quiet_since = now;
-    return self->config.idle_seconds > 0 && now - self->quiet_since >= self->config.idle_seconds;
+    return idle_seconds > 0 && now - self->quiet_since >= idle_seconds;
 }
 
 /* Gives false if there is nothing to push this time. */
@@ -804,7 +845,7 @@ static bool read_batch(lr_scheduler *self, job *current, double started_at)
     /* Rows that are held back should not wait for a silent input. */
     const bool is_silent = current->read_at - started_at >= silence_seconds / self->source_count;
     if (current->batch.count > 0)
-        self->quiet_since = current->read_at;
+        self->quiet_since = self->last_record_at = current->read_at;
     else if (self->ended_count == self->source_count ||
              (self->has_queue && is_idle(self, current->read_at)))
         self->action = FINISH;
@@ -1127,6 +1168,7 @@ static void work_until_drained(lr_scheduler *self)
     free_executor(self, &self->slots[0]);
     while (self->jobs && !self->is_broken)
         await_jobs(self);
+    judge_ended_run(self);
     update_counters(self);
     self->counters.workers = 0;
     self->counters.streams = self->counters.requests = 0;

@@ -5,6 +5,7 @@
 
 #include "runtime/engine/counters.h"
 #include "runtime/engine/executor.h"
+#include "runtime/engine/max_rejected.h"
 #include "runtime/engine/sink.h"
 #include "runtime/engine/source.h"
 #include "runtime/engine/windows/windowing.h"
@@ -24,6 +25,7 @@ typedef struct lr_run_config {
     bool stops_on_error;
     bool is_profiled;
     uint64_t max_rows;
+    lr_max_rejected max_rejected;
     double idle_seconds; /* after which a silent queue counts as having ended */
     double stop_seconds; /* within which a run ends once it is asked to stop; by default 25 */
 
@@ -44,7 +46,13 @@ typedef enum lr_ending {
     LR_ENDED_ON_REQUEST,
     LR_ENDED_ON_ERROR,
     LR_ENDED_UNREAD, /* nobody reads the output any more */
+    LR_ENDED_PAST_MAX_REJECTED,
 } lr_ending;
+
+static inline bool lr_is_ended_by_rejections(lr_ending ending)
+{
+    return ending == LR_ENDED_ON_ERROR || ending == LR_ENDED_PAST_MAX_REJECTED;
+}
 
 /* Takes over the sources, the sinks and the windowing, even if it gives NULL. Everything else that
  * the configuration points to must outlive the scheduler. */

@@ -6,13 +6,13 @@ static const lr_compression compressions[] = {
 };
 
 #define WORKBOOK "a workbook"
-#define ARCHIVE "an archive"
+#define ARCHIVE "an archive", LR_FOREIGN_PACKED
 #define DATABASE "a database"
-#define OTHER_CODEC "compressed otherwise than once by gzip or zstd"
+#define OTHER_CODEC "compressed otherwise than once by gzip or zstd", LR_FOREIGN_PACKED
 
 static const lr_foreign_format foreign_formats[] = {
     { ".xlsx", WORKBOOK },    { ".xlsm", WORKBOOK },      { ".xlsb", WORKBOOK },
-    { ".xls", WORKBOOK },     { ".ods", WORKBOOK },       { ".xml", "XML" },
+    { ".xls", WORKBOOK },     { ".ods", WORKBOOK },       { ".xml", "XML", LR_FOREIGN_XML },
     { ".orc", "ORC" },        { ".arrow", "Arrow" },      { ".feather", "Arrow" },
     { ".pdf", "a document" }, { ".docx", "a document" },  { ".sqlite", DATABASE },
     { ".duckdb", DATABASE },  { ".zip", ARCHIVE },        { ".tar", ARCHIVE },

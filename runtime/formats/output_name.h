@@ -4,10 +4,18 @@
 #include "runtime/formats/compression/compress.h"
 #include "runtime/formats/output_formats.h"
 
-/* A kind of file that its extension makes known, and that rows cannot be written as. */
+/* How such a file can be copied: whole, by its lines, or not at all because reading unpacks it. */
+typedef enum lr_foreign_kind {
+    LR_FOREIGN_BINARY,
+    LR_FOREIGN_XML,
+    LR_FOREIGN_PACKED
+} lr_foreign_kind;
+
+/* A format that its extension makes known, and that rows cannot be written in. */
 typedef struct lr_foreign_format {
     const char *extension;
     const char *description;
+    lr_foreign_kind kind;
 } lr_foreign_format;
 
 /* At most one of `format` and `foreign` is set. */

@@ -1,5 +1,6 @@
 #include "runtime/connectors/files/compressed_append.h"
 
+#include "runtime/base/files.h"
 #include "runtime/connectors/files/write_all.h"
 
 #include <errno.h>
@@ -93,8 +94,9 @@ lr_status lr_compress_pieces(lr_compressed_append *append, const lr_text *pieces
 static lr_status read_at(const lr_output_file *file, off_t offset, char *out, size_t size,
                          lr_fault *fault)
 {
-    errno = file->is_given_up && *file->is_given_up ? ECANCELED : EIO;
-    return errno != ECANCELED && pread(file->descriptor, out, size, offset) == (ssize_t)size
+    errno = ECANCELED;
+    return !(file->is_given_up && *file->is_given_up) &&
+                   lr_read_at(file->descriptor, (uint64_t)offset, out, size)
                ? LR_OK
                : lr_output_file_fail(file, fault);
 }
