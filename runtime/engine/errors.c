@@ -4,6 +4,7 @@
 #include "runtime/base/vector.h"
 #include "runtime/formats/decode.h"
 #include "runtime/formats/errors/column_types.h"
+#include "runtime/formats/errors/reading.h"
 #include "runtime/formats/packed/packed.h"
 #include "runtime/formats/row_reader.h"
 #include "runtime/simd/kernels.h"
@@ -92,7 +93,9 @@ static lr_status add_read_options(lr_context *cx, const lr_error *error, lr_row 
         LR_TRY(add_types(cx, error, row));
     if (error->origin->delimiter.length > 0)
         LR_TRY(add_text(cx, row, "delimiter", error->origin->delimiter));
-    return error->header.data ? add_text(cx, row, "header", error->header) : LR_OK;
+    if (error->header.data)
+        LR_TRY(add_text(cx, row, "header", error->header));
+    return error->size < LR_ERROR_SHORT ? lr_add_reading_options(cx, error->origin, row) : LR_OK;
 }
 
 /* JSON cannot hold a value that is not UTF-8, such as a Kafka key, so those are given again. */

@@ -1,6 +1,6 @@
 #include "runtime/formats/decode.h"
 
-#include "runtime/formats/csv/fields.h"
+#include "runtime/formats/csv/row.h"
 #include "runtime/formats/errors/column_types.h"
 #include "runtime/formats/packed/packed.h"
 #include "runtime/formats/row_reader.h"
@@ -9,8 +9,6 @@
 #include "runtime/simd/kernels.h"
 #include "runtime/text/charset.h"
 #include "runtime/time/temporal.h"
-
-#include <inttypes.h>
 
 /* Room for the columns that a recipe is about to add. */
 enum { SPARE_CELLS = 16 };
@@ -159,42 +157,20 @@ static lr_status message_row(lr_decoder *decoder, const lr_record *record, lr_ro
     return shape_row(decoder, cells, SPARE_CELLS, out);
 }
 
-/* Empty fields past the header's last column are only trailing delimiters. */
-static uint32_t useful_count(const lr_csv_fields *split, uint32_t width)
-{
-    uint32_t count = split->count;
-    while (width > 0 && count > width && split->fields[count - 1].length == 0)
-        count--;
-    return count;
-}
-
 static lr_status csv_row(lr_decoder *decoder, lr_text text, lr_row *out)
 {
-    const uint32_t width = decoder->origin->column_count;
     lr_csv_fields split;
-    LR_TRY(lr_csv_split(decoder->cx, text, decoder->origin->delimiter, &split));
-    if (useful_count(&split, width) != width)
-        return unreadable(decoder->cx,
-                          "the row has %" PRIu32 " fields but the header has %" PRIu32
-                          "; if the header was misread, use --delimiter or --skip-lines",
-                          split.count, width);
-    return shape_row(decoder, split.fields, split.capacity, out);
+    LR_TRY(lr_csv_read_cells(decoder->cx, decoder->origin, text, &split));
+    LR_TRY(shape_row(decoder, split.fields, split.capacity, out));
+    for (uint32_t i = decoder->origin->column_count; LR_UNLIKELY(i < split.count); i++)
+        LR_TRY(lr_row_add_numbered(decoder->cx, out, LR_TEXT("column"), i + 1, split.fields[i]));
+    return LR_OK;
 }
 
-/* The line as it would be with the delimiter that the recipe expects. */
-static lr_status redelimited_row(lr_decoder *decoder, const lr_record *record, lr_row *out)
+static lr_status rewritten_row(lr_decoder *decoder, const lr_record *record, lr_row *out)
 {
-    lr_csv_fields split;
-    LR_TRY(lr_csv_split(decoder->cx, record->bytes, decoder->origin->delimiter, &split));
-    lr_buffer line = lr_scratch(decoder->cx);
-    const uint32_t count = useful_count(&split, decoder->origin->column_count);
-    for (uint32_t i = 0; i < count; i++) {
-        if (i > 0)
-            lr_buffer_text(&line, decoder->origin->body_delimiter);
-        lr_csv_write_quoted(lr_chars(split.fields[i]), &line);
-    }
     lr_value body;
-    LR_TRY(lr_string_from(&line, &body));
+    LR_TRY(lr_csv_rewrite_body(decoder->cx, decoder->origin, record->bytes, &body));
     return body_row(decoder, record, body, out);
 }
 
@@ -203,7 +179,7 @@ static lr_status read_row(lr_decoder *decoder, const lr_record *record, lr_row *
     switch (decoder->format) {
     case LR_FROM_LINES:
         if (LR_UNLIKELY(decoder->origin->body_delimiter.length > 0))
-            return redelimited_row(decoder, record, out);
+            return rewritten_row(decoder, record, out);
         return body_row(decoder, record, lr_string(record->bytes), out);
     case LR_FROM_BLOB:
         return body_row(decoder, record, lr_bytes(record->bytes), out);
@@ -247,7 +223,8 @@ static lr_status text_row(lr_decoder *decoder, const lr_record *record, lr_row *
     if (LR_UNLIKELY(record->bytes.length > decoder->max_bytes))
         return decoder->origin->format == LR_FROM_BLOB ? lr_reject_limit(cx, blob_bytes)
                                                        : lr_reject_limit(cx, record_bytes);
-    if (decoder->skips_blanks && lr_is_blank_record(record->bytes, decoder->origin->delimiter))
+    if (decoder->skips_blanks && lr_is_blank_record(record->bytes, decoder->origin->delimiter) &&
+        !lr_csv_is_row_of_nulls(decoder->origin, record->bytes))
         return LR_DROP;
     if (!decoder->is_known_utf8 && !cx->kernels->is_utf8(record->bytes))
         return unreadable(cx, "the record is not UTF-8; name the file's encoding with --encoding");

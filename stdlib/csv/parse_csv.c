@@ -1,9 +1,9 @@
 #include "compiler/infer/hooks.h"
-#include "runtime/formats/origin.h"
+#include "runtime/formats/csv/recipe_header.h"
+#include "runtime/formats/csv/row.h"
 #include "runtime/text/escape.h"
 #include "runtime/text/utf8.h"
 #include "runtime/vm/machine.h"
-#include "stdlib/csv/header.h"
 #include "stdlib/csv/marked_name.h"
 
 enum { ARG_COLUMN, ARG_DELIMITER, ARG_HEADER };
@@ -27,6 +27,7 @@ typedef struct csv_parser {
     const lr_program *program;
     uint32_t step;
     lr_text delimiter;
+    bool reads_body;
 } csv_parser;
 
 static lr_status prepare(lr_setup *setup)
@@ -35,6 +36,7 @@ static lr_status prepare(lr_setup *setup)
     if (!parser)
         return LR_NOMEM;
     *parser = (csv_parser){ setup->program, setup->step };
+    parser->reads_body = lr_text_is_word(setup->args[ARG_COLUMN].column->text, "body");
     setup->prepared = parser;
     setup->reads_header = setup->args[ARG_HEADER].integer != 0;
     const lr_arg *given = &setup->args[ARG_DELIMITER];
@@ -72,6 +74,14 @@ static lr_status add_under_header(lr_call *call, lr_row *row, const lr_header *h
     return lr_row_extend(call->cx, row, cache->names->names, line->fields, line->count);
 }
 
+/* The file whose records the step parses, if that was cut into records as CSV; or else NULL. */
+static const lr_origin *csv_file_of(const lr_call *call)
+{
+    const lr_origin *origin = lr_call_origin(call);
+    const bool is_csv = origin && origin->format == LR_FROM_LINES && origin->delimiter.length > 0;
+    return is_csv && ((const csv_parser *)call->prepared)->reads_body ? origin : NULL;
+}
+
 static lr_status parse_as_csv(lr_call *call, lr_row *row)
 {
     lr_context *cx = call->cx;
@@ -82,7 +92,10 @@ static lr_status parse_as_csv(lr_call *call, lr_row *row)
     if (value.type != LR_STRING)
         return value.type == LR_NULL ? LR_OK : lr_reject_type(call, column, value, "a string");
     lr_csv_fields line;
-    LR_TRY(lr_csv_split(cx, lr_chars(value), parser->delimiter, &line));
+    const lr_origin *file = csv_file_of(call);
+    const lr_status status = lr_csv_split(cx, lr_chars(value), parser->delimiter, &line);
+    if (LR_UNLIKELY(status != LR_OK))
+        return file ? lr_csv_advise_on_quotes(cx, file, status) : status;
     if (line.end < value.length)
         return lr_reject(cx,
                          "column `%.*s` holds several lines; split it into rows first, "
@@ -101,6 +114,8 @@ static lr_status parse_as_csv(lr_call *call, lr_row *row)
         if (names)
             return LR_DROP;
     }
+    if (LR_UNLIKELY(file && file->csv_style))
+        lr_csv_mark_nulls(file->csv_style, lr_chars(value), &line);
     return header && header->names ? add_under_header(call, row, header, &line)
                                    : lr_row_add_series(cx, row, column, line.fields, line.count);
 }

@@ -1,70 +1,113 @@
 /* The delimiter is chosen by splitting the first lines at each candidate in turn. A good candidate
  * gives at least two fields, and as many on every line. The delimiter that the extension or the
- * recipe suggests wins unless another is clearly better. If two are equally good, or the first
- * lines look like a title, the file is refused with the option that would decide. */
+ * recipe suggests wins unless another is clearly better. If two are equally good, or the table
+ * seems to start further down, the file is refused with the option that would decide. */
 #include "runtime/formats/csv/dialect.h"
 
-#include "runtime/formats/csv/fields.h"
+#include "runtime/formats/csv/line_role.h"
+#include "runtime/formats/csv/preamble.h"
+#include "runtime/formats/decode.h"
 #include "runtime/simd/kernels.h"
+#include "runtime/time/scan.h"
 
 #include <inttypes.h>
+#include <unicode/utf8.h>
+
+enum { DELIMITER_SAMPLE_LINES = 20 };
 
 static const char common_delimiters[] = ",;\t|";
 
-/* How some lines look when split at one delimiter. Blank ones do not count. */
+/* ---- What a file says of itself ---- */
+
+lr_text lr_csv_declared_delimiter(lr_text line)
+{
+    const lr_text none = { 0 };
+    const bool is_quoted = lr_scan_char(&line, '"');
+    if (!lr_scan_word(&line, "sep") || !lr_scan_char(&line, '=') || line.length == 0)
+        return none;
+    UChar32 character = -1;
+    size_t length = 0;
+    U8_NEXT(line.data, length, line.length, character);
+    const lr_text delimiter = lr_text_slice(line, 0, length);
+    lr_scan_skip(&line, length);
+    if (character <= 0 || lr_is_letter(delimiter.data[0]) || lr_is_digit(delimiter.data[0]) ||
+        !lr_is_delimiter(delimiter) || (is_quoted && !lr_scan_char(&line, '"')))
+        return none;
+    /* A spreadsheet pads the line to the width of the others. */
+    return lr_is_blank_record(line, delimiter) ? delimiter : none;
+}
+
+/* An empty field needs no space. Counts the line if it has any space to show. */
+static bool has_spaces(const lr_csv_dialect *dialect, lr_text line, uint32_t *spaced_lines)
+{
+    bool is_quoted = false;
+    bool has_space = false;
+    while (line.length > 0) {
+        if (is_quoted || !lr_scan_literal(&line, dialect->delimiter)) {
+            is_quoted ^= line.data[0] == '"' && dialect->style.quoting != LR_QUOTE_NONE;
+            lr_scan_skip(&line, 1);
+        } else if (line.length > 0 && !lr_text_starts_with(line, dialect->delimiter)) {
+            if (line.data[0] != ' ')
+                return false;
+            has_space = true;
+        }
+    }
+    *spaced_lines += has_space;
+    return true;
+}
+
+/* A recipe that takes no header keeps Wrangler's result, and so does an export. */
+static bool may_have_spaces(const lr_csv_start *start, const lr_csv_dialect *dialect)
+{
+    const lr_input_hint *hint = &start->read_options->hint;
+    return (lr_is_delimited(start->format) || hint->csv_has_header) && !hint->is_declared &&
+           !dialect->style.trims && dialect->delimiter.data[0] != ' ';
+}
+
+/* Reads the sample with a space after each delimiter if it has those, and otherwise as it is. */
+static lr_status read_sample(lr_context *cx, const lr_csv_start *start, lr_text delimiter,
+                             lr_csv_sample *out)
+{
+    const lr_read_options *read_options = start->read_options;
+    lr_csv_dialect dialect = { delimiter, read_options->comment, read_options->csv };
+    dialect.style.has_spaces = may_have_spaces(start, &dialect);
+    LR_TRY(lr_csv_read_sample(cx, &dialect, start->text, out));
+    if (!dialect.style.has_spaces)
+        return LR_OK;
+    uint32_t spaced_lines = 0;
+    uint32_t checked = 0;
+    while (checked < out->count && has_spaces(&dialect, out->lines[checked].text, &spaced_lines))
+        checked++;
+    /* A header alone does not show how the rows are written. */
+    if (checked == out->count && spaced_lines > (read_options->lacks_header ? 0 : 1))
+        return LR_OK;
+    dialect.style.has_spaces = false;
+    return lr_csv_read_sample(cx, &dialect, start->text, out);
+}
+
+/* ---- The delimiter ---- */
+
+/* How the first lines look when split at one delimiter. */
 typedef struct candidate {
-    lr_text delimiter;
+    lr_csv_sample sample;
     uint32_t lines;
-    uint32_t fields;      /* on the first line */
-    uint32_t even_lines;  /* lines with that many fields */
-    uint32_t wide_lines;  /* lines with something after their first field */
-    uint32_t title_lines; /* lines before the first wide one */
-    size_t title_end;
+    uint32_t fields;     /* on the first line */
+    uint32_t even_lines; /* lines with that many fields */
+    uint32_t wide_lines; /* lines with something after their first field */
 } candidate;
 
-static uint32_t filled_width(const lr_csv_fields *line)
+static lr_status try_delimiter(lr_context *cx, const lr_csv_start *start, lr_text delimiter,
+                               candidate *out)
 {
-    uint32_t width = line->count;
-    while (width > 0 && lr_text_trim(lr_chars(line->fields[width - 1])).length == 0)
-        width--;
-    return width;
-}
-
-/* Looks at the first line of the text, and gives its length with its line end. */
-static bool has_unpaired_quote(lr_text text, size_t *length)
-{
-    bool is_unpaired = false;
-    size_t at = 0;
-    for (; at < text.length && text.data[at] != '\n' && text.data[at] != '\r'; at++)
-        is_unpaired ^= text.data[at] == '"';
-    *length = at + 1;
-    return is_unpaired;
-}
-
-static lr_status try_delimiter(lr_context *cx, lr_text sample, lr_text delimiter, candidate *out)
-{
-    *out = (candidate){ .delimiter = delimiter };
-    lr_csv_fields line;
-    for (size_t at = 0; at < sample.length; at += line.end) {
-        const lr_status status =
-            lr_csv_split(cx, lr_text_slice(sample, at, sample.length), delimiter, &line);
-        /* A stray quote on the first line must not hide the delimiter of the others. */
-        if (status == LR_REJECT && out->lines == 0 &&
-            has_unpaired_quote(lr_text_slice(sample, at, sample.length), &line.end))
-            continue;
-        if (status != LR_OK || line.count == 0)
-            return status == LR_NOMEM ? LR_NOMEM : LR_OK;
-        const uint32_t width = filled_width(&line);
-        if (width == 0)
-            continue;
+    LR_TRY(read_sample(cx, start, delimiter, &out->sample));
+    for (uint32_t i = 0; i < out->sample.count && i < DELIMITER_SAMPLE_LINES; i++) {
+        const lr_csv_line *line = &out->sample.lines[i];
+        if (line->is_broken)
+            break;
         if (out->lines++ == 0)
-            out->fields = line.count;
-        out->even_lines += line.count == out->fields;
-        out->wide_lines += width > 1;
-        if (out->wide_lines == 0) {
-            out->title_lines++;
-            out->title_end = at + line.end;
-        }
+            out->fields = line->split.count;
+        out->even_lines += line->split.count == out->fields;
+        out->wide_lines += line->filled > 1;
     }
     return LR_OK;
 }
@@ -101,20 +144,6 @@ static const char *name_of_delimiter(lr_text delimiter)
     }
 }
 
-static lr_status refuse_title(lr_context *cx, const lr_read_options *read_options, lr_text sample,
-                              const candidate *seen)
-{
-    if (seen->title_lines == 0 || 2 * seen->wide_lines < seen->lines)
-        return LR_OK;
-    uint64_t lines = read_options->skip_lines;
-    for (size_t i = 0; i < seen->title_end; i++)
-        lines += sample.data[i] == '\n';
-    return lr_reject(cx,
-                     "it seems to have a title above its header, which --skip-lines %" PRIu64
-                     " passes over; if the first line is the header, say --skip-lines 0",
-                     lines);
-}
-
 /* Keeps the expected delimiter unless the other splits the lines clearly better. */
 static lr_status choose_between(lr_context *cx, lr_input_format format, const candidate *expected,
                                 const candidate *other, const candidate **out)
@@ -133,8 +162,8 @@ static lr_status choose_between(lr_context *cx, lr_input_format format, const ca
             return lr_reject(cx,
                              "its fields may be separated by %s or by %s; say which with "
                              "--delimiter",
-                             name_of_delimiter(expected->delimiter),
-                             name_of_delimiter(other->delimiter));
+                             name_of_delimiter(expected->sample.dialect.delimiter),
+                             name_of_delimiter(other->sample.dialect.delimiter));
     }
     return LR_OK;
 }
@@ -157,115 +186,131 @@ static lr_text expected_delimiter(const lr_read_options *read_options, lr_input_
                                    : read_options->hint.csv_delimiter;
 }
 
-lr_status lr_csv_choose_delimiter(lr_context *cx, const lr_read_options *read_options,
-                                  lr_input_format format, lr_text sample, lr_text *out)
+/* ---- Where the table starts ---- */
+
+typedef struct table {
+    const lr_csv_sample *sample;
+    uint32_t start;
+    lr_line_role role;
+    uint64_t fields; /* on its lines in the sample */
+} table;
+
+static table find_table(const lr_csv_sample *sample, lr_preamble_search search)
 {
+    const uint32_t start = lr_csv_find_table(sample, search);
+    if (start == 0)
+        return (table){ 0 };
+    return (table){ sample, start, lr_csv_line_role(sample, start),
+                    (uint64_t)sample->lines[start].filled *
+                        (lr_csv_count_rows(sample, start) + 1) };
+}
+
+static bool is_clearer(const table *a, const table *b)
+{
+    if ((a->role == LR_ROLE_HEADER) != (b->role == LR_ROLE_HEADER))
+        return a->role == LR_ROLE_HEADER;
+    return a->fields > b->fields;
+}
+
+static lr_status refuse_preamble(lr_context *cx, const lr_csv_start *start, const table *found)
+{
+    const lr_csv_line *lines = found->sample->lines;
+    const lr_text line = lines[found->start].text;
+    const uint64_t above =
+        start->lines_before + lr_csv_count_text_lines((lr_text){
+                                  start->text.data, (size_t)(line.data - start->text.data) });
+    bool is_title = true;
+    bool is_comment = true;
+    for (uint32_t i = 0; i < found->start; i++) {
+        is_title &= lines[i].filled == 1;
+        is_comment &= lines[i].text.data[0] == '#';
+    }
+    const bool lacks_header = start->read_options->lacks_header;
+    const bool is_data = found->role >= LR_ROLE_LIKELY_DATA;
+    return lr_reject(
+        cx,
+        "it seems to have a %s above its %s, which starts `%.*s` on line %" PRIu64
+        "; say --skip-lines %" PRIu64 "%s%s to start there%s, or --skip-lines 0 if the "
+        "first line is %s",
+        is_title ? "title" : "preamble", lacks_header || is_data ? "table" : "header",
+        LR_SHOW(line), above + 1, above, is_data && !lacks_header ? " --no-header" : "",
+        is_comment ? " or --comment '#'" : "",
+        cx->kernels->is_utf8(start->text) ? "" : " (with --encoding, as the file is not UTF-8)",
+        lacks_header ? "a row" : "the header");
+}
+
+/* A preamble need not use the table's delimiter, so every candidate is looked at. */
+static lr_status check_start(lr_context *cx, const lr_csv_start *start,
+                             const candidate candidates[static sizeof common_delimiters],
+                             const candidate *chosen)
+{
+    table clearest = { 0 };
+    for (size_t i = 0; i < sizeof common_delimiters; i++) {
+        const lr_preamble_search search = {
+            .lacks_header = start->read_options->lacks_header,
+            .is_other_delimiter = chosen != &candidates[i] && chosen->fields >= 2,
+        };
+        const table found = find_table(&candidates[i].sample, search);
+        const bool is_rival =
+            !search.is_other_delimiter || !is_even(chosen) ||
+            (found.sample && found.sample->lines[found.start].filled > chosen->fields);
+        if (found.sample && is_rival && (!clearest.sample || is_clearer(&found, &clearest)))
+            clearest = found;
+    }
+    return clearest.sample ? refuse_preamble(cx, start, &clearest) : LR_OK;
+}
+
+lr_status lr_csv_choose_dialect(lr_context *cx, const lr_csv_start *start, lr_csv_dialect *out)
+{
+    const lr_read_options *read_options = start->read_options;
+    const lr_text expected = expected_delimiter(read_options, start->format);
     candidate candidates[sizeof common_delimiters] = { 0 };
-    const candidate *expected = &candidates[0];
-    LR_TRY(try_delimiter(cx, sample, expected_delimiter(read_options, format), &candidates[0]));
-    const bool is_open = given_delimiter(read_options).length == 0 &&
-                         strchr(common_delimiters, expected->delimiter.data[0]);
+    LR_TRY(try_delimiter(cx, start, expected, &candidates[0]));
+    const bool is_open =
+        given_delimiter(read_options).length == 0 && strchr(common_delimiters, expected.data[0]);
     const candidate *other = &candidates[1];
     for (size_t i = 1; is_open && i < LR_COUNT(candidates); i++) {
         const lr_text delimiter = { &common_delimiters[i - 1], 1 };
-        if (!lr_text_equal(delimiter, expected->delimiter))
-            LR_TRY(try_delimiter(cx, sample, delimiter, &candidates[i]));
+        if (!lr_text_equal(delimiter, expected) &&
+            memchr(start->text.data, delimiter.data[0], start->text.length))
+            LR_TRY(try_delimiter(cx, start, delimiter, &candidates[i]));
         if (is_better(&candidates[i], other))
             other = &candidates[i];
     }
     const candidate *chosen = NULL;
-    LR_TRY(choose_between(cx, format, expected, other, &chosen));
-    *out = chosen->delimiter;
+    LR_TRY(choose_between(cx, start->format, &candidates[0], other, &chosen));
+    *out = chosen->sample.dialect;
+    const bool has_columns = lr_is_delimited(start->format) || read_options->hint.csv_has_header;
+    return has_columns && !read_options->is_start_known ? check_start(cx, start, candidates, chosen)
+                                                        : LR_OK;
+}
 
-    if (read_options->is_start_known ||
-        !(lr_is_delimited(format) || read_options->hint.csv_has_header))
+/* ---- The origin ---- */
+
+static lr_status keep_style(lr_origin *origin, const lr_csv_style *style)
+{
+    if (!lr_csv_changes_splitting(style) && style->quoting == LR_QUOTE_DEFAULT &&
+        style->null_count == 0)
         return LR_OK;
-    for (size_t i = 0; i < LR_COUNT(candidates); i++)
-        if (chosen == &candidates[i] || chosen->fields < 2)
-            LR_TRY(refuse_title(cx, read_options, sample, &candidates[i]));
+    lr_csv_style *kept = LR_NEW(&origin->arena, lr_csv_style);
+    if (!kept)
+        return LR_NOMEM;
+    *kept = *style;
+    for (uint32_t i = 0; i < style->null_count; i++)
+        LR_TRY(lr_origin_keep(origin, style->nulls[i], &kept->nulls[i]));
+    origin->csv_style = kept;
     return LR_OK;
 }
 
 lr_status lr_origin_set_delimiter(lr_origin *origin, const lr_read_options *read_options,
                                   lr_text delimiter)
 {
-    const lr_text hinted = read_options->hint.csv_delimiter;
-    if (origin->format == LR_FROM_LINES && hinted.length > 0 && delimiter.length > 0 &&
-        !lr_text_equal(delimiter, hinted))
-        LR_TRY(lr_origin_keep(origin, hinted, &origin->body_delimiter));
-    return lr_origin_keep(origin, delimiter, &origin->delimiter);
-}
-
-/* ---- The header ---- */
-
-/* Finds the first name that is used twice, or NULL. */
-static lr_status find_repeat(lr_context *cx, lr_text *names, uint32_t count, const lr_text **out)
-{
-    lr_hash_map seen = { 0 };
-    lr_status status = LR_OK;
-    *out = NULL;
-    for (uint32_t i = 0; status == LR_OK && i < count && !*out; i++) {
-        const lr_hash_key key = { (uintptr_t)lr_name_of(&cx->shapes, names[i]) };
-        *out = lr_hash_map_get(&seen, key);
-        status = key.first ? lr_hash_map_add(&seen, key, &names[i]) : LR_NOMEM;
-    }
-    lr_hash_map_release(&seen);
-    return status;
-}
-
-static lr_status name_column(lr_origin *origin, lr_context *cx, lr_text field, uint32_t number,
-                             lr_text *out)
-{
-    field = lr_text_trim(field);
-    if (field.length > 0)
-        return lr_origin_keep(origin, field, out);
-    if (!lr_is_delimited(origin->format))
-        return lr_reject(cx,
-                         "column %" PRIu32 " of its header has no name, so parse-as-csv would take "
-                         "the header for data; name it, or say --from lines to let that be",
-                         number);
-    const char *name = lr_arena_printf(&origin->arena, "column_%" PRIu32, number);
-    if (!name)
-        return LR_NOMEM;
-    *out = lr_text_of(name);
-    return LR_OK;
-}
-
-lr_status lr_origin_take_header(lr_origin *origin, lr_context *cx, lr_text line)
-{
-    if (!cx->kernels->is_utf8(line))
-        return lr_reject(cx, "its header is not UTF-8; name its encoding with --encoding");
-    if (memchr(line.data, '\0', line.length))
-        return lr_reject(cx, "its header has NUL bytes, as UTF-16 would; name its encoding with "
-                             "--encoding");
-    lr_csv_fields split;
-    const lr_status status = lr_csv_split(cx, line, origin->delimiter, &split);
-    if (status == LR_REJECT)
-        return lr_reject(cx, "in its header, %s; see --delimiter and --skip-lines",
-                         cx->fault.message);
-    LR_TRY(status);
-
-    const bool is_for_recipe = !lr_is_delimited(origin->format);
-    const uint32_t count = filled_width(&split);
-    lr_text *names = LR_NEW_ARRAY(&origin->arena, lr_text, count);
-    if (!names)
-        return LR_NOMEM;
-    for (uint32_t i = 0; i < count; i++)
-        LR_TRY(name_column(origin, cx, lr_chars(split.fields[i]), i + 1, &names[i]));
-    const lr_text *repeat = NULL;
-    LR_TRY(find_repeat(cx, names, count, &repeat));
-    if (repeat)
-        return lr_reject(
-            cx,
-            "its header repeats the name `%.*s`; rename one, or say --skip-lines 1 and "
-            "name the columns in the recipe, with parse-as-csv and set-headers",
-            LR_SHOW(*repeat));
-    origin->columns = names;
-    origin->column_count = count;
-    /* Rewriting the lines takes a trailing delimiter off each. */
-    if (is_for_recipe && count < split.count && origin->body_delimiter.length == 0)
-        origin->body_delimiter = origin->delimiter;
-    if (is_for_recipe)
+    if (delimiter.length == 0)
         return LR_OK;
-    return lr_origin_keep(origin, line, &origin->header);
+    const lr_text hinted = read_options->hint.csv_delimiter;
+    if (origin->format == LR_FROM_LINES && hinted.length > 0 &&
+        (!lr_text_equal(delimiter, hinted) || lr_csv_changes_splitting(&read_options->csv)))
+        LR_TRY(lr_origin_keep(origin, hinted, &origin->body_delimiter));
+    LR_TRY(keep_style(origin, &read_options->csv));
+    return lr_origin_keep(origin, delimiter, &origin->delimiter);
 }

@@ -41,11 +41,6 @@ static LR_ALWAYS_INLINE size_t next_mark(scanner *s)
     return s->window + *s->next++;
 }
 
-static inline bool is_line_end(char c)
-{
-    return c == '\n' || c == '\r';
-}
-
 static LR_ALWAYS_INLINE bool is_delimiter_at(const scanner *s, size_t at)
 {
     return s->text.data[at] == s->delimiter.data[0] &&
@@ -57,7 +52,7 @@ static LR_ALWAYS_INLINE bool is_delimiter_at(const scanner *s, size_t at)
 static LR_ALWAYS_INLINE size_t find_field_end(scanner *s)
 {
     size_t at = next_mark(s);
-    while (at < s->text.length && !is_delimiter_at(s, at) && !is_line_end(s->text.data[at]))
+    while (at < s->text.length && !is_delimiter_at(s, at) && !lr_csv_is_line_end(s->text.data[at]))
         at = next_mark(s);
     return at;
 }
@@ -123,12 +118,33 @@ static LR_ALWAYS_INLINE size_t take_plain_fields(scanner *s, size_t *start, lr_v
 
 static size_t skip_line_ends(lr_text text, size_t at)
 {
-    while (at < text.length && is_line_end(text.data[at]))
+    while (at < text.length && lr_csv_is_line_end(text.data[at]))
         at++;
     return at;
 }
 
-lr_status lr_csv_split(lr_context *cx, lr_text text, lr_text delimiter, lr_csv_fields *out)
+/* Moves past the spaces that are not part of a field, and tells whether it is quoted. */
+static bool start_styled_field(const scanner *s, const lr_csv_style *style, bool is_first,
+                               size_t *start)
+{
+    const lr_text text = s->text;
+    const bool follows_space = style->has_spaces && !is_first;
+    size_t at = *start;
+    while ((style->trims || follows_space) && at < text.length &&
+           lr_csv_is_space(text.data[at], s->delimiter))
+        at++;
+    const bool is_quoted =
+        style->quoting != LR_QUOTE_NONE && at < text.length && text.data[at] == '"';
+    if (is_quoted || style->trims)
+        *start = at;
+    else if (at > *start && text.data[*start] == ' ')
+        ++*start;
+    return is_quoted;
+}
+
+/* This is compiled twice, so that the default style, which is NULL, pays nothing for the others. */
+static LR_ALWAYS_INLINE lr_status split(lr_context *cx, lr_text text, lr_text delimiter,
+                                        const lr_csv_style *style, lr_csv_fields *out)
 {
     size_t start = skip_line_ends(text, 0);
     *out = (lr_csv_fields){ .end = start };
@@ -151,18 +167,20 @@ lr_status lr_csv_split(lr_context *cx, lr_text text, lr_text delimiter, lr_csv_f
                 return LR_NOMEM;
             fields = count > 0 ? memcpy(larger, fields, count * sizeof *larger) : larger;
         }
-        if (delimiter.length == 1)
+        if (!style && delimiter.length == 1)
             count = take_plain_fields(&s, &start, fields, count, capacity - 1);
         size_t end = 0;
-        if (start < text.length && text.data[start] == '"') {
+        if (style ? start_styled_field(&s, style, count == 0, &start)
+                  : start < text.length && text.data[start] == '"') {
             lr_text field;
             LR_TRY(read_quoted(&s, start, &field, &end));
             fields[count] = lr_string(field);
         } else {
             end = find_field_end(&s);
-            fields[count] = lr_string(lr_text_slice(text, start, end));
+            const lr_text field = lr_text_slice(text, start, end);
+            fields[count] = lr_string(style && style->trims ? lr_text_trim(field) : field);
         }
-        if (end == text.length || is_line_end(text.data[end])) {
+        if (end == text.length || lr_csv_is_line_end(text.data[end])) {
             *out = (lr_csv_fields){ fields, (uint32_t)count + 1, skip_line_ends(text, end),
                                     (uint32_t)capacity };
             return LR_OK;
@@ -173,6 +191,41 @@ lr_status lr_csv_split(lr_context *cx, lr_text text, lr_text delimiter, lr_csv_f
             if (delimiter.data[i] == delimiter.data[0])
                 (void)next_mark(&s);
     }
+}
+
+lr_status lr_csv_split(lr_context *cx, lr_text text, lr_text delimiter, lr_csv_fields *out)
+{
+    return split(cx, text, delimiter, NULL, out);
+}
+
+lr_status lr_csv_split_as(lr_context *cx, lr_text text, lr_text delimiter,
+                          const lr_csv_style *style, lr_csv_fields *out)
+{
+    return style && lr_csv_changes_splitting(style) ? split(cx, text, delimiter, style, out)
+                                                    : lr_csv_split(cx, text, delimiter, out);
+}
+
+/* A quoted field either lies just after its quote, or is a copy with its inner quotes halved. */
+bool lr_csv_was_quoted(lr_text text, lr_value field)
+{
+    const uintptr_t place = (uintptr_t)field.chars - (uintptr_t)text.data;
+    return place > text.length || (place > 0 && text.data[place - 1] == '"');
+}
+
+void lr_csv_mark_nulls(const lr_csv_style *style, lr_text text, const lr_csv_fields *split)
+{
+    for (uint32_t i = 0; style->null_count > 0 && i < split->count; i++)
+        if (lr_csv_is_null(style, lr_chars(split->fields[i])) &&
+            !lr_csv_was_quoted(text, split->fields[i]))
+            split->fields[i] = lr_null();
+}
+
+uint32_t lr_csv_filled_width(const lr_csv_fields *split)
+{
+    uint32_t width = split->count;
+    while (width > 0 && lr_text_trim(lr_chars(split->fields[width - 1])).length == 0)
+        width--;
+    return width;
 }
 
 void lr_csv_write_quoted(lr_text field, lr_buffer *out)

@@ -5,6 +5,7 @@
  */
 #include "runtime/formats/csv/stray_quote.h"
 
+#include "runtime/formats/csv/sample.h"
 #include "runtime/formats/decode.h"
 
 enum {
@@ -12,11 +13,6 @@ enum {
     CONVINCING_DELIMITERS = 32, /* in lines as wide as a row, which is too many for chance */
     CONVINCING_ROWS = 100,      /* against a record that is valid as it stands */
 };
-
-static bool is_line_end(char c)
-{
-    return c == '\n' || c == '\r';
-}
 
 static bool is_delimiter_at(lr_text text, size_t at, lr_text delimiter)
 {
@@ -38,7 +34,7 @@ static size_t find_closing_quote(lr_text text, size_t opening)
     return opening;
 }
 
-lr_csv_width lr_csv_width_of(lr_text record, lr_text delimiter)
+lr_csv_width lr_csv_width_of(lr_text record, lr_text delimiter, const lr_csv_style *style)
 {
     size_t fields = 1;
     size_t field_start = 0;
@@ -47,8 +43,12 @@ lr_csv_width lr_csv_width_of(lr_text record, lr_text delimiter)
             fields++;
             field_start = at + delimiter.length;
             at = field_start - 1;
-        } else if (at == field_start && record.data[at] == '"') {
+        } else if (at != field_start) {
+            continue;
+        } else if (record.data[at] == '"' && style->quoting != LR_QUOTE_NONE) {
             at = find_closing_quote(record, at);
+        } else if (lr_csv_is_space(record.data[at], delimiter)) {
+            field_start += style->trims || (style->has_spaces && fields > 1);
         }
     }
     return (lr_csv_width){ fields, fields > 1 && field_start == record.length };
@@ -63,7 +63,8 @@ static bool is_as_wide(lr_csv_width a, lr_csv_width b)
 
 static lr_csv_width width_between(const lr_csv_open_field *field, size_t start, size_t end)
 {
-    return lr_csv_width_of(lr_text_slice(field->record, start, end), field->delimiter);
+    return lr_csv_width_of(lr_text_slice(field->record, start, end), field->delimiter,
+                           field->style);
 }
 
 /* The whole lines inside a field, leaving out blank ones. */
@@ -80,13 +81,13 @@ static inner_lines count_lines(const lr_csv_open_field *field, lr_csv_width widt
     inner_lines lines = { 0 };
     size_t start = field->first_line_end + 1;
     for (size_t at = start; at < field->last_line_start && lines.others <= max_others; at++) {
-        if (!is_line_end(text.data[at]))
+        if (!lr_csv_is_line_end(text.data[at]))
             continue;
         const lr_text line = lr_text_slice(text, start, at);
         start = at + 1;
         if (lr_is_blank_record(line, field->delimiter))
             continue;
-        if (is_as_wide(lr_csv_width_of(line, field->delimiter), width))
+        if (is_as_wide(lr_csv_width_of(line, field->delimiter, field->style), width))
             lines.rows++;
         else
             lines.others++;
@@ -128,7 +129,8 @@ static bool has_escaped_quote(const lr_csv_open_field *field)
         if (text.data[at] != '"')
             continue;
         at++;
-        if (!is_line_end(text.data[at + 1]) && !is_delimiter_at(text, at + 1, field->delimiter))
+        if (!lr_csv_is_line_end(text.data[at + 1]) &&
+            !is_delimiter_at(text, at + 1, field->delimiter))
             return true;
     }
     return false;
@@ -153,10 +155,11 @@ static bool encloses_rows(const lr_csv_open_field *field)
         ends_in_row && (first.fields < width.fields || is_as_wide(first, width));
     const bool are_many = is_convincing(lines.rows, width);
     const bool may_be_valid =
-        field->is_partial || is_as_wide(lr_csv_width_of(field->record, field->delimiter), width);
+        field->is_partial || is_as_wide(width_between(field, 0, field->record.length), width);
     if (!may_be_valid)
         return are_ends_rows || are_many;
-    return are_ends_rows && lines.rows >= CONVINCING_ROWS && !has_escaped_quote(field);
+    return field->style->quoting != LR_QUOTE_DOUBLE && are_ends_rows &&
+           lines.rows >= CONVINCING_ROWS && !has_escaped_quote(field);
 }
 
 /* The record is rejected either way. Rows that are taken for part of it are lost, so here a few of
@@ -167,6 +170,22 @@ static bool runs_into_rows(const lr_csv_open_field *field)
         field->width.fields > 0 ? field->width : width_between(field, 0, field->first_line_end);
     const inner_lines lines = count_lines(field, width, UINT64_MAX);
     return width.fields < 2 || lines.rows > (lines.rows + lines.others) / FEW;
+}
+
+/* The lines of a true field share one row's delimiters, unless its text has some of its own. */
+bool lr_csv_may_swallow_rows(const lr_csv_open_field *field)
+{
+    const lr_csv_style unquoted = { LR_QUOTE_NONE };
+    uint64_t rows = 0;
+    uint64_t others = 0;
+    for (lr_text rest = field->record; rest.length > 0;) {
+        const lr_text line = lr_csv_take_text_line(&rest);
+        if (lr_csv_width_of(line, field->delimiter, &unquoted).fields == field->width.fields)
+            rows++;
+        else
+            others += line.length > 0;
+    }
+    return field->width.fields > 1 && rows > 1 && rows > others && !has_escaped_quote(field);
 }
 
 bool lr_csv_is_stray_quote(const lr_csv_open_field *field)

@@ -1,7 +1,7 @@
 /* Tells a stray quote from one that opens a field of several lines. */
 #pragma once
 
-#include "runtime/base/slice.h"
+#include "runtime/formats/csv/style.h"
 
 typedef struct lr_csv_width {
     size_t fields;
@@ -9,7 +9,7 @@ typedef struct lr_csv_width {
 } lr_csv_width;
 
 /* A quote that is never closed counts as an ordinary character. */
-lr_csv_width lr_csv_width_of(lr_text record, lr_text delimiter);
+lr_csv_width lr_csv_width_of(lr_text record, lr_text delimiter, const lr_csv_style *style);
 
 /* A quoted field that was still open at a line end. */
 typedef struct lr_csv_open_field {
@@ -20,7 +20,11 @@ typedef struct lr_csv_open_field {
     uint64_t line_ends;     /* inside the field */
     bool is_partial;        /* the text lacks the start of the record, or its end */
     lr_text delimiter;
+    const lr_csv_style *style;
     lr_csv_width width; /* of the file's rows; zero if it is not known */
 } lr_csv_open_field;
 
 bool lr_csv_is_stray_quote(const lr_csv_open_field *field);
+
+/* Whether the lines of a closed field would be whole rows if quotes were ordinary characters. */
+bool lr_csv_may_swallow_rows(const lr_csv_open_field *field);

@@ -57,8 +57,8 @@ static inline void write_field(const lr_writer *writer, lr_text text, bool is_nu
         lr_buffer_text(out, text);
 }
 
-static inline lr_status write_cell(const lr_writer *writer, lr_context *cx, lr_value value,
-                                   lr_buffer *out)
+static LR_ALWAYS_INLINE lr_status write_cell(const lr_writer *writer, lr_context *cx,
+                                             lr_value value, lr_buffer *out)
 {
     if (value.type == LR_LAZY_SCALAR || value.type == LR_JSON)
         LR_TRY(lr_view_plain(cx, &value));
@@ -79,21 +79,60 @@ static inline lr_status write_cell(const lr_writer *writer, lr_context *cx, lr_v
     return LR_OK;
 }
 
-static lr_status encode(const lr_writer *writer, lr_context *cx, const lr_row *row, lr_buffer *out)
+/* A value that would be spelt as null is told from it by quotes. */
+static lr_status write_nullable_cell(const lr_writer *writer, lr_context *cx, lr_value value,
+                                     lr_buffer *out)
 {
-    const lr_value *cells = NULL;
-    LR_TRY(lr_writer_cells(writer, cx, row, &cells));
+    const lr_text null_text = writer->options.null_text;
+    if (value.type == LR_LAZY_SCALAR || value.type == LR_JSON)
+        LR_TRY(lr_view_plain(cx, &value));
+    if (value.type == LR_NULL) {
+        lr_buffer_text(out, null_text);
+        return LR_OK;
+    }
+    const size_t start = out->length;
+    LR_TRY(write_cell(writer, cx, value, out));
+    if (lr_text_equal(lr_text_slice(lr_buffer_view(out), start, out->length), null_text)) {
+        out->length = start;
+        write_quoted(null_text, false, out);
+    }
+    return LR_OK;
+}
+
+static LR_ALWAYS_INLINE lr_status write_row(const lr_writer *writer, lr_context *cx,
+                                            const lr_value *cells, bool has_null_text,
+                                            lr_buffer *out)
+{
     for (uint32_t i = 0; i < writer->columns->count; i++) {
         if (i > 0)
             lr_buffer_put(out, writer->ops->delimiter);
-        LR_TRY(write_cell(writer, cx, cells[i], out));
+        LR_TRY(has_null_text ? write_nullable_cell(writer, cx, cells[i], out)
+                             : write_cell(writer, cx, cells[i], out));
     }
     lr_buffer_put(out, '\n');
     return lr_buffer_status(out);
 }
 
+static lr_status encode(const lr_writer *writer, lr_context *cx, const lr_row *row, lr_buffer *out)
+{
+    const lr_value *cells = NULL;
+    LR_TRY(lr_writer_cells(writer, cx, row, &cells));
+    return LR_UNLIKELY(writer->options.null_text.data) ? write_row(writer, cx, cells, true, out)
+                                                       : write_row(writer, cx, cells, false, out);
+}
+
+/* The text for null is never quoted, so it cannot hold a delimiter. */
+static lr_status check_null_text(const lr_writer *writer, lr_text delimiter)
+{
+    const lr_text text = writer->options.null_text;
+    if (text.length > 0 && memmem(text.data, text.length, delimiter.data, delimiter.length))
+        return lr_reject(writer->row_cx, "--null `%.*s` has the delimiter in it", LR_SHOW(text));
+    return LR_OK;
+}
+
 static lr_status begin(lr_writer *writer)
 {
+    LR_TRY(check_null_text(writer, (lr_text){ &writer->ops->delimiter, 1 }));
     const uint32_t count = writer->options.omits_header ? 0 : writer->columns->count;
     for (uint32_t i = 0; i < count; i++) {
         write_field(writer, writer->columns->fields[i].name, false, &writer->head);
@@ -108,8 +147,7 @@ const lr_writer_ops lr_tsv_ops = { .delimiter = '\t', .begin = begin, .encode = 
 /* ---- Any other delimiter ---- */
 
 /* A field that ends in part of a long delimiter could seem to end sooner, so it is quoted too. */
-static void write_delimited(const lr_writer *writer, uint32_t column, lr_text text, bool is_number,
-                            lr_buffer *out)
+static void write_delimited(const lr_writer *writer, lr_text text, bool is_number, lr_buffer *out)
 {
     const lr_text delimiter = writer->options.delimiter;
     const bool is_formula = writer->options.escapes_formulas && !is_number && starts_formula(text);
@@ -118,11 +156,18 @@ static void write_delimited(const lr_writer *writer, uint32_t column, lr_text te
                          : memmem(text.data, text.length, delimiter.data, delimiter.length) != NULL;
     for (size_t length = 1; length < delimiter.length && length <= text.length; length++)
         is_ambiguous |= memcmp(text.data + text.length - length, delimiter.data, length) == 0;
+    is_ambiguous |=
+        writer->options.null_text.data && lr_text_equal(text, writer->options.null_text);
     if (is_formula || is_ambiguous || needs_quotes(text, '"'))
         write_quoted(text, is_formula, out);
     else
         lr_buffer_text(out, text);
-    lr_buffer_text(out, column + 1 < writer->columns->count ? delimiter : LR_TEXT("\n"));
+}
+
+static void end_field(const lr_writer *writer, uint32_t column, lr_buffer *out)
+{
+    const bool is_last = column + 1 == writer->columns->count;
+    lr_buffer_text(out, is_last ? LR_TEXT("\n") : writer->options.delimiter);
 }
 
 static lr_status encode_delimited(const lr_writer *writer, lr_context *cx, const lr_row *row,
@@ -135,15 +180,22 @@ static lr_status encode_delimited(const lr_writer *writer, lr_context *cx, const
         lr_text text;
         LR_TRY(lr_view_plain(cx, &value));
         LR_TRY(lr_view_text(cx, value, &text));
-        write_delimited(writer, i, text, lr_is(value, LR_NUMBERS), out);
+        if (value.type == LR_NULL && writer->options.null_text.data)
+            lr_buffer_text(out, writer->options.null_text);
+        else
+            write_delimited(writer, text, lr_is(value, LR_NUMBERS), out);
+        end_field(writer, i, out);
     }
     return lr_buffer_status(out);
 }
 
 static lr_status begin_delimited(lr_writer *writer)
 {
-    for (uint32_t i = 0; !writer->options.omits_header && i < writer->columns->count; i++)
-        write_delimited(writer, i, writer->columns->fields[i].name, false, &writer->head);
+    LR_TRY(check_null_text(writer, writer->options.delimiter));
+    for (uint32_t i = 0; !writer->options.omits_header && i < writer->columns->count; i++) {
+        write_delimited(writer, writer->columns->fields[i].name, false, &writer->head);
+        end_field(writer, i, &writer->head);
+    }
     return lr_buffer_status(&writer->head);
 }
 

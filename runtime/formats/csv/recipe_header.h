@@ -1,4 +1,4 @@
-/* Telling a CSV header from data, as Wrangler does. */
+/* How parse-as-csv tells a header from data, which is as Wrangler does. */
 #pragma once
 
 #include "runtime/formats/csv/fields.h"

@@ -1,4 +1,4 @@
-#include "stdlib/csv/header.h"
+#include "runtime/formats/csv/recipe_header.h"
 
 #include "runtime/text/regex.h"
 #include "runtime/time/layouts.h"
