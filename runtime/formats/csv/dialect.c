@@ -144,6 +144,20 @@ static const char *name_of_delimiter(lr_text delimiter)
     }
 }
 
+/* Whether every comma comes before the cents of an amount, as in `3,50`. */
+static bool has_only_decimal_commas(const candidate *seen)
+{
+    for (uint32_t i = 0; i < seen->lines; i++) {
+        const lr_text line = seen->sample.lines[i].text;
+        for (size_t at = 0; at < line.length; at++)
+            if (line.data[at] == ',' &&
+                (at == 0 || !lr_is_digit(line.data[at - 1]) ||
+                 lr_leading_digits(lr_text_slice(line, at + 1, line.length)) != 2))
+                return false;
+    }
+    return true;
+}
+
 /* Keeps the expected delimiter unless the other splits the lines clearly better. */
 static lr_status choose_between(lr_context *cx, lr_input_format format, const candidate *expected,
                                 const candidate *other, const candidate **out)
@@ -155,6 +169,8 @@ static lr_status choose_between(lr_context *cx, lr_input_format format, const ca
         const bool is_seldom_split = 2 * expected->wide_lines < expected->lines;
         if (is_even(other) || (is_mostly_even(other) && is_seldom_split) || lr_is_delimited(format))
             *out = other;
+    } else if (format == LR_FROM_CSV && is_even(other) && has_only_decimal_commas(other)) {
+        *out = other;
     } else if (is_even(other) && other->fields > expected->fields && format != LR_FROM_TSV) {
         if (!is_even(expected))
             *out = other;

@@ -50,7 +50,8 @@ typedef struct candidate {
     uint32_t lines_above; /* from `first` on */
     uint32_t rows;
     bool saves_rows; /* most of those lack a field that `first` names, or fill one that it lacks */
-    bool is_wider;   /* than every line above, by more than an unnamed last column would explain */
+    bool is_widest;  /* of the lines so far */
+    bool is_wider;   /* than those, by more than an unnamed last column would explain */
 } candidate;
 
 static candidate measure(const lr_csv_sample *sample, uint32_t first, uint32_t index)
@@ -68,6 +69,7 @@ static candidate measure(const lr_csv_sample *sample, uint32_t first, uint32_t i
     for (const lr_csv_line *above = seen.first; above < seen.line; above++)
         widest = MAX(widest, above->filled);
     const bool is_padded = seen.first->split.count >= seen.line->filled;
+    seen.is_widest = seen.line->filled > widest;
     seen.is_wider = seen.line->filled > widest + is_padded;
     return seen;
 }
@@ -85,7 +87,6 @@ static uint32_t count_values_at_start(const candidate *seen)
 static bool starts_dated_table(const candidate *seen)
 {
     return seen->line->follows_blank && lr_csv_field_kind(seen->line + 1, 0) == LR_FIELD_DATE &&
-           count_values_at_start(seen) == 0 &&
            (seen->lines_above > 1 || lr_csv_has_value(seen->first));
 }
 
@@ -94,7 +95,7 @@ static bool is_better_start(const candidate *seen, lr_preamble_search search)
     const lr_csv_line *line = seen->line;
     const uint32_t lines_below = seen->sample->count - seen->index - 1;
     if (line->filled < 2 || seen->rows == 0 || 2 * seen->rows < lines_below ||
-        !(seen->saves_rows || line->follows_blank))
+        !(seen->saves_rows || seen->is_widest || line->follows_blank))
         return false;
     const bool is_longer = seen->rows >= seen->lines_above;
     if (!is_longer && 2 * count_values_at_start(seen) > seen->lines_above)
@@ -102,7 +103,8 @@ static bool is_better_start(const candidate *seen, lr_preamble_search search)
 
     if (lr_csv_line_role(seen->sample, seen->index) == LR_ROLE_HEADER) {
         if (!seen->saves_rows)
-            return starts_dated_table(seen);
+            return count_values_at_start(seen) == 0 &&
+                   (seen->is_widest || starts_dated_table(seen));
         return line->filled > seen->first->filled || line->follows_blank ||
                lr_csv_has_value(seen->first);
     }
