@@ -1,4 +1,5 @@
 #include "compiler/infer/hooks.h"
+#include "grammar/quoting.h"
 #include "runtime/formats/csv/recipe_header.h"
 #include "runtime/formats/csv/row.h"
 #include "runtime/text/escape.h"
@@ -74,6 +75,17 @@ static lr_status add_under_header(lr_call *call, lr_row *row, const lr_header *h
     return lr_row_extend(call->cx, row, cache->names->names, line->fields, line->count);
 }
 
+static lr_status reject_lines(lr_context *cx, const lr_column *column)
+{
+    const char *spelling = lr_spell_column(&cx->arena, column->text);
+    if (!spelling)
+        return LR_NOMEM;
+    return lr_reject(cx,
+                     "column `%.*s` holds several lines; split it into rows first, "
+                     "as with `split-to-rows %s '\\r?\\n'`",
+                     LR_SHOW(column->text), spelling);
+}
+
 /* The file whose records the step parses, if that was cut into records as CSV; or else NULL. */
 static const lr_origin *csv_file_of(const lr_call *call)
 {
@@ -97,10 +109,7 @@ static lr_status parse_as_csv(lr_call *call, lr_row *row)
     if (LR_UNLIKELY(status != LR_OK))
         return file ? lr_csv_advise_on_quotes(cx, file, status) : status;
     if (line.end < value.length)
-        return lr_reject(cx,
-                         "column `%.*s` holds several lines; split it into rows first, "
-                         "as with `split-to-rows :%.*s '\\r?\\n'`",
-                         LR_SHOW(column->text), LR_SHOW(column->text));
+        return reject_lines(cx, column);
     if (line.count == 0)
         return LR_OK;
 
