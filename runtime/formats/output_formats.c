@@ -1,3 +1,4 @@
+#include "runtime/formats/avro/compressor.h"
 #include "runtime/formats/output_name.h"
 #include "runtime/formats/parquet/parquet.h"
 #include "runtime/formats/writer.h"
@@ -9,7 +10,12 @@ static const lr_output_format formats[] = {
       .line_encoder = &lr_jsonl_encoder },
     { "csv", { ".csv" }, "text/csv; charset=utf-8", &lr_csv_ops },
     { "tsv", { ".tsv", ".tab" }, "text/tab-separated-values; charset=utf-8", &lr_tsv_ops },
-    { "avro", { ".avro" }, "application/avro", &lr_avro_ops, .is_binary = true },
+    { "avro",
+      { ".avro" },
+      "application/avro",
+      &lr_avro_ops,
+      .open_compressor = lr_avro_compressor_open,
+      .is_binary = true },
     { "parquet",
       { ".parquet", ".parq" },
       "application/vnd.apache.parquet",

@@ -25,6 +25,8 @@ typedef struct lr_output_format {
     /* Optional: makes the file from what the writer gives. The writer outlives the transcoder, and
      * has its columns before that is given bytes or is finished. */
     lr_status (*open_transcoder)(const lr_writer *writer, lr_transcoder **out, lr_fault *fault);
+    /* Optional: the same for when a codec is named. It holds nothing back from a whole frame. */
+    lr_status (*open_compressor)(const lr_writer *writer, lr_transcoder **out, lr_fault *fault);
     bool is_binary; /* it has its own codecs, so its file is never compressed as a whole */
 } lr_output_format;
 

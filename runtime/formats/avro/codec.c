@@ -1,5 +1,7 @@
 #include "runtime/formats/avro/codec.h"
 
+#include "runtime/formats/compression/compress_block.h"
+
 #include <zlib.h>
 
 static const lr_avro_codec codecs[] = {
@@ -19,6 +21,16 @@ const lr_avro_codec *lr_avro_codec_named(lr_text name)
 static uint32_t checksum_of(lr_text datums)
 {
     return __builtin_bswap32((uint32_t)crc32_z(0, (const Bytef *)datums.data, datums.length));
+}
+
+lr_status lr_avro_compress(const lr_avro_codec *codec, lr_text datums, lr_buffer *out,
+                           lr_fault *fault)
+{
+    lr_buffer_clear(out);
+    LR_TRY(lr_compress_block(codec->codec, datums, out, fault));
+    if (codec->codec == &lr_snappy)
+        lr_buffer_append(out, &(uint32_t){ checksum_of(datums) }, sizeof(uint32_t));
+    return lr_buffer_status(out);
 }
 
 lr_status lr_avro_decompress(const lr_avro_codec *codec, lr_text block, uint64_t max_bytes,

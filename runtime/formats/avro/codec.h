@@ -16,3 +16,7 @@ const lr_avro_codec *lr_avro_codec_named(lr_text name);
 /* Replaces `out` with what a block holds, and fails as lr_decompress_block does. */
 lr_status lr_avro_decompress(const lr_avro_codec *codec, lr_text block, uint64_t max_bytes,
                              lr_buffer *out, lr_fault *fault);
+
+/* The reverse, for the codecs that lr_compress_block has. */
+lr_status lr_avro_compress(const lr_avro_codec *codec, lr_text datums, lr_buffer *out,
+                           lr_fault *fault);

@@ -128,8 +128,7 @@ static lr_status take_stored(datum_reader *reader, const lr_schema *type, lr_val
     return LR_OK;
 }
 
-/* Months, days and milliseconds, in ISO 8601's spelling. */
-static lr_status spell_duration(lr_context *cx, const char *bytes, lr_value *out)
+lr_status lr_avro_duration_text(lr_context *cx, const char *bytes, lr_value *out)
 {
     const uint32_t millis = lr_load32(bytes + 2 * sizeof millis);
     lr_buffer text = lr_scratch(cx);
@@ -146,7 +145,7 @@ static lr_status give_logical_type(lr_context *cx, const lr_schema *type, lr_val
     if (type->is_fixed && type->kind == LR_SCHEMA_STRING)
         return lr_uuid_text(cx, value->chars, value);
     if (type->is_fixed && type->kind == LR_SCHEMA_INTERVAL)
-        return spell_duration(cx, value->chars, value);
+        return lr_avro_duration_text(cx, value->chars, value);
     lr_value typed = *value;
     LR_TRY(lr_from_stored(cx, type, &typed));
     *value = typed;

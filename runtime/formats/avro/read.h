@@ -20,6 +20,9 @@ lr_status lr_avro_read_typed(lr_context *cx, const lr_schema *record, lr_text da
 lr_status lr_avro_read_json(lr_context *cx, const lr_schema *type, const lr_json *datum,
                             lr_value *out);
 
+/* A duration's twelve bytes, which are months, days and milliseconds, in ISO 8601's spelling. */
+lr_status lr_avro_duration_text(lr_context *cx, const char *bytes, lr_value *out);
+
 /* A row with a record's names and room for its values, which the caller sets. */
 lr_status lr_avro_new_record(lr_context *cx, const lr_schema *record, lr_value **cells,
                              lr_value *out);

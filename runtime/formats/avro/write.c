@@ -1,5 +1,6 @@
 #include "runtime/formats/avro/write.h"
 
+#include "runtime/data/schema/avro_types.h"
 #include "runtime/data/schema/branch.h"
 #include "runtime/data/schema/scalar.h"
 #include "runtime/data/schema/view.h"
@@ -19,19 +20,24 @@ static void put_bytes(lr_buffer *out, lr_text bytes)
     lr_buffer_text(out, bytes);
 }
 
-lr_status lr_avro_write_header(const lr_schema *record, lr_schema_form form, lr_text marker,
-                               lr_buffer *out)
+void lr_avro_put_header(lr_text schema, const char *codec, lr_text marker, lr_buffer *out)
 {
-    lr_buffer json = { 0 };
-    const lr_status status = lr_schema_write(record, form, false, &json);
-    const lr_text metadata[] = { LR_TEXT("avro.schema"), lr_buffer_view(&json),
-                                 LR_TEXT("avro.codec"), LR_TEXT("null") };
+    const lr_text metadata[] = { LR_TEXT("avro.schema"), schema, LR_TEXT("avro.codec"),
+                                 lr_text_of(codec) };
     lr_buffer_string(out, LR_AVRO_MAGIC);
     put_long(out, LR_COUNT(metadata) / 2);
     for (size_t i = 0; i < LR_COUNT(metadata); i++)
         put_bytes(out, metadata[i]);
     put_long(out, 0);
     lr_buffer_text(out, marker);
+}
+
+lr_status lr_avro_write_header(const lr_schema *record, lr_schema_form form, lr_text marker,
+                               lr_buffer *out)
+{
+    lr_buffer json = { 0 };
+    const lr_status status = lr_schema_write(record, form, false, &json);
+    lr_avro_put_header(lr_buffer_view(&json), "null", marker, out);
     lr_buffer_release(&json);
     return status == LR_OK ? lr_buffer_status(out) : status;
 }
@@ -62,7 +68,7 @@ static lr_status write_decimal(lr_context *cx, const lr_schema *type, lr_value v
 static lr_status write_time(lr_context *cx, const lr_schema *type, lr_value value, lr_buffer *out)
 {
     int64_t count = value.integer;
-    if (type->ticks > 0 ? !lr_temporal_to_epoch(value, type->ticks, &count)
+    if (type->ticks > 0 ? !lr_temporal_to_epoch(value, lr_avro_ticks(type), &count)
                         : count != (int32_t)count)
         return lr_reject(cx, "%s is out of Avro's range", lr_value_describe(cx, value));
     put_long(out, count);

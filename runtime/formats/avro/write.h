@@ -6,7 +6,10 @@
 #include "runtime/data/schema/schema.h"
 #include "runtime/formats/avro/container.h"
 
-/* The form is one of Avro's two. */
+/* `schema` is JSON. */
+void lr_avro_put_header(lr_text schema, const char *codec, lr_text marker, lr_buffer *out);
+
+/* That of an uncompressed file. The form is one of Avro's two. */
 lr_status lr_avro_write_header(const lr_schema *record, lr_schema_form form, lr_text marker,
                                lr_buffer *out);
 

@@ -11,6 +11,7 @@
  * scanning goes back there, and the record is suspect: it ends at the next tag of a record. */
 #include "runtime/formats/xml/framing.h"
 
+#include "runtime/formats/xml/declaration.h"
 #include "runtime/formats/xml/entities.h"
 #include "runtime/formats/xml/markup.h"
 #include "runtime/formats/xml/outline.h"
@@ -272,6 +273,21 @@ static void start_record(lr_framer *framer, lr_markup_opening opening)
     begin_markup(framer, opening, STARTS_RECORD);
 }
 
+/* The whole file is converted from one encoding, so a document in another would be garbled. */
+static lr_status check_encoding(lr_framer *framer, lr_text declaration, lr_fault *fault)
+{
+    xml_scan *scan = framer->state;
+    const lr_text declared = lr_xml_declared_encoding(declaration);
+    if (!scan->encoding && !(scan->encoding = lr_arena_copy(&scan->outline.arena, declared)))
+        return LR_NOMEM;
+    if (framer->read_options.encoding || lr_text_is_word(declared, scan->encoding))
+        return LR_OK;
+    return lr_fail(fault, LR_IO,
+                   "the document at byte %" PRIu64 " declares another encoding than the first; "
+                   "read them as separate files, or name one for all with --encoding",
+                   offset_of(framer) + 1);
+}
+
 static lr_status start_document(lr_framer *framer, lr_batch *batch, lr_fault *fault)
 {
     xml_scan *scan = framer->state;
@@ -279,7 +295,7 @@ static lr_status start_document(lr_framer *framer, lr_batch *batch, lr_fault *fa
     const lr_text start = lr_text_slice(lr_buffer_view(&framer->text), framer->scanned, end);
     if (start.length < MAX_DECLARATION_BYTES && !memchr(start.data, '>', start.length))
         return LR_AGAIN;
-    (void)fault;
+    LR_TRY(check_encoding(framer, start, fault));
     lr_xml_entities_release(&scan->entities);
     return abandon(&scan->outline, batch, 0);
 }
