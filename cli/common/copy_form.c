@@ -60,9 +60,7 @@ static uint32_t format_of(const char *name)
 {
     if (lr_has_extension(lr_text_of(name), ".zip"))
         return ARCHIVE;
-    const lr_read_options by_name = { .hint = { LR_FROM_BLOB, .yields_to_extension = true } };
-    const lr_input_format format = lr_input_format_for(&by_name, name, false);
-    return format == LR_FROM_BLOB ? UNNAMED : 1U << format;
+    return 1U << lr_input_format_of_name(lr_text_of(name));
 }
 
 static lr_status add_files(const char *address, const lr_route *route, uint32_t *formats,
