@@ -49,11 +49,15 @@ lr_status lr_output_transcode(lr_output *output, lr_transcoder *transcoder)
     return LR_OK;
 }
 
-static lr_status open_transcoder(const lr_output_format *format, lr_output *output, lr_fault *fault)
+static lr_status open_transcoder(const lr_output_format *format, bool has_codec, lr_output *output,
+                                 lr_fault *fault)
 {
     lr_transcoder *transcoder = NULL;
-    LR_TRY(format->open_transcoder(output->writer, &transcoder, fault));
-    return lr_output_transcode(output, transcoder);
+    if (format->open_transcoder)
+        LR_TRY(format->open_transcoder(output->writer, &transcoder, fault));
+    else if (format->open_compressor && has_codec)
+        LR_TRY(format->open_compressor(output->writer, &transcoder, fault));
+    return transcoder ? lr_output_transcode(output, transcoder) : LR_OK;
 }
 
 lr_status lr_output_open(const lr_output_format *format, const lr_writer_options *options,
@@ -69,7 +73,7 @@ lr_status lr_output_open(const lr_output_format *format, const lr_writer_options
     *out =
         (lr_output){ lr_writer_encoder(writer), writer, .front = { &column_chooser, writer },
                      .inference = lr_writer_inference(writer), .stores_types = format->is_binary };
-    const lr_status status = format->open_transcoder ? open_transcoder(format, out, fault) : LR_OK;
+    const lr_status status = open_transcoder(format, options->codec != NULL, out, fault);
     if (status != LR_OK)
         lr_output_release(out);
     return status;
@@ -104,7 +108,7 @@ void lr_output_release(lr_output *output)
 }
 
 lr_status lr_output_frame(const lr_output *output, const lr_chunk *chunk,
-                           lr_text parts[LR_FRAME_PARTS], lr_fault *fault)
+                          lr_text parts[LR_FRAME_PARTS], lr_fault *fault)
 {
     lr_frame frame = { LR_TEXT(""), LR_TEXT("") };
     if (output->writer)
