@@ -163,8 +163,6 @@ static lr_status start_format(lr_framer *framer, lr_fault *fault)
 {
     const lr_format_reader *reader = &lr_format_readers[framer->format];
     LR_TRY(lr_framer_check_options(framer, fault));
-    if (!reader->split && !reader->open)
-        return lr_fail(fault, LR_IO, "lariat does not read %s", reader->title);
     if (reader->open || reader->is_binary) {
         framer->split = reader->open ? lr_gather_file : reader->split;
         return LR_OK;

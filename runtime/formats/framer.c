@@ -253,7 +253,11 @@ lr_status lr_framer_next(lr_framer *framer, lr_batch *batch, lr_fault *fault)
 {
     if (framer->is_finished)
         return LR_END;
-    const lr_status status = (framer->file.reader ? read_file : split)(framer, batch, fault);
+    lr_status status = (framer->file.reader ? read_file : split)(framer, batch, fault);
+    /* A file without rows still tells an output which columns it has. */
+    if (status == LR_OK && framer->is_finished && framer->next_record == 1 &&
+        framer->origin->columns)
+        status = number_records(framer, batch, fault);
     if (status == LR_OK)
         return LR_OK;
     lr_batch_clear(batch);
