@@ -347,3 +347,7 @@ def test_a_wider_encoding_is_suggested(lariat):
 
 def test_lines_to_skip_may_end_with_returns(read):
     assert read("", "in.txt", "title\ra\r", "--skip-lines", "1") == ([{"body": "a"}], [])
+
+
+def test_commas_between_the_items_of_an_array_are_not_checked(read):
+    assert read("", "in.json", '[{"k":1} {"k":2},,{"k":3},]') == ([{"k": k} for k in (1, 2, 3)], [])

@@ -7,8 +7,20 @@
 #include "tests/fuzz/target.h"
 
 enum { FORM_AT, SWITCHES_AT, PIECE_AT, FILE_AT };
-enum { SHORT_RECORDS = 1, SKIPS_A_LINE = 2, IS_UTF16 = 4, NAMES_DELIMITER = 8 };
-enum { SHORT_RECORD_BYTES = 24, MAX_PIECE_BYTES = 70 };
+enum {
+    SHORT_RECORDS = 1,
+    SKIPS_A_LINE = 2,
+    IS_UTF16 = 4,
+    NAMES_DELIMITER = 8,
+    LACKS_HEADER = 16,
+    HAS_COMMENTS = 32,
+    HAS_NO_QUOTES = 64,
+    TRIMS = 128,
+};
+enum { SHORT_RECORD_BYTES = 24, MAX_PIECE_BYTES = 70, MAX_STEPS_WITHOUT_INPUT = 64 };
+
+/* The byte for the size of a piece chooses one of these too. */
+static const char *const names[] = { "input", "input.zip", "input.gz", "input.bz2" };
 
 static const lr_read_options readings[] = {
     { LR_FROM_LINES },
@@ -22,6 +34,11 @@ static const lr_read_options readings[] = {
     { .hint = { LR_FROM_LINES, .body_is_json = true } },
     { .hint = { LR_FROM_LINES, .csv_delimiter = { ",", 1 } } },
     { .hint = { LR_FROM_LINES, .csv_delimiter = { ";", 1 }, .csv_has_header = true } },
+    { .hint = { LR_FROM_LINES, .body_is_xml = true, .body_may_be_column = true } },
+    { .hint = { LR_FROM_BLOB } },
+    { .hint = { .body_may_be_file = true } },
+    { .record_element = "a" },
+    { LR_FROM_DEFAULT },
 };
 
 static void describe_batch(lr_context *worker, const lr_batch *batch, lr_buffer *out)
@@ -47,17 +64,31 @@ static void describe_batch(lr_context *worker, const lr_batch *batch, lr_buffer 
     }
 }
 
-static lr_text records_of(lr_context *cx, const lr_read_options *read_options, lr_text file,
-                          size_t piece)
+typedef struct reading {
+    lr_text records;   /* `data` is NULL if the file unpacks to too much to go through */
+    lr_buffer dialect; /* what was chosen from the first lines of CSV */
+} reading;
+
+static void describe_dialect(const lr_origin *origin, lr_buffer *out)
+{
+    lr_buffer_clear(out);
+    lr_buffer_text(out, origin->header);
+    lr_buffer_put(out, origin->csv_style && origin->csv_style->has_spaces ? ' ' : ',');
+}
+
+static reading read_file(lr_context *cx, const lr_read_options *read_options, const char *name,
+                         lr_text file, size_t piece)
 {
     lr_context *worker = lr_context_new(read_options->limits);
     lr_framer *framer = NULL;
     require(worker, "out of memory");
-    require_ok(cx, lr_framer_new(read_options, "input", &framer, &cx->fault));
     lr_buffer records = lr_scratch(cx);
     lr_batch batch = { 0 };
-    lr_status status = LR_OK;
-    while (status == LR_OK) {
+    reading result = { .dialect = lr_scratch(cx) };
+    lr_status status = lr_framer_new(read_options, name, &framer, &cx->fault);
+    for (uint32_t steps = 0; status == LR_OK && steps < MAX_STEPS_WITHOUT_INPUT; steps++) {
+        if (lr_framer_needs_input(framer))
+            steps = 0;
         if (lr_framer_needs_input(framer) && file.length == 0) {
             lr_framer_end(framer);
         } else if (lr_framer_needs_input(framer)) {
@@ -67,13 +98,18 @@ static lr_text records_of(lr_context *cx, const lr_read_options *read_options, l
         }
         status = lr_framer_next(framer, &batch, &cx->fault);
         describe_batch(worker, &batch, &records);
+        if (batch.count > 0)
+            describe_dialect(batch.origin, &result.dialect);
         lr_batch_clear(&batch);
     }
-    require(status == LR_END || status == LR_IO, "the framer gave the status %d", status);
+    require(status == LR_OK || status == LR_END || status == LR_IO || status == LR_USAGE,
+            "the framer gave the status %d", status);
     lr_batch_release(&batch);
     lr_framer_free(framer);
     lr_context_free(worker);
-    return status == LR_END ? lr_buffer_view(&records) : LR_TEXT("a refusal");
+    if (status != LR_OK)
+        result.records = status == LR_END ? lr_buffer_view(&records) : LR_TEXT("a refusal");
+    return result;
 }
 
 static void run(lr_context *cx, lr_text input)
@@ -94,17 +130,32 @@ static void run(lr_context *cx, lr_text input)
         read_options.delimiter = read_options.format == LR_FROM_TSV ? LR_TEXT("§") : LR_TEXT(",");
         read_options.is_start_known = true;
     }
+    read_options.lacks_header = choices[SWITCHES_AT] & LACKS_HEADER;
+    if (choices[SWITCHES_AT] & HAS_COMMENTS) {
+        read_options.comment = LR_TEXT("#");
+        read_options.csv.nulls[read_options.csv.null_count++] = LR_TEXT("NA");
+    }
+    read_options.csv.quoting =
+        choices[SWITCHES_AT] & HAS_NO_QUOTES ? LR_QUOTE_NONE : LR_QUOTE_DEFAULT;
+    read_options.csv.trims = choices[SWITCHES_AT] & TRIMS;
 
+    /* Parquet is DuckDB's to parse, and loading that would take most of the time. */
     const lr_text file = lr_text_slice(input, FILE_AT, input.length);
-    const lr_text whole = records_of(cx, &read_options, file, LR_BATCH_BYTES);
-    const lr_text pieces =
-        records_of(cx, &read_options, file, 1 + choices[PIECE_AT] % MAX_PIECE_BYTES);
+    if (memmem(file.data, file.length, "PAR1", strlen("PAR1")))
+        return;
+    const char *name = names[choices[PIECE_AT] / MAX_PIECE_BYTES];
+    const reading whole = read_file(cx, &read_options, name, file, LR_BATCH_BYTES);
+    const reading pieces =
+        read_file(cx, &read_options, name, file, 1 + choices[PIECE_AT] % MAX_PIECE_BYTES);
 
     /* A delimiter that was not named is chosen from the lines that have come so far. */
     const bool is_csv =
         lr_is_delimited(read_options.format) || read_options.hint.csv_delimiter.length > 0;
-    if (!is_csv || read_options.is_start_known)
-        require_same("reading in pieces", pieces, whole);
+    const bool has_one_dialect =
+        read_options.is_start_known &&
+        lr_text_equal(lr_buffer_view(&whole.dialect), lr_buffer_view(&pieces.dialect));
+    if (whole.records.data && pieces.records.data && (!is_csv || has_one_dialect))
+        require_same("reading in pieces", pieces.records, whole.records);
 }
 
 static void seed(lr_context *cx, fuzz_example example, fuzz_consumer *consume)
@@ -118,6 +169,22 @@ static void seed(lr_context *cx, fuzz_example example, fuzz_consumer *consume)
         /* `a,b` and `1,2` in gzip. */
         LR_TEXT("\x1F\x8B\x08\0\0\0\0\0\0\x03\x4B\xD4\x49\xE2\x32\xD4\x31\xE2\x02\0"
                 "\x7B\x07\x97\x0A\x08\0\0\0"),
+        /* The same in zstd, bzip2, xz and a zip. */
+        LR_TEXT("\x28\xB5\x2F\xFD\x00\x58\x41\x00\x00\x61\x2C\x62\x0A\x31\x2C\x32\x0A"),
+        LR_TEXT("\x42\x5A\x68\x31\x31\x41\x59\x26\x53\x59\xBF\x87\x40\x7F\x00\x00\x03\x59\x00\x00"
+                "\x10\x00\x04\x30\x00\x30\x00\x20\x00\x30\xC0\x08\x69\xB2\x88\x23\x27\x8B\xB9\x22"
+                "\x9C\x28\x48\x5F\xC3\xA0\x3F\x80"),
+        LR_TEXT("\xFD\x37\x7A\x58\x5A\x00\x00\x00\xFF\x12\xD9\x41\x02\x00\x21\x01\x0C\x00\x00\x00"
+                "\x8F\x98\x41\x9C\x01\x00\x07\x61\x2C\x62\x0A\x31\x2C\x32\x0A\x00\x00\x01\x18\x08"
+                "\x40\xA5\x46\xAC\x06\x72\x9E\x7A\x01\x00\x00\x00\x00\x00\x59\x5A"),
+        LR_TEXT("\x50\x4B\x03\x04\x14\x00\x00\x00\x00\x00\x00\x00\x21\x00\x7B\x07\x97\x0A\x08\x00"
+                "\x00\x00\x08\x00\x00\x00\x05\x00\x00\x00\x61\x2E\x63\x73\x76\x61\x2C\x62\x0A\x31"
+                "\x2C\x32\x0A\x50\x4B\x01\x02\x14\x03\x14\x00\x00\x00\x00\x00\x00\x00\x21\x00\x7B"
+                "\x07\x97\x0A\x08\x00\x00\x00\x08\x00\x00\x00\x05\x00\x00\x00\x00\x00\x00\x00\x00"
+                "\x00\x00\x00\x80\x01\x00\x00\x00\x00\x61\x2E\x63\x73\x76\x50\x4B\x05\x06\x00\x00"
+                "\x00\x00\x01\x00\x01\x00\x33\x00\x00\x00\x2B\x00\x00\x00\x00\x00"),
+        LR_TEXT("<?xml version='1.0' encoding='latin1'?>\n<!-- c -->\n<a>\n<a "
+                "b='>'/><![CDATA[\xE9]]>\n</a>\n<a>\n<a>1</a>\n"),
     };
     if (!lr_text_starts_with(example.recipe, LR_TEXT("parse-as-")))
         return;
