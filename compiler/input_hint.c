@@ -1,6 +1,7 @@
 /* A recipe that parses `body` before it needs any other column is given lines, or whole files. One
  * that starts from `message` is given a queue's messages. Any other is given columns, except that a
- * workbook or an Avro file is given whole to one that needs only `body` and takes that as bytes. */
+ * workbook or an Avro file is given whole to one that parses its bytes, or needs only `body` and
+ * takes that as bytes. */
 #include "compiler/input_hint.h"
 
 #include "compiler/infer/analysis.h"
@@ -63,10 +64,14 @@ typedef struct body_use {
     bool needs_rows;  /* a step needs another column of the input, or `body` as something else */
 } body_use;
 
+static bool is_from_input(const lr_read *read)
+{
+    return read->column.definition && read->column.definition->step == LR_NO_STEP;
+}
+
 static void note_read(const lr_program *program, uint32_t step, const lr_read *read, body_use *use)
 {
-    const lr_definition *definition = read->column.definition;
-    if (!definition || definition->step != LR_NO_STEP || read->use == LR_USE_REMOVAL)
+    if (!is_from_input(read) || read->use == LR_USE_REMOVAL)
         return;
     if (!lr_text_is_word(read->name, "body")) {
         use->needs_rows |= is_other_column(program, read) && !read->is_optional &&
@@ -82,24 +87,45 @@ static void note_read(const lr_program *program, uint32_t step, const lr_read *r
         use->needs_rows = true;
 }
 
-/* Once a binary parser has been given `body`, under whatever name, the later steps do not matter.
- */
-static lr_status find_use_as_file(lr_analysis *analysis, lr_input_hint *out)
+static bool has_binary_parser(const lr_program *program)
+{
+    for (uint32_t step = 0; step < program->step_count; step++) {
+        const lr_directive *directive = program->steps[step].directive;
+        if (directive && (directive->traits & LR_PARSES_BYTES))
+            return true;
+    }
+    return false;
+}
+
+/* `body` may have come under another name, even by a step that does not mention it. */
+static bool parses_file(const lr_step_facts *facts, body_use use)
+{
+    if (facts->parses.format != LR_FROM_BLOB || facts->reads.count == 0)
+        return false;
+    const lr_read *source = &facts->reads.items[0];
+    if (is_from_input(source))
+        return lr_text_is_word(source->name, "body");
+    return use.takes_bytes || !use.needs_rows;
+}
+
+static lr_status find_use_as_file(lr_analysis *analysis, bool *out)
 {
     const lr_program *program = analysis->program;
+    const bool may_parse = has_binary_parser(program);
     body_use use = { 0 };
-    for (uint32_t step = 0; step < program->step_count; step++) {
+    for (uint32_t step = 0; step < program->step_count && (may_parse || !use.needs_rows); step++) {
         const lr_step_facts *facts = NULL;
         if (step < analysis->steps.count)
             facts = &analysis->steps.items[step];
         else
             LR_TRY(lr_analyse_step(analysis, &facts));
+        *out = parses_file(facts, use);
+        if (*out)
+            return LR_OK;
         for (uint32_t i = 0; i < facts->reads.count; i++)
             note_read(program, step, &facts->reads.items[i], &use);
-        if (use.needs_rows || (use.takes_bytes && facts->parses.format == LR_FROM_BLOB))
-            break;
     }
-    out->body_may_be_file = use.takes_bytes && !use.needs_rows;
+    *out = use.takes_bytes && !use.needs_rows;
     return LR_OK;
 }
 
@@ -109,7 +135,7 @@ lr_status lr_choose_input_hint(const lr_program *program, lr_input_hint *out)
     lr_analysis *analysis = lr_analysis_new(program, (lr_analysis_options){ .guesses = true });
     lr_status status = analysis ? find_parser(analysis, out) : LR_NOMEM;
     if (status == LR_OK && out->format == LR_FROM_DEFAULT)
-        status = find_use_as_file(analysis, out);
+        status = find_use_as_file(analysis, &out->body_may_be_file);
     lr_analysis_free(analysis);
     return status;
 }

@@ -244,11 +244,18 @@ def test_a_recipe_that_needs_only_the_body_gets_the_file(run, name, recipe):
     assert blob_of(run(name, content, recipe=recipe)) == content
 
 
-@pytest.mark.parametrize("name", ["in.xlsx", "in.zip", "-"])
-def test_a_parser_gets_the_workbook_under_any_name(run, name):
-    recipe = "rename :body :file\nparse-as-excel :file '0' true\nkeep :name"
-    if name == "in.zip":
-        recipe = "parse-as-excel :body '0' true\nkeep :name"
+@pytest.mark.parametrize(
+    ("name", "start"),
+    [
+        ("in.zip", "parse-as-excel :body"),
+        ("-", "rename :body :file\nparse-as-excel :file"),
+        ("in.xlsx", "set-headers :file\nparse-as-excel :file"),
+        ("in.xlsx", "columns-replace s/body/file/\nparse-as-excel :file"),
+        ("in.xlsx", "keep :path,:body\nparse-as-excel :body"),
+    ],
+)
+def test_a_parser_gets_the_workbook_under_any_name(run, name, start):
+    recipe = f"{start} '0' true\nkeep :name"
     assert run(name, workbook(), recipe=recipe).rows == [{"name": "Ada"}]
 
 
@@ -257,6 +264,7 @@ def test_a_parser_gets_the_workbook_under_any_name(run, name):
     [
         ("keep :id,:body", {"id": 1, "body": "Ada"}),
         ("drop :body", {"id": 1}),
+        ("set-type :id string\nset-type :id bytes\nset-charset :id 'UTF-8'\nkeep :id", {"id": "1"}),
         ("split-to-columns :body 'd'\nkeep :body_1", {"body_1": "A"}),
         ("url-encode :body", {"id": 1, "body": "Ada"}),
     ],
