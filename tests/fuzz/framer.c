@@ -1,8 +1,9 @@
 /* Three bytes (the form, switches, the size of a piece), and then a file. Its records must be the
  * same whether it comes whole or in pieces. */
-#include "runtime/formats/framer.h"
+#include "tests/fuzz/framer.h"
 
 #include "runtime/formats/decode.h"
+#include "runtime/formats/framer.h"
 #include "runtime/json/print.h"
 #include "tests/fuzz/target.h"
 
@@ -110,6 +111,12 @@ static reading read_file(lr_context *cx, const lr_read_options *read_options, co
     if (status != LR_OK)
         result.records = status == LR_END ? lr_buffer_view(&records) : LR_TEXT("a refusal");
     return result;
+}
+
+lr_text fuzz_records_of(lr_context *cx, const lr_read_options *read_options, lr_text file,
+                        size_t piece)
+{
+    return read_file(cx, read_options, names[0], file, piece).records;
 }
 
 static void run(lr_context *cx, lr_text input)
