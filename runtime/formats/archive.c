@@ -173,6 +173,11 @@ static lr_status list_members(lr_archive *self, lr_fault *fault)
         self->packed_size += entry.comp_size;
     }
     qsort(self->members, self->count, sizeof *self->members, compare_members);
+    if (self->count == 0 && count > 0)
+        self->framer->notice = lr_arena_printf(&self->framer->arena,
+                                               "%s has only folders, links and names that start "
+                                               "with `.` or `_`, which are passed over",
+                                               self->framer->origin->name);
     return LR_OK;
 }
 

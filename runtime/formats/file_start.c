@@ -193,6 +193,14 @@ static bool starts_as_named(const lr_signature *named, lr_text start)
            (lr_text_starts_with(start, named->magic) || may_become(start, named->magic));
 }
 
+/* A server may have unpacked gzip on the way, and JSON Lines has been read under any name. */
+static bool belies_name(const lr_framer *framer, const lr_signature *named, lr_text start)
+{
+    return named && named->codec != &lr_gzip && start.length > 0 && start.data[0] != '{' &&
+           framer->read_options.format == LR_FROM_DEFAULT &&
+           framer->read_options.hint.format == LR_FROM_DEFAULT && framer->format != LR_FROM_BLOB;
+}
+
 static lr_status refuse(const lr_signature *found, lr_fault *fault)
 {
     if (found->codec)
@@ -239,5 +247,10 @@ lr_status lr_start_file(lr_framer *framer, lr_batch *batch, lr_fault *fault)
     set_format(framer, lr_choose_file_format(&framer->read_options, framer->named_format, false));
     if (found && (framer->format != LR_FROM_BLOB || unpacks_blob(framer, named, found)))
         return follow_signature(framer, found, fault);
+    if (belies_name(framer, named, start))
+        return lr_fail(fault, LR_IO,
+                       "it is named as %s but does not start as that does, so it may be damaged; "
+                       "give --from to read it as it is",
+                       named->title);
     return start_format(framer, fault);
 }

@@ -14,6 +14,7 @@
  * splitter notes a `fallback`, the place where the record ends if it proves to be broken, and may
  * go back there. Many batches' worth of text can then be at hand, and each of those batches gets a
  * copy of its own records instead of the buffer. */
+#include "runtime/formats/errors/reading.h"
 #include "runtime/formats/file_start.h"
 #include "runtime/formats/input_format.h"
 #include "runtime/formats/readers.h"
@@ -25,6 +26,8 @@ static lr_status check_options(const lr_read_options *read_options, lr_fault *fa
 {
     if (read_options->format == LR_FROM_XML && !read_options->record_element)
         return lr_ask_for_record_element(fault);
+    if (read_options->format == LR_FROM_ERRORS)
+        LR_TRY(lr_check_replay_options(read_options, fault));
     lr_converter converter = { 0 };
     if (read_options->encoding)
         LR_TRY(lr_converter_open(&converter, read_options->encoding, fault));

@@ -117,6 +117,13 @@ def test_damaged_compression_stops_the_run(run, codec):
         assert f"cannot read in.csv.{codec}: its " in run(f"in.csv.{codec}", damaged, status=4).err
 
 
+@pytest.mark.parametrize("packing", ["zst", "bz2", "xz", "zip"])
+def test_a_file_that_is_not_what_its_name_says(run, packing):
+    assert "may be damaged" in run(f"in.csv.{packing}", b"<html>404</html>", status=4).err
+    assert run(f"in.csv.{packing}", CSV, "--from", "csv").rows == ROWS
+    assert run(f"in.jsonl.{packing}", b'{"a":1}').rows == [{"a": 1}]
+
+
 def test_padding_and_skipped_frames_are_no_damage(run):
     assert run("in.csv.xz", lzma.compress(CSV) + bytes(8)).rows == ROWS
     assert run("in.csv", b"\x50\x2a\x4d\x18\4\0\0\0size" + zstd(CSV)).rows == ROWS
@@ -178,6 +185,18 @@ def test_options_and_names_reach_the_members(run):
     assert run("in.csv.zip", zipped({"-": CSV})).rows == ROWS
     assert run("in.zip", zipped({"a": workbook()}), "--from", "xlsx").rows == TYPED_ROWS
     assert run("in.zip", zipped({})).rows == []
+    assert "passed over" in run("in.zip", zipped({"_a.csv": CSV})).err
+
+
+def test_a_zip_that_changes_while_it_is_read_stops_the_run(lariat):
+    path = lariat.write("in.zip", zipped({"a.txt": b"a line of text\n" * 2_000_000}))
+    command = [lariat.path, "run", os.devnull, path]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as child:
+        child.stdout.readline()
+        with path.open("ab") as file:
+            file.write(b"more")
+        assert b"rewritten while it was read" in child.communicate()[1]
+    assert child.returncode == 4
 
 
 def test_a_zip_in_cloud_storage(lariat, google):
