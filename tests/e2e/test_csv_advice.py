@@ -130,6 +130,12 @@ def test_a_first_line_with_a_date_is_refused(follow, content):
     assert follow("", content) == ("--no-header", rows)
 
 
+def test_decimal_commas_on_every_line_are_not_delimiters(lariat):
+    files = lariat.write("r", ""), lariat.write("in.csv", "bread;3,50\ntea;1.002,00\n")
+    done = lariat("run", *files, "--no-header", "--to", "tsv")
+    assert done.out == "column_1\tcolumn_2\nbread\t3,50\ntea\t1.002,00\n"
+
+
 def test_a_first_line_that_parse_as_csv_would_misread(follow):
     assert follow(BODY, "1,a,1\n2,b,2\n") == ("--no-header", [["1", "a", "1"], ["2", "b", "2"]])
 

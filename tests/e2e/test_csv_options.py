@@ -121,13 +121,14 @@ CLEAN_ROWS = [{"id": "1", "name": "Köln, old\ntown", "n": ""}, {"id": "2", "nam
     [
         'id, name, n\n1, "Köln, old\ntown", \n2,  x, y\n',
         '"id"; "name"; "n"\n"1"; "Köln, old\ntown";\n"2"; " x"; "y"\n',
+        'id, name, n\n1,"Köln, old\ntown", \n2,  x, y\n',
         'id, name, n, \n1, "Köln, old\ntown", , \n2,  x, y, \n',
         'sep=;\nid;name;n\n1;"Köln, old\ntown";\n2; x;y\n',
         '\ufeff"SEP=,"\r\nid,name,n\r\n1,"Köln, old\ntown",\r\n2, x,y\r\n',
         'sep=~~~\n\nid~name~n\n1~"Köln, old\ntown"~\n2~ x~y\n',
         'sep=\t\nid\tname\tn\n1\t"Köln, old\ntown"\t\n2\t x\ty\n',
     ],
-    ids="spaces quoted trailing sep marked padded tab".split(),
+    ids="spaces quoted not-before-quotes trailing sep marked padded tab".split(),
 )
 def test_spaces_and_a_sep_line_give_the_clean_rows(read, recipe, content):
     assert read(recipe, content) == CLEAN_ROWS

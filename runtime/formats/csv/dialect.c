@@ -37,23 +37,40 @@ lr_text lr_csv_declared_delimiter(lr_text line)
     return lr_is_blank_record(line, delimiter) ? delimiter : none;
 }
 
-/* An empty field needs no space. Counts the line if it has any space to show. */
-static bool has_spaces(const lr_csv_dialect *dialect, lr_text line, uint32_t *spaced_lines)
+typedef enum spacing { SPACING_UNKNOWN, SPACING_ALWAYS, SPACING_LACKING } spacing;
+
+/* Writers differ on whether an empty or a quoted field gets the space, so those need none. */
+static spacing spacing_of(const lr_csv_dialect *dialect, lr_text line)
 {
-    bool is_quoted = false;
-    bool has_space = false;
-    while (line.length > 0) {
+    const bool has_quotes = dialect->style.quoting != LR_QUOTE_NONE;
+    spacing seen = SPACING_UNKNOWN;
+    for (bool is_quoted = false; line.length > 0;) {
         if (is_quoted || !lr_scan_literal(&line, dialect->delimiter)) {
-            is_quoted ^= line.data[0] == '"' && dialect->style.quoting != LR_QUOTE_NONE;
+            is_quoted ^= has_quotes && line.data[0] == '"';
             lr_scan_skip(&line, 1);
-        } else if (line.length > 0 && !lr_text_starts_with(line, dialect->delimiter)) {
-            if (line.data[0] != ' ')
-                return false;
-            has_space = true;
+        } else if (lr_text_starts_with(line, LR_TEXT(" "))) {
+            seen = SPACING_ALWAYS;
+        } else if (line.length > 0 && !lr_text_starts_with(line, dialect->delimiter) &&
+                   !(has_quotes && line.data[0] == '"')) {
+            return SPACING_LACKING;
         }
     }
-    *spaced_lines += has_space;
-    return true;
+    return seen;
+}
+
+/* A header with spaces needs a row to confirm it. Without such a header, most lines must. */
+static bool has_spaces(const lr_csv_sample *sample, bool lacks_header)
+{
+    uint32_t spaced_lines = 0;
+    bool is_header_spaced = false;
+    for (uint32_t i = 0; i < sample->count; i++) {
+        const spacing seen = spacing_of(&sample->dialect, sample->lines[i].text);
+        if (seen == SPACING_LACKING)
+            return false;
+        spaced_lines += seen == SPACING_ALWAYS;
+        is_header_spaced |= i == 0 && !lacks_header && seen == SPACING_ALWAYS;
+    }
+    return is_header_spaced ? spaced_lines > 1 : 2 * spaced_lines > sample->count;
 }
 
 /* A recipe that takes no header keeps Wrangler's result, and so does an export. */
@@ -72,14 +89,7 @@ static lr_status read_sample(lr_context *cx, const lr_csv_start *start, lr_text 
     lr_csv_dialect dialect = { delimiter, read_options->comment, read_options->csv };
     dialect.style.has_spaces = may_have_spaces(start, &dialect);
     LR_TRY(lr_csv_read_sample(cx, &dialect, start->text, out));
-    if (!dialect.style.has_spaces)
-        return LR_OK;
-    uint32_t spaced_lines = 0;
-    uint32_t checked = 0;
-    while (checked < out->count && has_spaces(&dialect, out->lines[checked].text, &spaced_lines))
-        checked++;
-    /* A header alone does not show how the rows are written. */
-    if (checked == out->count && spaced_lines > (read_options->lacks_header ? 0 : 1))
+    if (!dialect.style.has_spaces || has_spaces(out, read_options->lacks_header))
         return LR_OK;
     dialect.style.has_spaces = false;
     return lr_csv_read_sample(cx, &dialect, start->text, out);

@@ -86,7 +86,9 @@ static uint32_t count_values_at_start(const candidate *seen)
 /* Widths say nothing if the preamble is as wide as the table. */
 static bool starts_dated_table(const candidate *seen)
 {
-    return seen->line->follows_blank && lr_csv_field_kind(seen->line + 1, 0) == LR_FIELD_DATE &&
+    const lr_csv_line *row = seen->line + 1;
+    return seen->line->follows_blank && lr_csv_field_kind(row, 0) == LR_FIELD_DATE &&
+           row->filled <= seen->line->filled &&
            (seen->lines_above > 1 || lr_csv_has_value(seen->first));
 }
 
