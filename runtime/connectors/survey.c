@@ -98,8 +98,11 @@ static lr_status read_batch(const lr_source_request *request, lr_source *source,
     LR_TRY(source->ops->read(source, batch, READ_TIMEOUT_MS, fault));
     if (!batch->origin || !batch->origin->columns)
         return LR_OK;
-    if (!file->head.origin)
+    if (!file->head.origin) {
+        const char *source_column = request->options.read_options.source_column;
+        LR_TRY(lr_origin_add_source_column(batch->origin, source_column, fault));
         lr_batch_place(&file->head, batch->origin, 1);
+    }
     return file->inference && batch->origin == file->head.origin ? scan_batch(file, batch) : LR_END;
 }
 
