@@ -21,7 +21,6 @@
 
 /* Past this much scanning again, a record is suspect as soon as it would need a fallback. */
 enum { FREE_RESCANNED_BYTES = 16 << 20, MAX_RESCANS = 4 };
-enum { MAX_DECLARATION_BYTES = 256 };
 
 typedef enum scan_place { OUTSIDE, IN_DOCTYPE, IN_RECORD } scan_place;
 
@@ -291,9 +290,9 @@ static lr_status check_encoding(lr_framer *framer, lr_text declaration, lr_fault
 static lr_status start_document(lr_framer *framer, lr_batch *batch, lr_fault *fault)
 {
     xml_scan *scan = framer->state;
-    const size_t end = MIN(framer->text.length, framer->scanned + MAX_DECLARATION_BYTES);
-    const lr_text start = lr_text_slice(lr_buffer_view(&framer->text), framer->scanned, end);
-    if (start.length < MAX_DECLARATION_BYTES && !memchr(start.data, '>', start.length))
+    const lr_text start =
+        lr_text_slice(lr_buffer_view(&framer->text), framer->scanned, framer->text.length);
+    if (lr_xml_awaits_declaration(start))
         return LR_AGAIN;
     LR_TRY(check_encoding(framer, start, fault));
     lr_xml_entities_release(&scan->entities);

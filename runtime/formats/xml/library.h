@@ -12,6 +12,7 @@
     X(xmlInitParser)                                                                               \
     X(xmlNewParserCtxt)                                                                            \
     X(xmlCtxtReadIO)                                                                               \
+    X(xmlCtxtReadMemory)                                                                           \
     X(xmlByteConsumed)                                                                             \
     X(xmlDictGetUsage)                                                                             \
     X(xmlDictSize)                                                                                 \

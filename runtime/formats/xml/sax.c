@@ -15,6 +15,10 @@ enum {
  * parser never forgets a name, and is let go well before it has enough of them to be charged. */
 enum { MAX_KEPT_NAME_BYTES = 2 * FREE_NAMES };
 
+/* Near the end of a stream libxml2 asks for more at every token. So a text that it would read in
+ * one piece anyway is given to it whole. */
+enum { PIECE_BYTES = 4000 };
+
 typedef struct kept_parser {
     const lr_libxml2 *xml;
     xmlParserCtxt *parser; /* NULL while it is in use */
@@ -203,6 +207,26 @@ static void release_parser(void *state)
         kept->xml->xmlFreeParserCtxt(kept->parser);
 }
 
+static lr_status read_text(void *source, char *bytes, size_t *size)
+{
+    lr_text *unread = source;
+    if (*size > unread->length)
+        *size = unread->length;
+    memcpy(bytes, unread->data, *size);
+    *unread = lr_text_slice(*unread, *size, unread->length);
+    return LR_OK;
+}
+
+static xmlDoc *read_document(sax_reader *reader)
+{
+    const int options = XML_PARSE_NONET | XML_PARSE_HUGE | XML_PARSE_IGNORE_ENC;
+    const lr_text *text = reader->input->read == read_text ? reader->input->source : NULL;
+    if (text && text->length > 0 && text->length <= PIECE_BYTES)
+        return reader->xml->xmlCtxtReadMemory(reader->parser, text->data, (int)text->length, NULL,
+                                              NULL, options);
+    return reader->xml->xmlCtxtReadIO(reader->parser, on_read, NULL, reader, NULL, NULL, options);
+}
+
 static void run_parser(sax_reader *reader)
 {
     static const lr_local_kind kept_kind = { sizeof(kept_parser), release_parser };
@@ -216,8 +240,7 @@ static void run_parser(sax_reader *reader)
     kept->parser = NULL;
     reader->parser = parser;
     parser->userData = reader;
-    xml->xmlFreeDoc(xml->xmlCtxtReadIO(parser, on_read, NULL, reader, NULL, NULL,
-                                       XML_PARSE_NONET | XML_PARSE_HUGE | XML_PARSE_IGNORE_ENC));
+    xml->xmlFreeDoc(read_document(reader));
     if (reader->status == LR_END && !kept->parser && parser->maxatts <= FREE_ATTRIBUTE_SLOTS &&
         xml->xmlDictGetUsage(parser->dict) <= MAX_KEPT_NAME_BYTES)
         *kept = (kept_parser){ xml, parser };
@@ -243,16 +266,6 @@ lr_status lr_sax_parse(lr_context *cx, lr_sax_input *input, const lr_sax_handler
     if (reader.status == LR_OK)
         return lr_reject(cx, "the XML ends before its root element does");
     return reader.status == LR_END ? LR_OK : reader.status;
-}
-
-static lr_status read_text(void *source, char *bytes, size_t *size)
-{
-    lr_text *unread = source;
-    if (*size > unread->length)
-        *size = unread->length;
-    memcpy(bytes, unread->data, *size);
-    *unread = lr_text_slice(*unread, *size, unread->length);
-    return LR_OK;
 }
 
 lr_status lr_sax_parse_text(lr_context *cx, lr_text text, const lr_sax_handlers *handlers,
