@@ -1,9 +1,12 @@
 """Measures typed files: Parquet beside DuckDB, and the memory of readers: files.py LARIAT."""
 
+import json
+import os
 import shutil
 import subprocess
 import sys
 import tempfile
+import threading
 from pathlib import Path
 
 import workloads
@@ -16,6 +19,16 @@ SQL_TYPES = (
     "{id: 'BIGINT', sold: 'VARCHAR', shop: 'VARCHAR', item: 'VARCHAR', count: 'BIGINT', "
     "price: 'DOUBLE'}"
 )
+
+XML_BYTES = 10**9
+ORDER = """  <order id="{0}" state="paid">
+    <customer>Customer {0} &amp; Sons</customer>
+    <day>2024-03-01</day>
+    <total currency="EUR">{0}.50</total>
+    <line sku="A{0}"><count>2</count></line>
+    <line sku="B7"><count>1</count></line>
+  </order>
+"""
 
 
 def compare(bench: Bench, what: str, arguments: list[object], queries: dict[str, str]) -> None:
@@ -78,10 +91,31 @@ def measure_parquet(bench: Bench) -> None:
     require_same_rows(our_lines, their_lines)
 
 
+def measure_xml(bench: Bench) -> None:
+    """The file goes through a pipe, so that it needs no room on disk."""
+    orders = "".join(map(ORDER.format, range(1000))).encode()
+    copies = XML_BYTES // len(orders) + 1
+    pipe, stats = bench.folder / "orders.xml", bench.folder / "stats.json"
+    os.mkfifo(pipe)
+
+    def write() -> None:
+        with pipe.open("wb") as file:
+            file.writelines([b"<orders>\n", *[orders] * copies, b"</orders>\n"])
+
+    threading.Thread(target=write, daemon=True).start()
+    options = ["--record-element", "order", "--stats", stats]
+    cost = cost_of([bench.lariat, "copy", pipe, "-", *options], bench.folder)
+    if json.loads(stats.read_text())["emitted"] != 1000 * copies:
+        sys.exit("some of the XML's records were not emitted")
+    figure = f"{cost.cpu:.1f} CPU s, {cost.mebibytes:.0f} MiB"
+    report(f"1 GB of XML to JSON Lines, {1000 * copies:,} records", figure)
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(str(Path(sys.argv[1]).resolve()), Path(folder))
         measure_parquet(bench)
+        measure_xml(bench)
 
 
 if __name__ == "__main__":
