@@ -5,8 +5,8 @@
 #include "runtime/connectors/google/storage/client.h"
 #include "runtime/connectors/google/storage/listing.h"
 #include "runtime/formats/input_format.h"
+#include "runtime/formats/raw_encoders.h"
 #include "runtime/formats/readers.h"
-#include "runtime/simd/kernels.h"
 
 /* Sets of input formats. */
 #define FORMAT(name) (1U << LR_FROM_##name)
@@ -18,41 +18,6 @@
 #define COLUMN_OPTIONS                                                                             \
     (LR_OPTION(NO_HEADER) | LR_OPTION(QUOTE) | LR_OPTION(COMMENT) | LR_OPTION(TRIM) |              \
      LR_OPTION(NULL) | LR_OPTION(SHEET) | LR_OPTION(RECORD_ELEMENT) | LR_OPTION(SOURCE_COLUMN))
-
-/* ---- Encoders for records that stay as they are ---- */
-
-static lr_status encode_file(const lr_encoder *encoder, lr_context *cx, const lr_row *row,
-                             lr_buffer *out)
-{
-    (void)encoder, (void)cx;
-    lr_buffer_text(out, lr_chars(row->cells[0]));
-    return lr_buffer_status(out);
-}
-
-/* Logs are often JSON Lines by another name. A line that is not becomes the row that `run` sees. */
-static lr_status encode_as_json(const lr_encoder *encoder, lr_context *cx, const lr_row *row,
-                                lr_buffer *out)
-{
-    (void)encoder;
-    const lr_text line = lr_chars(row->cells[0]);
-    if (!cx->kernels->is_utf8(line))
-        return lr_reject_as(cx, LR_FAULT_UNREADABLE,
-                            "the line is not UTF-8; name the file's encoding with --encoding");
-    const lr_text trimmed = lr_text_trim(line);
-    const bool may_be_json =
-        trimmed.length > 0 && (trimmed.data[0] == '{' || trimmed.data[0] == '[');
-    const lr_json *parsed = NULL;
-    const lr_status status =
-        may_be_json ? lr_json_parse(cx, line, LR_JSON_STRICT, &parsed) : LR_REJECT;
-    if (status != LR_REJECT)
-        return status == LR_OK ? lr_raw_encoder.encode(&lr_raw_encoder, cx, row, out) : status;
-    lr_value body = lr_string(line);
-    const lr_row text = { .shape = row->shape, .cells = &body, .capacity = 1 };
-    return lr_jsonl_encoder.encode(&lr_jsonl_encoder, cx, &text, out);
-}
-
-static const lr_encoder file_encoder = { .encode = encode_file };
-static const lr_encoder json_line_encoder = { .encode = encode_as_json };
 
 /* ---- What the names of the inputs say ---- */
 
@@ -118,6 +83,22 @@ static bool promises_json(const lr_output_name *name)
     return name->format == lr_output_format_named("jsonl");
 }
 
+/* Whether a value may take several lines. */
+static bool allows_documents(const lr_output_name *name)
+{
+    return lr_text_is_word(name->format_extension, ".json");
+}
+
+/* NULL if the inputs' names say that they are JSON already. */
+static const lr_encoder *json_encoder_for(const lr_output_name *name, uint32_t formats)
+{
+    if (is_within(formats, JSON_FORMATS))
+        return NULL;
+    return allows_documents(name) && is_within(formats, JSON_FORMATS | UNNAMED)
+               ? &lr_json_text_encoder
+               : &lr_json_line_encoder;
+}
+
 static bool is_one_file(const lr_route *route)
 {
     struct stat status;
@@ -137,12 +118,11 @@ static bool copies_whole_file(const lr_route *route, const lr_output_name *name)
                               ? name->foreign->kind == LR_FOREIGN_BINARY &&
                                     (from == LR_FROM_DEFAULT || from == LR_FROM_BLOB)
                               : name->format && name->format->is_binary && from == LR_FROM_BLOB;
-    return is_whole && input.foreign == name->foreign && input.format == name->format &&
-           is_one_file(route);
+    return is_whole && !input.compression && input.foreign == name->foreign &&
+           input.format == name->format && is_one_file(route);
 }
 
-/* Whether the inputs' lines are what the output's name promises. An input whose name tells nothing
- * is taken at the output's word, unless columns are to be made of it. */
+/* Whether the inputs' lines can stand for what the output's name promises. */
 static bool lines_suit(const lr_output_name *name, lr_input_format from, uint32_t formats)
 {
     if (name->foreign)
@@ -152,9 +132,7 @@ static bool lines_suit(const lr_output_name *name, lr_input_format from, uint32_
         return !name->format || !name->format->is_binary;
     if (!name->format)
         return (formats & TYPED_FORMATS) == 0;
-    /* A file of JSON may have several lines to a record, as only a name like its own allows. */
-    const uint32_t json =
-        lr_text_is_word(name->format_extension, ".json") ? JSON_FORMATS : FORMAT(JSONL);
+    const uint32_t json = allows_documents(name) ? JSON_FORMATS : FORMAT(JSONL);
     return promises_json(name) && (is_within(formats, json | UNNAMED) ||
                                    is_within(formats, FORMAT(JSONL) | FORMAT(LINES) | UNNAMED));
 }
@@ -182,7 +160,7 @@ lr_status lr_choose_copy_form(lr_route *route, bool has_schema, lr_arena *arena,
     const bool may_be_raw = !has_schema && !calls_for_columns(route);
     if (may_be_raw && copies_whole_file(route, &name)) {
         route->source.read_options.format = LR_FROM_BLOB;
-        route->sink.raw_encoder = &file_encoder;
+        route->sink.raw_encoder = &lr_whole_file_encoder;
         *out = LR_COPY_BYTES;
         return LR_OK;
     }
@@ -190,8 +168,8 @@ lr_status lr_choose_copy_form(lr_route *route, bool has_schema, lr_arena *arena,
     LR_TRY(find_formats(route, arena, &formats, fault));
     const lr_input_format from = route->source.read_options.format;
     if (may_be_raw && lines_suit(&name, from, formats)) {
-        if (promises_json(&name) && !is_within(formats, JSON_FORMATS | UNNAMED))
-            route->sink.raw_encoder = &json_line_encoder;
+        if (promises_json(&name) && !lr_is_queue(route->inputs[0]))
+            route->sink.raw_encoder = json_encoder_for(&name, formats);
         *out = LR_COPY_BYTES;
     } else if (!is_within(from == LR_FROM_DEFAULT ? formats : 1U << from, TYPED_FORMATS)) {
         *out = LR_COPY_TEXT;

@@ -115,6 +115,7 @@ def test_types_and_the_order_of_columns_are_kept(lariat):
         ("a.jsonl", "b.json", b'{"a": 1.0}\n'),
         ("a.csv", "b.txt", b'a, "b"\n'),
         ("a", "b.jsonl", b'{"a": 1.0}\n'),
+        ("a", "b.json", b'[\n{"a": "\\"x", "b": [\n 1, 2,\n true\n]},\n"y",\nnull\n]\n'),
         ("a.log", "b.jsonl", b'{"a": 1.0}\n'),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -135,6 +136,13 @@ def test_lines_that_are_not_json_become_json_under_its_name(lariat):
     lariat("copy", lariat.write("a.log", '[INFO] "up"\n{"a": 1}\n7\n'), "b.json")
     wanted = '{"body":"[INFO] \\"up\\""}\n{"a": 1}\n{"body":"7"}\n'
     assert (lariat.folder / "b.json").read_text() == wanted
+
+
+@pytest.mark.parametrize("sink", ["b.json", "b.jsonl"])
+def test_csv_of_no_name_does_not_pass_for_json(lariat, sink):
+    lines = ["id,name", '"a","b"', "1,2"]
+    lariat("copy", "-", sink, stdin="\n".join(lines))
+    assert lariat.objects((lariat.folder / sink).read_bytes()) == [{"body": x} for x in lines]
 
 
 def test_an_option_about_columns_calls_for_them(lariat):

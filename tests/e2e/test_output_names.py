@@ -196,6 +196,6 @@ def test_a_bad_name_is_refused_before_any_action(lariat):
 
 
 def test_a_pipeline_with_a_bad_name_is_not_defined(server):
-    server.start().upload("")
+    server.start().upload("keep :id")
     assert "workbook" in server.define(input="push", output="a.xlsx", status=422).message
     assert "JSON" in server.define(input="in", output="a", errors="e.avro", status=422).message

@@ -153,7 +153,7 @@ def test_each_object_is_a_whole_file_with_the_whole_extension(lariat, google, ex
 
 
 def test_a_pipeline_answers_a_push_once_its_file_is_in_place(lariat, server):
-    server.start().upload("")
+    server.start().upload("keep :id")
     server.define(input="push", output="rows.parquet", roll_after=0.05)
     for number in 0, 1:
         server.await_state("running")

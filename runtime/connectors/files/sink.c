@@ -20,7 +20,8 @@ static lr_status write_compressed(file_sink *self, const lr_text *pieces, size_t
                                   lr_fault *fault)
 {
     lr_output_file *file = &self->file;
-    const bool awaits_header = self->sink.output.writer && !self->has_begun && !self->is_finished;
+    /* A file that never gets its header stays empty, so that the next run can use it. */
+    const bool awaits_header = self->sink.output.writer && !self->has_begun;
     if (lr_total_length(pieces, count) == 0 && (self->has_member || awaits_header))
         return LR_OK;
     self->has_member = true;
