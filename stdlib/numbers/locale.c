@@ -167,8 +167,23 @@ static uint32_t mark_of(lr_context *cx, const UNumberFormat *format, UNumberForm
     return U_SUCCESS(*error) ? lr_number_mark(text) : 0;
 }
 
-/* The marks for money count too, because Austria and French Switzerland have others for it. All the
- * languages of Switzerland also group with an apostrophe. */
+/* The marks for money count too, because Austria and French Switzerland have others for it. But in
+ * a locale such as `en-DE` they are those for numbers exchanged, and would make `1,234` ambiguous.
+ */
+static lr_number_spelling spelling_of(lr_context *cx, const UNumberFormat *format,
+                                      UErrorCode *error)
+{
+    const uint32_t point = mark_of(cx, format, UNUM_DECIMAL_SEPARATOR_SYMBOL, error);
+    const uint32_t separator = mark_of(cx, format, UNUM_GROUPING_SEPARATOR_SYMBOL, error);
+    const uint32_t money_point = mark_of(cx, format, UNUM_MONETARY_SEPARATOR_SYMBOL, error);
+    const uint32_t money_separator =
+        mark_of(cx, format, UNUM_MONETARY_GROUPING_SEPARATOR_SYMBOL, error);
+    const bool clashes = money_point == separator || money_separator == point;
+    return (lr_number_spelling){ { point, clashes ? 0 : money_point },
+                                 { separator, clashes ? 0 : money_separator },
+                                 groups_in_twos(format) };
+}
+
 lr_status lr_number_spelling_of(lr_context *cx, lr_text locale, lr_number_spelling *out)
 {
     char id[ULOC_FULLNAME_CAPACITY] = { 0 };
@@ -179,14 +194,10 @@ lr_status lr_number_spelling_of(lr_context *cx, lr_text locale, lr_number_spelli
         error = U_ILLEGAL_ARGUMENT_ERROR;
     UNumberFormat *format = open_format(cx, lr_text_of(id), UNUM_DECIMAL, &error);
     if (U_SUCCESS(error))
-        *out = (lr_number_spelling){
-            .points = { mark_of(cx, format, UNUM_DECIMAL_SEPARATOR_SYMBOL, &error),
-                        mark_of(cx, format, UNUM_MONETARY_SEPARATOR_SYMBOL, &error) },
-            .separators = { mark_of(cx, format, UNUM_GROUPING_SEPARATOR_SYMBOL, &error),
-                            mark_of(cx, format, UNUM_MONETARY_GROUPING_SEPARATOR_SYMBOL, &error),
-                            strcmp(country, "CH") == 0 ? '\'' : 0 },
-            .may_group_in_twos = groups_in_twos(format),
-        };
+        *out = spelling_of(cx, format, &error);
+    /* All the languages of Switzerland also group with an apostrophe. */
+    if (strcmp(country, "CH") == 0)
+        out->separators[LR_MAX_SEPARATORS - 1] = '\'';
     unum_close(format);
     if (error == U_MEMORY_ALLOCATION_ERROR)
         return LR_NOMEM;

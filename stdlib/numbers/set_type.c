@@ -91,8 +91,7 @@ static lr_status prepare_set_type(lr_setup *setup)
     setup->prepared = target;
     LR_TRY(
         lr_blame(setup, ARG_TYPE, read_type(setup->cx, setup->args[ARG_TYPE].text, &target->type)));
-    target->convert =
-        setup->is_strict ? lr_strict_converter_to(target->type) : lr_converter_to(target->type);
+    target->convert = lr_converter_to(target->type);
     return target->type == LR_DECIMAL ? read_rounding(setup, target) : LR_OK;
 }
 
@@ -143,8 +142,10 @@ static lr_status set_type(lr_call *call, lr_value *cell)
         return LR_OK;
     if (LR_UNLIKELY(cell->type == LR_JSON))
         return convert_json(call->cx, target->type, cell);
-    return target->rounds ? convert_and_round(call->cx, target, cell)
-                          : target->convert(call->cx, cell);
+    if (target->rounds)
+        return convert_and_round(call->cx, target, cell);
+    return call->is_strict ? lr_convert_strictly(call->cx, target->type, cell)
+                           : target->convert(call->cx, cell);
 }
 
 static void infer_set_type(lr_inference *in)

@@ -47,21 +47,6 @@ static lr_status to_integer(lr_context *cx, lr_type to, lr_value *value)
     return lr_convert(cx, to, value);
 }
 
-static lr_status to_short(lr_context *cx, lr_value *value)
-{
-    return to_integer(cx, LR_SHORT, value);
-}
-
-static lr_status to_int(lr_context *cx, lr_value *value)
-{
-    return to_integer(cx, LR_INT, value);
-}
-
-static lr_status to_long(lr_context *cx, lr_value *value)
-{
-    return to_integer(cx, LR_LONG, value);
-}
-
 /* ---- Floats and doubles ---- */
 
 /* Java also reads its own source code's numbers, so that `30d` is 30 and `0x1p3` is 8. */
@@ -92,16 +77,6 @@ static lr_status to_real(lr_context *cx, lr_type to, lr_value *value)
     return LR_OK;
 }
 
-static lr_status to_float(lr_context *cx, lr_value *value)
-{
-    return to_real(cx, LR_FLOAT, value);
-}
-
-static lr_status to_double(lr_context *cx, lr_value *value)
-{
-    return to_real(cx, LR_DOUBLE, value);
-}
-
 /* ---- Booleans ---- */
 
 static bool read_truth(lr_text text, bool *out)
@@ -127,7 +102,8 @@ static lr_status to_boolean(lr_context *cx, lr_value *value)
     if (LR_LIKELY(value->type == LR_STRING)) {
         fits = read_truth(lr_chars(*value), &truth);
     } else if (lr_is(*value, LR_NUMBERS)) {
-        fits = to_long(cx, &number) == LR_OK && (number.integer == 0 || number.integer == 1);
+        fits = to_integer(cx, LR_LONG, &number) == LR_OK &&
+               (number.integer == 0 || number.integer == 1);
         truth = number.integer == 1;
     } else if (value->type == LR_BYTES && value->length == 1) {
         fits = (uint8_t)value->chars[0] <= 1;
@@ -141,11 +117,12 @@ static lr_status to_boolean(lr_context *cx, lr_value *value)
     return LR_OK;
 }
 
-lr_converter *lr_strict_converter_to(lr_type type)
+lr_status lr_convert_strictly(lr_context *cx, lr_type to, lr_value *value)
 {
-    static lr_converter *const converters[LR_TYPE_COUNT] = {
-        [LR_BOOLEAN] = to_boolean, [LR_SHORT] = to_short, [LR_INT] = to_int,
-        [LR_LONG] = to_long,       [LR_FLOAT] = to_float, [LR_DOUBLE] = to_double,
-    };
-    return converters[type] ? converters[type] : lr_converter_to(type);
+    const lr_types wanted = (lr_types)1 << to;
+    if (wanted & LR_INTEGERS)
+        return to_integer(cx, to, value);
+    if (wanted & LR_REALS)
+        return to_real(cx, to, value);
+    return to == LR_BOOLEAN ? to_boolean(cx, value) : lr_convert(cx, to, value);
 }
