@@ -3,6 +3,7 @@
 #include "compiler/fusion/plugins/source_step.h"
 #include "compiler/fusion/schedule.h"
 #include "compiler/fusion/stage_macros.h"
+#include "compiler/plan_columns.h"
 #include "runtime/connectors/held_rows.h"
 
 #include <stdlib.h>
@@ -353,6 +354,7 @@ lr_status lr_lower_stages(lr_stage_graph *pipeline, const lr_lower_options *opti
     if (pipeline->step_count == 0 && lr_has_control_stages(pipeline))
         LR_TRY(lr_schedule_stages(pipeline, diagnostics));
     plan->has_stages = true;
+    plan->finder = &lr_plan_column_finder;
     plan->read_settings = pipeline->read_settings;
 
     for (uint32_t i = 0; i < count; i++) {

@@ -296,7 +296,8 @@ def test_what_the_studio_writes_by_default_is_accepted(lariat, google):
 @pytest.mark.parametrize(
     ("end", "named"),
     [
-        (source(format="parquet"), "parquet"),
+        (source(format="orc"), "orc"),
+        (sink(format="csv", compressionCodec="snappy"), "compressionCodec"),
         (source("ftp://me:hunter2@host/in"), "ftp://"),
         (source(override="n:int", format="csv"), "override"),
         (source(lengthField="size"), "lengthField"),
@@ -315,6 +316,37 @@ def test_what_lariat_lacks_is_refused_by_name_unless_it_is_replaced(lariat, end,
     assert named in message
     assert "hunter2" not in message
     lariat("run", EXPORT, *(["in"] if is_source else ["-o", "-"]))
+
+
+DAY = {"type": "int", "logicalType": "date"}
+PRICE = {"type": "bytes", "logicalType": "decimal", "precision": 6, "scale": 2}
+
+
+@pytest.mark.parametrize(
+    ("form", "codec", "start"),
+    [
+        ("avro", "", b"Obj"),
+        ("avro", "Snappy", b"Obj"),
+        ("parquet", "", b"PAR1"),
+        ("parquet", "gzip", b"PAR1"),
+    ],
+)
+def test_typed_files_are_written_and_read_back(lariat, form, codec, start):
+    fields = schema(n="int", day=DAY, price=PRICE, note="string?")
+    rows = [{"n": 1, "day": "1970-01-11", "price": 2.5, "note": None}]
+    last = sink("typed", format=form, schema=fields, compressionCodec=codec)
+    export(lariat, [json_source(lariat, "In", rows, fields), last])
+    lariat("run", EXPORT)
+    assert (lariat.folder / f"typed/part-r-00000.{form}").read_bytes().startswith(start)
+    assert rows_of(lariat, source("typed", format=form)) == rows
+
+    other = schema(day="long", n="string", gone="int?", file="string")
+    named = source("typed", format=form, schema=other, pathField="file", filenameOnly="true")
+    assert rows_of(lariat, named) == [
+        {"day": 10, "n": "1", "gone": None, "file": f"part-r-00000.{form}"}
+    ]
+    for stand_in in ("In.jsonl", f"typed/part-r-00000.{form}"):
+        assert rows_of(lariat, source("gone", format=form, schema=fields), stand_in) == rows
 
 
 def test_a_subscription_parses_delimited_messages(lariat):
