@@ -13,6 +13,7 @@
     X(xmlNewParserCtxt)                                                                            \
     X(xmlCtxtReadIO)                                                                               \
     X(xmlCtxtReadMemory)                                                                           \
+    X(xmlStopParser)                                                                               \
     X(xmlByteConsumed)                                                                             \
     X(xmlDictGetUsage)                                                                             \
     X(xmlDictSize)                                                                                 \

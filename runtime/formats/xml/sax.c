@@ -15,9 +15,9 @@ enum {
  * parser never forgets a name, and is let go well before it has enough of them to be charged. */
 enum { MAX_KEPT_NAME_BYTES = 2 * FREE_NAMES };
 
-/* Near the end of a stream libxml2 asks for more at every token. So a text that it would read in
- * one piece anyway is given to it whole. */
-enum { PIECE_BYTES = 4000 };
+/* Within 250 bytes of its input's end, libxml2 looks for more at every token, which is a third of
+ * the work on a small record. So a text that it would read in one piece gets spaces after it. */
+enum { PIECE_BYTES = 4000, PADDING_BYTES = 256 };
 
 typedef struct kept_parser {
     const lr_libxml2 *xml;
@@ -54,7 +54,7 @@ static lr_status charge_for_piece(sax_reader *reader, size_t size)
     return LR_OK;
 }
 
-/* Ending the input is how the parser is stopped: xmlStopParser is not safe in every callback. */
+/* Ending the input is how a fault stops the parser: xmlStopParser is not safe in every callback. */
 static int on_read(void *data, char *bytes, int room)
 {
     sax_reader *reader = data;
@@ -92,8 +92,10 @@ static void on_close(void *data, const xmlChar *name)
     sax_reader *reader = data;
     if (reader->status == LR_OK && reader->handlers->close)
         reader->status = reader->handlers->close(reader->state, (const char *)name);
-    if (reader->status == LR_OK && --reader->depth == 0)
+    if (reader->status == LR_OK && --reader->depth == 0) {
         finish(reader);
+        reader->xml->xmlStopParser(reader->parser);
+    }
 }
 
 static void on_text(void *data, const xmlChar *chars, int length)
@@ -221,10 +223,14 @@ static xmlDoc *read_document(sax_reader *reader)
 {
     const int options = XML_PARSE_NONET | XML_PARSE_HUGE | XML_PARSE_IGNORE_ENC;
     const lr_text *text = reader->input->read == read_text ? reader->input->source : NULL;
-    if (text && text->length > 0 && text->length <= PIECE_BYTES)
-        return reader->xml->xmlCtxtReadMemory(reader->parser, text->data, (int)text->length, NULL,
-                                              NULL, options);
-    return reader->xml->xmlCtxtReadIO(reader->parser, on_read, NULL, reader, NULL, NULL, options);
+    if (!text || text->length > PIECE_BYTES)
+        return reader->xml->xmlCtxtReadIO(reader->parser, on_read, NULL, reader, NULL, NULL,
+                                          options);
+    char padded[PIECE_BYTES + PADDING_BYTES];
+    memcpy(padded, text->data, text->length);
+    memset(padded + text->length, ' ', PADDING_BYTES);
+    return reader->xml->xmlCtxtReadMemory(reader->parser, padded, (int)text->length + PADDING_BYTES,
+                                          NULL, NULL, options);
 }
 
 static void run_parser(sax_reader *reader)
@@ -271,9 +277,10 @@ lr_status lr_sax_parse(lr_context *cx, lr_sax_input *input, const lr_sax_handler
 lr_status lr_sax_parse_text(lr_context *cx, lr_text text, const lr_sax_handlers *handlers,
                             void *state, size_t *consumed)
 {
+    const size_t length = text.length;
     lr_sax_input input = { .read = read_text, .source = &text };
     LR_TRY(lr_sax_parse(cx, &input, handlers, state));
-    *consumed = input.consumed;
+    *consumed = input.consumed < length ? input.consumed : length;
     return LR_OK;
 }
 
