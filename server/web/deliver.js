@@ -7,7 +7,7 @@ import { openMenu } from './menu.js';
 import { createPipeline } from './new_pipeline.js';
 import { READING } from './reading.js';
 
-const ROW_FORMATS = { jsonl: 'JSON Lines', csv: 'CSV', avro: 'Avro' };
+const ROW_FORMATS = { jsonl: 'JSON Lines', csv: 'CSV', avro: 'Avro', parquet: 'Parquet' };
 const URL_LIFE_MS = 60_000;
 
 /** The sample's name without its extension, fit to name a program. */

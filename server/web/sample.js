@@ -5,7 +5,7 @@ import { byId, reporting } from './dom.js';
 
 const KIB = 1024;
 const MOST_BYTES = 4 * KIB * KIB;
-const UNCUTTABLE = /\.(json|gz|avro|xlsx)$/i;
+const UNCUTTABLE = /\.(json|xml|gz|zst|bz2|xz|zip|avro|parquet|xls[xm]?)$/i;
 const LINE_FEED = 10;
 
 function formatSize(bytes) {
