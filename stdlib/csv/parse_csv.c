@@ -86,12 +86,11 @@ static lr_status reject_lines(lr_context *cx, const lr_column *column)
                      LR_SHOW(column->text), spelling);
 }
 
-/* The file whose records the step parses, if that was cut into records as CSV; or else NULL. */
-static const lr_origin *csv_file_of(const lr_call *call)
+/* Whether the step parses the records of a file that was cut into them as CSV. */
+static bool parses_file(const csv_parser *parser, const lr_origin *origin)
 {
-    const lr_origin *origin = lr_call_origin(call);
-    const bool is_csv = origin && origin->format == LR_FROM_LINES && origin->delimiter.length > 0;
-    return is_csv && ((const csv_parser *)call->prepared)->reads_body ? origin : NULL;
+    return parser->reads_body && origin && origin->format == LR_FROM_LINES &&
+           origin->delimiter.length > 0;
 }
 
 static lr_status parse_as_csv(lr_call *call, lr_row *row)
@@ -104,10 +103,10 @@ static lr_status parse_as_csv(lr_call *call, lr_row *row)
     if (value.type != LR_STRING)
         return value.type == LR_NULL ? LR_OK : lr_reject_type(call, column, value, "a string");
     lr_csv_fields line;
-    const lr_origin *file = csv_file_of(call);
+    const lr_origin *origin = lr_call_origin(call);
     const lr_status status = lr_csv_split(cx, lr_chars(value), parser->delimiter, &line);
     if (LR_UNLIKELY(status != LR_OK))
-        return file ? lr_csv_advise_on_quotes(cx, file, status) : status;
+        return parses_file(parser, origin) ? lr_csv_advise_on_quotes(cx, origin, status) : status;
     if (line.end < value.length)
         return reject_lines(cx, column);
     if (line.count == 0)
@@ -117,14 +116,14 @@ static lr_status parse_as_csv(lr_call *call, lr_row *row)
     if (header && !header->is_known) {
         lr_text *names = NULL;
         LR_TRY(lr_csv_header_names(cx, &line, &names));
-        if (names && lr_call_origin(call) && lr_call_origin(call)->had_mark)
+        if (names && origin && origin->had_mark)
             LR_TRY(lr_restore_mark(call, parser->program, parser->step, names, line.count));
         LR_TRY(lr_call_learn_header(call, names, line.count));
         if (names)
             return LR_DROP;
     }
-    if (LR_UNLIKELY(file && file->csv_style))
-        lr_csv_mark_nulls(file->csv_style, lr_chars(value), &line);
+    if (LR_UNLIKELY(origin && origin->csv_style) && parses_file(parser, origin))
+        lr_csv_mark_nulls(origin->csv_style, lr_chars(value), &line);
     return header && header->names ? add_under_header(call, row, header, &line)
                                    : lr_row_add_series(cx, row, column, line.fields, line.count);
 }

@@ -1,6 +1,7 @@
 """CSV that cannot be read without a choice. Following the message must give every row."""
 
 import re
+import shlex
 
 import pytest
 
@@ -16,7 +17,7 @@ GERMAN = TABLE.replace(",", ";").replace(".", ",")
 
 def first_advice(message):
     """The first options that a message tells its reader to say."""
-    return re.search(r"say ((?:--[a-z-]+(?: \d+| none)? ?)+)", message)[1].split()
+    return shlex.split(re.search(r"say ((?:--[a-z-]+(?: \d+| none| '.')? ?)+)", message)[1])
 
 
 @pytest.fixture
@@ -50,7 +51,6 @@ PREAMBLES = {
     "long-title": "A note.\n" * 15,
     "field-of-lines": 'Holder,"Ada\nLondon"\n\n',
     "other-delimiter": "Account;Savings\nBalance;10\n\n",
-    "sep-line": "\ufeffsep=,\nAccount,Savings\n\n",
 }
 
 
@@ -71,6 +71,13 @@ def test_a_preamble_above_decimal_commas(follow, preamble):
     advice, values = follow("", preamble + GERMAN)
     assert (advice, len(values)) == (f"--skip-lines {preamble.count(chr(10))}", 3)
     assert values[0] == ["2024-01-02", "Bread", "2,00", ""]
+
+
+def test_the_advice_keeps_the_delimiter_of_the_lines_that_it_skips(follow):
+    content = "\ufeffsep=~\n" + (PREAMBLES["keys"] + TABLE).replace(",", "~")
+    assert follow("", content) == ("--skip-lines 4 --delimiter ~", VALUES)
+    advice = "--skip-lines 1 --no-header --delimiter ;"
+    assert follow("", "n;n\n1;2,5\n") == (advice, [["1", "2,5"]])
 
 
 def test_a_preamble_above_years(follow):

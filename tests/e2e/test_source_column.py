@@ -3,6 +3,7 @@
 import gzip
 
 import pytest
+from workbooks import save
 
 OPTION = ("--source-column", "file")
 
@@ -20,6 +21,25 @@ def test_text_formats(lariat):
         '{"body":"four","file":"data/d.txt"}',
         '{"n":5,"file":"-"}',
     ]
+
+
+@pytest.mark.parametrize("name", ["a.avro", "a.parquet", "a.xlsx", "a.xml"])
+def test_typed_rows_and_their_replay(lariat, name):
+    options = ("--record-element", "row") if name == "a.xml" else ()
+    if name == "a.xml":
+        lariat.write(name, "<rows><row><n>1</n></row></rows>")
+    elif name == "a.xlsx":
+        save(lariat, [["n"], [1]], name)
+    else:
+        lariat("run", lariat.write("r", ""), "-o", name, stdin='{"n":1}\n')
+    run = ("run", lariat.write("r", ""))
+    [row] = lariat.objects(lariat(*run, name, *options, *OPTION).stdout)
+    assert (int(row["n"]), row["file"], len(row)) == (1, name, 2)
+    assert "another name" in lariat(*run, name, *options, "--source-column", "n", status=None).err
+
+    rejects = lariat.write("rejects", "send-to-error exp:{true}")
+    lariat("run", rejects, name, *options, *OPTION, "--errors", "e", status=None)
+    assert lariat.objects(lariat(*run, "e", "--from", "errors").stdout) == [row]
 
 
 def test_a_recipe_can_read_it(lariat):

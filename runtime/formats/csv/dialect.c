@@ -238,6 +238,12 @@ static bool is_clearer(const table *a, const table *b)
     return a->fields > b->fields;
 }
 
+const char *lr_csv_delimiter_option(lr_context *cx, lr_text delimiter)
+{
+    const lr_text spelling = lr_text_is(delimiter, "\t") ? LR_TEXT("tab") : delimiter;
+    return lr_arena_printf(&cx->arena, " --delimiter '%.*s'", LR_SHOW(spelling));
+}
+
 static lr_status refuse_preamble(lr_context *cx, const lr_csv_start *start, const table *found)
 {
     const lr_csv_line *lines = found->sample->lines;
@@ -253,13 +259,18 @@ static lr_status refuse_preamble(lr_context *cx, const lr_csv_start *start, cons
     }
     const bool lacks_header = start->read_options->lacks_header;
     const bool is_data = found->role >= LR_ROLE_LIKELY_DATA;
+    const char *delimiter = start->has_delimiter_line
+                                ? lr_csv_delimiter_option(cx, found->sample->dialect.delimiter)
+                                : "";
+    if (!delimiter)
+        return LR_NOMEM;
     return lr_reject(
         cx,
         "it seems to have a %s above its %s, which starts `%.*s` on line %" PRIu64
-        "; say --skip-lines %" PRIu64 "%s%s to start there%s, or --skip-lines 0 if the "
+        "; say --skip-lines %" PRIu64 "%s%s%s to start there%s, or --skip-lines 0 if the "
         "first line is %s",
         is_title ? "title" : "preamble", lacks_header || is_data ? "table" : "header",
-        LR_SHOW(line), above + 1, above, is_data && !lacks_header ? " --no-header" : "",
+        LR_SHOW(line), above + 1, above, is_data && !lacks_header ? " --no-header" : "", delimiter,
         is_comment ? " or --comment '#'" : "",
         cx->kernels->is_utf8(start->text) ? "" : " (with --encoding, as the file is not UTF-8)",
         lacks_header ? "a row" : "the header");

@@ -344,6 +344,7 @@ lr_status lr_start_csv(lr_framer *framer, lr_batch *batch, lr_fault *fault)
     if (csv->awaits_delimiter_line) {
         start.text = after_first;
         start.lines_before++;
+        start.has_delimiter_line = true;
         if (read_options.delimiter.length == 0)
             read_options.delimiter = declared;
     }

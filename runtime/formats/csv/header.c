@@ -4,6 +4,7 @@
  * first. */
 #include "runtime/formats/csv/header.h"
 
+#include "runtime/formats/csv/dialect.h"
 #include "runtime/formats/csv/line_role.h"
 #include "runtime/formats/csv/recipe_header.h"
 #include "runtime/simd/kernels.h"
@@ -227,10 +228,17 @@ static lr_status refuse_names(lr_context *cx, const lr_origin *origin,
     if (role >= LR_ROLE_LIKELY_DATA)
         return lr_reject(cx, "%s, and that line looks like a row; if it is one, say --no-header",
                          cause.message);
+    /* The rows may not show the delimiter as clearly as the lines that are then skipped. */
+    const bool is_usual = lr_text_is(origin->delimiter, ",") || lr_text_is(origin->delimiter, "\t");
+    const char *delimiter = is_usual ? "" : lr_csv_delimiter_option(cx, origin->delimiter);
+    if (!delimiter)
+        return LR_NOMEM;
     return lr_reject(cx,
                      "%s; change that line, or say --skip-lines %" PRIu64
-                     " --no-header to number the columns, which set-headers can then name",
-                     cause.message, first->lines_before + lr_csv_count_text_lines(first->line));
+                     " --no-header%s to number the columns, which set-headers can then name%s",
+                     cause.message, first->lines_before + lr_csv_count_text_lines(first->line),
+                     delimiter,
+                     role == LR_ROLE_HEADER ? "" : "; if that line is a row, do not skip it");
 }
 
 static lr_status take_names(lr_origin *origin, lr_context *cx, const lr_csv_first_record *first,

@@ -13,16 +13,6 @@ lr_status lr_csv_advise_on_quotes(lr_context *cx, const lr_origin *origin, lr_st
                      cx->fault.message);
 }
 
-static inline lr_status split_record(lr_context *cx, const lr_origin *origin, lr_text record,
-                                     lr_csv_fields *out)
-{
-    const lr_status status =
-        LR_LIKELY(!origin->csv_style)
-            ? lr_csv_split(cx, record, origin->delimiter, out)
-            : lr_csv_split_as(cx, record, origin->delimiter, origin->csv_style, out);
-    return LR_LIKELY(status == LR_OK) ? LR_OK : lr_csv_advise_on_quotes(cx, origin, status);
-}
-
 /* Blank fields past the last column are only trailing delimiters. */
 static uint32_t useful_count(const lr_csv_fields *split, uint32_t width)
 {
@@ -68,12 +58,10 @@ static lr_status fit_to_header(lr_context *cx, const lr_origin *origin, lr_csv_f
     return LR_OK;
 }
 
-lr_status lr_csv_read_cells(lr_context *cx, const lr_origin *origin, lr_text record,
-                            lr_csv_fields *out)
+lr_status lr_csv_finish_cells(lr_context *cx, const lr_origin *origin, lr_text record,
+                              lr_status status, lr_csv_fields *out)
 {
-    LR_TRY(split_record(cx, origin, record, out));
-    if (LR_LIKELY(out->count == origin->column_count && !origin->csv_style))
-        return LR_OK;
+    LR_TRY(lr_csv_advise_on_quotes(cx, origin, status));
     LR_TRY(fit_to_header(cx, origin, out));
     if (origin->csv_style)
         lr_csv_mark_nulls(origin->csv_style, record, out);
@@ -95,7 +83,8 @@ lr_status lr_csv_rewrite_body(lr_context *cx, const lr_origin *origin, lr_text r
                               lr_value *out)
 {
     lr_csv_fields split;
-    LR_TRY(split_record(cx, origin, record, &split));
+    LR_TRY(lr_csv_advise_on_quotes(
+        cx, origin, lr_csv_split_as(cx, record, origin->delimiter, origin->csv_style, &split)));
     split.count = useful_count(&split, origin->column_count);
     lr_buffer line = lr_scratch(cx);
     for (uint32_t i = 0; i < split.count; i++) {

@@ -158,7 +158,6 @@ static lr_status replay(lr_framer *framer, lr_batch *batch, lr_fault *fault)
 
 lr_status lr_split_errors(lr_framer *framer, lr_batch *batch, lr_fault *fault)
 {
-    LR_TRY(lr_check_replay_options(&framer->read_options, fault));
     size_t end = 0;
     while (!lr_batch_is_full(batch) && lr_framer_find_line(framer, &end)) {
         const size_t start = framer->start;
