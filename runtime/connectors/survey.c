@@ -8,8 +8,12 @@
 #include "runtime/engine/input_columns.h"
 #include "runtime/formats/decode.h"
 #include "runtime/formats/input_format.h"
+#include "runtime/text/utf8.h"
 
-enum { MAX_FILES = 1000, READ_TIMEOUT_MS = 200 };
+#include <fcntl.h>
+#include <unistd.h>
+
+enum { MAX_FILES = 1000, MAX_START_BYTES = 8192, READ_TIMEOUT_MS = 200 };
 
 /* ---- Listing ---- */
 
@@ -189,15 +193,64 @@ lr_status lr_survey_types(const lr_source_request *request, lr_arena *arena, con
 
 /* ---- For the outputs that take a sample ---- */
 
-/* A sample of all the rows tells more than their scan does, since it comes after the steps. */
-static lr_status tell_outputs(const lr_source_request *request, const char *address,
-                              bool is_only_file, bool needs_types, const lr_output *outputs)
+/* The start of a file of CSV, up to the line end after its header. The files of a folder mostly
+ * share that, and comparing it costs far less than opening them as a source. */
+typedef struct file_start {
+    char bytes[MAX_START_BYTES];
+    size_t length;
+} file_start;
+
+static void read_start(const char *path, file_start *out)
 {
+    const int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    const ssize_t length = descriptor < 0 ? 0 : pread(descriptor, out->bytes, sizeof out->bytes, 0);
+    out->length = length > 0 ? (size_t)length : 0;
+    if (descriptor >= 0)
+        close(descriptor);
+}
+
+/* Leaves it empty unless the header is there just as the origin has it. */
+static void cut_after_header(file_start *start, const lr_origin *origin)
+{
+    const lr_text header = origin && origin->header.data ? origin->header : LR_TEXT("");
+    const size_t at = lr_text_find((lr_text){ start->bytes, start->length }, header, 0);
+    const size_t end = header.length > 0 && at != LR_NO_POSITION ? at + header.length : SIZE_MAX;
+    const bool ends_line =
+        end < start->length && (start->bytes[end] == '\n' || start->bytes[end] == '\r');
+    start->length = ends_line ? end + 1 : 0;
+}
+
+typedef struct output_survey {
+    const lr_source_request *request;
+    const lr_output *outputs;
+    bool needs_types;
+    bool has_one_file;
+    bool is_remote;
+    file_start last_start;
+} output_survey;
+
+/* A sample of all the rows tells more than their scan does, since it comes after the steps. */
+static lr_status tell_outputs(output_survey *self, const char *address)
+{
+    const lr_input_format format = format_of(self->request, address);
+    const bool is_scanned = self->needs_types && format == LR_FROM_XLSX;
+    const bool has_header = is_typed(format) || lr_is_delimited(format);
+    if (!is_scanned && (self->has_one_file || self->is_remote || !has_header))
+        return LR_OK;
+    file_start start = { .length = 0 };
+    if (lr_is_delimited(format))
+        read_start(address, &start);
+    const lr_text known = { self->last_start.bytes, self->last_start.length };
+    if (known.length > 0 && lr_text_starts_with((lr_text){ start.bytes, start.length }, known))
+        return LR_OK;
     surveyed_file file;
     lr_fault ignored;
-    lr_status status = read_file(request, address, needs_types, &file, &ignored);
-    if (status == LR_OK && (!is_only_file || file.row_count >= LR_SAMPLE_ROWS))
-        status = lr_expect_input(request->options.needs.plan, outputs, &file.head, file.scanned);
+    lr_status status = read_file(self->request, address, self->needs_types, &file, &ignored);
+    if (status == LR_OK && (!self->has_one_file || file.row_count >= LR_SAMPLE_ROWS))
+        status = lr_expect_input(self->request->options.needs.plan, self->outputs, &file.head,
+                                 file.scanned);
+    cut_after_header(&start, file.head.origin);
+    self->last_start = start;
     release_file(&file);
     return status;
 }
@@ -209,13 +262,9 @@ lr_status lr_survey_for_outputs(const lr_source_request *request, const lr_outpu
     lr_fault ignored;
     lr_status status = list_files(request, &list, &ignored);
     const uint32_t count = status == LR_OK ? list.addresses.count : 0;
-    for (uint32_t i = 0; i < count && status != LR_NOMEM && status != LR_CANCELLED; i++) {
-        const lr_input_format format = format_of(request, list.addresses.items[i]);
-        const bool has_header = is_typed(format) || lr_is_delimited(format);
-        if ((needs_types && format == LR_FROM_XLSX) || (count > 1 && has_header && !list.is_remote))
-            status =
-                tell_outputs(request, list.addresses.items[i], count == 1, needs_types, outputs);
-    }
+    output_survey self = { request, outputs, needs_types, count == 1, list.is_remote };
+    for (uint32_t i = 0; i < count && status != LR_NOMEM && status != LR_CANCELLED; i++)
+        status = tell_outputs(&self, list.addresses.items[i]);
     lr_arena_release(&list.local.arena);
     return status == LR_NOMEM || status == LR_CANCELLED ? status : LR_OK;
 }

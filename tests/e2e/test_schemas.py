@@ -134,10 +134,12 @@ def test_a_late_query_parameter_is_never_the_only_copy_that_is_left_out(lariat):
 
 def test_later_files_add_their_columns(lariat):
     lariat.write("in/a.csv", late("1", header="id"))
-    lariat.write("in/b.csv", "note,ID\nx,2\n")
+    lariat.write("in/b.csv", "id\n1\n")
+    lariat.write("in/c.csv", "id,more\n")
+    lariat.write("in/d.csv", "note,ID\nx,2\n")
     done = lariat("copy", "in", "-", "--to", "csv", "--source-column", "file")
-    assert done.out.startswith("id,file,note\n1,in/a.csv,\n")
-    assert done.out.endswith("2,in/b.csv,x\n")
+    assert done.out.startswith("id,file,more,note\n1,in/a.csv,,\n")
+    assert done.out.endswith("2,in/d.csv,,x\n")
 
 
 @pytest.mark.parametrize(
