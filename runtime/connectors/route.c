@@ -132,7 +132,7 @@ static bool takes_read_options(const lr_plan *plan, const lr_node *source)
 static lr_source_request request_for(const lr_route *route, const lr_run_config *config,
                                      uint32_t number)
 {
-    const lr_column_finder *finder = route->finder;
+    const lr_column_finder *finder = config->plan->finder ? config->plan->finder : route->finder;
     const lr_node *node = config->plan->sources.items[number];
     lr_source_options options = route->source;
     if (number > 0)
@@ -278,6 +278,8 @@ static lr_status open_all(lr_route route, lr_arena *arena, lr_run_config *config
     const lr_schema **known = LR_NEW_ARRAY(arena, const lr_schema *, config->plan->sinks.count);
     if (!known)
         return LR_NOMEM;
+    if (config->plan->finder)
+        route.finder = config->plan->finder;
     if (route.finder)
         LR_TRY(find_known_columns(&route, config, arena, known, fault));
     const lr_read_options reading =
