@@ -21,6 +21,7 @@ import pytest
 CSV = b"id,name\n1,Ada\n2,Grace\n"
 ROWS = [{"id": "1", "name": "Ada"}, {"id": "2", "name": "Grace"}]
 TYPED_ROWS = [{"id": 1, "name": "Ada"}]
+RUN = "/v1/programs/p/run"
 
 
 def zstd(content, *options):
@@ -392,3 +393,11 @@ def test_a_short_first_line_does_not_wait_for_a_signature(lariat):
     ) as child:
         child.stdin.write(b"{}\n")
         assert child.stdout.readline() == b"{}\n"
+
+
+def test_the_body_of_a_request_may_be_any_of_these(server, typed_files):
+    server.start().upload("drop :unused")
+    for body in [*typed_files.values(), zstd(avro_file()), zipped({"a.xlsx": workbook()})]:
+        assert server.rows(body) == TYPED_ROWS
+    assert b"it is ORC" in server("POST", RUN, UNREADABLE["ORC"], 422).body
+    assert b"sheet does not apply" in server("POST", RUN + "?sheet=1&from=csv", CSV, 400).body
