@@ -3,7 +3,6 @@
 #include "runtime/formats/libzip.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -137,16 +136,8 @@ lr_status lr_package_open_file(lr_context *cx, int descriptor, lr_package **out)
     LR_TRY(reject_other_kind(cx, start, (lr_text){ directory, (size_t)MAX(listed, 0) }));
     LR_TRY(new_package(cx, (uint64_t)file.st_size, out));
     (*out)->is_streamed = true;
-
-    const int copy = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
-    if (copy < 0)
-        return lr_reject(cx, "%s", strerror(errno));
-    FILE *stream = fdopen(copy, "rb");
-    zip_source_t *source =
-        stream ? (*out)->zip->zip_source_filep_create(stream, 0, -1, NULL) : NULL;
-    if (!source)
-        (void)(stream ? fclose(stream) : close(copy));
-    return open_archive(*out, source, start);
+    zip_source_t *source = lr_zip_file_source((*out)->zip, descriptor);
+    return source ? open_archive(*out, source, start) : lr_reject(cx, "%s", strerror(errno));
 }
 
 /* ---- Entries ---- */

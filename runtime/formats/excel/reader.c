@@ -138,9 +138,9 @@ static lr_status next_batch(lr_file_reader *base, lr_batch *batch, lr_fault *fau
     const lr_status status = fill(self, batch);
     LR_TRY(lr_buffer_status(&batch->bytes));
     const char *bytes = lr_buffer_view(&batch->bytes).data;
-    for (lr_record *record = batch->records; record != batch->records + batch->count; record++) {
-        record->bytes.data = bytes;
-        bytes += record->bytes.length;
+    for (size_t i = 0; i < batch->count; i++) {
+        batch->records[i].bytes.data = bytes;
+        bytes += batch->records[i].bytes.length;
     }
     const lr_package_entry *entry = &self->sheet.part.entry;
     base->progress =
