@@ -189,10 +189,19 @@ static lr_status explain(const parquet_reader *self, const char *message, lr_fau
 {
     if (!message || lr_duckdb_is_out_of_memory(message))
         return refuse_memory(self, fault);
+    /* The scratch file's name would only mislead, and a byte of the page may follow the reason. */
+    const char *path = strstr(message, self->scratch.path);
+    if (path) {
+        message = path + strlen(self->scratch.path);
+        message += strspn(message, "\"': ");
+    }
+    int length = 0;
+    while (message[length] >= ' ' && message[length] <= '~')
+        length++;
     return lr_fail(fault, LR_IO,
                    "the Parquet file is damaged at or after row %" PRIu64
                    ", or has pages that DuckDB cannot read: %.*s",
-                   self->rows_read + 1, (int)strcspn(message, "\n"), message);
+                   self->rows_read + 1, length, message);
 }
 
 static void end_query(parquet_reader *self)
