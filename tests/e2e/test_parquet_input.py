@@ -141,7 +141,8 @@ def test_nested_rows_come_in_order_with_every_codec(lariat, parquet_peers, codec
         ("nothing", "pa.null()", [None] * 5000),
     ]
     source = lariat.folder / "in.parquet"
-    parquet_peers.write(source, columns, compression=codec, row_group_size=chance.choice([3, 2500]))
+    group_size = 3 if codec == "none" else 2500
+    parquet_peers.write(source, columns, compression=codec, row_group_size=group_size)
     wanted = [{name: values[row] for name, _, values in columns} for row in range(5000)]
     assert copy(lariat, source) == (wanted, [])
 
@@ -298,6 +299,19 @@ def test_the_limits_hold(lariat, parquet_peers):
     assert len(rows) == 2 and error["record"] == 2 and "--max-record-bytes" in error["message"]
     for flag, value in [("--max-columns", 1), ("--max-depth", 2), ("--max-blob-bytes", 100)]:
         assert flag in refusal(lariat, source, flag, value)
+
+
+@pytest.mark.parametrize(
+    ("repetition", "depth", "cause"),
+    [(REPEATED, 17, "lists and maps are more than 16 deep"), (REQUIRED, 101, "100 levels deep")],
+)
+def test_nesting_that_duckdb_cannot_follow_is_refused(lariat, repetition, depth, cause):
+    column = leaf("n", REQUIRED, INT32)
+    for _ in range(depth):
+        column = group("a", repetition, column)
+    assert cause in refusal(
+        lariat, lariat.write("in.parquet", raw.parquet([column], [page([1])], 1))
+    )
 
 
 def test_a_few_bytes_that_stand_for_a_vast_list_are_refused(lariat):

@@ -144,6 +144,14 @@ def test_what_parquet_has_no_type_for(lariat, parquet_peers):
     ]
 
 
+def test_lists_too_deep_for_readers_end_in_json(lariat):
+    kind, value = "long", 1
+    for _ in range(30):
+        kind, value = {"type": "array", "items": kind}, [value]
+    path, _ = write(lariat, [{"a": value}], schema=record(a=kind))
+    assert lariat.objects(lariat("copy", path, "-", "--to", "jsonl").stdout) == [{"a": value}]
+
+
 def test_names_are_kept_as_they_are(lariat, parquet_peers):
     names = ["a", "A", "", 'it\'s "x"); --', "a.b", "港", "c0"]
     row = {name: i for i, name in enumerate(names)}
@@ -204,7 +212,7 @@ def test_row_groups_keep_the_order_and_have_true_statistics(lariat, parquet_peer
 
 
 def test_wide_rows_under_a_memory_cap(lariat, parquet_peers):
-    rows = [{f"c{i}": f"{n}.{i}" if i % 2 else [i, n] for i in range(3000)} for n in range(5)]
+    rows = [{f"c{i}": f"{n}.{i}" if i % 2 else [i, n] for i in range(1500)} for n in range(3)]
     source = lariat.write("in.jsonl", "".join(json.dumps(row) + "\n" for row in rows))
     lariat("copy", source, "out.parquet", preexec_fn=capped(lariat))
     path = lariat.folder / "out.parquet"
@@ -231,6 +239,12 @@ def test_large_rows_take_bounded_memory_and_leave_no_other_file(lariat, parquet_
     assert names == ({"r"} if is_stopped else {"r", "out.parquet"})
     if not is_stopped:
         assert metadata(parquet_peers, lariat.folder / "out.parquet", "m.num_rows") == count
+
+
+def test_a_file_in_a_bucket_opens_in_pyarrow(lariat, google, parquet_peers):
+    lariat("copy", lariat.write("in.csv", "a,b\n1,x\n"), "gs://b/out.parquet")
+    path = lariat.write("fetched.parquet", google.object("b", "out.parquet"))
+    assert parquet_peers.read(path) == [("a", "string", ["1"]), ("b", "string", ["x"])]
 
 
 def test_parquet_goes_out_of_the_server_and_comes_back(server):

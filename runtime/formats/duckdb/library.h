@@ -162,6 +162,7 @@ duckdb_state duckdb_register_table_function(duckdb_connection *connection,
 void *duckdb_bind_get_extra_info(duckdb_bind_info *info);
 void duckdb_bind_add_result_column(duckdb_bind_info *info, const char *name,
                                    duckdb_logical_type *type);
+void duckdb_bind_set_error(duckdb_bind_info *info, const char *message);
 void *duckdb_function_get_extra_info(duckdb_function_info *info);
 void duckdb_function_set_error(duckdb_function_info *info, const char *message);
 
@@ -195,7 +196,7 @@ duckdb_state duckdb_appender_destroy(duckdb_appender **appender);
     X(duckdb_table_function_set_name) X(duckdb_table_function_set_extra_info)                      \
     X(duckdb_table_function_set_bind) X(duckdb_table_function_set_init)                            \
     X(duckdb_table_function_set_function) X(duckdb_register_table_function)                        \
-    X(duckdb_bind_get_extra_info) X(duckdb_bind_add_result_column)                                 \
+    X(duckdb_bind_get_extra_info) X(duckdb_bind_add_result_column) X(duckdb_bind_set_error)        \
     X(duckdb_function_get_extra_info) X(duckdb_function_set_error) X(duckdb_appender_create)       \
     X(duckdb_append_data_chunk) X(duckdb_appender_flush) X(duckdb_appender_clear)                  \
     X(duckdb_appender_error) X(duckdb_appender_destroy)

@@ -16,6 +16,9 @@
 #include "runtime/formats/duckdb/library.h"
 #include "runtime/formats/parquet/element.h"
 
+/* The time that DuckDB takes to read a column doubles with each list or map that it is inside. */
+enum { LR_PARQUET_MAX_LISTS = 16 };
+
 typedef struct lr_parquet_column {
     lr_parquet_element element; /* as it is in the user's file */
     const lr_schema *type;      /* of the values that are not null */
@@ -24,7 +27,9 @@ typedef struct lr_parquet_column {
     struct lr_parquet_column *children; /* a struct's fields, or the one item of a list or a map */
     uint32_t child_count;
     uint32_t leaf_count;
-    bool is_implied; /* a struct of one field, for which DuckDB gives only that field */
+    /* These two are of a struct that is being read. */
+    uint64_t serial; /* which no other has had in this process */
+    bool is_implied; /* it is repeated and has one field, so DuckDB gives only that field */
 } lr_parquet_column;
 
 static inline bool lr_parquet_has_items(const lr_parquet_column *column)

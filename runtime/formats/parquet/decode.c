@@ -7,7 +7,6 @@
 #include "runtime/number/decimal.h"
 #include "runtime/simd/kernels.h"
 #include "runtime/text/charset.h"
-#include "runtime/text/utf8.h"
 #include "runtime/text/uuid.h"
 #include "runtime/time/temporal.h"
 
@@ -94,17 +93,6 @@ static lr_value decode_float16(const char *bytes)
     return lr_float(bits & SIGN ? -size : size);
 }
 
-/* Months, days and milliseconds are kept apart, since none is a fixed number of the next. */
-static lr_status decode_interval(lr_context *cx, lr_value *value)
-{
-    uint32_t parts[3];
-    memcpy(parts, value->chars, sizeof parts);
-    lr_buffer text = lr_scratch(cx);
-    lr_buffer_printf(&text, "P%" PRIu32 "M%" PRIu32 "DT%" PRIu32 ".%03" PRIu32 "S", parts[0],
-                     parts[1], parts[2] / LR_MILLIS_PER_SECOND, parts[2] % LR_MILLIS_PER_SECOND);
-    return lr_string_from(&text, value);
-}
-
 static lr_status interpret(lr_context *cx, const lr_parquet_column *column, lr_value *value)
 {
     const lr_parquet_element *element = &column->element;
@@ -129,7 +117,7 @@ static lr_status interpret(lr_context *cx, const lr_parquet_column *column, lr_v
     case LR_PARQUET_TIMESTAMP:
         return lr_from_stored(cx, column->type, value);
     case LR_PARQUET_INTERVAL:
-        return decode_interval(cx, value);
+        return lr_avro_duration_text(cx, value->chars, value);
     case LR_PARQUET_UUID:
         return lr_uuid_text(cx, value->chars, value);
     case LR_PARQUET_FLOAT16:
@@ -173,7 +161,24 @@ static inline lr_value take_stored(decoding *self, const lr_parquet_column *colu
 
 /* ---- Containers ---- */
 
-static lr_status take_value(decoding *self, const lr_parquet_column *column, lr_value *out);
+static lr_status take_container(decoding *self, const lr_parquet_column *column, lr_value *out);
+
+static LR_ALWAYS_INLINE lr_status take_value(decoding *self, const lr_parquet_column *column,
+                                             lr_value *out)
+{
+    if (!*self->at++) {
+        *out = lr_null();
+        return LR_OK;
+    }
+    if (column->child_count > 0)
+        return take_container(self, column, out);
+    *out = take_stored(self, column);
+    if (column->element.logical == LR_PARQUET_PLAIN && column->width > 0)
+        return LR_OK;
+    const lr_status status = interpret(self->cx, column, out);
+    self->is_rejected |= status == LR_REJECT;
+    return status == LR_REJECT ? LR_OK : status;
+}
 
 static lr_status take_fields(decoding *self, const lr_parquet_column *column, lr_value *cells)
 {
@@ -202,38 +207,43 @@ static lr_status take_map(decoding *self, const lr_parquet_column *column, lr_va
     return LR_OK;
 }
 
+/* Each thread remembers the shape by the column's serial number, since a later file's column may
+ * have the same address. */
+static lr_status new_record(lr_context *cx, const lr_parquet_column *column, lr_value **cells,
+                            lr_value *out)
+{
+    static const char owner = 0;
+    const lr_shape *shape = lr_shapes_cached(&cx->shapes, column->serial, &owner);
+    if (LR_UNLIKELY(!shape)) {
+        LR_TRY(lr_avro_new_record(cx, column->type, cells, out));
+        lr_shapes_cache(&cx->shapes, column->serial, &owner, (void *)out->record->shape);
+        return LR_OK;
+    }
+    lr_row *row = lr_arena_alloc(&cx->arena, sizeof *row);
+    *cells = lr_arena_alloc(&cx->arena, column->child_count * sizeof **cells);
+    if (!row || !*cells)
+        return LR_NOMEM;
+    *row = (lr_row){ shape, *cells, column->child_count };
+    *out = (lr_value){ .type = LR_RECORD, .record = row };
+    return LR_OK;
+}
+
 static lr_status take_container(decoding *self, const lr_parquet_column *column, lr_value *out)
 {
     if (column->type->kind == LR_SCHEMA_MAP)
         return take_map(self, column, out);
     lr_value *values = NULL;
     if (column->type->kind == LR_SCHEMA_RECORD) {
-        LR_TRY(lr_avro_new_record(self->cx, column->type, &values, out));
+        LR_TRY(new_record(self->cx, column, &values, out));
         return take_fields(self, column, values);
     }
     const uint32_t count = lr_parquet_take_count(&self->at);
-    if (!(values = LR_NEW_ARRAY(&self->cx->arena, lr_value, count)))
+    if (!(values = lr_arena_alloc(&self->cx->arena, count * sizeof *values)))
         return LR_NOMEM;
     *out = lr_sequence(LR_LIST, values, count);
     for (uint32_t i = 0; i < count; i++)
         LR_TRY(take_value(self, column->children, &values[i]));
     return LR_OK;
-}
-
-static lr_status take_value(decoding *self, const lr_parquet_column *column, lr_value *out)
-{
-    if (!*self->at++) {
-        *out = lr_null();
-        return LR_OK;
-    }
-    if (column->child_count > 0)
-        return take_container(self, column, out);
-    *out = take_stored(self, column);
-    if (column->element.logical == LR_PARQUET_PLAIN && column->width > 0)
-        return LR_OK;
-    const lr_status status = interpret(self->cx, column, out);
-    self->is_rejected |= status == LR_REJECT;
-    return status == LR_REJECT ? LR_OK : status;
 }
 
 lr_status lr_parquet_decode_row(const lr_row_reader *reader, lr_context *cx, lr_text record,

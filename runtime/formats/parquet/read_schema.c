@@ -13,12 +13,16 @@
 
 enum { UINT64_DIGITS = 20, FLOAT16_SIZE = 2, INTERVAL_SIZE = 12 };
 
+/* DuckDB counts the levels of a value in one byte, and a list takes two. */
+enum { MAX_DEPTH = 100 };
+
 typedef struct reading {
     lr_thrift_value elements; /* that are left */
     const lr_limits *limits;
     lr_arena *arena;
     lr_parquet_elements *plain;
     lr_fault *fault;
+    uint32_t list_count; /* of the lists and maps around the present element */
 } reading;
 
 static lr_status refuse_limit(const reading *self, lr_limit passed)
@@ -165,6 +169,8 @@ static lr_status read_value(reading *self, uint64_t depth, lr_parquet_column *ou
 
 static lr_status read_struct(reading *self, uint64_t depth, lr_parquet_column *out)
 {
+    static atomic_uint_fast64_t last_serial;
+    out->serial = ++last_serial;
     const uint32_t count = (uint32_t)out->element.child_count;
     if (count > self->limits->columns)
         return refuse_limit(self, LR_LIMIT_columns);
@@ -209,6 +215,17 @@ static lr_status type_list(const reading *self, bool is_map, lr_parquet_column *
     return type->items ? LR_OK : LR_NOMEM;
 }
 
+static lr_status read_item(reading *self, uint64_t depth, lr_parquet_column *item)
+{
+    if (++self->list_count > LR_PARQUET_MAX_LISTS)
+        return lr_fail(self->fault, LR_IO,
+                       "lariat cannot read Parquet whose lists and maps are more than %d deep",
+                       LR_PARQUET_MAX_LISTS);
+    LR_TRY(read_value(self, depth + 1, item));
+    self->list_count--;
+    return LR_OK;
+}
+
 static bool comes_repeated(const reading *self)
 {
     lr_thrift_value rest = self->elements;
@@ -238,7 +255,7 @@ static lr_status read_list(reading *self, uint64_t depth, lr_parquet_column *out
         add_plain(self, &item->element, false);
         LR_TRY(take_element(self, &item->element));
     }
-    LR_TRY(read_value(self, depth + 1, item));
+    LR_TRY(read_item(self, depth, item));
     return type_list(self, out->element.logical == LR_PARQUET_MAP && !is_wrapped, out);
 }
 
@@ -250,6 +267,9 @@ static lr_status read_value(reading *self, uint64_t depth, lr_parquet_column *ou
         return read_leaf(self, out);
     if (depth >= self->limits->depth)
         return refuse_limit(self, LR_LIMIT_depth);
+    if (depth > MAX_DEPTH)
+        return lr_fail(self->fault, LR_IO,
+                       "lariat cannot read Parquet that is more than %d levels deep", MAX_DEPTH);
     if (element->child_count == 0)
         return lr_parquet_damaged(self->fault, "the struct `%.*s` has no fields",
                                   LR_SHOW(element->name));
@@ -266,7 +286,7 @@ static lr_status read_field(reading *self, uint64_t depth, lr_parquet_column *ou
         return read_value(self, depth, out);
     LR_TRY(lr_parquet_make_parent(self->arena, out, DUCKDB_LIST, 1));
     out->children->element = out->element;
-    LR_TRY(read_value(self, depth + 1, out->children));
+    LR_TRY(read_item(self, depth, out->children));
     return type_list(self, false, out);
 }
 

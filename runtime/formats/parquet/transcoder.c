@@ -29,6 +29,7 @@ enum { COPY_LEAVES = 64 };
 enum { DICTIONARY_REPEATS = 5, MAX_DICTIONARY_VALUES = 16384 };
 
 #define TABLE_FUNCTION "lariat_rows"
+#define OUT_OF_MEMORY "Out of Memory" /* as DuckDB says it */
 
 typedef struct parquet_transcoder {
     lr_transcoder base;
@@ -68,7 +69,6 @@ static const lr_duckdb *loaded_api(void)
     return lr_duckdb_load(&unused);
 }
 
-/* A column that memory ran out for is left out, which the next callback notices. */
 static void describe_columns(duckdb_bind_info *info)
 {
     const lr_duckdb *api = loaded_api();
@@ -77,11 +77,15 @@ static void describe_columns(duckdb_bind_info *info)
         char name[16];
         (void)snprintf(name, sizeof name, "c%" PRIu32, i);
         duckdb_logical_type *type = lr_parquet_vector_type(api, &self->columns[i]);
-        api->duckdb_bind_add_result_column(info, name, type);
+        if (type)
+            api->duckdb_bind_add_result_column(info, name, type);
+        else
+            api->duckdb_bind_set_error(info, OUT_OF_MEMORY);
         api->duckdb_destroy_logical_type(&type);
     }
 }
 
+/* DuckDB requires this callback. */
 static void start_scan(duckdb_init_info *info)
 {
     (void)info;
@@ -103,7 +107,7 @@ static void fill_chunk(duckdb_function_info *info, duckdb_chunk *chunk)
     if (status == LR_OK)
         api->duckdb_data_chunk_set_size(chunk, count);
     else
-        api->duckdb_function_set_error(info, "Out of Memory");
+        api->duckdb_function_set_error(info, OUT_OF_MEMORY);
 }
 
 static lr_status register_table_function(parquet_transcoder *self, lr_fault *fault)

@@ -134,16 +134,21 @@ static lr_status plan_map(planning *self, const ancestry *here, lr_parquet_colum
     return LR_OK;
 }
 
-/* Parquet cannot describe a record that has no fields, or one inside itself. */
+/* Parquet cannot describe a record that has no fields or is inside itself, and its readers cannot
+ * follow very deep nesting. */
 static bool needs_json(const ancestry *here)
 {
     const lr_schema *type = here->type;
     if (type->kind < LR_SCHEMA_RECORD)
         return false;
-    for (const ancestry *outer = here->parent; outer; outer = outer->parent)
+    uint32_t list_count = type->items != NULL;
+    for (const ancestry *outer = here->parent; outer; outer = outer->parent) {
         if (outer->type == type)
             return true;
-    return here->depth > MAX_DEPTH || (type->kind == LR_SCHEMA_RECORD && type->count == 0);
+        list_count += outer->type->items != NULL;
+    }
+    return here->depth > MAX_DEPTH || list_count > LR_PARQUET_MAX_LISTS ||
+           (type->kind == LR_SCHEMA_RECORD && type->count == 0);
 }
 
 static lr_status plan_column(planning *self, const ancestry *parent, lr_text name,
