@@ -213,6 +213,14 @@ def test_names_of_columns_and_files_are_only_text(lariat, parquet_peers):
     assert json.loads(line, object_pairs_hook=list) == wanted
 
 
+def test_each_of_several_files_has_its_own_columns(lariat, parquet_peers):
+    wanted = [{name: {name: n}} for n, name in enumerate("abcdef")]
+    for (name, value), *_ in map(dict.items, wanted):
+        column = (name, f"pa.struct({{'{name}': pa.int8()}})", [value])
+        parquet_peers.write(lariat.folder / f"{name}.parquet", [column])
+    assert copy(lariat, "*.parquet") == (wanted, [])
+
+
 def test_standard_input_and_a_recipe(lariat, parquet_peers):
     source = parquet_peers.write(lariat.folder / "in.parquet", [("n", "pa.int32()", [20, 21])])
     recipe = lariat.write("double.recipe", "set-column :n exp:{n * 2}")

@@ -243,7 +243,7 @@ def test_large_rows_take_bounded_memory_and_leave_no_other_file(lariat, parquet_
 
 def test_a_file_in_a_bucket_opens_in_pyarrow(lariat, google, parquet_peers):
     lariat("copy", lariat.write("in.csv", "a,b\n1,x\n"), "gs://b/out.parquet")
-    path = lariat.write("fetched.parquet", google.object("b", "out.parquet"))
+    path = lariat.write("fetched.parquet", google.get_object("b/out.parquet"))
     assert parquet_peers.read(path) == [("a", "string", ["1"]), ("b", "string", ["x"])]
 
 

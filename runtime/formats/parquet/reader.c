@@ -52,6 +52,8 @@ typedef struct parquet_reader {
     lr_parquet_footer footer;
     lr_parquet_elements plain_schema;
     lr_parquet_scratch scratch;
+    lr_origin *unannounced; /* until the first batch */
+    bool has_ended;
     uint64_t rows_read;
 
     piece piece;
@@ -237,6 +239,8 @@ static lr_status refuse_counts(const parquet_reader *self, lr_fault *fault)
 
 static lr_status fetch_chunk(parquet_reader *self, lr_fault *fault)
 {
+    if (!self->scratch.api)
+        LR_TRY(lr_parquet_scratch_open(&self->scratch, self->max_memory, fault));
     const lr_duckdb *api = self->scratch.api;
     if (self->rows_left == 0)
         LR_TRY(start_piece(self, fault));
@@ -280,9 +284,16 @@ static lr_status add_records(parquet_reader *self, lr_batch *batch, lr_fault *fa
 static lr_status next_batch(lr_file_reader *base, lr_batch *batch, lr_fault *fault)
 {
     parquet_reader *self = (parquet_reader *)base;
-    if (self->row == self->row_count)
-        LR_TRY(fetch_chunk(self, fault));
-    const lr_status status = add_records(self, batch, fault);
+    /* The first batch is empty, so a caller that only wants the columns never starts DuckDB. */
+    if (self->unannounced) {
+        lr_batch_place(batch, self->unannounced, 1);
+        self->unannounced = NULL;
+        return LR_OK;
+    }
+    lr_status status = self->row == self->row_count ? fetch_chunk(self, fault) : LR_OK;
+    self->has_ended = status == LR_END;
+    LR_TRY(status);
+    status = add_records(self, batch, fault);
     const char *start = batch->bytes.data;
     for (size_t i = 0; i < batch->count; start += batch->records[i++].bytes.length)
         batch->records[i].bytes.data = start;
@@ -295,6 +306,8 @@ static void close_reader(lr_file_reader *base)
     parquet_reader *self = (parquet_reader *)base;
     if (self->scratch.api)
         end_query(self);
+    if (self->has_ended)
+        lr_parquet_scratch_pass_on(&self->scratch);
     lr_parquet_scratch_close(&self->scratch);
     lr_arena_release(&self->chunk_arena);
     lr_buffer_release(&self->plain_schema.bytes);
@@ -319,11 +332,12 @@ static lr_status start_reading(parquet_reader *self, lr_origin *origin, lr_fault
     self->root = &decoder->root;
     LR_TRY(lr_parquet_read_schema(self->footer.elements, self->limits, &origin->arena,
                                   &decoder->root, &self->plain_schema, fault));
+    self->unannounced = origin;
     origin->format = LR_FROM_JSONL;
     LR_TRY(lr_origin_take_rows(origin, decoder->root.type, &decoder->reader));
     const uint64_t memory = lr_operator_memory(self->limits);
     self->max_memory = memory > MIN_MEMORY ? memory : MIN_MEMORY;
-    return lr_parquet_scratch_open(&self->scratch, self->max_memory, fault);
+    return LR_OK;
 }
 
 lr_status lr_open_parquet(int descriptor, const lr_read_options *read_options, lr_origin *origin,

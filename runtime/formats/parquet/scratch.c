@@ -7,6 +7,34 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+static pthread_mutex_t spare_lock = PTHREAD_MUTEX_INITIALIZER;
+static lr_parquet_scratch spare;
+
+static bool take_spare(uint64_t max_memory, lr_parquet_scratch *out)
+{
+    pthread_mutex_lock(&spare_lock);
+    const bool is_fit = spare.api && spare.max_memory == max_memory && spare.process == getpid();
+    if (is_fit) {
+        *out = spare;
+        spare = (lr_parquet_scratch){ 0 };
+    }
+    pthread_mutex_unlock(&spare_lock);
+    return is_fit;
+}
+
+void lr_parquet_scratch_pass_on(lr_parquet_scratch *scratch)
+{
+    lr_fault unused;
+    if (lr_parquet_scratch_renew(scratch, false, &unused) != LR_OK)
+        return;
+    pthread_mutex_lock(&spare_lock);
+    if (!spare.api) {
+        spare = *scratch;
+        *scratch = (lr_parquet_scratch){ 0 };
+    }
+    pthread_mutex_unlock(&spare_lock);
+}
+
 static int open_in_memory(void)
 {
     return memfd_create("lariat-parquet", MFD_CLOEXEC);
@@ -20,7 +48,10 @@ lr_status lr_parquet_scratch_fail(bool is_on_disk, lr_fault *fault)
 
 lr_status lr_parquet_scratch_open(lr_parquet_scratch *scratch, uint64_t max_memory, lr_fault *fault)
 {
-    *scratch = (lr_parquet_scratch){ lr_duckdb_require(fault), .descriptor = -1 };
+    if (take_spare(max_memory, scratch))
+        return LR_OK;
+    *scratch = (lr_parquet_scratch){ lr_duckdb_require(fault), .max_memory = max_memory,
+                                     .process = getpid(), .descriptor = -1 };
     if (!scratch->api)
         return lr_fail(fault, LR_IO, "Parquet needs DuckDB, but %s", fault->message);
     if ((scratch->descriptor = open_in_memory()) < 0)
