@@ -296,6 +296,20 @@ def test_a_cut_xml_document_costs_only_itself(read, form, place):
     assert (rows, len(errors)) == ([{"body_a_n": 1}, {"body_a_n": 2}], 1)
 
 
+@pytest.mark.parametrize("first", ["<", "</a>", "<b", "<b>text", "<b><c>", "<b><c>1</c>"])
+def test_a_bad_first_line_of_xml_costs_only_itself(read, first):
+    rows, errors = read(PARSE_XML, "in.xml", f"{first}\n<a>1</a>\n<c>2</c>\n")
+    assert (rows, [error["input"].strip() for error in errors]) == (
+        [{"body_a": 1}, {"body_c": 2}],
+        [first],
+    )
+
+
+def test_a_cut_xml_document_gives_no_fragments(read):
+    rows, errors = read(PARSE_XML, "in.xml", SHELF.removesuffix("</shelf>\n"))
+    assert (rows, len(errors)) == ([], 1)
+
+
 def test_xml_may_nest_its_root_s_name_at_the_margin(read):
     assert read(PARSE_XML, "in.xml", "<a>\n<a>\n<a>1</a>\n</a>\n</a>") == ([{"body_a_a_a": 1}], [])
 

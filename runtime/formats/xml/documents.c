@@ -2,9 +2,11 @@
  * the tags that have the root's name: a document is checked when it is parsed.
  *
  * A root that closes on the line where it opened shows a file of one document a line, and the rest
- * is cut as lines. A document that was cut short seems to go on through those after it. So a line
- * that starts with the root's tag again becomes the framer's fallback, and a declaration ends it.
- */
+ * is cut as lines. So it is if the file does not start as a document can.
+ *
+ * A document that was cut short seems to go on through those after it. So a start tag at the margin
+ * becomes the framer's fallback if it has the root's name, or follows what looks like a cut line. A
+ * declaration ends the document for certain. */
 #include "runtime/formats/splitter.h"
 #include "runtime/formats/xml/declaration.h"
 #include "runtime/formats/xml/markup.h"
@@ -17,16 +19,18 @@ enum { MAX_RETURNS = 8 };
 
 typedef struct document {
     lr_markup markup;
-    bool is_root_tag;     /* that markup has the root's name */
-    bool has_text;        /* outside markup, before the root */
-    uint64_t depth;       /* of elements with that name */
-    uint64_t root_offset; /* in the file */
-    size_t root_length;   /* 0 until it has come */
+    bool is_root_tag;       /* that markup has the root's name */
+    bool has_text;          /* outside markup, before the root */
+    bool has_passed_margin; /* markup has started a line within the root */
+    uint64_t depth;         /* of elements with that name */
+    uint64_t root_offset;   /* in the file */
+    size_t root_length;     /* 0 until it has come */
 } document;
 
 typedef struct scanner {
     document document;
     uint32_t returns;
+    uint64_t first_record;
     char root[LR_MAX_XML_NAME_BYTES];
 } scanner;
 
@@ -82,6 +86,19 @@ static lr_status scan_markup(lr_framer *framer, lr_batch *batch, lr_text text)
     return current->depth == 0 ? close_root(framer, batch) : LR_OK;
 }
 
+/* Whether the line before is the root's, and has more than its start tag, as a whole document
+ * would. */
+static bool follows_cut_line(const lr_framer *framer, size_t at)
+{
+    const document *current = &((const scanner *)framer->state)->document;
+    if (current->has_passed_margin || lr_framer_is_oversized(framer, at))
+        return false;
+    const lr_text line = lr_text_trim(lr_text_slice(
+        lr_buffer_view(&framer->text), current->root_offset - framer->text_offset + 1, at));
+    return !has_line_end(line) &&
+           (memchr(line.data, '<', line.length) || line.data[line.length - 1] != '>');
+}
+
 static lr_status open_markup(lr_framer *framer, lr_batch *batch, lr_text text)
 {
     scanner *self = framer->state;
@@ -94,6 +111,12 @@ static lr_status open_markup(lr_framer *framer, lr_batch *batch, lr_text text)
     if (current->depth > 0 && opening.kind == LR_MARKUP_INSTRUCTION &&
         lr_text_is(opening.name, "xml"))
         return framer->fallback > 0 ? go_back(framer, batch) : end_document(framer, batch, at);
+    if (current->root_length == 0 &&
+        (opening.kind == LR_MARKUP_NONE || opening.kind == LR_MARKUP_END_TAG) &&
+        framer->next_record + batch->count == self->first_record) {
+        framer->split = lr_split_lines;
+        return LR_OK;
+    }
     if (is_start_tag && current->root_length == 0) {
         memcpy(self->root, opening.name.data, opening.name.length);
         current->root_length = opening.name.length;
@@ -102,12 +125,14 @@ static lr_status open_markup(lr_framer *framer, lr_batch *batch, lr_text text)
     current->is_root_tag =
         (is_start_tag || opening.kind == LR_MARKUP_END_TAG) &&
         lr_text_equal(opening.name, (lr_text){ self->root, current->root_length });
-    if (is_start_tag && current->is_root_tag && current->depth > 0 && framer->fallback == 0 &&
-        is_line_end(text.data[at - 1])) {
+    const bool is_at_margin = current->depth > 0 && is_line_end(text.data[at - 1]);
+    if (is_start_tag && is_at_margin && framer->fallback == 0 &&
+        (current->is_root_tag || follows_cut_line(framer, at))) {
         if (self->returns == MAX_RETURNS)
             return end_document(framer, batch, at);
         framer->fallback = framer->text_offset + at;
     }
+    current->has_passed_margin |= is_at_margin;
     current->has_text |= opening.kind != LR_MARKUP_COMMENT && opening.kind != LR_MARKUP_INSTRUCTION;
     current->markup.kind = opening.kind;
     framer->scanned += opening.length;
@@ -169,7 +194,6 @@ static lr_status split_documents(lr_framer *framer, lr_batch *batch, lr_fault *f
 
 lr_status lr_start_xml_body(lr_framer *framer, lr_batch *batch, lr_fault *fault)
 {
-    (void)batch;
     const lr_text rest = lr_framer_rest(framer);
     const lr_text text = lr_text_trim(rest);
     if (!lr_framer_choose_line_end(framer) ||
@@ -184,6 +208,7 @@ lr_status lr_start_xml_body(lr_framer *framer, lr_batch *batch, lr_fault *fault)
     framer->split = split_documents;
     if (!framer->state)
         return LR_NOMEM;
+    ((scanner *)framer->state)->first_record = framer->next_record + batch->count;
     /* Documents that were gathered one to a line have mostly been converted, whatever they say. */
     const size_t length = MIN(rest.length, (size_t)LR_BATCH_BYTES);
     const char *line_end = memchr(rest.data, framer->line_end, length);
