@@ -83,7 +83,8 @@ def test_a_functions_json_is_understood_through_a_schema(lariat, google):
 def test_a_misspelt_value_is_rejected(lariat, google, command):
     table = google.create_table("t", [{"name": kind, "type": kind} for kind in dict(MISSPELLINGS)])
     records = [{kind: value} for kind, value in MISSPELLINGS]
-    errors = lariat.objects(give(lariat, command, table, records, status=3).stderr)
+    *lines, _warning = give(lariat, command, table, records, status=3).err.splitlines()
+    errors = [json.loads(line) for line in lines]
     assert [json.loads(error["input"]) for error in errors] == records
     assert "is not base64" in errors[0]["message"]
     assert google.table("t")["rows"] == []

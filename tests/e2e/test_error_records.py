@@ -28,7 +28,8 @@ def test_a_message_too_large_to_report_whole_does_not_stop_its_queue(lariat, goo
     assert cut["attributes"] == {"origin": "till"}
 
     replayed = lariat("run", lariat.write("r", "drop :x"), "errors", "--from", "errors", status=3)
-    [again] = [error for error in lariat.objects(replayed.stderr) if error.get("truncated")]
+    *errors, _warning = replayed.err.splitlines()
+    [again] = [error for error in map(json.loads, errors) if error.get("truncated")]
     assert (again["length"], again["message_id"]) == (1_700_000, cut["message_id"])
 
 
