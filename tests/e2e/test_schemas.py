@@ -269,6 +269,8 @@ def test_a_record_that_contains_itself_is_copied(lariat):
     ]
     write_avro(lariat, "in.avro", {"list": node, "either": ["int", "string"]}, rows)
     assert read_avro(lariat("copy", "in.avro", "-", "--to", "avro").stdout)[1] == rows
+    done = lariat("schema", lariat.write("r.recipe", UNCHANGED), "in.avro", "--as", "bigquery")
+    assert [field["type"] for field in json.loads(done.stdout)] == ["RECORD", "STRING"]
 
 
 def test_parquet_declares_types_too(lariat):

@@ -208,7 +208,7 @@ static json_t *bigquery_field(writing *w, const lr_schema *declared, uint32_t de
     const lr_schema *single = type->keys ? &entry : type->items ? type->items : type;
     /* A table stores JSON's null as null, and only text can hold values of several types. */
     const bool is_derived = w->form == LR_AS_DERIVED_TABLE;
-    if (is_derived && lr_schema_is_choice(declared))
+    if (w->form != LR_AS_TABLE && lr_schema_is_choice(declared))
         return json_pack("{ss,ss}", "type", "STRING", "mode", "NULLABLE");
     const bool may_be_null =
         lr_schema_is_nullable(declared) || (is_derived && type->kind == LR_SCHEMA_JSON);
