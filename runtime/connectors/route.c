@@ -132,7 +132,7 @@ static bool takes_read_options(const lr_plan *plan, const lr_node *source)
 static lr_source_request request_for(const lr_route *route, const lr_run_config *config,
                                      uint32_t number)
 {
-    const lr_column_finder *finder = config->plan->finder ? config->plan->finder : route->finder;
+    const lr_column_finder *finder = config->plan->finder;
     const lr_node *node = config->plan->sources.items[number];
     lr_source_options options = route->source;
     if (number > 0)
@@ -189,7 +189,7 @@ static lr_status find_known_columns(const lr_route *route, const lr_run_config *
         return LR_NOMEM;
     for (uint32_t i = 0; i < plan->sources.count; i++)
         inputs[i] = config->sources[i]->schema;
-    LR_TRY(route->finder->find_columns(plan, inputs, arena, out));
+    LR_TRY(plan->finder->find_columns(plan, inputs, arena, out));
     bool is_wanted = false;
     for (uint32_t i = 0; i < plan->sinks.count; i++)
         is_wanted |= !out[i] && is_table_without_schema(route, config, i);
@@ -200,7 +200,7 @@ static lr_status find_known_columns(const lr_route *route, const lr_run_config *
         if (!inputs[i] && may_survey(route, config, i))
             LR_TRY(lr_survey_types(&request, arena, &inputs[i], fault));
     }
-    LR_TRY(route->finder->find_columns(plan, inputs, arena, surveyed));
+    LR_TRY(plan->finder->find_columns(plan, inputs, arena, surveyed));
     for (uint32_t i = 0; i < plan->sinks.count; i++)
         if (is_table_without_schema(route, config, i))
             out[i] = surveyed[i];
@@ -279,8 +279,6 @@ static lr_status open_all(lr_route route, lr_arena *arena, lr_run_config *config
     if (!known)
         return LR_NOMEM;
     if (config->plan->finder)
-        route.finder = config->plan->finder;
-    if (route.finder)
         LR_TRY(find_known_columns(&route, config, arena, known, fault));
     const lr_read_options reading =
         lr_plan_read_options(config->plan, lr_plan_input(config->plan), route.source.read_options);
