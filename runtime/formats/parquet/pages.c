@@ -84,14 +84,15 @@ lr_status lr_parquet_check_pages(int descriptor, const lr_parquet_chunk *chunk, 
             break;
         LR_TRY(status);
         const lr_thrift_value *fields = header.fields;
-        const int64_t size = (uint32_t)fields[PAGE_STORED_SIZE].integer;
-        if (fields[PAGE_CHECKSUM].type != LR_THRIFT_ABSENT && size <= self.end - self.at)
-            LR_TRY(verify_checksum(&self, size, (uint32_t)fields[PAGE_CHECKSUM].integer));
-        self.at += size;
         out->value_count += count_in(fields[PAGE_DATA]) + count_in(fields[PAGE_DATA_V2]);
         const uint64_t entry_count = count_in(fields[PAGE_DICTIONARY]);
         if (entry_count > 0)
             out->mean_entry_size = (uint32_t)fields[PAGE_UNCOMPRESSED_SIZE].integer / entry_count;
+        /* This reuses the buffer, and so must follow the reading of the structs in the header. */
+        const int64_t size = (uint32_t)fields[PAGE_STORED_SIZE].integer;
+        if (fields[PAGE_CHECKSUM].type != LR_THRIFT_ABSENT && size <= self.end - self.at)
+            LR_TRY(verify_checksum(&self, size, (uint32_t)fields[PAGE_CHECKSUM].integer));
+        self.at += size;
     }
     return LR_OK;
 }
