@@ -3,7 +3,6 @@
 #include "cli/common/feedback.h"
 #include "cli/common/signals.h"
 #include "compiler/fusion/workflow.h"
-#include "compiler/plan_columns.h"
 #include "compiler/table_check.h"
 #include "runtime/connectors/files/files.h"
 #include "runtime/connectors/files/output_file.h"
@@ -208,7 +207,6 @@ static lr_status open_route(lr_session *session, lr_arena *arena, lr_fault *faul
         session->flow || needs_cleanup(session, reads_queue) ? lr_catch_signals(reads_queue) : NULL;
     if (session->metrics_address)
         LR_TRY(lr_exporter_open(&session->exporter, session->metrics_address, fault));
-    route->finder = &lr_plan_column_finder;
     route->also_written = session->stats_path;
     route->environment =
         (lr_connector_environment){ .notice = lr_print_notice, .is_stopping = is_stopping };
