@@ -93,6 +93,12 @@ static lr_status parse_as_avro_file(lr_call *call, lr_row *row)
     lr_text rest;
     lr_avro_header header;
     const lr_schema *schema = NULL;
+    lr_column *column = call->args[ARG_COLUMN].column;
+    if (lr_row_find(cx, row, column) == LR_MISSING)
+        return lr_reject(cx,
+                         "there is no column `%.*s`; with --from avro the file is parsed already, "
+                         "and this directive is not needed",
+                         LR_SHOW(column->text));
     LR_TRY(lr_read_source_bytes(call, row, &rest));
     lr_status status = lr_avro_take_header(cx, &rest, &header);
     LR_TRY(status == LR_AGAIN ? lr_reject(cx, "the Avro file's header is cut short") : status);
@@ -191,7 +197,8 @@ const lr_directive lr_avro_directives[] = {
     {
         .name = "parse-as-avro-file",
         .doc = "Replace the row with one for each record of an Avro container file, spreading "
-               "nested records as `field_part`.",
+               "nested records as `field_part`. It ignores logical types, which `--from avro` "
+               "reads.",
         .params = {
             [ARG_COLUMN] = { "column", LR_ARG_COLUMN, LR_BARE_WORD, .effects = LR_READS | LR_REQUIRES, .accepts = LR_A(BYTES) },
         },

@@ -136,6 +136,12 @@ def test_an_exports_sink_compresses_its_blocks(lariat, codec):
     assert apache_read(path)[::2] == (rows, codec)
 
 
+def test_the_directive_says_that_it_is_not_needed_with_the_typed_reader(lariat):
+    recipe = lariat.write("r.recipe", "parse-as-avro-file :body")
+    done = lariat("run", recipe, "--from", "avro", stdin=container("int", 1, b"\2"))
+    assert done.out == "" and "this directive is not needed" in done.err
+
+
 def test_xz_blocks_and_a_compressed_file_on_standard_input(lariat):
     file = container("long", 2, lzma.compress(encode("long", 1, 2)), "xz")
     done = lariat("copy", "-", "-", "--from", "avro", stdin=gzip.compress(file))

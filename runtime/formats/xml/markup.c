@@ -84,6 +84,7 @@ static lr_markup_end close_tag(lr_markup *markup, lr_text text, size_t *place)
 {
     const bool is_declaration = markup->kind == LR_MARKUP_DECLARATION;
     char quote = markup->quote;
+    bool follows_slash = markup->follows_slash;
     lr_markup_end end = LR_MARKUP_GOES_ON;
     size_t at = *place;
     for (; end == LR_MARKUP_GOES_ON && at < text.length; at++) {
@@ -97,11 +98,12 @@ static lr_markup_end close_tag(lr_markup *markup, lr_text text, size_t *place)
         else if (c == '"' || c == '\'')
             quote = c;
         else if (c == '>')
-            end = text.data[at - 1] == '/' ? LR_MARKUP_CLOSED_EMPTY : LR_MARKUP_CLOSED;
+            end = follows_slash ? LR_MARKUP_CLOSED_EMPTY : LR_MARKUP_CLOSED;
         else if (c == '[' && is_declaration)
             end = LR_MARKUP_OPENED_SUBSET;
+        follows_slash = c == '/';
     }
-    markup->quote = quote;
+    *markup = (lr_markup){ markup->kind, quote, follows_slash };
     *place = at;
     return end;
 }

@@ -20,6 +20,7 @@ typedef enum lr_markup_kind {
 typedef struct lr_markup {
     lr_markup_kind kind;
     char quote; /* that is open; else 0 */
+    bool follows_slash;
 } lr_markup;
 
 /* Whether the markup may hold what looks like tags, up to a closer of its own. */
@@ -44,8 +45,8 @@ typedef enum lr_markup_end {
     LR_MARKUP_OPENED_SUBSET, /* a declaration has come to `[` */
 } lr_markup_end;
 
-/* Scans on from `*at`, which is past the opening, and moves it. It looks at the byte before. Once
- * the markup has ended, its kind is LR_MARKUP_NONE. */
+/* Scans on from `*at`, which is past the opening, and moves it. Once the markup has ended, its kind
+ * is LR_MARKUP_NONE. */
 lr_markup_end lr_markup_close(lr_markup *markup, lr_text text, size_t *at);
 
 /* The name at the start of the text, which may be empty. Gives false if it may go on after it. */
