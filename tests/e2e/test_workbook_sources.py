@@ -57,6 +57,13 @@ def test_xls_adds_the_path_and_rejects_a_missing_value(lariat):
     assert error["record"] == 2 and "`kg`" in error["message"]
 
 
+def test_xls_reads_a_bucket(lariat, google):
+    save(lariat, [[1.5]])
+    google.put_object("b/in/book.xlsx", (lariat.folder / "book.xlsx").read_bytes())
+    properties = {"path": "gs://b/in", "format": "xls", "schema": schema(kg="double")}
+    assert run(lariat, stage("In", "GCSFile", "batchsource", **properties)) == ([{"kg": 1.5}], [])
+
+
 def test_excel_makes_text_of_each_cell(lariat):
     save(lariat, [CELLS])
     [row], _ = run(lariat, excel(columnList="A,B,C,D,E,F,G,AA"))

@@ -298,8 +298,9 @@ def test_a_header_may_be_called_one(lariat):
     assert list(read(lariat, "--skip-lines", "0")[0]) == ["Stock list", "column_2", "column_3"]
 
 
-def test_a_first_row_of_data_is_not_lost(lariat):
-    save(lariat, [["Ada", 36], ["Grace", 85]])
+@pytest.mark.parametrize("others", [[], [["Grace", 85]]])
+def test_a_first_row_of_data_is_not_lost(lariat, others):
+    save(lariat, [["Ada", 36], *others])
     assert "row 1 looks like data rather than a header; say --no-header" in refusal(lariat)
     assert read(lariat, "--no-header")[0] == {"column_1": "Ada", "column_2": 36}
 

@@ -192,11 +192,10 @@ static bool looks_like_data(const lr_value *first, const lr_value *second, uint3
 
 static lr_status check_header(lr_context *cx, const sample *seen, const lr_value *header)
 {
-    if (seen->row_count < 2)
-        return LR_OK;
     LR_TRY(refuse_title(cx, seen));
     lr_value *below = NULL;
-    LR_TRY(read_values(cx, seen, seen->first_rows[1], &below));
+    /* A sheet's only row is compared with itself. */
+    LR_TRY(read_values(cx, seen, seen->first_rows[seen->row_count > 1], &below));
     if (!looks_like_data(header, below, seen->width))
         return LR_OK;
     return lr_reject(cx,
