@@ -66,7 +66,7 @@ def measure_workbooks(bench: Bench, rows: int = ROWS) -> None:
             if sum(1 for _ in written) != rows:
                 sys.exit(f"{lines.name} lacks rows of {book.name}")
         figures = f"{cost.cpu:.2f} CPU s, {cost.mebibytes:.0f} MiB"
-        report(f"{rows:,} rows of a workbook to JSON Lines, {what}", figures)
+        report(f"workbook to JSON Lines, {what}", figures)
 
 
 def main() -> None:

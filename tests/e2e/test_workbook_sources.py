@@ -150,3 +150,8 @@ def test_a_stored_program_reads_its_workbook_or_a_replacement(lariat, source):
     for arguments, kg in [([], 2), (["other.xlsx"], 3), (["-"], 4)]:
         lariat("run", "p.lbc", *arguments, stdin='{"kg":4}\n')
         assert [row["kg"] for row in stored(lariat)] == [kg]
+
+
+def test_a_stand_in_keeps_its_columns_if_the_export_declares_none(lariat):
+    lariat.write("rows.jsonl", '{"A":"x","other":1}\n')
+    assert run(lariat, excel(columnList="A"), "rows.jsonl") == ([{"A": "x", "other": 1}], [])

@@ -299,7 +299,9 @@ lr_status lr_add_sheet_source(lr_lowering *l, lr_node node)
         LR_TRY(choose_fields(l, node.schema, &settings));
         settings.sheet_fields = settings.fields;
     }
-    if (!lr_uses_own_address(l))
+    if (!lr_uses_own_address(l)) {
         settings.format = LR_FROM_DEFAULT;
+        settings.fields = node.schema = NULL;
+    }
     return add_source(l, settings, node);
 }
