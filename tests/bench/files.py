@@ -11,6 +11,7 @@ from pathlib import Path
 
 import workloads
 from bench import ROUNDS, Bench, cost_of, report
+from workbook import measure_workbooks
 
 SALES = 1_000_000
 TYPES = "set-type :id long\nset-type :count long\nset-type :price double\n"
@@ -115,6 +116,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(str(Path(sys.argv[1]).resolve()), Path(folder))
         measure_parquet(bench)
+        measure_workbooks(bench)
         measure_xml(bench)
 
 
