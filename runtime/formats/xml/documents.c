@@ -203,6 +203,8 @@ lr_status lr_start_xml_body(lr_framer *framer, lr_batch *batch, lr_fault *fault)
         framer->split = lr_split_lines;
         return LR_OK;
     }
+    if (lr_xml_awaits_declaration(rest) && !framer->is_complete)
+        return LR_OK;
     framer->state = calloc(1, sizeof(scanner));
     framer->release_state = free;
     framer->split = split_documents;
