@@ -1,6 +1,5 @@
 #include "server/definition.h"
 
-#include "compiler/plan_columns.h"
 #include "runtime/connectors/files/files.h"
 #include "runtime/connectors/files/output_file.h"
 #include "server/definition_passwords.h"
@@ -425,6 +424,5 @@ lr_status lr_ends_open(lr_ends *ends, lr_push_source *push_source, lr_fault *fau
         LR_TRY(lr_push_source_open(push_source, &read_options, PUSH_INPUT,
                                    &ends->route.opened_source, fault));
     }
-    ends->route.finder = &lr_plan_column_finder;
     return lr_route_open(&ends->route, &ends->arena, &ends->config, fault);
 }

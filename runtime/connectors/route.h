@@ -20,7 +20,6 @@ typedef struct lr_route {
     bool keeps_columns;           /* the plan only copies, so a table's columns keep their order */
     const char *also_written;     /* optional: a file that the caller writes, such as --stats */
     const char *checkpoint;       /* optional: the folder for windows on a queue, and for cursors */
-    const struct lr_column_finder *finder; /* optional */
     lr_source_options source;              /* the hint and the limits come from the configuration */
     lr_sink_options sink;                  /* and so do the schemas and the limits here */
 
