@@ -73,6 +73,7 @@ typedef struct reading {
 static void describe_dialect(const lr_origin *origin, lr_buffer *out)
 {
     lr_buffer_clear(out);
+    lr_buffer_printf(out, "%u ", origin->column_count);
     lr_buffer_text(out, origin->header);
     lr_buffer_put(out, origin->csv_style && origin->csv_style->has_spaces ? ' ' : ',');
 }
