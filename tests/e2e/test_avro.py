@@ -17,6 +17,7 @@ import avro.schema
 import exports
 import pytest
 from avro_files import block, container, encode, header, record_of
+from copying import copy_file
 from memory import capped
 
 UTC = datetime.timezone.utc
@@ -48,16 +49,7 @@ def apache_read(path):
 
 
 def copy(lariat, file, *arguments, status=0):
-    """Gives the run, with its `rows` and its `errors`."""
-    done = lariat(
-        *("copy", lariat.write("in.avro", file), "-", "--errors", "errors", *arguments),
-        status=status,
-        preexec_fn=capped(lariat),
-    )
-    errors = lariat.folder / "errors"
-    done.rows = lariat.objects(done.stdout)
-    done.errors = lariat.objects(errors.read_bytes()) if errors.exists() else []
-    return done
+    return copy_file(lariat, "in.avro", file, *arguments, status=status)
 
 
 ORDER = record_of(

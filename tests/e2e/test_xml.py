@@ -6,21 +6,13 @@ import subprocess
 import xml.etree.ElementTree as tree
 
 import pytest
-from memory import capped, peak_mebibytes
+from copying import copy_file
+from memory import peak_mebibytes
 
 
 def read(lariat, text, *arguments, element="i", status=0):
-    """Gives the run, with its `rows` and its `errors`."""
-    done = lariat(
-        *("copy", lariat.write("in.xml", text), "-", "--from", "xml", "--record-element", element),
-        *("--errors", "errors", *arguments),
-        status=status,
-        preexec_fn=capped(lariat),
-    )
-    errors = lariat.folder / "errors"
-    done.rows = lariat.objects(done.stdout)
-    done.errors = lariat.objects(errors.read_bytes()) if errors.exists() else []
-    return done
+    options = ("--from", "xml", "--record-element", element, *arguments)
+    return copy_file(lariat, "in.xml", text, *options, status=status)
 
 
 @pytest.mark.parametrize(

@@ -22,8 +22,8 @@ static void seed(lr_context *cx, fuzz_example example, fuzz_consumer *consume)
     static const char *const files[] = {
         "\1<?xml version='1.0' encoding='ISO-8859-1'?><r><i a='>'/><g><n:i>\xE9</n:i></g></r>",
         "\2<r><!-- <i/> --><i><i xml:space='preserve'> <![CDATA[</i>]]><?p </i>?></i><r/></i></r>",
-        "\3<!DOCTYPE r [<!ENTITY a \"<b c='&d;'/>\"><!ENTITY d '\"&#38;#60;'><!-- ] -->"
-        "<!ENTITY % p SYSTEM 'p'>%p;<!ENTITY x SYSTEM 'x'>]><r>&x;<i e='&d;'>&a;&x;</i></r>",
+        "\3<!DOCTYPE i [<!ENTITY a \"<b c='&d;'/>\"><!ENTITY d '\"&#38;#60;'>]><i e='&d;'>&a;</i>",
+        "\3<!DOCTYPE r [<!ENTITY % p SYSTEM 'p'>%p;<!-- ] --><!ENTITY x SYSTEM 'x'>]>&x;<i>&x;</i>",
         "\x84<r><i>open<i><b xmlns:x='u' x:nil='true'/>and longer than a short one</i></b></r>",
         "\5<i><![CDATA[open</i><i a='<'/><?xml version='1.0'?><i>1</i>",
     };

@@ -129,11 +129,8 @@ static lr_status cut_datums(lr_framer *framer, lr_batch *batch)
 static lr_status fill_batch(lr_framer *framer, lr_batch *batch)
 {
     avro_scan *scan = framer->state;
-    if (!scan->datum) {
+    if (!scan->datum)
         LR_TRY(read_header(framer));
-        /* Even a file without rows gives an output its columns. */
-        lr_batch_place(batch, framer->origin, framer->next_record);
-    }
     for (size_t bytes = 0; !lr_batch_is_full(batch) && bytes < LR_BATCH_BYTES;) {
         if (scan->left_in_block == 0)
             LR_TRY(start_block(framer));
