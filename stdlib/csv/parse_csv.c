@@ -128,14 +128,17 @@ static lr_status parse_as_csv(lr_call *call, lr_row *row)
                                    : lr_row_add_series(cx, row, column, line.fields, line.count);
 }
 
-static const lr_derived numbered_fields[] = { { "$0_*", LR_A(STRING) }, { 0 } };
-static const lr_derived named_fields[] = { { "*", LR_A(STRING) }, { 0 } };
-
 static void infer(lr_inference *in)
 {
+    const csv_parser *parser = in->step->prepared;
+    /* The fields of a file's own lines are null where a run says so with --null. */
+    const bool may_be_null = parser->reads_body && !lr_is_guessing(in);
+    const lr_derived fields[] = { { in->step->reads_header ? "*" : "$0_*",
+                                    LR_A(STRING) | (may_be_null ? LR_A(NULL) : 0) },
+                                  { 0 } };
     lr_infer_arguments(in);
-    lr_infer_derived(in, in->step->reads_header ? named_fields : numbered_fields, 0);
-    in->facts->parses.csv_delimiter = ((const csv_parser *)in->step->prepared)->delimiter;
+    lr_infer_derived(in, fields, 0);
+    in->facts->parses.csv_delimiter = parser->delimiter;
     in->facts->parses.csv_has_header = in->step->reads_header;
 }
 

@@ -111,3 +111,12 @@ def test_a_pipeline_takes_them_from_its_definition(server):
     server.define(comment="#", no_header=True, trim=True, null=["NA"], **ends)
     server.await_state("finished")
     assert server.stored("out.jsonl") == [{"column_1": "1", "column_2": None}]
+
+
+def test_a_source_with_a_schema_takes_the_spelling_of_null(lariat):
+    fields = exports.schema(n="int?", note="string?")
+    source = exports.stage("In", "File", "batchsource", path="in", format="csv", schema=fields)
+    exports.export(lariat, [source, exports.json_sink()])
+    lariat.write("in", 'NA,"NA"\n')
+    lariat("run", exports.EXPORT, "--null", "NA")
+    assert exports.stored(lariat) == [{"n": None, "note": "NA"}]

@@ -68,6 +68,8 @@ lr_status lr_read_delimited(lr_context *cx, lr_delimited dialect, const lr_schem
                                                                    &split));
     if (split.end < line.length)
         return lr_reject(cx, "the record has a line end outside quotes");
+    if (dialect.style)
+        lr_csv_mark_nulls(dialect.style, line, &split);
     if (record)
         return fill_fields(cx, record, split, out);
     *out = lr_row_empty(cx);

@@ -9,6 +9,7 @@ lr_text lr_choose_delimiter(lr_lowering *l, lr_text format);
 typedef struct lr_delimited {
     lr_text delimiter;
     bool ignores_quotes;
+    const lr_csv_style *style; /* optional: it says which fields are null */
 } lr_delimited;
 
 /* An empty field is null where it may be. Without a record, the columns are `body_1` and so on. */

@@ -79,8 +79,11 @@ static lr_status read_fields(lr_context *cx, const source *self, const lr_origin
     const lr_input_format format = origin->format;
     if (format == LR_FROM_MESSAGE)
         return finish_message(cx, self, row);
-    if (format == LR_FROM_LINES && lr_is_delimited(self->format))
-        return lr_read_delimited(cx, self->dialect, self->fields, lr_chars(row->cells[0]), row);
+    if (format == LR_FROM_LINES && lr_is_delimited(self->format)) {
+        lr_delimited dialect = self->dialect;
+        dialect.style = origin->csv_style;
+        return lr_read_delimited(cx, dialect, self->fields, lr_chars(row->cells[0]), row);
+    }
     if (self->sheet_fields && lr_origin_is_sheet(origin))
         return lr_schema_fit(cx, self->sheet_fields, LR_FIT_INPUT, row, row);
     if (format == LR_FROM_LINES || format == LR_FROM_BLOB || !self->fields)
