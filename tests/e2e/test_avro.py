@@ -130,7 +130,7 @@ def test_an_exports_sink_compresses_its_blocks(lariat, codec):
 
 def test_the_directive_says_that_it_is_not_needed_with_the_typed_reader(lariat):
     recipe = lariat.write("r.recipe", "parse-as-avro-file :body")
-    done = lariat("run", recipe, "--from", "avro", stdin=container("int", 1, b"\2"))
+    done = lariat("run", recipe, "--from", "avro", stdin=container("int", 1, b"\2"), status=3)
     assert done.out == "" and "this directive is not needed" in done.err
 
 
@@ -334,7 +334,7 @@ def deflate_bomb():
 def test_a_damaged_file_fails_and_replaces_no_output(lariat, file, reason):
     lariat.write("in.avro", file)
     output = lariat.write("out.jsonl", "before")
-    limits = ("--max-rows", 1000, "--max-steps", 10000)
+    limits = ("--max-rows", 1000, "--max-steps", 10000, "--max-depth", 10**9)
     done = lariat("copy", "in.avro", output, *limits, status=4, preexec_fn=capped(lariat))
     assert reason in done.err and "in.avro" in done.err
     assert output.read_text() == "before"

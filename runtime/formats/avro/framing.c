@@ -98,6 +98,16 @@ static lr_status start_block(lr_framer *framer)
     return lr_buffer_status(&scan->block);
 }
 
+static lr_status reject_datum(lr_framer *framer, lr_status skipped)
+{
+    const avro_scan *scan = framer->state;
+    if (skipped == LR_MISMATCH)
+        return reject_at_block(framer, "a block is damaged: it does not follow the schema");
+    if (scan->skipper.depth_left == 0)
+        return reject_at_block(framer, "a datum is nested deeper than any --max-depth can allow");
+    return reject_for_limit(framer, framer->read_options.limits, LR_LIMIT_steps, "a block has");
+}
+
 static lr_status cut_datums(lr_framer *framer, lr_batch *batch)
 {
     avro_scan *scan = framer->state;
@@ -109,10 +119,8 @@ static lr_status cut_datums(lr_framer *framer, lr_batch *batch)
          scan->left_in_block--) {
         lr_text datum;
         const lr_status status = lr_avro_skip(&scan->skipper, scan->datum, &datum);
-        if (LR_UNLIKELY(status == LR_TOO_LARGE))
-            return reject_for_limit(framer, limits, scan->skipper.passed, "a block has");
         if (LR_UNLIKELY(status != LR_OK))
-            return reject_at_block(framer, "a block is damaged: it does not follow the schema");
+            return reject_datum(framer, status);
         if (LR_UNLIKELY(datum.length == 0) && ++scan->empty_count > limits->rows)
             return reject_for_limit(framer, limits, LR_LIMIT_rows, "empty datums would give");
         LR_TRY(lr_batch_add(batch, (lr_record){ datum }));

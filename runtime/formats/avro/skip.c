@@ -2,20 +2,16 @@
 
 #include "runtime/formats/avro/wire.h"
 
-enum { FIELDS_PER_BYTE = 100, SPARE_DEPTH = 4096 };
+#include <sys/param.h>
 
-static uint64_t saturated_sum(uint64_t a, uint64_t b)
-{
-    return a > UINT64_MAX - b ? UINT64_MAX : a + b;
-}
+enum { FIELDS_PER_BYTE = 100 };
 
 lr_avro_skipper lr_avro_skipper_for(lr_text datums, const lr_limits *limits)
 {
-    return (lr_avro_skipper){
-        .rest = datums,
-        .fields_left = saturated_sum(limits->steps, FIELDS_PER_BYTE * (uint64_t)datums.length),
-        .depth_left = saturated_sum(limits->depth, SPARE_DEPTH),
-    };
+    const uint64_t earned = FIELDS_PER_BYTE * (uint64_t)datums.length;
+    return (lr_avro_skipper){ .rest = datums,
+                              .fields_left = MIN(limits->steps, UINT64_MAX - earned) + earned,
+                              .depth_left = LR_AVRO_MAX_DEPTH };
 }
 
 static bool skip_scalar(const lr_schema *type, lr_text *rest)
@@ -66,10 +62,8 @@ static lr_status skip_collection(lr_avro_skipper *skipper, const lr_schema *type
 
 static lr_status skip_parts(lr_avro_skipper *skipper, const lr_schema *type)
 {
-    if (skipper->depth_left == 0 || type->count > skipper->fields_left) {
-        skipper->passed = skipper->depth_left == 0 ? LR_LIMIT_depth : LR_LIMIT_steps;
+    if (skipper->depth_left == 0 || type->count > skipper->fields_left)
         return LR_TOO_LARGE;
-    }
     skipper->depth_left--;
     skipper->fields_left -= type->count;
     if (type->items)
