@@ -8,6 +8,8 @@ from datetime import UTC, date, datetime, time
 from decimal import Decimal
 
 import pytest
+from exports import EXPORT, export, json_source, stage
+from exports import schema as export_schema
 from memory import capped, peak_mebibytes
 
 WIDE = "-123456789012345678901234567890123456789012345.678901"
@@ -209,6 +211,41 @@ def test_row_groups_keep_the_order_and_have_true_statistics(lariat, parquet_peer
         ("SNAPPY", 0, 122_879),
         ("SNAPPY", 122_880, 129_999),
     ]
+
+
+def test_text_that_repeats_gets_a_dictionary(lariat, parquet_peers):
+    chance = random.Random(1)
+    choices = {
+        "one": ["only"],
+        "few": [None, "", "a", "A", "twelve bytes", "thirteen byte", "thirteen bytE", "港" * 200],
+        "nested": [None, [{"a": ["x"]}, {"a": None}]],
+        "narrow": [str(n) for n in range(255)],
+        "wider": [str(n) for n in range(256)],
+        "nul": ["a", "a\0b", "a\0c"],
+        "many": [f"{n:020}" for n in range(2000)],
+        "last": ["y", "z"],
+    }
+    rows = [{name: chance.choice(values) for name, values in choices.items()} for _ in range(5000)]
+    path, _ = write(lariat, rows)
+    assert parquet_peers.arrow("pq.read_table(path).to_pylist()", path=path) == rows
+    assert lariat.objects(lariat("copy", path, "-", "--to", "jsonl").stdout) == rows
+    chunks = "map(m.row_group(0).column, range(m.num_columns))"
+    plain = f"[c.path_in_schema for c in {chunks} if not c.has_dictionary_page]"
+    assert metadata(parquet_peers, path, plain) == ["many"]
+    # DuckDB passes over a row group that its statistics rule out.
+    for name, test, value in ("few", f"= '{'港' * 200}'", "港" * 200), ("few", "IS NULL", None):
+        found = parquet_peers.duckdb(f"SELECT count(*)::VARCHAR FROM '{path}' WHERE {name} {test}")
+        assert found == [[str(sum(row[name] == value for row in rows))]]
+
+
+@pytest.mark.parametrize(("codec", "stored"), [("none", "UNCOMPRESSED"), ("gzip", "GZIP")])
+def test_an_export_chooses_the_codec(lariat, parquet_peers, codec, stored):
+    sink = stage("Out", "File", "batchsink", path="out", format="parquet", compressionCodec=codec)
+    export(lariat, [json_source(lariat, "In", [{"n": 1}], export_schema(n="long")), sink])
+    lariat("run", EXPORT)
+    (path,) = (lariat.folder / "out").rglob("*.parquet")
+    assert parquet_peers.read(path) == [("n", "int64", [1])]
+    assert metadata(parquet_peers, path, "m.row_group(0).column(0).compression") == stored
 
 
 def test_wide_rows_under_a_memory_cap(lariat, parquet_peers):

@@ -123,6 +123,7 @@ void duckdb_destroy_result(duckdb_result *result);
 
 duckdb_logical_type *duckdb_create_logical_type(duckdb_type type);
 duckdb_logical_type *duckdb_create_decimal_type(uint8_t precision, uint8_t scale);
+duckdb_logical_type *duckdb_create_enum_type(const char **names, uint64_t count);
 duckdb_logical_type *duckdb_create_list_type(duckdb_logical_type *items);
 duckdb_logical_type *duckdb_create_map_type(duckdb_logical_type *keys, duckdb_logical_type *values);
 duckdb_logical_type *duckdb_create_struct_type(duckdb_logical_type **types, const char **names,
@@ -184,15 +185,15 @@ duckdb_state duckdb_appender_destroy(duckdb_appender **appender);
     X(duckdb_pending_execute_task) X(duckdb_pending_error) X(duckdb_execute_pending)               \
     X(duckdb_destroy_pending) X(duckdb_result_error) X(duckdb_column_count) X(duckdb_column_type)  \
     X(duckdb_fetch_chunk) X(duckdb_destroy_result) X(duckdb_create_logical_type)                   \
-    X(duckdb_create_decimal_type) X(duckdb_create_list_type) X(duckdb_create_map_type)             \
-    X(duckdb_create_struct_type) X(duckdb_get_type_id) X(duckdb_destroy_logical_type)              \
-    X(duckdb_vector_size) X(duckdb_create_data_chunk) X(duckdb_data_chunk_get_size)                \
-    X(duckdb_data_chunk_set_size) X(duckdb_data_chunk_get_vector) X(duckdb_data_chunk_reset)       \
-    X(duckdb_destroy_data_chunk) X(duckdb_vector_get_data) X(duckdb_vector_get_validity)           \
-    X(duckdb_vector_ensure_validity_writable) X(duckdb_vector_get_column_type)                     \
-    X(duckdb_struct_vector_get_child) X(duckdb_list_vector_get_child)                              \
-    X(duckdb_list_vector_get_size) X(duckdb_list_vector_set_size) X(duckdb_list_vector_reserve)    \
-    X(duckdb_create_table_function) X(duckdb_destroy_table_function)                               \
+    X(duckdb_create_decimal_type) X(duckdb_create_enum_type) X(duckdb_create_list_type)            \
+    X(duckdb_create_map_type) X(duckdb_create_struct_type) X(duckdb_get_type_id)                   \
+    X(duckdb_destroy_logical_type) X(duckdb_vector_size) X(duckdb_create_data_chunk)               \
+    X(duckdb_data_chunk_get_size) X(duckdb_data_chunk_set_size) X(duckdb_data_chunk_get_vector)    \
+    X(duckdb_data_chunk_reset) X(duckdb_destroy_data_chunk) X(duckdb_vector_get_data)              \
+    X(duckdb_vector_get_validity) X(duckdb_vector_ensure_validity_writable)                        \
+    X(duckdb_vector_get_column_type) X(duckdb_struct_vector_get_child)                             \
+    X(duckdb_list_vector_get_child) X(duckdb_list_vector_get_size) X(duckdb_list_vector_set_size)  \
+    X(duckdb_list_vector_reserve) X(duckdb_create_table_function) X(duckdb_destroy_table_function) \
     X(duckdb_table_function_set_name) X(duckdb_table_function_set_extra_info)                      \
     X(duckdb_table_function_set_bind) X(duckdb_table_function_set_init)                            \
     X(duckdb_table_function_set_function) X(duckdb_register_table_function)                        \

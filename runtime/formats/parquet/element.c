@@ -133,9 +133,9 @@ static lr_thrift_value converted_type_of(const lr_parquet_element *element)
 
 static void put_unit(lr_thrift_writer *parameters, int32_t ticks)
 {
-    int32_t id = 1;
-    while (unit_ticks[id] < ticks)
-        id++;
+    int32_t id = LR_COUNT(unit_ticks) - 1;
+    while (id > 1 && unit_ticks[id] != ticks)
+        id--;
     lr_thrift_writer unit = lr_thrift_open(parameters, TIME_UNIT);
     const lr_thrift_writer empty = lr_thrift_open(&unit, id);
     lr_thrift_close(&empty);

@@ -63,7 +63,7 @@ typedef struct parquet_reader {
 
     duckdb_chunk *chunk;
     lr_arena chunk_arena;
-    lr_parquet_vector *root_vector;
+    lr_parquet_vector root_vector;
     uint64_t row;
     uint64_t row_count;
 } parquet_reader;
@@ -251,8 +251,9 @@ static lr_status fetch_chunk(parquet_reader *self, lr_fault *fault)
     }
     const uint64_t count = api->duckdb_data_chunk_get_size(self->chunk);
     lr_arena_reset(&self->chunk_arena);
-    const lr_status status = lr_parquet_view_chunk(api, self->chunk, self->root, 1,
-                                                   &self->chunk_arena, &self->root_vector);
+    const lr_status status =
+        lr_parquet_view_vector(api, api->duckdb_data_chunk_get_vector(self->chunk, 0), self->root,
+                               &self->chunk_arena, &self->root_vector);
     if (status == LR_MISMATCH)
         return lr_fail(fault, LR_IO, "DuckDB gave other types than the Parquet file has");
     LR_TRY(status);
@@ -271,7 +272,7 @@ static lr_status add_records(parquet_reader *self, lr_batch *batch, lr_fault *fa
 {
     for (; self->row < self->row_count && batch->bytes.length < LR_BATCH_BYTES; self->row++) {
         const size_t start = batch->bytes.length;
-        if (!lr_parquet_read_row(self->root_vector->children, self->root->child_count, self->row,
+        if (!lr_parquet_read_row(self->root_vector.children, self->root->child_count, self->row,
                                  &batch->bytes))
             return refuse_counts(self, fault);
         LR_TRY(lr_buffer_status(&batch->bytes));

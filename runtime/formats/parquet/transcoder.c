@@ -10,6 +10,7 @@
 #include "runtime/formats/parquet/parquet.h"
 
 #include "runtime/base/files.h"
+#include "runtime/formats/parquet/dictionary.h"
 #include "runtime/formats/parquet/scratch.h"
 #include "runtime/formats/parquet/vectors.h"
 #include "runtime/formats/parquet/writer.h"
@@ -23,10 +24,6 @@ enum { GROUP_ROWS = 122880, GROUP_WEIGHT = 48 << 20 };
 
 /* DuckDB takes some hundreds of kilobytes for each leaf, however few the rows. */
 enum { COPY_LEAVES = 64 };
-
-/* A column has a dictionary if its values repeat this often and are at most this many. The first is
- * DuckDB's own rule, and the second keeps the hash table within a core's cache. */
-enum { DICTIONARY_REPEATS = 5, MAX_DICTIONARY_VALUES = 16384 };
 
 #define TABLE_FUNCTION "lariat_rows"
 #define OUT_OF_MEMORY "Out of Memory" /* as DuckDB says it */
@@ -50,6 +47,8 @@ typedef struct parquet_transcoder {
     const char **cursors; /* for each row, its first value that has not been written */
     const lr_parquet_column *columns;
     uint32_t column_count;
+    lr_arena dictionary_arena;
+    lr_parquet_dictionary *dictionaries; /* for each of those columns */
     uint64_t rows_given;
     lr_arena chunk_arena;
     lr_buffer footer_bytes;
@@ -76,7 +75,9 @@ static void describe_columns(duckdb_bind_info *info)
     for (uint32_t i = 0; i < self->column_count; i++) {
         char name[16];
         (void)snprintf(name, sizeof name, "c%" PRIu32, i);
-        duckdb_logical_type *type = lr_parquet_vector_type(api, &self->columns[i]);
+        duckdb_logical_type *type = self->dictionaries[i].is_used
+                                        ? lr_parquet_enum_type(api, &self->dictionaries[i])
+                                        : lr_parquet_vector_type(api, &self->columns[i]);
         if (type)
             api->duckdb_bind_add_result_column(info, name, type);
         else
@@ -91,18 +92,31 @@ static void start_scan(duckdb_init_info *info)
     (void)info;
 }
 
+static lr_status fill_column(parquet_transcoder *self, uint32_t index, duckdb_vector *handle,
+                             uint64_t row_count)
+{
+    const lr_duckdb *api = self->scratch.api;
+    const char **rows = self->cursors + self->rows_given;
+    if (self->dictionaries[index].is_used) {
+        lr_parquet_fill_enum(api, &self->dictionaries[index], self->rows_given, handle, rows,
+                             row_count);
+        return LR_OK;
+    }
+    lr_parquet_vector vector;
+    LR_TRY(lr_parquet_view_vector(api, handle, &self->columns[index], &self->chunk_arena, &vector));
+    return lr_parquet_fill_vector(api, &vector, rows, row_count);
+}
+
 static void fill_chunk(duckdb_function_info *info, duckdb_chunk *chunk)
 {
     const lr_duckdb *api = loaded_api();
     parquet_transcoder *self = api->duckdb_function_get_extra_info(info);
     const uint64_t left = self->row_count - self->rows_given;
     const uint64_t count = left < api->duckdb_vector_size() ? left : api->duckdb_vector_size();
-    lr_parquet_vector *vectors = NULL;
     lr_arena_reset(&self->chunk_arena);
-    lr_status status = lr_parquet_view_chunk(api, chunk, self->columns, self->column_count,
-                                             &self->chunk_arena, &vectors);
+    lr_status status = LR_OK;
     for (uint32_t i = 0; status == LR_OK && i < self->column_count; i++)
-        status = lr_parquet_fill_vector(api, &vectors[i], self->cursors + self->rows_given, count);
+        status = fill_column(self, i, api->duckdb_data_chunk_get_vector(chunk, i), count);
     self->rows_given += count;
     if (status == LR_OK)
         api->duckdb_data_chunk_set_size(chunk, count);
@@ -130,14 +144,17 @@ static lr_status register_table_function(parquet_transcoder *self, lr_fault *fau
 
 static lr_status copy_columns(parquet_transcoder *self, lr_fault *fault)
 {
-    const uint64_t values = self->row_count / DICTIONARY_REPEATS;
+    lr_arena_reset(&self->dictionary_arena);
+    LR_TRY(lr_parquet_find_dictionaries(self->columns, self->column_count, self->cursors,
+                                        self->row_count, &self->dictionary_arena,
+                                        &self->dictionaries));
     char sql[256];
     (void)snprintf(sql, sizeof sql,
                    "COPY (FROM " TABLE_FUNCTION "()) TO '%s' (FORMAT parquet, COMPRESSION %s, "
-                   "ROW_GROUP_SIZE %" PRIu64 ", DICTIONARY_SIZE_LIMIT %" PRIu64
+                   "ROW_GROUP_SIZE %" PRIu64 ", DICTIONARY_SIZE_LIMIT %" PRIu32
                    ", WRITE_BLOOM_FILTER false, USE_TMP_FILE false)",
                    self->scratch.path, self->codec, self->row_count,
-                   values < MAX_DICTIONARY_VALUES ? values : MAX_DICTIONARY_VALUES);
+                   lr_parquet_max_entries(self->row_count));
     self->rows_given = 0;
     const lr_status status = lr_duckdb_run(self->scratch.api, self->scratch.connection, sql, fault);
     if (status != LR_IO)
@@ -275,6 +292,7 @@ static void free_transcoder(lr_transcoder *base)
     lr_buffer_release(&self->rows);
     lr_buffer_release(&self->footer_bytes);
     lr_arena_release(&self->chunk_arena);
+    lr_arena_release(&self->dictionary_arena);
     free((void *)self->cursors);
     free(self);
 }

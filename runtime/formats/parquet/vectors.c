@@ -18,38 +18,26 @@ static void find_arrays(const lr_duckdb *api, lr_parquet_vector *vector)
     vector->validity = api->duckdb_vector_get_validity(vector->handle);
 }
 
-static lr_status view_vector(const lr_duckdb *api, duckdb_vector *handle,
-                             const lr_parquet_column *column, lr_arena *arena,
-                             lr_parquet_vector *out)
+lr_status lr_parquet_view_vector(const lr_duckdb *api, duckdb_vector *handle,
+                                 const lr_parquet_column *column, lr_arena *arena,
+                                 lr_parquet_vector *out)
 {
     *out = (lr_parquet_vector){ column, handle };
     if (!(out->children = LR_NEW_ARRAY(arena, lr_parquet_vector, column->child_count)))
         return LR_NOMEM;
     if (column->is_implied)
-        return view_vector(api, handle, column->children, arena, out->children);
+        return lr_parquet_view_vector(api, handle, column->children, arena, out->children);
     if (!handle || !has_storage(api, handle, column->storage))
         return LR_MISMATCH;
     find_arrays(api, out);
     if (lr_parquet_has_items(column)) {
         out->item_count = api->duckdb_list_vector_get_size(handle);
-        return view_vector(api, api->duckdb_list_vector_get_child(handle), column->children, arena,
-                           out->children);
+        return lr_parquet_view_vector(api, api->duckdb_list_vector_get_child(handle),
+                                      column->children, arena, out->children);
     }
     for (uint32_t i = 0; i < column->child_count; i++)
-        LR_TRY(view_vector(api, api->duckdb_struct_vector_get_child(handle, i),
-                           &column->children[i], arena, &out->children[i]));
-    return LR_OK;
-}
-
-lr_status lr_parquet_view_chunk(const lr_duckdb *api, duckdb_chunk *chunk,
-                                const lr_parquet_column *columns, uint32_t count, lr_arena *arena,
-                                lr_parquet_vector **out)
-{
-    if (!(*out = LR_NEW_ARRAY(arena, lr_parquet_vector, count)))
-        return LR_NOMEM;
-    for (uint32_t i = 0; i < count; i++)
-        LR_TRY(view_vector(api, api->duckdb_data_chunk_get_vector(chunk, i), &columns[i], arena,
-                           &(*out)[i]));
+        LR_TRY(lr_parquet_view_vector(api, api->duckdb_struct_vector_get_child(handle, i),
+                                      &column->children[i], arena, &out->children[i]));
     return LR_OK;
 }
 
@@ -111,21 +99,6 @@ static void fill_null(const lr_duckdb *api, lr_parquet_vector *vector, uint64_t 
             fill_null(api, &vector->children[i], row);
 }
 
-/* Stored text starts as DuckDB's short strings do, but those must end in zeros. */
-static inline const char *fill_string(duckdb_string *out, const char *at)
-{
-    static const uint64_t masks[] = { UINT64_MAX, UINT64_MAX, 0, 0 };
-    const uint32_t length = lr_load32(at);
-    uint64_t words[] = { lr_load64(at), (uintptr_t)(at + sizeof length) };
-    if (length <= DUCKDB_MAX_INLINE_LENGTH) {
-        const char *mask = (const char *)masks + DUCKDB_MAX_INLINE_LENGTH - length;
-        words[0] &= lr_load64(mask);
-        words[1] = lr_load64(at + sizeof *words) & lr_load64(mask + sizeof *words);
-    }
-    memcpy(out, words, sizeof words);
-    return at + sizeof length + length;
-}
-
 static const char *fill_parts(const lr_duckdb *api, lr_parquet_vector *vector, uint64_t row,
                               const char *at);
 
@@ -141,7 +114,7 @@ static LR_ALWAYS_INLINE const char *fill_value(const lr_duckdb *api, lr_parquet_
     if (width == 0)
         return vector->column->child_count > 0
                    ? fill_parts(api, vector, row, at)
-                   : fill_string((duckdb_string *)vector->data + row, at);
+                   : lr_parquet_take_string(at, (duckdb_string *)vector->data + row);
     if (width == sizeof(int64_t))
         memcpy(vector->data + row * width, at, sizeof(int64_t));
     else if (width == sizeof(int32_t))

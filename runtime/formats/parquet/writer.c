@@ -119,7 +119,8 @@ static LR_ALWAYS_INLINE lr_status put_value(encoding *self, lr_parquet_column *c
 {
     if (value->type == LR_NULL)
         lr_buffer_put(self->out, 0);
-    else if (value->type == LR_STRING && column->element.logical == LR_PARQUET_STRING)
+    else if ((value->type == LR_STRING && column->element.logical == LR_PARQUET_STRING) ||
+             (value->type == LR_BYTES && column->storage == DUCKDB_BLOB))
         lr_parquet_put_bytes(self->out, lr_chars(*value));
     else if (column->child_count > 0)
         return put_container(self, column, *value);
@@ -131,10 +132,8 @@ static LR_ALWAYS_INLINE lr_status put_value(encoding *self, lr_parquet_column *c
         lr_parquet_put_number(self->out, &value->real, sizeof value->real);
     else if (column->storage == DUCKDB_FLOAT)
         lr_parquet_put_number(self->out, &(float){ (float)value->real }, sizeof(float));
-    else if (column->storage == DUCKDB_BOOLEAN)
-        lr_parquet_put_number(self->out, &(bool){ value->integer != 0 }, sizeof(bool));
     else
-        lr_parquet_put_bytes(self->out, lr_chars(*value));
+        lr_parquet_put_number(self->out, &(bool){ value->integer != 0 }, sizeof(bool));
     return LR_OK;
 }
 
