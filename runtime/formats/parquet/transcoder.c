@@ -20,7 +20,7 @@
 
 /* A row group ends at whichever comes first: DuckDB's own number of rows, or the weight, which is
  * the bytes of the rows and of the vectors that one COPY makes of them. */
-enum { GROUP_ROWS = 122880, GROUP_WEIGHT = 48 << 20 };
+enum { GROUP_ROWS = 122880, GROUP_WEIGHT = 32 << 20 };
 
 /* DuckDB takes some hundreds of kilobytes for each leaf, however few the rows. */
 enum { COPY_LEAVES = 64 };
