@@ -6,7 +6,9 @@ lr_value lr_now(void)
 {
     struct timespec now = { 0 };
     (void)clock_gettime(CLOCK_REALTIME, &now);
-    return lr_timestamp(now.tv_sec, (uint32_t)now.tv_nsec);
+    /* Whole microseconds keep a column of this time in the unit that every warehouse reads. */
+    const int64_t nanos_per_micro = LR_NANOS_PER_SECOND / LR_MICROS_PER_SECOND;
+    return lr_timestamp(now.tv_sec, (uint32_t)(now.tv_nsec - now.tv_nsec % nanos_per_micro));
 }
 
 lr_status lr_timestamp_at(lr_context *cx, const lr_zone *zone, int64_t instant, uint32_t nanos,

@@ -202,6 +202,8 @@ def database(request):
 @pytest.fixture(scope="session")
 def parquet_peers():
     """pyarrow and DuckDB. The first run installs pyarrow."""
+    if not shutil.which("micromamba") and os.environ.get("CI") != "true":
+        pytest.skip("NOT TESTED: Parquet beside pyarrow, as there is no micromamba to install it")
     with running_peers(Path(Lariat(None).path).parent) as peers:
         yield peers
 
