@@ -142,6 +142,15 @@ static lr_status register_table_function(parquet_transcoder *self, lr_fault *fau
 
 /* ---- Row groups ---- */
 
+/* Whether DuckDB should look for repeated values. For a column of strings that has been done. */
+static bool has_undecided_column(const parquet_transcoder *self)
+{
+    for (uint32_t i = 0; i < self->column_count; i++)
+        if (self->columns[i].storage != DUCKDB_VARCHAR)
+            return true;
+    return false;
+}
+
 static lr_status copy_columns(parquet_transcoder *self, lr_fault *fault)
 {
     lr_arena_reset(&self->dictionary_arena);
@@ -154,7 +163,7 @@ static lr_status copy_columns(parquet_transcoder *self, lr_fault *fault)
                    "ROW_GROUP_SIZE %" PRIu64 ", DICTIONARY_SIZE_LIMIT %" PRIu32
                    ", WRITE_BLOOM_FILTER false, USE_TMP_FILE false)",
                    self->scratch.path, self->codec, self->row_count,
-                   lr_parquet_max_entries(self->row_count));
+                   has_undecided_column(self) ? lr_parquet_max_entries(self->row_count) : 0);
     self->rows_given = 0;
     const lr_status status = lr_duckdb_run(self->scratch.api, self->scratch.connection, sql, fault);
     if (status != LR_IO)
