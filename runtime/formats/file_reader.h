@@ -12,6 +12,8 @@ typedef struct lr_file_reader {
     lr_status (*next)(struct lr_file_reader *reader, lr_batch *batch, lr_fault *fault);
     void (*close)(struct lr_file_reader *reader);
     double progress; /* from 0 to 1, if `next` can tell how much of the file it has read */
+    const char
+        *notice; /* optional: what the opener has to tell the user; it lasts as the origin does */
 } lr_file_reader;
 
 /* The descriptor and the options, whose `limits` is set, outlive the reader. The opener, or `next`

@@ -42,8 +42,10 @@ static lr_status open_reader(lr_framer *framer, lr_batch *batch, lr_fault *fault
     }
     if (framer->format == LR_FROM_BLOB)
         return give_blob(framer, batch, fault);
-    return lr_format_readers[framer->format].open(file->descriptor, &framer->read_options,
-                                                  framer->origin, &file->reader, fault);
+    LR_TRY(lr_format_readers[framer->format].open(file->descriptor, &framer->read_options,
+                                                  framer->origin, &file->reader, fault));
+    framer->notice = file->reader->notice;
+    return LR_OK;
 }
 
 /* A little compressed data could otherwise fill the disk. */

@@ -253,6 +253,12 @@ def test_a_sheet_is_chosen_by_name_and_then_by_position(lariat, sheet, wanted):
     assert read(lariat, "--sheet", sheet) == [{"x": wanted}]
 
 
+def test_a_notice_names_the_sheets_that_are_not_read(lariat):
+    save(lariat, [["Stock report"], ["March"]], Stock=STOCK)
+    assert "--sheet chooses among `Sheet`, `Stock`" in lariat("copy", BOOK[0], "-").err
+    assert lariat("copy", BOOK[0], "-", "--sheet", "Stock").err == ""
+
+
 def test_a_wrong_or_empty_sheet_lists_the_others(lariat):
     save(lariat, [], Stock=STOCK)
     assert "counting from 0, it has `Sheet`, `Stock`" in refusal(lariat, "--sheet", "2")

@@ -187,6 +187,11 @@ static lr_status start(workbook_reader *self, int descriptor, const lr_read_opti
     LR_TRY(lr_workbook_read(package, choice, &origin->arena, book));
     if (!self->layout)
         LR_TRY(find_layout(package, book, read_options, &origin->arena, &self->layout));
+    /* The first sheet may be only a cover, or one month of twelve. */
+    if (!read_options->hint.sheet_layout && !read_options->sheet && book->sheet_count > 1)
+        self->base.notice = lr_arena_printf(
+            &origin->arena, "only the sheet `%.*s` of %s is read; --sheet chooses among %s",
+            LR_SHOW(book->sheet_name), origin->name, book->sheet_names);
     self->skipped_rows = MAX(self->layout->skipped_rows, read_options->skip_lines);
     LR_TRY(lr_origin_take_sheet(origin, book, self->layout));
     return lr_sheet_open(package, book, &self->sheet);
