@@ -157,3 +157,10 @@ def test_there_is_no_warning_if_any_record_was_good(lariat):
         assert run(lariat, text, "--errors", "errors").err == ""
     recipe = RECIPE + "\nfilter-row-if-true exp:{n == 1}"
     assert run(lariat, table(1, 3), "--errors", "errors", recipe=recipe).err == ""
+
+
+def test_a_replay_of_standard_error_passes_over_the_warning(lariat):
+    saved = run(lariat, table(0, 2), status=3).err
+    assert WARNING in saved
+    replayed = lariat("run", lariat.write("r", ""), "--from", "errors", stdin=saved)
+    assert lariat.objects(replayed.stdout) == [{"n": "x", "m": "a"}] * 2

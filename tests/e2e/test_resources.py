@@ -165,6 +165,7 @@ def test_table_lookup(lariat, saved):
         ("id,a,\nS1,x,y\n", "column 3 has values but no name"),
         ("id,a,a\n", "repeats `a`"),
         (STORES.encode("latin-1"), "not UTF-8"),
+        (b"PK\3\4\xff", "a workbook or a zip archive, not CSV"),
         ("", "no header"),
     ],
 )

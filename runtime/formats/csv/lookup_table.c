@@ -1,6 +1,7 @@
 #include "runtime/formats/csv/lookup_table.h"
 
 #include "runtime/formats/csv/fields.h"
+#include "runtime/formats/signature.h"
 #include "runtime/simd/kernels.h"
 
 enum { CATALOG_WIDTH = 2 };
@@ -140,6 +141,10 @@ static lr_status read_entries(reading *r, bool has_header)
 
 static lr_status read_file(lr_context *cx, lr_text text, bool is_catalog, lr_lookup_table *out)
 {
+    const lr_signature *found = NULL;
+    if (lr_find_signature(text, true, &found) && found)
+        return lr_reject(cx, "it is %s, not CSV; `join` takes any file that lariat reads",
+                         found->is_zip ? "a workbook or a zip archive" : found->title);
     if (!cx->kernels->is_utf8(text))
         return lr_reject(cx, "it is not UTF-8 text");
     text = lr_text_without_mark(text);

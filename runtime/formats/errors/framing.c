@@ -119,7 +119,9 @@ static lr_status convert_record(const lr_framer *framer, lr_context *cx, const l
 static lr_status replay(lr_framer *framer, lr_batch *batch, lr_fault *fault)
 {
     lr_record *record = &batch->records[batch->count - 1];
-    if (!record->early_result && lr_is_blank_record(record->bytes, LR_TEXT("")))
+    /* Error records that were saved from standard error may have lariat's warnings among them. */
+    if (!record->early_result && (lr_is_blank_record(record->bytes, LR_TEXT("")) ||
+                                  lr_text_starts_with(record->bytes, LR_TEXT("lariat: "))))
         record->early_result = &lr_early_result_filtered;
     if (record->early_result)
         return LR_OK;
