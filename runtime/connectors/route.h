@@ -20,8 +20,8 @@ typedef struct lr_route {
     bool keeps_columns;           /* the plan only copies, so a table's columns keep their order */
     const char *also_written;     /* optional: a file that the caller writes, such as --stats */
     const char *checkpoint;       /* optional: the folder for windows on a queue, and for cursors */
-    lr_source_options source;              /* the hint and the limits come from the configuration */
-    lr_sink_options sink;                  /* and so do the schemas and the limits here */
+    lr_source_options source;     /* the hint and the limits come from the configuration */
+    lr_sink_options sink;         /* and so do the schemas and the limits here */
 
     /* Optional: each is taken over in place of the first source or the first sink. */
     lr_source *opened_source;
