@@ -121,7 +121,7 @@ static lr_status replay(lr_framer *framer, lr_batch *batch, lr_fault *fault)
     lr_record *record = &batch->records[batch->count - 1];
     /* Error records that were saved from standard error may have lariat's warnings among them. */
     if (!record->early_result && (lr_is_blank_record(record->bytes, LR_TEXT("")) ||
-                                  lr_text_starts_with(record->bytes, LR_TEXT("lariat: "))))
+                                  lr_text_starts_with(record->bytes, LR_TEXT("lariat: warning: "))))
         record->early_result = &lr_early_result_filtered;
     if (record->early_result)
         return LR_OK;
