@@ -3,14 +3,9 @@
 #include "compiler/passes.h"
 #include "runtime/time/zone.h"
 
-static bool holds(lr_text text, char wanted)
-{
-    return memchr(text.data, wanted, text.length) != NULL;
-}
-
 static bool is_same_line(const lr_recipe *recipe, uint32_t earlier, uint32_t later)
 {
-    return !holds(lr_recipe_text(recipe, (lr_span){ earlier, later }), '\n');
+    return !lr_text_has_char(lr_recipe_text(recipe, (lr_span){ earlier, later }), '\n');
 }
 
 static lr_bare_extent extent_of(const lr_bound *bound, size_t param)
@@ -28,13 +23,14 @@ bool lr_is_cut_at_space(const lr_bound *bound, size_t param)
         return false;
     const bool knows_a_space =
         lr_text_is(name, "parse-as-csv") || lr_text_is(name, "set-record-delim");
-    return holds(text, ' ') && !(knows_a_space && text.length == 1);
+    return lr_text_has_char(text, ' ') && !(knows_a_space && text.length == 1);
 }
 
 static bool has_space_between_items(const lr_recipe *recipe, const lr_phrase *list)
 {
     for (const lr_term *term = list->first; term->next; term = term->next)
-        if (holds(lr_recipe_text(recipe, (lr_span){ term->span.end, term->next->span.start }), ' '))
+        if (lr_text_has_char(
+                lr_recipe_text(recipe, (lr_span){ term->span.end, term->next->span.start }), ' '))
             return true;
     return false;
 }

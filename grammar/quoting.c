@@ -1,6 +1,7 @@
 #include "grammar/quoting.h"
 
 #include "grammar/recipe/lexeme.h"
+#include "runtime/text/escape.h"
 
 #include <unicode/utf16.h>
 
@@ -11,14 +12,8 @@ static int32_t escaped_unit(lr_text text, size_t at)
 {
     if (text.length - at < ESCAPE_LENGTH || text.data[at] != '\\' || text.data[at + 1] != 'u')
         return -1;
-    int32_t unit = 0;
-    for (size_t i = 2; i < ESCAPE_LENGTH; i++) {
-        const int32_t digit = lr_hex_digit(text.data[at + i]);
-        if (digit < 0)
-            return -1;
-        unit = unit * 16 + digit;
-    }
-    return unit;
+    at += strlen("\\u");
+    return lr_read_hex(text, &at, strlen("XXXX"));
 }
 
 lr_status lr_unquote(lr_context *cx, lr_text quoted, lr_text *out)
@@ -65,15 +60,11 @@ void lr_write_escaped(lr_text text, char quote, char outer_quote, lr_buffer *out
     }
 }
 
-static bool holds(lr_text text, char wanted)
-{
-    return text.length > 0 && memchr(text.data, wanted, text.length);
-}
-
 void lr_write_quoted_column(lr_text name, char outer_quote, lr_buffer *out)
 {
-    const bool is_double =
-        outer_quote ? outer_quote == '\'' : holds(name, '\'') && !holds(name, '"');
+    const bool is_double = outer_quote
+                               ? outer_quote == '\''
+                               : lr_text_has_char(name, '\'') && !lr_text_has_char(name, '"');
     const char quote = is_double ? '"' : '\'';
     lr_buffer_put(out, ':');
     lr_buffer_put(out, quote);

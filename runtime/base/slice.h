@@ -72,6 +72,16 @@ static inline lr_text lr_text_trim(lr_text text)
     return text;
 }
 
+static inline bool lr_text_has_char(lr_text text, char c)
+{
+    return text.length > 0 && memchr(text.data, c, text.length);
+}
+
+static inline bool lr_is_line_end(char c)
+{
+    return c == '\n' || c == '\r';
+}
+
 static inline bool lr_is_digit(char c)
 {
     return c >= '0' && c <= '9';

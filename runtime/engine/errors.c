@@ -4,6 +4,7 @@
 #include "runtime/base/vector.h"
 #include "runtime/formats/decode.h"
 #include "runtime/formats/errors/column_types.h"
+#include "runtime/formats/errors/members.h"
 #include "runtime/formats/errors/reading.h"
 #include "runtime/formats/packed/packed.h"
 #include "runtime/formats/row_reader.h"
@@ -27,22 +28,15 @@ static lr_status add(lr_context *cx, lr_row *row, const char *name, lr_value val
     return lr_row_add_named(cx, row, lr_text_of(name), value);
 }
 
-static lr_status add_text(lr_context *cx, lr_row *row, const char *name, lr_text bytes)
-{
-    lr_text text;
-    LR_TRY(lr_utf8_decode(cx, bytes, &text));
-    return add(cx, row, name, lr_string(text));
-}
-
 static lr_status add_cause(lr_context *cx, const lr_error *error, lr_row *row)
 {
     LR_TRY(add(cx, row, "record", lr_long((int64_t)error->position)));
     char *source = lr_arena_copy(&cx->arena, lr_text_of(error->origin->name));
-    LR_TRY(source ? add_text(cx, row, "source",
-                             (lr_text){ source, lr_hide_secrets(source, strlen(source)) })
+    LR_TRY(source ? lr_add_text_member(cx, row, "source",
+                                       (lr_text){ source, lr_hide_secrets(source, strlen(source)) })
                   : LR_NOMEM);
     if (error->stage)
-        LR_TRY(add_text(cx, row, "stage", lr_text_of(error->stage)));
+        LR_TRY(lr_add_text_member(cx, row, "stage", lr_text_of(error->stage)));
     LR_TRY(add(cx, row, "line", error->line > 0 ? lr_long(error->line) : lr_null()));
     LR_TRY(add(cx, row, "directive",
                error->directive ? lr_string(lr_text_of(error->directive)) : lr_null()));
@@ -92,9 +86,9 @@ static lr_status add_read_options(lr_context *cx, const lr_error *error, lr_row 
     if (error->size < LR_ERROR_SHORT)
         LR_TRY(add_types(cx, error, row));
     if (error->origin->delimiter.length > 0)
-        LR_TRY(add_text(cx, row, "delimiter", error->origin->delimiter));
+        LR_TRY(lr_add_text_member(cx, row, "delimiter", error->origin->delimiter));
     if (error->header.data)
-        LR_TRY(add_text(cx, row, "header", error->header));
+        LR_TRY(lr_add_text_member(cx, row, "header", error->header));
     return error->size < LR_ERROR_SHORT ? lr_add_reading_options(cx, error->origin, row) : LR_OK;
 }
 
@@ -122,14 +116,14 @@ static lr_status add_binary_attributes(lr_context *cx, const lr_message *message
 
 static lr_status add_message(lr_context *cx, const lr_message *message, lr_row *row)
 {
-    LR_TRY(add_text(cx, row, "message_id", message->id));
+    LR_TRY(lr_add_text_member(cx, row, "message_id", message->id));
     LR_TRY(add(cx, row, "published_micros", lr_long(message->published_micros)));
     lr_value attributes;
     LR_TRY(lr_attribute_map(cx, message, &attributes));
     LR_TRY(add(cx, row, "attributes", attributes));
     LR_TRY(add_binary_attributes(cx, message, row));
     return message->ordering_key.length > 0
-               ? add_text(cx, row, "ordering_key", message->ordering_key)
+               ? lr_add_text_member(cx, row, "ordering_key", message->ordering_key)
                : LR_OK;
 }
 

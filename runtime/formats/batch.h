@@ -69,6 +69,17 @@ typedef struct lr_batch {
     struct lr_ack *ack; /* the engine's token for that receipt; may be NULL */
 } lr_batch;
 
+/* For records that have only their lengths, and lie end to end in the batch's bytes. Those may move
+ * as they grow, so this comes after the last is added. */
+static inline void lr_batch_point_records(lr_batch *batch)
+{
+    const char *start = lr_buffer_view(&batch->bytes).data;
+    for (size_t i = 0; i < batch->count; i++) {
+        batch->records[i].bytes.data = start;
+        start += batch->records[i].bytes.length;
+    }
+}
+
 /* Says where the records come from. The batch holds the origin until it is cleared. */
 void lr_batch_place(lr_batch *batch, lr_origin *origin, uint64_t first_record);
 

@@ -21,7 +21,6 @@
     X(zip_file_get_external_attributes)                                                            \
     X(zip_name_locate)                                                                             \
     X(zip_file_get_error)                                                                          \
-    X(zip_fopen)                                                                                   \
     X(zip_fopen_index)                                                                             \
     X(zip_fread)                                                                                   \
     X(zip_fclose)                                                                                  \

@@ -18,11 +18,6 @@ typedef struct hl7_reader {
     char separators[SEPARATOR_COUNT];
 } hl7_reader;
 
-static bool holds(lr_text text, char c)
-{
-    return memchr(text.data, c, text.length) != NULL;
-}
-
 /* Takes the text up to a separator off the front, with the separator. */
 static lr_text take_part(lr_text *rest, char separator)
 {
@@ -36,7 +31,7 @@ static lr_text take_part(lr_text *rest, char separator)
 static lr_status unescape(const hl7_reader *hl7, lr_text *text)
 {
     const char escape = hl7->separators[ESCAPE];
-    if (!holds(*text, escape))
+    if (!lr_text_has_char(*text, escape))
         return LR_OK;
     lr_buffer plain = lr_scratch(hl7->cx);
     for (lr_text rest = *text; rest.length > 0;) {
@@ -81,7 +76,8 @@ static lr_status push_part(hl7_reader *hl7, int64_t number, lr_text text, int32_
         text.length--;
     if (text.length == 0)
         return LR_OK;
-    if (holds(text, hl7->separators[COMPONENT]) || holds(text, hl7->separators[SUBCOMPONENT]))
+    if (lr_text_has_char(text, hl7->separators[COMPONENT]) ||
+        lr_text_has_char(text, hl7->separators[SUBCOMPONENT]))
         return push_parts(hl7, number, text, inner);
     LR_TRY(unescape(hl7, &text));
     return push_numbered(hl7, number, lr_json_scalar(LR_JSON_STRING, text));
@@ -165,7 +161,7 @@ static lr_status read_message(lr_context *cx, lr_text text, lr_json *out)
         return lr_reject(cx, "an HL7 message starts with `MSH` and five separators, not `%.*s`",
                          LR_SHOW(text));
     /* Editors turn the carriage returns into line feeds. */
-    const char segment_end = holds(text, '\r') ? '\r' : '\n';
+    const char segment_end = lr_text_has_char(text, '\r') ? '\r' : '\n';
     while (text.length > 0) {
         const lr_text segment = without_indent(take_part(&text, segment_end));
         if (segment.length > 0)

@@ -72,22 +72,17 @@ static lr_status map_hash(lr_call *call, lr_value *cell)
 
 /* ---- Keyed digests ---- */
 
-static bool ends_line(char c)
-{
-    return c == '\n' || c == '\r';
-}
-
 /* Editors and `echo` add a line end or a byte-order mark to a text without being asked, so those
  * are no part of a key. In a file of random bytes, every byte is. */
 static lr_text key_in(const lr_context *cx, lr_text file)
 {
     for (size_t i = 0; i < file.length; i++)
-        if ((uint8_t)file.data[i] < ' ' && file.data[i] != '\t' && !ends_line(file.data[i]))
+        if ((uint8_t)file.data[i] < ' ' && file.data[i] != '\t' && !lr_is_line_end(file.data[i]))
             return file;
     if (!cx->kernels->is_utf8(file))
         return file;
     lr_text key = lr_text_without_mark(file);
-    while (key.length > 0 && ends_line(key.data[key.length - 1]))
+    while (key.length > 0 && lr_is_line_end(key.data[key.length - 1]))
         key.length--;
     return key;
 }

@@ -60,7 +60,7 @@ static void describe_start(lr_context *cx, const lr_csv_dialect *dialect, lr_tex
     const uint32_t start = lr_csv_find_table(&sample, (lr_preamble_search){ 0 });
     require(start < sample.count, "the table starts after the last line");
     const char *line = sample.lines[start].text.data;
-    require(line == text.data || lr_csv_is_line_end(line[-1]), "the table starts within a line");
+    require(line == text.data || lr_is_line_end(line[-1]), "the table starts within a line");
     lr_buffer_printf(out, "%u %d\n", start, lr_csv_line_role(&sample, start));
 }
 

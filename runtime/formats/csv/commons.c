@@ -19,7 +19,7 @@ static bool at_delimiter(const reader *r)
 
 static bool at_field_end(const reader *r)
 {
-    return r->at == r->text.length || lr_csv_is_line_end(r->text.data[r->at]) || at_delimiter(r);
+    return r->at == r->text.length || lr_is_line_end(r->text.data[r->at]) || at_delimiter(r);
 }
 
 static bool take(reader *r, char wanted)
@@ -105,8 +105,7 @@ lr_status lr_commons_read(lr_context *cx, const lr_commons_dialect *dialect, lr_
                           lr_commons_record *out)
 {
     reader r = { cx, dialect, *rest };
-    while (dialect->skips_blank_lines && r.at < r.text.length &&
-           lr_csv_is_line_end(r.text.data[r.at]))
+    while (dialect->skips_blank_lines && r.at < r.text.length && lr_is_line_end(r.text.data[r.at]))
         r.at++;
     if (r.at == r.text.length)
         return LR_END;
@@ -137,7 +136,7 @@ static bool needs_quotes(lr_text field, char delimiter, bool is_first)
         return true;
     for (size_t at = 0; at < field.length; at++) {
         const char c = field.data[at];
-        if (c == delimiter || c == '"' || lr_csv_is_line_end(c))
+        if (c == delimiter || c == '"' || lr_is_line_end(c))
             return true;
     }
     return false;
@@ -147,7 +146,7 @@ static void write_escaped(lr_text field, char delimiter, lr_buffer *out)
 {
     for (size_t at = 0; at < field.length; at++) {
         const char c = field.data[at];
-        if (c == delimiter || c == '\\' || lr_csv_is_line_end(c))
+        if (c == delimiter || c == '\\' || lr_is_line_end(c))
             lr_buffer_put(out, '\\');
         lr_buffer_put(out, (char)(c == '\n' ? 'n' : c == '\r' ? 'r' : c));
     }

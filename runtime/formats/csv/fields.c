@@ -52,7 +52,7 @@ static LR_ALWAYS_INLINE bool is_delimiter_at(const scanner *s, size_t at)
 static LR_ALWAYS_INLINE size_t find_field_end(scanner *s)
 {
     size_t at = next_mark(s);
-    while (at < s->text.length && !is_delimiter_at(s, at) && !lr_csv_is_line_end(s->text.data[at]))
+    while (at < s->text.length && !is_delimiter_at(s, at) && !lr_is_line_end(s->text.data[at]))
         at = next_mark(s);
     return at;
 }
@@ -118,7 +118,7 @@ static LR_ALWAYS_INLINE size_t take_plain_fields(scanner *s, size_t *start, lr_v
 
 static size_t skip_line_ends(lr_text text, size_t at)
 {
-    while (at < text.length && lr_csv_is_line_end(text.data[at]))
+    while (at < text.length && lr_is_line_end(text.data[at]))
         at++;
     return at;
 }
@@ -180,7 +180,7 @@ static LR_ALWAYS_INLINE lr_status split(lr_context *cx, lr_text text, lr_text de
             const lr_text field = lr_text_slice(text, start, end);
             fields[count] = lr_string(style && style->trims ? lr_text_trim(field) : field);
         }
-        if (end == text.length || lr_csv_is_line_end(text.data[end])) {
+        if (end == text.length || lr_is_line_end(text.data[end])) {
             *out = (lr_csv_fields){ fields, (uint32_t)count + 1, skip_line_ends(text, end),
                                     (uint32_t)capacity };
             return LR_OK;

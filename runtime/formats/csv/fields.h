@@ -32,11 +32,6 @@ void lr_csv_mark_nulls(const lr_csv_style *style, lr_text text, const lr_csv_fie
 /* The number of fields up to the last that is not blank. */
 uint32_t lr_csv_filled_width(const lr_csv_fields *split);
 
-static inline bool lr_csv_is_line_end(char c)
-{
-    return c == '\n' || c == '\r';
-}
-
 /* What trimming removes before a field, and what may come before its opening quote. */
 static inline bool lr_csv_is_space(char c, lr_text delimiter)
 {

@@ -309,7 +309,7 @@ static bool take_sample(lr_framer *framer, uint32_t min_lines, lr_text *out)
     const lr_text text = lr_framer_rest(framer);
     for (size_t i = csv->sampled_bytes; i < text.length && csv->sampled_lines < LR_CSV_SAMPLE_LINES;
          i++) {
-        if (!lr_csv_is_line_end(text.data[i]))
+        if (!lr_is_line_end(text.data[i]))
             continue;
         const lr_text line = lr_text_slice(text, csv->sample_end, i);
         csv->sampled_lines += line.length > 0 &&

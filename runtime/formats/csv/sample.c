@@ -5,7 +5,7 @@
 lr_text lr_csv_take_text_line(lr_text *rest)
 {
     size_t end = 0;
-    while (end < rest->length && !lr_csv_is_line_end(rest->data[end]))
+    while (end < rest->length && !lr_is_line_end(rest->data[end]))
         end++;
     const lr_text line = lr_text_slice(*rest, 0, end);
     const lr_text after = lr_text_slice(*rest, end, rest->length);
@@ -47,7 +47,7 @@ static lr_status split_line(lr_context *cx, const lr_csv_dialect *dialect, lr_te
     }
     LR_TRY(status);
     out->text.length = out->split.end;
-    while (lr_csv_is_line_end(text.data[out->text.length - 1]))
+    while (lr_is_line_end(text.data[out->text.length - 1]))
         out->text.length--;
     return LR_OK;
 }

@@ -81,7 +81,7 @@ static inner_lines count_lines(const lr_csv_open_field *field, lr_csv_width widt
     inner_lines lines = { 0 };
     size_t start = field->first_line_end + 1;
     for (size_t at = start; at < field->last_line_start && lines.others <= max_others; at++) {
-        if (!lr_csv_is_line_end(text.data[at]))
+        if (!lr_is_line_end(text.data[at]))
             continue;
         const lr_text line = lr_text_slice(text, start, at);
         start = at + 1;
@@ -129,8 +129,7 @@ static bool has_escaped_quote(const lr_csv_open_field *field)
         if (text.data[at] != '"')
             continue;
         at++;
-        if (!lr_csv_is_line_end(text.data[at + 1]) &&
-            !is_delimiter_at(text, at + 1, field->delimiter))
+        if (!lr_is_line_end(text.data[at + 1]) && !is_delimiter_at(text, at + 1, field->delimiter))
             return true;
     }
     return false;

@@ -1,7 +1,18 @@
 /* The members of an error record. A replay takes one of the wrong type for one that is absent. */
 #pragma once
 
+#include "runtime/data/row.h"
 #include "runtime/json/tree.h"
+#include "runtime/text/charset.h"
+
+/* The bytes need not be UTF-8, since they may come straight from the input. */
+static inline lr_status lr_add_text_member(lr_context *cx, lr_row *row, const char *name,
+                                           lr_text bytes)
+{
+    lr_text text;
+    LR_TRY(lr_utf8_decode(cx, bytes, &text));
+    return lr_row_add_named(cx, row, lr_text_of(name), lr_string(text));
+}
 
 /* `data` is NULL unless the value is a string. */
 static inline lr_text lr_member_text(const lr_json *value)

@@ -11,18 +11,11 @@
 
 /* ---- Recording ---- */
 
-static lr_status add_text(lr_context *cx, lr_row *error, const char *name, lr_text bytes)
-{
-    lr_text text;
-    LR_TRY(lr_utf8_decode(cx, bytes, &text));
-    return lr_row_add_named(cx, error, lr_text_of(name), lr_string(text));
-}
-
 static lr_status add_style(lr_context *cx, const lr_csv_style *style, lr_row *error)
 {
     if (style->quoting != LR_QUOTE_DEFAULT)
-        LR_TRY(add_text(cx, error, "quote",
-                        lr_text_of(style->quoting == LR_QUOTE_NONE ? "none" : "double")));
+        LR_TRY(lr_add_text_member(cx, error, "quote",
+                                  lr_text_of(style->quoting == LR_QUOTE_NONE ? "none" : "double")));
     if (style->trims)
         LR_TRY(lr_row_add_named(cx, error, LR_TEXT("trim"), lr_boolean(true)));
     if (style->has_spaces)
@@ -48,9 +41,10 @@ lr_status lr_add_reading_options(lr_context *cx, const lr_origin *origin, lr_row
     if (origin->csv_style)
         LR_TRY(add_style(cx, origin->csv_style, error));
     if (origin->source_column.length > 0)
-        LR_TRY(add_text(cx, error, "source_column", origin->source_column));
-    return origin->first_source.data ? add_text(cx, error, "first_source", origin->first_source)
-                                     : LR_OK;
+        LR_TRY(lr_add_text_member(cx, error, "source_column", origin->source_column));
+    return origin->first_source.data
+               ? lr_add_text_member(cx, error, "first_source", origin->first_source)
+               : LR_OK;
 }
 
 /* ---- Replaying ---- */

@@ -137,11 +137,7 @@ static lr_status next_batch(lr_file_reader *base, lr_batch *batch, lr_fault *fau
     workbook_reader *self = (workbook_reader *)base;
     const lr_status status = fill(self, batch);
     LR_TRY(lr_buffer_status(&batch->bytes));
-    const char *bytes = lr_buffer_view(&batch->bytes).data;
-    for (size_t i = 0; i < batch->count; i++) {
-        batch->records[i].bytes.data = bytes;
-        bytes += batch->records[i].bytes.length;
-    }
+    lr_batch_point_records(batch);
     const lr_package_entry *entry = &self->sheet.part.entry;
     base->progress =
         entry->read_bytes < entry->size ? (double)entry->read_bytes / (double)entry->size : 1;

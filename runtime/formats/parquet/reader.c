@@ -295,9 +295,7 @@ static lr_status next_batch(lr_file_reader *base, lr_batch *batch, lr_fault *fau
     self->has_ended = status == LR_END;
     LR_TRY(status);
     status = add_records(self, batch, fault);
-    const char *start = batch->bytes.data;
-    for (size_t i = 0; i < batch->count; start += batch->records[i++].bytes.length)
-        batch->records[i].bytes.data = start;
+    lr_batch_point_records(batch);
     base->progress = (double)self->rows_read / (double)self->footer.row_count;
     return status;
 }

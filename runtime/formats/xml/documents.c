@@ -34,11 +34,6 @@ typedef struct scanner {
     char root[LR_MAX_XML_NAME_BYTES];
 } scanner;
 
-static bool is_line_end(char c)
-{
-    return c == '\n' || c == '\r';
-}
-
 static bool has_line_end(lr_text text)
 {
     return memchr(text.data, '\n', text.length) || memchr(text.data, '\r', text.length);
@@ -125,7 +120,7 @@ static lr_status open_markup(lr_framer *framer, lr_batch *batch, lr_text text)
     current->is_root_tag =
         (is_start_tag || opening.kind == LR_MARKUP_END_TAG) &&
         lr_text_equal(opening.name, (lr_text){ self->root, current->root_length });
-    const bool is_at_margin = current->depth > 0 && is_line_end(text.data[at - 1]);
+    const bool is_at_margin = current->depth > 0 && lr_is_line_end(text.data[at - 1]);
     if (is_start_tag && is_at_margin && framer->fallback == 0 &&
         (current->is_root_tag || follows_cut_line(framer, at))) {
         if (self->returns == MAX_RETURNS)

@@ -2,6 +2,8 @@
 
 #include "runtime/formats/xml/library.h"
 
+#include <sys/param.h>
+
 /* libxml2 takes quadratic time over many distinct names, and over many attributes in one tag. Each
  * piece of input that it reads is charged for them, once there are more than documents have. */
 enum {
@@ -28,7 +30,8 @@ typedef struct sax_reader {
     lr_context *cx;
     const lr_libxml2 *xml;
     xmlParserCtxt *parser;
-    lr_sax_input *input;
+    lr_text unread;
+    size_t consumed;
     const lr_sax_handlers *handlers;
     void *state;
     lr_status status; /* LR_END once the root has closed */
@@ -58,9 +61,10 @@ static lr_status charge_for_piece(sax_reader *reader, size_t size)
 static int on_read(void *data, char *bytes, int room)
 {
     sax_reader *reader = data;
-    size_t size = (size_t)room;
-    if (reader->status == LR_OK)
-        reader->status = reader->input->read(reader->input->source, bytes, &size);
+    lr_text *unread = &reader->unread;
+    const size_t size = MIN((size_t)room, unread->length);
+    memcpy(bytes, unread->data, size);
+    *unread = lr_text_slice(*unread, size, unread->length);
     if (reader->status == LR_OK)
         reader->status = charge_for_piece(reader, size);
     return reader->status == LR_OK ? (int)size : 0;
@@ -70,7 +74,7 @@ static void finish(sax_reader *reader)
 {
     reader->status = LR_END;
     const long consumed = reader->xml->xmlByteConsumed(reader->parser);
-    reader->input->consumed = consumed > 0 ? (size_t)consumed : 0;
+    reader->consumed = consumed > 0 ? (size_t)consumed : 0;
 }
 
 static void on_open(void *data, const xmlChar *name, const xmlChar **attributes)
@@ -209,21 +213,11 @@ static void release_parser(void *state)
         kept->xml->xmlFreeParserCtxt(kept->parser);
 }
 
-static lr_status read_text(void *source, char *bytes, size_t *size)
-{
-    lr_text *unread = source;
-    if (*size > unread->length)
-        *size = unread->length;
-    memcpy(bytes, unread->data, *size);
-    *unread = lr_text_slice(*unread, *size, unread->length);
-    return LR_OK;
-}
-
 static xmlDoc *read_document(sax_reader *reader)
 {
     const int options = XML_PARSE_NONET | XML_PARSE_HUGE | XML_PARSE_IGNORE_ENC;
-    const lr_text *text = reader->input->read == read_text ? reader->input->source : NULL;
-    if (!text || text->length > PIECE_BYTES)
+    const lr_text *text = &reader->unread;
+    if (text->length > PIECE_BYTES)
         return reader->xml->xmlCtxtReadIO(reader->parser, on_read, NULL, reader, NULL, NULL,
                                           options);
     char padded[PIECE_BYTES + PADDING_BYTES];
@@ -254,12 +248,12 @@ static void run_parser(sax_reader *reader)
         xml->xmlFreeParserCtxt(parser);
 }
 
-lr_status lr_sax_parse(lr_context *cx, lr_sax_input *input, const lr_sax_handlers *handlers,
-                       void *state)
+lr_status lr_sax_parse_text(lr_context *cx, lr_text text, const lr_sax_handlers *handlers,
+                            void *state, size_t *consumed)
 {
     sax_reader reader = { .cx = cx,
                           .xml = lr_libxml2_start(cx),
-                          .input = input,
+                          .unread = text,
                           .handlers = handlers,
                           .state = state,
                           .reference = lr_scratch(cx) };
@@ -271,16 +265,9 @@ lr_status lr_sax_parse(lr_context *cx, lr_sax_input *input, const lr_sax_handler
     reader.xml->xmlSetStructuredErrorFunc(NULL, NULL);
     if (reader.status == LR_OK)
         return lr_reject(cx, "the XML ends before its root element does");
-    return reader.status == LR_END ? LR_OK : reader.status;
-}
-
-lr_status lr_sax_parse_text(lr_context *cx, lr_text text, const lr_sax_handlers *handlers,
-                            void *state, size_t *consumed)
-{
-    const size_t length = text.length;
-    lr_sax_input input = { .read = read_text, .source = &text };
-    LR_TRY(lr_sax_parse(cx, &input, handlers, state));
-    *consumed = input.consumed < length ? input.consumed : length;
+    if (reader.status != LR_END)
+        return reader.status;
+    *consumed = MIN(reader.consumed, text.length);
     return LR_OK;
 }
 

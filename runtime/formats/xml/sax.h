@@ -17,18 +17,7 @@ typedef struct lr_sax_handlers {
     lr_status (*entity)(void *state, const char *name, lr_text replacement);
 } lr_sax_handlers;
 
-typedef struct lr_sax_input {
-    /* Fills up to *size bytes and sets *size to how many, which is 0 at the end. */
-    lr_status (*read)(void *source, char *bytes, size_t *size);
-    void *source;
-    size_t consumed; /* set on success */
-} lr_sax_input;
-
 /* Reads to the end of the first root element, or to the first text that comes before one. */
-lr_status lr_sax_parse(lr_context *cx, lr_sax_input *input, const lr_sax_handlers *handlers,
-                       void *state);
-
-/* The same for text in memory. */
 lr_status lr_sax_parse_text(lr_context *cx, lr_text text, const lr_sax_handlers *handlers,
                             void *state, size_t *consumed);
 

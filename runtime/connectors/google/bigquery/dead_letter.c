@@ -1,6 +1,7 @@
 /* Error records in the schema of Dataflow's dead-letter tables. */
 #include "runtime/connectors/google/bigquery/bigquery.h"
 
+#include "runtime/formats/errors/members.h"
 #include "runtime/text/charset.h"
 #include "runtime/time/temporal.h"
 
@@ -18,13 +19,6 @@ const char lr_dead_letter_schema[] =
     "{\"name\":\"errorMessage\",\"type\":\"STRING\"},"
     "{\"name\":\"stacktrace\",\"type\":\"STRING\"}]";
 
-static lr_status add_text(lr_context *cx, lr_row *row, lr_text name, lr_text bytes)
-{
-    lr_text text;
-    LR_TRY(lr_utf8_decode(cx, bytes, &text));
-    return lr_row_add_named(cx, row, name, lr_string(text));
-}
-
 static lr_status add_attributes(lr_context *cx, lr_row *row, const lr_message *message)
 {
     const uint32_t count = message ? message->attribute_count : 0;
@@ -34,8 +28,8 @@ static lr_status add_attributes(lr_context *cx, lr_row *row, const lr_message *m
         return LR_NOMEM;
     for (uint32_t i = 0; i < count; i++) {
         pairs[i] = lr_row_empty(cx);
-        LR_TRY(add_text(cx, &pairs[i], LR_TEXT("key"), message->attributes[i].key));
-        LR_TRY(add_text(cx, &pairs[i], LR_TEXT("value"), message->attributes[i].value));
+        LR_TRY(lr_add_text_member(cx, &pairs[i], "key", message->attributes[i].key));
+        LR_TRY(lr_add_text_member(cx, &pairs[i], "value", message->attributes[i].value));
         items[i] = (lr_value){ .type = LR_RECORD, .record = &pairs[i] };
     }
     return lr_row_add_named(cx, row, LR_TEXT("attributes"), lr_sequence(LR_LIST, items, count));
@@ -64,9 +58,9 @@ lr_status lr_dead_letter_row(lr_context *cx, const lr_error *error, lr_row *out)
         cx, out, LR_TEXT("timestamp"),
         message ? lr_timestamp_from_epoch(message->published_micros, LR_MICROS_PER_SECOND)
                 : lr_now()));
-    LR_TRY(add_text(cx, out, LR_TEXT("payloadString"), first_bytes(payload, MAX_TEXT_BYTES)));
+    LR_TRY(lr_add_text_member(cx, out, "payloadString", first_bytes(payload, MAX_TEXT_BYTES)));
     LR_TRY(lr_row_add_named(cx, out, LR_TEXT("payloadBytes"), lr_bytes(payload)));
     LR_TRY(add_attributes(cx, out, message));
-    LR_TRY(add_text(cx, out, LR_TEXT("errorMessage"), lr_text_of(error->message)));
-    return add_text(cx, out, LR_TEXT("stacktrace"), lr_buffer_view(&place));
+    LR_TRY(lr_add_text_member(cx, out, "errorMessage", lr_text_of(error->message)));
+    return lr_add_text_member(cx, out, "stacktrace", lr_buffer_view(&place));
 }
