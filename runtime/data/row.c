@@ -2,8 +2,12 @@
 
 #include "runtime/base/vector.h"
 #include "runtime/data/shape_delta.h"
+#include "runtime/number/print.h"
 
-enum { SPARE_CELLS = 4 };
+enum {
+    SPARE_CELLS = 4,
+    FEW_CELLS = 16, /* so many are moved sooner one by one than by a call of the C library */
+};
 
 const lr_name *lr_column_name(lr_context *cx, lr_column *column)
 {
@@ -48,7 +52,7 @@ lr_status lr_row_grow(lr_context *cx, lr_row *row, size_t width)
     lr_value *cells = lr_arena_alloc(&cx->arena, capacity * sizeof *cells);
     if (!cells)
         return LR_NOMEM;
-    for (uint32_t slot = 0; slot < row->capacity; slot++)
+    for (uint32_t slot = 0; slot < lr_row_width(row); slot++)
         lr_move(&cells[slot], &row->cells[slot]);
     row->cells = cells;
     row->capacity = (uint32_t)capacity;
@@ -88,8 +92,18 @@ lr_status lr_row_set(lr_context *cx, lr_row *row, lr_column *column, lr_value va
     return LR_OK;
 }
 
+/* The name that was last appended to this shape alone, or NULL. */
+static const lr_text *last_appended(const lr_shape *shape)
+{
+    const lr_shape *longer = shape->last_longer;
+    return longer && longer->width == shape->width + 1 ? &longer->names[shape->width]->text : NULL;
+}
+
 lr_status lr_row_add_named(lr_context *cx, lr_row *row, lr_text name, lr_value value)
 {
+    const lr_text *guess = last_appended(row->shape);
+    if (guess && lr_text_equal(*guess, name))
+        return append(cx, row, row->shape->last_longer, value);
     return append(cx, row, shape_with(cx, row, lr_name_of(&cx->shapes, name)), value);
 }
 
@@ -99,27 +113,36 @@ lr_status lr_row_set_named(lr_context *cx, lr_row *row, lr_text name, lr_value v
     return lr_row_set(cx, row, &column, value);
 }
 
-lr_status lr_row_add_suffixed(lr_context *cx, lr_row *row, lr_text base, lr_text suffix,
-                              lr_value value)
+const lr_name *lr_suffixed_name(lr_context *cx, lr_text base, lr_text suffix)
 {
     lr_buffer name = lr_scratch(cx);
     lr_buffer_text(&name, base);
     lr_buffer_put(&name, '_');
     lr_buffer_text(&name, suffix);
-    LR_TRY(lr_buffer_status(&name));
-    return lr_row_add_named(cx, row, lr_buffer_view(&name), value);
+    return name.failed ? NULL : lr_name_of(&cx->shapes, lr_buffer_view(&name));
+}
+
+lr_status lr_row_add_suffixed(lr_context *cx, lr_row *row, lr_text base, lr_text suffix,
+                              lr_value value)
+{
+    const lr_text *guess = last_appended(row->shape);
+    if (guess && guess->length > base.length && guess->data[base.length] == '_' &&
+        lr_text_starts_with(*guess, base) &&
+        lr_text_equal(lr_text_slice(*guess, base.length + 1, guess->length), suffix))
+        return append(cx, row, row->shape->last_longer, value);
+    return append(cx, row, shape_with(cx, row, lr_suffixed_name(cx, base, suffix)), value);
+}
+
+static lr_text digits_of(uint32_t number, char digits[LR_NUMBER_SIZE])
+{
+    return (lr_text){ digits, (size_t)(lr_print_long(digits, number) - digits) };
 }
 
 lr_status lr_row_add_numbered(lr_context *cx, lr_row *row, lr_text base, uint32_t number,
                               lr_value value)
 {
-    char digits[sizeof "4294967295"];
-    size_t start = sizeof digits;
-    do {
-        digits[--start] = (char)('0' + number % 10);
-    } while ((number /= 10) > 0);
-    return lr_row_add_suffixed(cx, row, base, (lr_text){ digits + start, sizeof digits - start },
-                               value);
+    char digits[LR_NUMBER_SIZE];
+    return lr_row_add_suffixed(cx, row, base, digits_of(number, digits), value);
 }
 
 static lr_status append_all(lr_context *cx, lr_row *row, const lr_shape *longer,
@@ -157,24 +180,43 @@ static series *series_from(lr_context *cx, const lr_shape *shape, const lr_name 
     return known;
 }
 
+static const lr_shape *with_numbered(lr_context *cx, const lr_shape *shape, lr_text base,
+                                     uint32_t number)
+{
+    char digits[LR_NUMBER_SIZE];
+    const lr_name *name = lr_suffixed_name(cx, base, digits_of(number, digits));
+    return name ? lr_shape_with(&cx->shapes, shape, name) : NULL;
+}
+
+lr_status lr_series_shape_uncached(lr_context *cx, const lr_shape *shape, lr_column *base,
+                                   uint32_t count)
+{
+    if ((uint64_t)shape->width + count > cx->limits.columns)
+        return lr_reject_limit(cx, columns);
+    const lr_name *name = lr_column_name(cx, base);
+    series *known = name ? series_from(cx, shape, name) : NULL;
+    if (!known)
+        return LR_NOMEM;
+    while (known->count <= count) {
+        const lr_shape *longer =
+            known->count == 0
+                ? shape
+                : with_numbered(cx, known->by_length[known->count - 1], base->text, known->count);
+        LR_TRY(longer ? LR_APPEND(&cx->shapes.arena, known->by_length, known->count,
+                                  known->capacity, longer)
+                      : LR_NOMEM);
+    }
+    base->series = known->by_length[count];
+    base->series_from = shape->id;
+    return LR_OK;
+}
+
 lr_status lr_row_add_series(lr_context *cx, lr_row *row, lr_column *base, const lr_value *values,
                             uint32_t count)
 {
-    const lr_name *name = lr_column_name(cx, base);
-    series *known = name ? series_from(cx, row->shape, name) : NULL;
-    if (!known)
-        return LR_NOMEM;
-    if (LR_LIKELY(count < known->count))
-        return append_all(cx, row, known->by_length[count], values);
-    for (uint32_t length = 0; length <= count; length++) {
-        if (length > 0)
-            LR_TRY(lr_row_add_numbered(cx, row, base->text, length, values[length - 1]));
-        if (length < known->count)
-            continue;
-        LR_TRY(LR_APPEND(&cx->shapes.arena, known->by_length, known->count, known->capacity,
-                         row->shape));
-    }
-    return LR_OK;
+    const lr_shape *longer = NULL;
+    LR_TRY(lr_series_shape(cx, row->shape, base, count, &longer));
+    return append_all(cx, row, longer, values);
 }
 
 void lr_row_close_gaps(const lr_context *cx, lr_row *row, const lr_shape *delta)
@@ -203,9 +245,12 @@ lr_status lr_row_remove(lr_context *cx, lr_row *row, uint32_t slot)
         return LR_NOMEM;
     if (LR_UNLIKELY(shorter->delta))
         lr_row_close_gaps(cx, row, shorter);
-    else if (slot < shorter->width)
+    else if (shorter->width - slot > FEW_CELLS)
         memmove(&row->cells[slot], &row->cells[slot + 1],
                 (shorter->width - slot) * sizeof *row->cells);
+    else
+        for (; slot < shorter->width; slot++)
+            lr_move(&row->cells[slot], &row->cells[slot + 1]);
     row->shape = shorter;
     return LR_OK;
 }

@@ -24,6 +24,8 @@ typedef struct lr_column {
     bool was_found;
     uint64_t added_to; /* a shape's id */
     const lr_shape *added;
+    uint64_t series_from; /* a shape's id */
+    const lr_shape *series;
     uint64_t epoch;
     const lr_name *name;
 } lr_column;
@@ -94,6 +96,9 @@ int32_t lr_row_find_named(lr_context *cx, const lr_row *row, lr_text name);
 lr_status lr_row_add_named(lr_context *cx, lr_row *row, lr_text name, lr_value value);
 lr_status lr_row_set_named(lr_context *cx, lr_row *row, lr_text name, lr_value value);
 
+/* `base_suffix`, or NULL when memory runs out. */
+const lr_name *lr_suffixed_name(lr_context *cx, lr_text base, lr_text suffix);
+
 /* For the names that directives build: `base_suffix`, and `base_7`. */
 lr_status lr_row_add_suffixed(lr_context *cx, lr_row *row, lr_text base, lr_text suffix,
                               lr_value value);
@@ -105,6 +110,19 @@ lr_status lr_row_extend(lr_context *cx, lr_row *row, const lr_name *const *names
                         const lr_value *values, uint32_t count);
 lr_status lr_row_add_series(lr_context *cx, lr_row *row, lr_column *base, const lr_value *values,
                             uint32_t count);
+
+lr_status lr_series_shape_uncached(lr_context *cx, const lr_shape *shape, lr_column *base,
+                                   uint32_t count);
+
+/* The shape that lr_row_add_series leads to. */
+static inline lr_status lr_series_shape(lr_context *cx, const lr_shape *shape, lr_column *base,
+                                        uint32_t count, const lr_shape **out)
+{
+    if (LR_UNLIKELY(base->series_from != shape->id || base->series->width - shape->width != count))
+        LR_TRY(lr_series_shape_uncached(cx, shape, base, count));
+    *out = base->series;
+    return LR_OK;
+}
 
 lr_status lr_row_remove(lr_context *cx, lr_row *row, uint32_t slot);
 

@@ -16,6 +16,7 @@ void lr_shapes_init(lr_shapes *shapes)
     /* The address varies from run to run, so input cannot be prepared to collide. */
     *shapes = (lr_shapes){ .budget = DEFAULT_BUDGET_BYTES,
                            .epoch = 1,
+.cache_epoch = 1,
                            .last_id = 1,
                            .seed = lr_hash_mix((uintptr_t)shapes, 0),
                            .empty = { .id = 1 } };
@@ -32,6 +33,7 @@ void lr_shapes_release(lr_shapes *shapes)
 void lr_shapes_expire(lr_shapes *shapes)
 {
     lr_hash_map_release(&shapes->cache);
+    shapes->cache_epoch++;
 }
 
 void lr_shapes_trim(lr_shapes *shapes)
@@ -44,13 +46,13 @@ void lr_shapes_trim(lr_shapes *shapes)
     const bool is_too_small = shapes->records <= MIN_RECORDS_AN_EPOCH &&
                               size > DEFAULT_BUDGET_BYTES && size < LARGEST_BUDGET_BYTES / 2;
     lr_hash_map_release(&shapes->index);
-    lr_hash_map_release(&shapes->cache);
+    lr_shapes_expire(shapes);
     lr_arena_reset(&shapes->arena);
     shapes->budget = is_too_small ? 2 * size : DEFAULT_BUDGET_BYTES;
     shapes->listed = NULL;
     shapes->records = 0;
     shapes->epoch++;
-    shapes->empty.id = ++shapes->last_id;
+    shapes->empty = (lr_shape){ .id = ++shapes->last_id };
 }
 
 const lr_name *lr_name_of(lr_shapes *shapes, lr_text text)
@@ -78,7 +80,10 @@ static inline uint64_t hash_with(uint64_t hash, const lr_name *name)
 
 static bool same_names(const lr_name *const *a, const lr_name *const *b, uint32_t count)
 {
-    return count == 0 || memcmp(a, b, count * sizeof(const lr_name *)) == 0;
+    for (uint32_t i = 0; i < count; i++)
+        if (a[i] != b[i])
+            return false;
+    return true;
 }
 
 /* Appending shares the base's array when it can, so a row built a column at a time is linear. */
@@ -123,11 +128,9 @@ static const lr_shape *extended_delta(lr_shapes *shapes, const lr_shape *base,
     return known;
 }
 
-const lr_shape *lr_shape_extended(lr_shapes *shapes, const lr_shape *base,
+static const lr_shape *find_extended(lr_shapes *shapes, const lr_shape *base,
                                   const lr_name *const *names, uint32_t count)
 {
-    if (count == 0)
-        return base;
     uint64_t hash = base->hash;
     for (uint32_t i = 0; i < count; i++)
         hash = hash_with(hash, names[i]);
@@ -143,16 +146,35 @@ const lr_shape *lr_shape_extended(lr_shapes *shapes, const lr_shape *base,
     return new_shape(shapes, base, names, count, hash);
 }
 
+static const lr_shape *note_longer(const lr_shape *base, const lr_shape *longer)
+{
+    if (!base->delta)
+        ((lr_shape *)base)->last_longer = longer;
+    return longer;
+}
+
+const lr_shape *lr_shape_extended(lr_shapes *shapes, const lr_shape *base,
+                                  const lr_name *const *names, uint32_t count)
+{
+    if (count == 0)
+        return base;
+    const lr_shape *guess = base->last_longer;
+    if (guess && guess->width == base->width + count &&
+        same_names(guess->names + base->width, names, count))
+        return guess;
+    return note_longer(base, find_extended(shapes, base, names, count));
+}
+
 const lr_shape *lr_shape_with(lr_shapes *shapes, const lr_shape *base, const lr_name *name)
 {
     const uintptr_t topic = (uintptr_t)name + ABOUT_LONGER_SHAPE;
     const lr_shape *longer = lr_hash_map_get(&shapes->index, (lr_hash_key){ base->id, topic });
     if (!longer && (longer = lr_shape_extended(shapes, base, &name, 1)))
         (void)lr_hash_map_add(&shapes->index, (lr_hash_key){ base->id, topic }, (void *)longer);
-    return longer;
+    return note_longer(base, longer);
 }
 
-const lr_shape *lr_shape_without(lr_shapes *shapes, const lr_shape *base, uint32_t slot)
+static const lr_shape *find_shorter(lr_shapes *shapes, const lr_shape *base, uint32_t slot)
 {
     if (base->width == 1)
         return &shapes->empty;
@@ -169,6 +191,14 @@ const lr_shape *lr_shape_without(lr_shapes *shapes, const lr_shape *base, uint32
     if (shorter)
         (void)lr_hash_map_add(&shapes->index, (lr_hash_key){ base->id, topic }, (void *)shorter);
     return shorter;
+}
+
+const lr_shape *lr_shape_without_unguessed(lr_shapes *shapes, const lr_shape *base, uint32_t slot)
+{
+    lr_shape *guesses = (lr_shape *)base;
+    guesses->last_shorter = find_shorter(shapes, base, slot);
+    guesses->last_removed_slot = slot;
+    return base->last_shorter;
 }
 
 int32_t lr_shape_search(lr_shapes *shapes, const lr_shape *shape, const lr_name *name)

@@ -18,6 +18,13 @@ typedef struct lr_shape {
     uint32_t spare; /* room after `names` that one longer shape may take over */
     uint64_t hash;
     struct lr_shape_delta *delta; /* NULL if the shape is flat; see shape_delta.h */
+
+    /* What was last made of this shape, which is a good guess of what the next row will want. Both
+     * may be NULL, and the first is flat. */
+    const struct lr_shape *last_longer;
+    const struct lr_shape *last_shorter;
+    uint32_t last_removed_slot;
+    uint64_t known_first_slots; /* a bit for a slot whose name is known to be in no earlier one */
 } lr_shape;
 
 typedef struct lr_shapes {
@@ -27,6 +34,7 @@ typedef struct lr_shapes {
     size_t budget;
     uint64_t records; /* since the table was last emptied */
     uint64_t epoch;   /* changes when it is emptied; never 0 */
+    uint64_t cache_epoch; /* changes whenever the cache is emptied; never 0 */
     uint64_t last_id;
     uint64_t seed;
     lr_shape empty;
@@ -49,12 +57,32 @@ const lr_name *lr_name_of(lr_shapes *shapes, lr_text text);
 const lr_shape *lr_shape_with(lr_shapes *shapes, const lr_shape *base, const lr_name *name);
 const lr_shape *lr_shape_extended(lr_shapes *shapes, const lr_shape *base,
                                   const lr_name *const *names, uint32_t count);
-const lr_shape *lr_shape_without(lr_shapes *shapes, const lr_shape *base, uint32_t slot);
+const lr_shape *lr_shape_without_unguessed(lr_shapes *shapes, const lr_shape *base, uint32_t slot);
+
+static inline const lr_shape *lr_shape_without(lr_shapes *shapes, const lr_shape *base,
+                                               uint32_t slot)
+{
+    return LR_LIKELY(base->last_shorter && base->last_removed_slot == slot)
+               ? base->last_shorter
+               : lr_shape_without_unguessed(shapes, base, slot);
+}
 
 /* The slot of the first name that matches ignoring case, or LR_MISSING. The first remembers the
  * answer, and so needs a name of the table. */
 int32_t lr_shape_find(lr_shapes *shapes, const lr_shape *shape, const lr_name *name);
 int32_t lr_shape_search(lr_shapes *shapes, const lr_shape *shape, const lr_name *name);
+
+/* Whether finding that name, which is the one in the slot, gives the slot and no earlier one. */
+static inline bool lr_shape_is_first(lr_shapes *shapes, const lr_shape *shape, uint32_t slot,
+                                     const lr_name *name)
+{
+    const uint64_t bit = slot < 64 ? UINT64_C(1) << slot : 0;
+    if (shape->known_first_slots & bit)
+        return true;
+    const bool is_first = lr_shape_find(shapes, shape, name) == (int32_t)slot;
+    ((lr_shape *)shape)->known_first_slots |= is_first ? bit : 0;
+    return is_first;
+}
 
 /* A cache for work that depends only on a shape or a name. `subject` is the shape's id or the
  * name's address. `owner` is the address of what the work was done for, and decides the type of

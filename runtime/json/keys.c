@@ -1,5 +1,6 @@
 #include "runtime/json/keys.h"
 
+#include "runtime/data/row.h"
 #include "runtime/json/document.h"
 
 enum { RECENT_KEYS = 1024 };
@@ -38,17 +39,6 @@ lr_json_key *lr_json_root_key(lr_context *cx, const lr_name *prefix)
     return root;
 }
 
-static const lr_name *column_of(lr_context *cx, const lr_json_key *parent, const lr_name *key)
-{
-    if (!parent->column)
-        return key;
-    lr_buffer name = lr_scratch(cx);
-    lr_buffer_text(&name, parent->column->text);
-    lr_buffer_put(&name, '_');
-    lr_buffer_text(&name, key->text);
-    return name.failed ? NULL : lr_name_of(&cx->shapes, lr_buffer_view(&name));
-}
-
 static lr_json_key *find_key(lr_context *cx, const lr_json_key *parent, lr_text spelling)
 {
     lr_text decoded = spelling;
@@ -58,7 +48,8 @@ static lr_json_key *find_key(lr_context *cx, const lr_json_key *parent, lr_text 
         return NULL;
     lr_json_key *key = lr_shapes_cached(&cx->shapes, (uintptr_t)parent, name);
     if (!key) {
-        const lr_name *column = column_of(cx, parent, name);
+        const lr_name *column =
+ parent->column ? lr_suffixed_name(cx, parent->column->text, name->text) : name;
         key = column ? new_key(cx, parent, column, spelling) : NULL;
         if (!key)
             return NULL;

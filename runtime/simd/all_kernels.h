@@ -17,6 +17,8 @@ STEP uint64_t within(lr_text text, size_t at)
 
 #include "runtime/simd/text_kernels.h"
 
+#include "runtime/simd/csv_kernels.h"
+
 #include "runtime/simd/json_string_kernels.h"
 
 #include "runtime/simd/json_marks_kernel.h"
@@ -26,6 +28,6 @@ STEP uint64_t within(lr_text text, size_t at)
 #include "runtime/simd/json_members_kernel.h"
 
 #define ALL_KERNELS                                                                                \
-    .is_utf8 = is_utf8, .find_all = find_all, .find_csv_marks = find_csv_marks,                    \
+    .is_utf8 = is_utf8, .find_all = find_all, .span = span, .find_csv_marks = find_csv_marks, .find_csv_fields = find_csv_fields, .copy_csv_field = copy_csv_field,                    \
     .index_json = index_json, .take_guessed_members = take_guessed_members,                        \
     .unescape_json = unescape_json, .copy_plain_json = copy_plain_json

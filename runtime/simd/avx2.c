@@ -116,7 +116,7 @@ STEP __m256i among_32(__m256i bytes, __m256i rows)
     return _mm256_cmpeq_epi8(_mm256_and_si256(_mm256_shuffle_epi8(rows, bytes), bit), bit);
 }
 
-STEP uint64_t among(block bytes, const byte_set *set)
+STEP uint64_t among(block bytes, const lr_byte_set *set)
 {
     const __m256i rows = _mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i *)set->rows));
     return mask_of(among_32(bytes.low, rows), among_32(bytes.high, rows));

@@ -52,7 +52,7 @@ STEP uint64_t below(block bytes, uint8_t byte)
     return plain(_mm512_cmplt_epu8_mask(bytes, _mm512_set1_epi8((char)byte)));
 }
 
-STEP uint64_t among(block bytes, const byte_set *set)
+STEP uint64_t among(block bytes, const lr_byte_set *set)
 {
     const block found = _mm512_permutex2var_epi8(load((const char *)set->members), bytes,
                                                  load((const char *)set->members + BLOCK_BYTES));

@@ -20,28 +20,44 @@ BYTE_SET(d_set, IS_D);
 BYTE_SET(high_surrogate_set, IS_8_TO_B);
 BYTE_SET(low_surrogate_set, IS_C_TO_F);
 
-/* What the last block's `\u` escapes ask of the start of the next. */
-typedef struct pending_escapes {
-    uint64_t digits;
-    uint64_t first_digit;
-    uint64_t second_digit; /* after a `d` */
-    uint64_t low_half;     /* the second digit of a low surrogate */
-} pending_escapes;
+/* A block that has escapes which are not short, and so must be `\u`, or may have the end of one.
+ * Which blocks those are is hard for a processor to predict. So they are listed without a branch
+ * while the marks are found, and checked afterwards. */
+typedef struct escape_block {
+    uint64_t letters;
+    uint64_t at;
+} escape_block;
 
-/* `letters` are the escapes that are not short, and so must be `\u`. Gives a mask of errors. */
-STEP uint64_t check_unicode_escapes(block bytes, uint64_t letters, pending_escapes *pending)
+/* The second half of a surrogate pair starts this many bytes after the first, and so has its
+ * telling digit two bytes later still. */
+enum { UNICODE_ESCAPE_BYTES = 6, ESCAPE_REACH = UNICODE_ESCAPE_BYTES + 2 };
+
+STEP bool has_valid_escapes(lr_text text, const char *list, const char *list_end)
 {
-    const uint64_t digits =
-        pending->digits | letters << 1 | letters << 2 | letters << 3 | letters << 4;
-    const uint64_t starts_with_d = (pending->first_digit | letters << 1) & among(bytes, &d_set);
-    const uint64_t after_d = pending->second_digit | starts_with_d << 1;
-    const uint64_t high = after_d & among(bytes, &high_surrogate_set);
-    const uint64_t low = after_d & among(bytes, &low_surrogate_set);
-    const uint64_t errors = (letters & ~equal(bytes, 'u')) | (digits & ~among(bytes, &hex_set)) |
-                            (low ^ (pending->low_half | high << 6));
-    *pending = (pending_escapes){ letters >> 63 | letters >> 62 | letters >> 61 | letters >> 60,
-                                  letters >> 63, starts_with_d >> 63, high >> 58 };
-    return errors;
+    uint64_t errors = 0;
+    /* What the last block's escapes ask of the start of the next. */
+    uint64_t digits_carry = 0;
+    uint64_t first_digit_carry = 0;
+    uint64_t after_d_carry = 0;
+    uint64_t low_carry = 0;
+    for (escape_block each; list < list_end; list += sizeof each) {
+        memcpy(&each, list, sizeof each);
+        const block bytes = load_at(text, each.at);
+        const uint64_t letters = each.letters;
+        const uint64_t digits =
+            digits_carry | letters << 1 | letters << 2 | letters << 3 | letters << 4;
+        const uint64_t starts_with_d = (first_digit_carry | letters << 1) & among(bytes, &d_set);
+        const uint64_t after_d = after_d_carry | starts_with_d << 1;
+        const uint64_t high = after_d & among(bytes, &high_surrogate_set);
+        const uint64_t low = after_d & among(bytes, &low_surrogate_set);
+        errors |= (letters & ~equal(bytes, 'u')) | (digits & ~among(bytes, &hex_set)) |
+                  (low ^ (low_carry | high << UNICODE_ESCAPE_BYTES));
+        digits_carry = letters >> 63 | letters >> 62 | letters >> 61 | letters >> 60;
+        first_digit_carry = letters >> 63;
+        after_d_carry = starts_with_d >> 63;
+        low_carry = high >> (BLOCK_BYTES - UNICODE_ESCAPE_BYTES);
+    }
+    return !(errors | digits_carry | low_carry);
 }
 
 /* Passes whole blocks of a string while they hold only short escapes. Gives where that ends. */
@@ -67,8 +83,10 @@ STEP bool find_marks(lr_json_document *document)
     uint64_t escape_carry = 0;
     uint64_t string_carry = 0; /* all ones while inside a string */
     uint64_t mark_owed = 0;    /* 1 if a string ended and its mark is yet to come */
-    uint64_t is_pending = 0;
-    pending_escapes pending = { 0 };
+    uint64_t last_long_escapes = 0;
+    /* The list borrows the room of the partners, which the second pass has yet to fill. */
+    char *const escape_list = (char *)(document->marks + text.length + LR_KERNEL_SLACK);
+    char *escape_list_end = escape_list;
 
     /* A block's marks are stored during the next block, so that the store never waits for them. */
     uint64_t marks = 0;
@@ -79,10 +97,11 @@ STEP bool find_marks(lr_json_document *document)
         const uint64_t backslashes = equal(bytes, '\\');
         const uint64_t escaped = find_escapes(backslashes, &escape_carry).letters;
         const uint64_t long_escapes = escaped & ~among(bytes, &short_escape_set);
-        if (LR_UNLIKELY(long_escapes | is_pending)) {
-            errors |= check_unicode_escapes(bytes, long_escapes, &pending);
-            is_pending = pending.digits | pending.low_half;
-        }
+        memcpy(escape_list_end, &(escape_block){ long_escapes, at }, sizeof(escape_block));
+        escape_list_end += long_escapes | last_long_escapes >> (BLOCK_BYTES - ESCAPE_REACH)
+                               ? sizeof(escape_block)
+                               : 0;
+        last_long_escapes = long_escapes;
         const uint64_t all_quotes = equal(bytes, '"');
         const uint64_t quotes = all_quotes & ~escaped;
         const uint64_t inside = running_parity(quotes) ^ string_carry;
@@ -106,10 +125,10 @@ STEP bool find_marks(lr_json_document *document)
 
         /* Many escaped quotes mean a document within a string, which will go on for long. */
         if (LR_UNLIKELY(__builtin_popcountll(all_quotes & escaped) > 4) && string_carry &&
-            !is_pending)
+            !long_escapes)
             at = pass_long_string(text, at + BLOCK_BYTES, &escape_carry) - BLOCK_BYTES;
     }
     marks_end = store_offsets(marks_end, (uint32_t)marks_at, marks);
     document->mark_count = (uint32_t)(marks_end - document->marks);
-    return !(errors | string_carry);
+    return !(errors | string_carry) && has_valid_escapes(text, escape_list, escape_list_end);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "runtime/base/slice.h"
+#include "runtime/simd/byte_set.h"
 
 /* A kernel that writes may scribble on this many items past its result. */
 enum { LR_KERNEL_SLACK = 64 };
@@ -19,11 +20,22 @@ typedef struct lr_kernels {
      * count to `maximum`, and says in `*scanned` how many bytes it looked at. */
     size_t (*find_all)(lr_text text, char byte, uint32_t *offsets, size_t maximum, size_t *scanned);
 
+    /* How many bytes at the start of the text are in the set, or if wished are not ASCII. */
+    size_t (*span)(lr_text text, const lr_byte_set *set, bool takes_non_ascii);
+
     /* The offsets of every delimiter, quote, CR and LF. There must be room for one a byte. */
     size_t (*find_csv_marks)(lr_text text, char delimiter, uint32_t *offsets);
 
+    /* The offset at which each field of one record ends. Gives 0 if there are more than `maximum`,
+     * if a quote does anything but open or close a whole field, or if a line ends outside quotes. */
+    size_t (*find_csv_fields)(lr_text text, char delimiter, uint32_t *ends, size_t maximum);
+
+    /* Copies the text, and tells whether it has a delimiter, a quote or a line end. */
+    bool (*copy_csv_field)(lr_text text, char delimiter, char *out);
+
     /* Indexes the document's text. True if it is an object or array in strict JSON, within that
-     * depth, and has no number that might be too large for a double. */
+     * depth, and has no number that might be too large for a double. Its `marks` must have room
+     * for twice the sum of the text's length and LR_KERNEL_SLACK. */
     bool (*index_json)(struct lr_json_document *document, uint32_t max_depth);
 
     /* From a comma, takes members while each has the guessed key and a scalar value. */

@@ -1,5 +1,9 @@
 #include "runtime/simd/sets.h"
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 #define KERNEL static
 #define STEP static inline __attribute__((always_inline))
 
@@ -42,20 +46,26 @@ STEP char *store_kept(char *out, block in, uint64_t kept)
     return out;
 }
 
-/* Each answer is a byte of ones or of zeros. A product gathers eight of them at a time. */
+/* Each answer is a byte of ones or of zeros. SSE2 has an instruction that gathers them. Elsewhere a
+ * product gathers eight at a time. */
 STEP uint64_t mask_of(block answers)
 {
+    uint64_t mask = 0;
+#ifdef __SSE2__
+    EACH_LANE (i)
+        mask |= (uint64_t)_mm_movemask_epi8((__m128i)answers.lanes[i]) << i * LANE_BYTES;
+#else
     const lane_words any =
         (lane_words)(answers.lanes[0] | answers.lanes[1] | answers.lanes[2] | answers.lanes[3]);
     if (!(any[0] | any[1]))
         return 0;
-    uint64_t mask = 0;
     EACH_LANE (i) {
         const lane_words bits = (lane_words)answers.lanes[i] & 0x8040201008040201U;
         const uint64_t low = bits[0] * 0x0101010101010101U >> 56;
         const uint64_t high = bits[1] * 0x0101010101010101U >> 56;
         mask |= (low | high << 8) << i * LANE_BYTES;
     }
+#endif
     return mask;
 }
 
@@ -74,7 +84,7 @@ STEP uint64_t below(block in, uint8_t byte)
 }
 
 /* The set is a constant, so unrolling leaves a comparison for each of its members. */
-STEP uint64_t among(block in, const byte_set *set)
+STEP uint64_t among(block in, const lr_byte_set *set)
 {
     block found = { 0 };
 #pragma GCC unroll 128

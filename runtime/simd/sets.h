@@ -7,6 +7,7 @@
  *   store(p, block)
  *   store_kept(p, block, mask)   only the bytes in the mask; gives their end
  *   equal(block, byte), below(block, byte), among(block, set)     each gives a mask
+ *   AMONG_TAKES_ANY_SET          defined unless `among` is only quick for a constant set
  *   same_start(p, q)             how many of the first 32 bytes agree
  *   running_parity(mask)         each bit is the exclusive or of those up to it
  *   store_offsets(p, base, mask) base plus the position of each bit; gives their end */
@@ -16,12 +17,7 @@
 
 enum { BLOCK_BYTES = 64 };
 
-/* A set of ASCII bytes, in the two forms that shuffles can look up. */
-typedef struct byte_set {
-    uint8_t members[128]; /* each byte of the set at its own place, and no other byte */
-    uint8_t rows[16];     /* the low four bits choose a row, and the high ones a bit in it */
-} byte_set;
-
+/* BYTE_SET declares a constant lr_byte_set of the bytes for which the macro HAS is true. */
 #define BYTE_SET_MEMBER(HAS, byte) (HAS(byte) ? (byte) : (byte) ^ 1)
 #define BYTE_SET_ROW(HAS, low)                                                                     \
     (HAS(0x00 + (low)) | HAS(0x10 + (low)) << 1 | HAS(0x20 + (low)) << 2 |                         \
@@ -35,7 +31,7 @@ typedef struct byte_set {
     EACH_OF_16(F, HAS, n), EACH_OF_16(F, HAS, (n) + 16), EACH_OF_16(F, HAS, (n) + 32),             \
         EACH_OF_16(F, HAS, (n) + 48)
 #define BYTE_SET(name, HAS)                                                                        \
-    static const byte_set name = { { EACH_OF_64(BYTE_SET_MEMBER, HAS, 0),                          \
+    static const lr_byte_set name = { { EACH_OF_64(BYTE_SET_MEMBER, HAS, 0),                          \
                                      EACH_OF_64(BYTE_SET_MEMBER, HAS, 64) },                       \
                                    { EACH_OF_16(BYTE_SET_ROW, HAS, 0) } }
 

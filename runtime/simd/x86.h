@@ -1,5 +1,7 @@
 /* The operations that AVX2 and AVX-512 do alike. */
 
+#define AMONG_TAKES_ANY_SET
+
 STEP uint32_t same_start(const char *a, const char *b)
 {
     const __m256i same = _mm256_cmpeq_epi8(_mm256_loadu_si256((const __m256i *)a),

@@ -37,13 +37,20 @@ typedef struct lr_search {
     const size_t *groups; /* good until this thread next matches anything */
     size_t from;
     uint64_t work;
+    struct lr_matcher *matcher;
 } lr_search;
 
 /* Moves to the next match and sets `found`. */
 lr_status lr_search_next(lr_context *cx, lr_search *search);
 
 /* False, and an empty text, if the group took no part in the match. */
-bool lr_search_group(const lr_search *search, uint32_t group, lr_text *out);
+static inline bool lr_search_group(const lr_search *search, uint32_t group, lr_text *out)
+{
+    const size_t start = group == 0 ? search->start : search->groups[2 * (size_t)group];
+    const size_t end = group == 0 ? search->end : search->groups[2 * (size_t)group + 1];
+    *out = start == SIZE_MAX ? LR_TEXT("") : lr_text_slice(search->text, start, end);
+    return start != SIZE_MAX;
+}
 
 /* ---- Splitting ---- */
 

@@ -94,8 +94,19 @@ size_t lr_text_find(lr_text text, lr_text wanted, size_t from)
         return LR_NO_POSITION;
     if (wanted.length == 0)
         return from;
-    const char *found = memmem(text.data + from, text.length - from, wanted.data, wanted.length);
-    return found ? (size_t)(found - text.data) : LR_NO_POSITION;
+    /* `memmem` builds a table first, which only pays once the first byte has proved common. */
+    enum { MAX_FALSE_STARTS = 8 };
+    const char *next = text.data + from;
+    const char *const starts_end = text.data + text.length - wanted.length + 1;
+    for (uint32_t i = 0; i < MAX_FALSE_STARTS; i++, next++) {
+        if (!(next = memchr(next, wanted.data[0], (size_t)(starts_end - next))))
+            return LR_NO_POSITION;
+        if (next[wanted.length - 1] == wanted.data[wanted.length - 1] &&
+            (wanted.length <= 2 || memcmp(next, wanted.data, wanted.length) == 0))
+            return (size_t)(next - text.data);
+    }
+    next = memmem(next, (size_t)(text.data + text.length - next), wanted.data, wanted.length);
+    return next ? (size_t)(next - text.data) : LR_NO_POSITION;
 }
 
 size_t lr_utf8_common_prefix(lr_text a, lr_text b)

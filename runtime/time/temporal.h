@@ -132,7 +132,7 @@ typedef struct lr_civil_time {
 } lr_civil_time;
 
 /* In the value's own zone. */
-static inline lr_civil_time lr_temporal_civil(lr_value temporal)
+static LR_ALWAYS_INLINE lr_civil_time lr_temporal_civil(lr_value temporal)
 {
     const int64_t days = lr_temporal_days(temporal);
     const uint32_t second = (uint32_t)(lr_temporal_wall(temporal) - days * LR_SECONDS_PER_DAY);

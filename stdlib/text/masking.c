@@ -3,27 +3,44 @@
 #include "runtime/text/utf8.h"
 #include "stdlib/text/common.h"
 
+#include <sys/param.h>
 #include <unicode/uchar.h>
 
 enum { ARG_COLUMN, ARG_MASK, ARG_KEPT = ARG_MASK };
 
 #define MASKABLE (LR_STRING_OR_BYTES | LR_INTEGERS | LR_REALS | LR_A(NULL))
 
-static void apply_mask(lr_text mask, lr_text text, lr_buffer *out)
+static LR_ALWAYS_INLINE char *copy_character(lr_text text, size_t *at, char *out)
+{
+    do
+        *out++ = text.data[(*at)++];
+    while (*at < text.length && U8_IS_TRAIL(text.data[*at]));
+    return out;
+}
+
+/* Each sign gives itself or one character of the text. Gives the end of the result. */
+static char *apply_mask(lr_text mask, lr_text text, char *out)
 {
     size_t cursor = 0;
     for (size_t at = 0; at < mask.length;) {
-        const uint32_t sign = lr_utf8_next(mask, &at);
-        const bool hides = sign == 'x' || sign == 'X';
-        size_t next = cursor;
-        const bool same = cursor < text.length && lr_utf8_next(text, &next) == sign;
-        if (sign == '#')
-            lr_buffer_text(out, lr_text_slice(text, cursor, next));
-        else
-            lr_buffer_code_point(out, hides ? 'x' : sign);
-        if (sign == '#' || hides || same)
-            cursor = next;
+        const char sign = mask.data[at];
+        const bool has_more = cursor < text.length;
+        if (sign == '#') {
+            at++;
+            out = has_more ? copy_character(text, &cursor, out) : out;
+        } else if (sign == 'x' || sign == 'X') {
+            at++;
+            *out++ = 'x';
+            if (has_more)
+                (void)lr_utf8_next(text, &cursor);
+        } else {
+            size_t next = cursor;
+            if (has_more && lr_utf8_next(text, &next) == lr_utf8_next(mask, &(size_t){ at }))
+                cursor = next;
+            out = copy_character(mask, &at, out);
+        }
     }
+    return out;
 }
 
 static lr_status run_mask_number(lr_call *call, lr_row *row)
@@ -36,9 +53,11 @@ static lr_status run_mask_number(lr_call *call, lr_row *row)
     if (value.type == LR_NULL)
         return LR_OK;
     lr_text text;
-    lr_buffer masked = lr_scratch(call->cx);
     LR_TRY(lr_value_text(call->cx, value, &text));
-    apply_mask(call->args[ARG_MASK].text, text, &masked);
+    const lr_text mask = call->args[ARG_MASK].text;
+    lr_buffer masked = lr_scratch(call->cx);
+    if (lr_buffer_reserve(&masked, mask.length + MIN(text.length, U8_MAX_LENGTH * mask.length)))
+        masked.length = (size_t)(apply_mask(mask, text, masked.data) - masked.data);
     LR_TRY(lr_string_from(&masked, &value));
     return lr_row_set(call->cx, row, column, value);
 }

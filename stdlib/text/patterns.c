@@ -5,6 +5,7 @@
 #include "runtime/number/print.h"
 #include "runtime/text/regex.h"
 #include "runtime/text/sed.h"
+#include "runtime/vm/machine.h"
 #include "stdlib/text/common.h"
 
 enum { ARG_COLUMN, ARG_PATTERN, ARG_FIRST, ARG_SECOND };
@@ -50,18 +51,30 @@ static lr_status prepare_regex(lr_setup *setup)
     return LR_OK;
 }
 
+/* The groups of match M are the series of `column_M`. Most texts have one match, so the base for
+ * the first is kept from record to record. */
 static lr_status add_groups(lr_call *call, lr_row *row, const lr_search *search, uint32_t match)
 {
-    char suffix[2 * LR_NUMBER_SIZE];
-    char *group_at = lr_print_long(suffix, match);
-    *group_at++ = '_';
-    for (uint32_t group = 1; group <= lr_regex_group_count(search->regex); group++) {
-        const size_t length = (size_t)(lr_print_long(group_at, group) - suffix);
-        lr_text text;
-        const lr_value value = lr_search_group(search, group, &text) ? lr_string(text) : lr_null();
-        LR_TRY(lr_row_add_suffixed(call->cx, row, call->args[ARG_COLUMN].text,
-                                   (lr_text){ suffix, length }, value));
+    lr_column later = { 0 };
+    lr_column *base = match == 1 ? call->local : &later;
+    if (!base->text.data) {
+        lr_buffer name = { .arena = match == 1 ? lr_call_arena(call) : &call->cx->arena };
+        char digits[LR_NUMBER_SIZE] = "_";
+        lr_buffer_text(&name, call->args[ARG_COLUMN].text);
+        lr_buffer_append(&name, digits, (size_t)(lr_print_long(digits + 1, match) - digits));
+        LR_TRY(lr_buffer_status(&name));
+        base->text = lr_buffer_view(&name);
     }
+    const uint32_t count = lr_regex_group_count(search->regex);
+    const lr_shape *shape = NULL;
+    LR_TRY(lr_series_shape(call->cx, row->shape, base, count, &shape));
+    LR_TRY(lr_row_reserve(call->cx, row, shape->width));
+    for (uint32_t group = 1; group <= count; group++) {
+        lr_text text;
+        row->cells[lr_row_width(row) + group - 1] =
+            lr_search_group(search, group, &text) ? lr_string(text) : lr_null();
+    }
+    row->shape = shape;
     return LR_OK;
 }
 
@@ -76,7 +89,8 @@ static lr_status run_extract_groups(lr_call *call, lr_row *row)
         LR_TRY(lr_search_next(call->cx, &search));
         if (!search.found)
             return LR_OK;
-        LR_TRY(add_groups(call, row, &search, match));
+        if (lr_regex_group_count(search.regex) > 0)
+            LR_TRY(add_groups(call, row, &search, match));
     }
 }
 
@@ -130,6 +144,7 @@ const lr_directive lr_pattern_directives[] = {
                "`/regex/d`.",
         .params = { { "columns", LR_ARG_COLUMNS, LR_BARE_WORD, .effects = LR_READS | LR_WRITES },
                     { "script", LR_ARG_TEXT, LR_BARE_REST } },
+        .traits = LR_REJECTS_BY_TYPE,
         .examples = { { "find-and-replace :phone 's/\\D//g'", "{\"phone\":\"(555) 0100\"}",
                         "{\"phone\":\"5550100\"}" } },
         .prepare = prepare_script,
@@ -145,6 +160,7 @@ const lr_directive lr_pattern_directives[] = {
         .derives = (const lr_derived[]){ { "$0_*", LR_STRING_OR_NULL }, { 0 } },
         .examples = { { "extract-regex-groups :size '(\\d+)x(\\d+)'", "{\"size\":\"4x12\"}",
                         "{\"size\":\"4x12\",\"size_1_1\":\"4\",\"size_1_2\":\"12\"}" } },
+        .local_size = sizeof(lr_column),
         .prepare = prepare_regex,
         .run = run_extract_groups,
         .infer = infer_groups,

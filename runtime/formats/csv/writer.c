@@ -2,6 +2,7 @@
 #include "runtime/formats/writer.h"
 #include "runtime/data/schema/view.h"
 #include "runtime/number/print.h"
+#include "runtime/simd/kernels.h"
 #include "runtime/time/print.h"
 
 static bool starts_formula(lr_text text)
@@ -9,27 +10,15 @@ static bool starts_formula(lr_text text)
     return text.length > 0 && text.data[0] != '\0' && strchr("=+-@\t\r\n", text.data[0]);
 }
 
-/* Subtracting borrows from the high bit of the lowest byte that is no greater than a comma. */
-static inline bool are_all_above_comma(uint64_t bytes)
+/* Appends the text, unless it has a delimiter, a quote or a line end. */
+static LR_ALWAYS_INLINE bool write_unquoted(const lr_kernels *kernels, lr_text text, char delimiter,
+                                            lr_buffer *out)
 {
-    const uint64_t ones = UINT64_MAX / UINT8_MAX;
-    return ((bytes - ones * (',' + 1)) & ~bytes & ones << 7) == 0;
-}
-
-static inline bool needs_quotes(lr_text text, char delimiter)
-{
-    size_t at = 0;
-    while (at + sizeof(uint64_t) <= text.length && are_all_above_comma(lr_load64(text.data + at)))
-        at += sizeof(uint64_t);
-    /* The four bytes that need quoting are no greater than the comma, so one word has a bit for
-     * each. */
-    const uint64_t marks = 1ULL << delimiter | 1ULL << '"' | 1ULL << '\n' | 1ULL << '\r';
-    for (; at < text.length; at++) {
-        const uint8_t c = (uint8_t)text.data[at];
-        if (c <= ',' && (marks >> c & 1))
-            return true;
-    }
-    return false;
+    char *end = lr_buffer_reserve(out, text.length + LR_KERNEL_SLACK);
+    if (end && kernels->copy_csv_field(text, delimiter, end))
+        return false;
+    out->length += end ? text.length : 0;
+    return true;
 }
 
 static void write_quoted(lr_text text, bool is_formula, lr_buffer *out)
@@ -45,16 +34,14 @@ static void write_quoted(lr_text text, bool is_formula, lr_buffer *out)
     lr_buffer_put(out, '"');
 }
 
-static inline void write_field(const lr_writer *writer, lr_text text, bool is_number,
+static LR_ALWAYS_INLINE void write_field(const lr_writer *writer, lr_text text, bool is_number,
                                lr_buffer *out)
 {
     const bool is_formula = writer->options.escapes_formulas && !is_number && starts_formula(text);
     /* A lone empty field would be a blank line, which readers skip. */
-    if (is_formula || needs_quotes(text, writer->ops->delimiter) ||
-        (text.length == 0 && writer->columns->count == 1))
+    if (is_formula || (writer->columns->count == 1 && text.length == 0) ||
+        !write_unquoted(writer->row_cx->kernels, text, writer->ops->delimiter, out))
         write_quoted(text, is_formula, out);
-    else
-        lr_buffer_text(out, text);
 }
 
 static LR_ALWAYS_INLINE lr_status write_cell(const lr_writer *writer, lr_context *cx,
@@ -158,10 +145,8 @@ static void write_delimited(const lr_writer *writer, lr_text text, bool is_numbe
         is_ambiguous |= memcmp(text.data + text.length - length, delimiter.data, length) == 0;
     is_ambiguous |=
         writer->options.null_text.data && lr_text_equal(text, writer->options.null_text);
-    if (is_formula || is_ambiguous || needs_quotes(text, '"'))
+    if (is_formula || is_ambiguous || !write_unquoted(writer->row_cx->kernels, text, '"', out))
         write_quoted(text, is_formula, out);
-    else
-        lr_buffer_text(out, text);
 }
 
 static void end_field(const lr_writer *writer, uint32_t column, lr_buffer *out)

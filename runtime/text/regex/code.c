@@ -86,6 +86,7 @@ static lr_status compile_into(lr_context *cx, lr_arena *arena, lr_text pattern, 
         LR_TRY(lr_arena_defer(arena, free_codes, regex));
         LR_TRY(build(cx, regex, translation.pattern, 0, &code));
         pcre2_pattern_info(code, PCRE2_INFO_CAPTURECOUNT, &regex->group_count);
+        LR_TRY(lr_scan_finish(translation.scan, arena, &regex->scan));
     }
     *out = regex;
     return LR_OK;

@@ -1,7 +1,7 @@
 /* A compiled pattern, as the matcher sees it. */
 #pragma once
 
-#include "runtime/text/regex.h"
+#include "runtime/text/regex/scan.h"
 
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
@@ -16,6 +16,7 @@ typedef enum lr_regex_form {
 struct lr_regex {
     lr_text pattern;
     lr_text literal; /* if not empty, all that the pattern matches; it then has no codes */
+    const lr_scan *scan; /* if not NULL, it is tried before the codes */
     bool ignore_case;
     uint32_t group_count;
     _Atomic(pcre2_code *) *codes; /* by form; each is made by the first thread to need it */

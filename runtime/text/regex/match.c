@@ -1,4 +1,4 @@
-/* Matching within the step budget. PCRE2's own limit starts afresh at each place in the text, so it
+/* Matching within the step budget. A literal or a scan needs none. PCRE2's own limit starts afresh at each place in the text, so it
  * bounds only short texts. Those are tried at full speed under a small limit; the rest run a code
  * whose callouts count the work. */
 #include "runtime/text/regex/code.h"
@@ -13,7 +13,10 @@ enum {
     LARGEST_STACK = 256 << 20, /* only address space, until it is used */
 };
 
-typedef struct matcher {
+_Static_assert(PCRE2_UNSET == SIZE_MAX, "lr_search_group knows a group without a match by this");
+
+typedef struct lr_matcher {
+    size_t groups[2 * (LR_MAX_SCAN_GROUPS + 1)]; /* of a scan's match */
     pcre2_match_data *data;
     uint32_t pairs; /* that `data` has room for */
     pcre2_match_context *quick;
@@ -115,11 +118,15 @@ static lr_status run_metered(lr_context *cx, lr_search *search, uint32_t form, m
     return lr_spend(cx, steps);
 }
 
-static lr_status match_pattern(lr_context *cx, lr_search *search, uint32_t form)
+static void take_groups(lr_search *search, const size_t *groups)
 {
-    matcher *m = lr_context_local(cx, &matcher_kind);
-    if (!m)
-        return LR_NOMEM;
+    search->groups = groups;
+    search->start = groups[0];
+    search->end = groups[1];
+}
+
+static lr_status match_code(lr_context *cx, lr_search *search, uint32_t form, matcher *m)
+{
     if (m->pairs <= search->regex->group_count)
         LR_TRY(make_room(m, search->regex->group_count + 1));
 
@@ -133,11 +140,26 @@ static lr_status match_pattern(lr_context *cx, lr_search *search, uint32_t form)
         LR_TRY(run_metered(cx, search, form, m, &result));
 
     search->found = result != PCRE2_ERROR_NOMATCH;
-    if (search->found) {
-        search->groups = pcre2_get_ovector_pointer(m->data);
-        search->start = search->groups[0];
-        search->end = search->groups[1];
-    }
+    if (search->found)
+        take_groups(search, pcre2_get_ovector_pointer(m->data));
+    return LR_OK;
+}
+
+static inline lr_status match_pattern(lr_context *cx, lr_search *search, uint32_t form)
+{
+    if (!search->matcher && !(search->matcher = lr_context_local(cx, &matcher_kind)))
+        return LR_NOMEM;
+    matcher *m = search->matcher;
+    /* Once a search is being metered, a scan would only be unsure again. */
+    const lr_scan *scan = search->work == 0 ? search->regex->scan : NULL;
+    const lr_scan_result result =
+        scan ? lr_scan_match(cx, scan, search->text, search->from, form & LR_FORM_WHOLE, m->groups)
+             : LR_SCAN_UNSURE;
+    if (result == LR_SCAN_UNSURE)
+        return match_code(cx, search, form, m);
+    search->found = result == LR_SCAN_FOUND;
+    if (search->found)
+        take_groups(search, m->groups);
     return LR_OK;
 }
 
@@ -180,10 +202,3 @@ lr_status lr_search_next(lr_context *cx, lr_search *search)
     return LR_OK;
 }
 
-bool lr_search_group(const lr_search *search, uint32_t group, lr_text *out)
-{
-    const size_t start = group == 0 ? search->start : search->groups[2 * group];
-    const size_t end = group == 0 ? search->end : search->groups[2 * group + 1];
-    *out = start == PCRE2_UNSET ? LR_TEXT("") : lr_text_slice(search->text, start, end);
-    return start != PCRE2_UNSET;
-}

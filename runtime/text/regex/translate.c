@@ -6,6 +6,7 @@
 #include <unicode/uchar.h>
 
 #define LINE_ENDS "\\n\\r\\x{85}\\x{2028}\\x{2029}"
+#define TEXT_START "(?:\\A)"
 #define NOT_WITHIN_CRLF "(?!(?<=\\r)\\n)"
 
 /* The forms that depend on what ends a line. */
@@ -34,6 +35,7 @@ typedef struct translator {
     lr_regex_reader reader;
     lr_buffer out;
     lr_buffer literal;
+    lr_scan_builder *scan;
     bool is_literal;
     bool metered;
     bool refers_back;
@@ -49,6 +51,11 @@ static lr_status emit(translator *t, const char *form)
 static lr_status write_meter(translator *t)
 {
     return emit(t, t->metered ? "(?C)" : "");
+}
+
+static lr_text written_since(const translator *t, size_t start)
+{
+    return lr_text_slice(lr_buffer_view(&t->out), start, t->out.length);
 }
 
 static bool has_mode(const translator *t, lr_regex_mode mode)
@@ -184,6 +191,7 @@ static bool copy_if_next(translator *t, const char *wanted)
 
 static lr_status translate_repeat(translator *t)
 {
+    const size_t start = t->out.length;
     const int32_t sign = lr_reader_next(&t->reader);
     lr_buffer_put(&t->out, (char)sign);
     if (sign == '{') {
@@ -196,6 +204,8 @@ static lr_status translate_repeat(translator *t)
     }
     if (!copy_if_next(t, "?"))
         copy_if_next(t, "+");
+    LR_TRY(lr_buffer_status(&t->out));
+    lr_scan_add_repeat(t->scan, written_since(t, start));
     return LR_OK;
 }
 
@@ -229,6 +239,7 @@ static lr_status translate_opening(translator *t, bool *opened)
     }
     for (size_t i = 0; i < LR_COUNT(same_in_both); i++) {
         if (lr_reader_take(reader, same_in_both[i])) {
+            lr_scan_rule_out(t->scan);
             LR_TRY(emit(t, "(?"));
             return emit(t, same_in_both[i]);
         }
@@ -254,9 +265,12 @@ static lr_status translate_alternatives(translator *t);
 static lr_status translate_group(translator *t, bool *opened)
 {
     const uint32_t outer_modes = t->reader.modes;
+    const uint32_t groups_before = t->groups;
     LR_TRY(translate_opening(t, opened));
     if (!*opened)
         return LR_OK;
+    const uint32_t group = t->groups > groups_before ? t->groups : 0;
+    lr_scan_open_group(t->scan, group);
     LR_TRY(lr_reader_descend(&t->reader));
     LR_TRY(write_meter(t));
     LR_TRY(translate_alternatives(t));
@@ -264,6 +278,7 @@ static lr_status translate_group(translator *t, bool *opened)
         return lr_reader_refuse(&t->reader, "a `(` is never closed");
     t->reader.depth--;
     t->reader.modes = outer_modes;
+    lr_scan_close_group(t->scan, group);
     return emit(t, ")");
 }
 
@@ -280,7 +295,7 @@ static lr_status translate_atom(translator *t, int32_t first, bool *is_plain)
     case '.':
         return emit(t, has_mode(t, LR_MODE_DOT_ALL) ? "\\p{Any}" : lines(t)->dot);
     case '^':
-        return emit(t, multiline ? lines(t)->line_start : "(?:\\A)");
+        return emit(t, multiline ? lines(t)->line_start : TEXT_START);
     case '$':
         return emit(t, multiline ? lines(t)->line_end : lines(t)->last_line_end);
     default:
@@ -291,6 +306,20 @@ static lr_status translate_atom(translator *t, int32_t first, bool *is_plain)
     }
 }
 
+static lr_status translate_and_scan_atom(translator *t, int32_t first, bool *is_plain)
+{
+    const size_t start = t->out.length;
+    LR_TRY(translate_atom(t, first, is_plain));
+    const lr_text atom = written_since(t, start);
+    if (lr_text_is(atom, TEXT_START))
+        lr_scan_add_anchor(t->scan, LR_ANCHOR_TEXT_START);
+    else if (lr_text_is(atom, lines(t)->last_line_end))
+        lr_scan_add_anchor(t->scan, LR_ANCHOR_LAST_LINE_END);
+    else
+        lr_scan_add_atom(t->scan, atom);
+    return LR_OK;
+}
+
 /* Up to a `)` or the end. */
 static lr_status translate_alternatives(translator *t)
 {
@@ -298,12 +327,14 @@ static lr_status translate_alternatives(translator *t)
         bool is_plain = false;
         bool may_repeat = next != '|';
         lr_reader_next(&t->reader);
-        if (next == '|')
+        if (next == '|') {
+            lr_scan_rule_out(t->scan);
             LR_TRY(emit(t, "|"));
-        else if (next == '(')
+        } else if (next == '(') {
             LR_TRY(translate_group(t, &may_repeat));
-        else
-            LR_TRY(translate_atom(t, next, &is_plain));
+        } else {
+            LR_TRY(translate_and_scan_atom(t, next, &is_plain));
+        }
 
         const bool repeats = may_repeat && is_repeat(lr_reader_peek(&t->reader));
         if (repeats)
@@ -335,6 +366,8 @@ lr_status lr_regex_translate(lr_context *cx, lr_text pattern, bool ignore_case, 
     translator t = {
         .out = lr_scratch(cx), .literal = lr_scratch(cx), .is_literal = true, .metered = metered
     };
+    if (!metered && !(t.scan = lr_scan_builder_new(cx)))
+        return LR_NOMEM;
     LR_TRY(lr_reader_open(cx, pattern, ignore_case ? LR_MODE_IGNORE_CASE : 0, &t.reader));
     lr_buffer_text(&t.out, once_a_line);
     LR_TRY(translate_alternatives(&t));
@@ -346,6 +379,7 @@ lr_status lr_regex_translate(lr_context *cx, lr_text pattern, bool ignore_case, 
     const bool keeps_prefix = starts_with_any_run(t.reader.pattern) && !t.refers_back;
     out->pattern =
         lr_text_slice(lr_buffer_view(&t.out), keeps_prefix ? 0 : once_a_line.length, t.out.length);
+    out->scan = t.scan;
     out->literal = t.is_literal ? lr_buffer_view(&t.literal) : LR_TEXT("");
     return LR_OK;
 }

@@ -2,11 +2,12 @@
  * the result depends on no option but UTF. */
 #pragma once
 
-#include "runtime/data/context.h"
+#include "runtime/text/regex/scan.h"
 
 typedef struct lr_translation {
     lr_text pattern;
     lr_text literal; /* the one text that the pattern matches, if it is that simple; else empty */
+    const lr_scan_builder *scan; /* NULL for a metered pattern */
 } lr_translation;
 
 /* A metered pattern has a callout wherever matching can loop or go back. */
