@@ -1,6 +1,7 @@
 #include "compiler/build_steps.h"
 
 #include "compiler/expression/compile.h"
+#include "compiler/optimise.h"
 #include "runtime/base/vector.h"
 #include "runtime/text/items.h"
 
@@ -91,11 +92,12 @@ lr_status lr_build_steps(lr_program *program, const lr_compile_options *options,
         return LR_NOMEM;
     for (; program->step_count < count; program->step_count++)
         LR_TRY(make_step(&b, &steps[program->step_count], &program->steps[program->step_count]));
-    LR_TRY(lr_program_emit_steps(program, !options->unoptimised));
+    program->is_unoptimised = options->unoptimised;
+    LR_TRY(lr_program_emit_steps(program));
     lr_fault reason;
     const lr_status status =
         lr_program_link(program, options->registry, options->environment, keep_reason, &reason);
     if (status == LR_INVALID)
         program->cx->fault = reason;
-    return status;
+    return status == LR_OK ? lr_optimise(program) : status;
 }

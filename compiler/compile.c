@@ -1,5 +1,6 @@
 /* From bound statements to steps and bytecode. */
 #include "compiler/expression/compile.h"
+#include "compiler/optimise.h"
 #include "compiler/recipe.h"
 
 static lr_status compile_expression(lr_recipe *recipe, lr_bound *bound, size_t param)
@@ -68,11 +69,14 @@ lr_status lr_recipe_build(lr_recipe *recipe)
     for (size_t i = 0; i < recipe->bound_count; i++)
         if (add_step(recipe, &recipe->bound[i]) == LR_NOMEM)
             return LR_NOMEM;
-    LR_TRY(lr_program_emit_steps(program, !recipe->options->unoptimised));
+    program->is_unoptimised = recipe->options->unoptimised;
+    LR_TRY(lr_program_emit_steps(program));
     const lr_status linked =
         lr_program_link(program, recipe->options->registry, recipe->options->environment,
                         report_link_fault, recipe);
-    return linked == LR_NOMEM || recipe->diagnostics->failed ? LR_NOMEM : LR_OK;
+    if (linked == LR_NOMEM || recipe->diagnostics->failed)
+        return LR_NOMEM;
+    return linked == LR_OK ? lr_optimise(program) : LR_OK;
 }
 
 lr_status lr_compile(const lr_source_file *source, const lr_compile_options *options,

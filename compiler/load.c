@@ -4,6 +4,7 @@
 #include "compiler/fusion/import.h"
 #include "compiler/fusion/schedule.h"
 #include "compiler/fusion/workflow.h"
+#include "compiler/optimise.h"
 #include "compiler/plan.h"
 #include "runtime/formats/input_format.h"
 
@@ -45,8 +46,10 @@ static lr_status link_program(const loading *l, lr_program *program)
     const lr_compile_options *compile = l->options->compile;
     if (!program)
         return LR_OK;
-    return lr_program_link(program, compile->registry, compile->environment, keep_first_fault,
-                           &(linking){ program, l->fault });
+    LR_TRY(lr_program_link(program, compile->registry, compile->environment, keep_first_fault,
+                           &(linking){ program, l->fault }));
+    program->is_unoptimised |= compile->unoptimised;
+    return lr_optimise(program);
 }
 
 static lr_status read_file(const loading *l)

@@ -39,6 +39,7 @@ typedef struct lr_step_facts {
     bool may_reject;                        /* for another reason than a limit */
     bool may_filter;
     bool may_multiply;
+    bool reads_all; /* it may use columns that are not among its `reads` */
     bool sets_new_variable;
     bool has_data_names;  /* it adds columns under names that the data decides */
     lr_input_hint parses; /* how to read an input whose records are this step's first argument */

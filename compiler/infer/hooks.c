@@ -10,7 +10,7 @@ static const lr_param *param_of(const lr_inference *in, int32_t param)
 
 static uint32_t column_count(const lr_arg *arg)
 {
-    return arg->kind == LR_ARG_COLUMN || arg->kind == LR_ARG_COLUMNS ? arg->count : 0;
+    return lr_arg_names_columns(arg) ? arg->count : 0;
 }
 
 void lr_infer_columns(lr_inference *in, int32_t param)

@@ -256,6 +256,7 @@ lr_types lr_infer_read(lr_inference *in, lr_text name, lr_mention mention, lr_us
 
 void lr_infer_read_all(lr_inference *in)
 {
+    in->facts->reads_all = true;
     in->analysis->effort += in->analysis->columns.count;
     for (uint32_t i = 0; i < in->analysis->columns.count; i++) {
         use_value(in, in->analysis->columns.items[i].definition);

@@ -1,7 +1,5 @@
 #include "compiler/infer/row_type.h"
 
-#include "runtime/text/utf8.h"
-
 void lr_write_type_names(lr_types types, lr_buffer *out)
 {
     lr_types left = types & LR_STORABLE & ~LR_A(NULL);
@@ -28,9 +26,8 @@ const lr_schema *lr_declared_type(const lr_column_type *column)
 
 bool lr_wildcard_fits(const lr_wildcard *wildcard, lr_text name)
 {
-    if (!wildcard->is_whole_name)
-        name.length = lr_utf8_offset(name, lr_utf8_length(wildcard->prefix));
-    return lr_text_equal_ignoring_case(wildcard->prefix, name);
+    return wildcard->is_whole_name ? lr_text_equal_ignoring_case(name, wildcard->prefix)
+                                   : lr_text_starts_ignoring_case(name, wildcard->prefix);
 }
 
 static lr_hash_key key_of(const lr_histories *histories, lr_text name)

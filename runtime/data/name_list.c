@@ -1,8 +1,9 @@
 #include "runtime/data/name_list.h"
 
+#include "runtime/text/utf8.h"
+
 #include <stdlib.h>
 #include <unicode/uchar.h>
-#include <unicode/utf8.h>
 
 /* Building the index costs about as much as this many searches without it. */
 enum { SEARCHES_BEFORE_INDEXING = 16 };
@@ -27,6 +28,12 @@ bool lr_text_equal_ignoring_case(lr_text a, lr_text b)
         if (next_folded(a, &in_a) != next_folded(b, &in_b))
             return false;
     return in_a == a.length && in_b == b.length;
+}
+
+bool lr_text_starts_ignoring_case(lr_text text, lr_text prefix)
+{
+    text.length = lr_utf8_offset(text, lr_utf8_length(prefix));
+    return lr_text_equal_ignoring_case(text, prefix);
 }
 
 uint64_t lr_folded_hash(lr_text text, uint64_t seed)

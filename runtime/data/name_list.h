@@ -19,6 +19,7 @@ enum {
 
 /* Compares character by character, with Unicode's one-to-one case mappings. */
 bool lr_text_equal_ignoring_case(lr_text a, lr_text b);
+bool lr_text_starts_ignoring_case(lr_text text, lr_text prefix);
 uint64_t lr_folded_hash(lr_text text, uint64_t seed);
 
 /* The first of the names that matches ignoring case, or LR_MISSING. */

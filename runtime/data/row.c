@@ -5,7 +5,7 @@
 #include "runtime/number/print.h"
 
 enum {
-    SPARE_CELLS = 4,
+    SPARE_CELLS = 8,
     FEW_CELLS = 16, /* so many are moved sooner one by one than by a call of the C library */
 };
 
@@ -145,7 +145,7 @@ lr_status lr_row_add_numbered(lr_context *cx, lr_row *row, lr_text base, uint32_
     return lr_row_add_suffixed(cx, row, base, digits_of(number, digits), value);
 }
 
-static lr_status append_all(lr_context *cx, lr_row *row, const lr_shape *longer,
+lr_status lr_row_append_all(lr_context *cx, lr_row *row, const lr_shape *longer,
                             const lr_value *values)
 {
     if (!longer)
@@ -162,7 +162,7 @@ static lr_status append_all(lr_context *cx, lr_row *row, const lr_shape *longer,
 lr_status lr_row_extend(lr_context *cx, lr_row *row, const lr_name *const *names,
                         const lr_value *values, uint32_t count)
 {
-    return append_all(cx, row, lr_shape_extended(&cx->shapes, row->shape, names, count), values);
+    return lr_row_append_all(cx, row, lr_shape_extended(&cx->shapes, row->shape, names, count), values);
 }
 
 /* For one shape, the shapes that result from appending `base_1` to `base_N`, by N. */
@@ -216,7 +216,7 @@ lr_status lr_row_add_series(lr_context *cx, lr_row *row, lr_column *base, const 
 {
     const lr_shape *longer = NULL;
     LR_TRY(lr_series_shape(cx, row->shape, base, count, &longer));
-    return append_all(cx, row, longer, values);
+    return lr_row_append_all(cx, row, longer, values);
 }
 
 void lr_row_close_gaps(const lr_context *cx, lr_row *row, const lr_shape *delta)

@@ -111,6 +111,10 @@ lr_status lr_row_extend(lr_context *cx, lr_row *row, const lr_name *const *names
 lr_status lr_row_add_series(lr_context *cx, lr_row *row, lr_column *base, const lr_value *values,
                             uint32_t count);
 
+/* The same, given the shape that they lead to. That is NULL if memory ran out. */
+lr_status lr_row_append_all(lr_context *cx, lr_row *row, const lr_shape *longer,
+                            const lr_value *values);
+
 lr_status lr_series_shape_uncached(lr_context *cx, const lr_shape *shape, lr_column *base,
                                    uint32_t count);
 

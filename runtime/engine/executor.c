@@ -536,6 +536,15 @@ static lr_status recall_header(lr_executor *self, lr_decoder decoder, const lr_o
     return lacks_memory || status == LR_CANCELLED ? status : LR_OK;
 }
 
+/* Columns may only be left out as a record is read if nothing but one program sees them. */
+static lr_pruner *input_pruner(const lr_executor *self, const lr_decoder *decoder)
+{
+    const node_state *next = self->route[0];
+    const bool is_alone = next && next->sole_input == self->start && next->machine_count > 0 &&
+                          self->start->machine_count == 0 && decoder->is_plain_text;
+    return is_alone ? lr_machine_input_pruner(next->machines[0]) : NULL;
+}
+
 static lr_status run_records(lr_executor *self, const lr_batch *batch)
 {
     const lr_task *task = self->task;
@@ -546,6 +555,7 @@ static lr_status run_records(lr_executor *self, const lr_batch *batch)
     const lr_node *start = self->start->node;
     outcome->is_from_operator = start->kind == LR_NODE_OPERATOR;
     lr_decoder decoder = lr_decoder_for(self->cx, batch, start->takes_bytes);
+    decoder.pruner = input_pruner(self, &decoder);
     decoder.adds_offset = start->hint.has_offset && decoder.format == LR_FROM_LINES;
     if (awaits_headers(self->plan, batch))
         LR_TRY(recall_header(self, decoder, origin));

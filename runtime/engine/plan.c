@@ -42,7 +42,7 @@ lr_status lr_plan_built_in(lr_plan *plan, const lr_directive *directive, const v
     *step = (lr_step){ lr_text_of(directive->name), .directive = directive, .prepared = prepared };
     *program = (lr_program){ plan->cx, step, 1 };
     *out = program;
-    return lr_program_emit_steps(program, false);
+    return lr_program_emit_steps(program);
 }
 
 /* Goes backwards, so that a node's consumers have all been counted before it is looked at. */

@@ -159,6 +159,16 @@ static lr_status message_row(lr_decoder *decoder, const lr_record *record, lr_ro
 
 static lr_status csv_row(lr_decoder *decoder, lr_text text, lr_row *out)
 {
+    const lr_origin *origin = decoder->origin;
+    lr_regular_record record;
+    if (decoder->pruner && !origin->csv_style &&
+        lr_csv_find_regular(decoder->cx, text, origin->delimiter, &record) &&
+        record.count == origin->column_count) {
+        lr_row whole;
+        LR_TRY(shape_row(decoder, NULL, 0, &whole));
+        *out = lr_row_empty(decoder->cx);
+        return lr_csv_append_regular(decoder->cx, &record, whole.shape, decoder->pruner, out);
+    }
     lr_csv_fields split;
     LR_TRY(lr_csv_read_cells(decoder->cx, decoder->origin, text, &split));
     LR_TRY(shape_row(decoder, split.fields, split.capacity, out));
@@ -192,7 +202,7 @@ static lr_status read_row(lr_decoder *decoder, const lr_record *record, lr_row *
         return lr_xml_read_row(decoder->cx, record->bytes, out);
     default:
         if (LR_LIKELY(!decoder->origin->schema))
-            return lr_json_read_row(decoder->cx, record->bytes, out);
+            return lr_json_read_pruned_row(decoder->cx, record->bytes, decoder->pruner, out);
         LR_TRY(lr_json_read_row(decoder->cx, record->bytes, out));
         return lr_restore_column_types(decoder->cx, decoder->origin->schema, out);
     }

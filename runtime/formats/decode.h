@@ -1,7 +1,7 @@
 /* A record's bytes as the row that a plan starts from. */
 #pragma once
 
-#include "runtime/data/row.h"
+#include "runtime/data/pruner.h"
 #include "runtime/formats/batch.h"
 
 /* The columns of LR_FROM_MESSAGE. */
@@ -20,6 +20,7 @@ typedef struct lr_decoder {
     lr_column source;   /* the column for the file's name; its text is empty if there is none */
     bool is_plain_text; /* there is none, and the records are not typed or packed rows */
     bool adds_offset;   /* a line's place in its file comes before `body`, as `offset` */
+    lr_pruner *pruner; /* optional: lets CSV and JSON leave out dead columns */
 } lr_decoder;
 
 /* For the records of one batch. With `as_bytes` they are not looked into. */

@@ -6,7 +6,7 @@
 enum { RECENT_KEYS = 1024 };
 
 /* No spelling is this long, so it is never the right guess, and never written to. */
-static const lr_json_key no_key = { .length = SIZE_MAX };
+static const lr_json_key no_key = { .length = UINT32_MAX };
 
 static lr_json_key *new_key(lr_context *cx, const lr_json_key *parent, const lr_name *column,
                             lr_text spelling)
@@ -21,44 +21,51 @@ static lr_json_key *new_key(lr_context *cx, const lr_json_key *parent, const lr_
     *key = (lr_json_key){ .next = none,
                           .first = none,
                           .column = column,
-                          .length = spelling.length,
+                          .length = (uint32_t)spelling.length,
                           .spelling = copy,
                           .parent = parent,
-                          .recent = recent };
+                          .recent = recent,
+.pruner = parent ? parent->pruner : NULL };
     memcpy(key->head, copy, key->length < sizeof key->head ? key->length : sizeof key->head);
     if (key->length < sizeof key->head)
         key->head[key->length] = ':';
     return key;
 }
 
-lr_json_key *lr_json_root_key(lr_context *cx, const lr_name *prefix)
+lr_json_key *lr_json_root_key(lr_context *cx, const lr_name *prefix, lr_pruner *pruner)
 {
-    lr_json_key *root = lr_shapes_cached(&cx->shapes, (uintptr_t)prefix, &no_key);
-    if (!root && (root = new_key(cx, NULL, prefix, LR_TEXT(""))))
-        lr_shapes_cache(&cx->shapes, (uintptr_t)prefix, &no_key, root);
+    const void *owner = pruner ? (const void *)pruner->topics : &no_key;
+    lr_json_key *root = lr_shapes_cached(&cx->shapes, (uintptr_t)prefix, owner);
+    if (!root && (root = new_key(cx, NULL, prefix, LR_TEXT("")))) {
+        root->pruner = pruner;
+        lr_shapes_cache(&cx->shapes, (uintptr_t)prefix, owner, root);
+    }
     return root;
 }
 
-static lr_json_key *find_key(lr_context *cx, const lr_json_key *parent, lr_text spelling)
+static lr_status find_key(lr_context *cx, const lr_json_key *parent, lr_text spelling,
+                          lr_json_key **out)
 {
     lr_text decoded = spelling;
-    const lr_name *name =
-        lr_json_unquote(cx, &decoded) == LR_OK ? lr_name_of(&cx->shapes, decoded) : NULL;
+    LR_TRY(lr_json_unquote(cx, &decoded));
+    const lr_name *name = lr_name_of(&cx->shapes, decoded);
     if (!name)
-        return NULL;
-    lr_json_key *key = lr_shapes_cached(&cx->shapes, (uintptr_t)parent, name);
-    if (!key) {
-        const lr_name *column =
- parent->column ? lr_suffixed_name(cx, parent->column->text, name->text) : name;
-        key = column ? new_key(cx, parent, column, spelling) : NULL;
-        if (!key)
-            return NULL;
-        /* A key that was forgotten could be repeated unnoticed. */
-        lr_shapes_cache(&cx->shapes, (uintptr_t)parent, name, key);
-        if (!lr_shapes_cached(&cx->shapes, (uintptr_t)parent, name))
-            return NULL;
-    }
-    return key;
+        return LR_NOMEM;
+    if ((*out = lr_shapes_cached(&cx->shapes, (uintptr_t)parent, name)))
+        return LR_OK;
+    const lr_name *column =
+        parent->column ? lr_suffixed_name(cx, parent->column->text, name->text) : name;
+    lr_json_key *key = column ? new_key(cx, parent, column, spelling) : NULL;
+    if (!key)
+        return LR_NOMEM;
+    const lr_status admitted =
+        key->pruner ? lr_pruner_admit_column(cx, key->pruner, column, &key->is_dead) : LR_OK;
+    if (admitted == LR_NOMEM)
+        return admitted;
+    /* A key that was forgotten could be repeated unnoticed. */
+    lr_shapes_cache(&cx->shapes, (uintptr_t)parent, name, key);
+    *out = lr_shapes_cached(&cx->shapes, (uintptr_t)parent, name);
+    return *out ? admitted : LR_NOMEM;
 }
 
 /* Hashes only the length and the two ends. A collision merely replaces one recent key with
@@ -72,13 +79,12 @@ static size_t recent_place(const lr_json_key *parent, lr_text spelling)
     return lr_hash_mix(ends, (uintptr_t)parent + spelling.length) % RECENT_KEYS;
 }
 
-lr_json_key *lr_json_key_unguessed(lr_context *cx, const lr_json_key *parent, lr_key_guess *guess,
-                                   lr_text spelling)
+lr_status lr_json_key_unguessed(lr_context *cx, const lr_json_key *parent, lr_key_guess *guess,
+                                lr_text spelling)
 {
     lr_json_key **place = &parent->recent[recent_place(parent, spelling)];
     if (!*place || (*place)->parent != parent || !lr_json_key_is(*place, spelling))
-        *place = find_key(cx, parent, spelling);
-    if (*place)
-        *guess = (lr_key_guess){ *place, guess->latest };
-    return *place;
+        LR_TRY(find_key(cx, parent, spelling, place));
+    *guess = (lr_key_guess){ *place, guess->latest };
+    return LR_OK;
 }

@@ -6,7 +6,7 @@
  * table of recent keys, and only then decodes the key and looks it up by name. */
 #pragma once
 
-#include "runtime/data/value.h"
+#include "runtime/data/pruner.h"
 
 enum { LR_KEY_HEAD_BYTES = 32 };
 
@@ -20,18 +20,21 @@ typedef struct lr_json_key {
     lr_key_guess next;
     const lr_name *column;        /* NULL for the root of an object whose keys get no prefix */
     uint64_t last_seen;           /* the stamp of the last object that had it, to notice a repeat */
-    size_t length;                /* the length of its spelling, quotes included */
+    uint32_t length;              /* the length of its spelling, quotes included */
+    bool is_dead;                 /* its column is left out of the row */
     char head[LR_KEY_HEAD_BYTES]; /* the start of its spelling and a colon, then zeros */
     const char *spelling;
     lr_key_guess first; /* the guess for the first key of an object that is its value */
     const struct lr_json_key *parent;
     struct lr_json_key **recent; /* keys under the same root by a quick hash, for failed guesses */
+    lr_pruner *pruner; /* that of the root; may be NULL */
 } lr_json_key;
 
-/* Stands for a whole object whose columns get that prefix, or none if it is NULL. */
-lr_json_key *lr_json_root_key(lr_context *cx, const lr_name *prefix);
+/* Stands for a whole object whose columns get that prefix, or none if it is NULL. A pruner must have
+ * admitted the row. */
+lr_json_key *lr_json_root_key(lr_context *cx, const lr_name *prefix, lr_pruner *pruner);
 
-lr_json_key *lr_json_key_unguessed(lr_context *cx, const lr_json_key *parent, lr_key_guess *guess,
+lr_status lr_json_key_unguessed(lr_context *cx, const lr_json_key *parent, lr_key_guess *guess,
                                    lr_text spelling);
 
 static inline bool lr_json_key_is(const lr_json_key *key, lr_text spelling)
@@ -40,26 +43,29 @@ static inline bool lr_json_key_is(const lr_json_key *key, lr_text spelling)
            memcmp(key->spelling, spelling.data, spelling.length) == 0;
 }
 
-/* The member of `parent` with that spelling, or NULL when memory runs out. */
-static inline lr_json_key *lr_json_key_of(lr_context *cx, const lr_json_key *parent,
-                                          lr_key_guess *guess, lr_text spelling)
+/* Makes the member of `parent` with that spelling the latest guess. Gives LR_MISMATCH if the pruner
+ * does. */
+static inline lr_status lr_json_find_key(lr_context *cx, const lr_json_key *parent,
+                                         lr_key_guess *guess, lr_text spelling)
 {
     if (lr_json_key_is(guess->latest, spelling))
-        return guess->latest;
-    if (lr_json_key_is(guess->earlier, spelling)) {
-        *guess = (lr_key_guess){ guess->earlier, guess->latest };
-        return guess->latest;
-    }
-    return lr_json_key_unguessed(cx, parent, guess, spelling);
+        return LR_OK;
+    if (!lr_json_key_is(guess->earlier, spelling))
+        return lr_json_key_unguessed(cx, parent, guess, spelling);
+    *guess = (lr_key_guess){ guess->earlier, guess->latest };
+    return LR_OK;
 }
 
 /* The members of an object on their way into a row. */
 typedef struct lr_row_members {
-    uint32_t at;       /* the mark before the next member */
-    lr_json_key *last; /* the key of the member before it */
-    uint64_t stamp;    /* for `last_seen` */
+    uint32_t at;         /* the mark before the next member */
+    uint32_t closer;     /* the mark that ends the object */
+    lr_key_guess *guess; /* for the next member */
+    bool opens_objects;  /* a member that is an object gives its own members instead */
+    uint64_t stamp;      /* for `last_seen` */
     lr_value *cells;
     const lr_name **names;
+    uint32_t *objects; /* which of the cells hold objects */
     uint32_t count;
-    uint32_t room;
+    uint32_t object_count;
 } lr_row_members;

@@ -1,6 +1,6 @@
 /* There are two ways to turn an object's members into columns, and they give the same result. The
  * first walks a parsed tree, and defines the rule. The second walks a document's index and leaves
- * the values undecoded. It gives up on the rare object that it cannot handle, such as one that
+ * the values undecoded, and the dead ones out. It gives up on the rare object that it cannot handle, such as one that
  * repeats a key, which then goes the first way. */
 #include "runtime/json/spread.h"
 
@@ -44,92 +44,114 @@ lr_status lr_json_spread(lr_context *cx, lr_row *row, lr_text name, const lr_jso
 
 /* ---- From an index ---- */
 
-typedef struct gathering {
-    lr_row_members members;
-    lr_context *cx;
-    uint32_t *objects; /* which of the cells hold objects */
-    uint32_t object_count;
-} gathering;
+static void take_member(lr_row_members *members, const lr_json_key *key, lr_value value)
+{
+    if (key->is_dead)
+        return;
+    if (lr_lazy_is(value, '{'))
+        members->objects[members->object_count++] = members->count;
+    members->names[members->count] = key->column;
+    members->cells[members->count++] = value;
+}
 
-/* Gives LR_MISMATCH for an object that needs the tree: it repeats a key, or is too wide. */
-static lr_status gather(gathering *g, lr_value object, lr_json_key *parent, int64_t depth)
+/* The kernel takes most members, and this deals with each one at which it stops. Gives LR_MISMATCH
+ * for an object that needs the tree. */
+static lr_status gather(lr_context *cx, lr_row_members *members, lr_value object,
+                        lr_json_key *parent, int64_t depth)
 {
     const lr_json_document *document = object.document;
     const char *text = document->text.data;
     const uint32_t closer = document->partners[object.length];
-    lr_row_members *members = &g->members;
     lr_key_guess *guess = &parent->first;
     for (uint32_t at = object.length; at + 1 < closer;) {
+        members->at = at;
+        members->closer = closer;
+        members->guess = guess;
+        members->opens_objects = depth > 1;
+        cx->kernels->take_guessed_members(document, members);
+        if ((at = members->at) == closer)
+            break;
+
         const uint32_t start = lr_json_after(text, document->marks[at++], document->has_blanks);
         const uint32_t end = lr_json_before(text, document->marks[at], document->has_blanks);
-        lr_json_key *key =
-            lr_json_key_of(g->cx, parent, guess, lr_text_slice(document->text, start, end));
-        if (!key)
-            return LR_NOMEM;
-        if (key->last_seen == members->stamp || members->count == members->room)
+        LR_TRY(lr_json_find_key(cx, parent, members->guess,
+                                lr_text_slice(document->text, start, end)));
+        lr_json_key *key = members->guess->latest;
+        if (key->last_seen == members->stamp)
             return LR_MISMATCH;
         key->last_seen = members->stamp;
-
+        guess = &key->next;
         const lr_value value = lr_lazy_next(document, &at, document->has_blanks);
-        if (lr_lazy_is(value, '{') && depth > 1) {
-            LR_TRY(gather(g, value, key, depth - 1));
-        } else {
-            if (lr_lazy_is(value, '{'))
-                g->objects[g->object_count++] = members->count;
-            members->names[members->count] = key->column;
-            members->cells[members->count++] = value;
-        }
-        members->at = at;
-        members->last = key;
-        g->cx->kernels->take_guessed_members(document, members);
-        at = members->at;
-        guess = &members->last->next;
+        if (depth > 1 && lr_lazy_is(value, '{'))
+            LR_TRY(gather(cx, members, value, key, depth - 1));
+        else
+            take_member(members, key, value);
     }
     return LR_OK;
 }
 
+/* The most members that an object can give, which is cheap to tell unless it is very large. */
+static uint32_t max_members_of(lr_value object, int64_t depth, uint64_t allowed)
+{
+    const lr_json_document *document = object.document;
+    const uint32_t closer = document->partners[object.length];
+    const uint32_t bound = (closer - object.length) / 2;
+    if (LR_LIKELY(bound <= allowed))
+        return bound;
+    uint32_t count = 0;
+    for (uint32_t at = object.length; at + 1 < closer;) {
+        at++;
+        const lr_value value = lr_lazy_next(document, &at, document->has_blanks);
+        count += depth > 1 && lr_lazy_is(value, '{') ? max_members_of(value, depth - 1, 0) : 1;
+    }
+    return count;
+}
+
 /* Leaves the row as it was if it gives LR_MISMATCH. */
 static lr_status spread_index(lr_context *cx, lr_row *row, const lr_name *prefix, lr_value object,
-                              int64_t depth)
+                              int64_t depth, lr_pruner *pruner)
 {
     const uint32_t width = lr_row_width(row);
-    const uint32_t max_members = (object.document->partners[object.length] - object.length) / 2;
     const uint64_t allowed = cx->limits.columns > width ? cx->limits.columns - width : 0;
-    const uint32_t room = max_members < allowed ? max_members : (uint32_t)allowed;
+    const uint32_t room = max_members_of(object, depth, allowed);
+    if (LR_UNLIKELY(room > allowed))
+        return LR_MISMATCH;
+    if (LR_UNLIKELY(row->shape->delta))
+        pruner = NULL;
+    if (pruner)
+        LR_TRY(lr_pruner_admit_row(cx, pruner, row->shape));
     LR_TRY(lr_row_reserve(cx, row, width + room));
     const lr_name **names =
         lr_arena_alloc(&cx->arena, room * (sizeof(const lr_name *) + sizeof(uint32_t)));
-    lr_json_key *root = lr_json_root_key(cx, prefix);
+    lr_json_key *root = lr_json_root_key(cx, prefix, pruner);
     if (!names || !root)
         return LR_NOMEM;
-    gathering g = { { .stamp = ++cx->shapes.last_id,
-                      .cells = room > 0 ? row->cells + width : NULL,
-                      .names = names,
-                      .room = room },
-                    cx,
-                    (uint32_t *)(names + room) };
-    LR_TRY(gather(&g, object, root, depth));
+    lr_row_members members = { .stamp = ++cx->shapes.last_id,
+                               .cells = room > 0 ? row->cells + width : NULL,
+                               .names = names,
+                               .objects = (uint32_t *)(names + room) };
+    LR_TRY(gather(cx, &members, object, root, depth));
 
-    const lr_shape *shape = lr_shape_extended(&cx->shapes, row->shape, names, g.members.count);
+    const lr_shape *shape = lr_shape_extended(&cx->shapes, row->shape, names, members.count);
     if (!shape)
         return LR_NOMEM;
     /* A spread object is set, not appended, which differs when its name is taken. */
-    for (uint32_t i = 0; prefix && i < g.object_count; i++)
-        if (lr_shape_find(&cx->shapes, shape, names[g.objects[i]]) !=
-            (int32_t)(width + g.objects[i]))
+    for (uint32_t i = 0; prefix && i < members.object_count; i++)
+        if (!lr_shape_is_first(&cx->shapes, shape, width + members.objects[i],
+                               names[members.objects[i]]))
             return LR_MISMATCH;
     row->shape = shape;
     return LR_OK;
 }
 
 lr_status lr_json_spread_value(lr_context *cx, lr_row *row, lr_column *column, lr_value object,
-                               int64_t depth)
+                               int64_t depth, lr_pruner *pruner)
 {
     if (depth < 1)
         return lr_row_set(cx, row, column, object);
     if (object.type == LR_LAZY_CONTAINER) {
         const lr_name *prefix = lr_column_name(cx, column);
-        const lr_status status = prefix ? spread_index(cx, row, prefix, object, depth) : LR_NOMEM;
+        const lr_status status = prefix ? spread_index(cx, row, prefix, object, depth, pruner) : LR_NOMEM;
         if (LR_LIKELY(status != LR_MISMATCH))
             return status;
         LR_TRY(lr_value_resolve_lazy(cx, &object));
@@ -154,13 +176,13 @@ static lr_status read_row_from_tree(lr_context *cx, lr_text text, lr_row *out)
     return LR_OK;
 }
 
-lr_status lr_json_read_row(lr_context *cx, lr_text text, lr_row *out)
+lr_status lr_json_read_pruned_row(lr_context *cx, lr_text text, lr_pruner *pruner, lr_row *out)
 {
     *out = lr_row_empty(cx);
     lr_value object;
     LR_TRY(lr_json_index(cx, text, &object));
     const lr_status status =
-        lr_lazy_is(object, '{') ? spread_index(cx, out, NULL, object, 1) : LR_MISMATCH;
+        lr_lazy_is(object, '{') ? spread_index(cx, out, NULL, object, 1, pruner) : LR_MISMATCH;
     if (status != LR_OK)
         return status == LR_MISMATCH ? read_row_from_tree(cx, text, out) : status;
     for (uint32_t slot = 0; slot < lr_row_width(out); slot++)

@@ -38,7 +38,7 @@ typedef struct lr_kernels {
      * for twice the sum of the text's length and LR_KERNEL_SLACK. */
     bool (*index_json)(struct lr_json_document *document, uint32_t max_depth);
 
-    /* From a comma, takes members while each has the guessed key and a scalar value. */
+    /* Takes members while each has a key that was guessed, and is not an object to be opened. */
     void (*take_guessed_members)(const struct lr_json_document *document,
                                  struct lr_row_members *members);
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "runtime/data/argument.h"
+#include "runtime/data/pruner.h"
 #include "runtime/json/print.h"
 
 enum { LR_MAX_PARAMS = 6, LR_MAX_ALIASES = 4, LR_MAX_EXAMPLES = 2 };
@@ -35,6 +36,11 @@ typedef struct lr_arg {
         uint32_t block; /* an expression, for lr_eval */
     };
 } lr_arg;
+
+static inline bool lr_arg_names_columns(const lr_arg *arg)
+{
+    return arg->kind == LR_ARG_COLUMN || arg->kind == LR_ARG_COLUMNS;
+}
 
 /* ---- Loading ---- */
 
@@ -91,6 +97,7 @@ typedef struct lr_call {
     int32_t variant;
     bool is_strict; /* the recipe has `#pragma strict;` */
     struct lr_machine *machine;
+    lr_pruner *pruner; /* for a directive with LR_PRUNES; NULL if no column can be dead */
 } lr_call;
 
 /* Adds a row to this line's output, ahead of the row being worked on. A directive that turns one
@@ -189,6 +196,7 @@ typedef enum lr_trait {
     LR_REJECTS_BY_TYPE = 1 << 9,
     LR_NOT_IN_WRANGLER = 1 << 10, /* it is lariat's own */
     LR_COMPARES_ROWS = 1 << 11,   /* of different records, within any window that is open */
+    LR_PRUNES = 1 << 12, /* leaves out the new columns that its call's `pruner` finds dead */
 } lr_trait;
 
 /* Shown in the manual and run as a test, as `--from jsonl --to jsonl` would run it. */

@@ -13,11 +13,6 @@ enum {
 
 /* ---- Building ---- */
 
-static bool names_columns(const lr_arg *arg)
-{
-    return arg->kind == LR_ARG_COLUMN || arg->kind == LR_ARG_COLUMNS;
-}
-
 static bool set_up_step_state(lr_machine *machine, const lr_step *step, step_state *state)
 {
     const lr_directive *directive = step->directive;
@@ -27,7 +22,7 @@ static bool set_up_step_state(lr_machine *machine, const lr_step *step, step_sta
     for (size_t i = 0; i < LR_MAX_PARAMS; i++) {
         lr_arg *arg = &state->args[i];
         *arg = step->args[i];
-        if (!names_columns(arg))
+        if (!lr_arg_names_columns(arg))
             continue;
         /* Columns cache what they find, so each thread needs its own. */
         arg->column = LR_NEW_ARRAY(&machine->arena, lr_column, arg->count);
@@ -36,7 +31,7 @@ static bool set_up_step_state(lr_machine *machine, const lr_step *step, step_sta
         for (uint32_t item = 0; item < arg->count; item++)
             arg->column[item].text = step->args[i].column[item].text;
     }
-    state->column = names_columns(&state->args[0]) ? state->args[0].column : NULL;
+    state->column = lr_arg_names_columns(&state->args[0]) ? state->args[0].column : NULL;
     state->call = (lr_call){ .cx = machine->cx,
                              .args = state->args,
                              .prepared = step->prepared,
@@ -55,18 +50,15 @@ static bool stands_alone(const lr_machine *machine, lr_instruction instruction)
     return step->reads_header || (step->directive->traits & LR_IMPURE);
 }
 
-static bool find_segments(lr_machine *machine)
+static bool make_schedule(lr_machine *machine, const lr_block *block, schedule *out)
 {
-    const lr_block *block = &machine->program->code.blocks[LR_RECORD_BLOCK];
-    machine->is_long = block->count > LONG_PROGRAM;
-    machine->plain_count = machine->is_long || machine->is_traced ? 0 : 1;
-    machine->segment_ends = LR_NEW_ARRAY(&machine->arena, uint32_t, block->count);
+    *out = (schedule){ block->instructions, LR_NEW_ARRAY(&machine->arena, uint32_t, block->count) };
     uint32_t end = block->count;
     uint32_t fan_outs = 0;
-    for (uint32_t at = block->count; machine->segment_ends && at-- > 0;) {
+    for (uint32_t at = block->count; out->segment_ends && at-- > 0;) {
         const lr_instruction instruction = block->instructions[at];
         const bool is_alone = stands_alone(machine, instruction);
-        machine->segment_ends[at] = is_alone ? at + 1 : end;
+        out->segment_ends[at] = is_alone ? at + 1 : end;
         if (!is_alone && (machine->program->steps[instruction.a].directive->traits & LR_EXPANDS))
             fan_outs++;
         if (is_alone || fan_outs == MAX_NESTED_FAN_OUTS) {
@@ -74,7 +66,51 @@ static bool find_segments(lr_machine *machine)
             fan_outs = 0;
         }
     }
-    return machine->segment_ends != NULL;
+    return out->segment_ends != NULL;
+}
+
+static bool is_expected_to_exist(const lr_param *param)
+{
+    return param->effects & (LR_READS | LR_REMOVES) && !(param->effects & LR_MAY_ADD);
+}
+
+/* Visits the columns of a step that the statistics report on. */
+static void visit_columns(const lr_machine *machine, const step_state *state,
+                          lr_column_visitor *visit, void *user)
+{
+    const uint32_t line = state->step->line;
+    for (size_t i = 0; i < LR_MAX_PARAMS; i++) {
+        const lr_arg *arg = &state->args[i];
+        if (arg->kind == LR_ARG_EXPRESSION)
+            lr_evaluator_visit_columns(machine->evaluator, arg->block, line, visit, user);
+        if (lr_arg_names_columns(arg) && is_expected_to_exist(&state->step->directive->params[i]))
+            for (uint32_t item = 0; item < arg->count; item++)
+                visit(user, line, &arg->column[item]);
+    }
+}
+
+/* Without the memory to wait for a column, the machine does without the shortcut. */
+static void await_column(void *user, uint32_t line, const lr_column *column)
+{
+    (void)line;
+    lr_machine *machine = user;
+    if (LR_PUSH(&machine->arena, machine->awaited, column) != LR_OK)
+        machine->shortcut.instructions = NULL;
+}
+
+static bool make_schedules(lr_machine *machine)
+{
+    const lr_program *program = machine->program;
+    const lr_block *block = &program->code.blocks[LR_RECORD_BLOCK];
+    machine->is_long = block->count > LONG_PROGRAM;
+    machine->plain_count = machine->is_long || machine->is_traced ? 0 : 1;
+    if (program->shortcut.count > 0 && !machine->is_traced &&
+        !make_schedule(machine, &program->shortcut, &machine->shortcut))
+        return false;
+    for (uint32_t step = program->steps_before; step < lr_program_end(program); step++)
+        if (program->steps[step].is_bypassed)
+            visit_columns(machine, &machine->step_states[step], await_column, machine);
+    return make_schedule(machine, block, &machine->schedule);
 }
 
 lr_machine *lr_machine_new(const lr_program *program, lr_context *cx, lr_tracing tracing)
@@ -90,10 +126,10 @@ lr_machine *lr_machine_new(const lr_program *program, lr_context *cx, lr_tracing
     machine->evaluator = lr_evaluator_new(program, cx, &machine->variables);
     machine->step_states = LR_NEW_ARRAY(&machine->arena, step_state, program->step_count);
     bool is_whole =
-        machine->headers && machine->evaluator && machine->step_states && find_segments(machine);
+        machine->headers && machine->evaluator && machine->step_states;
     for (uint32_t step = 0; is_whole && step < program->step_count; step++)
         is_whole = set_up_step_state(machine, &program->steps[step], &machine->step_states[step]);
-    if (is_whole)
+    if (is_whole && make_schedules(machine) && lr_machine_make_pruners(machine))
         return machine;
     lr_machine_free(machine);
     return NULL;
@@ -142,24 +178,6 @@ static void merge_column(void *user, uint32_t line, const lr_column *column)
     total->was_found |= column->was_found;
 }
 
-static bool is_expected_to_exist(const lr_param *param)
-{
-    return param->effects & (LR_READS | LR_REMOVES) && !(param->effects & LR_MAY_ADD);
-}
-
-static void merge_columns(const lr_machine *machine, const step_state *state, column_merge *merge)
-{
-    const uint32_t line = state->step->line;
-    for (size_t i = 0; i < LR_MAX_PARAMS; i++) {
-        const lr_arg *arg = &state->args[i];
-        if (arg->kind == LR_ARG_EXPRESSION)
-            lr_evaluator_visit_columns(machine->evaluator, arg->block, line, merge_column, merge);
-        if (names_columns(arg) && is_expected_to_exist(&state->step->directive->params[i]))
-            for (uint32_t item = 0; item < arg->count; item++)
-                merge_column(merge, line, &arg->column[item]);
-    }
-}
-
 lr_status lr_machine_add_statistics(const lr_machine *machine, lr_arena *arena,
                                     lr_program_statistics *total)
 {
@@ -174,7 +192,7 @@ lr_status lr_machine_add_statistics(const lr_machine *machine, lr_arena *arena,
         total->steps[step].filtered += state->statistics.filtered;
         total->steps[step].unmatched += state->statistics.unmatched;
         total->steps[step].nanoseconds += state->statistics.nanoseconds;
-        merge_columns(machine, state, &merge);
+        visit_columns(machine, state, merge_column, &merge);
     }
     return merge.status;
 }

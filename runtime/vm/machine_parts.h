@@ -28,6 +28,12 @@ typedef struct row_copies {
     const void *items;
 } row_copies;
 
+/* Block 0 or the program's shortcut, and how it divides into segments. */
+typedef struct schedule {
+    const lr_instruction *instructions;
+    uint32_t *segment_ends; /* for each instruction, the first that is not in its segment */
+} schedule;
+
 struct lr_machine {
     lr_context *cx;
     const lr_program *program;
@@ -40,7 +46,13 @@ struct lr_machine {
     bool is_traced;
     bool is_long;
     uint32_t plain_count;   /* 1, or 0 if even a single row must go by segments */
-    uint32_t *segment_ends; /* for each instruction, the first that is not in its segment */
+    schedule schedule;
+    /* A run's summary names the columns that no row had. So the shortcut is only taken once the steps
+     * that it bypasses have found theirs. These are the columns that are yet to be found. */
+    schedule shortcut;
+    LR_VECTOR(const lr_column *) awaited;
+    lr_pruner *input_pruner;
+    uint32_t found_drop_count; /* how many columns that steps drop had been found at the last review */
     uint64_t segments_run;
     lr_buffer finished; /* of lr_row: those that have come through the current segment */
     lr_variables variables;
@@ -51,6 +63,12 @@ struct lr_machine {
     lr_failed_rows errors;
     lr_arena arena;
 };
+
+/* False when memory runs out. */
+bool lr_machine_make_pruners(lr_machine *machine);
+
+/* Called when a step that drops columns may have found one for the first time. */
+void lr_machine_review_pruners(lr_machine *machine);
 
 static inline lr_status make_copy(const row_copies *copies, uint32_t index, lr_row *out)
 {

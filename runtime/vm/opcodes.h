@@ -111,6 +111,12 @@ typedef struct lr_instruction {
     uint32_t a;
 } lr_instruction;
 
+/* For an instruction of block 0, whose first step is `a`. */
+static inline uint32_t lr_step_count_of(lr_instruction instruction)
+{
+    return instruction.op == LR_OP_RESHAPE ? instruction.b : instruction.op != LR_OP_EMIT;
+}
+
 typedef struct lr_opcode_info {
     const char *name;
     lr_operand_kind operand;

@@ -42,26 +42,30 @@ uint32_t lr_program_header_count(const lr_program *program)
     return count;
 }
 
+static lr_status slice_block(lr_block *block, uint32_t start, uint32_t end, lr_arena *arena)
+{
+    const lr_block whole = *block;
+    block->instructions = LR_NEW_ARRAY(arena, lr_instruction, whole.count);
+    block->count = 0;
+    for (uint32_t i = 0; block->instructions && i < whole.count; i++) {
+        const lr_instruction each = whole.instructions[i];
+        if (each.op == LR_OP_EMIT || (each.a >= start && each.a < end))
+            block->instructions[block->count++] = each;
+    }
+    return block->instructions ? LR_OK : LR_NOMEM;
+}
+
 lr_status lr_program_slice(const lr_program *program, uint32_t start, uint32_t end, lr_arena *arena,
                            const lr_program **out)
 {
-    const lr_block *whole = &program->code.blocks[LR_RECORD_BLOCK];
     lr_program *slice = LR_NEW(arena, lr_program);
     lr_block *blocks = LR_NEW_ARRAY(arena, lr_block, program->code.block_count);
-    lr_instruction *instructions = LR_NEW_ARRAY(arena, lr_instruction, whole->count);
-    if (!slice || !blocks || !instructions)
+    if (!slice || !blocks)
         return LR_NOMEM;
-    uint32_t count = 0;
-    for (uint32_t i = 0; i < whole->count; i++) {
-        const lr_instruction each = whole->instructions[i];
-        if (each.op == LR_OP_EMIT || (each.a >= start && each.a < end))
-            instructions[count++] = each;
-    }
-    memcpy(blocks, program->code.blocks, program->code.block_count * sizeof *blocks);
-    blocks[LR_RECORD_BLOCK].instructions = instructions;
-    blocks[LR_RECORD_BLOCK].count = count;
     *slice = *program;
-    slice->code.blocks = blocks;
+    slice->code.blocks = memcpy(blocks, program->code.blocks, program->code.block_count * sizeof *blocks);
+    LR_TRY(slice_block(&blocks[LR_RECORD_BLOCK], start, end, arena));
+    LR_TRY(slice_block(&slice->shortcut, start, end, arena));
     slice->steps_before = start;
     slice->steps_after = program->step_count - end;
     *out = slice;
@@ -80,12 +84,13 @@ static lr_instruction instruction_for(const lr_program *program, uint32_t step, 
     return (lr_instruction){ .op = LR_OP_RESHAPE, .a = step, .b = (uint16_t)count };
 }
 
-lr_status lr_program_emit_steps(lr_program *program, bool fuses)
+lr_status lr_program_emit_steps(lr_program *program)
 {
+    const uint32_t max_fused = program->is_unoptimised ? 1 : UINT16_MAX;
     for (uint32_t step = 0; step < program->step_count;) {
-        const lr_instruction instruction = instruction_for(program, step, fuses ? UINT16_MAX : 1);
+        const lr_instruction instruction = instruction_for(program, step, max_fused);
         LR_TRY(lr_code_append(program->cx, &program->code, LR_RECORD_BLOCK, instruction));
-        step += instruction.op == LR_OP_RESHAPE ? instruction.b : 1;
+        step += lr_step_count_of(instruction);
     }
     return lr_code_append(program->cx, &program->code, LR_RECORD_BLOCK,
                           (lr_instruction){ .op = LR_OP_EMIT });

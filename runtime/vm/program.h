@@ -4,6 +4,7 @@
 
 #include "runtime/base/settings.h"
 #include "runtime/vm/code.h"
+#include "runtime/vm/liveness.h"
 
 /* One directive of the recipe. */
 typedef struct lr_step {
@@ -17,6 +18,9 @@ typedef struct lr_step {
     const void *prepared;
     bool reads_header;
     bool is_operator;
+
+    /* Set by the optimiser: the program's shortcut removes the step, or runs a filter before it. */
+    bool is_bypassed;
 } lr_step;
 
 typedef struct lr_program {
@@ -27,6 +31,11 @@ typedef struct lr_program {
     lr_text schema;            /* the JSON of the schema that rows are fitted to; empty for none */
     lr_settings read_settings; /* the options for reading input, where a run gives none */
     bool is_strict;            /* its recipe has `#pragma strict;` */
+    bool is_unoptimised;       /* it was compiled with -O0 */
+
+    /* Set by the optimiser, and not stored. */
+    const lr_column_access *accesses; /* for each step; may be NULL */
+    lr_block shortcut; /* does what block 0 does with less work; has no instructions if none would */
 
     /* In a slice, how many of the steps it leaves out at each end. */
     uint32_t steps_before;
@@ -39,15 +48,23 @@ static inline uint32_t lr_program_end(const lr_program *program)
     return program->step_count - program->steps_after;
 }
 
+/* The steps from this one on. There are none if the program is not optimised. */
+static inline lr_lookahead lr_program_lookahead(const lr_program *program, uint32_t step)
+{
+    return program->accesses ? (lr_lookahead){ program->accesses + step,
+                                               program->accesses + lr_program_end(program) }
+                             : (lr_lookahead){ 0 };
+}
+
 lr_program *lr_program_new(const lr_limits *limits);
 void lr_program_free(lr_program *program);
 
 /* The program is freed when the arena is next reset, or at once if this fails. */
 lr_status lr_program_free_with(lr_program *program, lr_arena *arena);
 
-/* Writes block 0, which runs the steps in order. Each step must have its `directive`. With
- * `fuses`, neighbours that only rename and remove columns share one instruction. */
-lr_status lr_program_emit_steps(lr_program *program, bool fuses);
+/* Writes block 0, which runs the steps in order. Each step must have its `directive`. Unless the
+ * program is unoptimised, neighbours that only rename and remove columns share one instruction. */
+lr_status lr_program_emit_steps(lr_program *program);
 
 /* Makes a program that runs only the steps from `start` up to `end`, under their old numbers. It
  * lives in the arena, and borrows from the linked program. */

@@ -56,6 +56,7 @@ static lr_status find_reshape(lr_context *cx, step_state **at, uint32_t steps,
     if (!reshape) {
         LR_TRY(work_out_reshape(cx, at, steps, shape, &reshape));
         lr_shapes_cache(&cx->shapes, shape->id, &state->reshape, (void *)reshape);
+        lr_machine_review_pruners(state->call.machine);
     }
     state->reshape = reshape;
     state->reshaped_for = shape->id;
@@ -339,9 +340,9 @@ static lr_status run_traced(lr_machine *machine, const lr_instruction *instructi
 static lr_status run_segments(lr_machine *machine, const lr_instruction *next, step_state **at,
                               lr_rows *rows)
 {
-    const lr_instruction *start = machine->program->code.blocks[LR_RECORD_BLOCK].instructions;
+    const lr_instruction *start = machine->schedule.instructions;
     while (next->op != LR_OP_EMIT) {
-        const lr_instruction *end = start + machine->segment_ends[next - start];
+        const lr_instruction *end = start + machine->schedule.segment_ends[next - start];
         LR_TRY(machine->is_traced ? run_traced(machine, next, at, rows)
                                   : run_segment(machine, next, end, at, rows));
         next = end;
@@ -352,8 +353,21 @@ static lr_status run_segments(lr_machine *machine, const lr_instruction *next, s
     return LR_RETURN;
 }
 
+static void take_shortcut_if_ready(lr_machine *machine)
+{
+    while (machine->awaited.count > 0 &&
+           machine->awaited.items[machine->awaited.count - 1]->was_found)
+        machine->awaited.count--;
+    if (machine->awaited.count > 0)
+        return;
+    machine->schedule = machine->shortcut;
+    machine->shortcut.instructions = NULL;
+}
+
 lr_status lr_machine_run(lr_machine *machine, lr_rows *rows)
 {
+    if (LR_UNLIKELY(machine->shortcut.instructions))
+        take_shortcut_if_ready(machine);
     lr_variables_unset_all(&machine->variables);
     machine->is_first_row = true;
     if (LR_UNLIKELY(machine->is_traced))
@@ -362,7 +376,7 @@ lr_status lr_machine_run(lr_machine *machine, lr_rows *rows)
     const uint32_t plain_count = machine->plain_count;
     step_state *at = NULL;
     lr_status status = LR_OK;
-    for (const lr_instruction *next = machine->program->code.blocks[LR_RECORD_BLOCK].instructions;
+    for (const lr_instruction *next = machine->schedule.instructions;
          status == LR_OK; next++) {
         at = step_states + next->a;
         status = LR_LIKELY(rows->count == plain_count) ? execute(machine, *next, &at, rows, true)

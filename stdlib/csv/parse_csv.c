@@ -47,11 +47,13 @@ static lr_status prepare(lr_setup *setup)
                                    &parser->delimiter));
 }
 
-/* The current header's names, interned. */
+/* The shape that a row last got from the current header. */
 typedef struct header_cache {
     uint64_t header_id;
     uint64_t epoch;
-    const lr_shape *names;
+    const lr_shape *names; /* of the header alone */
+    uint64_t base_id;
+    const lr_shape *extended;
 } header_cache;
 
 static lr_status intern_header(lr_context *cx, const lr_header *header, header_cache *cache)
@@ -63,16 +65,26 @@ static lr_status intern_header(lr_context *cx, const lr_header *header, header_c
     return LR_OK;
 }
 
-static lr_status add_under_header(lr_call *call, lr_row *row, const lr_header *header,
-                                  const lr_csv_fields *line)
+/* The shape of the row with that many fields added. The header may be NULL. */
+static LR_ALWAYS_INLINE lr_status shape_with_fields(lr_call *call, const lr_shape *base,
+                                                    const lr_header *header, uint32_t count,
+                                                    const lr_shape **out)
 {
-    if (line->count > header->count)
-        return lr_reject(call->cx, "the line has %u fields, but the header has only %u",
-                         line->count, header->count);
+    lr_context *cx = call->cx;
+    if (!header || !header->names)
+        return lr_series_shape(cx, base, call->args[ARG_COLUMN].column, count, out);
+    if (count > header->count)
+        return lr_reject(cx, "the line has %u fields, but the header has only %u", count,
+                         header->count);
     header_cache *cache = call->local;
-    if (cache->header_id != header->id || cache->epoch != call->cx->shapes.epoch)
-        LR_TRY(intern_header(call->cx, header, cache));
-    return lr_row_extend(call->cx, row, cache->names->names, line->fields, line->count);
+    if (cache->header_id != header->id || cache->epoch != cx->shapes.epoch)
+        LR_TRY(intern_header(cx, header, cache));
+    if (cache->base_id != base->id || cache->extended->width != base->width + count) {
+        cache->extended = lr_shape_extended(&cx->shapes, base, cache->names->names, count);
+        cache->base_id = cache->extended ? base->id : 0;
+    }
+    *out = cache->extended;
+    return *out ? LR_OK : LR_NOMEM;
 }
 
 static lr_status reject_lines(lr_context *cx, const lr_column *column)
@@ -93,15 +105,11 @@ static bool parses_file(const csv_parser *parser, const lr_origin *origin)
            origin->delimiter.length > 0;
 }
 
-static lr_status parse_as_csv(lr_call *call, lr_row *row)
+static lr_status parse_any_line(lr_call *call, lr_value value, const lr_header *header, lr_row *row)
 {
     lr_context *cx = call->cx;
     const csv_parser *parser = call->prepared;
     lr_column *column = call->args[ARG_COLUMN].column;
-    lr_value value;
-    LR_TRY(lr_row_get(cx, row, column, &value));
-    if (value.type != LR_STRING)
-        return value.type == LR_NULL ? LR_OK : lr_reject_type(call, column, value, "a string");
     lr_csv_fields line;
     const lr_origin *origin = lr_call_origin(call);
     const lr_status status = lr_csv_split(cx, lr_chars(value), parser->delimiter, &line);
@@ -112,7 +120,6 @@ static lr_status parse_as_csv(lr_call *call, lr_row *row)
     if (line.count == 0)
         return LR_OK;
 
-    const lr_header *header = call->args[ARG_HEADER].integer ? lr_call_header(call) : NULL;
     if (header && !header->is_known) {
         lr_text *names = NULL;
         LR_TRY(lr_csv_header_names(cx, &line, &names));
@@ -124,8 +131,29 @@ static lr_status parse_as_csv(lr_call *call, lr_row *row)
     }
     if (LR_UNLIKELY(origin && origin->csv_style) && parses_file(parser, origin))
         lr_csv_mark_nulls(origin->csv_style, lr_chars(value), &line);
-    return header && header->names ? add_under_header(call, row, header, &line)
-                                   : lr_row_add_series(cx, row, column, line.fields, line.count);
+    const lr_shape *shape = NULL;
+    LR_TRY(shape_with_fields(call, row->shape, header, line.count, &shape));
+    return lr_row_append_all(cx, row, shape, line.fields);
+}
+
+static lr_status parse_as_csv(lr_call *call, lr_row *row)
+{
+    lr_context *cx = call->cx;
+    const csv_parser *parser = call->prepared;
+    lr_column *column = call->args[ARG_COLUMN].column;
+    lr_value value;
+    LR_TRY(lr_row_get(cx, row, column, &value));
+    if (value.type != LR_STRING)
+        return value.type == LR_NULL ? LR_OK : lr_reject_type(call, column, value, "a string");
+    const lr_header *header = call->args[ARG_HEADER].integer ? lr_call_header(call) : NULL;
+    const lr_origin *origin = lr_call_origin(call);
+    lr_regular_record record;
+    if (LR_UNLIKELY((header && !header->is_known) || (origin && origin->csv_style) ||
+                    !lr_csv_find_regular(cx, lr_chars(value), parser->delimiter, &record)))
+        return parse_any_line(call, value, header, row);
+    const lr_shape *whole = NULL;
+    LR_TRY(shape_with_fields(call, row->shape, header, record.count, &whole));
+    return lr_csv_append_regular(cx, &record, whole, call->pruner, row);
 }
 
 static void infer(lr_inference *in)
@@ -153,7 +181,7 @@ const lr_directive lr_parse_csv_directives[] = {
             [ARG_HEADER] = { "header", LR_ARG_BOOLEAN, LR_BARE_REST, .optional = true },
         },
         .derives = (const lr_derived[]){ { "$0_*", LR_A(STRING) }, { "*", LR_A(STRING) }, { 0 } },
-        .traits = LR_PARSES_TEXT,
+        .traits = LR_PARSES_TEXT | LR_PRUNES,
         .examples = {
             { "parse-as-csv :body ','", "{\"body\":\"7,Oslo\"}", "{\"body\":\"7,Oslo\",\"body_1\":\"7\",\"body_2\":\"Oslo\"}" },
             { "parse-as-csv :body ';' true\ndrop :body", "{\"body\":\"id;city\"}\n{\"body\":\"7;Oslo\"}", "{\"id\":\"7\",\"city\":\"Oslo\"}" },

@@ -52,7 +52,7 @@ static lr_status parse_as_json(lr_call *call, lr_row *row)
     const lr_arg *depth = &call->args[ARG_DEPTH];
     if (lr_lazy_is(document, '{') || lr_is_json(document, LR_JSON_OBJECT))
         return lr_json_spread_value(cx, row, column, document,
-                                    depth->kind == LR_ARG_ABSENT ? INT64_MAX : depth->integer);
+                                    depth->kind == LR_ARG_ABSENT ? INT64_MAX : depth->integer, call->pruner);
     if (lr_lazy_is(document, '[') || lr_is_json(document, LR_JSON_ARRAY))
         return emit_elements(call, row, document);
     return lr_reject_type(call, column, source, "a JSON object or array");
@@ -76,7 +76,7 @@ const lr_directive lr_parse_json_directives[] = {
             [ARG_DEPTH] = { "depth", LR_ARG_NUMBER, LR_BARE_REST, .optional = true },
         },
         .derives = (const lr_derived[]){ { "$0_*" }, { "$0" }, { 0 } },
-        .traits = LR_EXPANDS | LR_PARSES_TEXT,
+        .traits = LR_EXPANDS | LR_PARSES_TEXT | LR_PRUNES,
         .examples = {
             { "parse-as-json :body 1", "{\"body\":\"{\\\"id\\\":7,\\\"at\\\":{\\\"x\\\":1}}\"}",
               "{\"body_id\":7,\"body_at\":{\"x\":1}}" },

@@ -1,12 +1,61 @@
 #include "runtime/formats/csv/fields.h"
 
-#include "runtime/simd/kernels.h"
+#include <sys/param.h>
 
 /* Marks are found a window at a time, so a long text costs no more than its first record. */
 enum { WINDOW_BYTES = 512 };
 
 /* Room for the columns that a recipe is about to add. */
 enum { SPARE_FIELDS = 8 };
+
+/* ---- Regular records ---- */
+
+static LR_ALWAYS_INLINE lr_value regular_field(const lr_regular_record *record, uint32_t number)
+{
+    const uint32_t start = record->ends[number] + 1;
+    const uint32_t end = record->ends[number + 1];
+    /* An empty last field has no first byte, and the delimiter before it is not a quote. */
+    const size_t is_quoted = record->text.data[start - (start == record->text.length)] == '"';
+    return lr_string(lr_text_slice(record->text, start + is_quoted, end - is_quoted));
+}
+
+static LR_ALWAYS_INLINE void take_regular_fields(const lr_regular_record *restrict record,
+                                                 lr_value *restrict out)
+{
+    for (uint32_t i = 0; i < record->count; i++)
+        out[i] = regular_field(record, i);
+}
+
+lr_status lr_csv_append_regular(lr_context *cx, const lr_regular_record *record,
+                                const lr_shape *whole, lr_pruner *pruner, lr_row *row)
+{
+    if (LR_UNLIKELY(whole->width > cx->limits.columns))
+        return lr_reject_limit(cx, columns);
+    const lr_projection *projection = NULL;
+    LR_TRY(lr_pruner_project(cx, pruner, whole, record->count, &projection));
+    const lr_shape *shape = projection ? projection->shape : whole;
+    LR_TRY(lr_row_reserve(cx, row, shape->width));
+    const uint32_t width = lr_row_width(row);
+    if (!projection)
+        take_regular_fields(record, row->cells + width);
+    for (uint32_t i = 0; projection && i < projection->count; i++)
+        row->cells[width + i] = regular_field(record, projection->sources[i]);
+    row->shape = shape;
+    return LR_OK;
+}
+
+static lr_status split_regular(lr_context *cx, const lr_regular_record *record, lr_csv_fields *out)
+{
+    const size_t capacity = MIN((size_t)record->count + SPARE_FIELDS, cx->limits.columns);
+    lr_value *fields = lr_arena_alloc(&cx->arena, capacity * sizeof *fields);
+    if (!fields)
+        return LR_NOMEM;
+    take_regular_fields(record, fields);
+    *out = (lr_csv_fields){ fields, record->count, record->text.length, (uint32_t)capacity };
+    return LR_OK;
+}
+
+/* ---- Any record ---- */
 
 typedef struct scanner {
     lr_context *cx;
@@ -195,7 +244,9 @@ static LR_ALWAYS_INLINE lr_status split(lr_context *cx, lr_text text, lr_text de
 
 lr_status lr_csv_split(lr_context *cx, lr_text text, lr_text delimiter, lr_csv_fields *out)
 {
-    return split(cx, text, delimiter, NULL, out);
+    lr_regular_record record;
+    return lr_csv_find_regular(cx, text, delimiter, &record) ? split_regular(cx, &record, out)
+                                                             : split(cx, text, delimiter, NULL, out);
 }
 
 lr_status lr_csv_split_as(lr_context *cx, lr_text text, lr_text delimiter,

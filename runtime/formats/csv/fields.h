@@ -1,8 +1,9 @@
 /* One record of CSV as its fields, and back. */
 #pragma once
 
-#include "runtime/data/value.h"
+#include "runtime/data/pruner.h"
 #include "runtime/formats/csv/style.h"
+#include "runtime/simd/kernels.h"
 
 typedef struct lr_csv_fields {
     lr_value *fields; /* strings, which borrow from the text where they can */
@@ -24,6 +25,36 @@ static inline bool lr_csv_changes_splitting(const lr_csv_style *style)
 {
     return style->quoting == LR_QUOTE_NONE || style->trims || style->has_spaces;
 }
+
+/* Nearly every record is regular: it is one line, and any quotes enclose whole fields and are not
+ * doubled. Its fields are then found without a look at each, so one that is not wanted costs next
+ * to nothing. */
+enum { LR_MAX_REGULAR_FIELDS = 2048 };
+
+typedef struct lr_regular_record {
+    lr_text text;
+    uint32_t count;
+    /* Where each field ends, after an entry that is one before the start of the first. */
+    uint32_t ends[1 + LR_MAX_REGULAR_FIELDS + LR_KERNEL_SLACK];
+} lr_regular_record;
+
+/* False if the text is not one regular record within the limit on columns. */
+static inline bool lr_csv_find_regular(const lr_context *cx, lr_text text, lr_text delimiter,
+                                       lr_regular_record *out)
+{
+    if (delimiter.length != 1 || text.length == 0 || text.length >= UINT32_MAX)
+        return false;
+    out->text = text;
+    out->ends[0] = UINT32_MAX;
+    out->count = (uint32_t)cx->kernels->find_csv_fields(text, delimiter.data[0], out->ends + 1,
+                                                        LR_MAX_REGULAR_FIELDS);
+    return out->count > 0 && out->count <= cx->limits.columns;
+}
+
+/* Appends the fields to a row, but for any that the pruner finds dead. `whole` is the shape that
+ * the row would have with all of them. The pruner may be NULL. */
+lr_status lr_csv_append_regular(lr_context *cx, const lr_regular_record *record,
+                                const lr_shape *whole, lr_pruner *pruner, lr_row *row);
 
 /* These two take the text that the fields were split from. */
 bool lr_csv_was_quoted(lr_text text, lr_value field);

@@ -57,8 +57,8 @@ static bool is_strict(const void *subject)
     return program->is_strict;
 }
 
-/* The section is empty, because its presence says everything. */
-static lr_status write_strict(const void *program, lr_buffer *out)
+/* Such a section is empty, because its presence says everything. */
+static lr_status write_nothing(const void *program, lr_buffer *out)
 {
     (void)program, (void)out;
     return LR_OK;
@@ -70,6 +70,20 @@ static lr_status read_strict(void *subject, lr_text bytes)
     lr_wire wire = { program->cx, bytes };
     program->is_strict = true;
     return lr_wire_finish(&wire, "mark of a strict recipe");
+}
+
+static bool is_unoptimised(const void *subject)
+{
+    const lr_program *program = subject;
+    return program->is_unoptimised;
+}
+
+static lr_status read_unoptimised(void *subject, lr_text bytes)
+{
+    lr_program *program = subject;
+    lr_wire wire = { program->cx, bytes };
+    program->is_unoptimised = true;
+    return lr_wire_finish(&wire, "mark of an unoptimised program");
 }
 
 static lr_status write_settings(const void *subject, lr_buffer *out)
@@ -93,8 +107,9 @@ static const lr_section sections[] = {
     { "CODE", write_code, read_code },
     { "LINE", write_lines, read_lines },
     { "SCHM", write_schema, read_schema },
-    { "STRI", write_strict, read_strict, is_strict },
+    { "STRI", write_nothing, read_strict, is_strict },
     { "READ", write_settings, read_settings, has_settings },
+    { "nopt", write_nothing, read_unoptimised, is_unoptimised },
 };
 
 lr_status lr_program_write(const lr_program *program, lr_buffer *out)

@@ -81,13 +81,18 @@ lr_status lr_sections_read(const lr_section *sections, size_t count, lr_context 
         const char *tag = wire.rest.data;
         lr_wire_take32(&wire);
         const lr_text bytes = lr_wire_take_bytes(&wire);
-        if (wire.status != LR_OK || islower((uint8_t)tag[0]))
+        if (wire.status != LR_OK)
+            break;
+        size_t found = next;
+        while (found < count && sections[found].is_needed && !has_tag(&sections[found], tag))
+            found++;
+        const bool is_known = found < count && has_tag(&sections[found], tag);
+        if (!is_known && islower((uint8_t)tag[0]))
             continue;
-        while (next < count && sections[next].is_needed && !has_tag(&sections[next], tag))
-            next++;
-        if (next == count || !has_tag(&sections[next], tag))
+        if (!is_known)
             return lr_fail(&cx->fault, LR_INVALID,
                            "the program file is damaged, or needs a later version of lariat");
+        next = found;
         LR_TRY(sections[next++].read(subject, bytes));
     }
     for (; next < count; next++)
