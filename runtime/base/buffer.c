@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <unicode/utf8.h>
 
-enum { FIRST_CAPACITY = 64 };
+enum { FIRST_CAPACITY = 64, SMALL_BYTES = 256 };
 
-char *lr_buffer_grow(lr_buffer *buffer, size_t size)
+static LR_NEVER_INLINE char *move_to_larger(lr_buffer *buffer, size_t size)
 {
     const size_t needed = size < SIZE_MAX / 2 ? buffer->length + size + 1 : SIZE_MAX / 2;
     const size_t doubled = buffer->capacity > 0 ? 2 * buffer->capacity : FIRST_CAPACITY;
@@ -25,6 +25,17 @@ char *lr_buffer_grow(lr_buffer *buffer, size_t size)
     buffer->data = data;
     buffer->capacity = capacity;
     return data + buffer->length;
+}
+
+char *lr_buffer_grow(lr_buffer *buffer, size_t size)
+{
+    /* Directives start a buffer in the record's arena for nearly every value that they make. */
+    lr_arena *arena = buffer->arena;
+    if (!arena || buffer->capacity > 0 || buffer->failed || size >= SMALL_BYTES ||
+        arena->room <= SMALL_BYTES)
+        return move_to_larger(buffer, size);
+    buffer->capacity = size < FIRST_CAPACITY ? FIRST_CAPACITY : size + 1;
+    return buffer->data = lr_arena_alloc(arena, buffer->capacity);
 }
 
 void lr_buffer_code_point(lr_buffer *buffer, uint32_t code_point)

@@ -8,6 +8,7 @@
 #define LR_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define LR_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define LR_ALWAYS_INLINE __attribute__((always_inline)) inline
+#define LR_NEVER_INLINE __attribute__((noinline)) /* keeps a rare path from slowing its caller */
 #define LR_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
 typedef enum lr_status {

@@ -40,14 +40,6 @@ void lr_context_free(lr_context *cx)
     free(cx);
 }
 
-void lr_context_next_record(lr_context *cx)
-{
-    lr_arena_reset(&cx->arena);
-    cx->steps_left = cx->limits.steps;
-    cx->clock = (lr_record_clock){ 0 };
-    lr_shapes_trim(&cx->shapes);
-}
-
 static int64_t nanoseconds_on(clockid_t clock)
 {
     struct timespec now;

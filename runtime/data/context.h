@@ -35,7 +35,13 @@ lr_context *lr_context_new(const lr_limits *limits);
 void lr_context_free(lr_context *cx);
 
 /* Invalidates every value, row, name and shape, and refills the step budget. */
-void lr_context_next_record(lr_context *cx);
+static inline void lr_context_next_record(lr_context *cx)
+{
+    lr_arena_reset(&cx->arena);
+    cx->steps_left = cx->limits.steps;
+    cx->clock = (lr_record_clock){ 0 };
+    lr_shapes_trim(&cx->shapes);
+}
 
 /* Each sets cx->fault and gives LR_REJECT. A message starts in lower case, has no full stop, and
  * shows the value at fault in backquotes (see LR_SHOW). */

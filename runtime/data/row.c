@@ -74,22 +74,13 @@ static const lr_shape *shape_with(lr_context *cx, const lr_row *row, const lr_na
     return name ? lr_shape_with(&cx->shapes, row->shape, name) : NULL;
 }
 
-lr_status lr_row_add(lr_context *cx, lr_row *row, lr_column *column, lr_value value)
+lr_status lr_row_add_uncached(lr_context *cx, lr_row *row, lr_column *column, lr_value value)
 {
-    if (LR_UNLIKELY(column->added_to != row->shape->id)) {
+    if (column->added_to != row->shape->id) {
         column->added = shape_with(cx, row, lr_column_name(cx, column));
         column->added_to = column->added ? row->shape->id : 0;
     }
     return append(cx, row, column->added, value);
-}
-
-lr_status lr_row_set(lr_context *cx, lr_row *row, lr_column *column, lr_value value)
-{
-    const int32_t slot = lr_row_find(cx, row, column);
-    if (slot == LR_MISSING)
-        return lr_row_add(cx, row, column, value);
-    row->cells[slot] = value;
-    return LR_OK;
 }
 
 /* The name that was last appended to this shape alone, or NULL. */
@@ -261,8 +252,11 @@ lr_status lr_row_copy(lr_context *cx, const lr_row *row, lr_row *out)
     lr_value *cells = lr_arena_alloc(&cx->arena, width * sizeof *cells);
     if (!cells)
         return LR_NOMEM;
-    if (width > 0)
+    if (width > FEW_CELLS)
         memcpy(cells, row->cells, width * sizeof *cells);
+    else
+        for (uint32_t slot = 0; slot < width; slot++)
+            lr_move(&cells[slot], &row->cells[slot]);
     *out = (lr_row){ row->shape, cells, width };
     return LR_OK;
 }

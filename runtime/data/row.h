@@ -86,10 +86,28 @@ static inline lr_status lr_row_get(lr_context *cx, const lr_row *row, lr_column 
     return LR_OK;
 }
 
+lr_status lr_row_add_uncached(lr_context *cx, lr_row *row, lr_column *column, lr_value value);
+
 /* `add` appends without looking, and so may repeat a name. `set` replaces the value of the column
  * that is found, or else adds. Both reject past the limit on columns. */
-lr_status lr_row_add(lr_context *cx, lr_row *row, lr_column *column, lr_value value);
-lr_status lr_row_set(lr_context *cx, lr_row *row, lr_column *column, lr_value value);
+static inline lr_status lr_row_add(lr_context *cx, lr_row *row, lr_column *column, lr_value value)
+{
+    const uint32_t width = lr_row_width(row);
+    if (LR_UNLIKELY(column->added_to != row->shape->id || width >= row->capacity))
+        return lr_row_add_uncached(cx, row, column, value);
+    lr_move(&row->cells[width], &value);
+    row->shape = column->added;
+    return LR_OK;
+}
+
+static inline lr_status lr_row_set(lr_context *cx, lr_row *row, lr_column *column, lr_value value)
+{
+    const int32_t slot = lr_row_find(cx, row, column);
+    if (slot == LR_MISSING)
+        return lr_row_add(cx, row, column, value);
+    lr_move(&row->cells[slot], &value);
+    return LR_OK;
+}
 
 /* The same for a name that is only known at run time. It is copied. */
 int32_t lr_row_find_named(lr_context *cx, const lr_row *row, lr_text name);

@@ -36,13 +36,9 @@ void lr_shapes_expire(lr_shapes *shapes)
     shapes->cache_epoch++;
 }
 
-void lr_shapes_trim(lr_shapes *shapes)
+void lr_shapes_start_epoch(lr_shapes *shapes)
 {
-    shapes->records++;
-    const size_t size = shapes->arena.held +
-                        (shapes->index.capacity + shapes->cache.capacity) * sizeof(lr_hash_entry);
-    if (LR_LIKELY(size < shapes->budget))
-        return;
+    const size_t size = lr_shapes_size(shapes);
     const bool is_too_small = shapes->records <= MIN_RECORDS_AN_EPOCH &&
                               size > DEFAULT_BUDGET_BYTES && size < LARGEST_BUDGET_BYTES / 2;
     lr_hash_map_release(&shapes->index);
@@ -78,14 +74,6 @@ static inline uint64_t hash_with(uint64_t hash, const lr_name *name)
     return (hash << 7 | hash >> 57) + (uintptr_t)name;
 }
 
-static bool same_names(const lr_name *const *a, const lr_name *const *b, uint32_t count)
-{
-    for (uint32_t i = 0; i < count; i++)
-        if (a[i] != b[i])
-            return false;
-    return true;
-}
-
 /* Appending shares the base's array when it can, so a row built a column at a time is linear. */
 static lr_shape *new_shape(lr_shapes *shapes, const lr_shape *base, const lr_name *const *names,
                            uint32_t count, uint64_t hash)
@@ -119,7 +107,7 @@ static const lr_shape *extended_delta(lr_shapes *shapes, const lr_shape *base,
     const lr_shape *known = NULL;
     while ((known = lr_hash_map_next(&shapes->index, key, &probes)))
         if (known->delta->base == base && known->width == base->width + count &&
-            same_names(known->delta->edit.appended, names, count))
+            lr_names_are_same(known->delta->edit.appended, names, count))
             return known;
     known = lr_shape_edited(shapes, base,
                             (lr_shape_edit){ .appended = names, .appended_count = count });
@@ -140,8 +128,8 @@ static const lr_shape *find_extended(lr_shapes *shapes, const lr_shape *base,
     const lr_shape *known = NULL;
     while ((known = lr_hash_map_next(&shapes->index, (lr_hash_key){ hash, TOPIC_SHAPE }, &probes)))
         if (known->width == base->width + count &&
-            (known->names == base->names || same_names(known->names, base->names, base->width)) &&
-            same_names(known->names + base->width, names, count))
+            (known->names == base->names || lr_names_are_same(known->names, base->names, base->width)) &&
+            lr_names_are_same(known->names + base->width, names, count))
             return known;
     return new_shape(shapes, base, names, count, hash);
 }
@@ -153,16 +141,10 @@ static const lr_shape *note_longer(const lr_shape *base, const lr_shape *longer)
     return longer;
 }
 
-const lr_shape *lr_shape_extended(lr_shapes *shapes, const lr_shape *base,
-                                  const lr_name *const *names, uint32_t count)
+const lr_shape *lr_shape_extended_unguessed(lr_shapes *shapes, const lr_shape *base,
+                                            const lr_name *const *names, uint32_t count)
 {
-    if (count == 0)
-        return base;
-    const lr_shape *guess = base->last_longer;
-    if (guess && guess->width == base->width + count &&
-        same_names(guess->names + base->width, names, count))
-        return guess;
-    return note_longer(base, find_extended(shapes, base, names, count));
+    return count == 0 ? base : note_longer(base, find_extended(shapes, base, names, count));
 }
 
 const lr_shape *lr_shape_with(lr_shapes *shapes, const lr_shape *base, const lr_name *name)

@@ -25,6 +25,7 @@ typedef struct lr_shape {
     const struct lr_shape *last_shorter;
     uint32_t last_removed_slot;
     uint64_t known_first_slots; /* a bit for a slot whose name is known to be in no earlier one */
+    const lr_text *json_keys;   /* its names as a JSON object spells them; NULL until needed */
 } lr_shape;
 
 typedef struct lr_shapes {
@@ -45,8 +46,21 @@ typedef struct lr_shapes {
 void lr_shapes_init(lr_shapes *shapes);
 void lr_shapes_release(lr_shapes *shapes);
 
+static inline size_t lr_shapes_size(const lr_shapes *shapes)
+{
+    return shapes->arena.held +
+           (shapes->index.capacity + shapes->cache.capacity) * sizeof(lr_hash_entry);
+}
+
+void lr_shapes_start_epoch(lr_shapes *shapes);
+
 /* Called between records: empties the table if it has outgrown its budget. */
-void lr_shapes_trim(lr_shapes *shapes);
+static inline void lr_shapes_trim(lr_shapes *shapes)
+{
+    shapes->records++;
+    if (LR_UNLIKELY(lr_shapes_size(shapes) >= shapes->budget))
+        lr_shapes_start_epoch(shapes);
+}
 
 /* Empties the cache, because one of its owners is about to be freed and its address may be reused.
  */
@@ -55,9 +69,27 @@ void lr_shapes_expire(lr_shapes *shapes);
 /* These give NULL when memory runs out. */
 const lr_name *lr_name_of(lr_shapes *shapes, lr_text text);
 const lr_shape *lr_shape_with(lr_shapes *shapes, const lr_shape *base, const lr_name *name);
-const lr_shape *lr_shape_extended(lr_shapes *shapes, const lr_shape *base,
-                                  const lr_name *const *names, uint32_t count);
+const lr_shape *lr_shape_extended_unguessed(lr_shapes *shapes, const lr_shape *base,
+                                            const lr_name *const *names, uint32_t count);
 const lr_shape *lr_shape_without_unguessed(lr_shapes *shapes, const lr_shape *base, uint32_t slot);
+
+static inline bool lr_names_are_same(const lr_name *const *a, const lr_name *const *b, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (a[i] != b[i])
+            return false;
+    return true;
+}
+
+static inline const lr_shape *lr_shape_extended(lr_shapes *shapes, const lr_shape *base,
+                                                const lr_name *const *names, uint32_t count)
+{
+    const lr_shape *guess = base->last_longer;
+    return guess && guess->width == base->width + count &&
+                   lr_names_are_same(guess->names + base->width, names, count)
+               ? guess
+               : lr_shape_extended_unguessed(shapes, base, names, count);
+}
 
 static inline const lr_shape *lr_shape_without(lr_shapes *shapes, const lr_shape *base,
                                                uint32_t slot)

@@ -99,6 +99,16 @@ static LR_ALWAYS_INLINE void lr_move(lr_value *to, const lr_value *from)
     memcpy(to, &head, sizeof head);
 }
 
+/* For hot loops, where the compiler would store each member of a value by itself. `head` is a type,
+ * with any flags in its second byte. */
+static LR_ALWAYS_INLINE void lr_put_chars(lr_value *to, uint32_t head, const char *chars,
+                                          uint32_t length)
+{
+    const uint64_t word = head | (uint64_t)length << 32;
+    memcpy(to, &word, sizeof word);
+    to->chars = chars;
+}
+
 static inline lr_value lr_null(void)
 {
     return (lr_value){ .type = LR_NULL };

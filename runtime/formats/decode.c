@@ -53,7 +53,7 @@ bool lr_is_blank_record(lr_text text, lr_text delimiter)
     return true;
 }
 
-static lr_status learn_shape(lr_decoder *decoder)
+static LR_NEVER_INLINE lr_status learn_shape(lr_decoder *decoder)
 {
     const lr_text line[] = { LR_TEXT("offset"), LR_TEXT("body") };
     const lr_text message[LR_MESSAGE_WIDTH] = { LR_TEXT("message"), LR_TEXT("id"),
@@ -157,24 +157,28 @@ static lr_status message_row(lr_decoder *decoder, const lr_record *record, lr_ro
     return shape_row(decoder, cells, SPARE_CELLS, out);
 }
 
-static lr_status csv_row(lr_decoder *decoder, lr_text text, lr_row *out)
+static lr_status any_csv_row(lr_decoder *decoder, lr_text text, lr_row *out)
 {
-    const lr_origin *origin = decoder->origin;
-    lr_regular_record record;
-    if (decoder->pruner && !origin->csv_style &&
-        lr_csv_find_regular(decoder->cx, text, origin->delimiter, &record) &&
-        record.count == origin->column_count) {
-        lr_row whole;
-        LR_TRY(shape_row(decoder, NULL, 0, &whole));
-        *out = lr_row_empty(decoder->cx);
-        return lr_csv_append_regular(decoder->cx, &record, whole.shape, decoder->pruner, out);
-    }
     lr_csv_fields split;
     LR_TRY(lr_csv_read_cells(decoder->cx, decoder->origin, text, &split));
     LR_TRY(shape_row(decoder, split.fields, split.capacity, out));
     for (uint32_t i = decoder->origin->column_count; LR_UNLIKELY(i < split.count); i++)
         LR_TRY(lr_row_add_numbered(decoder->cx, out, LR_TEXT("column"), i + 1, split.fields[i]));
     return LR_OK;
+}
+
+static lr_status csv_row(lr_decoder *decoder, lr_text text, lr_row *out)
+{
+    const lr_origin *origin = decoder->origin;
+    lr_regular_record record;
+    if (LR_UNLIKELY(origin->csv_style ||
+                    !lr_csv_find_regular(decoder->cx, text, origin->delimiter, &record) ||
+                    record.count != origin->column_count))
+        return any_csv_row(decoder, text, out);
+    if (LR_UNLIKELY(decoder->epoch != decoder->cx->shapes.epoch))
+        LR_TRY(learn_shape(decoder));
+    *out = lr_row_empty(decoder->cx);
+    return lr_csv_append_regular(decoder->cx, &record, decoder->shape, decoder->pruner, out);
 }
 
 static lr_status rewritten_row(lr_decoder *decoder, const lr_record *record, lr_row *out)
@@ -184,7 +188,7 @@ static lr_status rewritten_row(lr_decoder *decoder, const lr_record *record, lr_
     return body_row(decoder, record, body, out);
 }
 
-static lr_status read_row(lr_decoder *decoder, const lr_record *record, lr_row *out)
+static LR_ALWAYS_INLINE lr_status read_row(lr_decoder *decoder, const lr_record *record, lr_row *out)
 {
     switch (decoder->format) {
     case LR_FROM_LINES:
@@ -201,8 +205,9 @@ static lr_status read_row(lr_decoder *decoder, const lr_record *record, lr_row *
     case LR_FROM_XML:
         return lr_xml_read_row(decoder->cx, record->bytes, out);
     default:
+        decoder->spreader.pruner = decoder->pruner;
         if (LR_LIKELY(!decoder->origin->schema))
-            return lr_json_read_pruned_row(decoder->cx, record->bytes, decoder->pruner, out);
+            return lr_json_read_row_with(decoder->cx, &decoder->spreader, record->bytes, out);
         LR_TRY(lr_json_read_row(decoder->cx, record->bytes, out));
         return lr_restore_column_types(decoder->cx, decoder->origin->schema, out);
     }
@@ -227,14 +232,23 @@ static lr_status typed_row(lr_decoder *decoder, const lr_record *record, lr_row 
     return shape_row(decoder, cells, width + SPARE_CELLS, out);
 }
 
-static lr_status text_row(lr_decoder *decoder, const lr_record *record, lr_row *out)
+static LR_ALWAYS_INLINE bool is_skipped(const lr_decoder *decoder, lr_text text)
+{
+    const lr_text delimiter = decoder->origin->delimiter;
+    if (LR_LIKELY(text.length > 0 && (uint8_t)text.data[0] > ' ' &&
+                  (delimiter.length == 0 || text.data[0] != delimiter.data[0])))
+        return false;
+    return decoder->skips_blanks && lr_is_blank_record(text, delimiter) &&
+           !lr_csv_is_row_of_nulls(decoder->origin, text);
+}
+
+static LR_ALWAYS_INLINE lr_status text_row(lr_decoder *decoder, const lr_record *record, lr_row *out)
 {
     lr_context *cx = decoder->cx;
     if (LR_UNLIKELY(record->bytes.length > decoder->max_bytes))
         return decoder->origin->format == LR_FROM_BLOB ? lr_reject_limit(cx, blob_bytes)
                                                        : lr_reject_limit(cx, record_bytes);
-    if (decoder->skips_blanks && lr_is_blank_record(record->bytes, decoder->origin->delimiter) &&
-        !lr_csv_is_row_of_nulls(decoder->origin, record->bytes))
+    if (is_skipped(decoder, record->bytes))
         return LR_DROP;
     if (!decoder->is_known_utf8 && !cx->kernels->is_utf8(record->bytes))
         return unreadable(cx, "the record is not UTF-8; name the file's encoding with --encoding");
@@ -253,6 +267,14 @@ static lr_status add_source(lr_decoder *decoder, lr_row *row)
     return lr_row_add(cx, row, &decoder->source, name);
 }
 
+static LR_NEVER_INLINE lr_status other_row(lr_decoder *decoder, const lr_record *record, lr_row *out)
+{
+    LR_TRY(decoder->origin->row_reader        ? typed_row(decoder, record, out)
+           : decoder->origin->has_packed_rows ? lr_unpack_row(decoder->cx, record->bytes, out)
+                                              : text_row(decoder, record, out));
+    return decoder->source.text.length > 0 ? add_source(decoder, out) : LR_OK;
+}
+
 lr_status lr_decode(lr_decoder *decoder, const lr_record *record, lr_row *out)
 {
     lr_context *cx = decoder->cx;
@@ -261,10 +283,6 @@ lr_status lr_decode(lr_decoder *decoder, const lr_record *record, lr_row *out)
         return early_result->message
                    ? lr_reject_as(cx, early_result->code, "%s", early_result->message)
                    : LR_DROP;
-    if (decoder->is_plain_text)
-        return text_row(decoder, record, out);
-    LR_TRY(decoder->origin->row_reader        ? typed_row(decoder, record, out)
-           : decoder->origin->has_packed_rows ? lr_unpack_row(cx, record->bytes, out)
-                                              : text_row(decoder, record, out));
-    return decoder->source.text.length > 0 ? add_source(decoder, out) : LR_OK;
+    return LR_LIKELY(decoder->is_plain_text) ? text_row(decoder, record, out)
+                                             : other_row(decoder, record, out);
 }

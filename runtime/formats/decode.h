@@ -1,8 +1,8 @@
 /* A record's bytes as the row that a plan starts from. */
 #pragma once
 
-#include "runtime/data/pruner.h"
 #include "runtime/formats/batch.h"
+#include "runtime/json/keys.h"
 
 /* The columns of LR_FROM_MESSAGE. */
 enum { LR_MESSAGE_DATA, LR_MESSAGE_ID, LR_MESSAGE_TIME, LR_MESSAGE_ATTRIBUTES, LR_MESSAGE_WIDTH };
@@ -21,6 +21,7 @@ typedef struct lr_decoder {
     bool is_plain_text; /* there is none, and the records are not typed or packed rows */
     bool adds_offset;   /* a line's place in its file comes before `body`, as `offset` */
     lr_pruner *pruner; /* optional: lets CSV and JSON leave out dead columns */
+    lr_json_spreader spreader;
 } lr_decoder;
 
 /* For the records of one batch. With `as_bytes` they are not looked into. */

@@ -32,15 +32,23 @@ static lr_json_key *new_key(lr_context *cx, const lr_json_key *parent, const lr_
     return key;
 }
 
-lr_json_key *lr_json_root_key(lr_context *cx, const lr_name *prefix, lr_pruner *pruner)
+lr_status lr_json_find_root_uncached(lr_context *cx, lr_json_spreader *spreader, lr_column *prefix,
+                                     lr_pruner *pruner)
 {
+    const lr_name *name = prefix ? lr_column_name(cx, prefix) : NULL;
+    if (prefix && !name)
+        return LR_NOMEM;
     const void *owner = pruner ? (const void *)pruner->topics : &no_key;
-    lr_json_key *root = lr_shapes_cached(&cx->shapes, (uintptr_t)prefix, owner);
-    if (!root && (root = new_key(cx, NULL, prefix, LR_TEXT("")))) {
+    lr_json_key *root = lr_shapes_cached(&cx->shapes, (uintptr_t)name, owner);
+    if (!root) {
+        if (!(root = new_key(cx, NULL, name, LR_TEXT(""))))
+            return LR_NOMEM;
         root->pruner = pruner;
-        lr_shapes_cache(&cx->shapes, (uintptr_t)prefix, owner, root);
+        lr_shapes_cache(&cx->shapes, (uintptr_t)name, owner, root);
     }
-    return root;
+    *spreader = (lr_json_spreader){ spreader->pruner, root, pruner ? pruner->topics : NULL,
+                                    cx->shapes.cache_epoch };
+    return LR_OK;
 }
 
 static lr_status find_key(lr_context *cx, const lr_json_key *parent, lr_text spelling,

@@ -30,9 +30,30 @@ typedef struct lr_json_key {
     lr_pruner *pruner; /* that of the root; may be NULL */
 } lr_json_key;
 
-/* Stands for a whole object whose columns get that prefix, or none if it is NULL. A pruner must have
- * admitted the row. */
-lr_json_key *lr_json_root_key(lr_context *cx, const lr_name *prefix, lr_pruner *pruner);
+/* What a place that spreads objects keeps from one to the next. All but `pruner` starts as zero. */
+typedef struct lr_json_spreader {
+    lr_pruner *pruner; /* may be NULL */
+    lr_json_key *root; /* stands for a whole object */
+    const struct lr_pruner_topics *topics; /* under which its keys were judged, if they were */
+    uint64_t cache_epoch;
+} lr_json_spreader;
+
+lr_status lr_json_find_root_uncached(lr_context *cx, lr_json_spreader *spreader, lr_column *prefix,
+                                     lr_pruner *pruner);
+
+/* Sets the root for an object whose columns get that prefix, or none if it is NULL, and go in a row
+ * of that shape. */
+static inline lr_status lr_json_find_root(lr_context *cx, lr_json_spreader *spreader,
+                                          lr_column *prefix, const lr_shape *shape)
+{
+    lr_pruner *pruner = shape->delta ? NULL : spreader->pruner;
+    if (pruner)
+        LR_TRY(lr_pruner_admit_row(cx, pruner, shape));
+    return LR_LIKELY(spreader->cache_epoch == cx->shapes.cache_epoch &&
+                     spreader->topics == (pruner ? pruner->topics : NULL))
+               ? LR_OK
+               : lr_json_find_root_uncached(cx, spreader, prefix, pruner);
+}
 
 lr_status lr_json_key_unguessed(lr_context *cx, const lr_json_key *parent, lr_key_guess *guess,
                                    lr_text spelling);
@@ -69,3 +90,12 @@ typedef struct lr_row_members {
     uint32_t count;
     uint32_t object_count;
 } lr_row_members;
+
+static LR_ALWAYS_INLINE void lr_row_members_add(lr_row_members *members, const lr_json_key *key,
+                                                lr_value value, bool is_object)
+{
+    members->objects[members->object_count] = members->count;
+    members->object_count += is_object;
+    members->names[members->count] = key->column;
+    lr_move(&members->cells[members->count++], &value);
+}

@@ -100,18 +100,25 @@ static inline bool needs_respelling(lr_value lazy)
     return lazy.flags & LR_MAY_RESPELL && lazy.chars[0] != '"' && lazy.chars[0] <= '9';
 }
 
-/* Writes the commonest values into room that is known to be there. NULL leaves it to the caller. */
-static LR_ALWAYS_INLINE char *print_simple(const lr_context *cx, lr_value value, char *out)
+/* Writes the commonest values where there is room for CELL_SLACK bytes and `spare` more. NULL leaves
+ * it to the caller. */
+static LR_ALWAYS_INLINE char *print_simple(const lr_context *cx, const lr_value *cell, char *out,
+                                           size_t spare)
 {
-    switch (value.type) {
-    case LR_LAZY_SCALAR:
-        return needs_respelling(value) ? NULL : mempcpy(out, value.chars, value.length);
-    case LR_STRING:
+    const lr_value value = *cell;
+    if (value.type == LR_STRING) {
         *out++ = '"';
-        if (cx->kernels->copy_plain_json(lr_chars(value), out) != value.length)
+        if (value.length > spare ||
+            cx->kernels->copy_plain_json(lr_chars(value), out) != value.length)
             return NULL;
         out[value.length] = '"';
         return out + value.length + 1;
+    }
+    if (value.type == LR_LAZY_SCALAR)
+        return value.length > spare || needs_respelling(value)
+                   ? NULL
+                   : mempcpy(out, value.chars, value.length);
+    switch (value.type) {
     case LR_NULL:
         return mempcpy(out, "null", 4);
     case LR_BOOLEAN:
@@ -169,12 +176,12 @@ static lr_status write_other(lr_context *cx, lr_value value, uint64_t depth, lr_
     }
 }
 
-static lr_status write_value(lr_context *cx, lr_value value, uint64_t depth, lr_buffer *out)
+static LR_NEVER_INLINE lr_status write_value(lr_context *cx, lr_value value, uint64_t depth, lr_buffer *out)
 {
     char *start = lr_buffer_reserve(out, simple_size(value));
     if (!start)
         return LR_NOMEM;
-    const char *end = print_simple(cx, value, start);
+    const char *end = print_simple(cx, &value, start, SIZE_MAX);
     if (!end)
         return write_other(cx, value, depth, out);
     out->length += (size_t)(end - start);
@@ -188,7 +195,6 @@ lr_status lr_json_write_value(lr_context *cx, lr_value value, lr_buffer *out)
 }
 
 static const uint64_t key_of_name;
-static const uint64_t keys_of_shape;
 
 /* `,"name":`, ready to copy. */
 static const lr_text *key_of(lr_context *cx, const lr_name *name)
@@ -208,52 +214,55 @@ static const lr_text *key_of(lr_context *cx, const lr_name *name)
     return key;
 }
 
-static const lr_text *keys_of(lr_context *cx, const lr_shape *shape)
+static LR_NEVER_INLINE const lr_text *spell_keys(lr_context *cx, const lr_shape *shape)
 {
-    lr_text *keys = lr_shapes_cached(&cx->shapes, shape->id, &keys_of_shape);
-    if (LR_LIKELY(keys))
-        return keys;
-    keys = lr_arena_alloc(&cx->shapes.arena, shape->width * sizeof *keys);
-    if (!keys)
-        return NULL;
-    for (uint32_t slot = 0; slot < shape->width; slot++) {
+    lr_text *keys = lr_arena_alloc(&cx->shapes.arena, shape->width * sizeof *keys);
+    for (uint32_t slot = 0; keys && slot < shape->width; slot++) {
         const lr_text *key = key_of(cx, shape->names[slot]);
         if (!key)
             return NULL;
         keys[slot] = *key;
     }
-    lr_shapes_cache(&cx->shapes, shape->id, &keys_of_shape, keys);
-    return keys;
+    return ((lr_shape *)shape)->json_keys = keys;
+}
+
+/* Writes cells with their keys for as long as they are simple and have room. Gives how many. */
+static LR_ALWAYS_INLINE size_t write_simple_cells(const lr_context *cx, const lr_text *keys,
+                                                  const lr_value *cells, size_t count,
+                                                  lr_buffer *out)
+{
+    if (out->capacity - out->length <= CELL_SLACK)
+        return 0;
+    char *end = out->data + out->length;
+    const char *const limit = out->data + out->capacity - CELL_SLACK;
+    size_t done = 0;
+    for (; done < count && end < limit && keys[done].length <= KEY_COPY_BYTES; done++) {
+        memcpy(end, keys[done].data, KEY_COPY_BYTES);
+        char *next = print_simple(cx, &cells[done], end + keys[done].length, (size_t)(limit - end));
+        if (LR_UNLIKELY(!next))
+            break;
+        end = next;
+    }
+    out->length = (size_t)(end - out->data);
+    return done;
 }
 
 static lr_status write_row(lr_context *cx, const lr_row *row, uint64_t depth, lr_buffer *out)
 {
     const uint32_t width = lr_row_width(row);
-    const lr_text *keys = keys_of(cx, row->shape);
-    if (!keys)
+    const lr_text *keys = row->shape->json_keys;
+    if (LR_UNLIKELY(!keys) && !(keys = spell_keys(cx, row->shape)))
         return LR_NOMEM;
     const size_t opening = out->length;
     if (width == 0)
         lr_buffer_put(out, ',');
-    for (uint32_t slot = 0; slot < width; slot++) {
-        const lr_text key = keys[slot];
-        const lr_value value = row->cells[slot];
-        const size_t size = key.length + simple_size(value);
-        if (LR_UNLIKELY(size >= out->capacity - out->length)) {
-            LR_TRY(check_length(cx, out, opening));
-            LR_TRY(lr_buffer_grow(out, size) ? LR_OK : LR_NOMEM);
-        }
-        char *start = out->data + out->length;
-        if (LR_LIKELY(key.length <= KEY_COPY_BYTES))
-            memcpy(start, key.data, KEY_COPY_BYTES);
-        else
-            memcpy(start, key.data, key.length);
-        const char *end = print_simple(cx, value, start + key.length);
-        out->length += end ? (size_t)(end - start) : key.length;
-        if (!end) {
-            LR_TRY(write_other(cx, value, depth, out));
-            LR_TRY(check_length(cx, out, opening));
-        }
+    for (size_t slot = 0; slot < width; slot++) {
+        slot += write_simple_cells(cx, keys + slot, row->cells + slot, width - slot, out);
+        if (LR_LIKELY(slot == width))
+            break;
+        lr_buffer_text(out, keys[slot]);
+        LR_TRY(write_value(cx, row->cells[slot], depth, out));
+        LR_TRY(check_length(cx, out, opening));
     }
     lr_buffer_put(out, '}');
     LR_TRY(lr_buffer_status(out));

@@ -44,34 +44,40 @@ lr_status lr_json_spread(lr_context *cx, lr_row *row, lr_text name, const lr_jso
 
 /* ---- From an index ---- */
 
-static void take_member(lr_row_members *members, const lr_json_key *key, lr_value value)
+/* Takes members from a mark on, for as long as the kernel can. Gives the mark at which it stops. */
+static LR_ALWAYS_INLINE uint32_t take_guessed(lr_context *cx, lr_row_members *members,
+                                              lr_value object, uint32_t at, int64_t depth)
 {
-    if (key->is_dead)
-        return;
-    if (lr_lazy_is(value, '{'))
-        members->objects[members->object_count++] = members->count;
-    members->names[members->count] = key->column;
-    members->cells[members->count++] = value;
+    members->at = at;
+    members->closer = object.document->partners[object.length];
+    members->opens_objects = depth > 1;
+    cx->kernels->take_guessed_members(object.document, members);
+    return members->at;
 }
 
-/* The kernel takes most members, and this deals with each one at which it stops. Gives LR_MISMATCH
- * for an object that needs the tree. */
-static lr_status gather(lr_context *cx, lr_row_members *members, lr_value object,
-                        lr_json_key *parent, int64_t depth)
+static lr_status gather_rest(lr_context *cx, lr_row_members *members, lr_value object,
+                             const lr_json_key *parent, int64_t depth);
+
+/* Gives LR_MISMATCH for an object that needs the tree. */
+static LR_ALWAYS_INLINE lr_status gather(lr_context *cx, lr_row_members *members, lr_value object,
+                                         lr_json_key *parent, int64_t depth)
+{
+    const uint32_t closer = object.document->partners[object.length];
+    members->guess = &parent->first;
+    return closer == object.length + 1 ||
+                   take_guessed(cx, members, object, object.length, depth) == closer
+               ? LR_OK
+               : gather_rest(cx, members, object, parent, depth);
+}
+
+/* Deals with each member at which the kernel stops. */
+static lr_status gather_rest(lr_context *cx, lr_row_members *members, lr_value object,
+                             const lr_json_key *parent, int64_t depth)
 {
     const lr_json_document *document = object.document;
     const char *text = document->text.data;
     const uint32_t closer = document->partners[object.length];
-    lr_key_guess *guess = &parent->first;
-    for (uint32_t at = object.length; at + 1 < closer;) {
-        members->at = at;
-        members->closer = closer;
-        members->guess = guess;
-        members->opens_objects = depth > 1;
-        cx->kernels->take_guessed_members(document, members);
-        if ((at = members->at) == closer)
-            break;
-
+    for (uint32_t at = members->at; at < closer;) {
         const uint32_t start = lr_json_after(text, document->marks[at++], document->has_blanks);
         const uint32_t end = lr_json_before(text, document->marks[at], document->has_blanks);
         LR_TRY(lr_json_find_key(cx, parent, members->guess,
@@ -80,57 +86,49 @@ static lr_status gather(lr_context *cx, lr_row_members *members, lr_value object
         if (key->last_seen == members->stamp)
             return LR_MISMATCH;
         key->last_seen = members->stamp;
-        guess = &key->next;
         const lr_value value = lr_lazy_next(document, &at, document->has_blanks);
         if (depth > 1 && lr_lazy_is(value, '{'))
             LR_TRY(gather(cx, members, value, key, depth - 1));
-        else
-            take_member(members, key, value);
+        else if (!key->is_dead)
+            lr_row_members_add(members, key, value, lr_lazy_is(value, '{'));
+        members->guess = &key->next;
+        if (at < closer)
+            at = take_guessed(cx, members, object, at, depth);
     }
     return LR_OK;
 }
 
-/* The most members that an object can give, which is cheap to tell unless it is very large. */
-static uint32_t max_members_of(lr_value object, int64_t depth, uint64_t allowed)
+static uint32_t count_members(lr_value object, int64_t depth)
 {
     const lr_json_document *document = object.document;
-    const uint32_t closer = document->partners[object.length];
-    const uint32_t bound = (closer - object.length) / 2;
-    if (LR_LIKELY(bound <= allowed))
-        return bound;
     uint32_t count = 0;
-    for (uint32_t at = object.length; at + 1 < closer;) {
-        at++;
+    for (uint32_t at = object.length + 1; at < document->partners[object.length]; at++) {
         const lr_value value = lr_lazy_next(document, &at, document->has_blanks);
-        count += depth > 1 && lr_lazy_is(value, '{') ? max_members_of(value, depth - 1, 0) : 1;
+        count += depth > 1 && lr_lazy_is(value, '{') ? count_members(value, depth - 1) : 1;
     }
     return count;
 }
 
 /* Leaves the row as it was if it gives LR_MISMATCH. */
-static lr_status spread_index(lr_context *cx, lr_row *row, const lr_name *prefix, lr_value object,
-                              int64_t depth, lr_pruner *pruner)
+static LR_ALWAYS_INLINE lr_status spread_index(lr_context *cx, lr_json_spreader *spreader, lr_row *row, lr_column *prefix, lr_value object,
+                              int64_t depth)
 {
     const uint32_t width = lr_row_width(row);
     const uint64_t allowed = cx->limits.columns > width ? cx->limits.columns - width : 0;
-    const uint32_t room = max_members_of(object, depth, allowed);
-    if (LR_UNLIKELY(room > allowed))
+    uint32_t room = (object.document->partners[object.length] - object.length) / 2;
+    if (LR_UNLIKELY(room > allowed) && (room = count_members(object, depth)) > allowed)
         return LR_MISMATCH;
-    if (LR_UNLIKELY(row->shape->delta))
-        pruner = NULL;
-    if (pruner)
-        LR_TRY(lr_pruner_admit_row(cx, pruner, row->shape));
+    LR_TRY(lr_json_find_root(cx, spreader, prefix, row->shape));
     LR_TRY(lr_row_reserve(cx, row, width + room));
     const lr_name **names =
         lr_arena_alloc(&cx->arena, room * (sizeof(const lr_name *) + sizeof(uint32_t)));
-    lr_json_key *root = lr_json_root_key(cx, prefix, pruner);
-    if (!names || !root)
+    if (!names)
         return LR_NOMEM;
     lr_row_members members = { .stamp = ++cx->shapes.last_id,
                                .cells = room > 0 ? row->cells + width : NULL,
                                .names = names,
                                .objects = (uint32_t *)(names + room) };
-    LR_TRY(gather(cx, &members, object, root, depth));
+    LR_TRY(gather(cx, &members, object, spreader->root, depth));
 
     const lr_shape *shape = lr_shape_extended(&cx->shapes, row->shape, names, members.count);
     if (!shape)
@@ -144,14 +142,13 @@ static lr_status spread_index(lr_context *cx, lr_row *row, const lr_name *prefix
     return LR_OK;
 }
 
-lr_status lr_json_spread_value(lr_context *cx, lr_row *row, lr_column *column, lr_value object,
-                               int64_t depth, lr_pruner *pruner)
+lr_status lr_json_spread_value(lr_context *cx, lr_json_spreader *spreader, lr_row *row,
+                               lr_column *column, lr_value object, int64_t depth)
 {
     if (depth < 1)
         return lr_row_set(cx, row, column, object);
     if (object.type == LR_LAZY_CONTAINER) {
-        const lr_name *prefix = lr_column_name(cx, column);
-        const lr_status status = prefix ? spread_index(cx, row, prefix, object, depth, pruner) : LR_NOMEM;
+        const lr_status status = spread_index(cx, spreader, row, column, object, depth);
         if (LR_LIKELY(status != LR_MISMATCH))
             return status;
         LR_TRY(lr_value_resolve_lazy(cx, &object));
@@ -176,13 +173,13 @@ static lr_status read_row_from_tree(lr_context *cx, lr_text text, lr_row *out)
     return LR_OK;
 }
 
-lr_status lr_json_read_pruned_row(lr_context *cx, lr_text text, lr_pruner *pruner, lr_row *out)
+lr_status lr_json_read_row_with(lr_context *cx, lr_json_spreader *spreader, lr_text text, lr_row *out)
 {
     *out = lr_row_empty(cx);
     lr_value object;
     LR_TRY(lr_json_index(cx, text, &object));
     const lr_status status =
-        lr_lazy_is(object, '{') ? spread_index(cx, out, NULL, object, 1, pruner) : LR_MISMATCH;
+        lr_lazy_is(object, '{') ? spread_index(cx, spreader, out, NULL, object, 1) : LR_MISMATCH;
     if (status != LR_OK)
         return status == LR_MISMATCH ? read_row_from_tree(cx, text, out) : status;
     for (uint32_t slot = 0; slot < lr_row_width(out); slot++)

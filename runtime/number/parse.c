@@ -30,6 +30,24 @@ static inline uint64_t eight_digits(uint64_t chars)
     return (uint32_t)(fours * 10000 + (fours >> 32));
 }
 
+/* A text of one to eight bytes as the end of a word, after as many zero digits as fill it up. */
+static LR_ALWAYS_INLINE uint64_t load_padded(lr_text text)
+{
+    const uint8_t *bytes = (const uint8_t *)text.data;
+    const size_t last = text.length - 1;
+    const uint64_t chars =
+        text.length >= sizeof(uint32_t)
+            ? lr_load32(bytes) | (uint64_t)lr_load32(bytes + last - 3) << 8 * (last - 3)
+            : bytes[0] | (uint64_t)bytes[last / 2] << 8 * (last / 2) |
+                  (uint64_t)bytes[last] << 8 * last;
+    return chars << 8 * (7 - last) | EACH_BYTE('0') >> 8 >> 8 * last;
+}
+
+static LR_ALWAYS_INLINE bool fits_word(lr_text text)
+{
+    return text.length - 1 < sizeof(uint64_t);
+}
+
 /* Appends a run of digits to the number, which may wrap, and gives where the run ends. */
 static LR_ALWAYS_INLINE const char *read_digits(const char *at, const char *end, uint64_t *number)
 {
@@ -61,7 +79,7 @@ static inline bool give_sign(uint64_t magnitude, bool negative, int64_t *out)
     return true;
 }
 
-bool lr_parse_long(lr_text text, int64_t *out)
+static LR_NEVER_INLINE bool parse_any_long(lr_text text, int64_t *out)
 {
     const bool negative = take_sign(&text);
     while (LR_UNLIKELY(text.length > LR_WORD_DIGITS) && text.data[0] == '0')
@@ -71,6 +89,16 @@ bool lr_parse_long(lr_text text, int64_t *out)
     const char *end = text.data + text.length;
     uint64_t magnitude = 0;
     return read_digits(text.data, end, &magnitude) == end && give_sign(magnitude, negative, out);
+}
+
+/* Most numbers in data are short and have no sign, and are read as one word without a loop. */
+bool lr_parse_long(lr_text text, int64_t *out)
+{
+    const uint64_t chars = fits_word(text) ? load_padded(text) : 0;
+    if (!is_eight_digits(chars))
+        return parse_any_long(text, out);
+    *out = (int64_t)eight_digits(chars);
+    return true;
 }
 
 bool lr_parse_long_in_radix(lr_text text, int32_t radix, int64_t *out)
@@ -269,9 +297,27 @@ static LR_ALWAYS_INLINE bool parse_real(lr_text text, int32_t bits, double *out)
     return true;
 }
 
-bool lr_parse_double(lr_text text, double *out)
+static LR_NEVER_INLINE bool parse_any_double(lr_text text, double *out)
 {
     return parse_real(text, DBL_MANT_DIG, out);
+}
+
+/* As with integers, a short number is read as one word. The digits before its point move up to
+ * close the gap. */
+bool lr_parse_double(lr_text text, double *out)
+{
+    uint64_t chars = fits_word(text) && text.length > 1 ? load_padded(text) : 0;
+    const uint64_t differences = chars ^ EACH_BYTE('.');
+    const uint64_t points = (differences - EACH_BYTE(1)) & ~differences & EACH_BYTE(0x80);
+    int64_t places = 0;
+    if (points) {
+        const uint64_t through_point = points ^ (points - 1);
+        chars = (chars & ~through_point) | (chars << 8 & through_point) | '0';
+        places = 7 - __builtin_ctzll(points) / 8;
+    }
+    return is_eight_digits(chars)
+               ? round_exact_quotient(eight_digits(chars), -places, DBL_MANT_DIG, out)
+               : parse_any_double(text, out);
 }
 
 bool lr_parse_float(lr_text text, float *out)

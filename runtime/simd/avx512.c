@@ -26,10 +26,16 @@ STEP void store(char *out, block bytes)
     _mm512_storeu_si512(out, bytes);
 }
 
+/* On AMD, compressing straight to memory is many times slower, and the form that fills up with
+ * zeros waits for whatever its register held before. */
+STEP block compress(block bytes, uint64_t kept)
+{
+    return _mm512_mask_compress_epi8(bytes, kept, bytes);
+}
+
 STEP char *store_kept(char *out, block bytes, uint64_t kept)
 {
-    /* Compressing straight to memory is many times slower on AMD. */
-    store(out, _mm512_maskz_compress_epi8(kept, bytes));
+    store(out, compress(bytes, kept));
     return out + __builtin_popcountll(kept);
 }
 
@@ -65,7 +71,7 @@ STEP uint32_t *store_offsets(uint32_t *out, uint32_t base, uint64_t mask)
         0x3F3E3D3C3B3A3938, 0x3736353433323130, 0x2F2E2D2C2B2A2928, 0x2726252423222120,
         0x1F1E1D1C1B1A1918, 0x1716151413121110, 0x0F0E0D0C0B0A0908, 0x0706050403020100);
     const int32_t count = __builtin_popcountll(mask);
-    block found = _mm512_maskz_compress_epi8(mask, positions);
+    block found = compress(positions, mask);
     for (int32_t done = 0;; found = _mm512_alignr_epi32(found, found, 4)) {
         _mm512_storeu_si512(out + done,
                             _mm512_add_epi32(_mm512_cvtepu8_epi32(_mm512_castsi512_si128(found)),

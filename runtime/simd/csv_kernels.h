@@ -1,10 +1,24 @@
 /* Part of all_kernels.h: reading and writing CSV. */
 #include "runtime/base/status.h"
 
+#define IS_QUOTE_OR_LINE_END(c) ((c) == '"' || (c) == '\n' || (c) == '\r')
+BYTE_SET(quote_or_line_end_set, IS_QUOTE_OR_LINE_END);
+
+STEP uint64_t quotes_and_line_ends_of(block bytes, uint8_t unused)
+{
+    (void)unused;
+    return among(bytes, &quote_or_line_end_set);
+}
+
 STEP uint64_t csv_marks_of(block bytes, char delimiter)
 {
-    return equal(bytes, (uint8_t)delimiter) | equal(bytes, '"') | equal(bytes, '\n') |
-           equal(bytes, '\r');
+    return equal(bytes, (uint8_t)delimiter) | among(bytes, &quote_or_line_end_set);
+}
+
+KERNEL size_t find_quotes_and_line_ends(lr_text text, uint32_t *offsets)
+{
+    size_t scanned = 0;
+    return find_rare(text, quotes_and_line_ends_of, 0, offsets, SIZE_MAX, &scanned);
 }
 
 KERNEL size_t find_csv_marks(lr_text text, char delimiter, uint32_t *offsets)
@@ -16,13 +30,14 @@ KERNEL size_t find_csv_marks(lr_text text, char delimiter, uint32_t *offsets)
     return (size_t)(end - offsets);
 }
 
-KERNEL size_t find_csv_fields(lr_text text, char delimiter, uint32_t *ends, size_t maximum)
+/* Goes on from a block that may have quotes. `last` is where the next offset goes. */
+STEP uint32_t *find_quoted_fields(lr_text text, char delimiter, size_t at, uint32_t *last,
+                                  const uint32_t *limit)
 {
-    uint32_t *last = ends;
     uint64_t quote_carry = 0;   /* all ones while inside quotes */
-    uint64_t start_carry = 1;   /* 1 if a field starts with this block */
     uint64_t closing_carry = 0; /* 1 if the block before ended with a closing quote */
-    for (size_t at = 0; at < text.length; at += BLOCK_BYTES) {
+    uint64_t start_carry = at == 0 || text.data[at - 1] == delimiter; /* a field starts here */
+    for (; at < text.length; at += BLOCK_BYTES) {
         const block bytes = load_at(text, at);
         const uint64_t quotes = equal(bytes, '"');
         const uint64_t inside = running_parity(quotes) ^ quote_carry;
@@ -31,16 +46,33 @@ KERNEL size_t find_csv_fields(lr_text text, char delimiter, uint32_t *ends, size
         const uint64_t closing = quotes & outside;
         const uint64_t late_quotes = quotes & inside & ~(delimiters << 1 | start_carry);
         const uint64_t trailing = (closing << 1 | closing_carry) & outside & ~delimiters;
-        const uint64_t line_ends = (equal(bytes, '\n') | equal(bytes, '\r')) & outside;
+        const uint64_t line_ends = among(bytes, &quote_or_line_end_set) & ~quotes & outside;
         last = store_offsets(last, (uint32_t)at, delimiters);
-        if (LR_UNLIKELY((late_quotes | trailing | line_ends) || (size_t)(last - ends) >= maximum))
-            return 0;
+        if (LR_UNLIKELY((late_quotes | trailing | line_ends) || last >= limit))
+            return NULL;
         quote_carry = (uint64_t)((int64_t)inside >> 63);
         start_carry = delimiters >> 63;
         closing_carry = closing >> 63;
     }
+    return quote_carry ? NULL : last;
+}
+
+/* Until the first quote, whole blocks need only their delimiters found. */
+KERNEL size_t find_csv_fields(lr_text text, char delimiter, uint32_t *ends, size_t maximum)
+{
+    uint32_t *last = ends;
+    size_t at = 0;
+    for (; at + BLOCK_BYTES < text.length && last + BLOCK_BYTES < ends + maximum;
+         at += BLOCK_BYTES) {
+        const block bytes = load(text.data + at);
+        if (among(bytes, &quote_or_line_end_set))
+            break;
+        last = store_offsets(last, (uint32_t)at, equal(bytes, (uint8_t)delimiter));
+    }
+    if (!(last = find_quoted_fields(text, delimiter, at, last, ends + maximum)))
+        return 0;
     *last++ = (uint32_t)text.length;
-    return quote_carry ? 0 : (size_t)(last - ends);
+    return (size_t)(last - ends);
 }
 
 KERNEL bool copy_csv_field(lr_text text, char delimiter, char *out)

@@ -26,6 +26,9 @@ typedef struct lr_kernels {
     /* The offsets of every delimiter, quote, CR and LF. There must be room for one a byte. */
     size_t (*find_csv_marks)(lr_text text, char delimiter, uint32_t *offsets);
 
+    /* The same without the delimiters, and quicker where the others are far apart. */
+    size_t (*find_quotes_and_line_ends)(lr_text text, uint32_t *offsets);
+
     /* The offset at which each field of one record ends. Gives 0 if there are more than `maximum`,
      * if a quote does anything but open or close a whole field, or if a line ends outside quotes. */
     size_t (*find_csv_fields)(lr_text text, char delimiter, uint32_t *ends, size_t maximum);

@@ -1,14 +1,9 @@
-/* Part of all_kernels.h: UTF-8, line ends and runs of a class.
- *
- * Whether a block holds a line end, or anything but ASCII, is hard for a processor to predict. So
- * those kernels first note which blocks of a stretch do, without a branch, and then visit those. */
+/* Part of all_kernels.h: UTF-8, line ends and runs of a class. */
 #include "runtime/base/slice.h"
 
-enum { STRETCH_BYTES = 64 * BLOCK_BYTES };
-
-STEP size_t end_of_stretch(lr_text text, size_t start)
+STEP uint64_t at_least(block bytes, uint8_t byte)
 {
-    return text.length - start < STRETCH_BYTES ? text.length : start + STRETCH_BYTES;
+    return ~below(bytes, byte);
 }
 
 /* Four lead bytes allow only part of the range after them: the rest would be an overlong form, a
@@ -29,20 +24,17 @@ KERNEL bool is_utf8(lr_text text)
     uint64_t expected = 0;  /* continuation bytes that the last block visited left to the next */
     size_t expected_at = 0; /* where that next block starts */
     for (size_t start = 0; start < text.length; start += STRETCH_BYTES) {
-        uint64_t blocks = 0;
-        for (size_t at = start, bit = 1; at < end_of_stretch(text, start);
-             at += BLOCK_BYTES, bit <<= 1)
-            blocks |= ~below(load_at(text, at), 0x80) ? bit : 0;
-        for (; blocks; blocks &= blocks - 1) {
+        for (uint64_t blocks = blocks_to_visit(text, start, at_least, 0x80); blocks;
+             blocks &= blocks - 1) {
             const size_t at = start + (size_t)__builtin_ctzll(blocks) * BLOCK_BYTES;
             const block bytes = load_at(text, at);
-            const uint64_t leads_2 = ~below(bytes, 0xC0);
-            const uint64_t leads_3 = ~below(bytes, 0xE0);
-            const uint64_t leads_4 = ~below(bytes, 0xF0);
-            const uint64_t continuations = ~below(bytes, 0x80) & ~leads_2;
+            const uint64_t leads_2 = at_least(bytes, 0xC0);
+            const uint64_t leads_3 = at_least(bytes, 0xE0);
+            const uint64_t leads_4 = at_least(bytes, 0xF0);
+            const uint64_t continuations = at_least(bytes, 0x80) & ~leads_2;
             errors |= (expected != 0) & (at != expected_at);
             errors |= (expected | leads_2 << 1 | leads_3 << 2 | leads_4 << 3) ^ continuations;
-            errors |= (leads_2 & below(bytes, 0xC2)) | ~below(bytes, 0xF5);
+            errors |= (leads_2 & below(bytes, 0xC2)) | at_least(bytes, 0xF5);
             errors |= second_bytes_out_of_range(bytes, at > 0 ? (uint8_t)text.data[at - 1] : 0);
             expected = leads_2 >> 63 | leads_3 >> 62 | leads_4 >> 61;
             expected_at = at + BLOCK_BYTES;
@@ -53,26 +45,7 @@ KERNEL bool is_utf8(lr_text text)
 
 KERNEL size_t find_all(lr_text text, char byte, uint32_t *offsets, size_t maximum, size_t *scanned)
 {
-    uint32_t *end = offsets;
-    for (size_t start = 0; start < text.length; start += STRETCH_BYTES) {
-        uint64_t masks[STRETCH_BYTES / BLOCK_BYTES];
-        uint64_t blocks = 0;
-        for (size_t at = start, i = 0; at < end_of_stretch(text, start); at += BLOCK_BYTES, i++) {
-            masks[i] = equal(load_at(text, at), (uint8_t)byte) & within(text, at);
-            blocks |= (uint64_t)(masks[i] != 0) << i;
-        }
-        for (; blocks; blocks &= blocks - 1) {
-            const size_t i = (size_t)__builtin_ctzll(blocks);
-            const size_t at = start + i * BLOCK_BYTES;
-            end = store_offsets(end, (uint32_t)at, masks[i]);
-            if ((size_t)(end - offsets) >= maximum) {
-                *scanned = text.length - at < BLOCK_BYTES ? text.length : at + BLOCK_BYTES;
-                return (size_t)(end - offsets);
-            }
-        }
-    }
-    *scanned = text.length;
-    return (size_t)(end - offsets);
+    return find_rare(text, equal, (uint8_t)byte, offsets, maximum, scanned);
 }
 
 KERNEL size_t span(lr_text text, const lr_byte_set *set, bool takes_non_ascii)
@@ -80,7 +53,7 @@ KERNEL size_t span(lr_text text, const lr_byte_set *set, bool takes_non_ascii)
 #ifdef AMONG_TAKES_ANY_SET
     for (size_t at = 0; at < text.length; at += BLOCK_BYTES) {
         const block bytes = load_at(text, at);
-        const uint64_t members = among(bytes, set) | (takes_non_ascii ? ~below(bytes, 0x80) : 0);
+        const uint64_t members = among(bytes, set) | (takes_non_ascii ? at_least(bytes, 0x80) : 0);
         const uint64_t others = ~(members & within(text, at));
         if (others)
             return at + (size_t)__builtin_ctzll(others);

@@ -2,9 +2,13 @@
 
 #include "runtime/base/library.h"
 
+/* See run_sha256. */
+#define OPENSSL_SUPPRESS_DEPRECATED
+
 #include <md2.h>
 #include <openssl/core_names.h>
 #include <openssl/evp.h>
+#include <openssl/sha.h>
 
 /* Distributions leave MD2 out of OpenSSL. */
 #define MD_FUNCTIONS(X) X(MD2Init) X(MD2Update) X(MD2Final)
@@ -14,6 +18,7 @@ LR_LIBRARY_DEFINE(lr_libmd, MD_FUNCTIONS, LR_SONAME_LIBMD)
 struct lr_digest {
     EVP_MD *algorithm;
     const lr_libmd *libmd; /* in its place, for MD2 */
+    bool is_sha256;
 };
 
 static void free_algorithm(void *algorithm)
@@ -28,6 +33,7 @@ lr_status lr_digest_find(lr_context *cx, const char *name, const lr_digest **out
         return LR_NOMEM;
     if (strcmp(name, "MD2") == 0)
         return (digest->libmd = lr_libmd_load(&cx->fault)) ? LR_OK : LR_REJECT;
+    digest->is_sha256 = strcmp(name, "SHA-256") == 0;
     if (!(digest->algorithm = EVP_MD_fetch(NULL, name, NULL)))
         return lr_reject(cx, "this system's OpenSSL lacks %s", name);
     return lr_arena_defer(&cx->arena, free_algorithm, digest->algorithm);
@@ -50,6 +56,17 @@ static bool run_openssl(lr_context *cx, const EVP_MD *algorithm, lr_text bytes, 
            EVP_DigestFinal_ex(*hasher, out, size);
 }
 
+/* The general calls allocate and wipe a state for each value, which takes longer than hashing a
+ * short one. So the commonest hash uses its own, older calls. */
+static uint32_t run_sha256(lr_text bytes, uint8_t *out)
+{
+    SHA256_CTX state;
+    SHA256_Init(&state);
+    SHA256_Update(&state, bytes.data, bytes.length);
+    SHA256_Final(out, &state);
+    return SHA256_DIGEST_LENGTH;
+}
+
 static void run_md2(const lr_libmd *libmd, lr_text bytes, uint8_t *out)
 {
     MD2_CTX state;
@@ -66,6 +83,8 @@ lr_status lr_digest_bytes(lr_context *cx, const lr_digest *digest, lr_text bytes
         return LR_NOMEM;
     if (digest->libmd)
         run_md2(digest->libmd, bytes, result);
+    else if (digest->is_sha256)
+        size = run_sha256(bytes, result);
     else if (!run_openssl(cx, digest->algorithm, bytes, result, &size))
         return LR_NOMEM;
     *out = (lr_text){ (const char *)result, size };

@@ -2,19 +2,32 @@
 
 #include "runtime/text/escape.h"
 
-#define SIXTEEN_PAIRS(h)                                                                           \
-    h "0" h "1" h "2" h "3" h "4" h "5" h "6" h "7" h "8" h "9" h "a" h "b" h "c" h "d" h "e" h "f"
-#define FOUR_ROWS(a, b, c, d) SIXTEEN_PAIRS(a) SIXTEEN_PAIRS(b) SIXTEEN_PAIRS(c) SIXTEEN_PAIRS(d)
+/* SSE2 and NEON have vectors of this size. For any other processor the compiler splits them. */
+typedef int8_t sixteen_bytes __attribute__((vector_size(16)));
+typedef uint8_t eight_bytes __attribute__((vector_size(8)));
+typedef uint16_t eight_pairs __attribute__((vector_size(16)));
+
+static sixteen_bytes digits_of(eight_bytes bytes)
+{
+    const eight_pairs wide = __builtin_convertvector(bytes, eight_pairs);
+    const sixteen_bytes halves = (sixteen_bytes)(wide >> 4 | (wide & 15) << 8);
+    return halves + '0' + ((halves > 9) & ('a' - '0' - 10));
+}
 
 void lr_hex_encode(lr_text bytes, lr_buffer *out)
 {
-    static const char pairs[] = FOUR_ROWS("0", "1", "2", "3") FOUR_ROWS("4", "5", "6", "7")
-        FOUR_ROWS("8", "9", "a", "b") FOUR_ROWS("c", "d", "e", "f");
-    char *end = lr_buffer_reserve(out, 2 * bytes.length);
+    char *end = lr_buffer_reserve(out, 2 * bytes.length + sizeof(sixteen_bytes));
     if (!end)
         return;
-    for (size_t at = 0; at < bytes.length; at++)
-        memcpy(end + 2 * at, pairs + 2 * (size_t)(uint8_t)bytes.data[at], 2);
+    for (size_t at = 0; at < bytes.length; at += sizeof(eight_bytes)) {
+        eight_bytes part = { 0 };
+        if (bytes.length - at >= sizeof part)
+            memcpy(&part, bytes.data + at, sizeof part);
+        else
+            memcpy(&part, bytes.data + at, bytes.length - at);
+        const sixteen_bytes digits = digits_of(part);
+        memcpy(end + 2 * at, &digits, sizeof digits);
+    }
     out->length += 2 * bytes.length;
 }
 

@@ -31,6 +31,8 @@ char *lr_print_padded(char *out, uint64_t number, uint32_t width)
 {
     if (width == 2 && number < 100)
         return print_pair(out, (uint32_t)number);
+    if (width == 4 && number < 10000)
+        return print_four(out, (uint32_t)number);
     uint32_t length = 1;
     for (uint64_t higher = number / 10; higher > 0; higher /= 10)
         length++;

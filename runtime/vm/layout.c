@@ -45,15 +45,18 @@ lr_reshape *lr_reshape_of(lr_layout *layout)
     lr_shapes *shapes = &layout->cx->shapes;
     const lr_name_list *list = layout->list;
     uint32_t first_moved = layout->base->delta ? list->width : 0;
-    while (first_moved < list->width && list->ids[first_moved] == first_moved)
+    const uint32_t skipped = first_moved < list->width ? list->ids[0] : 0;
+    while (first_moved < list->width && list->ids[first_moved] == skipped + first_moved)
         first_moved++;
     const uint32_t moves = list->width - first_moved;
     lr_reshape *reshape =
         lr_arena_alloc(&shapes->arena, sizeof *reshape + moves * sizeof *reshape->sources);
     if (!reshape)
         return NULL;
+    reshape->skipped = skipped;
     reshape->moves = moves;
-    memcpy(reshape->sources, list->ids + first_moved, moves * sizeof *reshape->sources);
+    for (uint32_t i = 0; i < moves; i++)
+        reshape->sources[i] = list->ids[first_moved + i] - skipped;
     reshape->shape = layout->base->delta
                          ? delta_of(layout)
                          : lr_shape_extended(shapes, &shapes->empty, list->names, list->width);

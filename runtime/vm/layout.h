@@ -19,19 +19,20 @@ struct lr_layout {
 
 typedef struct lr_reshape {
     const lr_shape *shape;
+    uint32_t skipped;   /* the row starts this many cells later, which saves moving the rest */
     uint32_t moves;     /* the values before the last `moves` stay where they are */
-    uint32_t sources[]; /* the slots that those last values come from */
+    uint32_t sources[]; /* where those last values come from, counted from the new start */
 } lr_reshape;
 
 /* For a row whose shape is flat. */
 static inline void lr_reshape_apply(const lr_reshape *reshape, lr_row *row)
 {
-    lr_value *cells = row->cells;
+    lr_value *cells = row->cells + reshape->skipped;
     const size_t moves = reshape->moves;
     const size_t first = reshape->shape->width - moves;
     for (size_t i = 0; i < moves; i++)
         lr_move(&cells[first + i], &cells[reshape->sources[i]]);
-    row->shape = reshape->shape;
+    *row = (lr_row){ reshape->shape, cells, row->capacity - reshape->skipped };
 }
 
 /* The shape's names, for directives to work on. A context has one layout at a time. */

@@ -50,23 +50,26 @@ static bool stands_alone(const lr_machine *machine, lr_instruction instruction)
     return step->reads_header || (step->directive->traits & LR_IMPURE);
 }
 
-static bool make_schedule(lr_machine *machine, const lr_block *block, schedule *out)
+/* NULL when memory runs out. */
+static const operation *operations_of(lr_machine *machine, const lr_block *block)
 {
-    *out = (schedule){ block->instructions, LR_NEW_ARRAY(&machine->arena, uint32_t, block->count) };
+    operation *operations = LR_NEW_ARRAY(&machine->arena, operation, block->count);
     uint32_t end = block->count;
     uint32_t fan_outs = 0;
-    for (uint32_t at = block->count; out->segment_ends && at-- > 0;) {
+    for (uint32_t at = block->count; operations && at-- > 0;) {
         const lr_instruction instruction = block->instructions[at];
         const bool is_alone = stands_alone(machine, instruction);
-        out->segment_ends[at] = is_alone ? at + 1 : end;
-        if (!is_alone && (machine->program->steps[instruction.a].directive->traits & LR_EXPANDS))
+        const uint32_t step = instruction.op == LR_OP_EMIT ? 0 : instruction.a;
+        operations[at] = (operation){ instruction.op, (uint16_t)lr_step_count_of(instruction),
+                                      is_alone ? 1 : end - at, machine->step_states + step };
+        if (!is_alone && (machine->program->steps[step].directive->traits & LR_EXPANDS))
             fan_outs++;
         if (is_alone || fan_outs == MAX_NESTED_FAN_OUTS) {
             end = at;
             fan_outs = 0;
         }
     }
-    return out->segment_ends != NULL;
+    return operations;
 }
 
 static bool is_expected_to_exist(const lr_param *param)
@@ -95,22 +98,21 @@ static void await_column(void *user, uint32_t line, const lr_column *column)
     (void)line;
     lr_machine *machine = user;
     if (LR_PUSH(&machine->arena, machine->awaited, column) != LR_OK)
-        machine->shortcut.instructions = NULL;
+        machine->shortcut = NULL;
 }
 
-static bool make_schedules(lr_machine *machine)
+static bool make_operations(lr_machine *machine)
 {
     const lr_program *program = machine->program;
     const lr_block *block = &program->code.blocks[LR_RECORD_BLOCK];
     machine->is_long = block->count > LONG_PROGRAM;
     machine->plain_count = machine->is_long || machine->is_traced ? 0 : 1;
-    if (program->shortcut.count > 0 && !machine->is_traced &&
-        !make_schedule(machine, &program->shortcut, &machine->shortcut))
-        return false;
+    if (program->shortcut.count > 0 && !machine->is_traced)
+        machine->shortcut = operations_of(machine, &program->shortcut);
     for (uint32_t step = program->steps_before; step < lr_program_end(program); step++)
         if (program->steps[step].is_bypassed)
             visit_columns(machine, &machine->step_states[step], await_column, machine);
-    return make_schedule(machine, block, &machine->schedule);
+    return (machine->operations = operations_of(machine, block)) != NULL;
 }
 
 lr_machine *lr_machine_new(const lr_program *program, lr_context *cx, lr_tracing tracing)
@@ -129,7 +131,7 @@ lr_machine *lr_machine_new(const lr_program *program, lr_context *cx, lr_tracing
         machine->headers && machine->evaluator && machine->step_states;
     for (uint32_t step = 0; is_whole && step < program->step_count; step++)
         is_whole = set_up_step_state(machine, &program->steps[step], &machine->step_states[step]);
-    if (is_whole && make_schedules(machine) && lr_machine_make_pruners(machine))
+    if (is_whole && make_operations(machine) && lr_machine_make_pruners(machine))
         return machine;
     lr_machine_free(machine);
     return NULL;

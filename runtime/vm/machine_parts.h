@@ -28,11 +28,13 @@ typedef struct row_copies {
     const void *items;
 } row_copies;
 
-/* Block 0 or the program's shortcut, and how it divides into segments. */
-typedef struct schedule {
-    const lr_instruction *instructions;
-    uint32_t *segment_ends; /* for each instruction, the first that is not in its segment */
-} schedule;
+/* An instruction of block 0 or of the program's shortcut, as one machine runs it. */
+typedef struct operation {
+    uint16_t op;
+    uint16_t step_count;
+    uint32_t segment_length; /* from here to the first operation that is not in its segment */
+    step_state *state;       /* of its first step */
+} operation;
 
 struct lr_machine {
     lr_context *cx;
@@ -45,11 +47,11 @@ struct lr_machine {
     bool is_first_row;
     bool is_traced;
     bool is_long;
-    uint32_t plain_count;   /* 1, or 0 if even a single row must go by segments */
-    schedule schedule;
+    uint32_t plain_count; /* 1, or 0 if even a single row must go by segments */
+    const operation *operations;
     /* A run's summary names the columns that no row had. So the shortcut is only taken once the steps
      * that it bypasses have found theirs. These are the columns that are yet to be found. */
-    schedule shortcut;
+    const operation *shortcut; /* NULL if there is none, or it has been taken */
     LR_VECTOR(const lr_column *) awaited;
     lr_pruner *input_pruner;
     uint32_t found_drop_count; /* how many columns that steps drop had been found at the last review */

@@ -48,7 +48,7 @@ static lr_status work_out_reshape(lr_context *cx, step_state **at, uint32_t step
     return *out ? LR_OK : LR_NOMEM;
 }
 
-static lr_status find_reshape(lr_context *cx, step_state **at, uint32_t steps,
+static LR_NEVER_INLINE lr_status find_reshape(lr_context *cx, step_state **at, uint32_t steps,
                               const lr_shape *shape)
 {
     step_state *state = *at;
@@ -67,8 +67,13 @@ HANDLER(RESHAPE)
 {
     const step_state *state = *at;
     lr_row *row = rows->rows;
-    if (state->reshaped_for != row->shape->id)
-        LR_TRY(find_reshape(machine->cx, at, steps, row->shape));
+    if (LR_UNLIKELY(state->reshaped_for != row->shape->id)) {
+        /* This copy lets the caller keep `*at` in a register. */
+        step_state *culprit = *at;
+        const lr_status status = find_reshape(machine->cx, &culprit, steps, row->shape);
+        *at = culprit;
+        LR_TRY(status);
+    }
     if (!is_plain && row->shape->delta)
         lr_row_close_gaps(machine->cx, row, state->reshape->shape);
     else
@@ -114,13 +119,13 @@ HANDLER(RUN)
     return rows->count > 0 ? LR_OK : LR_DROP;
 }
 
-static LR_ALWAYS_INLINE lr_status execute(lr_machine *machine, lr_instruction instruction,
+static LR_ALWAYS_INLINE lr_status execute(lr_machine *machine, const operation *current,
                                           step_state **at, lr_rows *rows, bool is_plain)
 {
 #define AS_CASE(name, ...)                                                                         \
     case LR_OP_##name:                                                                             \
-        return op_##name(machine, at, instruction.b, rows, is_plain);
-    switch (instruction.op) {
+        return op_##name(machine, at, current->step_count, rows, is_plain);
+    switch (current->op) {
         LR_RECORD_OPCODES(AS_CASE)
     default:
         __builtin_unreachable(); /* the verifier allows no other opcode in block 0 */
@@ -132,7 +137,7 @@ static LR_ALWAYS_INLINE lr_status execute(lr_machine *machine, lr_instruction in
 /* One segment, while the rows of a record go through it. */
 typedef struct segment {
     lr_machine *machine;
-    const lr_instruction *end;
+    const operation *end;
     step_state *last_filter;  /* the latest step that has dropped a row */
     step_state *last_fan_out; /* or that has made several */
     step_state *culprit;      /* the earliest that has rejected one; NULL if none has */
@@ -141,7 +146,7 @@ typedef struct segment {
 
 /* The record's fault is that of the earliest step to reject any row. So the other rows still go
  * through the steps before this one, unless a limit has been passed. */
-static lr_status note_failure(segment *self, const lr_instruction *instruction, step_state *at,
+static lr_status note_failure(segment *self, const operation *current, step_state *at,
                               lr_status status)
 {
     const lr_fault *fault = &self->machine->cx->fault;
@@ -149,7 +154,7 @@ static lr_status note_failure(segment *self, const lr_instruction *instruction, 
     if (is_final || !self->culprit || at < self->culprit) {
         self->culprit = at;
         *self->cause = *fault;
-        self->end = instruction + (instruction->op == LR_OP_RESHAPE);
+        self->end = current + (current->op == LR_OP_RESHAPE);
     }
     return is_final ? status : LR_OK;
 }
@@ -200,16 +205,16 @@ static LR_ALWAYS_INLINE lr_status start_step(lr_context *cx, const step_state *s
     return LR_OK;
 }
 
-static lr_status run_rows(segment *self, const lr_instruction *first, lr_rows rows);
+static lr_status run_rows(segment *self, const operation *first, lr_rows rows);
 
-static LR_ALWAYS_INLINE lr_status run_row(segment *self, const lr_instruction *next, lr_row *row)
+static LR_ALWAYS_INLINE lr_status run_row(segment *self, const operation *next, lr_row *row)
 {
     lr_machine *machine = self->machine;
     for (lr_rows rows = { row, 1 }; next < self->end; next++, row = rows.rows) {
-        step_state *at = machine->step_states + next->a;
+        step_state *at = next->state;
         lr_status status = machine->is_long ? start_step(machine->cx, at, row) : LR_OK;
         if (LR_LIKELY(status == LR_OK))
-            status = execute(machine, *next, &at, &rows, false);
+            status = execute(machine, next, &at, &rows, false);
         if (LR_LIKELY(status == LR_OK && rows.count == 1))
             continue;
         if (status == LR_DROP) {
@@ -224,7 +229,7 @@ static LR_ALWAYS_INLINE lr_status run_row(segment *self, const lr_instruction *n
     return finish_row(self, row);
 }
 
-static lr_status run_copy(segment *self, const lr_instruction *first, const row_copies *copies,
+static lr_status run_copy(segment *self, const operation *first, const row_copies *copies,
                           uint32_t index)
 {
     lr_row row;
@@ -234,7 +239,7 @@ static lr_status run_copy(segment *self, const lr_instruction *first, const row_
 }
 
 /* Takes each row from one instruction to the end of the segment. */
-static lr_status run_rows(segment *self, const lr_instruction *first, lr_rows rows)
+static lr_status run_rows(segment *self, const operation *first, lr_rows rows)
 {
     lr_machine *machine = self->machine;
     lr_context *cx = machine->cx;
@@ -261,7 +266,7 @@ static lr_status run_rows(segment *self, const lr_instruction *first, lr_rows ro
         machine->is_first_row = false;
         cx->clock.rows++;
         if (status == LR_OK && first < self->end && (status = lr_take_turn(cx)) != LR_OK)
-            status = note_failure(self, first, machine->step_states + first->a, status);
+            status = note_failure(self, first, first->state, status);
     }
     if (is_open)
         lr_fan_out_close(cx, finished_since(machine, reclaimed), machine->variables.last_placed);
@@ -269,8 +274,8 @@ static lr_status run_rows(segment *self, const lr_instruction *first, lr_rows ro
 }
 
 /* Replaces the rows with those that come through a segment. If none do, `*at` says why. */
-static lr_status run_segment(lr_machine *machine, const lr_instruction *first,
-                             const lr_instruction *end, step_state **at, lr_rows *rows)
+static lr_status run_segment(lr_machine *machine, const operation *first,
+                             const operation *end, step_state **at, lr_rows *rows)
 {
     lr_context *cx = machine->cx;
     lr_fault cause;
@@ -323,26 +328,24 @@ static lr_status report_step(const lr_machine *machine, uint32_t steps_run, lr_s
     return status;
 }
 
-static lr_status run_traced(lr_machine *machine, const lr_instruction *instruction, step_state **at,
+static lr_status run_traced(lr_machine *machine, const operation *current, step_state **at,
                             lr_rows *rows)
 {
-    step_state *first = *at = machine->step_states + instruction->a;
+    step_state *first = *at = current->state;
     const int64_t start = machine->tracing.is_profiled ? lr_monotonic_ns() : 0;
-    const lr_status status = run_segment(machine, instruction, instruction + 1, at, rows);
+    const lr_status status = run_segment(machine, current, current + 1, at, rows);
     if (machine->tracing.is_profiled)
         first->statistics.nanoseconds += (uint64_t)(lr_monotonic_ns() - start);
-    const uint32_t step_count =
-        status == LR_OK && instruction->op == LR_OP_RESHAPE ? instruction->b : 1;
+    const uint32_t step_count = status == LR_OK ? current->step_count : 1;
     return report_step(machine, (uint32_t)(*at - machine->step_states) + step_count, status, *rows);
 }
 
 /* The slow path, for any number of rows, for long programs and for tracing. */
-static lr_status run_segments(lr_machine *machine, const lr_instruction *next, step_state **at,
+static LR_NEVER_INLINE lr_status run_segments(lr_machine *machine, const operation *next, step_state **at,
                               lr_rows *rows)
 {
-    const lr_instruction *start = machine->schedule.instructions;
     while (next->op != LR_OP_EMIT) {
-        const lr_instruction *end = start + machine->schedule.segment_ends[next - start];
+        const operation *end = next + next->segment_length;
         LR_TRY(machine->is_traced ? run_traced(machine, next, at, rows)
                                   : run_segment(machine, next, end, at, rows));
         next = end;
@@ -353,34 +356,47 @@ static lr_status run_segments(lr_machine *machine, const lr_instruction *next, s
     return LR_RETURN;
 }
 
-static void take_shortcut_if_ready(lr_machine *machine)
+/* The fast path, for one row. Gives LR_OK if that has become several before `*next`. */
+static LR_ALWAYS_INLINE lr_status run_plain(lr_machine *machine, const operation **next,
+                                            step_state **at, lr_rows *rows)
+{
+    lr_rows one = { rows->rows, 1 };
+    lr_status status = LR_OK;
+    do {
+        *at = (*next)->state;
+        status = execute(machine, (*next)++, at, &one, true);
+    } while (status == LR_OK && one.count == 1);
+    *rows = one;
+    return status;
+}
+
+static LR_NEVER_INLINE void take_shortcut_if_ready(lr_machine *machine)
 {
     while (machine->awaited.count > 0 &&
            machine->awaited.items[machine->awaited.count - 1]->was_found)
         machine->awaited.count--;
     if (machine->awaited.count > 0)
         return;
-    machine->schedule = machine->shortcut;
-    machine->shortcut.instructions = NULL;
+    machine->operations = machine->shortcut;
+    machine->shortcut = NULL;
 }
 
 lr_status lr_machine_run(lr_machine *machine, lr_rows *rows)
 {
-    if (LR_UNLIKELY(machine->shortcut.instructions))
+    if (LR_UNLIKELY(machine->shortcut))
         take_shortcut_if_ready(machine);
     lr_variables_unset_all(&machine->variables);
     machine->is_first_row = true;
     if (LR_UNLIKELY(machine->is_traced))
         LR_TRY(report_step(machine, machine->program->steps_before, LR_OK, *rows));
-    step_state *const step_states = machine->step_states;
-    const uint32_t plain_count = machine->plain_count;
     step_state *at = NULL;
-    lr_status status = LR_OK;
-    for (const lr_instruction *next = machine->schedule.instructions;
-         status == LR_OK; next++) {
-        at = step_states + next->a;
-        status = LR_LIKELY(rows->count == plain_count) ? execute(machine, *next, &at, rows, true)
-                                                       : run_segments(machine, next, &at, rows);
+    const operation *next = machine->operations;
+    lr_status status = rows->count == machine->plain_count ? run_plain(machine, &next, &at, rows)
+                                                           : LR_OK;
+    if (LR_UNLIKELY(status == LR_OK)) {
+        step_state *culprit = next->state;
+        status = run_segments(machine, next, &culprit, rows);
+        at = culprit;
     }
     if (status == LR_DROP)
         at->statistics.filtered++;

@@ -50,9 +50,11 @@ static lr_status parse_as_json(lr_call *call, lr_row *row)
 
     LR_TRY(lr_row_remove(cx, row, (uint32_t)slot));
     const lr_arg *depth = &call->args[ARG_DEPTH];
+    lr_json_spreader *spreader = call->local;
+    spreader->pruner = call->pruner;
     if (lr_lazy_is(document, '{') || lr_is_json(document, LR_JSON_OBJECT))
-        return lr_json_spread_value(cx, row, column, document,
-                                    depth->kind == LR_ARG_ABSENT ? INT64_MAX : depth->integer, call->pruner);
+        return lr_json_spread_value(cx, spreader, row, column, document,
+                                    depth->kind == LR_ARG_ABSENT ? INT64_MAX : depth->integer);
     if (lr_lazy_is(document, '[') || lr_is_json(document, LR_JSON_ARRAY))
         return emit_elements(call, row, document);
     return lr_reject_type(call, column, source, "a JSON object or array");
@@ -82,6 +84,7 @@ const lr_directive lr_parse_json_directives[] = {
               "{\"body_id\":7,\"body_at\":{\"x\":1}}" },
             { "parse-as-json :sizes", "{\"sizes\":[38,40]}", "{\"sizes\":38}\n{\"sizes\":40}" },
         },
+        .local_size = sizeof(lr_json_spreader),
         .run = parse_as_json,
         .infer = infer,
     },

@@ -133,7 +133,7 @@ static void trim_for(lr_type type, lr_value *cell)
         *cell = given;
 }
 
-static lr_status set_type(lr_call *call, lr_value *cell)
+static LR_NEVER_INLINE lr_status set_any_type(lr_call *call, lr_value *cell)
 {
     const conversion *target = call->prepared;
     if (call->is_strict)
@@ -146,6 +146,14 @@ static lr_status set_type(lr_call *call, lr_value *cell)
         return convert_and_round(call->cx, target, cell);
     return call->is_strict ? lr_convert_strictly(call->cx, target->type, cell)
                            : target->convert(call->cx, cell);
+}
+
+static lr_status set_type(lr_call *call, lr_value *cell)
+{
+    const conversion *target = call->prepared;
+    const bool is_plain_text = cell->type == LR_STRING && cell->length > 0 &&
+                               (uint8_t)cell->chars[0] > ' ' && !call->is_strict && !target->rounds;
+    return LR_LIKELY(is_plain_text) ? target->convert(call->cx, cell) : set_any_type(call, cell);
 }
 
 static void infer_set_type(lr_inference *in)

@@ -21,8 +21,16 @@ static LR_ALWAYS_INLINE char *copy_character(lr_text text, size_t *at, char *out
 /* Each sign gives itself or one character of the text. Gives the end of the result. */
 static char *apply_mask(lr_text mask, lr_text text, char *out)
 {
-    size_t cursor = 0;
-    for (size_t at = 0; at < mask.length;) {
+    size_t at = 0;
+    /* At first each sign usually stands for the byte in the same place. */
+    for (const size_t end = MIN(mask.length, text.length); at < end; at++) {
+        const char sign = mask.data[at];
+        if ((uint8_t)text.data[at] >= LR_ASCII_END ||
+            (sign != 'x' && sign != '#' && (sign != text.data[at] || sign == 'X')))
+            break;
+        *out++ = (char)(sign == '#' ? text.data[at] : sign);
+    }
+    for (size_t cursor = at; at < mask.length;) {
         const char sign = mask.data[at];
         const bool has_more = cursor < text.length;
         if (sign == '#') {

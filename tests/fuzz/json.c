@@ -48,7 +48,7 @@ static lr_status write_columns(lr_context *cx, lr_value container, bool is_objec
     lr_column column = { .text = LR_TEXT("v") };
     LR_TRY(lr_row_add_named(cx, &row, LR_TEXT("V_a"), container));
     if (is_object) {
-        LR_TRY(lr_json_spread_value(cx, &row, &column, container, depth));
+        LR_TRY(lr_json_spread_value(cx, &(lr_json_spreader){ 0 }, &row, &column, container, depth));
     } else {
         lr_value *cells = NULL;
         uint32_t count = 0;

@@ -206,7 +206,7 @@ static lr_text spread_and_encode(lr_value object, int64_t depth)
     lr_row row = lr_row_empty(cx);
     lr_column column = { .text = LR_TEXT("v") };
     expect_ok(lr_row_add_named(cx, &row, LR_TEXT("V_DOC_b"), lr_int(1)));
-    expect_ok(lr_json_spread_value(cx, &row, &column, object, depth, NULL));
+    expect_ok(lr_json_spread_value(cx, &(lr_json_spreader){ 0 }, &row, &column, object, depth));
     lr_buffer typed = lr_scratch(cx);
     expect_ok(lr_typed_encoder.encode(&lr_typed_encoder, cx, &row, &typed));
     return lr_buffer_view(&typed);

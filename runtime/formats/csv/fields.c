@@ -10,20 +10,30 @@ enum { SPARE_FIELDS = 8 };
 
 /* ---- Regular records ---- */
 
-static LR_ALWAYS_INLINE lr_value regular_field(const lr_regular_record *record, uint32_t number)
+/* `last` is the field's last byte. If it is empty, that is a delimiter instead. */
+static LR_ALWAYS_INLINE void take_field(const char *text, uint32_t start, uint32_t end, char last,
+                                        lr_value *out)
 {
-    const uint32_t start = record->ends[number] + 1;
-    const uint32_t end = record->ends[number + 1];
-    /* An empty last field has no first byte, and the delimiter before it is not a quote. */
-    const size_t is_quoted = record->text.data[start - (start == record->text.length)] == '"';
-    return lr_string(lr_text_slice(record->text, start + is_quoted, end - is_quoted));
+    const uint32_t is_quoted = last == '"';
+    lr_put_chars(out, LR_STRING, text + start + is_quoted, end - start - 2 * is_quoted);
 }
 
-static LR_ALWAYS_INLINE void take_regular_fields(const lr_regular_record *restrict record,
-                                                 lr_value *restrict out)
+static LR_ALWAYS_INLINE void take_regular_field(const lr_regular_record *record, uint32_t number,
+                                                lr_value *out)
 {
-    for (uint32_t i = 0; i < record->count; i++)
-        out[i] = regular_field(record, i);
+    const char *text = record->text.data;
+    const uint32_t end = record->ends[number + 1];
+    take_field(text, record->ends[number] + 1, end, text[end - (end > 0)], out);
+}
+
+static LR_ALWAYS_INLINE void take_regular_fields(const lr_regular_record *record, lr_value *out)
+{
+    const char *text = record->text.data;
+    take_regular_field(record, 0, out);
+    for (size_t i = 1, count = record->count; i < count; i++) {
+        const uint32_t end = record->ends[i + 1];
+        take_field(text, record->ends[i] + 1, end, text[(size_t)end - 1], &out[i]);
+    }
 }
 
 lr_status lr_csv_append_regular(lr_context *cx, const lr_regular_record *record,
@@ -39,7 +49,7 @@ lr_status lr_csv_append_regular(lr_context *cx, const lr_regular_record *record,
     if (!projection)
         take_regular_fields(record, row->cells + width);
     for (uint32_t i = 0; projection && i < projection->count; i++)
-        row->cells[width + i] = regular_field(record, projection->sources[i]);
+        take_regular_field(record, projection->sources[i], &row->cells[width + i]);
     row->shape = shape;
     return LR_OK;
 }

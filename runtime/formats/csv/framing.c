@@ -245,7 +245,7 @@ static lr_status scan_window(lr_framer *framer, lr_batch *batch, size_t end)
     uint32_t marks[WINDOW_BYTES + LR_KERNEL_SLACK];
     const size_t from = framer->scanned;
     const lr_text window = lr_text_slice(lr_buffer_view(&framer->text), from, end);
-    const size_t count = framer->kernels->find_csv_marks(window, '"', marks);
+    const size_t count = framer->kernels->find_quotes_and_line_ends(window, marks);
     for (size_t i = 0; i < count; i++) {
         const size_t at = from + marks[i];
         if (at < framer->scanned)

@@ -44,7 +44,7 @@ static LR_ALWAYS_INLINE void write_field(const lr_writer *writer, lr_text text, 
         write_quoted(text, is_formula, out);
 }
 
-static LR_ALWAYS_INLINE lr_status write_cell(const lr_writer *writer, lr_context *cx,
+static lr_status write_cell(const lr_writer *writer, lr_context *cx,
                                              lr_value value, lr_buffer *out)
 {
     if (value.type == LR_LAZY_SCALAR || value.type == LR_JSON)
@@ -86,26 +86,45 @@ static lr_status write_nullable_cell(const lr_writer *writer, lr_context *cx, lr
     return LR_OK;
 }
 
-static LR_ALWAYS_INLINE lr_status write_row(const lr_writer *writer, lr_context *cx,
-                                            const lr_value *cells, bool has_null_text,
-                                            lr_buffer *out)
+/* Writes cells that are strings which need no quotes, each followed by a delimiter, for as long as
+ * there is room. Gives how many. */
+static LR_ALWAYS_INLINE size_t write_plain_strings(const lr_kernels *kernels, const lr_value *cells,
+                                                   size_t count, char delimiter, lr_buffer *out)
 {
-    for (uint32_t i = 0; i < writer->columns->count; i++) {
-        if (i > 0)
-            lr_buffer_put(out, writer->ops->delimiter);
-        LR_TRY(has_null_text ? write_nullable_cell(writer, cx, cells[i], out)
-                             : write_cell(writer, cx, cells[i], out));
+    size_t length = out->length;
+    size_t done = 0;
+    for (; done < count && cells[done].type == LR_STRING; done++) {
+        const lr_text text = lr_chars(cells[done]);
+        if (length + text.length + LR_KERNEL_SLACK >= out->capacity ||
+            kernels->copy_csv_field(text, delimiter, out->data + length))
+            break;
+        length += text.length;
+        out->data[length++] = delimiter;
     }
-    lr_buffer_put(out, '\n');
-    return lr_buffer_status(out);
+    out->length = length;
+    return done;
 }
 
 static lr_status encode(const lr_writer *writer, lr_context *cx, const lr_row *row, lr_buffer *out)
 {
     const lr_value *cells = NULL;
     LR_TRY(lr_writer_cells(writer, cx, row, &cells));
-    return LR_UNLIKELY(writer->options.null_text.data) ? write_row(writer, cx, cells, true, out)
-                                                       : write_row(writer, cx, cells, false, out);
+    const size_t count = writer->columns->count;
+    const char delimiter = writer->ops->delimiter;
+    const bool has_null_text = writer->options.null_text.data != NULL;
+    const bool is_plain = !has_null_text && !writer->options.escapes_formulas && count > 1;
+    for (size_t i = 0; i < count; i++) {
+        if (is_plain &&
+            (i += write_plain_strings(cx->kernels, cells + i, count - i, delimiter, out)) == count)
+            break;
+        LR_TRY(has_null_text ? write_nullable_cell(writer, cx, cells[i], out)
+                             : write_cell(writer, cx, cells[i], out));
+        lr_buffer_put(out, delimiter);
+    }
+    LR_TRY(lr_buffer_status(out));
+    out->length -= count > 0; /* the last delimiter */
+    lr_buffer_put(out, '\n');
+    return lr_buffer_status(out);
 }
 
 /* The text for null is never quoted, so it cannot hold a delimiter. */

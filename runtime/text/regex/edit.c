@@ -1,9 +1,12 @@
 /* Splitting and replacing at matches. */
 #include "runtime/base/vector.h"
-#include "runtime/text/regex.h"
+#include "runtime/text/regex/code.h"
 #include "runtime/text/utf8.h"
 
-enum { REPLACEMENT_BYTES_PER_STEP = 64 };
+enum {
+    REPLACEMENT_BYTES_PER_STEP = 64,
+    SHORT_TEXT_BYTES = 256, /* in a longer text, skipping from match to match may be quicker */
+};
 
 lr_status lr_array_append(lr_context *cx, lr_value *array, lr_value item)
 {
@@ -122,7 +125,7 @@ lr_status lr_replacement_check(lr_context *cx, const lr_regex *regex, lr_text re
     return expand(cx, &(lr_search){ .regex = regex }, replacement, &unused);
 }
 
-lr_status lr_regex_replace(lr_context *cx, const lr_regex *regex, lr_text text, lr_text replacement,
+static lr_status replace_matches(lr_context *cx, const lr_regex *regex, lr_text text, lr_text replacement,
                            lr_occurrences which, lr_text *out)
 {
     lr_search search = { .regex = regex, .text = text };
@@ -137,6 +140,10 @@ lr_status lr_regex_replace(lr_context *cx, const lr_regex *regex, lr_text text, 
             break;
         if (nth < which.first)
             continue;
+        if (nth == which.last && copied == 0 && search.end == text.length && replacement.length == 0) {
+            *out = lr_text_slice(text, 0, search.start);
+            return LR_OK;
+        }
         if (nth == which.first)
             lr_buffer_reserve(&edited, text.length + replacement.length);
         lr_buffer_text(&edited, lr_text_slice(text, copied, search.start));
@@ -147,4 +154,25 @@ lr_status lr_regex_replace(lr_context *cx, const lr_regex *regex, lr_text text, 
     lr_buffer_text(&edited, lr_text_slice(text, copied, text.length));
     *out = lr_buffer_view(&edited);
     return edited.length > UINT32_MAX ? LR_NOMEM : lr_buffer_status(&edited);
+}
+
+lr_status lr_regex_replace(lr_context *cx, const lr_regex *regex, lr_text text, lr_text replacement,
+                           lr_occurrences which, lr_text *out)
+{
+    const bool is_short_and_plain =
+        text.length <= SHORT_TEXT_BYTES &&
+        (replacement.length == 0 ||
+         (replacement.length == 1 && replacement.data[0] != '$' && replacement.data[0] != '\\'));
+    if (regex->scan && is_short_and_plain && which.first == 1 && which.last == UINT64_MAX) {
+        char *edited = lr_arena_alloc(&cx->arena, text.length + 1);
+        if (!edited)
+            return LR_NOMEM;
+        const char *end = lr_scan_replace_class(regex->scan, text, replacement, edited);
+        lr_arena_shrink(&cx->arena, edited, end ? (size_t)(end - edited) : 0);
+        if (end) {
+            *out = (lr_text){ edited, (size_t)(end - edited) };
+            return LR_OK;
+        }
+    }
+    return replace_matches(cx, regex, text, replacement, which, out);
 }

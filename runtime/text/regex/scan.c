@@ -286,3 +286,30 @@ lr_scan_result lr_scan_match(const lr_context *cx, const lr_scan *scan, lr_text 
     }
     return LR_SCAN_UNSURE;
 }
+
+/* Matches of such a pattern are usually many and short, so this has no branch for them. */
+char *lr_scan_replace_class(const lr_scan *scan, lr_text text, lr_text replacement, char *out)
+{
+    const item *only = scan->items;
+    if (scan->item_count > 1 || scan->is_at_start || scan->is_at_end || only->min != 1 ||
+        (only->max > 1 && !only->is_run) || only->members.range_count > 0)
+        return NULL;
+    const bool has_non_ascii = only->members.is_negated;
+    const bool is_run = only->is_run;
+    const char substitute = (char)(replacement.length > 0 ? replacement.data[0] : 0);
+    bool follows_member = false;
+    for (size_t at = 0; at < text.length; at++) {
+        const uint8_t byte = (uint8_t)text.data[at];
+        const bool is_member =
+            lr_byte_set_has(&only->members.ascii, byte) | (has_non_ascii & (byte >= LR_ASCII_END));
+        if (replacement.length == 0) {
+            *out = (char)byte;
+            out += !is_member;
+        } else {
+            *out = (char)(is_member ? substitute : byte);
+            out += !(is_member & (U8_IS_TRAIL(byte) | (is_run & follows_member)));
+            follows_member = is_member;
+        }
+    }
+    return out;
+}

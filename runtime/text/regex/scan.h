@@ -52,3 +52,8 @@ typedef enum lr_scan_result { LR_SCAN_FOUND, LR_SCAN_NOT_FOUND, LR_SCAN_UNSURE }
  * of the text that is passed over or matched. */
 lr_scan_result lr_scan_match(const lr_context *cx, const lr_scan *scan, lr_text text, size_t from,
                              bool is_whole, size_t *groups);
+
+/* Replaces every match of a pattern that is one class, alone or with `+`, by a text of at most one
+ * byte. `out` needs room for one byte more than the text. Gives the end of the result, or NULL if
+ * the pattern is of another kind. */
+char *lr_scan_replace_class(const lr_scan *scan, lr_text text, lr_text replacement, char *out);

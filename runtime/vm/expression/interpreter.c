@@ -24,6 +24,9 @@ typedef struct registers {
     const lr_instruction *next;
     lr_value *locals;
     lr_value *top; /* just past the last value */
+    /* No expression changes the row. The id is that of no shape while any variable is set,
+     * because a variable hides a column. */
+    uint64_t shape_id;
 } registers;
 
 #define HANDLER(name)                                                                              \
@@ -77,11 +80,11 @@ HANDLER(LOAD)
 {
     const lr_evaluator *evaluator = vm->evaluator;
     const lr_column *column = &evaluator->names[in->a].column;
-    const lr_row *row = evaluator->row;
-    if (LR_LIKELY(column->found_in == row->shape->id && column->slot != LR_MISSING &&
-                  !evaluator->variables->last_placed &&
-                  row->cells[column->slot].type < LR_LAZY_SCALAR))
-        return push(vm, &row->cells[column->slot]);
+    if (LR_LIKELY(column->found_in == vm->shape_id && column->slot != LR_MISSING)) {
+        const lr_value *cell = &evaluator->row->cells[(uint32_t)column->slot];
+        if (LR_LIKELY(cell->type < LR_LAZY_SCALAR))
+            return push(vm, cell);
+    }
     return lr_evaluator_load(vm->evaluator, in->a, vm->top++);
 }
 
@@ -458,7 +461,8 @@ lr_status lr_interpret(lr_evaluator *evaluator, const lr_block *block, lr_value 
     static const void *const handlers[LR_OPCODE_COUNT] = { LR_EXPRESSION_OPCODES(AS_ADDRESS) };
     lr_value *locals = evaluator->frame->values;
     registers vm = { evaluator, block->instructions, block->instructions, locals,
-                     locals + block->locals };
+                     locals + block->locals,
+ evaluator->variables->last_placed ? UINT64_MAX : evaluator->row->shape->id };
     lr_status status = LR_OK;
     DISPATCH();
     LR_EXPRESSION_OPCODES(AS_LABEL)
