@@ -52,6 +52,7 @@ typedef struct lr_sink_options {
     bool is_copy_of_text;     /* no recipe made the rows, so a table reads them as its own JSON */
     bool is_for_errors;       /* the rows are error records, and are JSON Lines if bytes */
     bool is_fed_by_queue;     /* add to what is there, and have each chunk safe when it is done */
+    bool is_fed_by_files;     /* or other input of a known size, which needs no acknowledging */
     bool may_truncate;        /* a table may be emptied, if its address asks for that */
     struct lr_held_rows *held_rows; /* for LR_HELD_ADDRESS */
     const lr_encoder *raw_encoder;  /* optional: for a file or an object, in place of the usual */

@@ -261,9 +261,11 @@ static lr_status open_all(lr_route route, lr_arena *arena, lr_run_config *config
         route.environment.memory_budget = lr_memory_budget();
     LR_TRY(check_standard_input(&route, config->plan, fault));
     bool has_queue = false;
+    bool has_only_files = true;
     for (uint32_t i = 0; i < config->plan->sources.count; i++) {
         if (!config->sources[i])
             LR_TRY(open_source(&route, config, i, fault));
+        has_only_files &= config->sources[i]->total_bytes > 0;
         if (!config->sources[i]->is_queue)
             continue;
         has_queue = true;
@@ -287,6 +289,7 @@ static lr_status open_all(lr_route route, lr_arena *arena, lr_run_config *config
         lr_sink_options options = route.sink;
         options.environment = route.environment;
         options.is_fed_by_queue = has_queue;
+        options.is_fed_by_files = has_only_files && route.source.records_per_second == 0;
         options.writer.limits = config->limits;
         options.writer.schema = node->schema;
         options.writer.null_text = lr_null_text(&reading);

@@ -19,7 +19,7 @@ const lr_name *lr_column_name(lr_context *cx, lr_column *column)
 }
 
 /* Finding cannot fail: without the memory to intern a name, it makes one for the occasion. */
-static int32_t find(lr_context *cx, const lr_row *row, const lr_name *name, lr_text text)
+static LR_NEVER_INLINE int32_t find(lr_context *cx, const lr_row *row, const lr_name *name, lr_text text)
 {
     if (name)
         return lr_shape_find(&cx->shapes, row->shape, name);
@@ -30,7 +30,12 @@ static int32_t find(lr_context *cx, const lr_row *row, const lr_name *name, lr_t
 
 int32_t lr_row_find_uncached(lr_context *cx, const lr_row *row, lr_column *column)
 {
-    column->slot = find(cx, row, lr_column_name(cx, column), column->text);
+    const int32_t slot = column->earlier_found_in == row->shape->id
+                             ? column->earlier_slot
+                             : find(cx, row, lr_column_name(cx, column), column->text);
+    column->earlier_found_in = column->found_in;
+    column->earlier_slot = column->slot;
+    column->slot = slot;
     column->found_in = row->shape->id;
     column->was_sought = true;
     column->was_found |= column->slot != LR_MISSING;

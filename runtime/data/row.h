@@ -22,6 +22,8 @@ typedef struct lr_column {
     int32_t slot;
     bool was_sought;
     bool was_found;
+    uint64_t earlier_found_in; /* rows often have one of two shapes by turns */
+    int32_t earlier_slot;
     uint64_t added_to; /* a shape's id */
     const lr_shape *added;
     uint64_t series_from; /* a shape's id */

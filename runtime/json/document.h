@@ -12,7 +12,7 @@ typedef struct lr_json_document {
     uint32_t *marks;    /* the offset of each { } [ ] : , outside strings */
     uint32_t *partners; /* for a mark that opens, the mark that closes */
     uint32_t mark_count;
-    bool has_blanks;
+    bool has_blanks; /* or may have */
     uint8_t scalar_flags; /* for its lazy scalars */
 } lr_json_document;
 
@@ -24,7 +24,7 @@ lr_status lr_json_index(lr_context *cx, lr_text text, lr_value *out);
 bool lr_json_document_takes_number(lr_json_document *document, lr_text number);
 
 /* Where the value after a mark starts, and where the one before a mark ends. */
-static inline uint32_t lr_json_after(const char *text, uint32_t offset, bool has_blanks)
+static inline size_t lr_json_after(const char *text, size_t offset, bool has_blanks)
 {
     do
         offset++;
@@ -32,7 +32,7 @@ static inline uint32_t lr_json_after(const char *text, uint32_t offset, bool has
     return offset;
 }
 
-static inline uint32_t lr_json_before(const char *text, uint32_t offset, bool has_blanks)
+static inline size_t lr_json_before(const char *text, size_t offset, bool has_blanks)
 {
     while (has_blanks && (uint8_t)text[offset - 1] <= ' ' && LR_IS_JSON_BLANK(text[offset - 1]))
         offset--;

@@ -4,22 +4,23 @@
 #include "runtime/base/status.h"
 #include "runtime/json/document.h"
 
-STEP bool is_scalar(lr_json_document *document, uint32_t start, uint32_t end)
+#define IS_DIGIT(c) ((c) >= '0' && (c) <= '9')
+BYTE_SET(digit_set, IS_DIGIT);
+
+STEP bool is_scalar(lr_json_document *document, const char *text, size_t start, size_t end)
 {
-    const char *text = document->text.data;
     const char first = text[start];
-    const uint32_t length = end - start;
+    const size_t length = end - start;
     if (first > '9') {
-        const uint32_t ending = length >= 4 ? lr_load32(text + end - 4) : 0;
-        const bool is_null = ending == lr_load32("null");
-        const bool is_true = ending == lr_load32("true");
-        const bool is_false = ending == lr_load32("alse");
-        return ((length == 4) & (is_null | is_true)) | ((length == 5) & (first == 'f') & is_false);
+        /* `false` is told by its first letter, and then checked as the others are by its last four.
+         * Bits 3 and 4 of the first letter differ between the three. */
+        static const char endings[][2 * sizeof(uint32_t)] = { "alse", "null", "true", "true" };
+        return length == 4U + (first == 'f') &&
+               lr_load32(text + end - 4) == lr_load32(endings[first >> 3 & 3]);
     }
-    if (LR_LIKELY(first > '0' && length < BLOCK_BYTES)) {
-        const block bytes = load_at(document->text, start);
-        const uint64_t others = below(bytes, '0') | ~below(bytes, '9' + 1);
-        if (LR_LIKELY(!(others & (((uint64_t)1 << length) - 1))))
+    if (LR_LIKELY(length < BLOCK_BYTES)) {
+        const uint64_t others = ~among(load_at(document->text, start), &digit_set);
+        if (LR_LIKELY(!(others << (BLOCK_BYTES - length)) && (first != '0' || length == 1)))
             return true;
     }
     return lr_json_document_takes_number(document, (lr_text){ text + start, length });
@@ -39,14 +40,14 @@ STEP walk_result pass_values(lr_json_document *document, const uint32_t **cursor
                 return WALK_FAILED;
             mark++;
         }
-        const uint32_t start = lr_json_after(text, mark[0], spaced);
-        const uint32_t end = *++mark;
+        const size_t start = lr_json_after(text, mark[0], spaced);
+        const size_t end = *++mark;
         if (text[start] != '"') {
             if (start == end) {
                 *cursor = mark;
                 return lr_json_is_opener(text[end]) ? WALK_OPENED : WALK_FAILED;
             }
-            if (LR_UNLIKELY(!is_scalar(document, start, lr_json_before(text, end, spaced))))
+            if (LR_UNLIKELY(!is_scalar(document, text, start, lr_json_before(text, end, spaced))))
                 return WALK_FAILED;
         }
         if (text[end] != ',') {
@@ -96,13 +97,29 @@ STEP bool check_grammar(lr_json_document *document, uint32_t max_depth, bool spa
     return false;
 }
 
+STEP bool index_as(lr_json_document *document, uint32_t max_depth, bool spaced)
+{
+    document->has_blanks = spaced;
+    if (!find_marks(document, spaced))
+        return false;
+    document->partners = document->marks + document->mark_count;
+    return check_grammar(document, max_depth, spaced);
+}
+
+/* Most writers that put blanks anywhere put one in the first block. A wrong guess only costs time. */
+STEP bool seems_spaced(lr_text text)
+{
+    const block bytes = load_at(text, 0);
+    return (among(bytes, &mark_set) << 1 & below(bytes, ' ' + 1) & within(text, 0) &
+            ~running_parity(equal(bytes, '"'))) != 0;
+}
+
 KERNEL bool index_json(lr_json_document *document, uint32_t max_depth)
 {
     const lr_text text = document->text;
     if (text.length < 2 || !lr_json_is_opener(text.data[0]) ||
-        text.data[text.length - 1] != lr_json_closer_of(text.data[0]) || !find_marks(document))
+        text.data[text.length - 1] != lr_json_closer_of(text.data[0]))
         return false;
-    document->partners = document->marks + document->mark_count;
-    return document->has_blanks ? check_grammar(document, max_depth, true)
-                                : check_grammar(document, max_depth, false);
+    return (!seems_spaced(text) && index_as(document, max_depth, false)) ||
+           index_as(document, max_depth, true);
 }

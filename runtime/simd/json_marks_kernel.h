@@ -1,6 +1,10 @@
 /* Part of all_kernels.h: the first pass over JSON. It checks every string, and finds the marks
  * between values. It also checks that a string is followed by a mark, so a value that starts with a
- * quote needs no second look. */
+ * quote needs no second look.
+ *
+ * One loop works out masks for each block, and a second turns them into offsets. As a single loop,
+ * each block would be one long chain of steps that wait for each other. */
+#include "runtime/base/status.h"
 #include "runtime/json/document.h"
 
 #define IS_MARK(c)                                                                                 \
@@ -20,19 +24,18 @@ BYTE_SET(d_set, IS_D);
 BYTE_SET(high_surrogate_set, IS_8_TO_B);
 BYTE_SET(low_surrogate_set, IS_C_TO_F);
 
-/* A block that has escapes which are not short, and so must be `\u`, or may have the end of one.
- * Which blocks those are is hard for a processor to predict. So they are listed without a branch
- * while the marks are found, and checked afterwards. */
-typedef struct escape_block {
-    uint64_t letters;
+typedef struct __attribute__((may_alias)) block_masks {
+    uint64_t marks;
+    uint64_t long_escapes; /* the letters of escapes that are not short, and so must be `\u` */
     uint64_t at;
-} escape_block;
+} block_masks;
 
 /* The second half of a surrogate pair starts this many bytes after the first, and so has its
  * telling digit two bytes later still. */
 enum { UNICODE_ESCAPE_BYTES = 6, ESCAPE_REACH = UNICODE_ESCAPE_BYTES + 2 };
 
-STEP bool has_valid_escapes(lr_text text, const char *list, const char *list_end)
+/* The list has the blocks in which a long escape starts or may end. */
+KERNEL LR_NEVER_INLINE bool has_valid_escapes(lr_text text, const block_masks *list, const block_masks *list_end)
 {
     uint64_t errors = 0;
     /* What the last block's escapes ask of the start of the next. */
@@ -40,10 +43,9 @@ STEP bool has_valid_escapes(lr_text text, const char *list, const char *list_end
     uint64_t first_digit_carry = 0;
     uint64_t after_d_carry = 0;
     uint64_t low_carry = 0;
-    for (escape_block each; list < list_end; list += sizeof each) {
-        memcpy(&each, list, sizeof each);
-        const block bytes = load_at(text, each.at);
-        const uint64_t letters = each.letters;
+    for (; list < list_end; list++) {
+        const block bytes = load_at(text, list->at);
+        const uint64_t letters = list->long_escapes;
         const uint64_t digits =
             digits_carry | letters << 1 | letters << 2 | letters << 3 | letters << 4;
         const uint64_t starts_with_d = (first_digit_carry | letters << 1) & among(bytes, &d_set);
@@ -60,75 +62,108 @@ STEP bool has_valid_escapes(lr_text text, const char *list, const char *list_end
     return !(errors | digits_carry | low_carry);
 }
 
+typedef struct string_place {
+    size_t at;
+    uint64_t escape_carry;
+} string_place;
+
 /* Passes whole blocks of a string while they hold only short escapes. Gives where that ends. */
-STEP size_t pass_long_string(lr_text text, size_t at, uint64_t *escape_carry)
+KERNEL LR_NEVER_INLINE string_place pass_long_string(lr_text text, string_place place)
 {
-    for (; at + BLOCK_BYTES <= text.length; at += BLOCK_BYTES) {
-        const block bytes = load(text.data + at);
-        uint64_t carry = *escape_carry;
+    for (; place.at + BLOCK_BYTES <= text.length; place.at += BLOCK_BYTES) {
+        const block bytes = load(text.data + place.at);
+        uint64_t carry = place.escape_carry;
         const uint64_t escaped = find_escapes(equal(bytes, '\\'), &carry).letters;
         if ((escaped & ~among(bytes, &short_escape_set)) | (equal(bytes, '"') & ~escaped) |
             below(bytes, ' '))
             break;
-        *escape_carry = carry;
+        place.escape_carry = carry;
     }
-    return at;
+    return place;
 }
 
-STEP bool find_marks(lr_json_document *document)
+/* What one block leaves to the next. */
+typedef struct carries {
+    uint64_t escape;    /* see find_escapes */
+    uint64_t string;    /* all ones while inside a string */
+    uint64_t mark_owed; /* 1 if a string ended and its mark is yet to come */
+    uint64_t errors;
+} carries;
+
+/* Gives the escaped quotes. Unless `spaced`, a blank outside strings is an error here or in the
+ * second pass. */
+STEP uint64_t find_masks(block bytes, bool spaced, carries *carry, block_masks *out)
 {
-    const lr_text text = document->text;
-    uint32_t *marks_end = document->marks;
-    uint64_t errors = 0;
-    uint64_t escape_carry = 0;
-    uint64_t string_carry = 0; /* all ones while inside a string */
-    uint64_t mark_owed = 0;    /* 1 if a string ended and its mark is yet to come */
-    uint64_t last_long_escapes = 0;
-    /* The list borrows the room of the partners, which the second pass has yet to fill. */
-    char *const escape_list = (char *)(document->marks + text.length + LR_KERNEL_SLACK);
-    char *escape_list_end = escape_list;
-
-    /* A block's marks are stored during the next block, so that the store never waits for them. */
-    uint64_t marks = 0;
-    size_t marks_at = 0;
-    for (size_t at = 0; at < text.length; at += BLOCK_BYTES) {
-        const block bytes = load_at(text, at);
-        marks_end = store_offsets(marks_end, (uint32_t)marks_at, marks);
-        const uint64_t backslashes = equal(bytes, '\\');
-        const uint64_t escaped = find_escapes(backslashes, &escape_carry).letters;
-        const uint64_t long_escapes = escaped & ~among(bytes, &short_escape_set);
-        memcpy(escape_list_end, &(escape_block){ long_escapes, at }, sizeof(escape_block));
-        escape_list_end += long_escapes | last_long_escapes >> (BLOCK_BYTES - ESCAPE_REACH)
-                               ? sizeof(escape_block)
-                               : 0;
-        last_long_escapes = long_escapes;
-        const uint64_t all_quotes = equal(bytes, '"');
-        const uint64_t quotes = all_quotes & ~escaped;
-        const uint64_t inside = running_parity(quotes) ^ string_carry;
-        string_carry = (uint64_t)((int64_t)inside >> 63);
-        marks = among(bytes, &mark_set) & ~inside;
-        marks_at = at;
-
-        const uint64_t closing = quotes & ~inside;
-        uint64_t after_strings = closing << 1 | mark_owed;
-        mark_owed = closing >> 63;
-        const uint64_t controls = below(bytes, ' ');
-        if (LR_UNLIKELY(controls | (equal(bytes, ' ') & ~inside))) {
-            /* Adding carries a bit from after each string through the blanks that follow. */
-            const uint64_t blanks = among(bytes, &blank_set) & ~inside;
-            mark_owed |= __builtin_add_overflow(blanks, after_strings, &after_strings);
-            after_strings &= ~blanks;
-            errors |= controls & inside;
-            document->has_blanks |= (blanks & within(text, at)) != 0;
-        }
-        errors |= after_strings & ~marks;
-
-        /* Many escaped quotes mean a document within a string, which will go on for long. */
-        if (LR_UNLIKELY(__builtin_popcountll(all_quotes & escaped) > 4) && string_carry &&
-            !long_escapes)
-            at = pass_long_string(text, at + BLOCK_BYTES, &escape_carry) - BLOCK_BYTES;
+    const uint64_t escaped = find_escapes(equal(bytes, '\\'), &carry->escape).letters;
+    const uint64_t all_quotes = equal(bytes, '"');
+    const uint64_t quotes = all_quotes & ~escaped;
+    const uint64_t inside = running_parity(quotes) ^ carry->string;
+    const uint64_t marks = among(bytes, &mark_set) & ~inside;
+    const uint64_t closing = quotes & ~inside;
+    uint64_t after_strings = closing << 1 | carry->mark_owed;
+    uint64_t controls = below(bytes, ' ');
+    carry->string = (uint64_t)((int64_t)inside >> 63);
+    carry->mark_owed = closing >> 63;
+    if (spaced) {
+        /* Adding carries a bit from after each string through the blanks that follow. */
+        const uint64_t blanks = among(bytes, &blank_set) & ~inside;
+        carry->mark_owed |= __builtin_add_overflow(blanks, after_strings, &after_strings);
+        after_strings &= ~blanks;
+        controls &= inside;
     }
-    marks_end = store_offsets(marks_end, (uint32_t)marks_at, marks);
+    carry->errors |= controls | (after_strings & ~marks);
+    out->marks = marks;
+    out->long_escapes = escaped & ~among(bytes, &short_escape_set);
+    return all_quotes & escaped;
+}
+
+/* Gives the end of the list, or NULL if the text is not JSON. */
+STEP block_masks *list_masks(lr_text text, bool spaced, block_masks *list)
+{
+    carries carry = { 0 };
+    size_t at = 0;
+    for (; at + BLOCK_BYTES <= text.length; at += BLOCK_BYTES, list++) {
+        list->at = at;
+        const uint64_t escaped_quotes = find_masks(load(text.data + at), spaced, &carry, list);
+        /* Many escaped quotes mean a document within a string, which will go on for long. */
+        if (LR_UNLIKELY(__builtin_popcountll(escaped_quotes) > 4) && carry.string &&
+            !list->long_escapes) {
+            const string_place end =
+                pass_long_string(text, (string_place){ at + BLOCK_BYTES, carry.escape });
+            at = end.at - BLOCK_BYTES;
+            carry.escape = end.escape_carry;
+        }
+    }
+    list->at = at;
+    (void)find_masks(load_part(text.data + at, text.length - at), spaced, &carry, list);
+    return carry.errors | carry.string ? NULL : list + 1;
+}
+
+/* Which blocks have long escapes is hard for a processor to predict, so those are gathered at the
+ * front of the list without a branch. */
+STEP bool store_marks(lr_json_document *document, block_masks *list, const block_masks *list_end)
+{
+    uint32_t *marks_end = document->marks;
+    block_masks *escapes_end = list;
+    uint64_t last_letters = 0;
+    for (const block_masks *each = list; each < list_end; each++) {
+        const uint64_t letters = each->long_escapes;
+        const uint64_t at = each->at;
+        marks_end = store_offsets(marks_end, (uint32_t)at, each->marks);
+        escapes_end->long_escapes = letters;
+        escapes_end->at = at;
+        escapes_end += (letters | last_letters >> (BLOCK_BYTES - ESCAPE_REACH)) != 0;
+        last_letters = letters;
+    }
     document->mark_count = (uint32_t)(marks_end - document->marks);
-    return !(errors | string_carry) && has_valid_escapes(text, escape_list, escape_list_end);
+    return escapes_end == list || has_valid_escapes(document->text, list, escapes_end);
+}
+
+STEP bool find_marks(lr_json_document *document, bool spaced)
+{
+    /* The list borrows the room of the partners, which the second pass has yet to fill. */
+    const size_t room_of_marks = (document->text.length + LR_KERNEL_SLACK + 1) & ~(size_t)1;
+    block_masks *list = (block_masks *)(document->marks + room_of_marks);
+    const block_masks *list_end = list_masks(document->text, spaced, list);
+    return list_end && store_marks(document, list, list_end);
 }

@@ -51,7 +51,7 @@ STEP void take_members(const lr_json_document *document, lr_row_members *members
         }
         if (LR_UNLIKELY(key->last_seen == stamp))
             break;
-        const uint32_t start = lr_json_after(text, mark[1], spaced);
+        const size_t start = lr_json_after(text, mark[1], spaced);
         if (LR_UNLIKELY(start == mark[2])) {
             if (members->opens_objects && text[start] == '{')
                 break;
@@ -61,7 +61,7 @@ STEP void take_members(const lr_json_document *document, lr_row_members *members
             if (!key->is_dead) {
                 const size_t slot = members->count++;
                 lr_put_chars(&members->cells[slot], head, text + start,
-                             lr_json_before(text, *mark, spaced) - start);
+                             (uint32_t)(lr_json_before(text, *mark, spaced) - start));
                 members->names[slot] = key->column;
             }
         }

@@ -21,6 +21,25 @@ STEP escapes find_escapes(uint64_t backslashes, uint64_t *carry)
     return found;
 }
 
+/* Copies whole blocks for as long as each escape only loses its backslash. Gives where that ends. */
+STEP size_t drop_backslashes(lr_text text, size_t at, uint64_t *carry, char **out)
+{
+    char *end = *out;
+    uint64_t last_carry = *carry;
+    for (; at + BLOCK_BYTES <= text.length; at += BLOCK_BYTES) {
+        const block bytes = load(text.data + at);
+        uint64_t next_carry = last_carry;
+        const escapes found = find_escapes(equal(bytes, '\\'), &next_carry);
+        if (LR_UNLIKELY(found.letters & ~below(bytes, 'a')))
+            break;
+        end = store_kept(end, bytes, ~found.backslashes);
+        last_carry = next_carry;
+    }
+    *out = end;
+    *carry = last_carry;
+    return at;
+}
+
 /* An escape such as `\"` only loses its backslash, which is done a block at a time. One that
  * stands for other bytes is decoded by itself, and the blocks start again after it. */
 KERNEL size_t unescape_json(lr_text text, char *out)
@@ -28,14 +47,12 @@ KERNEL size_t unescape_json(lr_text text, char *out)
     char *end = out;
     uint64_t carry = 0;
     for (size_t at = 0; at < text.length;) {
+        at = drop_backslashes(text, at, &carry, &end);
         const block bytes = load_at(text, at);
         const escapes found = find_escapes(equal(bytes, '\\'), &carry);
         const uint64_t coded = found.letters & ~below(bytes, 'a');
-        if (LR_LIKELY(!coded)) {
-            end = store_kept(end, bytes, ~found.backslashes & within(text, at));
-            at += BLOCK_BYTES;
-            continue;
-        }
+        if (!coded)
+            return (size_t)(store_kept(end, bytes, ~found.backslashes & within(text, at)) - out);
         end = store_kept(end, bytes, ~found.backslashes & ((coded & -coded) - 1));
         const char *next = text.data + at + __builtin_ctzll(coded) - 1;
         do

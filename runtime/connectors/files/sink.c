@@ -1,11 +1,17 @@
+#include "runtime/base/clock.h"
 #include "runtime/connectors/files/compressed_append.h"
 #include "runtime/connectors/files/files.h"
 #include "runtime/connectors/files/output_file.h"
 #include "runtime/connectors/files/write_all.h"
 #include "runtime/formats/writer.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <unistd.h>
+
+/* A file system takes twice as long over small writes as over large ones. So when files are read,
+ * which need no acknowledging, chunks that come in quick succession are written together. */
+enum { MAX_UNWRITTEN_BYTES = 384 << 10, QUICK_SUCCESSION_MS = 10 };
 
 typedef struct file_sink {
     lr_sink sink;
@@ -14,6 +20,10 @@ typedef struct file_sink {
     lr_output_file file;
     lr_compressed_append *compressed; /* for a compressed file that a queue feeds */
     bool has_member;                  /* that has been written to */
+    bool joins_chunks;
+    int64_t last_chunk_ms;
+    lr_buffer unwritten;
+    uint64_t unwritten_rows;
 } file_sink;
 
 static lr_status write_compressed(file_sink *self, const lr_text *pieces, size_t count,
@@ -50,11 +60,47 @@ static lr_status write_pieces(file_sink *self, lr_text *pieces, size_t count, lr
                             : lr_output_file_write(file, pieces, count, fault);
 }
 
+/* Writes the parts after any bytes that were kept back, whose rows have already been counted. */
+static lr_status write_after_unwritten(file_sink *self, lr_text *parts, size_t count,
+                                       lr_fault *fault)
+{
+    if (self->unwritten.length == 0)
+        return write_pieces(self, parts, count, fault);
+    lr_text pieces[1 + LR_FRAME_PARTS] = { lr_buffer_view(&self->unwritten) };
+    memcpy(pieces + 1, parts, count * sizeof *parts);
+    const uint64_t rows = self->unwritten_rows;
+    lr_buffer_clear(&self->unwritten);
+    self->unwritten_rows = 0;
+    const lr_status status = write_pieces(self, pieces, 1 + count, fault);
+    if (status != LR_IO || self->file.mode != LR_OUTPUT_STREAM)
+        return status;
+    return lr_fail(fault, status, "%s; it lacks the last %" PRIu64 " rows that were emitted",
+                   fault->message, rows);
+}
+
+static bool keep_back(file_sink *self, const lr_text *parts, size_t count)
+{
+    const int64_t now = lr_monotonic_ms();
+    const bool is_quick = now - self->last_chunk_ms < QUICK_SUCCESSION_MS;
+    self->last_chunk_ms = now;
+    const size_t size = lr_total_length(parts, count);
+    if (!is_quick || size > MAX_UNWRITTEN_BYTES / 2 ||
+        self->unwritten.length + size > MAX_UNWRITTEN_BYTES ||
+        !lr_buffer_reserve(&self->unwritten, size))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        lr_buffer_text(&self->unwritten, parts[i]);
+    return true;
+}
+
 static lr_status store(file_sink *self, const lr_chunk *chunk, lr_fault *fault)
 {
     lr_text parts[LR_FRAME_PARTS];
     LR_TRY(lr_output_frame(&self->sink.output, chunk, parts, fault));
-    return write_pieces(self, parts, LR_COUNT(parts), fault);
+    if (!self->joins_chunks || !keep_back(self, parts, LR_COUNT(parts)))
+        return write_after_unwritten(self, parts, LR_COUNT(parts), fault);
+    self->unwritten_rows += chunk->row_count;
+    return LR_OK;
 }
 
 static void write_chunk(lr_sink *sink, lr_chunk *chunk)
@@ -73,7 +119,7 @@ static lr_status finish(file_sink *self, lr_fault *fault)
     self->is_finished = true;
     lr_text last;
     LR_TRY(lr_output_finish(&self->sink.output, &last, fault));
-    return write_pieces(self, &last, 1, fault);
+    return write_after_unwritten(self, &last, 1, fault);
 }
 
 static lr_status seal(lr_sink *sink, lr_fault *fault)
@@ -92,6 +138,7 @@ static void free_sink(file_sink *self)
 {
     lr_output_release(&self->sink.output);
     lr_compressed_append_free(self->compressed);
+    lr_buffer_release(&self->unwritten);
     free(self);
 }
 
@@ -140,6 +187,7 @@ static lr_status open_file(file_sink *self, const char *address, const lr_sink_o
                        address);
     LR_TRY(lr_output_file_open(&self->file, address, options->is_fed_by_queue,
                                options->environment.is_stopping, fault));
+    self->joins_chunks = options->is_fed_by_files && self->file.is_regular && !self->sink.output.transcoding;
     return self->compressed ? begin_compressed(self, options, fault) : LR_OK;
 }
 

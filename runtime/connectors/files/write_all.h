@@ -6,7 +6,7 @@
 
 #include <stdatomic.h>
 
-enum { LR_MAX_PIECES = 4 };
+enum { LR_MAX_PIECES = 5 };
 
 /* To a regular file. If only some of the bytes fit, they are cut off again. */
 bool lr_write_all_or_none(int descriptor, const lr_text *pieces, size_t count);
