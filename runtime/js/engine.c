@@ -199,7 +199,7 @@ lr_status lr_js_load(lr_js_engine *engine, lr_fault *fault)
     engine->heap.max_bytes = SIZE_MAX;
     JSRuntime *runtime = lr_js_heap_runtime(&engine->heap);
     JSContext *context = runtime ? JS_NewContext(runtime) : NULL;
-    if (context && lr_js_watchdog_start(&engine->watchdog, engine->function->max_millis) == LR_OK)
+    if (context && lr_js_replace_json_parse(context, &engine->json_parser) && lr_js_watchdog_start(&engine->watchdog, engine->function->max_millis) == LR_OK)
         engine->context = context;
     const lr_status status = engine->context ? load(engine, fault) : LR_NOMEM;
     if (status != LR_OK)
@@ -212,6 +212,7 @@ void lr_js_unload(lr_js_engine *engine)
     if (engine->context)
         lr_js_watchdog_stop(&engine->watchdog);
     lr_js_heap_release(&engine->heap);
+    lr_js_json_parser_release(&engine->json_parser);
     engine->context = NULL;
 }
 

@@ -4,12 +4,14 @@
 
 #include "runtime/js/function.h"
 #include "runtime/js/heap.h"
+#include "runtime/js/json_parse.h"
 #include "runtime/js/watchdog.h"
 
 /* Only `function` needs setting, to one whose script ends with a NUL; the rest starts as zero. */
 typedef struct lr_js_engine {
     const lr_js_function *function;
     lr_js_heap heap;
+    lr_js_json_parser json_parser;
     JSContext *context; /* NULL until it is loaded */
     JSValue callee;
     lr_js_watchdog watchdog;         /* runs while the script is loaded */

@@ -17,7 +17,7 @@ lr_status lr_json_index(lr_context *cx, lr_text text, lr_value *out)
     if (text.length > MAX_INDEXED_BYTES)
         return LR_OK;
     lr_json_document *document = lr_arena_alloc(
-        &cx->arena, sizeof *document + 2 * (text.length + LR_KERNEL_SLACK) * sizeof(uint32_t));
+        &cx->arena, sizeof *document + lr_json_index_size(text));
     if (!document)
         return LR_NOMEM;
     *document = (lr_json_document){ .text = text, .marks = (uint32_t *)(document + 1) };

@@ -6,6 +6,7 @@
 
 #include "runtime/json/token.h"
 #include "runtime/json/tree.h"
+#include "runtime/simd/kernels.h"
 
 typedef struct lr_json_document {
     lr_text text;       /* from the first bracket to the last */
@@ -15,6 +16,13 @@ typedef struct lr_json_document {
     bool has_blanks; /* or may have */
     uint8_t scalar_flags; /* for its lazy scalars */
 } lr_json_document;
+
+/* The bytes that a document's `marks` must have room for while the text is being indexed. Half is
+ * for the marks, and the other half, which is aligned for words, is the kernel's to work in. */
+static inline size_t lr_json_index_size(lr_text text)
+{
+    return 2 * ((text.length | 1) + 1 + LR_KERNEL_SLACK) * sizeof(uint32_t);
+}
 
 /* Gives a lazy container, or null if the text is anything but a strict object or array of a usual
  * size. Parsing then decides, and can say why. The text must be valid UTF-8. */

@@ -162,8 +162,8 @@ STEP bool store_marks(lr_json_document *document, block_masks *list, const block
 STEP bool find_marks(lr_json_document *document, bool spaced)
 {
     /* The list borrows the room of the partners, which the second pass has yet to fill. */
-    const size_t room_of_marks = (document->text.length + LR_KERNEL_SLACK + 1) & ~(size_t)1;
-    block_masks *list = (block_masks *)(document->marks + room_of_marks);
+    block_masks *list =
+        (block_masks *)((char *)document->marks + lr_json_index_size(document->text) / 2);
     const block_masks *list_end = list_masks(document->text, spaced, list);
     return list_end && store_marks(document, list, list_end);
 }

@@ -37,8 +37,7 @@ typedef struct lr_kernels {
     bool (*copy_csv_field)(lr_text text, char delimiter, char *out);
 
     /* Indexes the document's text. True if it is an object or array in strict JSON, within that
-     * depth, and has no number that might be too large for a double. Its `marks` must have room
-     * for twice the sum of the text's length and LR_KERNEL_SLACK. */
+     * depth, and has no number that might be too large for a double. See lr_json_index_size. */
     bool (*index_json)(struct lr_json_document *document, uint32_t max_depth);
 
     /* Takes members while each has a key that was guessed, and is not an object to be opened. */
