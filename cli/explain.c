@@ -3,12 +3,10 @@
 #include "cli/common/script.h"
 #include "cli/common/session.h"
 #include "tools/explain/plan_json.h"
+#include "tools/explain/plan_text.h"
 #include "tools/manual/manual.h"
 
-#include <inttypes.h>
 #include <unistd.h>
-
-enum { NUMBER_WIDTH = 4, INSTRUCTION_INDENT = 7, EXPRESSION_INDENT = 13 };
 
 enum { LINEAGE, FORMAT };
 static const lr_option options[] = {
@@ -19,86 +17,11 @@ static const lr_option options[] = {
     { NULL },
 };
 
-static void put_source(const lr_step *step, lr_buffer *out)
-{
-    lr_buffer_printf(out, "%*" PRIu32 " | ", NUMBER_WIDTH, step->line);
-    for (size_t i = 0; i < step->source.length; i++) {
-        const char c = step->source.data[i];
-        if (c == '\n')
-            lr_buffer_printf(out, "\n%*s | ", NUMBER_WIDTH, "");
-        else if (c != '\r')
-            lr_buffer_put(out, (uint8_t)c < ' ' ? ' ' : c);
-    }
-    lr_buffer_put(out, '\n');
-}
-
-static lr_status list_instruction(const lr_program *program, uint32_t at, lr_buffer *out)
-{
-    const lr_instruction instruction = program->code.blocks[LR_RECORD_BLOCK].instructions[at];
-    const uint32_t count =
-        instruction.op == LR_OP_RESHAPE ? instruction.b : instruction.op != LR_OP_EMIT;
-    for (uint32_t i = 0; i < count; i++)
-        put_source(&program->steps[instruction.a + i], out);
-    LR_TRY(lr_disassemble_instruction(program, LR_RECORD_BLOCK, at, INSTRUCTION_INDENT, out));
-    for (uint32_t i = 0; i < count; i++) {
-        const lr_arg *args = program->steps[instruction.a + i].args;
-        for (size_t j = 0; j < LR_MAX_PARAMS; j++)
-            if (args[j].kind == LR_ARG_EXPRESSION)
-                LR_TRY(lr_disassemble_block(program, args[j].block, EXPRESSION_INDENT, out));
-    }
-    return LR_OK;
-}
-
-static void list_program(const lr_program *program, lr_buffer *out)
-{
-    if (program->is_strict && program->steps_before == 0)
-        lr_buffer_printf(out, "%*s | #pragma strict;\n", NUMBER_WIDTH, "");
-    for (uint32_t at = 0; at < program->code.blocks[LR_RECORD_BLOCK].count && !out->failed; at++)
-        out->failed = list_instruction(program, at, out) != LR_OK;
-    if (program->schema.length > 0 && program->steps_after == 0)
-        lr_buffer_string(out, "Rows are then fitted to the schema that the program holds.\n");
-}
-
-static void list_part(const lr_plan *plan, const lr_node *node, lr_part part, const char *title,
-                      lr_buffer *out)
-{
-    if (!node->parts[part])
-        return;
-    if (plan->has_stages && node->parts[part]->steps_before == 0)
-        lr_buffer_printf(out, "The %s of stage `%.*s`:\n", title, LR_SHOW(lr_text_of(node->name)));
-    list_program(node->parts[part], out);
-}
-
-static void list_operator(const lr_node *node, lr_buffer *out)
-{
-    if (node->kind != LR_NODE_OPERATOR)
-        return;
-    if (node->step) {
-        put_source(node->step, out);
-        lr_buffer_printf(out, "%*s", INSTRUCTION_INDENT, "");
-    } else {
-        lr_buffer_printf(out, "Stage `%.*s`: ", LR_SHOW(lr_text_of(node->name)));
-    }
-    lr_buffer_printf(out, "The rows of all records go through the operator `%s`.\n",
-                     node->operation);
-}
-
 static lr_exit list_plan(const lr_loaded *loaded, bool as_json)
 {
-    const lr_plan *plan = loaded->plan;
     lr_buffer out = { 0 };
-    if (as_json)
-        out.failed = lr_write_plan_json(plan, loaded->stages, &out) != LR_OK;
-    for (uint32_t i = 0; !as_json && i < plan->read_settings.count; i++) {
-        const lr_setting *setting = &plan->read_settings.items[i];
-        lr_buffer_printf(&out, "Input is read with --%s `%.*s`.\n", setting->name,
-                         LR_SHOW(lr_text_of(setting->value)));
-    }
-    for (uint32_t i = 0; !as_json && i < plan->nodes.count; i++) {
-        list_part(plan, &plan->nodes.items[i], LR_PART_PRECONDITION, "precondition", &out);
-        list_part(plan, &plan->nodes.items[i], LR_PART_RECIPE, "recipe", &out);
-        list_operator(&plan->nodes.items[i], &out);
-    }
+    out.failed = (as_json ? lr_write_plan_json(loaded->plan, loaded->stages, &out)
+                          : lr_write_plan_text(loaded->plan, &out)) != LR_OK;
     return lr_save_buffer("-", &out);
 }
 
@@ -158,7 +81,7 @@ const lr_command lr_explain_command = {
     .operands = "PROGRAM|CODE",
     .min_operands = 1,
     .max_operands = 1,
-    .doc = "Show a program's bytecode, plan or lineage, or what a code such as L0002 means.",
+    .doc = "Show a program's optimised bytecode, plan or lineage, or what a code such as L0002 means.",
     .options = (const lr_option *const[]){ options, lr_lint_input_options, lr_input_options,
                                            lr_program_options, lr_limit_options, NULL },
     .run = explain,

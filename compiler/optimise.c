@@ -87,7 +87,6 @@ static lr_status describe(lr_arena *arena, const lr_step *step, const lr_step_fa
 typedef struct optimiser {
     lr_program *program;
     const lr_step_facts *facts;
-    bool *is_removed; /* for each step */
 } optimiser;
 
 /* Whether nothing depends on the step but the columns that it names. */
@@ -106,7 +105,7 @@ static bool is_dead_after(const optimiser *o, uint32_t step, lr_accessed_name na
     for (const lr_column_access *access = NULL; (access = lr_lookahead_next(&lookahead));) {
         if (access->kind == LR_ACCESS_RENAMES)
             return false;
-        if (!o->is_removed[access - o->program->accesses] && lr_column_access_touches(access, name))
+        if (!o->program->steps[access - o->program->accesses].is_removed && lr_column_access_touches(access, name))
             return access->kind == LR_ACCESS_DROPS;
         if (access->kind == LR_ACCESS_KEEPS)
             return true;
@@ -190,12 +189,15 @@ static lr_status make_shortcut(const optimiser *o)
     if (!shortcut.instructions)
         return LR_NOMEM;
     bool is_shorter = false;
-    for (uint32_t step = program->step_count; step-- > 0;)
-        is_shorter |= program->steps[step].is_bypassed = o->is_removed[step] = is_useless(o, step);
+    for (uint32_t step = program->step_count; step-- > 0;) {
+        lr_step *each = &program->steps[step];
+        each->is_removed = each->is_bypassed = is_useless(o, step);
+        is_shorter |= each->is_removed;
+    }
     for (uint32_t at = 0; at < whole->count; at++) {
         const lr_instruction instruction = whole->instructions[at];
         const bool is_step = instruction.op != LR_OP_EMIT;
-        if (is_step && o->is_removed[instruction.a])
+        if (is_step && program->steps[instruction.a].is_removed)
             continue;
         shortcut.instructions[shortcut.count++] = instruction;
         if (is_step && is_filter(o, instruction))
@@ -222,9 +224,8 @@ static lr_status optimise(lr_program *program, const lr_analysis *analysis)
 {
     lr_arena *arena = &program->cx->arena;
     lr_column_access *accesses = LR_NEW_ARRAY(arena, lr_column_access, program->step_count);
-    const optimiser o = { program, analysis->steps.items,
-                          LR_NEW_ARRAY(&analysis->cx->arena, bool, program->step_count) };
-    if (!accesses || !o.is_removed)
+    const optimiser o = { program, analysis->steps.items };
+    if (!accesses)
         return LR_NOMEM;
     uint32_t name_count = 0;
     for (uint32_t step = 0; step < program->step_count; step++) {

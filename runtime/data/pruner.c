@@ -103,7 +103,7 @@ static lr_status claim(lr_context *cx, uint64_t subject, const char *topic, bool
     }
     const bool may_be_lost = *rival_is_dead;
     *rival_is_dead = *is_dead = false;
-    return may_be_lost ? LR_MISMATCH : LR_OK;
+    return may_be_lost ? LR_AGAIN : LR_OK;
 }
 
 static lr_status admit(lr_context *cx, lr_pruner *pruner, const lr_name *name, bool may_be_dead,

@@ -78,7 +78,7 @@ static inline lr_status lr_pruner_admit_row(lr_context *cx, lr_pruner *pruner,
 }
 
 /* Sets the flag of a column that is met for the first time. The flag must be in the shape table's
- * arena, since it is cleared if a rival is met later. That call gives LR_MISMATCH, because the
- * current row may already have lost the column. */
+ * arena, since it is cleared if a rival is met later. That call gives LR_AGAIN, because the
+ * current row may already have lost the column, and must be made afresh. */
 lr_status lr_pruner_admit_column(lr_context *cx, lr_pruner *pruner, const lr_name *name,
                                  bool *is_dead);

@@ -64,7 +64,7 @@ static inline bool lr_json_key_is(const lr_json_key *key, lr_text spelling)
            memcmp(key->spelling, spelling.data, spelling.length) == 0;
 }
 
-/* Makes the member of `parent` with that spelling the latest guess. Gives LR_MISMATCH if the pruner
+/* Makes the member of `parent` with that spelling the latest guess. Gives LR_AGAIN if the pruner
  * does. */
 static inline lr_status lr_json_find_key(lr_context *cx, const lr_json_key *parent,
                                          lr_key_guess *guess, lr_text spelling)

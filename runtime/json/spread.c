@@ -124,11 +124,16 @@ static LR_ALWAYS_INLINE lr_status spread_index(lr_context *cx, lr_json_spreader 
         lr_arena_alloc(&cx->arena, room * (sizeof(const lr_name *) + sizeof(uint32_t)));
     if (!names)
         return LR_NOMEM;
-    lr_row_members members = { .stamp = ++cx->shapes.last_id,
-                               .cells = room > 0 ? row->cells + width : NULL,
+    lr_row_members members = { .cells = room > 0 ? row->cells + width : NULL,
                                .names = names,
                                .objects = (uint32_t *)(names + room) };
-    LR_TRY(gather(cx, &members, object, spreader->root, depth));
+    lr_status status = LR_AGAIN;
+    while (status == LR_AGAIN) {
+        members.stamp = ++cx->shapes.last_id;
+        members.count = members.object_count = 0;
+        status = gather(cx, &members, object, spreader->root, depth);
+    }
+    LR_TRY(status);
 
     const lr_shape *shape = lr_shape_extended(&cx->shapes, row->shape, names, members.count);
     if (!shape)

@@ -12,11 +12,15 @@ STEP bool is_scalar(lr_json_document *document, const char *text, size_t start, 
     const char first = text[start];
     const size_t length = end - start;
     if (first > '9') {
-        /* `false` is told by its first letter, and then checked as the others are by its last four.
-         * Bits 3 and 4 of the first letter differ between the three. */
-        static const char endings[][2 * sizeof(uint32_t)] = { "alse", "null", "true", "true" };
-        return length == 4U + (first == 'f') &&
-               lr_load32(text + end - 4) == lr_load32(endings[first >> 3 & 3]);
+        /* Bits 3 and 4 of the first letter tell the three words apart. */
+        static const struct {
+            char first;
+            uint8_t length;
+            char ending[6];
+        } words[] = { { 'f', 5, "alse" }, { 'n', 4, "null" }, { 't', 4, "true" }, { 0 } };
+        const size_t which = (size_t)first >> 3 & 3;
+        return first == words[which].first && length == words[which].length &&
+               lr_load32(text + end - 4) == lr_load32(words[which].ending);
     }
     if (LR_LIKELY(length < BLOCK_BYTES)) {
         const uint64_t others = ~among(load_at(document->text, start), &digit_set);

@@ -9,12 +9,18 @@ int32_t lr_column_access_find(const lr_column_access *access, lr_accessed_name n
     return LR_MISSING;
 }
 
-bool lr_column_access_touches(const lr_column_access *access, lr_accessed_name name)
+bool lr_column_access_derives(const lr_column_access *access, lr_text name)
 {
     for (uint32_t i = 0; i < access->prefix_count; i++)
-        if (lr_text_starts_ignoring_case(name.text, access->prefixes[i]))
+        if (lr_text_starts_ignoring_case(name, access->prefixes[i]))
             return true;
-    return lr_column_access_find(access, name) != LR_MISSING;
+    return false;
+}
+
+bool lr_column_access_touches(const lr_column_access *access, lr_accessed_name name)
+{
+    return lr_column_access_derives(access, name.text) ||
+           lr_column_access_find(access, name) != LR_MISSING;
 }
 
 static bool may_touch_all(const lr_column_access *access)

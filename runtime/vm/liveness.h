@@ -38,7 +38,10 @@ static inline lr_accessed_name lr_accessed_name_of(lr_text text)
 /* The first place where the name is in the step's list, or LR_MISSING. */
 int32_t lr_column_access_find(const lr_column_access *access, lr_accessed_name name);
 
-/* Whether the name is in the list or has one of the prefixes. */
+/* Whether the name has one of the prefixes. */
+bool lr_column_access_derives(const lr_column_access *access, lr_text name);
+
+/* Whether it has one, or is in the list. */
 bool lr_column_access_touches(const lr_column_access *access, lr_accessed_name name);
 
 /* A walk through the steps that a column may pass untouched. Set the first two members. */

@@ -19,8 +19,9 @@ typedef struct lr_step {
     bool reads_header;
     bool is_operator;
 
-    /* Set by the optimiser: the program's shortcut removes the step, or runs a filter before it. */
-    bool is_bypassed;
+    /* Set by the optimiser, for the program's shortcut. */
+    bool is_removed;
+    bool is_bypassed; /* it is removed, or a later filter runs before it */
 } lr_step;
 
 typedef struct lr_program {
@@ -46,6 +47,12 @@ typedef struct lr_program {
 static inline uint32_t lr_program_end(const lr_program *program)
 {
     return program->step_count - program->steps_after;
+}
+
+/* What runs for each record once a machine has settled. */
+static inline const lr_block *lr_program_best_block(const lr_program *program)
+{
+    return program->shortcut.count > 0 ? &program->shortcut : &program->code.blocks[LR_RECORD_BLOCK];
 }
 
 /* The steps from this one on. There are none if the program is not optimised. */

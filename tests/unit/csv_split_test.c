@@ -65,4 +65,51 @@ START_TEST(bad_quotes_and_wide_lines_are_rejected)
 }
 END_TEST
 
-SUITE(csv_split, what_is_written_reads_back, bad_quotes_and_wide_lines_are_rejected)
+/* A line end after a record makes it irregular, and so takes it through the general splitter. */
+START_TEST(regular_records_split_as_any_other_does)
+{
+    static const char *const pieces[] = { ",",      ",",        ",",    ",", "a",  "\"", " ",
+                                          ",\"\",", ",\"x,y\",", "é", ",\"\n\",", "some longer plain text" };
+    static const char *const kernel_names[] = { "portable", "avx2", "avx512" };
+    uint64_t seed = 4;
+    uint32_t regular_count = 0;
+    for (uint32_t round = 0; round < 30000; round++) {
+        lr_context_next_record(cx);
+        const lr_kernels *kernels = lr_kernels_named(PICK(&seed, kernel_names));
+        cx->kernels = kernels ? kernels : cx->kernels;
+        lr_buffer line = lr_scratch(cx);
+        for (uint32_t count = 1 + random_below(&seed, MAX_FIELDS); count > 0; count--)
+            lr_buffer_string(&line, PICK(&seed, pieces));
+        lr_buffer_put(&line, '\n');
+        const lr_text text = { line.data, line.length - 1 };
+        lr_regular_record record;
+        if (!lr_csv_find_regular(cx, text, LR_TEXT(","), &record))
+            continue;
+        regular_count++;
+        lr_csv_fields got;
+        lr_csv_fields wanted;
+        expect_ok(lr_csv_split(cx, text, LR_TEXT(","), &got));
+        expect_ok(lr_csv_split(cx, lr_buffer_view(&line), LR_TEXT(","), &wanted));
+        expect(got.count == wanted.count, "round %u", round);
+        for (uint32_t i = 0; i < got.count; i++)
+            expect(got.fields[i].chars == wanted.fields[i].chars &&
+                       got.fields[i].length == wanted.fields[i].length,
+                   "round %u field %u", round, i);
+    }
+    ck_assert_uint_gt(regular_count, 5000);
+}
+END_TEST
+
+START_TEST(a_record_may_have_more_fields_than_a_regular_one)
+{
+    static char commas[LR_MAX_REGULAR_FIELDS + 130];
+    memset(commas, ',', sizeof commas);
+    for (size_t length = LR_MAX_REGULAR_FIELDS - 130; length <= sizeof commas; length++) {
+        lr_csv_fields read;
+        expect_ok(lr_csv_split(cx, (lr_text){ commas, length }, LR_TEXT(","), &read));
+        ck_assert_uint_eq(read.count, length + 1);
+    }
+}
+END_TEST
+
+SUITE(csv_split, regular_records_split_as_any_other_does, a_record_may_have_more_fields_than_a_regular_one, what_is_written_reads_back, bad_quotes_and_wide_lines_are_rejected)

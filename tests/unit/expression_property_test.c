@@ -2,8 +2,6 @@
 #include "stdlib/registry.h"
 #include "tests/unit/expression_support.h"
 
-#define PICK(seed, choices) (choices)[random_below((seed), LR_COUNT(choices))]
-
 enum { DEPTH = 3, STEPS = 5000 };
 
 static const char *const leaves[] = {

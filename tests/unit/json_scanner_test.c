@@ -11,8 +11,6 @@
 
 enum { ROUNDS = 12000, ALIGNMENTS = 64 };
 
-#define PICK(seed, choices) (choices)[random_below((seed), LR_COUNT(choices))]
-
 typedef struct maker {
     uint64_t seed;
     bool is_spaced;
@@ -201,6 +199,29 @@ START_TEST(all_agree_on_what_is_json)
 }
 END_TEST
 
+START_TEST(only_whole_words_are_literals)
+{
+    static const char *const texts[] = { "[alse]", "[galse]", "[ffalse]", "[nnull]", "[rue]",
+                                         "[xtrue]", "[~rue]", "[00]",     "[01]",    "[1 2]" };
+    for (size_t i = 0; i < LR_COUNT(texts); i++) {
+        lr_value lazy;
+        expect_ok(lr_json_index(cx, lr_text_of(texts[i]), &lazy));
+        expect(lazy.type == LR_NULL, "%s was taken", texts[i]);
+    }
+}
+END_TEST
+
+START_TEST(half_a_surrogate_pair_is_noticed_at_the_very_end)
+{
+    for (int padding = 0; padding < 2 * ALIGNMENTS; padding++) {
+        lr_value lazy;
+        expect_ok(lr_json_index(
+            cx, lr_text_of(lr_arena_printf(&cx->arena, "[\"%*s\\ud83d\"]", padding, "")), &lazy));
+        ck_assert_int_eq(lazy.type, LR_NULL);
+    }
+}
+END_TEST
+
 static lr_text spread_and_encode(lr_value object, int64_t depth)
 {
     lr_row row = lr_row_empty(cx);
@@ -241,5 +262,5 @@ START_TEST(nesting_stops_at_the_limit)
 }
 END_TEST
 
-SUITE(json_scanner, all_agree_on_what_is_json, lazy_values_spread_as_trees_do,
+SUITE(json_scanner, only_whole_words_are_literals, half_a_surrogate_pair_is_noticed_at_the_very_end, all_agree_on_what_is_json, lazy_values_spread_as_trees_do,
       nesting_stops_at_the_limit)

@@ -89,6 +89,12 @@ static void check_finding(const lr_kernels *kernels, lr_text text)
 {
     uint32_t offsets[2 * LONGEST + LR_KERNEL_SLACK];
     expect_offsets(text, " \"\r\n", offsets, kernels->find_csv_marks(text, ' ', offsets));
+    expect_offsets(text, "\"\r\n", offsets, kernels->find_quotes_and_line_ends(text, offsets));
+    char copy[2 * LONGEST + LR_KERNEL_SLACK];
+    expect(kernels->copy_csv_field(text, ' ', copy) ==
+                   (kernels->find_csv_marks(text, ' ', offsets) > 0) &&
+               memcmp(copy, text.data, text.length) == 0,
+           "%s on %.*s", kernels->name, (int)text.length, text.data);
     size_t scanned = 0;
     const size_t count = kernels->find_all(text, ' ', offsets, 20, &scanned);
     expect(count >= 20 || scanned == text.length, "%s stopped early", kernels->name);
@@ -99,6 +105,31 @@ START_TEST(bytes_are_found_wherever_they_are)
 {
     const char *const pieces[] = { "a", " ", " ", "\"", "\r", "\n" };
     for_random_texts(pieces, LR_COUNT(pieces), check_finding);
+}
+END_TEST
+
+/* The kernels that skip blocks work on 4,096 bytes at a time. */
+START_TEST(nothing_is_missed_between_stretches)
+{
+    enum { LENGTH = 2 * 4096 + 70 };
+    static char bytes[LENGTH];
+    for (size_t i = 0; i < LR_COUNT(kernel_names); i++) {
+        const lr_kernels *kernels = lr_kernels_named(kernel_names[i]);
+        for (size_t at = 4000; kernels && at + 3 <= LENGTH; at++) {
+            const lr_text text = { memset(bytes, 'a', LENGTH), LENGTH };
+            uint32_t offsets[2 + LR_KERNEL_SLACK];
+            size_t scanned = 0;
+            memcpy(bytes + at, "配", 3);
+            expect(kernels->is_utf8(text) &&
+                       kernels->find_all(text, bytes[at], offsets, 2, &scanned) == 1 &&
+                       offsets[0] == at && scanned == LENGTH,
+                   "%s at %zu", kernels->name, at);
+            /* The rest of the character now comes two blocks after its first byte. */
+            bytes[at - 128] = bytes[at];
+            bytes[at] = 'a';
+            expect(!kernels->is_utf8(text), "%s at %zu", kernels->name, at);
+        }
+    }
 }
 END_TEST
 
@@ -119,5 +150,5 @@ START_TEST(copying_stops_at_what_needs_an_escape)
 }
 END_TEST
 
-SUITE(kernels, utf8_agrees_with_icu, bytes_are_found_wherever_they_are,
+SUITE(kernels, nothing_is_missed_between_stretches, utf8_agrees_with_icu, bytes_are_found_wherever_they_are,
       copying_stops_at_what_needs_an_escape)

@@ -214,6 +214,32 @@ START_TEST(reals_follow_javas_grammar)
     ck_assert(lr_parse_double(LR_TEXT("-NaN"), &number) && isnan(number));
 }
 
-SUITE(number, longs_survive_a_round_trip, longs_are_only_a_sign_and_digits_that_fit,
+/* Texts of up to eight bytes are read as one word. Leading zeros make one take the general way. */
+START_TEST(short_numbers_read_as_long_ones_do)
+{
+    static const char alphabet[] = "0123456789019../:-e ";
+    uint64_t seed = 8;
+    for (uint32_t round = 0; round < 4 * ROUNDS; round++) {
+        char padded[] = "00000000........";
+        const size_t length = 1 + random_below(&seed, 8);
+        for (size_t i = 0; i < length; i++)
+            padded[8 + i] = alphabet[random_below(&seed, sizeof alphabet - 1)];
+        const lr_text text = { padded + 8, length };
+        const lr_text longer = { padded, 8 + length };
+        if (!lr_is_digit(text.data[text.data[0] == '.' && length > 1]))
+            continue;
+        int64_t wholes[2] = { 0 };
+        double reals[2] = { 0 };
+        expect(lr_parse_long(text, &wholes[0]) == lr_parse_long(longer, &wholes[1]) &&
+                   lr_parse_double(text, &reals[0]) == lr_parse_double(longer, &reals[1]) &&
+                   wholes[0] == wholes[1] && reals[0] == reals[1],
+               "%.*s", LR_SHOW(text));
+    }
+    ck_assert(!lr_parse_double(LR_TEXT("."), &(double){ 0 }));
+    ck_assert(!lr_parse_double(LR_TEXT(".."), &(double){ 0 }));
+}
+END_TEST
+
+SUITE(number, short_numbers_read_as_long_ones_do, longs_survive_a_round_trip, longs_are_only_a_sign_and_digits_that_fit,
       reals_are_laid_out_as_in_java, reals_print_their_shortest_digits, reals_are_rounded_correctly,
       reals_follow_javas_grammar)

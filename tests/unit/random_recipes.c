@@ -1,7 +1,5 @@
 #include "tests/unit/random_recipes.h"
 
-#define PICK(seed, array) (array)[random_below((seed), LR_COUNT(array))]
-
 /* Few names, which differ in case and meet those that parsers derive, so that they often collide.
  */
 static const char *const names[] = { "a", "A", "b", "c", "a_1", "a_b", "B_x" };

@@ -1,5 +1,6 @@
 #include "runtime/json/print.h"
-#include "runtime/text/regex.h"
+#include "runtime/simd/kernels.h"
+#include "runtime/text/regex/code.h"
 #include "runtime/text/sed.h"
 #include "tests/unit/support.h"
 
@@ -217,7 +218,92 @@ START_TEST(refuses_bad_scripts)
     }
 }
 
-SUITE(regex, follows_the_dialect_of_java, refuses_bad_patterns_by_their_cause, bounds_nesting,
+/* ---- Scans against PCRE2 ---- */
+
+static const char *random_pattern(uint64_t *seed)
+{
+    static const char *const atoms[] = { "a",     "b",      ",",      "é",     ".",      "\\d",
+                                         "\\D",   "\\s",    "\\S",    "\\w",   "[^,]",   "[a-c]",
+                                         "[^aé]", "[\\d,]", "[à-ü1]", "\\n",   "[\\W1]", "[^\\S]" };
+    static const char *const repeats[] = { "", "", "", "+", "+", "*", "?", "{2}", "{1,3}", "{2,}",
+                                           "++", "*+", "{0}", "+?" };
+    static const char *const starts[] = { "", "", "", "^", "(?i)", "(?d)" };
+    static const char *const openings[] = { "(", "(", "(?:" };
+    lr_buffer pattern = lr_scratch(cx);
+    lr_buffer_string(&pattern, PICK(seed, starts));
+    uint32_t open = 0;
+    for (uint32_t left = 1 + random_below(seed, 4); left > 0; left--) {
+        for (; random_below(seed, 4) == 0; open++)
+            lr_buffer_string(&pattern, PICK(seed, openings));
+        lr_buffer_string(&pattern, PICK(seed, atoms));
+        lr_buffer_string(&pattern, PICK(seed, repeats));
+        for (; open > 0 && (left == 1 || random_below(seed, 2)); open--)
+            lr_buffer_put(&pattern, ')');
+    }
+    lr_buffer_string(&pattern, random_below(seed, 4) == 0 ? "$" : "");
+    return lr_arena_copy(&cx->arena, lr_buffer_view(&pattern));
+}
+
+static lr_text random_subject(uint64_t *seed)
+{
+    static const char *const pieces[] = { "a", "a", "b", "A",  ",",  ",",      "1", "12",
+                                          " ", "é", "ü", "\n", "\r", "\u2028", "🚀" };
+    lr_buffer text = lr_scratch(cx);
+    for (uint32_t left = random_below(seed, random_below(seed, 8) ? 8 : 150); left > 0; left--)
+        lr_buffer_string(&text, PICK(seed, pieces));
+    return lr_buffer_view(&text);
+}
+
+/* Every match with its groups, whether the whole text matches, and some replacements. */
+static lr_text all_results(const lr_regex *regex, lr_text text)
+{
+    lr_buffer out = lr_scratch(cx);
+    for (lr_search search = { regex, text };;) {
+        expect_ok(lr_search_next(cx, &search));
+        if (!search.found)
+            break;
+        for (uint32_t group = 0; group <= lr_regex_group_count(regex); group++) {
+            lr_text part;
+            expect(lr_search_group(&search, group, &part), "group %u is missing", group);
+            lr_buffer_printf(&out, "%td+%zu ", text.length ? part.data - text.data : 0, part.length);
+        }
+    }
+    bool is_whole = false;
+    expect_ok(lr_regex_matches(cx, regex, text, &is_whole));
+    lr_buffer_put(&out, is_whole ? 'y' : 'n');
+    for (size_t length = 0; length < 3; length++) {
+        lr_text edited;
+        expect_ok(lr_regex_replace(cx, regex, text, (lr_text){ "__", length }, LR_EVERY_MATCH, &edited));
+        lr_buffer_text(&out, edited);
+    }
+    return lr_buffer_view(&out);
+}
+
+START_TEST(scans_find_what_pcre2_finds)
+{
+    enum { PATTERNS = 3000, TEXTS = 25 };
+    static const char *const kernel_names[] = { "portable", "avx2", "avx512" };
+    uint64_t seed = 5;
+    uint32_t scan_count = 0;
+    for (uint32_t i = 0; i < PATTERNS; i++) {
+        lr_context_next_record(cx);
+        const lr_kernels *kernels = lr_kernels_named(PICK(&seed, kernel_names));
+        cx->kernels = kernels ? kernels : cx->kernels;
+        const char *pattern = random_pattern(&seed);
+        const lr_regex *regex = compiled(pattern);
+        lr_regex without_scan = *regex;
+        without_scan.scan = NULL;
+        scan_count += regex->scan != NULL;
+        for (uint32_t j = 0; regex->scan && j < TEXTS; j++) {
+            const lr_text text = random_subject(&seed);
+            expect(lr_text_equal(all_results(regex, text), all_results(&without_scan, text)),
+                   "`%s` on `%.*s`", pattern, (int)text.length, text.data);
+        }
+    }
+    ck_assert_uint_gt(scan_count, PATTERNS / 2);
+}
+
+SUITE(regex, scans_find_what_pcre2_finds, follows_the_dialect_of_java, refuses_bad_patterns_by_their_cause, bounds_nesting,
       matches_the_whole_text_by_any_alternative, rejects_runaway_matching,
       linear_matching_costs_no_steps, cache_gives_each_pattern_its_own_regex, splits_as_java_does,
       runs_sed_scripts, refuses_bad_scripts)

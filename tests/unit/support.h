@@ -2,7 +2,8 @@
  * mention than its line in a module.am. CK_RUN_SUITE=name runs one suite. */
 #pragma once
 
-#include "runtime/data/row.h"
+/* This must come before `cx` is declared, since its inline functions use that name too. */
+#include "runtime/json/spread.h"
 
 #include <check.h>
 
@@ -33,3 +34,4 @@ const char *source_path(const char *path);
 /* Seeded: the same numbers on every run. */
 uint64_t random_bits(uint64_t *state);
 uint32_t random_below(uint64_t *state, uint32_t bound);
+#define PICK(seed, array) (array)[random_below((seed), LR_COUNT(array))]

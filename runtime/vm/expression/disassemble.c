@@ -75,10 +75,10 @@ static lr_status write_operand(const lr_program *program, lr_instruction in, lr_
     return LR_OK;
 }
 
-lr_status lr_disassemble_instruction(const lr_program *program, uint32_t block, uint32_t at,
+lr_status lr_disassemble_instruction(const lr_program *program, const lr_block *block, uint32_t at,
                                      int32_t indent, lr_buffer *out)
 {
-    const lr_instruction in = program->code.blocks[block].instructions[at];
+    const lr_instruction in = block->instructions[at];
     lr_buffer_printf(out, "%*s%3u  %-13s ", indent, "", at, lr_opcodes[in.op].name);
     const size_t start = out->length;
     LR_TRY(write_operand(program, in, out));
@@ -96,7 +96,7 @@ lr_status lr_disassemble_block(const lr_program *program, uint32_t block, int32_
         if (part > block)
             lr_buffer_printf(out, "%*sfunction %u:\n", indent, "", part);
         for (uint32_t at = 0; at < program->code.blocks[part].count; at++)
-            LR_TRY(lr_disassemble_instruction(program, part, at,
+            LR_TRY(lr_disassemble_instruction(program, &program->code.blocks[part], at,
                                               indent + (part > block ? FUNCTION_INDENT : 0), out));
     }
     return lr_buffer_status(out);
