@@ -19,7 +19,7 @@ export default [
       ],
     },
   },
-  { files: ['examples/**'], languageOptions: { sourceType: 'script' } },
+  { files: ['examples/**', 'tests/bench/race/jobs/**'], languageOptions: { sourceType: 'script' } },
   // These hand functions to the page.
   { files: ['tests/browser/**'], languageOptions: { globals: globals.browser } },
 ];

@@ -81,7 +81,8 @@ const lr_command lr_explain_command = {
     .operands = "PROGRAM|CODE",
     .min_operands = 1,
     .max_operands = 1,
-    .doc = "Show a program's optimised bytecode, plan or lineage, or what a code such as L0002 means.",
+    .doc =
+        "Show a program's optimised bytecode, plan or lineage, or what a code such as L0002 means.",
     .options = (const lr_option *const[]){ options, lr_lint_input_options, lr_input_options,
                                            lr_program_options, lr_limit_options, NULL },
     .run = explain,

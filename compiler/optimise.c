@@ -78,7 +78,8 @@ static lr_status describe(lr_arena *arena, const lr_step *step, const lr_step_fa
                : prefix.data        ? LR_PUSH(arena, prefixes, prefix)
                                     : LR_NOMEM);
     }
-    *out = (lr_column_access){ out->kind, names.count, prefixes.count, names.items, prefixes.items };
+    *out =
+        (lr_column_access){ out->kind, names.count, prefixes.count, names.items, prefixes.items };
     return LR_OK;
 }
 
@@ -105,7 +106,8 @@ static bool is_dead_after(const optimiser *o, uint32_t step, lr_accessed_name na
     for (const lr_column_access *access = NULL; (access = lr_lookahead_next(&lookahead));) {
         if (access->kind == LR_ACCESS_RENAMES)
             return false;
-        if (!o->program->steps[access - o->program->accesses].is_removed && lr_column_access_touches(access, name))
+        if (!o->program->steps[access - o->program->accesses].is_removed &&
+            lr_column_access_touches(access, name))
             return access->kind == LR_ACCESS_DROPS;
         if (access->kind == LR_ACCESS_KEEPS)
             return true;
@@ -156,8 +158,7 @@ static bool changes_any(const optimiser *o, uint32_t step, const lr_column_acces
 static bool may_pass(const optimiser *o, lr_instruction filter, lr_instruction earlier)
 {
     for (uint32_t step = earlier.a; step < earlier.a + lr_step_count_of(earlier); step++)
-        if (!only_changes_columns(o, step) ||
-            changes_any(o, step, &o->program->accesses[filter.a]))
+        if (!only_changes_columns(o, step) || changes_any(o, step, &o->program->accesses[filter.a]))
             return false;
     return true;
 }
@@ -169,7 +170,8 @@ static bool move_filter(const optimiser *o, lr_block *shortcut)
     lr_instruction *const last = &shortcut->instructions[shortcut->count - 1];
     const lr_instruction filter = *last;
     lr_instruction *place = last;
-    for (lr_instruction *at = last; at > shortcut->instructions && may_pass(o, filter, at[-1]); at--)
+    for (lr_instruction *at = last; at > shortcut->instructions && may_pass(o, filter, at[-1]);
+         at--)
         if (at[-1].op != LR_OP_RESHAPE)
             place = at - 1;
     for (lr_instruction *at = last; at > place; at--) {

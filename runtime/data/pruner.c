@@ -3,10 +3,10 @@
 /* The addresses of these are owners in the shape table's cache. That of the whole is left to the
  * pruner's user. */
 typedef struct lr_pruner_topics {
-    bool never_dead;        /* the flag of the columns that a row already has */
-    char flag_by_name;      /* of the first column with that name, in any case */
-    char flag_by_removal;   /* of the first column that the mention drops */
-    char admitted_names;    /* of columns that a row already had */
+    bool never_dead;      /* the flag of the columns that a row already has */
+    char flag_by_name;    /* of the first column with that name, in any case */
+    char flag_by_removal; /* of the first column that the mention drops */
+    char admitted_names;  /* of columns that a row already had */
     char admitted_shapes;
     char projections;
 } lr_pruner_topics;
@@ -85,8 +85,8 @@ lr_status lr_pruner_project_uncached(lr_context *cx, lr_pruner *pruner, const lr
     pruner->projected_shape = whole->id;
     pruner->appended_count = appended_count;
     /* The same shape may also be reached by appending more or fewer of its columns. */
-    const bool fits = projection && projection->shape->width - projection->count ==
-                                        whole->width - appended_count;
+    const bool fits =
+        projection && projection->shape->width - projection->count == whole->width - appended_count;
     pruner->projection = fits && projection->count < appended_count ? projection : NULL;
     return LR_OK;
 }

@@ -3,9 +3,9 @@
  * says what becomes of a name from there on (runtime/vm/liveness.h).
  *
  * A name's fate does not always settle the matter, because columns can be rivals. `drop :a` removes
- * only the first column that has the name in any case, and a JSON object takes the place of a column
- * of the same name. Leaving one rival out would change what happens to the other. So this finds
- * rivals, and keeps them all.
+ * only the first column that has the name in any case, and a JSON object takes the place of a
+ * column of the same name. Leaving one rival out would change what happens to the other. So this
+ * finds rivals, and keeps them all.
  *
  * What a pruner has worked out is in the cache of the shape table. */
 #pragma once
@@ -27,10 +27,10 @@ typedef struct lr_projection {
 /* Only `trace` needs setting, and the rest starts as zero. */
 typedef struct lr_pruner {
     lr_status (*trace)(struct lr_pruner *pruner, const lr_name *name, lr_fate *out);
-    uint64_t cache_epoch;           /* that the rest belongs to */
+    uint64_t cache_epoch; /* that the rest belongs to */
     struct lr_pruner_topics *topics;
-    uint64_t admitted_shape;        /* an id */
-    uint64_t projected_shape;       /* an id */
+    uint64_t admitted_shape;  /* an id */
+    uint64_t projected_shape; /* an id */
     uint32_t appended_count;
     const lr_projection *projection;
 } lr_pruner;

@@ -19,7 +19,8 @@ const lr_name *lr_column_name(lr_context *cx, lr_column *column)
 }
 
 /* Finding cannot fail: without the memory to intern a name, it makes one for the occasion. */
-static LR_NEVER_INLINE int32_t find(lr_context *cx, const lr_row *row, const lr_name *name, lr_text text)
+static LR_NEVER_INLINE int32_t find(lr_context *cx, const lr_row *row, const lr_name *name,
+                                    lr_text text)
 {
     if (name)
         return lr_shape_find(&cx->shapes, row->shape, name);
@@ -158,7 +159,8 @@ lr_status lr_row_append_all(lr_context *cx, lr_row *row, const lr_shape *longer,
 lr_status lr_row_extend(lr_context *cx, lr_row *row, const lr_name *const *names,
                         const lr_value *values, uint32_t count)
 {
-    return lr_row_append_all(cx, row, lr_shape_extended(&cx->shapes, row->shape, names, count), values);
+    return lr_row_append_all(cx, row, lr_shape_extended(&cx->shapes, row->shape, names, count),
+                             values);
 }
 
 /* For one shape, the shapes that result from appending `base_1` to `base_N`, by N. */

@@ -16,7 +16,7 @@ void lr_shapes_init(lr_shapes *shapes)
     /* The address varies from run to run, so input cannot be prepared to collide. */
     *shapes = (lr_shapes){ .budget = DEFAULT_BUDGET_BYTES,
                            .epoch = 1,
-.cache_epoch = 1,
+                           .cache_epoch = 1,
                            .last_id = 1,
                            .seed = lr_hash_mix((uintptr_t)shapes, 0),
                            .empty = { .id = 1 } };
@@ -117,7 +117,7 @@ static const lr_shape *extended_delta(lr_shapes *shapes, const lr_shape *base,
 }
 
 static const lr_shape *find_extended(lr_shapes *shapes, const lr_shape *base,
-                                  const lr_name *const *names, uint32_t count)
+                                     const lr_name *const *names, uint32_t count)
 {
     uint64_t hash = base->hash;
     for (uint32_t i = 0; i < count; i++)
@@ -128,7 +128,8 @@ static const lr_shape *find_extended(lr_shapes *shapes, const lr_shape *base,
     const lr_shape *known = NULL;
     while ((known = lr_hash_map_next(&shapes->index, (lr_hash_key){ hash, TOPIC_SHAPE }, &probes)))
         if (known->width == base->width + count &&
-            (known->names == base->names || lr_names_are_same(known->names, base->names, base->width)) &&
+            (known->names == base->names ||
+             lr_names_are_same(known->names, base->names, base->width)) &&
             lr_names_are_same(known->names + base->width, names, count))
             return known;
     return new_shape(shapes, base, names, count, hash);

@@ -33,8 +33,8 @@ typedef struct lr_shapes {
     lr_hash_map index; /* of the names, the shapes and what is known about them */
     lr_hash_map cache; /* see lr_shapes_cached */
     size_t budget;
-    uint64_t records; /* since the table was last emptied */
-    uint64_t epoch;   /* changes when it is emptied; never 0 */
+    uint64_t records;     /* since the table was last emptied */
+    uint64_t epoch;       /* changes when it is emptied; never 0 */
     uint64_t cache_epoch; /* changes whenever the cache is emptied; never 0 */
     uint64_t last_id;
     uint64_t seed;

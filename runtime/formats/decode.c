@@ -188,7 +188,8 @@ static lr_status rewritten_row(lr_decoder *decoder, const lr_record *record, lr_
     return body_row(decoder, record, body, out);
 }
 
-static LR_ALWAYS_INLINE lr_status read_row(lr_decoder *decoder, const lr_record *record, lr_row *out)
+static LR_ALWAYS_INLINE lr_status read_row(lr_decoder *decoder, const lr_record *record,
+                                           lr_row *out)
 {
     switch (decoder->format) {
     case LR_FROM_LINES:
@@ -242,7 +243,8 @@ static LR_ALWAYS_INLINE bool is_skipped(const lr_decoder *decoder, lr_text text)
            !lr_csv_is_row_of_nulls(decoder->origin, text);
 }
 
-static LR_ALWAYS_INLINE lr_status text_row(lr_decoder *decoder, const lr_record *record, lr_row *out)
+static LR_ALWAYS_INLINE lr_status text_row(lr_decoder *decoder, const lr_record *record,
+                                           lr_row *out)
 {
     lr_context *cx = decoder->cx;
     if (LR_UNLIKELY(record->bytes.length > decoder->max_bytes))
@@ -267,7 +269,8 @@ static lr_status add_source(lr_decoder *decoder, lr_row *row)
     return lr_row_add(cx, row, &decoder->source, name);
 }
 
-static LR_NEVER_INLINE lr_status other_row(lr_decoder *decoder, const lr_record *record, lr_row *out)
+static LR_NEVER_INLINE lr_status other_row(lr_decoder *decoder, const lr_record *record,
+                                           lr_row *out)
 {
     LR_TRY(decoder->origin->row_reader        ? typed_row(decoder, record, out)
            : decoder->origin->has_packed_rows ? lr_unpack_row(decoder->cx, record->bytes, out)

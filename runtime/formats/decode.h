@@ -20,7 +20,7 @@ typedef struct lr_decoder {
     lr_column source;   /* the column for the file's name; its text is empty if there is none */
     bool is_plain_text; /* there is none, and the records are not typed or packed rows */
     bool adds_offset;   /* a line's place in its file comes before `body`, as `offset` */
-    lr_pruner *pruner; /* optional: lets CSV and JSON leave out dead columns */
+    lr_pruner *pruner;  /* optional: lets CSV and JSON leave out dead columns */
     lr_json_spreader spreader;
 } lr_decoder;
 

@@ -199,7 +199,8 @@ lr_status lr_js_load(lr_js_engine *engine, lr_fault *fault)
     engine->heap.max_bytes = SIZE_MAX;
     JSRuntime *runtime = lr_js_heap_runtime(&engine->heap);
     JSContext *context = runtime ? JS_NewContext(runtime) : NULL;
-    if (context && lr_js_replace_json_parse(context, &engine->json_parser) && lr_js_watchdog_start(&engine->watchdog, engine->function->max_millis) == LR_OK)
+    if (context && lr_js_replace_json_parse(context, &engine->json_parser) &&
+        lr_js_watchdog_start(&engine->watchdog, engine->function->max_millis) == LR_OK)
         engine->context = context;
     const lr_status status = engine->context ? load(engine, fault) : LR_NOMEM;
     if (status != LR_OK)

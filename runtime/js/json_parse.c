@@ -60,12 +60,14 @@ static JSAtom build_key(const builder *b, lr_value key)
 
 static JSValue build(const builder *b, lr_value value);
 
-/* Frees the key. Defining, unlike setting, runs no setter and takes `__proto__` as any other key. */
+/* Frees the key. Defining, unlike setting, runs no setter and takes `__proto__` as any other key.
+ */
 static bool add_part(const builder *b, JSValue container, JSAtom key, lr_value value)
 {
     const JSValue part = key == JS_ATOM_NULL ? JS_EXCEPTION : build(b, value);
-    const bool is_added = !JS_IsException(part) && JS_DefinePropertyValue(b->context, container, key,
-                                                                          part, JS_PROP_C_W_E) >= 0;
+    const bool is_added =
+        !JS_IsException(part) &&
+        JS_DefinePropertyValue(b->context, container, key, part, JS_PROP_C_W_E) >= 0;
     JS_FreeAtom(b->context, key);
     return is_added;
 }
@@ -98,14 +100,15 @@ static bool index_text(lr_js_json_parser *parser, lr_text text, lr_json_document
         return false;
     lr_js_enter_critical();
     void *marks = lr_buffer_reserve(&parser->index, lr_json_index_size(text));
-    const bool has_room = marks && lr_buffer_reserve(&parser->decoded, text.length + LR_KERNEL_SLACK);
+    const bool has_room =
+        marks && lr_buffer_reserve(&parser->decoded, text.length + LR_KERNEL_SLACK);
     lr_js_leave_critical();
     *out = (lr_json_document){ .text = text, .marks = marks };
     return has_room && parser->kernels->index_json(out, MAX_DEPTH);
 }
 
-static JSValue parse(JSContext *context, JSValueConst this_value, int count, JSValueConst *arguments,
-                     int magic, JSValue *own_parse)
+static JSValue parse(JSContext *context, JSValueConst this_value, int count,
+                     JSValueConst *arguments, int magic, JSValue *own_parse)
 {
     (void)magic;
     lr_js_json_parser *parser = JS_GetRuntimeOpaque(JS_GetRuntime(context));

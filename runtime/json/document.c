@@ -16,8 +16,8 @@ lr_status lr_json_index(lr_context *cx, lr_text text, lr_value *out)
     *out = lr_null();
     if (text.length > MAX_INDEXED_BYTES)
         return LR_OK;
-    lr_json_document *document = lr_arena_alloc(
-        &cx->arena, sizeof *document + lr_json_index_size(text));
+    lr_json_document *document =
+        lr_arena_alloc(&cx->arena, sizeof *document + lr_json_index_size(text));
     if (!document)
         return LR_NOMEM;
     *document = (lr_json_document){ .text = text, .marks = (uint32_t *)(document + 1) };

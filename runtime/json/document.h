@@ -13,7 +13,7 @@ typedef struct lr_json_document {
     uint32_t *marks;    /* the offset of each { } [ ] : , outside strings */
     uint32_t *partners; /* for a mark that opens, the mark that closes */
     uint32_t mark_count;
-    bool has_blanks; /* or may have */
+    bool has_blanks;      /* or may have */
     uint8_t scalar_flags; /* for its lazy scalars */
 } lr_json_document;
 

@@ -25,7 +25,7 @@ static lr_json_key *new_key(lr_context *cx, const lr_json_key *parent, const lr_
                           .spelling = copy,
                           .parent = parent,
                           .recent = recent,
-.pruner = parent ? parent->pruner : NULL };
+                          .pruner = parent ? parent->pruner : NULL };
     memcpy(key->head, copy, key->length < sizeof key->head ? key->length : sizeof key->head);
     if (key->length < sizeof key->head)
         key->head[key->length] = ':';

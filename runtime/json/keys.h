@@ -27,13 +27,13 @@ typedef struct lr_json_key {
     lr_key_guess first; /* the guess for the first key of an object that is its value */
     const struct lr_json_key *parent;
     struct lr_json_key **recent; /* keys under the same root by a quick hash, for failed guesses */
-    lr_pruner *pruner; /* that of the root; may be NULL */
+    lr_pruner *pruner;           /* that of the root; may be NULL */
 } lr_json_key;
 
 /* What a place that spreads objects keeps from one to the next. All but `pruner` starts as zero. */
 typedef struct lr_json_spreader {
-    lr_pruner *pruner; /* may be NULL */
-    lr_json_key *root; /* stands for a whole object */
+    lr_pruner *pruner;                     /* may be NULL */
+    lr_json_key *root;                     /* stands for a whole object */
     const struct lr_pruner_topics *topics; /* under which its keys were judged, if they were */
     uint64_t cache_epoch;
 } lr_json_spreader;
@@ -56,7 +56,7 @@ static inline lr_status lr_json_find_root(lr_context *cx, lr_json_spreader *spre
 }
 
 lr_status lr_json_key_unguessed(lr_context *cx, const lr_json_key *parent, lr_key_guess *guess,
-                                   lr_text spelling);
+                                lr_text spelling);
 
 static inline bool lr_json_key_is(const lr_json_key *key, lr_text spelling)
 {

@@ -100,8 +100,8 @@ static inline bool needs_respelling(lr_value lazy)
     return lazy.flags & LR_MAY_RESPELL && lazy.chars[0] != '"' && lazy.chars[0] <= '9';
 }
 
-/* Writes the commonest values where there is room for CELL_SLACK bytes and `spare` more. NULL leaves
- * it to the caller. */
+/* Writes the commonest values where there is room for CELL_SLACK bytes and `spare` more. NULL
+ * leaves it to the caller. */
 static LR_ALWAYS_INLINE char *print_simple(const lr_context *cx, const lr_value *cell, char *out,
                                            size_t spare)
 {
@@ -176,7 +176,8 @@ static lr_status write_other(lr_context *cx, lr_value value, uint64_t depth, lr_
     }
 }
 
-static LR_NEVER_INLINE lr_status write_value(lr_context *cx, lr_value value, uint64_t depth, lr_buffer *out)
+static LR_NEVER_INLINE lr_status write_value(lr_context *cx, lr_value value, uint64_t depth,
+                                             lr_buffer *out)
 {
     char *start = lr_buffer_reserve(out, simple_size(value));
     if (!start)

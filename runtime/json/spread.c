@@ -1,7 +1,7 @@
 /* There are two ways to turn an object's members into columns, and they give the same result. The
  * first walks a parsed tree, and defines the rule. The second walks a document's index and leaves
- * the values undecoded, and the dead ones out. It gives up on the rare object that it cannot handle, such as one that
- * repeats a key, which then goes the first way. */
+ * the values undecoded, and the dead ones out. It gives up on the rare object that it cannot
+ * handle, such as one that repeats a key, which then goes the first way. */
 #include "runtime/json/spread.h"
 
 #include "runtime/json/document.h"
@@ -110,8 +110,9 @@ static uint32_t count_members(lr_value object, int64_t depth)
 }
 
 /* Leaves the row as it was if it gives LR_MISMATCH. */
-static LR_ALWAYS_INLINE lr_status spread_index(lr_context *cx, lr_json_spreader *spreader, lr_row *row, lr_column *prefix, lr_value object,
-                              int64_t depth)
+static LR_ALWAYS_INLINE lr_status spread_index(lr_context *cx, lr_json_spreader *spreader,
+                                               lr_row *row, lr_column *prefix, lr_value object,
+                                               int64_t depth)
 {
     const uint32_t width = lr_row_width(row);
     const uint64_t allowed = cx->limits.columns > width ? cx->limits.columns - width : 0;
@@ -178,7 +179,8 @@ static lr_status read_row_from_tree(lr_context *cx, lr_text text, lr_row *out)
     return LR_OK;
 }
 
-lr_status lr_json_read_row_with(lr_context *cx, lr_json_spreader *spreader, lr_text text, lr_row *out)
+lr_status lr_json_read_row_with(lr_context *cx, lr_json_spreader *spreader, lr_text text,
+                                lr_row *out)
 {
     *out = lr_row_empty(cx);
     lr_value object;

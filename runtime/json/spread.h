@@ -16,7 +16,8 @@ lr_status lr_json_spread_value(lr_context *cx, lr_json_spreader *spreader, lr_ro
 
 /* The row of `--from jsonl`: the strict JSON object in valid UTF-8 text, a column for each member
  * and JSON null as plain null. */
-lr_status lr_json_read_row_with(lr_context *cx, lr_json_spreader *spreader, lr_text text, lr_row *out);
+lr_status lr_json_read_row_with(lr_context *cx, lr_json_spreader *spreader, lr_text text,
+                                lr_row *out);
 
 static inline lr_status lr_json_read_row(lr_context *cx, lr_text text, lr_row *out)
 {

@@ -35,11 +35,11 @@ static LR_ALWAYS_INLINE uint64_t load_padded(lr_text text)
 {
     const uint8_t *bytes = (const uint8_t *)text.data;
     const size_t last = text.length - 1;
-    const uint64_t chars =
-        text.length >= sizeof(uint32_t)
-            ? lr_load32(bytes) | (uint64_t)lr_load32(bytes + last - 3) << 8 * (last - 3)
-            : bytes[0] | (uint64_t)bytes[last / 2] << 8 * (last / 2) |
-                  (uint64_t)bytes[last] << 8 * last;
+    const uint64_t chars = text.length >= sizeof(uint32_t)
+                               ? lr_load32(bytes) | (uint64_t)lr_load32(bytes + last - 3)
+                                                        << 8 * (last - 3)
+                               : bytes[0] | (uint64_t)bytes[last / 2] << 8 * (last / 2) |
+                                     (uint64_t)bytes[last] << 8 * last;
     return chars << 8 * (7 - last) | EACH_BYTE('0') >> 8 >> 8 * last;
 }
 

@@ -31,7 +31,8 @@ STEP uint64_t blocks_to_visit(lr_text text, size_t start, block_test *test, uint
     uint64_t blocks = left < STRETCH_BYTES && left % BLOCK_BYTES > 0;
 #pragma GCC unroll 4
     for (; count > 0; count--)
-        blocks = 2 * blocks + (test(load(text.data + start + (count - 1) * BLOCK_BYTES), byte) != 0);
+        blocks =
+            2 * blocks + (test(load(text.data + start + (count - 1) * BLOCK_BYTES), byte) != 0);
     return blocks;
 }
 
@@ -44,7 +45,8 @@ STEP size_t find_rare(lr_text text, block_test *test, uint8_t byte, uint32_t *of
         for (uint64_t blocks = blocks_to_visit(text, start, test, byte); blocks;
              blocks &= blocks - 1) {
             const size_t at = start + (size_t)__builtin_ctzll(blocks) * BLOCK_BYTES;
-            end = store_offsets(end, (uint32_t)at, test(load_at(text, at), byte) & within(text, at));
+            end =
+                store_offsets(end, (uint32_t)at, test(load_at(text, at), byte) & within(text, at));
             if (LR_UNLIKELY((size_t)(end - offsets) >= maximum)) {
                 *scanned = text.length - at < BLOCK_BYTES ? text.length : at + BLOCK_BYTES;
                 return (size_t)(end - offsets);
@@ -68,6 +70,8 @@ STEP size_t find_rare(lr_text text, block_test *test, uint8_t byte, uint32_t *of
 #include "runtime/simd/json_members_kernel.h"
 
 #define ALL_KERNELS                                                                                \
-    .is_utf8 = is_utf8, .find_all = find_all, .span = span, .find_csv_marks = find_csv_marks, .find_quotes_and_line_ends = find_quotes_and_line_ends, .find_csv_fields = find_csv_fields, .copy_csv_field = copy_csv_field,                    \
-    .index_json = index_json, .take_guessed_members = take_guessed_members,                        \
-    .unescape_json = unescape_json, .copy_plain_json = copy_plain_json
+    .is_utf8 = is_utf8, .find_all = find_all, .span = span, .find_csv_marks = find_csv_marks,      \
+    .find_quotes_and_line_ends = find_quotes_and_line_ends, .find_csv_fields = find_csv_fields,    \
+    .copy_csv_field = copy_csv_field, .index_json = index_json,                                    \
+    .take_guessed_members = take_guessed_members, .unescape_json = unescape_json,                  \
+    .copy_plain_json = copy_plain_json

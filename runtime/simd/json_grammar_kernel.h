@@ -110,7 +110,8 @@ STEP bool index_as(lr_json_document *document, uint32_t max_depth, bool spaced)
     return check_grammar(document, max_depth, spaced);
 }
 
-/* Most writers that put blanks anywhere put one in the first block. A wrong guess only costs time. */
+/* Most writers that put blanks anywhere put one in the first block. A wrong guess only costs time.
+ */
 STEP bool seems_spaced(lr_text text)
 {
     const block bytes = load_at(text, 0);

@@ -35,7 +35,8 @@ typedef struct __attribute__((may_alias)) block_masks {
 enum { UNICODE_ESCAPE_BYTES = 6, ESCAPE_REACH = UNICODE_ESCAPE_BYTES + 2 };
 
 /* The list has the blocks in which a long escape starts or may end. */
-KERNEL LR_NEVER_INLINE bool has_valid_escapes(lr_text text, const block_masks *list, const block_masks *list_end)
+KERNEL LR_NEVER_INLINE bool has_valid_escapes(lr_text text, const block_masks *list,
+                                              const block_masks *list_end)
 {
     uint64_t errors = 0;
     /* What the last block's escapes ask of the start of the next. */

@@ -12,7 +12,8 @@ STEP bool has_key(lr_text text, size_t at, const lr_json_key *key)
     if (LR_LIKELY(same > key->length))
         return true;
     const size_t tail = key->length - LR_KEY_HEAD_BYTES;
-    return same == LR_KEY_HEAD_BYTES && tail <= LR_KEY_HEAD_BYTES && key->length <= text.length - at &&
+    return same == LR_KEY_HEAD_BYTES && tail <= LR_KEY_HEAD_BYTES &&
+           key->length <= text.length - at &&
            same_start(start + tail, key->spelling + tail) == LR_KEY_HEAD_BYTES;
 }
 

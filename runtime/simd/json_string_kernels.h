@@ -21,7 +21,8 @@ STEP escapes find_escapes(uint64_t backslashes, uint64_t *carry)
     return found;
 }
 
-/* Copies whole blocks for as long as each escape only loses its backslash. Gives where that ends. */
+/* Copies whole blocks for as long as each escape only loses its backslash. Gives where that ends.
+ */
 STEP size_t drop_backslashes(lr_text text, size_t at, uint64_t *carry, char **out)
 {
     char *end = *out;

@@ -30,7 +30,8 @@ typedef struct lr_kernels {
     size_t (*find_quotes_and_line_ends)(lr_text text, uint32_t *offsets);
 
     /* The offset at which each field of one record ends. Gives 0 if there are more than `maximum`,
-     * if a quote does anything but open or close a whole field, or if a line ends outside quotes. */
+     * if a quote does anything but open or close a whole field, or if a line ends outside quotes.
+     */
     size_t (*find_csv_fields)(lr_text text, char delimiter, uint32_t *ends, size_t maximum);
 
     /* Copies the text, and tells whether it has a delimiter, a quote or a line end. */

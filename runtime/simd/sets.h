@@ -31,9 +31,9 @@ enum { BLOCK_BYTES = 64 };
     EACH_OF_16(F, HAS, n), EACH_OF_16(F, HAS, (n) + 16), EACH_OF_16(F, HAS, (n) + 32),             \
         EACH_OF_16(F, HAS, (n) + 48)
 #define BYTE_SET(name, HAS)                                                                        \
-    static const lr_byte_set name = { { EACH_OF_64(BYTE_SET_MEMBER, HAS, 0),                          \
-                                     EACH_OF_64(BYTE_SET_MEMBER, HAS, 64) },                       \
-                                   { EACH_OF_16(BYTE_SET_ROW, HAS, 0) } }
+    static const lr_byte_set name = { { EACH_OF_64(BYTE_SET_MEMBER, HAS, 0),                       \
+                                        EACH_OF_64(BYTE_SET_MEMBER, HAS, 64) },                    \
+                                      { EACH_OF_16(BYTE_SET_ROW, HAS, 0) } }
 
 extern const lr_kernels lr_portable_kernels;
 extern const lr_kernels lr_avx2_kernels;

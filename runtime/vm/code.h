@@ -99,7 +99,7 @@ lr_status lr_code_read(lr_context *cx, lr_text bytes, lr_code *code);
 
 /* Listings of a linked program, a line for each instruction, after `indent` spaces. A block is
  * followed by the functions that are written in it. */
-lr_status lr_disassemble_instruction(const struct lr_program *program, const lr_block *block, uint32_t at,
-                                     int32_t indent, lr_buffer *out);
+lr_status lr_disassemble_instruction(const struct lr_program *program, const lr_block *block,
+                                     uint32_t at, int32_t indent, lr_buffer *out);
 lr_status lr_disassemble_block(const struct lr_program *program, uint32_t block, int32_t indent,
                                lr_buffer *out);

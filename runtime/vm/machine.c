@@ -127,8 +127,7 @@ lr_machine *lr_machine_new(const lr_program *program, lr_context *cx, lr_tracing
     machine->headers = machine->own_headers = lr_headers_new(lr_program_header_count(program));
     machine->evaluator = lr_evaluator_new(program, cx, &machine->variables);
     machine->step_states = LR_NEW_ARRAY(&machine->arena, step_state, program->step_count);
-    bool is_whole =
-        machine->headers && machine->evaluator && machine->step_states;
+    bool is_whole = machine->headers && machine->evaluator && machine->step_states;
     for (uint32_t step = 0; is_whole && step < program->step_count; step++)
         is_whole = set_up_step_state(machine, &program->steps[step], &machine->step_states[step]);
     if (is_whole && make_operations(machine) && lr_machine_make_pruners(machine))

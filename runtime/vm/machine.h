@@ -31,7 +31,8 @@ void lr_machine_free(lr_machine *machine);
 /* Says which file the next records come from. Without headers they all count as one file's. */
 void lr_machine_enter(lr_machine *machine, const struct lr_origin *origin, lr_headers *headers);
 
-/* For whatever makes the rows that the machine is given. NULL if none of their columns can be dead. */
+/* For whatever makes the rows that the machine is given. NULL if none of their columns can be dead.
+ */
 lr_pruner *lr_machine_input_pruner(const lr_machine *machine);
 
 /* Replaces the rows of one record with the rows that the program makes of them, which last until

@@ -49,12 +49,13 @@ struct lr_machine {
     bool is_long;
     uint32_t plain_count; /* 1, or 0 if even a single row must go by segments */
     const operation *operations;
-    /* A run's summary names the columns that no row had. So the shortcut is only taken once the steps
-     * that it bypasses have found theirs. These are the columns that are yet to be found. */
+    /* A run's summary names the columns that no row had. So the shortcut is only taken once the
+     * steps that it bypasses have found theirs. These are the columns that are yet to be found. */
     const operation *shortcut; /* NULL if there is none, or it has been taken */
     LR_VECTOR(const lr_column *) awaited;
     lr_pruner *input_pruner;
-    uint32_t found_drop_count; /* how many columns that steps drop had been found at the last review */
+    uint32_t
+        found_drop_count; /* how many columns that steps drop had been found at the last review */
     uint64_t segments_run;
     lr_buffer finished; /* of lr_row: those that have come through the current segment */
     lr_variables variables;

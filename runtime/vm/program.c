@@ -63,7 +63,8 @@ lr_status lr_program_slice(const lr_program *program, uint32_t start, uint32_t e
     if (!slice || !blocks)
         return LR_NOMEM;
     *slice = *program;
-    slice->code.blocks = memcpy(blocks, program->code.blocks, program->code.block_count * sizeof *blocks);
+    slice->code.blocks =
+        memcpy(blocks, program->code.blocks, program->code.block_count * sizeof *blocks);
     LR_TRY(slice_block(&blocks[LR_RECORD_BLOCK], start, end, arena));
     LR_TRY(slice_block(&slice->shortcut, start, end, arena));
     slice->steps_before = start;

@@ -36,7 +36,8 @@ typedef struct lr_program {
 
     /* Set by the optimiser, and not stored. */
     const lr_column_access *accesses; /* for each step; may be NULL */
-    lr_block shortcut; /* does what block 0 does with less work; has no instructions if none would */
+    lr_block
+        shortcut; /* does what block 0 does with less work; has no instructions if none would */
 
     /* In a slice, how many of the steps it leaves out at each end. */
     uint32_t steps_before;
@@ -52,7 +53,8 @@ static inline uint32_t lr_program_end(const lr_program *program)
 /* What runs for each record once a machine has settled. */
 static inline const lr_block *lr_program_best_block(const lr_program *program)
 {
-    return program->shortcut.count > 0 ? &program->shortcut : &program->code.blocks[LR_RECORD_BLOCK];
+    return program->shortcut.count > 0 ? &program->shortcut
+                                       : &program->code.blocks[LR_RECORD_BLOCK];
 }
 
 /* The steps from this one on. There are none if the program is not optimised. */

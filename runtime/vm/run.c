@@ -49,7 +49,7 @@ static lr_status work_out_reshape(lr_context *cx, step_state **at, uint32_t step
 }
 
 static LR_NEVER_INLINE lr_status find_reshape(lr_context *cx, step_state **at, uint32_t steps,
-                              const lr_shape *shape)
+                                              const lr_shape *shape)
 {
     step_state *state = *at;
     const lr_reshape *reshape = lr_shapes_cached(&cx->shapes, shape->id, &state->reshape);
@@ -274,8 +274,8 @@ static lr_status run_rows(segment *self, const operation *first, lr_rows rows)
 }
 
 /* Replaces the rows with those that come through a segment. If none do, `*at` says why. */
-static lr_status run_segment(lr_machine *machine, const operation *first,
-                             const operation *end, step_state **at, lr_rows *rows)
+static lr_status run_segment(lr_machine *machine, const operation *first, const operation *end,
+                             step_state **at, lr_rows *rows)
 {
     lr_context *cx = machine->cx;
     lr_fault cause;
@@ -341,8 +341,8 @@ static lr_status run_traced(lr_machine *machine, const operation *current, step_
 }
 
 /* The slow path, for any number of rows, for long programs and for tracing. */
-static LR_NEVER_INLINE lr_status run_segments(lr_machine *machine, const operation *next, step_state **at,
-                              lr_rows *rows)
+static LR_NEVER_INLINE lr_status run_segments(lr_machine *machine, const operation *next,
+                                              step_state **at, lr_rows *rows)
 {
     while (next->op != LR_OP_EMIT) {
         const operation *end = next + next->segment_length;
@@ -391,8 +391,8 @@ lr_status lr_machine_run(lr_machine *machine, lr_rows *rows)
         LR_TRY(report_step(machine, machine->program->steps_before, LR_OK, *rows));
     step_state *at = NULL;
     const operation *next = machine->operations;
-    lr_status status = rows->count == machine->plain_count ? run_plain(machine, &next, &at, rows)
-                                                           : LR_OK;
+    lr_status status =
+        rows->count == machine->plain_count ? run_plain(machine, &next, &at, rows) : LR_OK;
     if (LR_UNLIKELY(status == LR_OK)) {
         step_state *culprit = next->state;
         status = run_segments(machine, next, &culprit, rows);

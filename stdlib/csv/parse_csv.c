@@ -56,7 +56,8 @@ typedef struct header_cache {
     const lr_shape *extended;
 } header_cache;
 
-static LR_NEVER_INLINE lr_status intern_header(lr_context *cx, const lr_header *header, header_cache *cache)
+static LR_NEVER_INLINE lr_status intern_header(lr_context *cx, const lr_header *header,
+                                               header_cache *cache)
 {
     lr_row row = lr_row_empty(cx);
     for (uint32_t i = 0; i < header->count; i++)
@@ -105,7 +106,8 @@ static bool parses_file(const csv_parser *parser, const lr_origin *origin)
            origin->delimiter.length > 0;
 }
 
-static LR_NEVER_INLINE lr_status parse_any_line(lr_call *call, lr_value value, const lr_header *header, lr_row *row)
+static LR_NEVER_INLINE lr_status parse_any_line(lr_call *call, lr_value value,
+                                                const lr_header *header, lr_row *row)
 {
     lr_context *cx = call->cx;
     const csv_parser *parser = call->prepared;

@@ -334,3 +334,47 @@ def test_the_server_bounds_a_stage_and_gives_it_nothing_to_reach(server, lariat,
     for _ in range(2):
         assert lariat.objects(server("POST", "/v1/programs/p/run", "{}").body) == [{"found": []}]
         assert "--max-js-millis" in server("POST", "/v1/programs/p/run", '{"hog":1}', 422).message
+
+
+JSON_TEXTS = [
+    '{"a":1,"b":[true,false,null,-0,1e2,0.1,-7,4294967296,12345678901234567890],"c":{},"d":[ ]}',
+    ' { "a" : [ 1 , { "b" : "x" } ] } ',
+    '{ "a" : [ 1 , { "b" : "x" } ] }',
+    '{"a":1,"b":2,"a":3,"10":0,"2":0,"":0}',
+    '{"__proto__":{"polluted":1},"toString":2}',
+    r'{"Ã©":1,"é":"\u00e9\n\"\\\/\ud83d\ude80🚀","\u0000":"\u0000"}',
+    r'["\ud83d"]',
+    "[1e999]",
+    "[" * 100 + "]" * 100,
+    '"text"',
+    '{"a":1,}',
+    "[01]",
+    "[alse]",
+]
+
+
+def test_json_parse_gives_what_the_engines_own_does(script):
+    """A reviver takes the call to the engine's own function."""
+    source = """
+    function shown(value) {
+      if (typeof value !== 'object' || value === null)
+        return typeof value + (Object.is(value, -0) ? '-0' : escape(value));
+      const kind = Object.getPrototypeOf(value) === Object.prototype || Array.isArray(value);
+      return kind + '(' + Object.entries(Object.getOwnPropertyDescriptors(value))
+        .map(([key, own]) => [escape(key), own.writable, own.enumerable, shown(own.value)]) + ')';
+    }
+    function outcome(parse) {
+      try { return shown(parse()); } catch (error) { return String(error); }
+    }
+    function f(text) {
+      return JSON.stringify({
+        fast: outcome(() => JSON.parse(text)),
+        own: outcome(() => JSON.parse(text, (key, value) => value)),
+        about: JSON.parse.name + JSON.parse.length + Object.keys(JSON).length,
+      });
+    }"""
+    rows, errors = script(source, "\n".join(JSON_TEXTS))
+    assert errors == [] and len(rows) == len(JSON_TEXTS)
+    assert [row["fast"] for row in rows] == [row["own"] for row in rows]
+    assert {row["about"] for row in rows} == {"parse20"}
+    assert rows[-1]["fast"].startswith("SyntaxError")

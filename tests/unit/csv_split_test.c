@@ -68,8 +68,9 @@ END_TEST
 /* A line end after a record makes it irregular, and so takes it through the general splitter. */
 START_TEST(regular_records_split_as_any_other_does)
 {
-    static const char *const pieces[] = { ",",      ",",        ",",    ",", "a",  "\"", " ",
-                                          ",\"\",", ",\"x,y\",", "é", ",\"\n\",", "some longer plain text" };
+    static const char *const pieces[] = { ",",         ",",  ",",        ",",
+                                          "a",         "\"", " ",        ",\"\",",
+                                          ",\"x,y\",", "é",  ",\"\n\",", "some longer plain text" };
     static const char *const kernel_names[] = { "portable", "avx2", "avx512" };
     uint64_t seed = 4;
     uint32_t regular_count = 0;
@@ -112,4 +113,6 @@ START_TEST(a_record_may_have_more_fields_than_a_regular_one)
 }
 END_TEST
 
-SUITE(csv_split, regular_records_split_as_any_other_does, a_record_may_have_more_fields_than_a_regular_one, what_is_written_reads_back, bad_quotes_and_wide_lines_are_rejected)
+SUITE(csv_split, regular_records_split_as_any_other_does,
+      a_record_may_have_more_fields_than_a_regular_one, what_is_written_reads_back,
+      bad_quotes_and_wide_lines_are_rejected)

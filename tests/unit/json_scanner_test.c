@@ -201,8 +201,8 @@ END_TEST
 
 START_TEST(only_whole_words_are_literals)
 {
-    static const char *const texts[] = { "[alse]", "[galse]", "[ffalse]", "[nnull]", "[rue]",
-                                         "[xtrue]", "[~rue]", "[00]",     "[01]",    "[1 2]" };
+    static const char *const texts[] = { "[alse]",  "[galse]", "[ffalse]", "[nnull]", "[rue]",
+                                         "[xtrue]", "[~rue]",  "[00]",     "[01]",    "[1 2]" };
     for (size_t i = 0; i < LR_COUNT(texts); i++) {
         lr_value lazy;
         expect_ok(lr_json_index(cx, lr_text_of(texts[i]), &lazy));
@@ -262,5 +262,5 @@ START_TEST(nesting_stops_at_the_limit)
 }
 END_TEST
 
-SUITE(json_scanner, only_whole_words_are_literals, half_a_surrogate_pair_is_noticed_at_the_very_end, all_agree_on_what_is_json, lazy_values_spread_as_trees_do,
-      nesting_stops_at_the_limit)
+SUITE(json_scanner, only_whole_words_are_literals, half_a_surrogate_pair_is_noticed_at_the_very_end,
+      all_agree_on_what_is_json, lazy_values_spread_as_trees_do, nesting_stops_at_the_limit)

@@ -150,5 +150,5 @@ START_TEST(copying_stops_at_what_needs_an_escape)
 }
 END_TEST
 
-SUITE(kernels, nothing_is_missed_between_stretches, utf8_agrees_with_icu, bytes_are_found_wherever_they_are,
-      copying_stops_at_what_needs_an_escape)
+SUITE(kernels, nothing_is_missed_between_stretches, utf8_agrees_with_icu,
+      bytes_are_found_wherever_they_are, copying_stops_at_what_needs_an_escape)

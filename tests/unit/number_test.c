@@ -240,6 +240,6 @@ START_TEST(short_numbers_read_as_long_ones_do)
 }
 END_TEST
 
-SUITE(number, short_numbers_read_as_long_ones_do, longs_survive_a_round_trip, longs_are_only_a_sign_and_digits_that_fit,
-      reals_are_laid_out_as_in_java, reals_print_their_shortest_digits, reals_are_rounded_correctly,
-      reals_follow_javas_grammar)
+SUITE(number, short_numbers_read_as_long_ones_do, longs_survive_a_round_trip,
+      longs_are_only_a_sign_and_digits_that_fit, reals_are_laid_out_as_in_java,
+      reals_print_their_shortest_digits, reals_are_rounded_correctly, reals_follow_javas_grammar)

@@ -120,7 +120,8 @@ static void compare(const char *recipe, lr_input_format format, lr_text input,
 
 /* ---- Seeded recipes and records ---- */
 
-/* The names differ in case, meet those that parsers derive, and become each other when rewritten. */
+/* The names differ in case, meet those that parsers derive, and become each other when rewritten.
+ */
 static const char *const keys[] = { "a", "A", "b", "c", "a_b", "x" };
 static const char *const columns[] = { "a",   "A",   "b",   "c",   "x",     "a_a", "a_A", "a_b",
                                        "a_c", "a_x", "b_a", "a_1", "a_a_b", "a_2", "B",   "a_b_c" };
@@ -157,8 +158,8 @@ static void add_lines(uint64_t *seed, uint32_t count, lr_buffer *recipe)
 {
     for (; count > 0; count--) {
         for (const char *each = PICK(seed, lines); *each; each++)
-            lr_buffer_text(recipe, *each == '@' ? lr_text_of(PICK(seed, columns))
-                                                : (lr_text){ each, 1 });
+            lr_buffer_text(recipe,
+                           *each == '@' ? lr_text_of(PICK(seed, columns)) : (lr_text){ each, 1 });
         lr_buffer_put(recipe, '\n');
     }
 }
@@ -206,7 +207,9 @@ static void add_json_records(uint64_t *seed, lr_buffer *out)
 
 static void add_csv_records(uint64_t *seed, lr_buffer *out)
 {
-    static const char *const fields[] = { "", "1", "7", " b ", "\"x,y\"", "\"q\"\"\"", "\"\"", "{}" };
+    static const char *const fields[] = {
+        "", "1", "7", " b ", "\"x,y\"", "\"q\"\"\"", "\"\"", "{}"
+    };
     const uint32_t width = 2 + random_below(seed, 6);
     for (uint32_t i = 0; i < width; i++)
         lr_buffer_printf(out, "%s%c", PICK(seed, columns), i + 1 < width ? ',' : '\n');

@@ -222,11 +222,11 @@ START_TEST(refuses_bad_scripts)
 
 static const char *random_pattern(uint64_t *seed)
 {
-    static const char *const atoms[] = { "a",     "b",      ",",      "é",     ".",      "\\d",
-                                         "\\D",   "\\s",    "\\S",    "\\w",   "[^,]",   "[a-c]",
-                                         "[^aé]", "[\\d,]", "[à-ü1]", "\\n",   "[\\W1]", "[^\\S]" };
-    static const char *const repeats[] = { "", "", "", "+", "+", "*", "?", "{2}", "{1,3}", "{2,}",
-                                           "++", "*+", "{0}", "+?" };
+    static const char *const atoms[] = { "a",     "b",      ",",      "é",   ".",      "\\d",
+                                         "\\D",   "\\s",    "\\S",    "\\w", "[^,]",   "[a-c]",
+                                         "[^aé]", "[\\d,]", "[à-ü1]", "\\n", "[\\W1]", "[^\\S]" };
+    static const char *const repeats[] = { "",    "",      "",     "+",  "+",  "*",   "?",
+                                           "{2}", "{1,3}", "{2,}", "++", "*+", "{0}", "+?" };
     static const char *const starts[] = { "", "", "", "^", "(?i)", "(?d)" };
     static const char *const openings[] = { "(", "(", "(?:" };
     lr_buffer pattern = lr_scratch(cx);
@@ -265,7 +265,8 @@ static lr_text all_results(const lr_regex *regex, lr_text text)
         for (uint32_t group = 0; group <= lr_regex_group_count(regex); group++) {
             lr_text part;
             expect(lr_search_group(&search, group, &part), "group %u is missing", group);
-            lr_buffer_printf(&out, "%td+%zu ", text.length ? part.data - text.data : 0, part.length);
+            lr_buffer_printf(&out, "%td+%zu ", text.length ? part.data - text.data : 0,
+                             part.length);
         }
     }
     bool is_whole = false;
@@ -273,7 +274,8 @@ static lr_text all_results(const lr_regex *regex, lr_text text)
     lr_buffer_put(&out, is_whole ? 'y' : 'n');
     for (size_t length = 0; length < 3; length++) {
         lr_text edited;
-        expect_ok(lr_regex_replace(cx, regex, text, (lr_text){ "__", length }, LR_EVERY_MATCH, &edited));
+        expect_ok(
+            lr_regex_replace(cx, regex, text, (lr_text){ "__", length }, LR_EVERY_MATCH, &edited));
         lr_buffer_text(&out, edited);
     }
     return lr_buffer_view(&out);
@@ -303,7 +305,8 @@ START_TEST(scans_find_what_pcre2_finds)
     ck_assert_uint_gt(scan_count, PATTERNS / 2);
 }
 
-SUITE(regex, scans_find_what_pcre2_finds, follows_the_dialect_of_java, refuses_bad_patterns_by_their_cause, bounds_nesting,
+SUITE(regex, scans_find_what_pcre2_finds, follows_the_dialect_of_java,
+      refuses_bad_patterns_by_their_cause, bounds_nesting,
       matches_the_whole_text_by_any_alternative, rejects_runaway_matching,
       linear_matching_costs_no_steps, cache_gives_each_pattern_its_own_regex, splits_as_java_does,
       runs_sed_scripts, refuses_bad_scripts)

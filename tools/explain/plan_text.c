@@ -47,7 +47,8 @@ static void list_dead_columns(const lr_program *program, uint32_t next_step,
     lr_lookahead lookahead = lr_program_lookahead(program, next_step);
     const lr_column_access *const first = lookahead.next;
     const int indent = maker ? NOTE_INDENT : 0;
-    for (const lr_column_access *remover = NULL; (remover = lr_lookahead_next_remover(&lookahead));) {
+    for (const lr_column_access *remover = NULL;
+         (remover = lr_lookahead_next_remover(&lookahead));) {
         const uint32_t line = program->steps[remover - program->accesses].line;
         if (remover->kind == LR_ACCESS_KEEPS) {
             lr_buffer_printf(out, "%*s%s the columns that line %" PRIu32 " removes unused.\n",
@@ -59,7 +60,8 @@ static void list_dead_columns(const lr_program *program, uint32_t next_step,
             if (!may_be_dead(maker, first, remover, remover->names[i]))
                 continue;
             if (count++ == 0)
-                lr_buffer_printf(out, "%*s%s what line %" PRIu32 " drops:", indent, "", opening, line);
+                lr_buffer_printf(out, "%*s%s what line %" PRIu32 " drops:", indent, "", opening,
+                                 line);
             lr_buffer_string(out, count > 1 ? ", " : " ");
             put_on_one_line(remover->names[i].text, out);
         }

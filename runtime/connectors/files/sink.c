@@ -187,7 +187,8 @@ static lr_status open_file(file_sink *self, const char *address, const lr_sink_o
                        address);
     LR_TRY(lr_output_file_open(&self->file, address, options->is_fed_by_queue,
                                options->environment.is_stopping, fault));
-    self->joins_chunks = options->is_fed_by_files && self->file.is_regular && !self->sink.output.transcoding;
+    self->joins_chunks =
+        options->is_fed_by_files && self->file.is_regular && !self->sink.output.transcoding;
     return self->compressed ? begin_compressed(self, options, fault) : LR_OK;
 }
 

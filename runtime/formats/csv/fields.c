@@ -255,8 +255,9 @@ static LR_ALWAYS_INLINE lr_status split(lr_context *cx, lr_text text, lr_text de
 lr_status lr_csv_split(lr_context *cx, lr_text text, lr_text delimiter, lr_csv_fields *out)
 {
     lr_regular_record record;
-    return lr_csv_find_regular(cx, text, delimiter, &record) ? split_regular(cx, &record, out)
-                                                             : split(cx, text, delimiter, NULL, out);
+    return lr_csv_find_regular(cx, text, delimiter, &record)
+               ? split_regular(cx, &record, out)
+               : split(cx, text, delimiter, NULL, out);
 }
 
 lr_status lr_csv_split_as(lr_context *cx, lr_text text, lr_text delimiter,

@@ -35,7 +35,7 @@ static void write_quoted(lr_text text, bool is_formula, lr_buffer *out)
 }
 
 static LR_ALWAYS_INLINE void write_field(const lr_writer *writer, lr_text text, bool is_number,
-                               lr_buffer *out)
+                                         lr_buffer *out)
 {
     const bool is_formula = writer->options.escapes_formulas && !is_number && starts_formula(text);
     /* A lone empty field would be a blank line, which readers skip. */
@@ -44,8 +44,7 @@ static LR_ALWAYS_INLINE void write_field(const lr_writer *writer, lr_text text, 
         write_quoted(text, is_formula, out);
 }
 
-static lr_status write_cell(const lr_writer *writer, lr_context *cx,
-                                             lr_value value, lr_buffer *out)
+static lr_status write_cell(const lr_writer *writer, lr_context *cx, lr_value value, lr_buffer *out)
 {
     if (value.type == LR_LAZY_SCALAR || value.type == LR_JSON)
         LR_TRY(lr_view_plain(cx, &value));

@@ -15,7 +15,7 @@ typedef enum lr_regex_form {
 
 struct lr_regex {
     lr_text pattern;
-    lr_text literal; /* if not empty, all that the pattern matches; it then has no codes */
+    lr_text literal;     /* if not empty, all that the pattern matches; it then has no codes */
     const lr_scan *scan; /* if not NULL, it is tried before the codes */
     bool ignore_case;
     uint32_t group_count;

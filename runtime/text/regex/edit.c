@@ -125,8 +125,8 @@ lr_status lr_replacement_check(lr_context *cx, const lr_regex *regex, lr_text re
     return expand(cx, &(lr_search){ .regex = regex }, replacement, &unused);
 }
 
-static lr_status replace_matches(lr_context *cx, const lr_regex *regex, lr_text text, lr_text replacement,
-                           lr_occurrences which, lr_text *out)
+static lr_status replace_matches(lr_context *cx, const lr_regex *regex, lr_text text,
+                                 lr_text replacement, lr_occurrences which, lr_text *out)
 {
     lr_search search = { .regex = regex, .text = text };
     lr_buffer edited = lr_scratch(cx);
@@ -140,7 +140,8 @@ static lr_status replace_matches(lr_context *cx, const lr_regex *regex, lr_text 
             break;
         if (nth < which.first)
             continue;
-        if (nth == which.last && copied == 0 && search.end == text.length && replacement.length == 0) {
+        if (nth == which.last && copied == 0 && search.end == text.length &&
+            replacement.length == 0) {
             *out = lr_text_slice(text, 0, search.start);
             return LR_OK;
         }

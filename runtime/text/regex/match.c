@@ -1,6 +1,6 @@
-/* Matching within the step budget. A literal or a scan needs none. PCRE2's own limit starts afresh at each place in the text, so it
- * bounds only short texts. Those are tried at full speed under a small limit; the rest run a code
- * whose callouts count the work. */
+/* Matching within the step budget. A literal or a scan needs none. PCRE2's own limit starts afresh
+ * at each place in the text, so it bounds only short texts. Those are tried at full speed under a
+ * small limit; the rest run a code whose callouts count the work. */
 #include "runtime/text/regex/code.h"
 #include "runtime/text/utf8.h"
 
@@ -201,4 +201,3 @@ lr_status lr_search_next(lr_context *cx, lr_search *search)
         search->from = search->end;
     return LR_OK;
 }
-

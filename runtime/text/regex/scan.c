@@ -6,7 +6,8 @@
 
 enum {
     UNBOUNDED = INT32_MAX,
-    /* Failed attempts may go over the same text again and again, and only PCRE2 counts that work. */
+    /* Failed attempts may go over the same text again and again, and only PCRE2 counts that work.
+     */
     MAX_WASTED_BYTES = 256,
 };
 

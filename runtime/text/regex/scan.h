@@ -3,9 +3,9 @@
  * repeat takes all that it can and never gives any back.
  *
  * A backtracking matcher tries that very way first, so a match that the scan finds is the right
- * one, groups and all. When the scan fails, giving characters back might have helped. That cannot be
- * if no repeat shares a character with what may follow it. In any other case the scan is unsure, and
- * PCRE2 decides. */
+ * one, groups and all. When the scan fails, giving characters back might have helped. That cannot
+ * be if no repeat shares a character with what may follow it. In any other case the scan is unsure,
+ * and PCRE2 decides. */
 #pragma once
 
 #include "runtime/text/regex.h"

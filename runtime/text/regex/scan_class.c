@@ -102,6 +102,7 @@ bool lr_scan_class_has(const lr_scan_class *members, uint32_t code_point)
         return lr_byte_set_has(&members->ascii, (uint8_t)code_point);
     bool is_listed = false;
     for (uint32_t i = 0; i < members->range_count; i++)
-        is_listed |= code_point >= members->ranges[i].first && code_point <= members->ranges[i].last;
+        is_listed |=
+            code_point >= members->ranges[i].first && code_point <= members->ranges[i].last;
     return is_listed != members->is_negated;
 }

@@ -460,9 +460,12 @@ lr_status lr_interpret(lr_evaluator *evaluator, const lr_block *block, lr_value 
 {
     static const void *const handlers[LR_OPCODE_COUNT] = { LR_EXPRESSION_OPCODES(AS_ADDRESS) };
     lr_value *locals = evaluator->frame->values;
-    registers vm = { evaluator, block->instructions, block->instructions, locals,
+    registers vm = { evaluator,
+                     block->instructions,
+                     block->instructions,
+                     locals,
                      locals + block->locals,
- evaluator->variables->last_placed ? UINT64_MAX : evaluator->row->shape->id };
+                     evaluator->variables->last_placed ? UINT64_MAX : evaluator->row->shape->id };
     lr_status status = LR_OK;
     DISPATCH();
     LR_EXPRESSION_OPCODES(AS_LABEL)
