@@ -137,15 +137,22 @@ static const lr_shape *find_extended(lr_shapes *shapes, const lr_shape *base,
 
 static const lr_shape *note_longer(const lr_shape *base, const lr_shape *longer)
 {
-    if (!base->delta)
-        ((lr_shape *)base)->last_longer = longer;
+    lr_shape *guesses = (lr_shape *)base;
+    if (!base->delta) {
+        guesses->earlier_longer = base->last_longer;
+        guesses->last_longer = longer;
+    }
     return longer;
 }
 
 const lr_shape *lr_shape_extended_unguessed(lr_shapes *shapes, const lr_shape *base,
                                             const lr_name *const *names, uint32_t count)
 {
-    return count == 0 ? base : note_longer(base, find_extended(shapes, base, names, count));
+    if (count == 0)
+        return base;
+    return note_longer(base, lr_shape_extends(base->earlier_longer, base, names, count)
+                                 ? base->earlier_longer
+                                 : find_extended(shapes, base, names, count));
 }
 
 const lr_shape *lr_shape_with(lr_shapes *shapes, const lr_shape *base, const lr_name *name)

@@ -19,9 +19,9 @@ typedef struct lr_shape {
     uint64_t hash;
     struct lr_shape_delta *delta; /* NULL if the shape is flat; see shape_delta.h */
 
-    /* What was last made of this shape, which is a good guess of what the next row will want. Both
-     * may be NULL, and the first is flat. */
+    /* What was last made of this shape, which is a good guess of what the next row will want. Each may be NULL, and the longer ones are flat. */
     const struct lr_shape *last_longer;
+    const struct lr_shape *earlier_longer;
     const struct lr_shape *last_shorter;
     uint32_t last_removed_slot;
     uint64_t known_first_slots; /* a bit for a slot whose name is known to be in no earlier one */
@@ -81,13 +81,19 @@ static inline bool lr_names_are_same(const lr_name *const *a, const lr_name *con
     return true;
 }
 
+/* Whether a guess, which may be NULL, is the base with those names added. */
+static inline bool lr_shape_extends(const lr_shape *guess, const lr_shape *base,
+                                    const lr_name *const *names, uint32_t count)
+{
+    return guess && guess->width == base->width + count &&
+           lr_names_are_same(guess->names + base->width, names, count);
+}
+
 static inline const lr_shape *lr_shape_extended(lr_shapes *shapes, const lr_shape *base,
                                                 const lr_name *const *names, uint32_t count)
 {
-    const lr_shape *guess = base->last_longer;
-    return guess && guess->width == base->width + count &&
-                   lr_names_are_same(guess->names + base->width, names, count)
-               ? guess
+    return lr_shape_extends(base->last_longer, base, names, count)
+               ? base->last_longer
                : lr_shape_extended_unguessed(shapes, base, names, count);
 }
 

@@ -32,8 +32,9 @@ KERNEL size_t find_csv_marks(lr_text text, char delimiter, uint32_t *offsets)
 
 /* Goes on from a block that may have quotes. `last` is where the next offset goes. */
 STEP uint32_t *find_quoted_fields(lr_text text, char delimiter, size_t at, uint32_t *last,
-                                  const uint32_t *limit)
+                                  const uint32_t *limit, bool *has_doubled_quotes)
 {
+    uint64_t doubled = 0;       /* quotes that seem to open again what has just been closed */
     uint64_t quote_carry = 0;   /* all ones while inside quotes */
     uint64_t closing_carry = 0; /* 1 if the block before ended with a closing quote */
     uint64_t start_carry = at == 0 || text.data[at - 1] == delimiter; /* a field starts here */
@@ -44,8 +45,11 @@ STEP uint32_t *find_quoted_fields(lr_text text, char delimiter, size_t at, uint3
         const uint64_t outside = ~inside & within(text, at);
         const uint64_t delimiters = equal(bytes, (uint8_t)delimiter) & outside;
         const uint64_t closing = quotes & outside;
-        const uint64_t late_quotes = quotes & inside & ~(delimiters << 1 | start_carry);
-        const uint64_t trailing = (closing << 1 | closing_carry) & outside & ~delimiters;
+        const uint64_t opening = quotes & inside;
+        const uint64_t after_closing = closing << 1 | closing_carry;
+        const uint64_t late_quotes = opening & ~(delimiters << 1 | start_carry | after_closing);
+        const uint64_t trailing = after_closing & outside & ~delimiters;
+        doubled |= opening & after_closing;
         const uint64_t line_ends = among(bytes, &quote_or_line_end_set) & ~quotes & outside;
         last = store_offsets(last, (uint32_t)at, delimiters);
         if (LR_UNLIKELY((late_quotes | trailing | line_ends) || last >= limit))
@@ -54,11 +58,12 @@ STEP uint32_t *find_quoted_fields(lr_text text, char delimiter, size_t at, uint3
         start_carry = delimiters >> 63;
         closing_carry = closing >> 63;
     }
+    *has_doubled_quotes = doubled != 0;
     return quote_carry ? NULL : last;
 }
 
 /* Until the first quote, whole blocks need only their delimiters found. */
-KERNEL size_t find_csv_fields(lr_text text, char delimiter, uint32_t *ends, size_t maximum)
+KERNEL size_t find_csv_fields(lr_text text, char delimiter, uint32_t *ends, size_t maximum, bool *has_doubled_quotes)
 {
     uint32_t *last = ends;
     size_t at = 0;
@@ -69,7 +74,7 @@ KERNEL size_t find_csv_fields(lr_text text, char delimiter, uint32_t *ends, size
             break;
         last = store_offsets(last, (uint32_t)at, equal(bytes, (uint8_t)delimiter));
     }
-    if (!(last = find_quoted_fields(text, delimiter, at, last, ends + maximum)))
+    if (!(last = find_quoted_fields(text, delimiter, at, last, ends + maximum, has_doubled_quotes)))
         return 0;
     *last++ = (uint32_t)text.length;
     return (size_t)(last - ends);

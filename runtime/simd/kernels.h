@@ -30,9 +30,10 @@ typedef struct lr_kernels {
     size_t (*find_quotes_and_line_ends)(lr_text text, uint32_t *offsets);
 
     /* The offset at which each field of one record ends. Gives 0 if there are more than `maximum`,
-     * if a quote does anything but open or close a whole field, or if a line ends outside quotes.
-     */
-    size_t (*find_csv_fields)(lr_text text, char delimiter, uint32_t *ends, size_t maximum);
+     * if a quote neither encloses a whole field nor is doubled within one, or if a line ends outside
+     * quotes. */
+    size_t (*find_csv_fields)(lr_text text, char delimiter, uint32_t *ends, size_t maximum,
+                              bool *has_doubled_quotes);
 
     /* Copies the text, and tells whether it has a delimiter, a quote or a line end. */
     bool (*copy_csv_field)(lr_text text, char delimiter, char *out);

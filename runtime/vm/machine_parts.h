@@ -13,6 +13,8 @@ typedef struct step_state {
     lr_column *column;     /* argument 0, if it is one */
     uint64_t reshaped_for; /* the id of the last shape that the run starting here met */
     const lr_reshape *reshape;
+    uint64_t earlier_reshaped_for; /* rows often have one of two shapes by turns */
+    const lr_reshape *earlier_reshape;
     const lr_step *step;
     uint64_t counted_in; /* the segment in which the step has made `rows_made` rows out of fewer */
     uint64_t rows_made;

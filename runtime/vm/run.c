@@ -32,7 +32,7 @@ HANDLER(EMIT)
     return LR_RETURN;
 }
 
-static lr_status work_out_reshape(lr_context *cx, step_state **at, uint32_t steps,
+static LR_NEVER_INLINE lr_status work_out_reshape(lr_context *cx, step_state **at, uint32_t steps,
                                   const lr_shape *shape, const lr_reshape **out)
 {
     lr_layout layout;
@@ -52,12 +52,16 @@ static LR_NEVER_INLINE lr_status find_reshape(lr_context *cx, step_state **at, u
                                               const lr_shape *shape)
 {
     step_state *state = *at;
-    const lr_reshape *reshape = lr_shapes_cached(&cx->shapes, shape->id, &state->reshape);
+    const lr_reshape *reshape = state->earlier_reshaped_for == shape->id
+                                    ? state->earlier_reshape
+                                    : lr_shapes_cached(&cx->shapes, shape->id, &state->reshape);
     if (!reshape) {
         LR_TRY(work_out_reshape(cx, at, steps, shape, &reshape));
         lr_shapes_cache(&cx->shapes, shape->id, &state->reshape, (void *)reshape);
         lr_machine_review_pruners(state->call.machine);
     }
+    state->earlier_reshape = state->reshape;
+    state->earlier_reshaped_for = state->reshaped_for;
     state->reshape = reshape;
     state->reshaped_for = shape->id;
     return LR_OK;

@@ -8,6 +8,18 @@ enum { WINDOW_BYTES = 512 };
 /* Room for the columns that a recipe is about to add. */
 enum { SPARE_FIELDS = 8 };
 
+static lr_status halve_quotes(lr_context *cx, lr_text *field)
+{
+    char *copy = lr_arena_alloc(&cx->arena, field->length);
+    if (!copy)
+        return LR_NOMEM;
+    size_t length = 0;
+    for (size_t at = 0; at < field->length; at += 1 + (field->data[at] == '"'))
+        copy[length++] = field->data[at];
+    *field = (lr_text){ copy, length };
+    return LR_OK;
+}
+
 /* ---- Regular records ---- */
 
 /* `last` is the field's last byte. If it is empty, that is a delimiter instead. */
@@ -36,6 +48,18 @@ static LR_ALWAYS_INLINE void take_regular_fields(const lr_regular_record *record
     }
 }
 
+static LR_NEVER_INLINE lr_status halve_quotes_of_all(lr_context *cx, lr_value *fields, uint32_t count)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        lr_text field = lr_chars(fields[i]);
+        if (!lr_text_has_char(field, '"'))
+            continue;
+        LR_TRY(halve_quotes(cx, &field));
+        fields[i] = lr_string(field);
+    }
+    return LR_OK;
+}
+
 lr_status lr_csv_append_regular(lr_context *cx, const lr_regular_record *record,
                                 const lr_shape *whole, lr_pruner *pruner, lr_row *row)
 {
@@ -51,7 +75,9 @@ lr_status lr_csv_append_regular(lr_context *cx, const lr_regular_record *record,
     for (uint32_t i = 0; projection && i < projection->count; i++)
         take_regular_field(record, projection->sources[i], &row->cells[width + i]);
     row->shape = shape;
-    return LR_OK;
+    return LR_UNLIKELY(record->has_doubled_quotes) && shape->width > width
+               ? halve_quotes_of_all(cx, row->cells + width, shape->width - width)
+               : LR_OK;
 }
 
 static lr_status split_regular(lr_context *cx, const lr_regular_record *record, lr_csv_fields *out)
@@ -62,7 +88,7 @@ static lr_status split_regular(lr_context *cx, const lr_regular_record *record, 
         return LR_NOMEM;
     take_regular_fields(record, fields);
     *out = (lr_csv_fields){ fields, record->count, record->text.length, (uint32_t)capacity };
-    return LR_OK;
+    return record->has_doubled_quotes ? halve_quotes_of_all(cx, fields, record->count) : LR_OK;
 }
 
 /* ---- Any record ---- */
@@ -114,18 +140,6 @@ static LR_ALWAYS_INLINE size_t find_field_end(scanner *s)
     while (at < s->text.length && !is_delimiter_at(s, at) && !lr_is_line_end(s->text.data[at]))
         at = next_mark(s);
     return at;
-}
-
-static lr_status halve_quotes(lr_context *cx, lr_text *field)
-{
-    char *copy = lr_arena_alloc(&cx->arena, field->length);
-    if (!copy)
-        return LR_NOMEM;
-    size_t length = 0;
-    for (size_t at = 0; at < field->length; at += 1 + (field->data[at] == '"'))
-        copy[length++] = field->data[at];
-    *field = (lr_text){ copy, length };
-    return LR_OK;
 }
 
 static LR_ALWAYS_INLINE lr_status read_quoted(scanner *s, size_t start, lr_text *field, size_t *end)
