@@ -19,7 +19,8 @@ typedef struct lr_shape {
     uint64_t hash;
     struct lr_shape_delta *delta; /* NULL if the shape is flat; see shape_delta.h */
 
-    /* What was last made of this shape, which is a good guess of what the next row will want. Each may be NULL, and the longer ones are flat. */
+    /* What was last made of this shape, which is a good guess of what the next row will want. Each
+     * may be NULL, and the longer ones are flat. */
     const struct lr_shape *last_longer;
     const struct lr_shape *earlier_longer;
     const struct lr_shape *last_shorter;

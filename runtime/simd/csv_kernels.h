@@ -63,7 +63,8 @@ STEP uint32_t *find_quoted_fields(lr_text text, char delimiter, size_t at, uint3
 }
 
 /* Until the first quote, whole blocks need only their delimiters found. */
-KERNEL size_t find_csv_fields(lr_text text, char delimiter, uint32_t *ends, size_t maximum, bool *has_doubled_quotes)
+KERNEL size_t find_csv_fields(lr_text text, char delimiter, uint32_t *ends, size_t maximum,
+                              bool *has_doubled_quotes)
 {
     uint32_t *last = ends;
     size_t at = 0;

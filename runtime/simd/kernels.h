@@ -30,8 +30,8 @@ typedef struct lr_kernels {
     size_t (*find_quotes_and_line_ends)(lr_text text, uint32_t *offsets);
 
     /* The offset at which each field of one record ends. Gives 0 if there are more than `maximum`,
-     * if a quote neither encloses a whole field nor is doubled within one, or if a line ends outside
-     * quotes. */
+     * if a quote neither encloses a whole field nor is doubled within one, or if a line ends
+     * outside quotes. */
     size_t (*find_csv_fields)(lr_text text, char delimiter, uint32_t *ends, size_t maximum,
                               bool *has_doubled_quotes);
 

@@ -27,7 +27,7 @@ typedef struct lr_reshape {
 /* For a row whose shape is flat. */
 static inline void lr_reshape_apply(const lr_reshape *reshape, lr_row *row)
 {
-    lr_value *cells = row->cells + reshape->skipped;
+    lr_value *cells = reshape->skipped > 0 ? row->cells + reshape->skipped : row->cells;
     const size_t moves = reshape->moves;
     const size_t first = reshape->shape->width - moves;
     for (size_t i = 0; i < moves; i++)

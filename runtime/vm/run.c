@@ -33,7 +33,7 @@ HANDLER(EMIT)
 }
 
 static LR_NEVER_INLINE lr_status work_out_reshape(lr_context *cx, step_state **at, uint32_t steps,
-                                  const lr_shape *shape, const lr_reshape **out)
+                                                  const lr_shape *shape, const lr_reshape **out)
 {
     lr_layout layout;
     LR_TRY(lr_layout_of(cx, shape, &layout));

@@ -68,9 +68,19 @@ END_TEST
 /* A line end after a record makes it irregular, and so takes it through the general splitter. */
 START_TEST(regular_records_split_as_any_other_does)
 {
-    static const char *const pieces[] = { ",",         ",",  ",",        ",",
-                                          "a",         "\"", " ",        ",\"\",",
-                                          ",\"x,y\",", "é",  ",\"\n\",", ",\"a\"\"b\",", "some longer plain text" };
+    static const char *const pieces[] = { ",",
+                                          ",",
+                                          ",",
+                                          ",",
+                                          "a",
+                                          "\"",
+                                          " ",
+                                          ",\"\",",
+                                          ",\"x,y\",",
+                                          "é",
+                                          ",\"\n\",",
+                                          ",\"a\"\"b\",",
+                                          "some longer plain text" };
     static const char *const kernel_names[] = { "portable", "avx2", "avx512" };
     uint64_t seed = 4;
     uint32_t regular_count = 0;
@@ -93,7 +103,9 @@ START_TEST(regular_records_split_as_any_other_does)
         expect_ok(lr_csv_split(cx, lr_buffer_view(&line), LR_TEXT(","), &wanted));
         expect(got.count == wanted.count, "round %u", round);
         for (uint32_t i = 0; i < got.count; i++)
-            expect(lr_text_equal(lr_chars(got.fields[i]), lr_chars(wanted.fields[i])) && lr_csv_was_quoted(text, got.fields[i]) == lr_csv_was_quoted(text, wanted.fields[i]),
+            expect(lr_text_equal(lr_chars(got.fields[i]), lr_chars(wanted.fields[i])) &&
+                       lr_csv_was_quoted(text, got.fields[i]) ==
+                           lr_csv_was_quoted(text, wanted.fields[i]),
                    "round %u field %u", round, i);
     }
     ck_assert_uint_gt(regular_count, 5000);

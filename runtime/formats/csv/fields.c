@@ -48,7 +48,8 @@ static LR_ALWAYS_INLINE void take_regular_fields(const lr_regular_record *record
     }
 }
 
-static LR_NEVER_INLINE lr_status halve_quotes_of_all(lr_context *cx, lr_value *fields, uint32_t count)
+static LR_NEVER_INLINE lr_status halve_quotes_of_all(lr_context *cx, lr_value *fields,
+                                                     uint32_t count)
 {
     for (uint32_t i = 0; i < count; i++) {
         lr_text field = lr_chars(fields[i]);

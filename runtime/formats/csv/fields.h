@@ -26,9 +26,9 @@ static inline bool lr_csv_changes_splitting(const lr_csv_style *style)
     return style->quoting == LR_QUOTE_NONE || style->trims || style->has_spaces;
 }
 
-/* Nearly every record is regular: it is one line, and any quotes enclose whole fields or are doubled
- * within those. Its fields are then found without a look at each, so one that is not wanted costs
- * next to nothing. */
+/* Nearly every record is regular: it is one line, and any quotes enclose whole fields or are
+ * doubled within those. Its fields are then found without a look at each, so one that is not wanted
+ * costs next to nothing. */
 enum { LR_MAX_REGULAR_FIELDS = 2048 };
 
 typedef struct lr_regular_record {
@@ -47,8 +47,8 @@ static inline bool lr_csv_find_regular(const lr_context *cx, lr_text text, lr_te
         return false;
     out->text = text;
     out->ends[0] = UINT32_MAX;
-    out->count = (uint32_t)cx->kernels->find_csv_fields(text, delimiter.data[0], out->ends + 1,
-                                                        LR_MAX_REGULAR_FIELDS, &out->has_doubled_quotes);
+    out->count = (uint32_t)cx->kernels->find_csv_fields(
+        text, delimiter.data[0], out->ends + 1, LR_MAX_REGULAR_FIELDS, &out->has_doubled_quotes);
     return out->count > 0 && out->count <= cx->limits.columns;
 }
 

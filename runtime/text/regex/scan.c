@@ -1,10 +1,12 @@
 #include "runtime/text/regex/scan.h"
 
+#include "runtime/base/vector.h"
 #include "runtime/text/regex/scan_class.h"
 #include "runtime/text/utf8.h"
 #include "runtime/time/scan.h"
 
 enum {
+    MAX_ITEMS = 64,
     UNBOUNDED = INT32_MAX,
     /* Failed attempts may go over the same text again and again, and only PCRE2 counts that work.
      */
@@ -40,16 +42,18 @@ struct lr_scan {
 
 struct lr_scan_builder {
     lr_scan scan;
+    lr_arena *arena;
+    item *items;
+    uint32_t item_capacity;
     bool is_ruled_out;
     bool follows_atom;
-    item items[LR_MAX_SCAN_ITEMS];
 };
 
 lr_scan_builder *lr_scan_builder_new(lr_context *cx)
 {
-    lr_scan_builder *builder = lr_arena_alloc(&cx->arena, sizeof *builder);
+    lr_scan_builder *builder = LR_NEW(&cx->arena, lr_scan_builder);
     if (builder)
-        memset(builder, 0, offsetof(lr_scan_builder, items));
+        builder->arena = &cx->arena;
     return builder;
 }
 
@@ -69,11 +73,10 @@ void lr_scan_add_atom(lr_scan_builder *builder, lr_text translated)
     if (!is_building(builder))
         return;
     item added = { .min = 1, .max = 1 };
-    builder->is_ruled_out = builder->scan.item_count == LR_MAX_SCAN_ITEMS ||
-                            builder->scan.is_at_end ||
-                            !lr_scan_class_read(translated, &added.members);
-    if (!builder->is_ruled_out)
-        builder->items[builder->scan.item_count++] = added;
+    builder->is_ruled_out = builder->scan.item_count == MAX_ITEMS || builder->scan.is_at_end ||
+                            !lr_scan_class_read(translated, &added.members) ||
+                            LR_APPEND(builder->arena, builder->items, builder->scan.item_count,
+                                      builder->item_capacity, added) != LR_OK;
     builder->follows_atom = true;
 }
 
@@ -245,7 +248,7 @@ static LR_ALWAYS_INLINE lr_scan_result attempt(const lr_kernels *kernels, const 
                                                lr_text text, bool must_end, size_t *at,
                                                size_t *groups)
 {
-    size_t starts[LR_MAX_SCAN_ITEMS + 1];
+    size_t starts[MAX_ITEMS + 1];
     bool has_other_way = false;
     uint32_t taken = 0;
     for (; taken < scan->item_count; taken++) {

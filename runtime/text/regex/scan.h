@@ -10,7 +10,7 @@
 
 #include "runtime/text/regex.h"
 
-enum { LR_MAX_SCAN_ITEMS = 64, LR_MAX_SCAN_GROUPS = 31 };
+enum { LR_MAX_SCAN_GROUPS = 31 };
 
 typedef struct lr_scan lr_scan;
 
