@@ -142,7 +142,8 @@ lr_status lr_series_shape_uncached(lr_context *cx, const lr_shape *shape, lr_col
 static inline lr_status lr_series_shape(lr_context *cx, const lr_shape *shape, lr_column *base,
                                         uint32_t count, const lr_shape **out)
 {
-    if (LR_UNLIKELY(base->series_from != shape->id || base->series->width - shape->width != count))
+    if (LR_UNLIKELY(!base->series || base->series_from != shape->id ||
+                    base->series->width - shape->width != count))
         LR_TRY(lr_series_shape_uncached(cx, shape, base, count));
     *out = base->series;
     return LR_OK;

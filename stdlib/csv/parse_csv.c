@@ -80,9 +80,10 @@ static LR_ALWAYS_INLINE lr_status shape_with_fields(lr_call *call, const lr_shap
     header_cache *cache = call->local;
     if (cache->header_id != header->id || cache->epoch != cx->shapes.epoch)
         LR_TRY(intern_header(cx, header, cache));
-    if (cache->base_id != base->id || cache->extended->width != base->width + count) {
+    if (!cache->extended || cache->base_id != base->id ||
+        cache->extended->width != base->width + count) {
         cache->extended = lr_shape_extended(&cx->shapes, base, cache->names->names, count);
-        cache->base_id = cache->extended ? base->id : 0;
+        cache->base_id = base->id;
     }
     *out = cache->extended;
     return *out ? LR_OK : LR_NOMEM;

@@ -1,4 +1,4 @@
-"""What the optimiser removes, as a user sees it. The unit tests compare the two levels at random."""
+"""What the optimiser removes, as a user sees it. Unit tests compare the two levels at random."""
 
 from pathlib import Path
 

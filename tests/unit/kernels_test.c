@@ -113,13 +113,14 @@ START_TEST(nothing_is_missed_between_stretches)
 {
     enum { LENGTH = 2 * 4096 + 70 };
     static char bytes[LENGTH];
+    static const uint8_t character[] = { 0xE9, 0x85, 0x8D };
     for (size_t i = 0; i < LR_COUNT(kernel_names); i++) {
         const lr_kernels *kernels = lr_kernels_named(kernel_names[i]);
         for (size_t at = 4000; kernels && at + 3 <= LENGTH; at++) {
             const lr_text text = { memset(bytes, 'a', LENGTH), LENGTH };
             uint32_t offsets[2 + LR_KERNEL_SLACK];
             size_t scanned = 0;
-            memcpy(bytes + at, "配", 3);
+            memcpy(bytes + at, character, sizeof character);
             expect(kernels->is_utf8(text) &&
                        kernels->find_all(text, bytes[at], offsets, 2, &scanned) == 1 &&
                        offsets[0] == at && scanned == LENGTH,
