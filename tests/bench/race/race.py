@@ -15,17 +15,10 @@ from pathlib import Path
 
 import answers
 import inputs
+from inputs import RECORDS
 
 HERE = Path(__file__).resolve().parent
 JOBS, PEERS = HERE / "jobs", HERE / "peers"
-RECORDS = {
-    "tweets": 50_000,
-    "orders": 500_000,
-    "logs": 400_000,
-    "events": 150_000,
-    "people": 400_000,
-    "wide": 150_000,
-}
 OWN = {"lariat", "before", "function"}  # the builds and the forms of lariat itself
 # JavaScript rounds the 64-bit ids, so what these two write cannot be right.
 UNCHECKED = {"function", "node"}
@@ -57,7 +50,7 @@ class Race:
         if not path.exists():
             draft = path.with_suffix(".draft")
             with draft.open("w", encoding="utf-8") as file:
-                file.writelines(inputs.lines(job, RECORDS[job]))
+                file.writelines(inputs.lines(job))
             draft.rename(path)
         return path
 
