@@ -1,5 +1,6 @@
 """What the optimiser removes, as a user sees it. Unit tests compare the two levels at random."""
 
+from itertools import islice
 from pathlib import Path
 
 import answers
@@ -86,7 +87,7 @@ def test_a_row_on_an_error_port_has_all_its_columns(lariat):
 @pytest.mark.parametrize("job", inputs.LINES)
 @pytest.mark.parametrize("kernels", ["avx512", "avx2", "portable"])
 def test_the_jobs_of_the_race_give_their_answers(lariat, job, kernels):
-    source = lariat.write("in.txt", "".join(inputs.lines(job, 300)))
+    source = lariat.write("in.txt", "".join(islice(inputs.lines(job), 300)))
     forms = ["--from", "csv", "--to", "csv"] if job in answers.TABLES else ["--from", "lines"]
     recipe = lariat.root / f"tests/bench/race/jobs/{job}.recipe"
     lariat("run", recipe, source, *forms, "-o", "out", env={"LARIAT_SIMD": kernels})
