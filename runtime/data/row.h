@@ -3,6 +3,8 @@
 
 #include "runtime/data/value.h"
 
+#include <assert.h>
+
 typedef struct lr_row {
     const lr_shape *shape;
     lr_value *cells; /* may be lazy: read them through lr_row_read */
@@ -107,6 +109,7 @@ static inline lr_status lr_row_set(lr_context *cx, lr_row *row, lr_column *colum
     const int32_t slot = lr_row_find(cx, row, column);
     if (slot == LR_MISSING)
         return lr_row_add(cx, row, column, value);
+    assert(row->cells); /* A row that has a column has cells. */
     lr_move(&row->cells[slot], &value);
     return LR_OK;
 }
