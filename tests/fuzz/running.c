@@ -1,5 +1,6 @@
 #include "tests/fuzz/running.h"
 
+#include "compiler/optimise.h"
 #include "runtime/formats/encoder.h"
 #include "runtime/json/print.h"
 #include "runtime/json/spread.h"
@@ -60,6 +61,7 @@ const lr_program *fuzz_load(lr_context *cx, lr_text file)
     require_ok(cx, lr_program_free_with(program, &cx->arena));
     if (!fuzz_link(cx, program))
         return NULL;
+    require_ok(cx, lr_optimise(program));
     lr_buffer listing = lr_scratch(cx);
     for (uint32_t block = 0; block < program->code.block_count; block++)
         (void)lr_disassemble_block(program, block, 0, &listing);
