@@ -81,13 +81,11 @@ START_TEST(regular_records_split_as_any_other_does)
                                           ",\"\n\",",
                                           ",\"a\"\"b\",",
                                           "some longer plain text" };
-    static const char *const kernel_names[] = { "portable", "avx2", "avx512" };
     uint64_t seed = 4;
     uint32_t regular_count = 0;
     for (uint32_t round = 0; round < 30000; round++) {
         lr_context_next_record(cx);
-        const lr_kernels *kernels = lr_kernels_named(PICK(&seed, kernel_names));
-        cx->kernels = kernels ? kernels : cx->kernels;
+        use_random_kernels(&seed);
         lr_buffer line = lr_scratch(cx);
         for (uint32_t count = 1 + random_below(&seed, MAX_FIELDS); count > 0; count--)
             lr_buffer_string(&line, PICK(&seed, pieces));

@@ -155,9 +155,8 @@ static bool has_long_exponent(lr_text text)
 
 static void for_each_kernel(void (*check)(lr_text), bool may_be_broken)
 {
-    static const char *const names[] = { "portable", "avx2", "avx512" };
-    for (size_t i = 0; i < LR_COUNT(names); i++) {
-        cx->kernels = lr_kernels_named(names[i]);
+    for (size_t i = 0; i < LR_COUNT(kernel_names); i++) {
+        cx->kernels = lr_kernels_named(kernel_names[i]);
         maker m = { .seed = 7 };
         for (uint32_t round = 0; cx->kernels && round < ROUNDS; round++) {
             check(make_document(&m, round, may_be_broken));

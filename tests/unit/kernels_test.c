@@ -7,8 +7,6 @@
 
 enum { ROUNDS = 20000, LONGEST = 200 };
 
-static const char *const kernel_names[] = { "portable", "avx2", "avx512" };
-
 /* On the heap and of its exact size, so that a sanitizer sees any read past the end. */
 static lr_text random_text(uint64_t *seed, const char *const *pieces, uint32_t piece_count)
 {

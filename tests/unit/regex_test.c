@@ -1,5 +1,4 @@
 #include "runtime/json/print.h"
-#include "runtime/simd/kernels.h"
 #include "runtime/text/regex/code.h"
 #include "runtime/text/sed.h"
 #include "tests/unit/support.h"
@@ -284,13 +283,11 @@ static lr_text all_results(const lr_regex *regex, lr_text text)
 START_TEST(scans_find_what_pcre2_finds)
 {
     enum { PATTERNS = 3000, TEXTS = 25 };
-    static const char *const kernel_names[] = { "portable", "avx2", "avx512" };
     uint64_t seed = 5;
     uint32_t scan_count = 0;
     for (uint32_t i = 0; i < PATTERNS; i++) {
         lr_context_next_record(cx);
-        const lr_kernels *kernels = lr_kernels_named(PICK(&seed, kernel_names));
-        cx->kernels = kernels ? kernels : cx->kernels;
+        use_random_kernels(&seed);
         const char *pattern = random_pattern(&seed);
         const lr_regex *regex = compiled(pattern);
         lr_regex without_scan = *regex;

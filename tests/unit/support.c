@@ -1,6 +1,10 @@
 #include "tests/unit/support.h"
 
+#include "runtime/simd/kernels.h"
+
 #include <stdlib.h>
+
+const char *const kernel_names[3] = { "portable", "avx2", "avx512" };
 
 uint64_t random_bits(uint64_t *state)
 {
@@ -18,4 +22,10 @@ uint32_t random_below(uint64_t *state, uint32_t bound)
 const char *source_path(const char *path)
 {
     return lr_arena_printf(&cx->arena, "%s/%s", getenv("srcdir") ? getenv("srcdir") : ".", path);
+}
+
+void use_random_kernels(uint64_t *seed)
+{
+    const lr_kernels *kernels = lr_kernels_named(PICK(seed, kernel_names));
+    cx->kernels = kernels ? kernels : cx->kernels;
 }

@@ -31,6 +31,12 @@ void add_suite(const char *name, const TTest *const *tests, size_t count);
 /* The path of a file of the project. `make check` says where they are; otherwise they are here. */
 const char *source_path(const char *path);
 
+/* Every set of kernels, whether or not this processor has it. */
+extern const char *const kernel_names[3];
+
+/* Gives `cx` one of the sets at random, if this processor has that one. */
+void use_random_kernels(uint64_t *seed);
+
 /* Seeded: the same numbers on every run. */
 uint64_t random_bits(uint64_t *state);
 uint32_t random_below(uint64_t *state, uint32_t bound);
