@@ -125,7 +125,7 @@ static bool put_argument(formatter *f, const lr_arg *arg, const lr_phrase *writt
 {
     if (arg->kind == LR_ARG_TEXT)
         return put_text(f, arg->text, written ? written->first : NULL);
-    if (arg->kind == LR_ARG_COLUMN || arg->kind == LR_ARG_COLUMNS)
+    if (lr_arg_names_columns(arg))
         return put_columns(f, arg);
     if (arg->kind == LR_ARG_BOOLEAN)
         lr_buffer_string(f->out, arg->integer ? "true" : "false");
@@ -281,8 +281,8 @@ lr_status lr_format_recipe(const lr_source_file *source, const lr_compile_option
 {
     lr_environment environment = *options->environment;
     environment.only_checking = true;
-    const lr_compile_options tolerant = { options->registry, &environment,
-                                          .tolerate_macros = true };
+    const lr_compile_options tolerant = { options->registry, &environment, .tolerate_macros = true,
+                                          .unoptimised = true };
     lr_recipe recipe;
     lr_status status = lr_recipe_read(&recipe, source, &tolerant, diagnostics);
     if (status == LR_OK)
