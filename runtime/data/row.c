@@ -156,13 +156,6 @@ lr_status lr_row_append_all(lr_context *cx, lr_row *row, const lr_shape *longer,
     return LR_OK;
 }
 
-lr_status lr_row_extend(lr_context *cx, lr_row *row, const lr_name *const *names,
-                        const lr_value *values, uint32_t count)
-{
-    return lr_row_append_all(cx, row, lr_shape_extended(&cx->shapes, row->shape, names, count),
-                             values);
-}
-
 /* For one shape, the shapes that result from appending `base_1` to `base_N`, by N. */
 typedef struct series {
     const lr_shape **by_length;
@@ -217,6 +210,16 @@ lr_status lr_row_add_series(lr_context *cx, lr_row *row, lr_column *base, const 
     return lr_row_append_all(cx, row, longer, values);
 }
 
+/* The cells may overlap if they move towards the front. */
+static LR_ALWAYS_INLINE void move_cells(lr_value *to, const lr_value *from, uint32_t count)
+{
+    if (count > FEW_CELLS)
+        memmove(to, from, count * sizeof *to);
+    else
+        for (uint32_t i = 0; i < count; i++)
+            lr_move(&to[i], &from[i]);
+}
+
 void lr_row_close_gaps(const lr_context *cx, lr_row *row, const lr_shape *delta)
 {
     const lr_shape_edit *edit = &delta->delta->edit;
@@ -243,12 +246,8 @@ lr_status lr_row_remove(lr_context *cx, lr_row *row, uint32_t slot)
         return LR_NOMEM;
     if (LR_UNLIKELY(shorter->delta))
         lr_row_close_gaps(cx, row, shorter);
-    else if (shorter->width - slot > FEW_CELLS)
-        memmove(&row->cells[slot], &row->cells[slot + 1],
-                (shorter->width - slot) * sizeof *row->cells);
     else
-        for (; slot < shorter->width; slot++)
-            lr_move(&row->cells[slot], &row->cells[slot + 1]);
+        move_cells(&row->cells[slot], &row->cells[slot + 1], shorter->width - slot);
     row->shape = shorter;
     return LR_OK;
 }
@@ -259,11 +258,7 @@ lr_status lr_row_copy(lr_context *cx, const lr_row *row, lr_row *out)
     lr_value *cells = lr_arena_alloc(&cx->arena, width * sizeof *cells);
     if (!cells)
         return LR_NOMEM;
-    if (width > FEW_CELLS)
-        memcpy(cells, row->cells, width * sizeof *cells);
-    else
-        for (uint32_t slot = 0; slot < width; slot++)
-            lr_move(&cells[slot], &row->cells[slot]);
+    move_cells(cells, row->cells, width);
     *out = (lr_row){ row->shape, cells, width };
     return LR_OK;
 }

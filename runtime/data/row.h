@@ -128,13 +128,11 @@ lr_status lr_row_add_suffixed(lr_context *cx, lr_row *row, lr_text base, lr_text
 lr_status lr_row_add_numbered(lr_context *cx, lr_row *row, lr_text base, uint32_t number,
                               lr_value value);
 
-/* Append many columns at once: under these names; as `base_1`, `base_2` and so on. */
-lr_status lr_row_extend(lr_context *cx, lr_row *row, const lr_name *const *names,
-                        const lr_value *values, uint32_t count);
+/* Appends many columns at once, as `base_1`, `base_2` and so on. */
 lr_status lr_row_add_series(lr_context *cx, lr_row *row, lr_column *base, const lr_value *values,
                             uint32_t count);
 
-/* The same, given the shape that they lead to. That is NULL if memory ran out. */
+/* Appends the columns that lead to the longer shape, which is NULL if memory ran out. */
 lr_status lr_row_append_all(lr_context *cx, lr_row *row, const lr_shape *longer,
                             const lr_value *values);
 

@@ -56,8 +56,8 @@ struct lr_machine {
     const operation *shortcut; /* NULL if there is none, or it has been taken */
     LR_VECTOR(const lr_column *) awaited;
     lr_pruner *input_pruner;
-    uint32_t
-        found_drop_count; /* how many columns that steps drop had been found at the last review */
+    /* How many columns that steps drop had been found at the last review. */
+    uint32_t found_drop_count;
     uint64_t segments_run;
     lr_buffer finished; /* of lr_row: those that have come through the current segment */
     lr_variables variables;

@@ -36,8 +36,7 @@ typedef struct lr_program {
 
     /* Set by the optimiser, and not stored. */
     const lr_column_access *accesses; /* for each step; may be NULL */
-    lr_block
-        shortcut; /* does what block 0 does with less work; has no instructions if none would */
+    lr_block shortcut;                /* block 0 with less work; empty if none can be saved */
 
     /* In a slice, how many of the steps it leaves out at each end. */
     uint32_t steps_before;

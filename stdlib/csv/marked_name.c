@@ -26,8 +26,7 @@ static void note_columns(spellings *first, const lr_step *step)
         const lr_arg *arg = &step->args[i];
         const uint32_t effects = step->directive->params[i].effects;
         const bool is_read = effects & (LR_READS | LR_REMOVES) && !(effects & LR_MAY_ADD);
-        const bool has_columns = arg->kind == LR_ARG_COLUMN || arg->kind == LR_ARG_COLUMNS;
-        for (uint32_t item = 0; has_columns && item < arg->count; item++)
+        for (uint32_t item = 0; lr_arg_names_columns(arg) && item < arg->count; item++)
             note_name(first, arg->column[item].text, is_read);
     }
 }

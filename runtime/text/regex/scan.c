@@ -83,12 +83,8 @@ void lr_scan_add_atom(lr_scan_builder *builder, lr_text translated)
 /* Gives `absent` if there are no digits. PCRE2 refuses any count that is near overflow. */
 static uint32_t read_count(lr_text *rest, uint32_t absent)
 {
-    uint32_t count = 0;
-    size_t length = 0;
-    for (; length < rest->length && lr_is_digit(rest->data[length]); length++)
-        count = count * 10 + (uint32_t)(rest->data[length] - '0');
-    *rest = lr_text_slice(*rest, length, rest->length);
-    return length > 0 ? count : absent;
+    int64_t count = 0;
+    return lr_scan_digits(rest, 1, SIZE_MAX, &count) ? (uint32_t)count : absent;
 }
 
 void lr_scan_add_repeat(lr_scan_builder *builder, lr_text translated)

@@ -51,15 +51,14 @@ static bool read_character(lr_text *rest, uint32_t *out)
             return true;
     }
     if (lr_scan_literal(rest, LR_TEXT("\\x{"))) {
-        for (*out = 0; rest->length > 0 && lr_hex_digit(rest->data[0]) >= 0;
-             *rest = lr_text_slice(*rest, 1, rest->length))
+        for (*out = 0; rest->length > 0 && lr_hex_digit(rest->data[0]) >= 0; lr_scan_skip(rest, 1))
             *out = *out * 16 + (uint32_t)lr_hex_digit(rest->data[0]);
         return lr_scan_literal(rest, LR_TEXT("}"));
     }
     if (rest->length == 0 || !(is_in_shorthand('w', rest->data[0]) || rest->data[0] == ' '))
         return false;
     *out = (uint8_t)rest->data[0];
-    *rest = lr_text_slice(*rest, 1, rest->length);
+    lr_scan_skip(rest, 1);
     return true;
 }
 
@@ -68,7 +67,7 @@ static bool read_member(lr_text *rest, listed_members *listed)
     if (rest->length >= 2 && rest->data[0] == '\\' &&
         lr_text_has_char(LR_TEXT("dswDSW"), rest->data[1])) {
         const char letter = rest->data[1];
-        *rest = lr_text_slice(*rest, 2, rest->length);
+        lr_scan_skip(rest, 2);
         return add_shorthand(listed, letter);
     }
     uint32_t first = 0;

@@ -28,7 +28,7 @@ static const char *check_record_instruction(const lr_program *program, lr_instru
     const lr_operand_kind operand = lr_opcodes[in.op].operand;
     if (operand == LR_OPERAND_NONE)
         return NULL;
-    const uint32_t count = operand == LR_OPERAND_STEPS ? in.b : 1;
+    const uint32_t count = lr_step_count_of(in);
     if (count == 0 || in.a < *next_step || (uint64_t)in.a + count > program->step_count)
         return "its steps are out of order or do not exist";
     *next_step = in.a + count;
